@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.21)
+project(sightline VERSION 0.1.0 LANGUAGES C
+	DESCRIPTION "Counts, samples and traces AArch64 Linux programs")
+
+option(SIGHTLINE_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(SIGHTLINE_WERROR "Treat compiler warnings as errors" OFF)
+set(SIGHTLINE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+
+# What all our C is compiled with.
+add_library(sightline-flags INTERFACE)
+target_include_directories(sightline-flags INTERFACE src include)
+target_compile_definitions(sightline-flags INTERFACE _GNU_SOURCE SL_VERSION="${PROJECT_VERSION}")
+target_compile_options(sightline-flags INTERFACE -Wall -Wextra -Wno-format-truncation
+	-ffunction-sections -fdata-sections
+	$<$<BOOL:${SIGHTLINE_WERROR}>:-Werror>)
+set(SIGHTLINE_STRICT -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+
+# The library's insides, which the command and the tests link statically.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${command_sources})
+add_library(sightline-objects OBJECT ${library_sources})
+target_link_libraries(sightline-objects PUBLIC sightline-flags sightline-dependencies)
+target_compile_options(sightline-objects PRIVATE ${SIGHTLINE_STRICT})
+if(SIGHTLINE_SANITIZE)
+	target_compile_options(sightline-objects PUBLIC
+		-fsanitize=${SIGHTLINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+	target_link_options(sightline-objects PUBLIC -fsanitize=${SIGHTLINE_SANITIZE})
+endif()
+
+add_library(sightline-static STATIC)
+target_link_libraries(sightline-static PUBLIC sightline-objects)
+
+# The shared library keeps only what its public functions reach.
+add_library(sightline-shared SHARED)
+target_link_libraries(sightline-shared PRIVATE sightline-objects)
+target_include_directories(sightline-shared INTERFACE include)
+target_link_options(sightline-shared PRIVATE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+set_target_properties(sightline-shared PROPERTIES OUTPUT_NAME sightline
+	VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_executable(sightline ${command_sources})
+target_link_libraries(sightline PRIVATE sightline-static)
+target_compile_options(sightline PRIVATE ${SIGHTLINE_STRICT})
+target_link_options(sightline PRIVATE LINKER:--gc-sections,--as-needed)
+
+if(SIGHTLINE_TESTS)
+	enable_testing()
+	include(cmake/guests.cmake)
+	add_subdirectory(tests)
+endif()

@@ -1,0 +1,37 @@
+# The commands for people. CMake does the building.
+MAKEFLAGS += --no-print-directory
+JOBS ?= $(shell nproc)
+
+# $(call build,FOLDER,CMAKE OPTIONS)
+build = { [ -e $(1)/CMakeCache.txt ] || cmake -B $(1) -G Ninja --log-level=WARNING $(2); } && \
+	cmake --build $(1) -j $(JOBS)
+
+.PHONY: all test test-full lint format clean
+
+all:
+	@scripts/install-packages build
+	@$(call build,build)
+
+test: all
+	@scripts/install-packages test
+	@scripts/run-tests build quick
+
+# The slow tests, then the quick ones again under AddressSanitizer and UBSan.
+test-full: all
+	@scripts/install-packages test test-full
+	@$(call build,build-sanitize,-DSIGHTLINE_SANITIZE='address$(comma)undefined' \
+		-DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g1')
+	@scripts/run-tests build slow build-sanitize quick
+
+lint:
+	@scripts/install-packages build lint
+	@$(call build,build-lint,-DSIGHTLINE_WERROR=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2)
+	@scripts/lint build-lint
+
+format:
+	@git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.cc' | xargs -0 clang-format -i
+
+clean:
+	rm -rf build build-*
+
+comma := ,

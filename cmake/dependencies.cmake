@@ -1,0 +1,13 @@
+# Light libraries are linked. Heavy ones give only their headers here, and are loaded when first
+# needed (src/base/dynlib.h).
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libelf jansson libzstd zlib)
+pkg_check_modules(LOADED REQUIRED libdw capstone libxml-2.0)
+find_library(FDT_LIBRARY fdt REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+
+add_library(sightline-dependencies INTERFACE)
+target_include_directories(sightline-dependencies SYSTEM INTERFACE ${LOADED_INCLUDE_DIRS})
+target_link_libraries(sightline-dependencies INTERFACE
+	PkgConfig::LINKED ${FDT_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -1,0 +1,80 @@
+#include "arch/run.h"
+
+struct sl_block sl_block_make(uint64_t address, const uint32_t *code, unsigned int length)
+{
+	struct sl_a64_flow flow = sl_a64_flow(code[length - 1]);
+	unsigned int loads = 0, stores = 0, cycles = 0;
+
+	for (unsigned int i = 0; i < length; i++) {
+		unsigned int memory = sl_a64_memory(code[i]);
+
+		loads += (memory & SL_A64_LOAD) != 0;
+		stores += (memory & SL_A64_STORE) != 0;
+		cycles += sl_a64_cycles(code[i]);
+	}
+	return (struct sl_block){
+		.address = address,
+		.code = code,
+		.offset = flow.offset,
+		.class = (uint16_t)flow.class,
+		.length = (uint16_t)length,
+		.loads = (uint16_t)loads,
+		.stores = (uint16_t)stores,
+		.cycles = (uint16_t)cycles,
+	};
+}
+
+struct sl_block sl_block_slice(const struct sl_block *block, unsigned int from, unsigned int to)
+{
+	if (from == 0 && to == block->length)
+		return *block;
+	return sl_block_make(sl_block_address(block, from), block->code + from, to - from);
+}
+
+static void add_totals(struct sl_run *run)
+{
+	run->instructions = run->cycles = 0;
+	for (size_t i = 0; i < run->count; i++) {
+		const struct sl_block *block = &run->blocks[run->path[i]];
+		struct sl_block part;
+
+		if (i == 0 || i == run->count - 1) {
+			part = sl_block_slice(block, i == 0 ? run->from : 0,
+					      i == run->count - 1 ? run->to : block->length);
+			block = &part;
+		}
+		run->instructions += block->length;
+		run->cycles += block->cycles;
+	}
+}
+
+static size_t accesses_within(const struct sl_run *run)
+{
+	size_t low = 0, high = run->access_count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		const struct sl_access *access = &run->accesses[middle];
+		size_t ordinal = (size_t)(access->position - run->position) + 1;
+
+		if (ordinal < run->count || (ordinal == run->count && access->index < run->to))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void sl_run_cut(struct sl_run *run, size_t count, unsigned int to)
+{
+	const struct sl_block *last = &run->blocks[run->path[count - 1]];
+
+	if (to < last->length)
+		run->next = sl_block_address(last, to);
+	else if (count < run->count)
+		run->next = run->blocks[run->path[count]].address;
+	run->count = count;
+	run->to = to;
+	run->access_count = accesses_within(run);
+	add_totals(run);
+}

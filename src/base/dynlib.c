@@ -1,0 +1,22 @@
+#include "base/dynlib.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+enum sl_status sl_dynlib_load(const char *soname, const char *const *names, void *calls,
+			      struct sl_error *err)
+{
+	void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
+
+	if (!library)
+		return sl_fail(err, SL_E_NOT_FOUND, "cannot load %s", dlerror());
+	for (size_t i = 0; names[i]; i++) {
+		void *call = dlsym(library, names[i]);
+
+		if (!call)
+			return sl_fail(err, SL_E_UNSUPPORTED, "%s is too old: it has no %s", soname,
+				       names[i]);
+		memcpy((char *)calls + i * sizeof(call), &call, sizeof(call));
+	}
+	return SL_OK;
+}

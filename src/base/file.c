@@ -1,0 +1,76 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum sl_status sl_file_open(const char *path, int *fd, struct sl_error *err)
+{
+	struct stat info;
+
+	/* Look first: merely opening a device can have an effect. */
+	if (stat(path, &info) != 0)
+		return sl_fail_errno(err, "cannot read %s", path);
+	if (!S_ISREG(info.st_mode))
+		return sl_fail(err, SL_E_FORMAT, "%s is not a regular file", path);
+	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return *fd < 0 ? sl_fail_errno(err, "cannot read %s", path) : SL_OK;
+}
+
+static bool map_whole(int fd, struct sl_file *file)
+{
+	struct stat info;
+	void *data = NULL;
+
+	if (fstat(fd, &info) != 0)
+		return false;
+	if (info.st_size)
+		data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (data == MAP_FAILED)
+		return false;
+	*file = (struct sl_file){ .data = data, .size = (size_t)info.st_size };
+	return true;
+}
+
+enum sl_status sl_file_map(const char *path, struct sl_file *file, struct sl_error *err)
+{
+	enum sl_status status;
+	int fd;
+
+	SL_TRY(sl_file_open(path, &fd, err));
+	status = map_whole(fd, file) ? SL_OK : sl_fail_errno(err, "cannot map %s", path);
+	close(fd);
+	return status;
+}
+
+void sl_file_unmap(struct sl_file *file)
+{
+	if (file->data)
+		munmap((void *)file->data, file->size);
+	*file = (struct sl_file){ 0 };
+}
+
+enum sl_status sl_file_read(const char *path, struct sl_buffer *contents, struct sl_error *err)
+{
+	enum sl_status status;
+	char chunk[16384];
+	ssize_t size;
+	int fd;
+
+	SL_TRY(sl_file_open(path, &fd, err));
+	while ((size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)))) > 0 && !contents->failed)
+		sl_buffer_add(contents, chunk, (size_t)size);
+	status = size < 0 ? sl_fail_errno(err, "cannot read %s", path)
+			  : sl_buffer_check(contents, err);
+	close(fd);
+	return status;
+}
+
+const char *sl_path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}

@@ -1,0 +1,23 @@
+/* Reading files. */
+#ifndef SL_BASE_FILE_H
+#define SL_BASE_FILE_H
+
+#include "base/buffer.h"
+
+struct sl_file {
+	const uint8_t *data; /* NULL if the file is empty. */
+	size_t size;
+};
+
+/* Opens a regular file for reading. Anything else is refused, so a FIFO or device never blocks. */
+enum sl_status sl_file_open(const char *path, int *fd, struct sl_error *err);
+/* Maps a regular file, read-only. */
+enum sl_status sl_file_map(const char *path, struct sl_file *file, struct sl_error *err);
+void sl_file_unmap(struct sl_file *file);
+/* Appends a whole regular file, also one whose size is not known ahead, as in sysfs. */
+enum sl_status sl_file_read(const char *path, struct sl_buffer *contents, struct sl_error *err);
+
+/* What follows the last slash. */
+const char *sl_path_name(const char *path);
+
+#endif

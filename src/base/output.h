@@ -1,0 +1,24 @@
+/* Output files that appear whole or not at all. */
+#ifndef SL_BASE_OUTPUT_H
+#define SL_BASE_OUTPUT_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct sl_output {
+	FILE *stream; /* Write here; errors are found by sl_output_commit(). */
+	char *path;
+	char *draft; /* NULL when writing straight to "-" (stdout), a pipe or a device. */
+};
+
+/* Starts a file that will be created with @mode, less the umask. */
+enum sl_status sl_output_open(struct sl_output *out, const char *path, mode_t mode,
+			      struct sl_error *err);
+/* Gives the file its name if every write succeeded. Either way @out is finished with. */
+enum sl_status sl_output_commit(struct sl_output *out, struct sl_error *err);
+/* Leaves nothing behind. Harmless after a commit or a failed open. */
+void sl_output_discard(struct sl_output *out);
+
+#endif

@@ -1,0 +1,19 @@
+/* Text that came from users or captures. */
+#ifndef SL_BASE_TEXT_H
+#define SL_BASE_TEXT_H
+
+#include "base/buffer.h"
+
+/* Appends @text as valid UTF-8 with no control characters: any other byte becomes \xNN. */
+void sl_text_escape(struct sl_buffer *out, const char *text);
+
+/* Finds the name that a mistyped one was meant to be. Set .typed, then offer each candidate. */
+struct sl_suggestion {
+	const char *typed;
+	const char *best; /* Borrowed. NULL while nothing is close enough. */
+	size_t distance;
+};
+
+void sl_suggest(struct sl_suggestion *suggestion, const char *candidate);
+
+#endif

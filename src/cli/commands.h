@@ -1,0 +1,17 @@
+/* Every command, in the order of --help. X(name) stands for "const struct cli_command cli_name". */
+#ifndef SL_CLI_COMMANDS_H
+#define SL_CLI_COMMANDS_H
+
+#include "cli/cli.h"
+
+/* clang-format off */
+#define CLI_COMMANDS(X) \
+	/* Recording */ \
+	/* Reading */ \
+	/* Boards */
+/* clang-format on */
+
+#define CLI_DECLARE(name) extern const struct cli_command cli_##name;
+CLI_COMMANDS(CLI_DECLARE)
+
+#endif

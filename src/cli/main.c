@@ -1,0 +1,62 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+
+#define ADDRESS_OF(name) &cli_##name,
+static const struct cli_command *const commands[] = { CLI_COMMANDS(ADDRESS_OF) NULL };
+
+static void print_help(FILE *stream)
+{
+	fputs("usage: sightline COMMAND [OPTIONS]\n\n"
+	      "Counts, samples and traces AArch64 Linux programs.\n\n",
+	      stream);
+	for (const struct cli_command *const *command = commands; *command; command++)
+		fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
+	fputs("\n'sightline COMMAND --help' describes each.\n", stream);
+}
+
+static int run_command(int argc, char **argv)
+{
+	struct sl_suggestion nearest = { .typed = argv[0] };
+
+	for (const struct cli_command *const *command = commands; *command; command++) {
+		if (strcmp(argv[0], (*command)->name) == 0)
+			return (*command)->run(argc, argv);
+		sl_suggest(&nearest, (*command)->name);
+	}
+	if (nearest.best)
+		cli_say("there is no command '%s'; did you mean '%s'?", argv[0], nearest.best);
+	else
+		cli_say("there is no command '%s'; see 'sightline --help'", argv[0]);
+	return CLI_USAGE;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc == 0) {
+		print_help(stderr);
+		return CLI_USAGE;
+	}
+	if (strcmp(argv[0], "help") == 0 && argc > 1)
+		return run_command(2, (char *[]){ argv[1], "--help", NULL });
+	if (strcmp(argv[0], "help") == 0 || strcmp(argv[0], "--help") == 0 ||
+	    strcmp(argv[0], "-h") == 0)
+		print_help(stdout);
+	else if (strcmp(argv[0], "--version") == 0)
+		puts("sightline " SL_VERSION);
+	else
+		return run_command(argc, argv);
+	return CLI_OK;
+}
+
+int main(int argc, char **argv)
+{
+	int status = dispatch(argc - 1, argv + 1);
+
+	if ((fflush(stdout) != 0 || ferror(stdout)) && status == CLI_OK) {
+		cli_say("cannot write the output: %s", strerror(errno));
+		return CLI_FAILED;
+	}
+	return status;
+}

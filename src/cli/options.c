@@ -1,0 +1,181 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+
+#include "base/cpuset.h"
+#include "base/parse.h"
+#include "base/text.h"
+
+#define MAX_OPTIONS	64
+#define FIRST_LONG_CODE 256
+#define HELP_COLUMN	28
+
+/* The groups' rows, laid out for getopt_long(). The last one is --help. */
+struct parser {
+	struct option longs[MAX_OPTIONS + 2];
+	char letters[2 * MAX_OPTIONS + 4];
+	struct {
+		cli_setter *set;
+		void *field;
+	} targets[MAX_OPTIONS];
+	int count;
+};
+
+enum sl_status cli_set_flag(void *field, const char *value, struct sl_error *err)
+{
+	(void)value, (void)err;
+	*(bool *)field = true;
+	return SL_OK;
+}
+
+enum sl_status cli_set_text(void *field, const char *value, struct sl_error *err)
+{
+	(void)err;
+	*(const char **)field = value;
+	return SL_OK;
+}
+
+enum sl_status cli_add_text(void *field, const char *value, struct sl_error *err)
+{
+	cli_strings *strings = field;
+
+	return sl_vec_push(strings, value) ? SL_OK : sl_fail_memory(err);
+}
+
+enum sl_status cli_set_number(void *field, const char *value, struct sl_error *err)
+{
+	return sl_parse_number(value, field, err);
+}
+
+enum sl_status cli_set_size(void *field, const char *value, struct sl_error *err)
+{
+	return sl_parse_size(value, field, err);
+}
+
+enum sl_status cli_set_time(void *field, const char *value, struct sl_error *err)
+{
+	return sl_parse_time(value, field, err);
+}
+
+enum sl_status cli_set_cpus(void *field, const char *value, struct sl_error *err)
+{
+	SL_TRY(sl_cpuset_parse(value, field, err));
+	if (sl_cpuset_count(field) == 0)
+		return sl_fail(err, SL_E_INVALID, "the list of CPUs is empty; write it like 0,2-3");
+	return SL_OK;
+}
+
+static void print_option(const struct cli_option *option)
+{
+	int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+
+	width += printf("--%s %s", option->name, option->value ? option->value : "");
+	if (width >= HELP_COLUMN) {
+		putchar('\n');
+		width = 0;
+	}
+	printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+}
+
+static void print_help(const struct cli_syntax *syntax, const char *command)
+{
+	printf("usage: sightline %s %s\n\n%s\n", command, syntax->usage, syntax->description);
+	for (const struct cli_group *group = syntax->groups; group->options; group++) {
+		printf("\n%s:\n", group->title);
+		for (const struct cli_option *option = group->options; option->name; option++)
+			if (option->help)
+				print_option(option);
+	}
+}
+
+static void add_option(struct parser *parser, const struct cli_option *option, void *settings)
+{
+	char *letters = strchr(parser->letters, '\0');
+	int index = parser->count++;
+
+	parser->longs[index] = (struct option){
+		.name = option->name,
+		.has_arg = option->value ? required_argument : no_argument,
+		.val = option->letter ? option->letter : FIRST_LONG_CODE + index,
+	};
+	parser->targets[index].set = option->set;
+	parser->targets[index].field = (char *)settings + option->offset;
+	if (option->letter) {
+		letters[0] = option->letter;
+		letters[1] = option->value ? ':' : '\0';
+	}
+}
+
+static void prepare(struct parser *parser, const struct cli_syntax *syntax)
+{
+	snprintf(parser->letters, sizeof(parser->letters), "%s:h", syntax->runs_program ? "+" : "");
+	for (const struct cli_group *group = syntax->groups; group->options; group++)
+		for (const struct cli_option *row = group->options;
+		     row->name && parser->count < MAX_OPTIONS; row++)
+			add_option(parser, row, group->settings);
+	parser->longs[parser->count] = (struct option){ .name = "help", .val = 'h' };
+}
+
+static int index_of(const struct parser *parser, int code)
+{
+	for (int i = 0; i < parser->count; i++)
+		if (parser->longs[i].val == code)
+			return i;
+	return -1;
+}
+
+static void explain_unknown(const struct parser *parser, const char *command, const char *word)
+{
+	char name[64];
+	struct sl_suggestion nearest = { .typed = name };
+
+	if (optopt) {
+		cli_say("unknown option -%c; see 'sightline %s --help'", optopt, command);
+		return;
+	}
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(word + 2, "="), word + 2);
+	for (int i = 0; i <= parser->count; i++)
+		sl_suggest(&nearest, parser->longs[i].name);
+	if (nearest.best)
+		cli_say("unknown option --%s; did you mean --%s?", name, nearest.best);
+	else
+		cli_say("unknown option --%s; see 'sightline %s --help'", name, command);
+}
+
+static bool apply(const struct parser *parser, int code, char **argv)
+{
+	bool misused = code == ':' || code == '?';
+	int index = index_of(parser, misused ? optopt : code);
+	struct sl_error err;
+
+	if (index < 0)
+		explain_unknown(parser, argv[0], argv[optind - 1]);
+	else if (misused)
+		cli_say("--%s %s value; see 'sightline %s --help'", parser->longs[index].name,
+			code == ':' ? "needs a" : "takes no", argv[0]);
+	else if (parser->targets[index].set(parser->targets[index].field, optarg, &err) != SL_OK)
+		cli_say("--%s: %s", parser->longs[index].name, err.message);
+	else
+		return true;
+	return false;
+}
+
+char **cli_parse(const struct cli_syntax *syntax, int argc, char **argv, int *exit_status)
+{
+	struct parser parser = { 0 };
+	int code;
+
+	prepare(&parser, syntax);
+	while ((code = getopt_long(argc, argv, parser.letters, parser.longs, NULL)) != -1) {
+		if (code == 'h') {
+			print_help(syntax, argv[0]);
+			*exit_status = CLI_OK;
+			return NULL;
+		}
+		if (!apply(&parser, code, argv)) {
+			*exit_status = syntax->runs_program ? CLI_RUN_FAILED : CLI_USAGE;
+			return NULL;
+		}
+	}
+	return argv + optind;
+}

@@ -1,0 +1,51 @@
+/* Options as tables: one row gives the parser and --help all that they need. */
+#ifndef SL_CLI_OPTIONS_H
+#define SL_CLI_OPTIONS_H
+
+#include <stddef.h>
+
+#include "base/vec.h"
+#include "cli/cli.h"
+
+/* Stores an option's @value, NULL if it takes none, in its @field. */
+typedef enum sl_status cli_setter(void *field, const char *value, struct sl_error *err);
+
+typedef SL_VEC(const char *) cli_strings;
+
+cli_setter cli_set_flag;   /* bool */
+cli_setter cli_set_text;   /* const char * */
+cli_setter cli_add_text;   /* cli_strings, for an option that may be repeated */
+cli_setter cli_set_number; /* uint64_t */
+cli_setter cli_set_size;   /* uint64_t, in bytes */
+cli_setter cli_set_time;   /* uint64_t, in nanoseconds */
+cli_setter cli_set_cpus;   /* struct sl_cpuset */
+
+struct cli_option {
+	char letter;	   /* 0 if it has only a long form. */
+	const char *name;  /* NULL ends a table. */
+	const char *value; /* What --help calls its value; NULL if it takes none. */
+	cli_setter *set;
+	size_t offset;	  /* Of its field in the group's settings. */
+	const char *help; /* NULL for an alias, which --help leaves out. */
+};
+
+struct cli_group {
+	const char *title;
+	const struct cli_option *options; /* NULL ends a list. */
+	void *settings;
+};
+
+struct cli_syntax {
+	const char *usage; /* What follows "sightline COMMAND". */
+	const char *description;
+	const struct cli_group *groups;
+	bool runs_program; /* Options end at the first operand; what follows is the program's. */
+};
+
+/*
+ * Applies the options and returns the operands, which end with NULL. Returns NULL if the command
+ * should end now with *@exit_status: after --help, or a mistake that has been explained.
+ */
+char **cli_parse(const struct cli_syntax *syntax, int argc, char **argv, int *exit_status);
+
+#endif

@@ -1,0 +1,53 @@
+#include "base/buffer.h"
+#include "base/map.h"
+#include "base/vec.h"
+#include "support/test.h"
+
+TEST(a_map_agrees_with_an_array_through_inserts_and_removals)
+{
+	uint64_t expected[500] = { 0 }, seed = 1;
+	struct sl_map map = { 0 };
+
+	for (uint64_t step = 1; step < 50000; step++) {
+		uint64_t key = test_random(&seed, 500);
+		const struct sl_map_entry *entry = sl_map_find(&map, key);
+
+		assert_int_equal(entry ? entry->value : 0, expected[key]);
+		expected[key] = test_random(&seed, 2) ? step : 0;
+		if (expected[key])
+			sl_map_insert(&map, key)->value = step;
+		else
+			sl_map_remove(&map, key);
+	}
+	SL_MAP_EACH(entry, &map)
+		assert_int_equal(entry->value, expected[entry->key]);
+	sl_map_free(&map);
+}
+
+TEST(a_vector_keeps_its_order_and_extends_with_zeroes)
+{
+	SL_VEC(int) numbers = { 0 };
+	int sum = 0;
+
+	for (int i = 1; i <= 100; i++)
+		assert_true(sl_vec_push(&numbers, i));
+	sl_vec_remove(&numbers, 0);
+	assert_true(sl_vec_extend(&numbers, 300));
+	SL_VEC_EACH(number, &numbers)
+		sum += *number;
+	assert_int_equal(numbers.items[0], 2);
+	assert_int_equal(sum, 5049);
+	sl_vec_free(&numbers);
+}
+
+TEST(a_buffer_remembers_a_failed_allocation)
+{
+	struct sl_buffer buffer = { 0 };
+
+	sl_buffer_printf(&buffer, "%d apples", 3);
+	sl_buffer_add(&buffer, NULL, SIZE_MAX);
+	sl_buffer_add(&buffer, "more", 4);
+	assert_string_equal(sl_buffer_text(&buffer), "3 apples");
+	assert_fails(sl_buffer_check(&buffer, &test_error), "out of memory");
+	sl_buffer_free(&buffer);
+}
