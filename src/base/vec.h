@@ -14,7 +14,7 @@
 
 /* @item points to each element in turn. */
 #define SL_VEC_EACH(item, vec) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
-	for (__typeof__((vec)->items) item = (vec)->items;                      \
+	for (__typeof__(*(vec)->items) *item = (vec)->items;                    \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 /* Makes room for @total elements. These three yield false when memory runs out. */

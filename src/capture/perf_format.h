@@ -1,0 +1,167 @@
+/*
+ * What perf.data adds to the kernel's records: the file header, feature sections and the records
+ * that the recorder makes up. The reader and the writer share these.
+ */
+#ifndef SL_CAPTURE_PERF_FORMAT_H
+#define SL_CAPTURE_PERF_FORMAT_H
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+#include "image/build_id.h"
+
+#define SL_PERF_MAGIC	    UINT64_C(0x32454c4946524550) /* "PERFILE2" */
+#define SL_PERF_PIPE_HEADER 16 /* The header's size in the pipe form: it ends after that field. */
+#define SL_PERF_FEATURES    256
+#define SL_PERF_NAME_ALIGN  64 /* Strings in features are padded with NULs to a multiple. */
+
+struct sl_perf_section {
+	uint64_t offset, size;
+};
+
+/*
+ * Each entry of .attrs is a perf_event_attr, then a section that holds its IDs. After the data
+ * comes one section per feature bit that is set. Until the recording is finished, .data.size is 0;
+ * a reader then takes records up to the end of the file, and ignores the feature bits.
+ */
+struct sl_perf_header {
+	uint64_t magic;
+	uint64_t size;
+	uint64_t attr_entry_size;
+	struct sl_perf_section attrs, data, unused;
+	uint64_t features[SL_PERF_FEATURES / 64];
+};
+
+/* A string is a u32 size, padding included, and then its text. */
+enum sl_perf_feature {
+	SL_FEATURE_BUILD_ID = 2, /* sl_perf_build_id, repeated */
+	SL_FEATURE_HOSTNAME = 3, /* A string, as are the next three. */
+	SL_FEATURE_OS_RELEASE = 4,
+	SL_FEATURE_VERSION = 5,
+	SL_FEATURE_ARCH = 6,
+	SL_FEATURE_CPU_COUNTS = 7, /* u32 available, u32 online */
+	SL_FEATURE_CPU_DESC = 8,   /* A string */
+	SL_FEATURE_CPU_ID = 9,	   /* A string */
+	SL_FEATURE_CMDLINE = 11,   /* u32 count, strings */
+	SL_FEATURE_EVENT_DESC =
+		12, /* u32 count, u32 attr size; each: attr, u32 IDs, name, u64 IDs */
+	SL_FEATURE_BRANCH_STACK = 15, /* Empty */
+	SL_FEATURE_PMU_MAPPINGS = 16, /* u32 count; each: u32 type, name */
+	SL_FEATURE_AUX_INDEX = 18,    /* u64 count; each: the section of an sl_perf_auxtrace */
+	SL_FEATURE_DIRECTORY = 24,    /* u64: 1 if files named data.N hold more records */
+	SL_FEATURE_COMPRESSED = 27,
+	SL_FEATURE_SIMPLEPERF_FILE = 128,
+	SL_FEATURE_SIMPLEPERF_META = 129,
+	SL_FEATURE_SIMPLEPERF_FILE2 = 132,
+};
+
+/*
+ * How Sightline says that a capture was made on a virtual board, whose cycles and time are
+ * modelled: SL_FEATURE_CPU_DESC is this prefix, followed by the board's name.
+ */
+#define SL_PERF_VIRTUAL_BOARD "Sightline virtual board "
+
+/* Records from SL_RECORD_ATTR on come from the recorder, and never end with a sample_id. */
+enum sl_perf_record_type {
+	SL_RECORD_ATTR = 64,	     /* Pipe form: an attr, then its IDs. */
+	SL_RECORD_EVENT_TYPE = 65,   /* Old pipe form: u64 config, name */
+	SL_RECORD_TRACING_DATA = 66, /* Pipe form: u32 size of the bytes that follow the record. */
+	SL_RECORD_BUILD_ID = 67,     /* sl_perf_build_id */
+	SL_RECORD_FINISHED_ROUND = 68,
+	SL_RECORD_ID_INDEX = 69, /* u64 count; each: u64 id, ring, cpu, tid */
+	SL_RECORD_AUXTRACE_INFO = 70,
+	SL_RECORD_AUXTRACE = 71,
+	SL_RECORD_EVENT_UPDATE = 78, /* u64 kind (2 is the name), u64 id, value */
+	SL_RECORD_TIME_CONV = 79,
+	SL_RECORD_FEATURE = 80,	   /* u64 feature, body. */
+	SL_RECORD_COMPRESSED = 81, /* zstd to the end of the record */
+	SL_RECORD_FINISHED_INIT = 82,
+	SL_RECORD_COMPRESSED2 = 83, /* u64 size, zstd, padding */
+};
+
+#define SL_PERF_BUILD_ID_HAS_SIZE 0x8000 /* In header.misc, beside the CPU mode. */
+
+struct sl_perf_build_id {
+	struct perf_event_header header;
+	int32_t pid; /* -1 for the host. */
+	uint8_t id[SL_BUILD_ID_MAX];
+	uint8_t id_size;
+	uint8_t padding[3];
+	char path[]; /* Padded with NULs. */
+};
+
+enum sl_perf_aux_kind {
+	SL_AUX_INTEL_PT = 1,
+	SL_AUX_INTEL_BTS = 2,
+	SL_AUX_CS_ETM = 3,
+	SL_AUX_ARM_SPE = 4,
+	SL_AUX_S390_CPUMSF = 5,
+	SL_AUX_HISI_PTT = 6,
+};
+
+struct sl_perf_auxtrace_info {
+	struct perf_event_header header;
+	uint32_t kind;
+	uint32_t padding;
+	uint64_t words[];
+};
+
+/* The first words for SL_AUX_CS_ETM. One block per CPU follows. */
+struct sl_cs_etm_header {
+	uint64_t version; /* 0 to 2. In 2, the true trace IDs come in AUX_OUTPUT_HW_ID records. */
+	uint32_t cpus, pmu_type;
+	uint64_t snapshot;
+};
+
+/* A block is: magic, CPU, the number of parameters (from version 1 on), parameters. */
+#define SL_CS_ETM3_MAGIC UINT64_C(0x3030303030303030)
+#define SL_CS_ETM4_MAGIC UINT64_C(0x4040404040404040)
+#define SL_CS_ETE_MAGIC	 UINT64_C(0x5050505050505050)
+
+enum sl_cs_etm3_parameter {
+	SL_CS_ETMCR,
+	SL_CS_ETMTRACEIDR,
+	SL_CS_ETMCCER,
+	SL_CS_ETMIDR,
+	SL_CS_ETM3_PARAMETERS
+};
+
+enum sl_cs_etm4_parameter {
+	SL_CS_TRCCONFIGR,
+	SL_CS_TRCTRACEIDR,
+	SL_CS_TRCIDR0,
+	SL_CS_TRCIDR1,
+	SL_CS_TRCIDR2,
+	SL_CS_TRCIDR8,
+	SL_CS_TRCAUTHSTATUS,
+	SL_CS_ETM4_V0_PARAMETERS,
+	SL_CS_ETM4_TS_SOURCE = SL_CS_ETM4_V0_PARAMETERS,
+	SL_CS_ETM4_PARAMETERS,
+	SL_CS_ETE_TRCDEVARCH = SL_CS_ETM4_V0_PARAMETERS,
+	SL_CS_ETE_TS_SOURCE,
+	SL_CS_ETE_PARAMETERS,
+};
+
+#define SL_CS_TS_SOURCE_VIRTUAL 1 /* Timestamps count what the kernel's clock counts. */
+
+/* .size bytes of trace follow, outside header.size. */
+struct sl_perf_auxtrace {
+	struct perf_event_header header;
+	uint64_t size;	 /* Padded with zeroes to a multiple of 8. */
+	uint64_t offset; /* In the AUX ring, never wrapped. */
+	uint64_t reference;
+	uint32_t ring;
+	int32_t tid, cpu; /* -1 where the event is not bound to one. */
+	uint32_t padding;
+};
+
+/* Older files end the record after .zero. */
+struct sl_perf_time_conv {
+	struct perf_event_header header;
+	uint64_t shift, mult, zero;
+	uint64_t cycles, mask;
+	uint8_t zero_is_valid, counter_is_short;
+	uint8_t padding[6];
+};
+
+#endif

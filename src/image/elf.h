@@ -1,0 +1,53 @@
+/* An ELF file of any class and machine: its headers, segments and build ID. */
+#ifndef SL_IMAGE_ELF_H
+#define SL_IMAGE_ELF_H
+
+#include <gelf.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "image/build_id.h"
+
+/* A loadable segment. In a kernel module, which has none, a section of code. */
+struct sl_segment {
+	uint64_t address; /* As linked. */
+	uint64_t offset;
+	uint64_t size; /* In the file, which in a separate debug file is 0. */
+	uint64_t memory_size;
+	uint32_t flags; /* PF_R, PF_W, PF_X */
+};
+
+struct sl_elf {
+	char *path;
+	const uint8_t *data; /* The whole file. */
+	size_t size;
+	GElf_Ehdr header;
+	const char *interpreter; /* NULL if it needs no loader. */
+	struct sl_build_id build_id;
+	SL_VEC(struct sl_segment) segments;
+	Elf *handle; /* For libelf and libdw; one thread at a time. */
+};
+
+/* SL_E_FORMAT means that the file can be read, and is not ELF. */
+enum sl_status sl_elf_open(const char *path, struct sl_elf **elf, struct sl_error *err);
+/* The same for bytes in memory, which must outlive the result. @name stands for the path. */
+enum sl_status sl_elf_from_memory(const char *name, const void *data, size_t size,
+				  struct sl_elf **elf, struct sl_error *err);
+/* Accepts NULL. */
+void sl_elf_close(struct sl_elf *elf);
+
+/* 64-bit, little-endian Arm. */
+bool sl_elf_is_aarch64(const struct sl_elf *elf);
+/* For messages: "x86-64", "32-bit Arm". */
+const char *sl_elf_machine_name(const struct sl_elf *elf);
+
+/* Between link-time addresses and file offsets. False if no segment holds it. */
+bool sl_elf_offset_of(const struct sl_elf *elf, uint64_t address, uint64_t *offset);
+bool sl_elf_address_of(const struct sl_elf *elf, uint64_t offset, uint64_t *address);
+
+/* The section called @name, or NULL. */
+Elf_Scn *sl_elf_section(const struct sl_elf *elf, const char *name, GElf_Shdr *header);
+/* A section's bytes, as stored. NULL if they are not in the file. */
+const uint8_t *sl_elf_contents(const struct sl_elf *elf, const GElf_Shdr *header);
+
+#endif

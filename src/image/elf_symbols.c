@@ -1,0 +1,282 @@
+/* Where an ELF file names its functions: symbol tables, PLT stubs and the unwind table. */
+#include "base/bits.h"
+#include "base/bytes.h"
+#include "base/file.h"
+#include "base/map.h"
+#include "image/symbols.h"
+
+struct loader {
+	struct sl_symbols *symbols;
+	const struct sl_elf *elf;
+};
+
+static bool kind_of(const GElf_Sym *symbol, enum sl_symbol_kind *kind)
+{
+	unsigned int binding = GELF_ST_BIND(symbol->st_info);
+
+	switch (GELF_ST_TYPE(symbol->st_info)) {
+	case STT_FUNC:
+		*kind = binding == STB_LOCAL  ? SL_SYMBOL_LOCAL
+			: binding == STB_WEAK ? SL_SYMBOL_WEAK
+					      : SL_SYMBOL_GLOBAL;
+		return true;
+	case STT_GNU_IFUNC:
+		*kind = SL_SYMBOL_IFUNC;
+		return true;
+	case STT_NOTYPE:
+		*kind = SL_SYMBOL_LABEL;
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Fills in all but the name. False for what is not code. */
+static bool place_symbol(const struct loader *loader, const struct sl_elf *file,
+			 const GElf_Sym *entry, struct sl_symbol *symbol)
+{
+	uint64_t address = entry->st_value, within;
+	GElf_Shdr section;
+
+	if (entry->st_shndx == SHN_UNDEF || !kind_of(entry, &symbol->kind) ||
+	    !gelf_getshdr(elf_getscn(file->handle, entry->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
+		return false;
+	if (file->header.e_machine == EM_ARM)
+		address &= ~UINT64_C(1); /* The mark of Thumb code. */
+	within = address - section.sh_addr;
+	if (within >= section.sh_size)
+		return false;
+	symbol->size = entry->st_size ? entry->st_size : section.sh_size - within;
+	if (file->header.e_type != ET_REL)
+		return sl_elf_offset_of(loader->elf, address, &symbol->offset);
+	symbol->offset = section.sh_offset + within;
+	return file == loader->elf;
+}
+
+static bool add_symbol(struct sl_symbols *symbols, struct sl_symbol symbol)
+{
+	const char *version;
+
+	/* Names with a dollar only mark where code and data alternate. */
+	if (!symbol.name || !symbol.name[0] || symbol.name[0] == '$')
+		return true;
+	version = strchr(symbol.name, '@');
+	if (!version)
+		return sl_symbols_add(symbols, symbol);
+	return sl_symbols_add_named(symbols, symbol, "%.*s", (int)(version - symbol.name),
+				    symbol.name);
+}
+
+static Elf_Scn *section_of_type(const struct sl_elf *elf, Elf_Scn *after, uint32_t type,
+				GElf_Shdr *header)
+{
+	while ((after = elf_nextscn(elf->handle, after)))
+		if (gelf_getshdr(after, header) && header->sh_type == type)
+			break;
+	return after;
+}
+
+static bool add_table(const struct loader *loader, const struct sl_elf *file, uint32_t type)
+{
+	GElf_Shdr header = { 0 };
+	Elf_Data *table = elf_getdata(section_of_type(file, NULL, type, &header), NULL);
+	GElf_Sym entry;
+
+	for (int i = 0; table && gelf_getsym(table, i, &entry); i++) {
+		struct sl_symbol symbol;
+
+		if (!place_symbol(loader, file, &entry, &symbol))
+			continue;
+		symbol.name = elf_strptr(file->handle, header.sh_link, entry.st_name);
+		if (!add_symbol(loader->symbols, symbol))
+			return false;
+	}
+	return true;
+}
+
+/* What a relocation fills its slot with: an imported function, or the choice of a resolver. */
+static const char *relocation_name(const struct loader *loader, const GElf_Shdr *relocations,
+				   const GElf_Rela *relocation)
+{
+	Elf *handle = loader->elf->handle;
+	Elf_Scn *table = elf_getscn(handle, relocations->sh_link);
+	int index = (int)GELF_R_SYM(relocation->r_info);
+	uint64_t type = GELF_R_TYPE(relocation->r_info), resolver;
+	GElf_Shdr header;
+	GElf_Sym entry;
+
+	if (index && gelf_getshdr(table, &header) &&
+	    gelf_getsym(elf_getdata(table, NULL), index, &entry))
+		return elf_strptr(handle, header.sh_link, entry.st_name);
+	if ((type == R_AARCH64_IRELATIVE || type == R_X86_64_IRELATIVE) &&
+	    sl_elf_offset_of(loader->elf, (uint64_t)relocation->r_addend, &resolver)) {
+		const struct sl_symbol *symbol = sl_symbols_at(loader->symbols, resolver);
+
+		return symbol && symbol->offset == resolver ? symbol->name : NULL;
+	}
+	return NULL;
+}
+
+/* Maps the address of each slot that a stub may jump through to the name of its function. */
+static bool read_slots(const struct loader *loader, struct sl_map *slots)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = sl_elf_section(loader->elf, ".rela.plt", &header);
+	GElf_Rela relocation;
+
+	if (!section)
+		section = sl_elf_section(loader->elf, ".rela.dyn", &header);
+	for (int i = 0; section && gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++) {
+		const char *name = relocation_name(loader, &header, &relocation);
+		struct sl_map_entry *slot = name ? sl_map_insert(slots, relocation.r_offset) : NULL;
+
+		if (slot)
+			slot->pointer = (void *)name;
+		else if (name)
+			return false;
+	}
+	return true;
+}
+
+#define STUB_MIN_SIZE 16U
+
+/* The slot used by the stub whose code is at @address, or 0: [bti c] adrp x16; ldr x17, [x16, #n]
+ */
+static uint64_t a64_stub_slot(const uint8_t *code, uint64_t address, size_t *skip)
+{
+	const uint32_t bti_c = 0xd503245f;
+	size_t first = sl_load32(code) == bti_c ? 4 : 0;
+	uint32_t adrp = sl_load32(code + first), ldr = sl_load32(code + first + 4);
+	uint64_t pages = SL_GET(SL_BITS(23, 5), adrp) << 2 | SL_GET(SL_BITS(30, 29), adrp);
+
+	*skip = 4;
+	if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
+		return 0;
+	*skip = STUB_MIN_SIZE;
+	return sl_round_down(address + first, 4096) + (uint64_t)sl_sign_extend(pages, 21) * 4096 +
+	       SL_GET(SL_BITS(21, 10), ldr) * 8;
+}
+
+/* The same for profiles of x86-64 hosts: [endbr64] [bnd] jmp *n(%rip) */
+static uint64_t x86_stub_slot(const uint8_t *code, uint64_t address, size_t *skip)
+{
+	const uint32_t endbr64 = 0xfa1e0ff3;
+	size_t at = sl_load32(code) == endbr64 ? 4 : 0;
+
+	*skip = STUB_MIN_SIZE;
+	at += code[at] == 0xf2;
+	if (sl_load16(code + at) != 0x25ff)
+		return 0;
+	return address + at + 6 + (uint64_t)sl_sign_extend(sl_load32(code + at + 2), 32);
+}
+
+/* Stubs are read rather than counted, because their size and order depend on the linker. */
+static bool add_stubs(const struct loader *loader, const char *section, const struct sl_map *slots)
+{
+	GElf_Shdr header;
+	const uint8_t *code = sl_elf_section(loader->elf, section, &header)
+				      ? sl_elf_contents(loader->elf, &header)
+				      : NULL;
+	size_t skip;
+
+	for (size_t at = 0; code && at + STUB_MIN_SIZE <= header.sh_size; at += skip) {
+		uint64_t slot = sl_elf_is_aarch64(loader->elf)
+					? a64_stub_slot(code + at, header.sh_addr + at, &skip)
+					: x86_stub_slot(code + at, header.sh_addr + at, &skip);
+		const char *name = sl_map_pointer(slots, slot);
+		struct sl_symbol stub = { header.sh_offset + at, header.sh_size - at, section,
+					  SL_SYMBOL_PLT };
+
+		if (name ? !sl_symbols_add_named(loader->symbols, stub, "%s@plt", name)
+			 : at == 0 && !sl_symbols_add(loader->symbols, stub))
+			return false;
+	}
+	return true;
+}
+
+static bool add_plt(const struct loader *loader)
+{
+	static const char *const sections[] = { ".plt", ".iplt", ".plt.sec" };
+	struct sl_map slots = { 0 };
+	bool ok;
+
+	if (!sl_elf_is_aarch64(loader->elf) && loader->elf->header.e_machine != EM_X86_64)
+		return true;
+	ok = read_slots(loader, &slots);
+	for (size_t i = 0; ok && i < SL_COUNT(sections); i++)
+		ok = add_stubs(loader, sections[i], &slots);
+	sl_map_free(&slots);
+	return ok;
+}
+
+/* The size of the function at @start, from its unwind entry at @entry. 0 if that is unusual. */
+static uint64_t unwound_size(const struct sl_elf *elf, uint64_t start, uint64_t entry)
+{
+	const uint64_t start_field = 8, size_field = 12;
+	uint64_t at;
+
+	if (!sl_elf_offset_of(elf, entry, &at) || !sl_fits(at, size_field + 4, elf->size))
+		return 0;
+	if (entry + start_field +
+		    (uint64_t)sl_sign_extend(sl_load32(elf->data + at + start_field), 32) !=
+	    start)
+		return 0;
+	return sl_load32(elf->data + at + size_field);
+}
+
+/* A stripped file still says where each function begins and ends, so that it can be unwound. */
+static bool add_unnamed(const struct loader *loader, sl_symbol_list *found)
+{
+	/* The version and the three encodings that every linker uses. */
+	static const uint8_t usual[] = { 1, 0x1b, 0x03, 0x3b };
+	const size_t first_row = 12, row_size = 8;
+	const struct sl_elf *elf = loader->elf;
+	GElf_Shdr header;
+	const uint8_t *table = sl_elf_section(elf, ".eh_frame_hdr", &header)
+				       ? sl_elf_contents(elf, &header)
+				       : NULL;
+
+	if (!table || header.sh_size < first_row || memcmp(table, usual, sizeof(usual)) != 0)
+		return true;
+	for (size_t at = first_row; at + row_size <= header.sh_size; at += row_size) {
+		uint64_t start =
+			header.sh_addr + (uint64_t)sl_sign_extend(sl_load32(table + at), 32);
+		uint64_t entry =
+			header.sh_addr + (uint64_t)sl_sign_extend(sl_load32(table + at + 4), 32);
+		struct sl_symbol symbol = { .size = unwound_size(elf, start, entry),
+					    .kind = SL_SYMBOL_UNNAMED };
+
+		if (symbol.size && sl_elf_offset_of(elf, start, &symbol.offset) &&
+		    !sl_symbols_at(loader->symbols, symbol.offset) && !sl_vec_push(found, symbol))
+			return false;
+	}
+	return true;
+}
+
+/* Stubs and unnamed functions are found by searching the named ones, so those are sorted first. */
+static bool add_implied(const struct loader *loader)
+{
+	sl_symbol_list unnamed = { 0 };
+	bool ok = add_unnamed(loader, &unnamed) && add_plt(loader);
+
+	SL_VEC_EACH(symbol, &unnamed)
+		ok = ok && sl_symbols_add_named(loader->symbols, *symbol, "%s+%#jx",
+						sl_path_name(loader->elf->path),
+						(uintmax_t)symbol->offset);
+	sl_vec_free(&unnamed);
+	return ok;
+}
+
+enum sl_status sl_symbols_load(struct sl_symbols *symbols, const struct sl_elf *elf,
+			       const struct sl_elf *debug, struct sl_error *err)
+{
+	struct loader loader = { symbols, elf };
+	bool ok = add_table(&loader, elf, SHT_SYMTAB);
+
+	if (ok && debug && !symbols->functions.count)
+		ok = add_table(&loader, debug, SHT_SYMTAB);
+	ok = ok && add_table(&loader, elf, SHT_DYNSYM) && sl_symbols_sort(symbols) &&
+	     add_implied(&loader) && sl_symbols_sort(symbols);
+	return ok ? SL_OK : sl_fail_memory(err);
+}

@@ -1,0 +1,182 @@
+#include "image/symbols.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Tells libiberty not to declare its own. */
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+#include "base/bits.h"
+
+bool sl_symbols_add(struct sl_symbols *symbols, struct sl_symbol symbol)
+{
+	symbol.size = SL_MIN(symbol.size, UINT64_MAX - symbol.offset);
+	return sl_vec_push(&symbols->functions, symbol);
+}
+
+bool sl_symbols_add_named(struct sl_symbols *symbols, struct sl_symbol symbol, const char *format,
+			  ...)
+{
+	va_list values;
+	char *name;
+	int length;
+
+	va_start(values, format);
+	length = vasprintf(&name, format, values);
+	va_end(values);
+	if (length < 0)
+		return false;
+	if (!sl_vec_push(&symbols->names, name)) {
+		free(name);
+		return false;
+	}
+	symbol.name = name;
+	return sl_symbols_add(symbols, symbol);
+}
+
+/* Among names for one address, prefers the one that a programmer would have typed. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct sl_symbol *a = left, *b = right;
+	bool both_exported = a->kind <= SL_SYMBOL_WEAK && b->kind <= SL_SYMBOL_WEAK;
+
+	if (a->offset != b->offset)
+		return SL_COMPARE(a->offset, b->offset);
+	if (a->kind != b->kind && !both_exported)
+		return SL_COMPARE(a->kind, b->kind);
+	if (strspn(a->name, "_") != strspn(b->name, "_"))
+		return SL_COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
+	if (a->kind != b->kind)
+		return SL_COMPARE(a->kind, b->kind);
+	return strcmp(a->name, b->name);
+}
+
+static bool hides(const struct sl_symbol *earlier, const struct sl_symbol *symbol)
+{
+	if (earlier->offset == symbol->offset)
+		return true;
+	return symbol->offset - earlier->offset < earlier->size &&
+	       earlier->kind != SL_SYMBOL_LABEL && earlier->kind != SL_SYMBOL_UNNAMED &&
+	       (symbol->kind == SL_SYMBOL_LABEL || symbol->kind == SL_SYMBOL_UNNAMED);
+}
+
+bool sl_symbols_sort(struct sl_symbols *symbols)
+{
+	struct sl_symbol *kept = NULL;
+	size_t count = 0;
+
+	sl_vec_sort(&symbols->functions, compare_symbols);
+	SL_VEC_EACH(symbol, &symbols->functions) {
+		if (kept && hides(kept, symbol)) {
+			if (symbol->kind != SL_SYMBOL_UNNAMED &&
+			    strcmp(symbol->name, kept->name) != 0 &&
+			    !sl_vec_push(&symbols->aliases, *symbol))
+				return false;
+			continue;
+		}
+		if (kept)
+			kept->size = SL_MIN(kept->size, symbol->offset - kept->offset);
+		kept = &symbols->functions.items[count++];
+		*kept = *symbol;
+	}
+	symbols->functions.count = count;
+	return true;
+}
+
+void sl_symbols_free(struct sl_symbols *symbols)
+{
+	SL_VEC_EACH(name, &symbols->names)
+		free(*name);
+	sl_vec_free(&symbols->names);
+	sl_vec_free(&symbols->functions);
+	sl_vec_free(&symbols->aliases);
+}
+
+const struct sl_symbol *sl_symbols_from(const struct sl_symbols *symbols, uint64_t offset)
+{
+	size_t low = 0, high = symbols->functions.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct sl_symbol *symbol = &symbols->functions.items[middle];
+
+		if (symbol->offset + symbol->size <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < symbols->functions.count ? &symbols->functions.items[low] : NULL;
+}
+
+const struct sl_symbol *sl_symbols_at(const struct sl_symbols *symbols, uint64_t offset)
+{
+	const struct sl_symbol *symbol = sl_symbols_from(symbols, offset);
+
+	return symbol && symbol->offset <= offset ? symbol : NULL;
+}
+
+static bool is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+static void add_piece(const char *piece, size_t size, void *out)
+{
+	sl_buffer_add(out, piece, size);
+}
+
+/* The forms with a callback allocate nothing, so they cannot end the process for want of memory. */
+static bool demangle(struct sl_buffer *out, const char *name, int options)
+{
+	if (rust_demangle_callback(name, options, add_piece, out))
+		return true;
+	sl_buffer_clear(out);
+	return cplus_demangle_v3_callback(name, options, add_piece, out);
+}
+
+void sl_demangle(struct sl_buffer *out, const char *name, bool with_parameters)
+{
+	struct sl_buffer stem = { 0 }, plain = { 0 };
+	const char *suffix = strchrnul(name, '@');
+
+	if (is_mangled(name))
+		sl_buffer_add(&stem, name, (size_t)(suffix - name));
+	if (stem.size &&
+	    demangle(&plain, stem.data, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0)))
+		sl_buffer_printf(out, "%s%s", sl_buffer_text(&plain), suffix);
+	else
+		sl_buffer_add(out, name, strlen(name));
+	out->failed |= stem.failed || plain.failed;
+	sl_buffer_free(&stem);
+	sl_buffer_free(&plain);
+}
+
+static bool is_called(const struct sl_symbol *symbol, const char *name)
+{
+	struct sl_buffer plain = { 0 };
+	bool same = strcmp(symbol->name, name) == 0;
+
+	if (same || !is_mangled(symbol->name))
+		return same;
+	sl_demangle(&plain, symbol->name, strchr(name, '(') != NULL);
+	same = strcmp(sl_buffer_text(&plain), name) == 0;
+	sl_buffer_free(&plain);
+	return same;
+}
+
+const struct sl_symbol *sl_symbols_named(const struct sl_symbols *symbols, const char *name,
+					 const struct sl_symbol *after)
+{
+	const sl_symbol_list *lists[] = { &symbols->functions, &symbols->aliases };
+
+	for (size_t i = 0; i < SL_COUNT(lists); i++) {
+		SL_VEC_EACH(symbol, lists[i]) {
+			if (!after && is_called(symbol, name))
+				return symbol;
+			if (symbol == after)
+				after = NULL;
+		}
+	}
+	return NULL;
+}
