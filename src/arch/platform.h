@@ -1,0 +1,24 @@
+/* A board as its device tree describes it. The models are built, and the drivers probe, from this.
+ */
+#ifndef SL_ARCH_PLATFORM_H
+#define SL_ARCH_PLATFORM_H
+
+#include "arch/topology.h"
+
+struct sl_platform_cpu {
+	const char *compatible; /* Such as "arm,cortex-a53"; never NULL. */
+	int node;		/* Its offset in the tree. */
+	int cluster;
+	uint64_t hertz;
+};
+
+/* Text in here points into the tree, and lives as long as the platform. */
+struct sl_platform {
+	void *tree; /* The flattened device tree. */
+	const char *model;
+	SL_VEC(struct sl_platform_cpu) cpus; /* Never empty. */
+	int clusters;
+	struct sl_topology trace;
+};
+
+#endif

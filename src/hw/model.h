@@ -1,0 +1,56 @@
+/* A device as its driver sees it: a table of registers over some words of state, and one line. */
+#ifndef SL_HW_MODEL_H
+#define SL_HW_MODEL_H
+
+#include "base/bits.h"
+
+struct sl_model;
+
+/*
+ * One register, or an array of them. Several rows may be views of one state word, as a SET and CLR
+ * pair are. Bits in none of the masks are read-only. Hooks get the element's number as @n.
+ */
+struct sl_reg {
+	const char *name;	/* NULL ends a table. */
+	uint32_t index;		/* An offset, or the number of a system register. */
+	uint16_t count, stride; /* Of an array, whose element n has state word state + n. */
+	uint16_t state;		/* Word 0 is nobody's: a row without one reads as its reset. */
+	bool wide; /* Memory-mapped and 64 bits, so either half can be reached alone. */
+	uint64_t reset;
+	uint64_t rw, w1s, w1c; /* Bits that a write stores; sets with a one; clears with a one. */
+	/* For a value that is derived. It must change nothing. */
+	uint64_t (*value)(const struct sl_model *model, unsigned int n);
+	void (*was_read)(struct sl_model *model, unsigned int n);
+	/* Runs after the state has changed. @value has all that was written, pulses included. */
+	void (*written)(struct sl_model *model, unsigned int n, uint64_t value);
+};
+
+struct sl_model_type {
+	const struct sl_reg *regs;
+	const struct sl_model_type *parent; /* Has the registers that this one lacks. */
+	/* Whether a write to @reg is ignored at present. Parents are asked too. May be NULL. */
+	bool (*ignores)(const struct sl_model *model, const struct sl_reg *reg);
+};
+
+/* Embed it, and find the device again with SL_CONTAINER_OF(). */
+struct sl_model {
+	const struct sl_model_type *type;
+	uint64_t *state;
+	bool irq;
+	unsigned int *raised; /* If not NULL, counts the raised lines of many models. */
+};
+
+/* Gives the words of @state, which is borrowed and all zeroes, their reset values. */
+void sl_model_init(struct sl_model *model, const struct sl_model_type *type, uint64_t *state);
+/* The row that answers at @index, or NULL. */
+const struct sl_reg *sl_model_find(const struct sl_model *model, uint32_t index);
+
+/* @size is 4 or 8. Where there is no register, reads give 0 and writes are ignored. */
+uint64_t sl_model_peek(const struct sl_model *model, uint32_t index, unsigned int size);
+uint64_t sl_model_read(struct sl_model *model, uint32_t index, unsigned int size);
+void sl_model_write(struct sl_model *model, uint32_t index, unsigned int size, uint64_t value);
+
+/* Call it from one function, which derives @level from the state. */
+void sl_model_set_irq(struct sl_model *model, bool level);
+
+#endif

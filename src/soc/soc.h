@@ -1,0 +1,65 @@
+/* A board's hardware: the models of a platform, wired to each other and to one bus. */
+#ifndef SL_SOC_SOC_H
+#define SL_SOC_SOC_H
+
+#include "arch/bus.h"
+#include "arch/platform.h"
+#include "arch/run.h"
+
+/* @board is the name of a built-in board, or the path of a .dtb file. */
+enum sl_status sl_platform_load(const char *board, struct sl_platform *platform,
+				struct sl_error *err);
+/* Copies @tree. */
+enum sl_status sl_platform_parse(const void *tree, size_t size, struct sl_platform *platform,
+				 struct sl_error *err);
+/* Harmless on all zeroes, which is also what a failed load leaves. */
+void sl_platform_free(struct sl_platform *platform);
+
+struct sl_soc;
+
+/* Borrows @platform. */
+enum sl_status sl_soc_new(const struct sl_platform *platform, struct sl_soc **soc,
+			  struct sl_error *err);
+void sl_soc_free(struct sl_soc *soc);
+struct sl_bus *sl_soc_bus(struct sl_soc *soc);
+
+/* What a processor does. Times are in nanoseconds, and never go back on one CPU. */
+
+/* Execution goes on at @pc in @context: after an exception return, or in a handler. */
+void sl_soc_enter(struct sl_soc *soc, int cpu, const struct sl_context *context, uint64_t pc,
+		  uint64_t time);
+/* Cuts @run short if a counter overflows in it. What is left of it is what ran. */
+void sl_soc_run(struct sl_soc *soc, int cpu, struct sl_run *run);
+/* If the next entry is to level 0, the handler counts as having run untraced. */
+void sl_soc_exception(struct sl_soc *soc, int cpu, enum sl_exception exception,
+		      uint64_t return_address, uint64_t time);
+/* Something ran that the caller cannot describe. The tracer reports an overflow. */
+void sl_soc_lose_track(struct sl_soc *soc, int cpu);
+bool sl_soc_irq_pending(const struct sl_soc *soc, int cpu);
+/* Runs the handlers of the raised lines that are routed to @cpu. */
+void sl_soc_deliver_irqs(struct sl_soc *soc, int cpu);
+/* Whether any model needs sl_run.accesses at present. */
+bool sl_soc_wants_accesses(const struct sl_soc *soc);
+
+/* For a machine whose drivers are not ours. */
+
+/* What a read would give, without what it would do. */
+uint64_t sl_soc_peek(const struct sl_soc *soc, uint64_t address, unsigned int size);
+/* Lets devices reach @ram at its own address. The memory is borrowed. */
+enum sl_status sl_soc_add_ram(struct sl_soc *soc, const struct sl_dma *ram, struct sl_error *err);
+
+/* The bus log. */
+
+struct sl_bus_access {
+	uint64_t address, value;
+	const char *device; /* NULL where there is none. */
+	const char *reg;    /* NULL where the device has none. */
+	bool is_write;
+};
+
+typedef void sl_bus_watcher(void *context, const struct sl_bus_access *access);
+
+/* Calls @watcher after each read and write, until it is replaced. May be NULL. */
+void sl_soc_watch(struct sl_soc *soc, sl_bus_watcher *watcher, void *context);
+
+#endif
