@@ -1,0 +1,78 @@
+/* Where a recording goes. Each file format fills in one table of these operations. */
+#ifndef SL_CAPTURE_WRITER_H
+#define SL_CAPTURE_WRITER_H
+
+#include <sys/uio.h>
+
+#include "arch/perf.h"
+#include "base/cpuset.h"
+#include "base/vec.h"
+
+/* One opening of an event: records name it by this ID. */
+struct sl_event_id {
+	uint64_t id;
+	int32_t thread, cpu; /* Each may be -1. */
+	uint32_t ring;
+};
+
+struct sl_recorded_event {
+	const char *name;
+	struct sl_perf_attr attr;
+	SL_VEC(struct sl_event_id) ids; /* Grows when CPUs come online. */
+};
+
+struct sl_recorded_pmu {
+	const char *name;
+	uint32_t type;
+};
+
+/* What is being recorded. It outlives the writer. */
+struct sl_recording {
+	const char *board;    /* NULL unless the figures are modelled. */
+	const char *machine;  /* As from uname -m. */
+	char *const *command; /* What followed "sightline"; may be NULL. */
+	struct sl_cpuset present, online;
+	SL_VEC(struct sl_recorded_event) events;
+	SL_VEC(struct sl_recorded_pmu) pmus;
+};
+
+/* Bytes of an AUX ring, in place. */
+struct sl_aux_chunk {
+	uint64_t position;
+	uint32_t ring;
+	int32_t thread, cpu;
+	struct iovec parts[2];
+};
+
+struct sl_writer {
+	const struct sl_writer_ops *ops;
+};
+
+/* Every record has PERF_SAMPLE_IDENTIFIER, TID, TIME and CPU. */
+struct sl_writer_ops {
+	/* The program has started: only now is an earlier capture of that name moved aside. */
+	enum sl_status (*commit)(struct sl_writer *writer, struct sl_error *err);
+	/* A record from @cpu's ring. @cpu is -1 for an unbound ring, or a record that we made. */
+	enum sl_status (*record)(struct sl_writer *writer, int cpu,
+				 const struct perf_event_header *record, struct sl_error *err);
+	/* May be NULL, if the format cannot hold trace. */
+	enum sl_status (*aux)(struct sl_writer *writer, const struct sl_aux_chunk *chunk,
+			      struct sl_error *err);
+	/* May be NULL. After a CPU's events have opened, and after its ring's last record. */
+	enum sl_status (*cpu)(struct sl_writer *writer, int cpu, bool online, uint64_t time,
+			      struct sl_error *err);
+	/* Every ring has been emptied once. Unless @in_order, older records may still follow. */
+	enum sl_status (*round)(struct sl_writer *writer, bool in_order, struct sl_error *err);
+	/* Also called after a failure, to keep what can be kept. */
+	enum sl_status (*finish)(struct sl_writer *writer, uint64_t *size, struct sl_error *err);
+	/* Before a commit, leaves nothing behind. */
+	void (*free)(struct sl_writer *writer);
+};
+
+/* Called once the events are open. Fails if @path cannot be written, and does not yet touch it. */
+typedef enum sl_status sl_writer_new(const char *path, const struct sl_recording *recording,
+				     struct sl_writer **writer, struct sl_error *err);
+
+sl_writer_new sl_perf_writer_new;
+
+#endif

@@ -1,0 +1,114 @@
+#include "cli/run.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "session/recorder.h"
+
+#define FIELD(member) offsetof(struct cli_run, member)
+
+static enum sl_status set_pid(void *field, const char *value, struct sl_error *err)
+{
+	SL_TRY(cli_set_number(field, value, err));
+	return *(uint64_t *)field ? SL_OK : sl_fail(err, SL_E_INVALID, "0 is not a process ID");
+}
+
+const struct cli_option cli_run_options[] = {
+	{ 0, "board", "BOARD", cli_set_text, FIELD(target.board),
+	  "host, a built-in board or a .dtb file" },
+	{ 0, "sysroot", "DIR", cli_set_text, FIELD(target.sysroot),
+	  "where the program's loader and libraries are" },
+	{ 'o', "output", "FILE", cli_set_text, FIELD(output), "where the result goes" },
+	{ 0, "per-thread", NULL, cli_set_flag, FIELD(target.scope.per_thread),
+	  "only the first thread, on any CPU" },
+	{ 'C', "cpu", "CPUS", cli_set_cpus, FIELD(target.scope.cpus),
+	  "whatever runs on these CPUs, such as 0,2-3" },
+	{ 'a', "all-cpus", NULL, cli_set_flag, FIELD(target.scope.all_cpus),
+	  "whatever runs on any CPU" },
+	{ 'p', "pid", "PID", set_pid, FIELD(target.scope.pid),
+	  "a process that is already running" },
+	{ 0, "hotplug", "PLAN", cli_set_text, FIELD(target.hotplug),
+	  "on a virtual board: off:CPU@TIME,on:CPU@TIME,..." },
+	{ 0, "migrate", "TIME", cli_set_text, FIELD(target.migrate),
+	  "on a virtual board: move each thread that often" },
+	{ 0 },
+};
+
+static enum sl_status parse_ring_size(const char *text, size_t *size, struct sl_error *err)
+{
+	uint64_t amount;
+
+	if (!text[strspn(text, " ")])
+		return SL_OK;
+	if (sl_parse_number(text, &amount, NULL) == SL_OK)
+		amount = SL_MIN(amount, SL_MAX_RING_SIZE) * (uint64_t)getpagesize();
+	else
+		SL_TRY(sl_parse_size(text, &amount, err));
+	if (amount == 0 || amount > SL_MAX_RING_SIZE)
+		return sl_fail(err, SL_E_INVALID, "'%s' is not between one page and %zu MiB", text,
+			       SL_MAX_RING_SIZE / SL_MIB);
+	*size = amount;
+	return SL_OK;
+}
+
+enum sl_status cli_set_ring_sizes(void *field, const char *value, struct sl_error *err)
+{
+	struct sl_ring_sizes *sizes = field;
+	const char *comma = strchrnul(value, ',');
+	char data[64];
+
+	snprintf(data, sizeof(data), "%.*s", (int)(comma - value), value);
+	SL_TRY(parse_ring_size(data, &sizes->data, err));
+	return *comma ? parse_ring_size(comma + 1, &sizes->aux, err) : SL_OK;
+}
+
+static struct sl_requests requests;
+
+static void on_signal(int signal, siginfo_t *info, void *context)
+{
+	(void)context;
+	if (signal == SIGUSR2) {
+		requests.snapshots++;
+	} else if (signal != SIGXFSZ) {
+		/* The terminal sends Ctrl-C to the program too. */
+		requests.pass_on = info->si_code == SI_KERNEL ? 0 : signal;
+		requests.stops++;
+	}
+}
+
+/*
+ * Handlers end at exec, so the program starts with the dispositions that we were given. SIGXFSZ is
+ * caught so that a capture that outgrows 'ulimit -f' is an error like a full disk.
+ */
+static void catch_signals(void)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR2, SIGXFSZ };
+	struct sigaction action = { .sa_sigaction = on_signal,
+				    .sa_flags = SA_SIGINFO | SA_RESTART };
+	struct sigaction before;
+
+	for (size_t i = 0; i < SL_COUNT(signals); i++) {
+		sigaction(signals[i], NULL, &before);
+		if (signals[i] != SIGHUP || before.sa_handler != SIG_IGN) /* Under nohup. */
+			sigaction(signals[i], &action, NULL);
+	}
+}
+
+bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int argc, char **argv,
+		   int *exit_status)
+{
+	run->target.argv = cli_parse(syntax, argc, argv, exit_status);
+	if (!run->target.argv)
+		return false;
+	run->target.command = argv;
+	run->target.requests = &requests;
+	run->target.log = &cli_log;
+	catch_signals();
+	return true;
+}
+
+int cli_run_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}

@@ -1,0 +1,29 @@
+/* What the commands that run a program share: options, signals and the exit status. */
+#ifndef SL_CLI_RUN_H
+#define SL_CLI_RUN_H
+
+#include "cli/options.h"
+#include "session/target.h"
+
+struct cli_run {
+	struct sl_target_options target;
+	const char *output; /* NULL unless -o was given. */
+};
+
+/* For a struct cli_run: { "What to watch", cli_run_options, &run }. */
+extern const struct cli_option cli_run_options[];
+
+/* A struct sl_ring_sizes, from perf's -m DATA[,AUX]: each a number of pages, or a size. */
+cli_setter cli_set_ring_sizes;
+
+/*
+ * cli_parse(), which also fills in the rest of @run->target, and from then on turns SIGINT,
+ * SIGTERM, SIGHUP and SIGUSR2 into its requests. False if the command should end with
+ * *@exit_status.
+ */
+bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int argc, char **argv,
+		   int *exit_status);
+/* The program's own, or 128 + the signal that killed it. */
+int cli_run_status(int wait_status);
+
+#endif

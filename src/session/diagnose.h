@@ -1,0 +1,13 @@
+/* Why a kernel refused, and what to do about it. */
+#ifndef SL_SESSION_DIAGNOSE_H
+#define SL_SESSION_DIAGNOSE_H
+
+#include "session/pmus.h"
+
+/* Each rewrites @refusal's message if it can say more than the errno value does. */
+void sl_diagnose_open(const struct sl_pmus *pmus, const struct sl_perf_attr *attr, pid_t thread,
+		      struct sl_error *refusal);
+/* @size is that of all the rings together. */
+void sl_diagnose_map(const struct sl_pmus *pmus, size_t size, struct sl_error *refusal);
+
+#endif

@@ -1,0 +1,68 @@
+/* Opens events on a target, runs it, and moves what their rings receive into a capture. */
+#ifndef SL_SESSION_RECORDER_H
+#define SL_SESSION_RECORDER_H
+
+#include "capture/writer.h"
+#include "session/target.h"
+
+#define SL_DEFAULT_CAPTURE "perf.data"
+#define SL_MAX_RING_SIZE   (1024 * SL_MIB)
+
+/* Per CPU, in bytes, rounded up to a power of two of pages. 0 chooses. */
+struct sl_ring_sizes {
+	size_t data, aux;
+};
+
+/* How an event takes part, beside what its attr says. */
+enum sl_event_role {
+	SL_ROLE_SAMPLES,  /* Its samples go into the capture. */
+	SL_ROLE_AUX,	  /* It fills the AUX ring, and must come first. */
+	SL_ROLE_SILENT,	  /* It pauses or resumes, and writes nothing. */
+	SL_ROLE_SNAPSHOT, /* Its sample asks for a snapshot. */
+};
+
+struct sl_recorder_options {
+	const char *output;
+	sl_writer_new *new_writer;
+	struct sl_ring_sizes sizes;
+	/*
+	 * The caller sets each form's period and the sample fields that it wants. The recorder adds
+	 * the scope, the fields that identify a record, and an event for mappings and threads.
+	 */
+	const sl_event_list *events;
+	const enum sl_event_role *roles; /* One per event; NULL if all of them sample. */
+	const struct sl_cpuset *cpus;	 /* NULL for all that are in scope. */
+	bool switches;			 /* Record context switches. */
+	bool code;			 /* Save the code that has no file. */
+
+	/* For an AUX event. */
+	const char *filter;	 /* As for PERF_EVENT_IOC_SET_FILTER, or NULL. */
+	bool snapshot;		 /* Keep only the newest trace. */
+	uint64_t drain_interval; /* In nanoseconds; 0 leaves draining to the kernel. */
+};
+
+struct sl_recorder_totals {
+	int wait_status;
+	uint64_t duration; /* On the kernel's clock. */
+	uint64_t file_size;
+	uint64_t samples, lost_records, throttles;
+	uint64_t aux_bytes, truncations, snapshots;
+};
+
+struct sl_recorder;
+
+/* Opens everything, on a target that has been started. Both arguments must outlive the result. */
+enum sl_status sl_recorder_new(struct sl_target *target, const struct sl_recorder_options *options,
+			       struct sl_recorder **recorder, struct sl_error *err);
+/* Puts a record of the caller's into the capture, ahead of the kernel's. */
+enum sl_status sl_recorder_add(struct sl_recorder *recorder, const struct perf_event_header *record,
+			       struct sl_error *err);
+/* Releases the program, records until it ends, and finishes the capture, even after a failure. */
+enum sl_status sl_recorder_run(struct sl_recorder *recorder, struct sl_recorder_totals *totals,
+			       struct sl_error *err);
+/* What the event at @index has counted, over all CPUs. */
+uint64_t sl_recorder_count(struct sl_recorder *recorder, size_t index);
+/* Accepts NULL. */
+void sl_recorder_free(struct sl_recorder *recorder);
+
+#endif

@@ -1,0 +1,223 @@
+#include "session/target.h"
+
+#include <time.h>
+
+#include "base/parse.h"
+#include "session/diagnose.h"
+
+/* How long a program that has been asked to end may take before SIGTERM, and before SIGKILL. */
+#define PATIENCE      (2 * SL_SECOND)
+#define LAST_PATIENCE (5 * SL_SECOND)
+
+static bool has_program(const struct sl_target_options *options)
+{
+	return options->argv && options->argv[0];
+}
+
+static enum sl_status check_scope(const struct sl_target_options *options, struct sl_error *err)
+{
+	const struct sl_scope *scope = &options->scope;
+	bool names_cpus = scope->all_cpus || sl_cpuset_count(&scope->cpus);
+
+	if (scope->per_thread && names_cpus)
+		return sl_fail(err, SL_E_INVALID,
+			       "--per-thread binds to no CPU; leave out it, or -a and -C");
+	if (scope->pid && scope->all_cpus)
+		return sl_fail(err, SL_E_INVALID, "-a watches every process; leave out it or -p");
+	if (scope->pid > INT32_MAX)
+		return sl_fail(err, SL_E_INVALID, "%llu is not a process ID",
+			       (unsigned long long)scope->pid);
+	if (!has_program(options) && !scope->pid && !names_cpus)
+		return sl_fail(err, SL_E_INVALID,
+			       "there is nothing to run; name a program after --, or use -p or -a");
+	return SL_OK;
+}
+
+static enum sl_status choose_cpus(struct sl_target *target, struct sl_error *err)
+{
+	const struct sl_cpuset *asked = &target->options->scope.cpus;
+	struct sl_buffer present = { 0 };
+
+	target->cpus = sl_cpuset_count(asked) ? *asked : target->pmus.present;
+	SL_CPUSET_EACH(cpu, asked) {
+		if (sl_cpuset_has(&target->pmus.present, cpu))
+			continue;
+		sl_cpuset_format(&target->pmus.present, &present);
+		sl_error_set(err, SL_E_INVALID, 0, "%s has no CPU %d; choose from %s",
+			     sl_kernel_info(target->kernel)->name, cpu, sl_buffer_text(&present));
+		sl_buffer_free(&present);
+		return SL_E_INVALID;
+	}
+	return SL_OK;
+}
+
+static enum sl_status pass_option(struct sl_target *target, const char *name, const char *value,
+				  struct sl_error *err)
+{
+	return value ? sl_kernel_set_option(target->kernel, name, value, err) : SL_OK;
+}
+
+enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_options *options,
+			      struct sl_error *err)
+{
+	const struct sl_scope *scope = &options->scope;
+	struct sl_kernel_choice choice = {
+		.board = options->board,
+		.program = has_program(options) ? options->argv[0] : NULL,
+		.log = options->log,
+	};
+
+	*target = (struct sl_target){
+		.options = options,
+		.log = options->log,
+		.cpu_wide = !scope->pid && (scope->all_cpus || sl_cpuset_count(&scope->cpus)),
+		.unbound = scope->per_thread,
+	};
+	target->starts_at_exec = !target->cpu_wide && !scope->pid;
+	SL_TRY(check_scope(options, err));
+	SL_TRY(sl_kernel_new(&choice, &target->kernel, err));
+	if ((scope->pid || !has_program(options)) && !sl_kernel_can(target->kernel, SL_CAN_ATTACH))
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "nothing runs on %s but what is started there; name a program after "
+			       "--, without -p",
+			       sl_kernel_info(target->kernel)->name);
+	SL_TRY(pass_option(target, "sysroot", options->sysroot, err));
+	SL_TRY(pass_option(target, "hotplug", options->hotplug, err));
+	SL_TRY(pass_option(target, "migrate", options->migrate, err));
+	SL_TRY(sl_pmus_load(&target->pmus, target->kernel, err));
+	return choose_cpus(target, err);
+}
+
+void sl_target_free(struct sl_target *target)
+{
+	sl_vec_free(&target->threads);
+	sl_pmus_free(&target->pmus);
+	sl_kernel_free(target->kernel);
+	target->kernel = NULL;
+}
+
+static enum sl_status list_threads(struct sl_target *target, pid_t pid, struct sl_error *err)
+{
+	sl_names names = { 0 };
+	bool stored = true;
+	uint64_t thread;
+
+	if (sl_kernel_list(target->kernel, &names, NULL, "/proc/%d/task", pid) != SL_OK)
+		return sl_fail(err, SL_E_NOT_FOUND, "there is no process %d", pid);
+	SL_VEC_EACH(name, &names)
+		if (sl_parse_number(*name, &thread, NULL) == SL_OK)
+			stored &= sl_vec_push(&target->threads, (pid_t)thread);
+	sl_names_free(&names);
+	return stored ? SL_OK : sl_fail_memory(err);
+}
+
+enum sl_status sl_target_start(struct sl_target *target, struct sl_error *err)
+{
+	const struct sl_target_options *options = target->options;
+	pid_t attached = (pid_t)options->scope.pid;
+
+	target->threads.count = 0;
+	target->pid = attached;
+	if (attached)
+		SL_TRY(list_threads(target, attached, err));
+	if (has_program(options))
+		SL_TRY(sl_kernel_start(target->kernel, options->argv, &target->pid, err));
+	else if (attached)
+		SL_TRY(sl_kernel_attach(target->kernel, attached, err));
+	if (!attached && !sl_vec_push(&target->threads, target->cpu_wide ? -1 : target->pid))
+		return sl_fail_memory(err);
+	return SL_OK;
+}
+
+void sl_target_prepare(const struct sl_target *target, bool leads, struct sl_perf_attr *attr)
+{
+	attr->size = sizeof(*attr);
+	attr->inherit = !target->cpu_wide && !target->unbound;
+	attr->disabled = leads;
+	attr->enable_on_exec = leads && target->starts_at_exec;
+}
+
+static enum sl_status open_at(struct sl_target *target, const struct sl_perf_attr *attr,
+			      struct sl_place place, int *handle, struct sl_error *err)
+{
+	return sl_kernel_open(target->kernel, attr, place.thread, place.cpu, place.leader, handle,
+			      err);
+}
+
+static bool open_user_only(struct sl_target *target, struct sl_perf_attr *attr,
+			   struct sl_place place, int *handle)
+{
+	struct sl_perf_attr modest = *attr;
+
+	modest.exclude_kernel = modest.exclude_hv = modest.exclude_callchain_kernel = 1;
+	if (open_at(target, &modest, place, handle, NULL) != SL_OK)
+		return false;
+	*attr = modest;
+	target->user_only = true;
+	return true;
+}
+
+enum sl_status sl_target_open(struct sl_target *target, const struct sl_event_spec *event,
+			      struct sl_perf_attr *attr, struct sl_place place, int *handle,
+			      struct sl_error *err)
+{
+	struct sl_error refusal;
+
+	if (open_at(target, attr, place, handle, &refusal) == SL_OK)
+		return SL_OK;
+	if ((refusal.errnum == EACCES || refusal.errnum == EPERM) &&
+	    (!event->levels_given || attr->exclude_kernel) &&
+	    open_user_only(target, attr, place, handle))
+		return SL_OK;
+	sl_diagnose_open(&target->pmus, attr, place.thread, &refusal);
+	sl_error_prefix(&refusal, "cannot open %s", event->name);
+	if (err)
+		*err = refusal;
+	return refusal.status == SL_E_MEMORY ? SL_E_MEMORY : SL_E_SYSTEM;
+}
+
+enum sl_status sl_target_release(struct sl_target *target, struct sl_error *err)
+{
+	return has_program(target->options) ? sl_kernel_release(target->kernel, err) : SL_OK;
+}
+
+static uint64_t host_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * SL_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static void stop_program(struct sl_target *target, struct sl_requests *requests)
+{
+	uint64_t waited;
+	int signal = requests->pass_on;
+
+	if (!target->stopping_since)
+		target->stopping_since = host_time();
+	waited = host_time() - target->stopping_since;
+	if (waited > LAST_PATIENCE || (requests->stops > 1 && waited > PATIENCE / 4))
+		signal = SIGKILL;
+	else if (waited > PATIENCE)
+		signal = SIGTERM;
+	if (signal && signal != target->last_signal) {
+		sl_kernel_signal(target->kernel, signal);
+		target->last_signal = signal;
+	}
+}
+
+enum sl_status sl_target_wait(struct sl_target *target, uint64_t deadline, struct sl_news *news,
+			      struct sl_error *err)
+{
+	struct sl_requests *requests = target->options->requests;
+
+	if (requests && requests->stops) {
+		if (!has_program(target->options)) {
+			*news = (struct sl_news){ .kind = SL_NEWS_FINISHED };
+			return SL_OK;
+		}
+		stop_program(target, requests);
+	}
+	return sl_kernel_wait(target->kernel, deadline, news, err);
+}
