@@ -39,8 +39,8 @@ static bool append_above(struct sl_frames *frames, const struct sl_frames *sourc
 
 	if (total > SL_CALLSTACK_MAX_DEPTH || !resize(frames, SL_MAX(total, FIRST_CAPACITY)))
 		return false;
-	memcpy(frames->top + 1, below + 1, count * sizeof(*below));
-	frames->top += count;
+	while (below < source->top)
+		*++frames->top = *++below;
 	return true;
 }
 
@@ -278,7 +278,7 @@ static enum sl_stack_change jump_away(struct sl_callstack *stack, const struct s
 {
 	struct sl_frame *frame = find_return(&stack->live, target);
 
-	if (frame == stack->live.top) {
+	if (returns_to(stack->live.top, target)) {
 		pop(stack);
 		return SL_STACK_RETURNED;
 	}
