@@ -28,6 +28,7 @@ struct sl_event_spec {
 	double scale;	   /* A count times this is in @unit. */
 	char unit[32];	   /* Empty for plain counts. */
 	char *probe_path;  /* A uprobe's file, which config1 points to. */
+	char *filter;	   /* For PERF_EVENT_IOC_SET_FILTER, or NULL. */
 };
 
 typedef SL_VEC(struct sl_event_spec) sl_event_list;

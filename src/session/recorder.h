@@ -36,7 +36,6 @@ struct sl_recorder_options {
 	bool code;			 /* Save the code that has no file. */
 
 	/* For an AUX event. */
-	const char *filter;	 /* As for PERF_EVENT_IOC_SET_FILTER, or NULL. */
 	bool snapshot;		 /* Keep only the newest trace. */
 	uint64_t drain_interval; /* In nanoseconds; 0 leaves draining to the kernel. */
 };

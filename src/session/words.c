@@ -1,0 +1,39 @@
+#include "session/words.h"
+
+#include <ctype.h>
+
+char *sl_trim(char *text)
+{
+	char *end = strchr(text, '\0');
+
+	while (end > text && isspace((unsigned char)end[-1]))
+		*--end = '\0';
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
+}
+
+char *sl_find_unquoted(char *text, const char *marks)
+{
+	for (bool quoted = false; *text && (quoted || !strchr(marks, *text)); text++)
+		quoted ^= *text == '\'';
+	return text;
+}
+
+char *sl_cut_at(char *text, const char *marks)
+{
+	char *mark = sl_find_unquoted(text, marks);
+
+	if (!*mark)
+		return NULL;
+	*mark = '\0';
+	return mark + 1;
+}
+
+void sl_join_names(struct sl_buffer *text, const sl_names *names)
+{
+	for (size_t i = 0; i < names->count; i++)
+		sl_buffer_printf(text, "%s%s", i ? ", " : "", names->items[i]);
+	if (!names->count)
+		sl_buffer_printf(text, "none");
+}
