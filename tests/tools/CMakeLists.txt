@@ -1,1 +1,4 @@
 # Each program that tests use as a judge or helper has its rule here.
+
+add_executable(source-frames source-frames.c)
+target_link_libraries(source-frames PRIVATE sightline-static)

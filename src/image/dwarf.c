@@ -1,0 +1,465 @@
+#include "image/dwarf.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "base/dynlib.h"
+#include "base/file.h"
+#include "base/map.h"
+#include "image/zstd_sections.h"
+
+#define MAX_NESTING 256 /* Of debugging entries. */
+#define NONE	    UINT32_MAX
+/* Of an inlined call: DW_AT_GNU_discriminator, which older headers lack. */
+#define AT_DISCRIMINATOR 0x2136
+
+/* clang-format off */
+#define LIBDW_CALLS(X) \
+	X(dwarf_begin_elf) X(dwarf_end) X(dwarf_errmsg) X(dwarf_get_units) X(dwarf_ranges) \
+	X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_cu_die) X(dwarf_attr_integrate) \
+	X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrcfiles) \
+	X(dwarf_filesrc) X(dwarf_getsrclines) X(dwarf_onesrcline) X(dwarf_lineaddr) \
+	X(dwarf_lineno) X(dwarf_linesrc) X(dwarf_linediscriminator) X(dwarf_lineendsequence) \
+	X(dwarf_linebeginstatement)
+/* clang-format on */
+SL_DYNLIB(libdw, LIBDW_CALLS)
+
+/* A function's own code, or a copy of it inlined in another scope. */
+struct scope {
+	struct sl_source_function function;
+	struct sl_source_line call; /* In the parent. */
+	uint64_t entry;
+	uint32_t parent;
+};
+
+/* Addresses that belong to a unit or a scope. Sorted, those inside one follow it. */
+struct span {
+	uint64_t start, end;
+	uint32_t owner;
+	uint32_t outer; /* The span around this one. */
+};
+
+typedef SL_VEC(struct span) span_list;
+
+struct unit {
+	Dwarf_Die die;
+	Dwarf_Die tree; /* Differs with split DWARF. */
+	const char *folder;
+	bool has_rows, has_scopes;
+	SL_VEC(struct sl_line_row) rows;
+	SL_VEC(struct scope) scopes;
+	span_list spans;
+};
+
+struct sl_dwarf {
+	struct libdw dw;
+	int fd;
+	struct sl_buffer inflated;
+	Elf *elf;
+	Dwarf *handle;
+	SL_VEC(struct unit) units;
+	span_list spans;
+	struct sl_map paths; /* From libdw's relative path to our whole one. */
+	bool out_of_memory;
+};
+
+/* Spans */
+
+static int compare_spans(const void *left, const void *right)
+{
+	const struct span *a = left, *b = right;
+
+	if (a->start != b->start)
+		return SL_COMPARE(a->start, b->start);
+	return a->end != b->end ? SL_COMPARE(b->end, a->end) : SL_COMPARE(a->owner, b->owner);
+}
+
+/* The innermost span around @address, from @index outwards. */
+static uint32_t span_around(const span_list *spans, uint32_t index, uint64_t address)
+{
+	while (index != NONE && spans->items[index].end <= address)
+		index = spans->items[index].outer;
+	return index;
+}
+
+static void sort_spans(span_list *spans)
+{
+	sl_vec_sort(spans, compare_spans);
+	for (uint32_t i = 0; i < spans->count; i++)
+		spans->items[i].outer = span_around(spans, i - 1, spans->items[i].start);
+}
+
+/* How many of the sorted @items, which each open with an address, start at or before @address. */
+static size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t address)
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+
+		if (*(const uint64_t *)((const char *)items + middle * item_size) <= address)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+static uint32_t owner_of(const span_list *spans, uint64_t address)
+{
+	size_t count = count_up_to(spans->items, spans->count, sizeof(struct span), address);
+	uint32_t index = span_around(spans, (uint32_t)count - 1, address);
+
+	return index == NONE ? NONE : spans->items[index].owner;
+}
+
+/* Returns the first address, or 0 if there is none. Linkers leave what they discard at 0 or 1. */
+static uint64_t add_spans(struct sl_dwarf *dwarf, span_list *spans, Dwarf_Die *die, size_t owner)
+{
+	Dwarf_Addr base, start, end, first = 0;
+
+	for (ptrdiff_t at = 0; (at = dwarf->dw.dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		if (start <= 1 || end <= start)
+			continue;
+		if (!sl_vec_push(spans, (struct span){ start, end, (uint32_t)owner, NONE }))
+			dwarf->out_of_memory = true;
+		first = first ? first : start;
+	}
+	return first;
+}
+
+/* Attributes */
+
+static const char *text_of(struct sl_dwarf *dwarf, Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf->dw.dwarf_formstring(dwarf->dw.dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint32_t number_of(struct sl_dwarf *dwarf, Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number = 0;
+
+	dwarf->dw.dwarf_formudata(dwarf->dw.dwarf_attr_integrate(die, name, &attribute), &number);
+	return (uint32_t)number;
+}
+
+static const char *whole_path(struct sl_dwarf *dwarf, const struct unit *unit, const char *path)
+{
+	struct sl_map_entry *entry;
+	char *whole;
+
+	if (!path || path[0] == '/' || !unit->folder || unit->folder[0] != '/')
+		return path;
+	entry = sl_map_insert(&dwarf->paths, (uintptr_t)path);
+	if (!entry)
+		return path;
+	if (!entry->pointer &&
+	    asprintf(&whole, "%s/%s", unit->folder, path + (strncmp(path, "./", 2) ? 0 : 2)) > 0)
+		entry->pointer = whole;
+	return entry->pointer ? entry->pointer : path;
+}
+
+/* libdw's own dwarf_decl_file() takes file 0, which DWARF 5 allows, for none. */
+static const char *file_of(struct sl_dwarf *dwarf, const struct unit *unit, Dwarf_Die *die,
+			   unsigned int name)
+{
+	const struct libdw *dw = &dwarf->dw;
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word index;
+	Dwarf_Die owner;
+
+	if (dw->dwarf_formudata(dw->dwarf_attr_integrate(die, name, &attribute), &index) ||
+	    !dw->dwarf_cu_die(attribute.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dw->dwarf_getsrcfiles(&owner, &files, NULL))
+		return NULL;
+	return whole_path(dwarf, unit, dw->dwarf_filesrc(files, index, NULL, NULL));
+}
+
+/* Scopes */
+
+static struct sl_source_function function_of(struct sl_dwarf *dwarf, const struct unit *unit,
+					     Dwarf_Die *die)
+{
+	struct sl_source_function function = {
+		.name = text_of(dwarf, die, DW_AT_name),
+		.linkage_name = text_of(dwarf, die, DW_AT_linkage_name),
+		.declared = { file_of(dwarf, unit, die, DW_AT_decl_file),
+			      number_of(dwarf, die, DW_AT_decl_line), 0 },
+	};
+
+	if (!function.linkage_name)
+		function.linkage_name = text_of(dwarf, die, DW_AT_MIPS_linkage_name);
+	if (!function.linkage_name)
+		function.linkage_name = function.name;
+	return function;
+}
+
+/* Returns the new scope, or NONE if @die has no code. */
+static uint32_t add_scope(struct sl_dwarf *dwarf, struct unit *unit, Dwarf_Die *die,
+			  uint32_t parent)
+{
+	struct scope scope = { .parent = parent };
+
+	if (!sl_vec_reserve(&unit->scopes, unit->scopes.count + 1)) {
+		dwarf->out_of_memory = true;
+		return NONE;
+	}
+	scope.entry = add_spans(dwarf, &unit->spans, die, unit->scopes.count);
+	if (!scope.entry)
+		return NONE;
+	scope.function = function_of(dwarf, unit, die);
+	scope.call = (struct sl_source_line){ file_of(dwarf, unit, die, DW_AT_call_file),
+					      number_of(dwarf, die, DW_AT_call_line),
+					      number_of(dwarf, die, AT_DISCRIMINATOR) };
+	unit->scopes.items[unit->scopes.count] = scope;
+	return (uint32_t)unit->scopes.count++;
+}
+
+static void add_children(struct sl_dwarf *dwarf, struct unit *unit, Dwarf_Die *die, uint32_t scope,
+			 unsigned int nesting)
+{
+	Dwarf_Die child;
+
+	if (nesting == MAX_NESTING || dwarf->dw.dwarf_child(die, &child))
+		return;
+	do {
+		int tag = dwarf->dw.dwarf_tag(&child);
+		uint32_t inner = scope;
+
+		if (tag == DW_TAG_subprogram)
+			inner = add_scope(dwarf, unit, &child, NONE);
+		else if (tag == DW_TAG_inlined_subroutine && scope != NONE)
+			inner = add_scope(dwarf, unit, &child, scope);
+		add_children(dwarf, unit, &child, inner, nesting + 1);
+	} while (!dwarf->dw.dwarf_siblingof(&child, &child));
+}
+
+static void read_scopes(struct sl_dwarf *dwarf, struct unit *unit)
+{
+	if (unit->has_scopes)
+		return;
+	unit->has_scopes = true;
+	add_children(dwarf, unit, &unit->tree, NONE, 0);
+	sort_spans(&unit->spans);
+}
+
+/* Lines */
+
+static struct unit *unit_at(struct sl_dwarf *dwarf, uint64_t address)
+{
+	uint32_t index = dwarf ? owner_of(&dwarf->spans, address) : NONE;
+
+	return index == NONE ? NULL : &dwarf->units.items[index];
+}
+
+static void add_row(struct sl_dwarf *dwarf, struct unit *unit, Dwarf_Line *line, Dwarf_Line *next)
+{
+	const struct libdw *dw = &dwarf->dw;
+	struct sl_line_row row = { 0 };
+	Dwarf_Addr end;
+	bool is_end;
+	int number;
+
+	if (dw->dwarf_lineendsequence(line, &is_end) || is_end || dw->dwarf_lineno(line, &number) ||
+	    dw->dwarf_lineaddr(line, &row.address) || dw->dwarf_lineaddr(next, &end) ||
+	    unit_at(dwarf, row.address) != unit)
+		return;
+	row.size = end - row.address;
+	row.at.file = whole_path(dwarf, unit, dw->dwarf_linesrc(line, NULL, NULL));
+	row.at.line = (uint32_t)number;
+	dw->dwarf_linediscriminator(line, &row.at.discriminator);
+	dw->dwarf_linebeginstatement(line, &row.is_statement);
+	if (!sl_vec_push(&unit->rows, row))
+		dwarf->out_of_memory = true;
+}
+
+static void read_rows(struct sl_dwarf *dwarf, struct unit *unit)
+{
+	Dwarf_Lines *lines;
+	size_t count;
+
+	if (unit->has_rows)
+		return;
+	unit->has_rows = true;
+	if (dwarf->dw.dwarf_getsrclines(&unit->die, &lines, &count))
+		return;
+	for (size_t i = 1; i < count; i++)
+		add_row(dwarf, unit, dwarf->dw.dwarf_onesrcline(lines, i - 1),
+			dwarf->dw.dwarf_onesrcline(lines, i));
+}
+
+struct sl_source_line sl_dwarf_line(struct sl_dwarf *dwarf, uint64_t address)
+{
+	struct unit *unit = unit_at(dwarf, address);
+	const struct sl_line_row *row;
+	size_t count;
+
+	if (!unit)
+		return (struct sl_source_line){ 0 };
+	read_rows(dwarf, unit);
+	count = count_up_to(unit->rows.items, unit->rows.count, sizeof(*row), address);
+	row = count ? &unit->rows.items[count - 1] : NULL;
+	return row && address - row->address < row->size ? row->at : (struct sl_source_line){ 0 };
+}
+
+size_t sl_dwarf_frames(struct sl_dwarf *dwarf, uint64_t address,
+		       struct sl_source_frame frames[SL_MAX_INLINE_DEPTH])
+{
+	struct sl_source_line at = sl_dwarf_line(dwarf, address);
+	struct unit *unit = unit_at(dwarf, address);
+	size_t depth = 0;
+
+	if (!unit)
+		return 0;
+	read_scopes(dwarf, unit);
+	for (uint32_t i = owner_of(&unit->spans, address); i != NONE;) {
+		const struct scope *scope = &unit->scopes.items[i];
+
+		/* Too deep a stack loses levels next to the real function, never that one. */
+		depth = SL_MIN(depth, SL_MAX_INLINE_DEPTH - 1);
+		frames[depth++] = (struct sl_source_frame){ scope->function, at };
+		at = scope->call;
+		i = scope->parent;
+	}
+	if (!depth && at.file)
+		frames[depth++] = (struct sl_source_frame){ .at = at };
+	return depth;
+}
+
+static enum sl_status visit_unit(struct sl_dwarf *dwarf, struct unit *unit,
+				 const struct sl_dwarf_visitor *visitor)
+{
+	if (visitor->function) {
+		read_scopes(dwarf, unit);
+		SL_VEC_EACH(span, &unit->spans) {
+			const struct scope *scope = &unit->scopes.items[span->owner];
+			struct sl_function_range range = { span->start, span->end - span->start,
+							   scope->entry, scope->function };
+
+			if (scope->parent == NONE && unit_at(dwarf, span->start) == unit)
+				SL_TRY(visitor->function(visitor->context, &range));
+		}
+	}
+	if (visitor->row) {
+		read_rows(dwarf, unit);
+		SL_VEC_EACH(row, &unit->rows)
+			SL_TRY(visitor->row(visitor->context, row));
+	}
+	return SL_OK;
+}
+
+enum sl_status sl_dwarf_walk(struct sl_dwarf *dwarf, const struct sl_dwarf_visitor *visitor,
+			     struct sl_error *err)
+{
+	SL_VEC_EACH(unit, &dwarf->units)
+		SL_TRY(visit_unit(dwarf, unit, visitor));
+	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
+}
+
+/* Opening */
+
+/* From the units themselves: clang writes no .debug_aranges. */
+static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
+{
+	struct unit unit = { 0 };
+	Dwarf_CU *cu = NULL;
+	uint8_t type;
+
+	while (!dwarf->dw.dwarf_get_units(dwarf->handle, cu, &cu, NULL, &type, &unit.die,
+					  &unit.tree)) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+		if (!unit.tree.addr)
+			unit.tree = unit.die;
+		unit.folder = text_of(dwarf, &unit.die, DW_AT_comp_dir);
+		if (add_spans(dwarf, &dwarf->spans, &unit.die, dwarf->units.count) &&
+		    !sl_vec_push(&dwarf->units, unit))
+			return sl_fail_memory(err);
+	}
+	sort_spans(&dwarf->spans);
+	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
+}
+
+/* libdw gets a handle of its own: it changes the sections that it inflates. */
+static enum sl_status begin(struct sl_dwarf *dwarf, const struct sl_elf *elf, struct sl_error *err)
+{
+	SL_TRY(libdw_load(&dwarf->dw, "libdw.so.1", err));
+	SL_TRY(sl_inflate_zstd_sections(elf, &dwarf->inflated, err));
+	if (dwarf->inflated.size) {
+		dwarf->elf = elf_memory(dwarf->inflated.data, dwarf->inflated.size);
+	} else {
+		SL_TRY(sl_file_open(elf->path, &dwarf->fd, err));
+		dwarf->elf = elf_begin(dwarf->fd, ELF_C_READ_MMAP, NULL);
+	}
+	dwarf->handle = dwarf->dw.dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
+	if (!dwarf->handle)
+		return sl_fail(err, SL_E_FORMAT, "cannot read the debug information of %s: %s",
+			       elf->path, dwarf->dw.dwarf_errmsg(-1));
+	return index_units(dwarf, err);
+}
+
+static bool has_dwarf(const struct sl_elf *elf)
+{
+	GElf_Shdr header;
+
+	return elf && (sl_elf_section(elf, ".debug_info", &header) ||
+		       sl_elf_section(elf, ".zdebug_info", &header));
+}
+
+enum sl_status sl_dwarf_open(const struct sl_elf *elf, const struct sl_elf *debug,
+			     struct sl_dwarf **dwarf, struct sl_error *err)
+{
+	const struct sl_elf *source = has_dwarf(debug) ? debug : elf;
+	struct sl_dwarf *made;
+	enum sl_status status;
+
+	if (!has_dwarf(source))
+		return sl_fail(
+			err, SL_E_NOT_FOUND,
+			"%s has no debug information; build it with -g, or put its debug file under --sysroot",
+			elf->path);
+	if (source->header.e_type == ET_REL)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "%s is not linked, so its debug information has no addresses",
+			       elf->path);
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return sl_fail_memory(err);
+	made->fd = -1;
+	status = begin(made, source, err);
+	if (status == SL_OK)
+		*dwarf = made;
+	else
+		sl_dwarf_close(made);
+	return status;
+}
+
+void sl_dwarf_close(struct sl_dwarf *dwarf)
+{
+	if (!dwarf)
+		return;
+	SL_VEC_EACH(unit, &dwarf->units) {
+		sl_vec_free(&unit->rows);
+		sl_vec_free(&unit->scopes);
+		sl_vec_free(&unit->spans);
+	}
+	SL_MAP_EACH(path, &dwarf->paths)
+		free(path->pointer);
+	sl_map_free(&dwarf->paths);
+	sl_vec_free(&dwarf->units);
+	sl_vec_free(&dwarf->spans);
+	if (dwarf->handle)
+		dwarf->dw.dwarf_end(dwarf->handle);
+	elf_end(dwarf->elf);
+	sl_buffer_free(&dwarf->inflated);
+	if (dwarf->fd >= 0)
+		close(dwarf->fd);
+	free(dwarf);
+}
