@@ -3,6 +3,7 @@
 #ifndef SL_ARCH_PLATFORM_H
 #define SL_ARCH_PLATFORM_H
 
+#include "arch/geometry.h"
 #include "arch/topology.h"
 
 struct sl_platform_cpu {
@@ -19,6 +20,7 @@ struct sl_platform {
 	SL_VEC(struct sl_platform_cpu) cpus; /* Never empty. */
 	int clusters;
 	struct sl_topology trace;
+	struct sl_counting counting;
 };
 
 #endif

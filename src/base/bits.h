@@ -28,6 +28,16 @@
 #define SL_FIELD(mask, value) (((__typeof__(mask))(value) << __builtin_ctzll(mask)) & (mask))
 #define SL_GET(mask, word)    (((word) & (mask)) >> __builtin_ctzll(mask))
 
+/* @n is the position of each set bit of @word in turn, from the lowest. */
+#define SL_BITS_EACH(n, word) \
+	for (unsigned int(n) = sl_next_bit(word, 0); (n) < 64; (n) = sl_next_bit(word, (n) + 1))
+
+/* The position of the lowest set bit that is not below @from, or 64. */
+static inline unsigned int sl_next_bit(uint64_t word, unsigned int from)
+{
+	return from < 64 && word >> from ? from + (unsigned int)__builtin_ctzll(word >> from) : 64;
+}
+
 static inline bool sl_is_power_of_two(uint64_t value)
 {
 	return value && !(value & (value - 1));

@@ -1,0 +1,60 @@
+/* The sizes of a board's caches, TLBs and predictors, and where its PMUs are. */
+#ifndef SL_ARCH_GEOMETRY_H
+#define SL_ARCH_GEOMETRY_H
+
+#include "base/cpuset.h"
+#include "base/vec.h"
+
+struct sl_cache_geometry {
+	uint32_t line_size, sets; /* Powers of two. A TLB's line is a page. */
+	uint32_t ways;
+};
+
+struct sl_predictor_geometry {
+	uint32_t counters, targets, returns; /* Powers of two. */
+	uint32_t history;		     /* In branches. */
+};
+
+struct sl_core_geometry {
+	struct sl_cache_geometry l1i, l1d, itlb, dtlb;
+	struct sl_predictor_geometry predictor;
+	size_t l2; /* An index into sl_counting.l2_caches. */
+};
+
+/* The PMUs of all the cores of one kind, or the L2 PMU of one cluster. */
+struct sl_pmu_place {
+	char name[48]; /* As in sysfs. */
+	struct sl_cpuset cpus;
+	unsigned int line; /* Its interrupt. */
+	/* Its driver starts each counter at most this many events short of an overflow. */
+	uint64_t headroom;
+};
+
+typedef SL_VEC(struct sl_pmu_place) sl_pmu_places;
+
+struct sl_counting {
+	SL_VEC(struct sl_core_geometry) cores; /* By CPU. */
+	SL_VEC(struct sl_cache_geometry) l2_caches;
+	sl_pmu_places core_pmus, l2_pmus;
+};
+
+/* The one that serves @cpu, or NULL. */
+static inline const struct sl_pmu_place *sl_pmu_place_of(const sl_pmu_places *places, int cpu)
+{
+	SL_VEC_EACH(place, places)
+		if (sl_cpuset_has(&place->cpus, cpu))
+			return place;
+	return NULL;
+}
+
+/* How many of its CPUs come before @cpu. */
+static inline unsigned int sl_pmu_place_rank(const struct sl_pmu_place *place, int cpu)
+{
+	unsigned int rank = 0;
+
+	SL_CPUSET_EACH(other, &place->cpus)
+		rank += other < cpu;
+	return rank;
+}
+
+#endif

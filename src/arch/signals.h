@@ -1,0 +1,88 @@
+/* What happens in a core and its caches that a counter can be set to count. */
+#ifndef SL_ARCH_SIGNALS_H
+#define SL_ARCH_SIGNALS_H
+
+#include "base/bits.h"
+
+enum sl_signal {
+	SL_SIGNAL_NONE, /* Never raised. */
+
+	/* A run carries the totals of these. */
+	SL_SIGNAL_INSTRUCTION,
+	SL_SIGNAL_CYCLE,
+
+	/* These follow from a block and the address that ran after it. */
+	SL_SIGNAL_LOAD,
+	SL_SIGNAL_STORE,
+	SL_SIGNAL_LOAD_OR_STORE, /* The sum of those two. */
+	SL_SIGNAL_BRANCH,
+	SL_SIGNAL_DIRECT_BRANCH,
+	SL_SIGNAL_TAKEN_BRANCH,
+	SL_SIGNAL_RETURN,
+
+	/* These take a look at every opcode. */
+	SL_SIGNAL_BARRIER,
+	SL_SIGNAL_LOAD_EXCLUSIVE,
+	SL_SIGNAL_STORE_EXCLUSIVE,
+	SL_SIGNAL_CLEAR_EXCLUSIVE,
+
+	/* These depend on what ran before. */
+	SL_SIGNAL_MISPREDICT,
+	SL_SIGNAL_FETCH, /* Execution moved to another cache line. */
+	SL_SIGNAL_ITLB_REFILL,
+	SL_SIGNAL_DTLB_REFILL,
+	SL_SIGNAL_L1I_REFILL,
+	SL_SIGNAL_L1D_REFILL,
+	SL_SIGNAL_L1D_LOAD_REFILL,
+	SL_SIGNAL_L1D_STORE_REFILL,
+	SL_SIGNAL_L1D_WRITE_BACK,
+	SL_SIGNAL_L2_REQUEST,
+	SL_SIGNAL_L2_DATA_REQUEST,
+	SL_SIGNAL_L2_READ,
+	SL_SIGNAL_L2_REFILL,
+	SL_SIGNAL_L2_WRITE_BACK,
+	SL_SIGNAL_BUS_ACCESS,
+
+	/* These happen between runs. */
+	SL_SIGNAL_EXCEPTION,
+	SL_SIGNAL_EXCEPTION_RETURN,
+	SL_SIGNAL_SYSCALL,
+	SL_SIGNAL_DATA_ABORT,
+	SL_SIGNAL_IRQ,
+
+	SL_SIGNALS
+};
+
+/* A set of signals is a 64-bit mask. */
+#define SL_SIGNAL(name)		  SL_BIT64(SL_SIGNAL_##name)
+#define SL_SIGNAL_RANGE(from, to) SL_BITS64(SL_SIGNAL_##to, SL_SIGNAL_##from)
+
+#define SL_SIGNALS_OF_BLOCKS   SL_SIGNAL_RANGE(LOAD, RETURN)
+#define SL_SIGNALS_OF_OPCODES  SL_SIGNAL_RANGE(BARRIER, CLEAR_EXCLUSIVE)
+#define SL_SIGNALS_OF_PIPELINE SL_SIGNAL_RANGE(MISPREDICT, BUS_ACCESS)
+#define SL_SIGNALS_OF_L2       SL_SIGNAL_RANGE(L2_REQUEST, BUS_ACCESS)
+#define SL_SIGNALS_OF_L1D      (SL_SIGNAL_RANGE(L1D_REFILL, L1D_WRITE_BACK) | SL_SIGNALS_OF_L2)
+#define SL_SIGNALS_OF_L1I      (SL_SIGNAL(L1I_REFILL) | SL_SIGNALS_OF_L2)
+#define SL_SIGNALS_OF_FETCHES  (SL_SIGNALS_OF_L1I | SL_SIGNAL(FETCH) | SL_SIGNAL(ITLB_REFILL))
+/* Only these need the addresses of loads and stores. */
+#define SL_SIGNALS_OF_ACCESSES (SL_SIGNALS_OF_L1D | SL_SIGNAL(DTLB_REFILL))
+
+/* An event that a PMU knows by number. */
+struct sl_pmu_event {
+	const char *name; /* NULL ends a table. */
+	uint16_t number;
+	enum sl_signal signal;
+	bool exact; /* Whether real hardware would count the same for the same instructions. */
+	const char *description;
+};
+
+static inline const struct sl_pmu_event *sl_pmu_event_find(const struct sl_pmu_event *table,
+							   uint64_t number)
+{
+	for (; table->name; table++)
+		if (table->number == number)
+			return table;
+	return NULL;
+}
+
+#endif

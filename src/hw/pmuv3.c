@@ -1,0 +1,223 @@
+#include "hw/pmuv3.h"
+
+#define CYCLES	     SL_PMUV3_CYCLE_COUNTER
+#define COUNTER_BITS (SL_BITS(SL_PMUV3_COUNTERS - 1, 0) | SL_BIT(CYCLES))
+#define FILTER_BITS  (SL_PMEVTYPER_SKIP_EL0 | SL_PMEVTYPER_SKIP_EL1 | SL_PMEVTYPER_WITH_EL2)
+
+/* The words of state. */
+enum {
+	CONTROL = 1,
+	ENABLED,
+	INTERRUPTING,
+	OVERFLOWED,
+	SELECTED,
+	TYPES,
+	VALUES = TYPES + CYCLES + 1,
+};
+
+_Static_assert(VALUES + CYCLES + 1 == SL_PMUV3_WORDS, "the state must have room for them");
+
+static struct sl_pmuv3 *pmu_of(struct sl_model *model)
+{
+	return SL_CONTAINER_OF(model, struct sl_pmuv3, model);
+}
+
+static void update_irq(struct sl_model *model)
+{
+	const uint64_t *state = model->state;
+
+	sl_model_set_irq(model, state[CONTROL] & SL_PMCR_ENABLE &&
+					state[OVERFLOWED] & state[INTERRUPTING]);
+}
+
+static uint64_t running(const struct sl_pmuv3 *pmu)
+{
+	return pmu->state[CONTROL] & SL_PMCR_ENABLE ? pmu->state[ENABLED] : 0;
+}
+
+static bool is_set_to(const struct sl_pmuv3 *pmu, unsigned int n, unsigned int event)
+{
+	return n < SL_PMUV3_COUNTERS && SL_GET(SL_PMEVTYPER_EVENT, pmu->state[TYPES + n]) == event;
+}
+
+static bool counts_at(const struct sl_pmuv3 *pmu, unsigned int n, unsigned int level)
+{
+	uint64_t type = pmu->state[TYPES + n];
+
+	if (level >= 2)
+		return type & SL_PMEVTYPER_WITH_EL2;
+	return !(type & (level == 0 ? SL_PMEVTYPER_SKIP_EL0 : SL_PMEVTYPER_SKIP_EL1));
+}
+
+static bool carries_on(const struct sl_pmuv3 *pmu, unsigned int n)
+{
+	return n % 2 == 0 && is_set_to(pmu, n + 1, SL_PMUV3_CHAIN) && running(pmu) & SL_BIT(n + 1);
+}
+
+/* The bits of counter @n whose wrapping is an overflow. */
+static uint64_t range_of(const struct sl_pmuv3 *pmu, unsigned int n)
+{
+	return n == CYCLES && pmu->state[CONTROL] & SL_PMCR_LONG_CYCLES ? UINT64_MAX : UINT32_MAX;
+}
+
+static void add(struct sl_pmuv3 *pmu, unsigned int n, uint64_t amount)
+{
+	uint64_t *value = &pmu->state[VALUES + n], sum = *value + amount;
+	bool overflows = amount > (~*value & range_of(pmu, n));
+
+	*value = n == CYCLES ? sum : (uint32_t)sum;
+	if (!overflows)
+		return;
+	pmu->state[OVERFLOWED] |= SL_BIT(n);
+	update_irq(&pmu->model);
+	if (carries_on(pmu, n))
+		add(pmu, n + 1, sum >> 32);
+}
+
+/* How many more events counter @n can take without an interrupt. */
+static uint64_t room_in(const struct sl_pmuv3 *pmu, unsigned int n)
+{
+	uint64_t room = ~pmu->state[VALUES + n] & range_of(pmu, n);
+
+	if (pmu->state[INTERRUPTING] & SL_BIT(n))
+		return room;
+	return carries_on(pmu, n) ? room_in(pmu, n + 1) << 32 | room : UINT64_MAX;
+}
+
+bool sl_pmuv3_is_counting(const struct sl_pmuv3 *pmu)
+{
+	return running(pmu);
+}
+
+void sl_pmuv3_ask(const struct sl_pmuv3 *pmu, unsigned int level, struct sl_tally *tally)
+{
+	SL_BITS_EACH(n, running(pmu)) {
+		uint64_t room = room_in(pmu, n);
+
+		if (!counts_at(pmu, n, level))
+			continue;
+		tally->wanted |= SL_BIT64(pmu->signals[n]);
+		if (room < UINT64_MAX)
+			sl_tally_limit(tally, pmu->signals[n], room + 1);
+	}
+}
+
+void sl_pmuv3_count(struct sl_pmuv3 *pmu, unsigned int level, const uint64_t *counts)
+{
+	SL_BITS_EACH(n, running(pmu))
+		if (counts_at(pmu, n, level))
+			add(pmu, n, counts[pmu->signals[n]]);
+}
+
+static void irq_written(struct sl_model *model, unsigned int n, uint64_t value)
+{
+	(void)n, (void)value;
+	update_irq(model);
+}
+
+static void control_written(struct sl_model *model, unsigned int n, uint64_t value)
+{
+	if (value & SL_PMCR_RESET_EVENTS)
+		for (n = 0; n < SL_PMUV3_COUNTERS; n++)
+			model->state[VALUES + n] = 0;
+	if (value & SL_PMCR_RESET_CYCLES)
+		model->state[VALUES + CYCLES] = 0;
+	update_irq(model);
+}
+
+static enum sl_signal signal_of(uint64_t type)
+{
+	const struct sl_pmu_event *event =
+		sl_pmu_event_find(sl_pmuv3_events, SL_GET(SL_PMEVTYPER_EVENT, type));
+
+	return event ? event->signal : SL_SIGNAL_NONE;
+}
+
+static void prepare_written(struct sl_model *model, unsigned int n, uint64_t value)
+{
+	(void)n;
+	*pmu_of(model)->prepared |= SL_BIT64(signal_of(value));
+}
+
+static void type_written(struct sl_model *model, unsigned int n, uint64_t value)
+{
+	pmu_of(model)->signals[n] = signal_of(value);
+	prepare_written(model, n, value);
+}
+
+/* Only a driver can reach the register, so the write comes from level 1. */
+static void increment_written(struct sl_model *model, unsigned int unused, uint64_t value)
+{
+	struct sl_pmuv3 *pmu = pmu_of(model);
+
+	(void)unused;
+	SL_BITS_EACH(n, value & running(pmu))
+		if (is_set_to(pmu, n, SL_PMUV3_SW_INCR) && counts_at(pmu, n, 1))
+			add(pmu, n, 1);
+}
+
+/* PMCEID0 and PMCEID1 have a bit for each of the first 64 events. */
+static uint64_t implemented_events(const struct sl_model *model, unsigned int n)
+{
+	uint64_t events = SL_BIT64(SL_PMUV3_CHAIN);
+
+	(void)model;
+	for (const struct sl_pmu_event *event = sl_pmuv3_events; event->name; event++)
+		if (event->number < 64)
+			events |= SL_BIT64(event->number);
+	return (uint32_t)(events >> 32 * n);
+}
+
+/* PMXEVTYPER and PMXEVCNTR, in that order, stand for the selected counter's registers. */
+static uint32_t selected_register(const struct sl_model *model, unsigned int n)
+{
+	uint32_t counter = (uint32_t)model->state[SELECTED];
+
+	return n == 0 ? SL_PMEVTYPER(counter) : SL_PMEVCNTR(counter);
+}
+
+static uint64_t selected_value(const struct sl_model *model, unsigned int n)
+{
+	return sl_model_peek(model, selected_register(model, n), 8);
+}
+
+static void selected_written(struct sl_model *model, unsigned int n, uint64_t value)
+{
+	sl_model_write(model, selected_register(model, n), 8, value);
+}
+
+/* clang-format off */
+static const struct sl_reg registers[] = {
+	{ "PMEVCNTR", SL_PMEVCNTR(0), .count = SL_PMUV3_COUNTERS, .stride = 1, .state = VALUES,
+	  .rw = UINT32_MAX },
+	{ "PMCCNTR", SL_PMCCNTR, .state = VALUES + CYCLES, .rw = UINT64_MAX },
+	{ "PMEVTYPER", SL_PMEVTYPER(0), .count = SL_PMUV3_COUNTERS, .stride = 1, .state = TYPES,
+	  .rw = SL_PMEVTYPER_EVENT | FILTER_BITS, .written = type_written },
+	{ "PMCCFILTR", SL_PMEVTYPER(CYCLES), .state = TYPES + CYCLES, .rw = FILTER_BITS },
+	{ "PMOVSSET", SL_PMOVSSET, .state = OVERFLOWED, .w1s = COUNTER_BITS, .written = irq_written },
+	{ "PMOVSCLR", SL_PMOVSCLR, .state = OVERFLOWED, .w1c = COUNTER_BITS, .written = irq_written },
+	{ "PMCNTENSET", SL_PMCNTENSET, .state = ENABLED, .w1s = COUNTER_BITS },
+	{ "PMCNTENCLR", SL_PMCNTENCLR, .state = ENABLED, .w1c = COUNTER_BITS },
+	{ "PMINTENSET", SL_PMINTENSET, .state = INTERRUPTING, .w1s = COUNTER_BITS,
+	  .written = irq_written },
+	{ "PMINTENCLR", SL_PMINTENCLR, .state = INTERRUPTING, .w1c = COUNTER_BITS,
+	  .written = irq_written },
+	{ "PMCR", SL_PMCR, .state = CONTROL, .reset = SL_FIELD(SL_PMCR_COUNTERS, SL_PMUV3_COUNTERS),
+	  .rw = SL_PMCR_ENABLE | SL_PMCR_LONG_CYCLES, .written = control_written },
+	{ "PMSWINC", SL_PMSWINC, .written = increment_written },
+	{ "PMSELR", SL_PMSELR, .state = SELECTED, .rw = SL_PMSELR_COUNTER },
+	{ "PMXEV", SL_PMXEVTYPER, .count = 2, .stride = 1, .value = selected_value,
+	  .written = selected_written },
+	{ "PMCEID", SL_PMCEID0, .count = 2, .stride = 1, .value = implemented_events },
+	{ "PMPREPARE", SL_PMPREPARE, .written = prepare_written },
+	{ 0 },
+};
+/* clang-format on */
+
+static const struct sl_model_type pmuv3_type = { .regs = registers };
+
+void sl_pmuv3_init(struct sl_pmuv3 *pmu, uint64_t *prepared)
+{
+	*pmu = (struct sl_pmuv3){ .signals[CYCLES] = SL_SIGNAL_CYCLE, .prepared = prepared };
+	sl_model_init(&pmu->model, &pmuv3_type, pmu->state);
+}

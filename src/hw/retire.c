@@ -1,0 +1,165 @@
+#include "hw/retire.h"
+
+/* How often @block raises @signal, given that @next ran after it. */
+static inline unsigned int weigh(const struct sl_block *block, uint64_t next, enum sl_signal signal)
+{
+	switch (signal) {
+	case SL_SIGNAL_INSTRUCTION:
+		return block->length;
+	case SL_SIGNAL_CYCLE:
+		return block->cycles;
+	case SL_SIGNAL_LOAD:
+		return block->loads;
+	case SL_SIGNAL_STORE:
+		return block->stores;
+	case SL_SIGNAL_LOAD_OR_STORE:
+		return (unsigned int)block->loads + block->stores;
+	case SL_SIGNAL_BRANCH:
+		return (block->class & SL_A64_BRANCH) != 0;
+	case SL_SIGNAL_DIRECT_BRANCH:
+		return (block->class & SL_A64_DIRECT) != 0;
+	case SL_SIGNAL_RETURN:
+		return (block->class & SL_A64_RETURN) != 0;
+	case SL_SIGNAL_TAKEN_BRANCH:
+		/* As sl_block_taken(), but with no branch of our own to mispredict. */
+		return ((block->class & SL_A64_BRANCH) != 0) &
+		       (!(block->class & SL_A64_CONDITIONAL) | (next != sl_block_end(block)));
+	default:
+		return 0;
+	}
+}
+
+static struct sl_block part_in_run(const struct sl_run *run, size_t index)
+{
+	return sl_block_slice(&run->blocks[run->path[index]], sl_run_from(run, index),
+			      sl_run_to(run, index));
+}
+
+static unsigned int weigh_part(const struct sl_run *run, size_t index, enum sl_signal signal)
+{
+	struct sl_block part = part_in_run(run, index);
+
+	return weigh(&part, sl_run_after(run, index), signal);
+}
+
+/* The block at @index raises @signal at least @limit times. */
+static void cut_in_block(struct sl_run *run, size_t index, enum sl_signal signal, uint64_t limit)
+{
+	const struct sl_block *block = &run->blocks[run->path[index]];
+	unsigned int to = sl_run_from(run, index);
+
+	if (signal == SL_SIGNAL_INSTRUCTION) {
+		to += (unsigned int)limit;
+	} else {
+		for (uint64_t sum = 0; sum < limit; to++) {
+			struct sl_block one = sl_block_slice(block, to, to + 1);
+
+			sum += weigh(&one, sl_run_after(run, index), signal);
+		}
+	}
+	sl_run_cut(run, index + 1, to);
+}
+
+static void cut_at(struct sl_run *run, enum sl_signal signal, uint64_t limit)
+{
+	for (size_t i = 0; i < run->count; i++) {
+		bool whole = i > 0 && i + 1 < run->count;
+		unsigned int weight =
+			whole ? weigh(&run->blocks[run->path[i]], sl_run_after(run, i), signal)
+			      : weigh_part(run, i, signal);
+
+		if (weight >= limit) {
+			cut_in_block(run, i, signal, limit);
+			return;
+		}
+		limit -= weight;
+	}
+}
+
+/* No more than this many times can @run raise @signal. */
+static uint64_t ceiling(const struct sl_run *run, enum sl_signal signal)
+{
+	if (signal == SL_SIGNAL_CYCLE)
+		return run->cycles;
+	return signal == SL_SIGNAL_LOAD_OR_STORE ? 2 * run->instructions : run->instructions;
+}
+
+void sl_retire_cut(struct sl_run *run, const struct sl_tally *tally)
+{
+	SL_BITS_EACH(signal, tally->limited & SL_SIGNAL_RANGE(INSTRUCTION, RETURN))
+		if (tally->limits[signal] <= ceiling(run, signal))
+			cut_at(run, signal, tally->limits[signal]);
+}
+
+/* Kept apart from the tally so that the compiler can hold it in registers. */
+struct block_sums {
+	uint64_t loads, stores, branches, direct, taken, returns;
+};
+
+static inline void add_block(struct block_sums *sums, const struct sl_block *block, uint64_t next)
+{
+	sums->loads += weigh(block, next, SL_SIGNAL_LOAD);
+	sums->stores += weigh(block, next, SL_SIGNAL_STORE);
+	sums->branches += weigh(block, next, SL_SIGNAL_BRANCH);
+	sums->direct += weigh(block, next, SL_SIGNAL_DIRECT_BRANCH);
+	sums->taken += weigh(block, next, SL_SIGNAL_TAKEN_BRANCH);
+	sums->returns += weigh(block, next, SL_SIGNAL_RETURN);
+}
+
+static void count_blocks(const struct sl_run *run, uint64_t *counts)
+{
+	struct block_sums sums = { 0 };
+	struct sl_block edge = part_in_run(run, 0);
+	size_t last = run->count - 1;
+
+	add_block(&sums, &edge, sl_run_after(run, 0));
+	for (size_t i = 1; i < last; i++)
+		add_block(&sums, &run->blocks[run->path[i]], run->blocks[run->path[i + 1]].address);
+	if (last > 0) {
+		edge = part_in_run(run, last);
+		add_block(&sums, &edge, run->next);
+	}
+	counts[SL_SIGNAL_LOAD] = sums.loads;
+	counts[SL_SIGNAL_STORE] = sums.stores;
+	counts[SL_SIGNAL_LOAD_OR_STORE] = sums.loads + sums.stores;
+	counts[SL_SIGNAL_BRANCH] = sums.branches;
+	counts[SL_SIGNAL_DIRECT_BRANCH] = sums.direct;
+	counts[SL_SIGNAL_TAKEN_BRANCH] = sums.taken;
+	counts[SL_SIGNAL_RETURN] = sums.returns;
+}
+
+static inline enum sl_signal opcode_signal(uint32_t opcode)
+{
+	if ((opcode & 0x3f800000) == 0x08000000) {
+		if ((opcode & 0x80200000) == 0x00200000) /* CASP shares their encoding. */
+			return SL_SIGNAL_NONE;
+		return opcode & SL_BIT(22) ? SL_SIGNAL_LOAD_EXCLUSIVE : SL_SIGNAL_STORE_EXCLUSIVE;
+	}
+	if ((opcode & 0xfffff0df) == 0xd503309f) /* DSB, DMB */
+		return SL_SIGNAL_BARRIER;
+	return (opcode & 0xfffff0ff) == 0xd503305f ? SL_SIGNAL_CLEAR_EXCLUSIVE : SL_SIGNAL_NONE;
+}
+
+static void count_opcodes(const struct sl_run *run, uint64_t *counts)
+{
+	for (size_t i = 0; i < run->count; i++) {
+		const uint32_t *code = run->blocks[run->path[i]].code;
+
+		for (unsigned int at = sl_run_from(run, i), to = sl_run_to(run, i); at < to; at++) {
+			enum sl_signal signal = opcode_signal(code[at]);
+
+			if (signal != SL_SIGNAL_NONE)
+				counts[signal]++;
+		}
+	}
+}
+
+void sl_retire_count(const struct sl_run *run, struct sl_tally *tally)
+{
+	tally->counts[SL_SIGNAL_INSTRUCTION] = run->instructions;
+	tally->counts[SL_SIGNAL_CYCLE] = run->cycles;
+	if (tally->wanted & SL_SIGNALS_OF_BLOCKS)
+		count_blocks(run, tally->counts);
+	if (tally->wanted & SL_SIGNALS_OF_OPCODES)
+		count_opcodes(run, tally->counts);
+}

@@ -1,0 +1,28 @@
+/* The counting side of a board: each core's pipeline and PMU, and each cluster's L2 and its PMU. */
+#ifndef SL_SOC_COUNTERS_H
+#define SL_SOC_COUNTERS_H
+
+#include "arch/platform.h"
+#include "arch/run.h"
+#include "hw/model.h"
+
+struct sl_counters;
+
+/* Borrows @platform. */
+enum sl_status sl_counters_new(const struct sl_platform *platform, struct sl_counters **counters,
+			       struct sl_error *err);
+/* Accepts NULL. */
+void sl_counters_free(struct sl_counters *counters);
+
+/* The system registers of the PMUs that serve @cpu. The platform says which there are. */
+struct sl_model *sl_counters_core_pmu(struct sl_counters *counters, int cpu);
+struct sl_model *sl_counters_l2_pmu(struct sl_counters *counters, int cpu);
+
+/* As their namesakes in soc.h. */
+void sl_counters_enter(struct sl_counters *counters, int cpu, const struct sl_context *context);
+void sl_counters_run(struct sl_counters *counters, int cpu, struct sl_run *run);
+void sl_counters_exception(struct sl_counters *counters, int cpu, enum sl_exception exception);
+void sl_counters_advance(struct sl_counters *counters, uint64_t time);
+bool sl_counters_want_accesses(const struct sl_counters *counters);
+
+#endif
