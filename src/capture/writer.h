@@ -8,17 +8,10 @@
 #include "base/cpuset.h"
 #include "base/vec.h"
 
-/* One opening of an event: records name it by this ID. */
-struct sl_event_id {
-	uint64_t id;
-	int32_t thread, cpu; /* Each may be -1. */
-	uint32_t ring;
-};
-
 struct sl_recorded_event {
 	const char *name;
 	struct sl_perf_attr attr;
-	SL_VEC(struct sl_event_id) ids; /* Grows when CPUs come online. */
+	SL_VEC(uint64_t) ids; /* One per opening, so it grows when CPUs come online. */
 };
 
 struct sl_recorded_pmu {
@@ -48,7 +41,18 @@ struct sl_writer {
 	const struct sl_writer_ops *ops;
 };
 
-/* Every record has PERF_SAMPLE_IDENTIFIER, TID, TIME and CPU. */
+/* Every event has these in its sample_type, */
+#define SL_RECORDED_FIELDS \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+/* so every record of the kernel's but a sample ends with this. */
+struct sl_record_trailer {
+	uint32_t pid, tid;
+	uint64_t time;
+	uint32_t cpu, padding;
+	uint64_t id;
+};
+
 struct sl_writer_ops {
 	/* The program has started: only now is an earlier capture of that name moved aside. */
 	enum sl_status (*commit)(struct sl_writer *writer, struct sl_error *err);

@@ -15,9 +15,11 @@ struct sl_ring_sizes {
 
 /* How an event takes part, beside what its attr says. */
 enum sl_event_role {
-	SL_ROLE_SAMPLES,  /* Its samples go into the capture. */
-	SL_ROLE_AUX,	  /* It fills the AUX ring, and must come first. */
-	SL_ROLE_SILENT,	  /* It pauses or resumes, and writes nothing. */
+	SL_ROLE_SAMPLES, /* Its samples go into the capture. */
+	SL_ROLE_AUX,	 /* It fills the AUX ring, and must come first. */
+	SL_ROLE_SILENT,	 /* It pauses or resumes, and writes nothing. */
+	SL_ROLE_PACER, /* A counter that does so. Its samples are left out, but not its throttling.
+			*/
 	SL_ROLE_SNAPSHOT, /* Its sample asks for a snapshot. */
 };
 
@@ -31,13 +33,15 @@ struct sl_recorder_options {
 	 */
 	const sl_event_list *events;
 	const enum sl_event_role *roles; /* One per event; NULL if all of them sample. */
-	const struct sl_cpuset *cpus;	 /* NULL for all that are in scope. */
 	bool switches;			 /* Record context switches. */
 	bool code;			 /* Save the code that has no file. */
 
 	/* For an AUX event. */
 	bool snapshot;		 /* Keep only the newest trace. */
 	uint64_t drain_interval; /* In nanoseconds; 0 leaves draining to the kernel. */
+	bool drain_all; /* Also sinks that several threads share, though that leaves gaps. */
+	uint64_t described_config;	 /* More bits for its config, in the capture only. */
+	const struct sl_cpuset *tracers; /* The CPUs that have one. */
 };
 
 struct sl_recorder_totals {
@@ -46,6 +50,7 @@ struct sl_recorder_totals {
 	uint64_t file_size;
 	uint64_t samples, lost_records, throttles;
 	uint64_t aux_bytes, truncations, snapshots;
+	uint64_t windows, empty_windows; /* That pacers opened. */
 };
 
 struct sl_recorder;
@@ -59,6 +64,8 @@ enum sl_status sl_recorder_add(struct sl_recorder *recorder, const struct perf_e
 /* Releases the program, records until it ends, and finishes the capture, even after a failure. */
 enum sl_status sl_recorder_run(struct sl_recorder *recorder, struct sl_recorder_totals *totals,
 			       struct sl_error *err);
+/* The CPUs whose trace is recorded: those in scope, less the ones that had to be dropped. */
+struct sl_cpuset sl_recorder_traced_cpus(const struct sl_recorder *recorder);
 /* What the event at @index has counted, over all CPUs. */
 uint64_t sl_recorder_count(struct sl_recorder *recorder, size_t index);
 /* Accepts NULL. */

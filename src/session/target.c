@@ -1,5 +1,6 @@
 #include "session/target.h"
 
+#include <stdio.h>
 #include <time.h>
 
 #include "base/parse.h"
@@ -57,6 +58,15 @@ static enum sl_status pass_option(struct sl_target *target, const char *name, co
 	return value ? sl_kernel_set_option(target->kernel, name, value, err) : SL_OK;
 }
 
+/* Where the kernel lets us choose, a program starts on a CPU that is being watched. */
+static void suggest_first_cpu(struct sl_target *target)
+{
+	char cpu[16];
+
+	snprintf(cpu, sizeof(cpu), "%d", sl_cpuset_next(&target->cpus, -1));
+	sl_kernel_set_option(target->kernel, "start-cpu", cpu, NULL);
+}
+
 enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_options *options,
 			      struct sl_error *err)
 {
@@ -85,7 +95,9 @@ enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_o
 	SL_TRY(pass_option(target, "hotplug", options->hotplug, err));
 	SL_TRY(pass_option(target, "migrate", options->migrate, err));
 	SL_TRY(sl_pmus_load(&target->pmus, target->kernel, err));
-	return choose_cpus(target, err);
+	SL_TRY(choose_cpus(target, err));
+	suggest_first_cpu(target);
+	return SL_OK;
 }
 
 void sl_target_free(struct sl_target *target)

@@ -1,0 +1,121 @@
+/* The recorder's part in moving trace: from sinks to AUX rings, and from there to the capture. */
+#include "session/recorder_parts.h"
+
+static enum sl_status write_record(struct sl_recorder *recorder, const struct sl_station *station,
+				   struct sl_aux_record record, struct sl_error *err)
+{
+	record.aux.offset += station->aux_base;
+	return recorder->writer->ops->record(recorder->writer, station->cpu, &record.aux.header,
+					     err);
+}
+
+/* In a snapshot's ring, a record's offset is where its trace ends. */
+static enum sl_status hold(struct sl_station *station, const struct sl_aux_record *record,
+			   struct sl_error *err)
+{
+	while (station->held.count &&
+	       station->held.items[0].aux.offset + station->ring.aux_size <= record->aux.offset)
+		sl_vec_remove(&station->held, 0);
+	return sl_vec_push(&station->held, *record) ? SL_OK : sl_fail_memory(err);
+}
+
+enum sl_status sl_aux_take_record(struct sl_recorder *recorder, struct sl_station *station,
+				  const struct perf_event_header *record, struct sl_error *err)
+{
+	struct sl_aux_record copy;
+
+	if (record->size != sizeof(copy))
+		return sl_fail(err, SL_E_FORMAT, "the kernel sent an AUX record of %u bytes",
+			       record->size);
+	memcpy(&copy, record, sizeof(copy));
+	if (copy.aux.flags & PERF_AUX_FLAG_TRUNCATED) {
+		station->truncated = true;
+		recorder->totals.truncations++;
+	}
+	if (recorder->options->snapshot && copy.aux.size)
+		return hold(station, &copy, err);
+	return write_record(recorder, station, copy, err);
+}
+
+/* perf decodes only what lies wholly inside a snapshot, so the oldest record is cut to fit. */
+static enum sl_status release_held(struct sl_recorder *recorder, struct sl_station *station,
+				   uint64_t start, struct sl_error *err)
+{
+	SL_VEC_EACH(record, &station->held) {
+		if (record->aux.offset <= start)
+			continue;
+		record->aux.size = SL_MIN(record->aux.size, record->aux.offset - start);
+		SL_TRY(write_record(recorder, station, *record, err));
+	}
+	station->held.count = 0;
+	return SL_OK;
+}
+
+static void control_tracers(struct sl_recorder *recorder, const struct sl_station *station,
+			    unsigned long request, uintptr_t argument)
+{
+	/* This fails only for an event whose thread or CPU has gone, which then needs nothing. */
+	SL_VEC_EACH(opening, &station->openings)
+		if (opening->channel->role == SL_ROLE_AUX)
+			sl_kernel_ioctl(recorder->kernel, opening->handle, request, argument, NULL);
+}
+
+static enum sl_status write_span(struct sl_recorder *recorder, struct sl_station *station,
+				 const struct sl_ring_span *span, struct sl_error *err)
+{
+	struct sl_aux_chunk chunk = {
+		.position = station->aux_base + span->position,
+		.ring = station->index,
+		.cpu = station->cpu,
+		.thread = station->cpu < 0 ? station->thread : recorder->target->threads.items[0],
+	};
+
+	for (size_t i = 0; i < SL_COUNT(chunk.parts); i++)
+		chunk.parts[i] =
+			(struct iovec){ (void *)span->parts[i].bytes, span->parts[i].size };
+	SL_TRY(release_held(recorder, station, span->position, err));
+	SL_TRY(recorder->writer->ops->aux(recorder->writer, &chunk, err));
+	station->aux_read = span->position + span->size;
+	recorder->totals.aux_bytes += span->size;
+	return SL_OK;
+}
+
+enum sl_status sl_aux_save(struct sl_recorder *recorder, struct sl_station *station,
+			   const struct sl_ring_span *span, struct sl_error *err)
+{
+	bool streams = span->size && !recorder->options->snapshot;
+
+	if (span->size)
+		SL_TRY(write_span(recorder, station, span, err));
+	if (streams)
+		sl_ring_consume_aux(&station->ring, span);
+	/* The kernel disables an event that lost trace; if its ring was full, with no record. */
+	if (recorder->running && (streams || station->truncated))
+		control_tracers(recorder, station, PERF_EVENT_IOC_ENABLE, 0);
+	station->truncated = false;
+	return SL_OK;
+}
+
+void sl_aux_switch_all(struct sl_recorder *recorder, bool on)
+{
+	SL_VEC_EACH(station, &recorder->stations)
+		control_tracers(recorder, station,
+				on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/*
+ * Setting an event's period stops and starts it in one interrupt, which drains its sink while no
+ * user code runs. But that reaches neither inherited events nor a sink that others are using.
+ */
+void sl_aux_drain_sinks(struct sl_recorder *recorder)
+{
+	const uint64_t period = 1;
+
+	if (recorder->options->drain_all) {
+		sl_aux_switch_all(recorder, false);
+		sl_aux_switch_all(recorder, true);
+		return;
+	}
+	SL_VEC_EACH(station, &recorder->stations)
+		control_tracers(recorder, station, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
+}

@@ -1,0 +1,99 @@
+/* What the recorder's files share. */
+#ifndef SL_SESSION_RECORDER_PARTS_H
+#define SL_SESSION_RECORDER_PARTS_H
+
+#include "base/map.h"
+#include "session/recorder.h"
+
+/* One form of one event, ready to be opened. */
+struct sl_channel {
+	const struct sl_event_spec *event;
+	const struct sl_pmu_info *pmu;
+	enum sl_event_role role;
+	bool leads;
+	bool tracks; /* It is the recorder's own, for mappings and threads. */
+	struct sl_perf_attr attr;
+	size_t recorded; /* Its index in the recording's events, unless it is silent. */
+	uint64_t count;	 /* What its openings had counted when they were closed. */
+};
+
+struct sl_opening {
+	int handle;
+	struct sl_channel *channel;
+};
+
+struct sl_aux_record {
+	struct sl_perf_aux aux;
+	struct sl_record_trailer trailer;
+};
+
+/* A ring and the events that write to it: those of one CPU or, if unbound, of one thread. */
+struct sl_station {
+	int cpu;
+	pid_t thread;	/* -1 unless it is unbound. */
+	uint32_t index; /* perf takes this to be the CPU, if there is one. */
+	SL_VEC(struct sl_opening) openings;
+	int owner; /* The event whose ring it is. */
+	struct sl_ring ring;
+	char *dropped; /* Why its CPU is not traced, or NULL. */
+
+	uint64_t aux_read; /* How far the AUX ring has been read. */
+	uint64_t aux_base; /* Positions in the capture go on from those of the CPU's earlier rings.
+			    */
+	bool truncated;
+	SL_VEC(struct sl_aux_record) held; /* Those whose trace a snapshot could still save. */
+	uint64_t resumed_at; /* The time of a pacer's sample, while its window is open. */
+};
+
+struct sl_recorder {
+	struct sl_target *target;
+	struct sl_kernel *kernel;
+	const struct sl_recorder_options *options;
+	struct sl_ring_sizes sizes;
+
+	sl_event_list tracking;
+	SL_VEC(struct sl_channel) channels;
+	SL_VEC(struct sl_station) stations;
+	struct sl_map watched; /* From an ID to its channel, if its samples are only for us. */
+
+	struct sl_recording recording;
+	struct sl_writer *writer;
+	struct sl_recorder_totals totals;
+	bool committed, running;
+	bool snapshot_due, triggered;
+	sig_atomic_t snapshots_asked;
+	union sl_record_copy copy;
+};
+
+/* stations.c */
+
+enum sl_status sl_stations_open(struct sl_recorder *recorder, struct sl_error *err);
+enum sl_status sl_station_open(struct sl_recorder *recorder, struct sl_station *station,
+			       struct sl_error *err);
+void sl_station_close(struct sl_recorder *recorder, struct sl_station *station);
+/* Enables every group. */
+enum sl_status sl_station_start(struct sl_recorder *recorder, struct sl_station *station,
+				struct sl_error *err);
+uint64_t sl_opening_count(struct sl_recorder *recorder, const struct sl_opening *opening);
+
+/* aux_rings.c */
+
+/* Takes a PERF_RECORD_AUX from the data ring. */
+enum sl_status sl_aux_take_record(struct sl_recorder *recorder, struct sl_station *station,
+				  const struct perf_event_header *record, struct sl_error *err);
+/* Writes @span, which was found before the data ring was emptied, and tracing goes on. */
+enum sl_status sl_aux_save(struct sl_recorder *recorder, struct sl_station *station,
+			   const struct sl_ring_span *span, struct sl_error *err);
+/* Stops or starts every tracer. A sink is drained when its last tracer stops. */
+void sl_aux_switch_all(struct sl_recorder *recorder, bool on);
+void sl_aux_drain_sinks(struct sl_recorder *recorder);
+
+/* existing.c */
+
+/* Makes up the records that the kernel would have sent, had we been there from the start. */
+enum sl_status sl_record_existing(struct sl_recorder *recorder, struct sl_error *err);
+/* If @mapping is code that has no file, and the kernel does not send it, saves it. */
+enum sl_status sl_record_code(struct sl_recorder *recorder, const struct sl_perf_mmap2 *mapping,
+			      struct sl_error *err);
+
+#endif
