@@ -1,6 +1,8 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -66,6 +68,46 @@ enum sl_status sl_file_read(const char *path, struct sl_buffer *contents, struct
 			  : sl_buffer_check(contents, err);
 	close(fd);
 	return status;
+}
+
+static bool can_run(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+}
+
+static bool search_path(const char *name, char path[PATH_MAX])
+{
+	const char *folders = getenv("PATH"), *end;
+
+	for (folders = folders ? folders : "/usr/bin:/bin";; folders = end + 1) {
+		end = strchrnul(folders, ':');
+		snprintf(path, PATH_MAX, "%.*s%s/%s", (int)(end - folders), folders,
+			 end == folders ? "." : "", name);
+		if (can_run(path))
+			return true;
+		if (!*end)
+			return false;
+	}
+}
+
+enum sl_status sl_find_program(const char *name, char path[PATH_MAX], struct sl_error *err)
+{
+	if (!strchr(name, '/')) {
+		if (search_path(name, path))
+			return SL_OK;
+		return sl_fail(err, SL_E_NOT_FOUND,
+			       "no such program on the PATH: %s; give its folder too", name);
+	}
+	if (access(name, F_OK) != 0)
+		return sl_fail(err, SL_E_NOT_FOUND, "no such program: %s; check the path", name);
+	if (!can_run(name))
+		return sl_fail(err, SL_E_INVALID,
+			       "%s is not an executable file; check the path, or use chmod +x",
+			       name);
+	snprintf(path, PATH_MAX, "%s", name);
+	return SL_OK;
 }
 
 const char *sl_path_name(const char *path)

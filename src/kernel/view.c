@@ -1,0 +1,128 @@
+/* Reading the view of /sys and /proc, whichever back end it comes from. */
+#include "kernel/backend.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/parse.h"
+
+/* Fills the array @path from the calling function's @format and what follows it. */
+#define FORMAT_PATH(path, format)                              \
+	do {                                                   \
+		va_list values;                                \
+		va_start(values, format);                      \
+		vsnprintf(path, sizeof(path), format, values); \
+		va_end(values);                                \
+	} while (0)
+
+static enum sl_status read_text(struct sl_kernel *kernel, const char *path, struct sl_buffer *text,
+				struct sl_error *err)
+{
+	sl_buffer_clear(text);
+	SL_TRY(kernel->ops->view(kernel, path, text, err));
+	if (text->size && text->data[text->size - 1] == '\n')
+		text->data[--text->size] = '\0';
+	return sl_buffer_check(text, err);
+}
+
+enum sl_status sl_kernel_view(struct sl_kernel *kernel, struct sl_buffer *text,
+			      struct sl_error *err, const char *path, ...)
+{
+	char full[PATH_MAX];
+
+	FORMAT_PATH(full, path);
+	return read_text(kernel, full, text, err);
+}
+
+static enum sl_status parse_signed(const char *text, uint64_t *number, struct sl_error *err)
+{
+	const bool negative = text[0] == '-';
+
+	SL_TRY(sl_parse_number(text + negative, number, err));
+	if (negative)
+		*number = -*number;
+	return SL_OK;
+}
+
+enum sl_status sl_kernel_view_number(struct sl_kernel *kernel, uint64_t *number,
+				     struct sl_error *err, const char *path, ...)
+{
+	struct sl_buffer text = { 0 };
+	enum sl_status status;
+	char full[PATH_MAX];
+
+	FORMAT_PATH(full, path);
+	status = read_text(kernel, full, &text, err);
+	if (status == SL_OK && parse_signed(sl_buffer_text(&text), number, NULL) != SL_OK)
+		status = sl_fail(err, SL_E_FORMAT, "%s does not hold a number", full);
+	sl_buffer_free(&text);
+	return status;
+}
+
+enum sl_status sl_kernel_view_cpus(struct sl_kernel *kernel, struct sl_cpuset *cpus,
+				   struct sl_error *err, const char *path, ...)
+{
+	struct sl_buffer text = { 0 };
+	enum sl_status status;
+	char full[PATH_MAX];
+
+	FORMAT_PATH(full, path);
+	status = read_text(kernel, full, &text, err);
+	if (status == SL_OK && sl_cpuset_parse(sl_buffer_text(&text), cpus, NULL) != SL_OK)
+		status = sl_fail(err, SL_E_FORMAT, "%s does not hold a list of CPUs", full);
+	sl_buffer_free(&text);
+	return status;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void drop_repeats(sl_names *names)
+{
+	size_t kept = 0;
+
+	SL_VEC_EACH(name, names) {
+		if (kept && strcmp(names->items[kept - 1], *name) == 0)
+			free(*name);
+		else
+			names->items[kept++] = *name;
+	}
+	names->count = kept;
+}
+
+enum sl_status sl_kernel_list(struct sl_kernel *kernel, sl_names *names, struct sl_error *err,
+			      const char *path, ...)
+{
+	enum sl_status status;
+	char full[PATH_MAX];
+
+	FORMAT_PATH(full, path);
+	status = kernel->ops->list(kernel, full, names, err);
+	if (status != SL_OK) {
+		sl_names_free(names);
+		return status;
+	}
+	sl_vec_sort(names, compare_names);
+	drop_repeats(names);
+	return SL_OK;
+}
+
+enum sl_status sl_names_add(sl_names *names, const char *name, size_t length, struct sl_error *err)
+{
+	char *copy = strndup(name, length);
+
+	if (copy && sl_vec_push(names, copy))
+		return SL_OK;
+	free(copy);
+	return sl_fail_memory(err);
+}
+
+void sl_names_free(sl_names *names)
+{
+	SL_VEC_EACH(name, names)
+		free(*name);
+	sl_vec_free(names);
+}
