@@ -17,7 +17,6 @@
 #include "kernel/backend.h"
 #include "kernel/hotplug.h"
 #include "kernel/process.h"
-#include "kernel/refusal.h"
 
 /* Bounds the wait for a signal that came just before the poll. */
 #define LONGEST_POLL (100 * SL_MILLISECOND)
@@ -120,10 +119,9 @@ static enum sl_status host_open(struct sl_kernel *kernel, const struct sl_perf_a
 				  PERF_FLAG_FD_CLOEXEC);
 		errnum = errno;
 	} while (fd < 0 && errnum == EMFILE && raise_file_limit());
-	if (fd < 0) {
-		sl_explain_open(kernel, attr, pid, cpu, errnum, err);
-		return SL_E_SYSTEM;
-	}
+	errno = errnum;
+	if (fd < 0)
+		return sl_fail_errno(err, "the kernel refused the event");
 	if (!sl_vec_extend(&host->descriptors, (size_t)fd + 1)) {
 		close(fd);
 		return sl_fail_memory(err);
@@ -193,10 +191,8 @@ static enum sl_status host_map(struct sl_kernel *kernel, int event, uint64_t off
 				 "event %d is closed or already mapped", event);
 	*memory = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, event,
 		       (off_t)offset);
-	if (*memory == MAP_FAILED) {
-		sl_explain_map(size, is_aux, errno, err);
-		return SL_E_SYSTEM;
-	}
+	if (*memory == MAP_FAILED)
+		return sl_fail_errno(err, "cannot map a ring of %zu KiB", size / SL_KIB);
 	descriptor->maps[is_aux].memory = *memory;
 	descriptor->maps[is_aux].size = size;
 	descriptor->polled = true;

@@ -191,7 +191,7 @@ enum sl_status sl_pmu_register(struct sl_perf *perf, struct sl_pmu *pmu, struct 
 void sl_pmu_migrate(struct sl_pmu *pmu, int from, int to);
 
 /*
- * Creates or replaces a file of the sysfs view, adding a newline. Folders exist by having files.
+ * Creates or replaces a file of the sysfs view; it needs no newline. Folders exist by having files.
  * A PMU's @path, such as "format/event", is taken from its own folder.
  */
 SL_PRINTF(4, 5)

@@ -1,0 +1,204 @@
+/* Overflows: the sample, the next period, and throttling. */
+#include "perfcore/core.h"
+
+#define TICKS_PER_SECOND (SL_SECOND / SL_TICK)
+/* The header, the nine plain fields, a read, and a call chain with its length and its marker. */
+#define MAX_SAMPLE_WORDS (10 + SL_MAX_READ + 2 + SL_MAX_STACK)
+
+void sl_event_set_period(struct event *event, uint64_t period)
+{
+	event->base.period = event->base.last_period = period;
+	event->base.period_left = (int64_t)period;
+}
+
+static size_t frames_wanted(const struct sl_perf_attr *attr)
+{
+	if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN) || attr->exclude_callchain_user)
+		return 0;
+	return attr->sample_max_stack ? attr->sample_max_stack : SL_MAX_STACK;
+}
+
+static uint64_t *put_plain_fields(uint64_t *word, const struct event *event, uint64_t address)
+{
+	const struct sl_perf *perf = sl_event_perf(event);
+	const int cpu = event->base.oncpu;
+	const struct {
+		uint64_t field, value;
+	} in_order[] = {
+		{ PERF_SAMPLE_IDENTIFIER, event->base.id },
+		{ PERF_SAMPLE_IP, address },
+		{ PERF_SAMPLE_TID, sl_task_word(perf->cpus[cpu].task) },
+		{ PERF_SAMPLE_TIME, sl_perf_now(perf, cpu) },
+		{ PERF_SAMPLE_ADDR, 0 },
+		{ PERF_SAMPLE_ID, event->base.id },
+		{ PERF_SAMPLE_STREAM_ID, event->serial },
+		{ PERF_SAMPLE_CPU, (uint64_t)cpu },
+		{ PERF_SAMPLE_PERIOD, event->base.last_period },
+	};
+
+	for (size_t i = 0; i < SL_COUNT(in_order); i++)
+		if (event->base.attr.sample_type & in_order[i].field)
+			*word++ = in_order[i].value;
+	return word;
+}
+
+static uint64_t *put_call_chain(uint64_t *word, const uint64_t *frames, size_t depth)
+{
+	*word++ = depth ? depth + 1 : 0;
+	if (depth)
+		*word++ = (uint64_t)PERF_CONTEXT_USER;
+	memcpy(word, frames, depth * sizeof(*frames));
+	return word + depth;
+}
+
+/* The board runs no kernel code, so every sample is of user code, and an idle CPU gives none. */
+static void write_sample(struct event *event)
+{
+	struct sl_perf *perf = sl_event_perf(event);
+	const struct sl_perf_attr *attr = &event->base.attr;
+	const size_t wanted = frames_wanted(attr);
+	const int cpu = event->base.oncpu;
+	union {
+		struct perf_event_header header;
+		uint64_t words[MAX_SAMPLE_WORDS];
+	} sample;
+	uint64_t frames[SL_MAX_STACK], *word;
+	size_t depth;
+
+	if (!event->family->ring || !perf->cpus[cpu].task)
+		return;
+	depth = perf->host->stack(perf->host, cpu, frames, SL_MAX(wanted, 1));
+	word = put_plain_fields(sample.words + 1, event, depth ? frames[0] : 0);
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		word += sl_event_format(event, false, word);
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		word = put_call_chain(word, frames, SL_MIN(depth, wanted));
+	sample.header = (struct perf_event_header){
+		PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_EXACT_IP,
+		(uint16_t)((size_t)(word - sample.words) * sizeof(*word))
+	};
+	sl_event_write(event, cpu, &sample.header);
+}
+
+/* Moves the period an eighth of the way to the one that would have given the frequency. */
+static void adjust_period(struct sl_event *event, uint64_t count, uint64_t nanoseconds)
+{
+	const double ideal = (double)count * SL_SECOND /
+			     ((double)SL_MAX(nanoseconds, 1) * (double)event->attr.sample_freq);
+	const uint64_t target = (uint64_t)SL_MIN(SL_MAX(ideal, 1), 0x1p56);
+
+	if (target > event->period)
+		event->period += (target - event->period + 7) / 8;
+	else
+		event->period -= (event->period - target + 7) / 8;
+}
+
+static void start_next_period(struct event *event)
+{
+	struct sl_event *base = &event->base;
+
+	if (base->attr.freq) {
+		sl_event_settle(event);
+		adjust_period(base, base->last_period,
+			      event->running - event->pace.overflow_running);
+		event->pace.overflow_running = event->running;
+	}
+	/* What ran over counts towards the next period, unless it is a whole one. */
+	base->last_period = base->period;
+	base->period_left += (int64_t)base->period;
+	if (base->period_left <= 0)
+		base->period_left = (int64_t)base->period;
+}
+
+static void note_throttle(struct event *event, uint32_t type)
+{
+	const int cpu = event->base.oncpu;
+	const struct sl_perf_throttle record = { { type, 0, sizeof(record) },
+						 sl_perf_now(sl_event_perf(event), cpu),
+						 event->base.id,
+						 event->serial };
+
+	event->pace.throttled = type == PERF_RECORD_THROTTLE;
+	sl_event_write(event, cpu, &record.header);
+}
+
+static bool throttle(struct event *event)
+{
+	struct sl_perf *perf = sl_event_perf(event);
+	const int cpu = event->base.oncpu;
+	const uint64_t tick = sl_perf_now(perf, cpu) / SL_TICK;
+
+	if (tick != event->pace.tick)
+		event->pace.interrupts = 0;
+	event->pace.tick = tick;
+	if (++event->pace.interrupts * TICKS_PER_SECOND < perf->max_sample_rate ||
+	    !event->base.pmu->ops->stop)
+		return false;
+	event->base.pmu->ops->stop(&event->base);
+	note_throttle(event, PERF_RECORD_THROTTLE);
+	perf->cpus[cpu].adjust_at = (tick + 1) * SL_TICK;
+	sl_cpu_set_deadline(perf, cpu);
+	return true;
+}
+
+void sl_event_unthrottle(struct event *event)
+{
+	if (event->pace.throttled)
+		note_throttle(event, PERF_RECORD_UNTHROTTLE);
+}
+
+bool sl_event_overflow(struct sl_event *base)
+{
+	struct event *event = sl_event_inner(base);
+
+	if (!base->period || base->period_left > 0)
+		return true;
+	sl_trigger_fire(event, SL_AUX_PAUSE);
+	write_sample(event);
+	sl_trigger_fire(event, SL_AUX_RESUME);
+	start_next_period(event);
+	return !throttle(event);
+}
+
+/* An event that has become rare would otherwise wait out the long period of its busy days. */
+static void follow_frequency(struct event *event)
+{
+	struct sl_event *base = &event->base;
+	const struct sl_pmu_ops *ops = base->pmu->ops;
+
+	sl_event_refresh(event);
+	if (base->count > event->pace.tick_count)
+		adjust_period(base, base->count - event->pace.tick_count,
+			      event->running - event->pace.tick_running);
+	event->pace.tick_count = base->count;
+	event->pace.tick_running = event->running;
+	if (base->period_left <= (int64_t)(8 * base->period))
+		return;
+	if (ops->stop)
+		ops->stop(base);
+	sl_event_set_period(event, base->period);
+	if (ops->start)
+		ops->start(base);
+}
+
+void sl_event_tick(struct event *event)
+{
+	if (event->base.state != SL_EVENT_ACTIVE)
+		return;
+	if (event->pace.throttled) {
+		sl_event_unthrottle(event);
+		event->base.pmu->ops->start(&event->base);
+	}
+	if (event->base.attr.freq && event->base.period)
+		follow_frequency(event);
+}
+
+enum sl_status sl_perf_limit_sample_rate(struct sl_perf *perf, uint64_t per_second,
+					 struct sl_error *err)
+{
+	if (per_second < 1 || per_second > INT32_MAX)
+		return sl_fail(err, SL_E_INVALID, "a sample rate is from 1 to %d", INT32_MAX);
+	perf->max_sample_rate = per_second;
+	return sl_perf_publish(perf, SL_PERF_SYSCTL "/perf_event_max_sample_rate", err, "%d",
+			       (int)per_second);
+}

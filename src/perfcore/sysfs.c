@@ -1,0 +1,116 @@
+/* The files of the sysfs view. */
+#include "perfcore/core.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* The file, or NULL with *@key set to where it would be indexed. */
+static struct sysfs_file *find_file(const struct sl_perf *perf, const char *path, uint64_t *key)
+{
+	const struct sl_map_entry *entry;
+
+	for (*key = sl_hash_bytes(path, strlen(path));
+	     (entry = sl_map_find(&perf->file_index, *key)); ++*key)
+		if (strcmp(perf->files.items[entry->value].path, path) == 0)
+			return &perf->files.items[entry->value];
+	return NULL;
+}
+
+static struct sysfs_file *add_file(struct sl_perf *perf, const char *path, uint64_t key)
+{
+	struct sl_map_entry *entry = NULL;
+	char *copy = strdup(path);
+
+	if (copy && sl_vec_reserve(&perf->files, perf->files.count + 1))
+		entry = sl_map_insert(&perf->file_index, key);
+	if (!entry) {
+		free(copy);
+		return NULL;
+	}
+	entry->value = perf->files.count++;
+	*sl_vec_last(&perf->files) = (struct sysfs_file){ .path = copy };
+	return sl_vec_last(&perf->files);
+}
+
+SL_PRINTF(4, 0)
+static enum sl_status publish(struct sl_perf *perf, const char *path, struct sl_error *err,
+			      const char *format, va_list values)
+{
+	uint64_t key;
+	struct sysfs_file *file = find_file(perf, path, &key);
+	char *text;
+
+	if (!file)
+		file = add_file(perf, path, key);
+	if (!file || vasprintf(&text, format, values) < 0)
+		return sl_fail_memory(err);
+	free(file->text);
+	file->text = text;
+	return SL_OK;
+}
+
+enum sl_status sl_perf_publish(struct sl_perf *perf, const char *path, struct sl_error *err,
+			       const char *format, ...)
+{
+	enum sl_status status;
+	va_list values;
+
+	va_start(values, format);
+	status = publish(perf, path, err, format, values);
+	va_end(values);
+	return status;
+}
+
+enum sl_status sl_pmu_publish(struct sl_pmu *pmu, const char *path, struct sl_error *err,
+			      const char *format, ...)
+{
+	enum sl_status status;
+	char full[PATH_MAX];
+	va_list values;
+
+	snprintf(full, sizeof(full), SL_PERF_DEVICES "/%s/%s", pmu->name, path);
+	va_start(values, format);
+	status = publish(pmu->perf, full, err, format, values);
+	va_end(values);
+	return status;
+}
+
+enum sl_status sl_perf_publish_cpus(struct sl_perf *perf, const char *name,
+				    const struct sl_cpuset *cpus, struct sl_error *err)
+{
+	struct sl_buffer text = { 0 };
+	enum sl_status status;
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), SL_PERF_CPUS "/%s", name);
+	sl_cpuset_format(cpus, &text);
+	status = sl_buffer_check(&text, err);
+	if (status == SL_OK)
+		status = sl_perf_publish(perf, path, err, "%s", sl_buffer_text(&text));
+	sl_buffer_free(&text);
+	return status;
+}
+
+const char *sl_perf_file(const struct sl_perf *perf, const char *path)
+{
+	uint64_t key;
+	const struct sysfs_file *file = find_file(perf, path, &key);
+
+	return file ? file->text : NULL;
+}
+
+const char *sl_perf_file_path(const struct sl_perf *perf, size_t index)
+{
+	return index < perf->files.count ? perf->files.items[index].path : NULL;
+}
+
+void sl_perf_free_files(struct sl_perf *perf)
+{
+	SL_VEC_EACH(file, &perf->files) {
+		free(file->path);
+		free(file->text);
+	}
+	sl_vec_free(&perf->files);
+	sl_map_free(&perf->file_index);
+}
