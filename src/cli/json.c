@@ -1,0 +1,44 @@
+#include "cli/json.h"
+
+#include "base/text.h"
+
+json_t *cli_json_text(const char *text)
+{
+	struct sl_buffer safe = { 0 };
+	json_t *json = json_string(text);
+
+	if (json)
+		return json;
+	sl_text_escape(&safe, text);
+	json = safe.failed ? NULL : json_string(sl_buffer_text(&safe));
+	sl_buffer_free(&safe);
+	return json;
+}
+
+static void drop(json_t **json)
+{
+	json_decref(*json);
+	*json = NULL;
+}
+
+void cli_json_set(json_t **object, const char *key, json_t *value)
+{
+	if (json_object_set_new(*object, key, value) != 0)
+		drop(object);
+}
+
+void cli_json_append(json_t **array, json_t *value)
+{
+	if (json_array_append_new(*array, value) != 0)
+		drop(array);
+}
+
+enum sl_status cli_json_print(FILE *stream, json_t *json, struct sl_error *err)
+{
+	if (!json)
+		return sl_fail_memory(err);
+	json_dumpf(json, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+	fputc('\n', stream);
+	json_decref(json);
+	return SL_OK;
+}

@@ -1,0 +1,17 @@
+/* Building JSON with one check at the end: a value that could not be built whole is NULL. */
+#ifndef SL_CLI_JSON_H
+#define SL_CLI_JSON_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+/* A string from text that may not be UTF-8. */
+json_t *cli_json_text(const char *text);
+/* These take over @value. */
+void cli_json_set(json_t **object, const char *key, json_t *value);
+void cli_json_append(json_t **array, json_t *value);
+/* Also frees @json. Errors in writing are left for the stream's owner to find. */
+enum sl_status cli_json_print(FILE *stream, json_t *json, struct sl_error *err);
+
+#endif

@@ -1,0 +1,19 @@
+/* What stat prints: a table for people, or JSON. */
+#ifndef SL_CLI_STAT_OUTPUT_H
+#define SL_CLI_STAT_OUTPUT_H
+
+#include <jansson.h>
+
+#include "session/stat.h"
+
+void cli_stat_print_interval(FILE *stream, const struct sl_stat *stat,
+			     const struct sl_stat_table *table, uint64_t time);
+void cli_stat_print(FILE *stream, const struct sl_stat *stat,
+		    const struct sl_target_options *target);
+
+/* Each gives NULL when memory runs out. @intervals may be NULL. */
+json_t *cli_stat_interval_json(const struct sl_stat *stat, const struct sl_stat_table *table,
+			       uint64_t time);
+json_t *cli_stat_json(const struct sl_stat *stat, json_t *intervals);
+
+#endif

@@ -1,0 +1,70 @@
+#include "session/catalogue.h"
+
+#include <stdio.h>
+
+#include "arch/l2_pmu.h"
+#include "session/event_traits.h"
+
+struct visit {
+	const struct sl_pmus *pmus;
+	sl_catalogue_visitor *call;
+	void *context;
+};
+
+/* One that this user may not open may still be there, so only a clear refusal counts. */
+static bool is_lacking(const struct sl_pmus *pmus, const struct sl_event_form *form)
+{
+	struct sl_perf_attr attr = form->attr;
+	bool on_self = sl_kernel_can(pmus->kernel, SL_CAN_ATTACH);
+	int cpu = sl_cpuset_next(form->pmu ? &form->pmu->cpus : &pmus->online, -1), handle;
+	struct sl_error err;
+
+	attr.disabled = attr.exclude_kernel = attr.exclude_hv = true;
+	if (sl_kernel_open(pmus->kernel, &attr, on_self ? 0 : -1, on_self ? -1 : cpu, SL_NO_EVENT,
+			   &handle, &err) != SL_OK)
+		return err.errnum != EACCES && err.errnum != EPERM;
+	sl_kernel_close(pmus->kernel, handle);
+	return false;
+}
+
+static void visit_parsed(const struct visit *visit, struct sl_catalogue_entry entry,
+			 const struct sl_event_form *form)
+{
+	const struct sl_pmu_event *row = sl_event_row(form);
+
+	if (entry.event->kind != SL_EVENT_SYSFS && is_lacking(visit->pmus, form))
+		return;
+	entry.description = row ? row->description : NULL;
+	entry.modelled = sl_event_is_modelled(visit->pmus, form);
+	if (sl_pmu_has_columns(form->pmu) && form->attr.config != SL_L2_CYCLES)
+		entry.column = (int)SL_GET(SL_L2_CONFIG_GROUP, form->attr.config);
+	visit->call(visit->context, &entry);
+}
+
+static void visit_name(void *context, const struct sl_event_name *event)
+{
+	const struct visit *visit = context;
+	struct sl_catalogue_entry entry = { .event = event, .spelling = event->name, .column = -1 };
+	sl_event_list parsed = { 0 };
+	char spelling[600];
+
+	if (event->kind == SL_EVENT_SYSFS) {
+		snprintf(spelling, sizeof(spelling), "%s/%s/", event->pmu->name, event->name);
+		entry.spelling = spelling;
+	}
+	if (event->kind == SL_EVENT_VENDOR)
+		entry.description = event->detail;
+	/* There are thousands of these two kinds. Some of sysfs's do not parse without a value. */
+	if (event->kind == SL_EVENT_VENDOR || event->kind == SL_EVENT_TRACEPOINT ||
+	    sl_events_parse(visit->pmus, entry.spelling, &parsed, NULL) != SL_OK)
+		visit->call(visit->context, &entry);
+	else
+		visit_parsed(visit, entry, &parsed.items[0].forms.items[0]);
+	sl_events_free(&parsed);
+}
+
+enum sl_status sl_catalogue_each(const struct sl_pmus *pmus, sl_catalogue_visitor *visit,
+				 void *context, struct sl_error *err)
+{
+	return sl_events_each(pmus, visit_name, &(struct visit){ pmus, visit, context }, err);
+}
