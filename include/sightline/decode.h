@@ -198,11 +198,9 @@ struct sl_stream_account {
 	uint64_t gaps[SL_GAP_CAUSES];
 };
 
-#define SL_TRACE_IDS 128
-
 struct sl_trace_account {
-	uint64_t bytes; /* All input. What no field below holds was framing and padding. */
-	uint64_t unclaimed[SL_TRACE_IDS]; /* By trace ID; [0] came before any ID. */
+	uint64_t bytes;		 /* All input. What no field below holds was framing and padding. */
+	uint64_t unclaimed[128]; /* By trace ID; [0] came before any ID. */
 	/* The streams' sum, but a loss that hit a whole sink is here only. */
 	struct sl_stream_account total;
 	const struct sl_stream_account *streams;

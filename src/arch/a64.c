@@ -29,6 +29,7 @@ static const struct branch_encoding branches[] = {
 	{ 0xffc0001f, 0x5500001f, RETURN, 0, 0 },	      /* RETAASPPC, RETABSPPC */
 	{ 0xffffffff, 0xd69f03e0, EXCEPTION_RETURN, 0, 0 },   /* ERET */
 	{ 0xfffffbff, 0xd69f0bff, EXCEPTION_RETURN, 0, 0 },   /* ERETAA, ERETAB */
+	{ 0xfffffbff, 0xd6ff03e0, EXCEPTION_RETURN, 0, 0 },   /* TEXIT */
 	{ 0x7e000000, 0x74000000, CONDITIONAL_BRANCH, 5, 9 }, /* CB<cc>, CBB<cc>, CBH<cc> */
 	{ 0xfffff0ff, 0xd50330df, SL_A64_ISB, 0, 0 },	      /* ISB */
 	{ 0xffffffdf, 0xd503205f, SL_A64_WAIT, 0, 0 },	      /* WFE, WFI */

@@ -98,10 +98,11 @@ enum sl_etm4_extension {
 #define SL_ETM4_CONTEXT_HAS_ID	   SL_BIT(7)
 
 /* The byte after SL_ETM4_EXCEPTION. */
-#define SL_ETM4_EXCEPTION_E0   SL_BIT(0) /* Alone: the address is where it would return to. */
-#define SL_ETM4_EXCEPTION_TYPE SL_BITS(5, 1)
-#define SL_ETM4_EXCEPTION_E1   SL_BIT(6) /* Alone: that is also the last branch's target. */
-#define SL_ETM4_EXCEPTION_MORE SL_BIT(7)
+#define SL_ETM4_EXCEPTION_E0	  SL_BIT(0) /* Alone: the address is where it would return to. */
+#define SL_ETM4_EXCEPTION_TYPE	  SL_BITS(5, 1)
+#define SL_ETM4_EXCEPTION_E1	  SL_BIT(6) /* Alone: that is also the last branch's target. */
+#define SL_ETM4_EXCEPTION_MORE	  SL_BIT(7)
+#define SL_ETE_TRANSACTION_FAILED 0x18U /* A type of exception. */
 
 #define SL_ETM4_ATOM_6_FEWEST 3U /* Leading E atoms in format 6. */
 #define SL_ETM4_ATOM_6_MOST   23U

@@ -1,0 +1,289 @@
+/* The public functions. */
+#include "decode/decoder.h"
+
+#include "decode/opencsd.h"
+
+#define LEAST_TASK   (128 * SL_KIB)
+#define LARGEST_TASK SL_MIB
+#define MAX_SOURCES  65536U
+
+static void find_no_code(void *user, uint64_t space, uint64_t address,
+			 struct sl_code_region *region)
+{
+	(void)user, (void)space, (void)address, (void)region;
+}
+
+static enum sl_status copy_options(struct sl_decoder_options *to,
+				   const struct sl_decoder_options *from, struct sl_error *err)
+{
+	if (!from || from->size < offsetof(struct sl_decoder_options, user))
+		return sl_fail(err, SL_E_INVALID, "the decoder's options lack their size; set it");
+	for (size_t at = sizeof(*to); at < from->size; at++)
+		if (((const uint8_t *)from)[at])
+			return sl_fail(
+				err, SL_E_UNSUPPORTED,
+				"the decoder's options use a field that this library lacks; use a newer one");
+	memcpy(to, from, SL_MIN(from->size, sizeof(*to)));
+	if (to->source_count > MAX_SOURCES)
+		return sl_fail(err, SL_E_LIMIT, "%zu trace sources are more than the limit of %u",
+			       to->source_count, MAX_SOURCES);
+	to->threads = SL_MIN(SL_MAX(to->threads, 1), SL_MAX_DECODE_THREADS);
+	if (!to->on_event)
+		to->ignored_events = UINT32_MAX;
+	if (!to->find_code)
+		to->find_code = find_no_code;
+	return SL_OK;
+}
+
+static enum sl_status add_source(struct sl_decode_setup *setup, uint32_t index,
+				 struct sl_error *err)
+{
+	const struct sl_trace_source *source = &setup->options.sources[index];
+	uint64_t key = sl_sink_key(source->sink, source->trace_id);
+	struct sl_map_entry *entry;
+
+	if ((unsigned int)source->protocol > SL_PROTOCOL_NO_FLOW)
+		return sl_fail(err, SL_E_INVALID, "trace source %u has no known protocol", index);
+	setup->streams[index] = (struct sl_stream_setup){
+		.source = *source,
+		.dialect = sl_dialect_of(source),
+		.foreign =
+			source->protocol == SL_PROTOCOL_ETM3 || source->protocol == SL_PROTOCOL_PTM,
+	};
+	/* Where two claim one ID, the first has it. */
+	if (source->trace_id >= SL_TRACE_IDS || sl_map_find(&setup->stream_of, key))
+		return SL_OK;
+	entry = sl_map_insert(&setup->stream_of, key);
+	if (!entry)
+		return sl_fail_memory(err);
+	entry->value = index;
+	return SL_OK;
+}
+
+static enum sl_decode_mode mode_of(const struct sl_decoder_options *options)
+{
+	if (options->on_packet)
+		return SL_DECODE_PACKETS;
+	return options->on_ranges ? SL_DECODE_PATH : SL_DECODE_COUNTS;
+}
+
+static enum sl_status set_up(struct sl_decoder *decoder, const struct sl_decoder_options *options,
+			     struct sl_error *err)
+{
+	struct sl_decode_setup *setup = &decoder->setup;
+	const struct sl_vector *vectors[SL_VECTOR_KINDS];
+	size_t slots;
+
+	SL_TRY(copy_options(&setup->options, options, err));
+	sl_vector_list(vectors);
+	setup->vector = vectors[0];
+	setup->mode = mode_of(&setup->options);
+	slots = setup->options.source_count + 1;
+	setup->streams = calloc(slots, sizeof(*setup->streams));
+	decoder->stream_accounts = calloc(slots, sizeof(*decoder->stream_accounts));
+	decoder->workers[0] = sl_worker_new(setup);
+	decoder->worker_count = decoder->workers[0] != NULL;
+	if (!setup->streams || !decoder->stream_accounts || !decoder->worker_count)
+		return sl_fail_memory(err);
+	for (uint32_t i = 0; i < setup->options.source_count; i++)
+		SL_TRY(add_source(setup, i, err));
+	return SL_OK;
+}
+
+enum sl_status sl_decoder_new(const struct sl_decoder_options *options, struct sl_decoder **decoder,
+			      struct sl_error *err)
+{
+	struct sl_decoder *made = calloc(1, sizeof(*made));
+	enum sl_status status;
+
+	if (!made)
+		return sl_fail_memory(err);
+	pthread_mutex_init(&made->setup.lock, NULL);
+	made->least_task = LEAST_TASK;
+	made->largest_task = LARGEST_TASK;
+	made->opencsd_library = SL_OPENCSD_LIBRARY;
+	status = set_up(made, options, err);
+	if (status == SL_OK)
+		*decoder = made;
+	else
+		sl_decoder_free(made);
+	return status;
+}
+
+void sl_decoder_free(struct sl_decoder *decoder)
+{
+	if (!decoder)
+		return;
+	sl_fragment_free(&decoder->fragment);
+	for (size_t i = 0; i < decoder->worker_count; i++)
+		sl_worker_free(decoder->workers[i]);
+	sl_counts_free(&decoder->counts);
+	sl_map_free(&decoder->setup.stream_of);
+	pthread_mutex_destroy(&decoder->setup.lock);
+	free(decoder->setup.streams);
+	free(decoder->stream_accounts);
+	free(decoder->opencsd);
+	free(decoder);
+}
+
+void sl_decoder_reset(struct sl_decoder *decoder)
+{
+	sl_fragment_free(&decoder->fragment);
+	for (size_t i = 0; i < decoder->worker_count; i++)
+		sl_worker_reset(decoder->workers[i]);
+	decoder->account.bytes = 0;
+}
+
+/* A status that one of the caller's functions gave is passed on as it is. */
+static enum sl_status outcome(const struct sl_decoder *decoder, struct sl_error *err)
+{
+	const struct sl_graph *graph = &decoder->workers[0]->graph;
+
+	if (graph->status == SL_E_MEMORY)
+		return sl_fail_memory(err);
+	for (size_t i = 0; i < decoder->worker_count && graph->status == SL_E_LIMIT; i++)
+		if (sl_graph_is_full(&decoder->workers[i]->graph))
+			return sl_fail(
+				err, SL_E_LIMIT,
+				"the trace reaches more than %u blocks of code; decode it in parts",
+				SL_MAX_NODES);
+	return graph->status;
+}
+
+static enum sl_status check_pieces(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+				   size_t count, struct sl_error *err)
+{
+	decoder->done = decoder->total = 0;
+	if (count && pieces->continues && !decoder->fragment.open)
+		return sl_fail(err, SL_E_INVALID, "a piece of trace continues no fragment");
+	for (size_t i = 0; i < count; i++) {
+		const struct sl_trace_piece *piece = &pieces[i];
+
+		if (!piece->continues && piece->framing == SL_FRAMING_NONE &&
+		    piece->origin >= decoder->setup.options.source_count)
+			return sl_fail(err, SL_E_INVALID,
+				       "trace comes from stream %u, which has no source",
+				       piece->origin);
+		decoder->total += piece->size;
+	}
+	return SL_OK;
+}
+
+static enum sl_status decode(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+			     size_t count, struct sl_error *err)
+{
+	const struct sl_decode_setup *setup = &decoder->setup;
+
+	SL_TRY(check_pieces(decoder, pieces, count, err));
+	decoder->reports_progress =
+		setup->options.on_progress && setup->mode == mode_of(&setup->options);
+	decoder->account.bytes += decoder->total;
+	sl_decode_pieces(decoder, pieces, count);
+	return outcome(decoder, err);
+}
+
+static enum sl_status use_opencsd(struct sl_decoder *decoder, size_t stream, struct sl_error *err)
+{
+	if (!decoder->opencsd)
+		SL_TRY(sl_opencsd_open(decoder->opencsd_library,
+				       &decoder->setup.streams[stream].source, &decoder->opencsd,
+				       err));
+	decoder->setup.opencsd = decoder->opencsd;
+	return SL_OK;
+}
+
+enum sl_status sl_decoder_feed(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+			       size_t count, struct sl_error *err)
+{
+	for (size_t i = 0; i < decoder->setup.options.source_count; i++)
+		if (decoder->setup.streams[i].foreign)
+			SL_TRY(use_opencsd(decoder, i, err));
+	return decode(decoder, pieces, count, err);
+}
+
+enum sl_status sl_decoder_finish(struct sl_decoder *decoder, struct sl_error *err)
+{
+	sl_fragment_close(&decoder->fragment, decoder->workers[0]);
+	return outcome(decoder, err);
+}
+
+static enum sl_status decode_afresh(struct sl_decoder *decoder, enum sl_decode_mode mode,
+				    const struct sl_trace_piece *pieces, size_t count,
+				    struct sl_error *err)
+{
+	enum sl_status status;
+
+	sl_decoder_reset(decoder);
+	decoder->setup.mode = mode;
+	status = decode(decoder, pieces, count, err);
+	if (status == SL_OK)
+		status = sl_decoder_finish(decoder, err);
+	decoder->setup.mode = mode_of(&decoder->setup.options);
+	return status;
+}
+
+static struct sl_ledger ledger_of(const struct sl_decoder *decoder, size_t stream)
+{
+	struct sl_ledger sum = { 0 };
+
+	for (size_t i = 0; i < decoder->worker_count; i++)
+		sl_ledger_add(&sum, &decoder->workers[i]->ledgers[stream]);
+	return sum;
+}
+
+/*
+ * Counting is so cheap that it is also the way to learn which streams need OpenCSD. For a caller
+ * who wants counts of 64-bit code, that first pass is all there is to do.
+ */
+enum sl_status sl_decoder_run(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+			      size_t count, struct sl_error *err)
+{
+	struct sl_decode_setup *setup = &decoder->setup;
+
+	setup->opencsd = NULL;
+	SL_TRY(decode_afresh(decoder, SL_DECODE_COUNTS, pieces, count, err));
+	for (size_t i = 0; i < setup->options.source_count; i++) {
+		struct sl_ledger ledger = ledger_of(decoder, i);
+
+		if (ledger.narrow_contexts && setup->mode != SL_DECODE_PACKETS)
+			setup->streams[i].foreign = true;
+		if (setup->streams[i].foreign && ledger.account.bytes)
+			SL_TRY(use_opencsd(decoder, i, err));
+	}
+	if (setup->mode == SL_DECODE_COUNTS && !setup->opencsd)
+		return SL_OK;
+	return decode_afresh(decoder, setup->mode, pieces, count, err);
+}
+
+const struct sl_trace_account *sl_decoder_account(struct sl_decoder *decoder)
+{
+	struct sl_trace_account *account = &decoder->account;
+	struct sl_ledger total = { 0 };
+
+	for (size_t i = 0; i < decoder->fragment.open_count; i++)
+		sl_trace_stream_settle(decoder->fragment.streams.items[i], decoder->workers[0]);
+	for (size_t i = 0; i < decoder->setup.options.source_count; i++) {
+		struct sl_ledger ledger = ledger_of(decoder, i);
+
+		decoder->stream_accounts[i] = ledger.account;
+		sl_ledger_add(&total, &ledger);
+	}
+	*account = (struct sl_trace_account){ .bytes = account->bytes,
+					      .total = total.account,
+					      .streams = decoder->stream_accounts };
+	for (size_t i = 0; i < decoder->worker_count; i++) {
+		account->total.gaps[SL_GAP_LOST] += decoder->workers[i]->sink_losses;
+		for (size_t id = 0; id < SL_TRACE_IDS; id++)
+			account->unclaimed[id] += decoder->workers[i]->unclaimed[id];
+	}
+	return account;
+}
+
+enum sl_status sl_decoder_counts(struct sl_decoder *decoder, const struct sl_trace_counts **counts,
+				 struct sl_error *err)
+{
+	if (!sl_counts_gather(decoder))
+		return sl_fail_memory(err);
+	*counts = &decoder->counts.view;
+	return SL_OK;
+}

@@ -1,0 +1,46 @@
+/* The insides of struct sl_decoder. */
+#ifndef SL_DECODE_DECODER_H
+#define SL_DECODE_DECODER_H
+
+#include "decode/fragment.h"
+
+#define SL_MAX_DECODE_THREADS 256U
+
+struct sl_count_lists {
+	SL_VEC(struct sl_range_count) ranges;
+	SL_VEC(struct sl_edge_count) edges;
+	SL_VEC(struct sl_space_count) spaces;
+	SL_VEC(struct sl_missing_count) missing;
+	struct sl_trace_counts view;
+};
+
+struct sl_decoder {
+	struct sl_decode_setup setup;
+	/* The first is the calling thread's. Others are made when there is work for them. */
+	struct sl_worker *workers[SL_MAX_DECODE_THREADS];
+	size_t worker_count;
+	struct sl_fragment fragment; /* The one that the next piece may continue. */
+
+	size_t least_task, largest_task; /* In bytes: how much a thread takes at a time. */
+	const char *opencsd_library;
+	struct sl_opencsd *opencsd;
+
+	bool reports_progress;
+	_Atomic uint64_t done;
+	uint64_t total;
+	uint64_t redone_slices;
+
+	struct sl_trace_account account;
+	struct sl_stream_account *stream_accounts;
+	struct sl_count_lists counts;
+};
+
+/* parallel.c. Failures are left in the workers. */
+void sl_decode_pieces(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+		      size_t count);
+
+/* counts.c. False when memory runs out. */
+bool sl_counts_gather(struct sl_decoder *decoder);
+void sl_counts_free(struct sl_count_lists *counts);
+
+#endif

@@ -1,0 +1,200 @@
+#include "decode/graph.h"
+
+#include "base/bytes.h"
+#include "decode/table.h"
+
+/* Code with no waypoint is cut at multiples of this, so that all ways into it share its blocks. */
+#define STRETCH	       (16 * SL_KIB)
+#define SEGMENT_BITS   40U
+#define FIRST_LANDINGS 4096U
+/* Past this many, addresses are forgotten and looked up again. */
+#define MOST_LANDINGS SL_BIT(20)
+
+_Static_assert(+SL_ENDS_DIRECT == SL_A64_DIRECT && +SL_ENDS_INDIRECT == SL_A64_INDIRECT &&
+		       +SL_ENDS_CONDITIONAL == SL_A64_CONDITIONAL && +SL_ENDS_CALL == SL_A64_CALL &&
+		       +SL_ENDS_RETURN == SL_A64_RETURN && +SL_ENDS_ERET == SL_A64_ERET &&
+		       +SL_ENDS_ISB == SL_A64_ISB && +SL_ENDS_WAIT == SL_A64_WAIT &&
+		       +SL_ENDS_TSTART == SL_A64_TSTART,
+	       "a range's ending is its last instruction's class");
+
+static uint32_t fail(struct sl_graph *graph, enum sl_status status)
+{
+	if (graph->status == SL_OK)
+		graph->status = status;
+	return SL_NO_NODE;
+}
+
+static void *get(struct sl_graph *graph, struct sl_map *table, const void *key, size_t key_size,
+		 size_t record_size)
+{
+	void *record = sl_table_get(table, key, key_size, record_size);
+
+	if (!record)
+		fail(graph, SL_E_MEMORY);
+	return record;
+}
+
+static struct sl_node disassemble(const struct sl_segment *segment, uint64_t start)
+{
+	struct sl_node node = { .start = start, .segment = segment };
+	uint64_t end = SL_MIN(segment->size, sl_round_up(start + STRETCH, STRETCH));
+
+	for (uint64_t at = start; at + SL_A64_SIZE <= end; at += SL_A64_SIZE) {
+		uint32_t opcode = sl_load32(segment->bytes + at);
+		struct sl_a64_flow flow;
+
+		node.length++;
+		if (!sl_a64_may_branch(opcode))
+			continue;
+		flow = sl_a64_flow(opcode);
+		if (flow.class & segment->waypoints) {
+			node.ending = (uint16_t)flow.class;
+			node.offset = flow.offset;
+			break;
+		}
+	}
+	return node;
+}
+
+static uint32_t node_at(struct sl_graph *graph, const struct sl_segment *segment, uint64_t start)
+{
+	struct sl_map_entry *entry;
+
+	if (!sl_segment_holds(segment, start))
+		return SL_NO_NODE;
+	if (sl_graph_is_full(graph))
+		return fail(graph, SL_E_LIMIT);
+	entry = sl_map_insert(&graph->node_at, segment->number << SEGMENT_BITS | start);
+	if (entry && entry->value)
+		return (uint32_t)entry->value;
+	if (!entry || !sl_vec_push(&graph->nodes, disassemble(segment, start)))
+		return fail(graph, SL_E_MEMORY);
+	entry->value = graph->nodes.count - 1;
+	return (uint32_t)entry->value;
+}
+
+uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom)
+{
+	const struct sl_node *from = &graph->nodes.items[node];
+	bool taken = sl_node_takes(from, atom);
+	uint32_t next = from->next[atom];
+
+	if (next || !from->ending || (taken && from->ending & SL_A64_INDIRECT))
+		return next;
+	next = node_at(graph, from->segment, taken ? sl_node_target(from) : sl_node_end(from));
+	graph->nodes.items[node].next[atom] = next;
+	return next;
+}
+
+const struct sl_view *sl_graph_view(struct sl_graph *graph, uint64_t space, uint32_t waypoints)
+{
+	struct sl_view key = { space, waypoints, 0 };
+	struct sl_view *view =
+		get(graph, &graph->views, &key, offsetof(struct sl_view, number), sizeof(key));
+
+	if (view && !view->number)
+		view->number = (uint32_t)graph->views.count;
+	return view;
+}
+
+static const struct sl_segment *segment_of(struct sl_graph *graph,
+					   const struct sl_code_region *region, uint64_t waypoints)
+{
+	struct sl_segment key = { .place = { region->image, region->owner, region->offset },
+				  .bytes = region->bytes,
+				  .size = SL_MIN(region->size, SL_BIT64(SEGMENT_BITS)),
+				  .waypoints = waypoints };
+	struct sl_segment *segment = get(graph, &graph->segments, &key,
+					 offsetof(struct sl_segment, number), sizeof(key));
+
+	if (segment && !segment->number)
+		segment->number = graph->segments.count;
+	return segment;
+}
+
+static struct sl_spot ask(struct sl_graph *graph, const struct sl_view *view, uint64_t address)
+{
+	struct sl_code_region region = { 0 };
+	const struct sl_segment *segment;
+	struct sl_spot spot = { 0 };
+
+	pthread_mutex_lock(graph->lock);
+	graph->options->find_code(graph->options->user, view->space, address, &region);
+	pthread_mutex_unlock(graph->lock);
+	if (address - region.address >= region.size)
+		return spot;
+	spot.region = get(graph, &graph->regions, &region, sizeof(region), sizeof(region));
+	segment = spot.region && region.bytes ? segment_of(graph, &region, view->waypoints) : NULL;
+	if (segment)
+		spot.node = node_at(graph, segment, address - region.address);
+	return spot;
+}
+
+static void land(struct sl_graph *graph, struct sl_landing landing,
+		 const struct sl_code_region *region)
+{
+	size_t slot = sl_landing_slot(graph->landings, graph->landing_mask, landing.view,
+				      landing.address);
+
+	graph->landings[slot] = landing;
+	graph->landing_regions[slot] = region;
+	graph->landing_count++;
+}
+
+static bool resize_landings(struct sl_graph *graph, size_t capacity)
+{
+	struct sl_landing *old = graph->landings, *landings = calloc(capacity, sizeof(*old));
+	const struct sl_code_region **old_regions = graph->landing_regions;
+	const struct sl_code_region **regions = calloc(capacity, sizeof(*regions));
+	size_t kept = old && capacity > graph->landing_mask + 1 ? graph->landing_mask + 1 : 0;
+
+	if (!landings || !regions) {
+		free(landings);
+		free(regions);
+		return fail(graph, SL_E_MEMORY);
+	}
+	graph->landings = landings;
+	graph->landing_regions = regions;
+	graph->landing_mask = capacity - 1;
+	graph->landing_count = 0;
+	for (size_t i = 0; i < kept; i++)
+		if (old[i].view)
+			land(graph, old[i], old_regions[i]);
+	free(old);
+	free(old_regions);
+	return true;
+}
+
+struct sl_spot sl_graph_find(struct sl_graph *graph, const struct sl_view *view, uint64_t address)
+{
+	size_t slot = sl_landing_slot(graph->landings, graph->landing_mask, view->number, address);
+	size_t capacity = graph->landing_mask + 1;
+	struct sl_spot spot;
+
+	if (graph->landings[slot].view)
+		return (struct sl_spot){ graph->landings[slot].node, graph->landing_regions[slot] };
+	spot = ask(graph, view, address);
+	if (graph->landing_count < capacity / 4 ||
+	    resize_landings(graph, SL_MIN(2 * capacity, MOST_LANDINGS)))
+		land(graph, (struct sl_landing){ address, view->number, spot.node }, spot.region);
+	return spot;
+}
+
+bool sl_graph_init(struct sl_graph *graph, const struct sl_decoder_options *options,
+		   pthread_mutex_t *lock)
+{
+	*graph = (struct sl_graph){ .options = options, .lock = lock };
+	return sl_vec_extend(&graph->nodes, SL_NO_NODE + 1) &&
+	       resize_landings(graph, FIRST_LANDINGS);
+}
+
+void sl_graph_free(struct sl_graph *graph)
+{
+	sl_vec_free(&graph->nodes);
+	sl_map_free(&graph->node_at);
+	sl_table_free(&graph->segments);
+	sl_table_free(&graph->regions);
+	sl_table_free(&graph->views);
+	free(graph->landings);
+	free(graph->landing_regions);
+}

@@ -1,0 +1,137 @@
+/*
+ * The code, disassembled into a graph of blocks as execution reaches it. A block belongs to a piece
+ * of an image and knows nothing of addresses, so every process that maps the image shares it.
+ */
+#ifndef SL_DECODE_GRAPH_H
+#define SL_DECODE_GRAPH_H
+
+#include <pthread.h>
+
+#include <sightline/decode.h>
+
+#include "arch/a64.h"
+#include "base/map.h"
+#include "base/vec.h"
+
+#define SL_NODE_BITS 24U
+#define SL_MAX_NODES SL_BIT(SL_NODE_BITS)
+#define SL_NO_NODE   0U
+
+/* A place in code, as counts name it. */
+struct sl_place {
+	const void *image;
+	uint64_t owner, offset;
+};
+
+/* What regions that differ only in their address have in common. */
+struct sl_segment {
+	struct sl_place place;
+	const uint8_t *bytes;
+	uint64_t size, waypoints;
+	uint64_t number; /* From 1. What comes before is the key. */
+};
+
+/* Instructions up to the next waypoint. Without an ending it was cut short, and code goes on. */
+struct sl_node {
+	uint64_t start;	  /* In its segment. */
+	uint32_t next[2]; /* After an N and an E atom, once sl_graph_follow() has found them. */
+	uint32_t length;
+	uint16_t ending;
+	int32_t offset; /* Of a direct branch's target, from the branch. */
+	const struct sl_segment *segment;
+	uint64_t runs, taken;
+};
+
+/* An address that has been looked up. A view is a space, as one kind of tracer sees it. */
+struct sl_landing {
+	uint64_t address;
+	uint32_t view; /* 0 in a free slot. */
+	uint32_t node;
+};
+
+struct sl_graph {
+	const struct sl_decoder_options *options;
+	pthread_mutex_t *lock; /* Held around the caller's functions. */
+	enum sl_status status; /* The first failure. */
+	SL_VEC(struct sl_node) nodes;
+	struct sl_map node_at; /* By segment and start. */
+	struct sl_map segments, regions, views;
+
+	struct sl_landing *landings;
+	const struct sl_code_region **landing_regions; /* Beside each landing; may be NULL. */
+	size_t landing_count, landing_mask;
+};
+
+struct sl_view {
+	uint64_t space, waypoints;
+	uint32_t number; /* From 1. What comes before is the key. */
+};
+
+/* What is at an address. Without code the node is SL_NO_NODE, and the region may be NULL. */
+struct sl_spot {
+	uint32_t node;
+	const struct sl_code_region *region;
+};
+
+bool sl_graph_init(struct sl_graph *graph, const struct sl_decoder_options *options,
+		   pthread_mutex_t *lock);
+void sl_graph_free(struct sl_graph *graph);
+/* These record a failure in the graph's status, and then find nothing. Nodes may move. */
+const struct sl_view *sl_graph_view(struct sl_graph *graph, uint64_t space, uint32_t waypoints);
+struct sl_spot sl_graph_find(struct sl_graph *graph, const struct sl_view *view, uint64_t address);
+/* The block after a waypoint. SL_NO_NODE if only an address can tell, or it is in another segment.
+ */
+uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom);
+
+static inline bool sl_graph_is_full(const struct sl_graph *graph)
+{
+	return graph->nodes.count >= SL_MAX_NODES || graph->segments.count >= SL_MAX_NODES;
+}
+
+/* The slot that holds @address, or the free one where it belongs. */
+static inline size_t sl_landing_slot(const struct sl_landing *landings, size_t mask, uint32_t view,
+				     uint64_t address)
+{
+	size_t slot = (address + view) * UINT64_C(0x9e3779b97f4a7c15) >> 40 & mask;
+
+	while (SL_UNLIKELY(landings[slot].address != address || landings[slot].view != view) &&
+	       landings[slot].view)
+		slot = (slot + 1) & mask;
+	return slot;
+}
+
+/* These three are offsets in the node's segment. */
+static inline uint64_t sl_node_end(const struct sl_node *node)
+{
+	return node->start + (uint64_t)node->length * SL_A64_SIZE;
+}
+
+static inline uint64_t sl_node_last(const struct sl_node *node)
+{
+	return sl_node_end(node) - SL_A64_SIZE;
+}
+
+static inline uint64_t sl_node_target(const struct sl_node *node)
+{
+	return sl_node_last(node) + (uint64_t)node->offset;
+}
+
+static inline bool sl_node_takes(const struct sl_node *node, bool atom)
+{
+	return atom && node->ending & SL_A64_BRANCH;
+}
+
+static inline bool sl_segment_holds(const struct sl_segment *segment, uint64_t offset)
+{
+	return sl_fits(offset, SL_A64_SIZE, segment->size);
+}
+
+static inline struct sl_place sl_segment_place(const struct sl_segment *segment, uint64_t offset)
+{
+	struct sl_place place = segment->place;
+
+	place.offset += offset;
+	return place;
+}
+
+#endif

@@ -1,0 +1,180 @@
+/* Where a stream's findings go: to the counts, or to the caller in order. */
+#include "decode/stream.h"
+
+const struct sl_view *sl_current_view(struct sl_trace_stream *stream)
+{
+	struct sl_stream_state *state = &stream->state;
+	struct sl_decode_setup *setup = stream->worker->setup;
+
+	if (stream->view)
+		return stream->view;
+	if (!state->has_space) {
+		state->has_space = true;
+		state->space = (struct sl_code_space){ .until = UINT64_MAX };
+		if (setup->options.find_space) {
+			pthread_mutex_lock(&setup->lock);
+			setup->options.find_space(setup->options.user, &state->context,
+						  &state->space);
+			pthread_mutex_unlock(&setup->lock);
+		}
+	}
+	stream->view = sl_graph_view(&stream->worker->graph, state->space.id,
+				     stream->setup->dialect.waypoints);
+	return stream->view;
+}
+
+struct sl_spot sl_find_spot(struct sl_trace_stream *stream, uint64_t address)
+{
+	const struct sl_view *view = stream->view ? stream->view : sl_current_view(stream);
+
+	return view ? sl_graph_find(&stream->worker->graph, view, address) : (struct sl_spot){ 0 };
+}
+
+static void leave_view(struct sl_trace_stream *stream)
+{
+	uint64_t instructions = stream->ledger.account.instructions;
+
+	if (instructions != stream->instructions_before_space)
+		sl_tally(stream->worker, &stream->worker->spaces, stream->state.space.id,
+			 instructions - stream->instructions_before_space);
+	stream->instructions_before_space = instructions;
+	stream->view = NULL;
+}
+
+/* The next is asked for only when code is needed, as a timestamp may come before that. */
+static void leave_space(struct sl_trace_stream *stream)
+{
+	leave_view(stream);
+	stream->state.has_space = false;
+	stream->state.space = (struct sl_code_space){ 0 };
+}
+
+void sl_flush_ranges(struct sl_trace_stream *stream)
+{
+	struct sl_worker *worker = stream->worker;
+	const struct sl_decoder_options *options = &worker->setup->options;
+
+	if (worker->range_count && sl_worker_ok(worker))
+		sl_worker_note(worker,
+			       options->on_ranges(options->user, stream->state.context.stream,
+						  worker->ranges, worker->range_count));
+	worker->range_count = 0;
+}
+
+void sl_flush_stream(struct sl_trace_stream *stream)
+{
+	sl_flush_ranges(stream);
+	leave_view(stream);
+}
+
+bool sl_is_wanted(const struct sl_trace_stream *stream, enum sl_trace_event_kind kind)
+{
+	const struct sl_decode_setup *setup = stream->worker->setup;
+
+	return setup->mode == SL_DECODE_PATH && !(setup->options.ignored_events & SL_BIT(kind));
+}
+
+void sl_put_event(struct sl_trace_stream *stream, enum sl_trace_event_kind kind, uint32_t number,
+		  uint64_t value)
+{
+	struct sl_worker *worker = stream->worker;
+	const struct sl_decoder_options *options = &worker->setup->options;
+	struct sl_trace_event event = { kind, number, value, NULL, &stream->state.context };
+
+	if (!sl_is_wanted(stream, kind))
+		return;
+	if (kind == SL_TRACE_GAP && number == SL_GAP_NO_IMAGE)
+		event.image = stream->state.missing_image;
+	sl_flush_ranges(stream);
+	if (sl_worker_ok(worker))
+		sl_worker_note(worker, options->on_event(options->user, &event));
+}
+
+void sl_put_range(struct sl_trace_stream *stream, const struct sl_range *range, uint32_t node)
+{
+	struct sl_worker *worker = stream->worker;
+
+	stream->state.in_missing_code = false;
+	stream->state.missing_image = NULL;
+	stream->ledger.account.instructions += range->instructions;
+	stream->ledger.account.taken_branches += range->taken;
+	if (worker->setup->mode == SL_DECODE_PATH) {
+		if (worker->range_count == SL_RANGE_BATCH)
+			sl_flush_ranges(stream);
+		worker->ranges[worker->range_count++] = *range;
+	} else if (node) {
+		worker->graph.nodes.items[node].runs += sl_weighted(worker, 1);
+		worker->graph.nodes.items[node].taken += sl_weighted(worker, range->taken);
+	} else {
+		sl_tally_part(worker, range);
+	}
+}
+
+void sl_put_edge(struct sl_trace_stream *stream, uint64_t target)
+{
+	struct sl_spot spot;
+
+	if (!stream->state.branch.ending)
+		return;
+	spot = sl_find_spot(stream, target);
+	if (spot.region && spot.region->bytes)
+		sl_tally_edge(stream->worker, &stream->state.branch,
+			      sl_region_place(spot.region, target));
+	stream->state.branch = (struct sl_branch){ 0 };
+}
+
+void sl_put_gap(struct sl_trace_stream *stream, enum sl_gap_cause cause)
+{
+	stream->ledger.account.gaps[cause]++;
+	sl_put_event(stream, SL_TRACE_GAP, cause, 0);
+}
+
+void sl_put_missing(struct sl_trace_stream *stream, const struct sl_code_region *region,
+		    uint64_t address)
+{
+	struct sl_stream_state *state = &stream->state;
+	const void *image = region ? region->image : NULL;
+
+	if (state->in_missing_code && state->missing_image == image)
+		return;
+	state->in_missing_code = true;
+	state->missing_image = image;
+	stream->ledger.account.gaps[SL_GAP_NO_IMAGE]++;
+	sl_tally(stream->worker, &stream->worker->missing, (uintptr_t)image, 1);
+	sl_put_event(stream, SL_TRACE_GAP, SL_GAP_NO_IMAGE, address);
+}
+
+void sl_put_context(struct sl_trace_stream *stream, const struct sl_trace_context *context)
+{
+	struct sl_stream_state *state = &stream->state;
+
+	if (state->has_context && memcmp(context, &state->context, sizeof(*context)) == 0)
+		return;
+	leave_space(stream);
+	sl_flush_ranges(stream);
+	state->context = *context;
+	state->has_context = true;
+	sl_put_event(stream, SL_TRACE_CONTEXT, 0, 0);
+}
+
+void sl_put_time(struct sl_trace_stream *stream, uint64_t time)
+{
+	struct sl_stream_state *state = &stream->state;
+
+	if (state->has_space && (time < state->space.from || time > state->space.until))
+		leave_space(stream);
+	state->context.time = time;
+	sl_put_event(stream, SL_TRACE_TIMESTAMP, 0, time);
+}
+
+void sl_put_packet(struct sl_trace_stream *stream, uint64_t offset, const uint8_t *bytes,
+		   size_t size, const char *text)
+{
+	struct sl_worker *worker = stream->worker;
+	const struct sl_decoder_options *options = &worker->setup->options;
+
+	if (sl_worker_ok(worker))
+		sl_worker_note(worker,
+			       options->on_packet(options->user, stream->state.context.stream,
+						  offset, bytes, size, text));
+}
