@@ -30,6 +30,7 @@ set(SIGHTLINE_STRICT -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmiss
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM library_sources ${command_sources})
+include(cmake/boards.cmake)
 add_library(sightline-objects OBJECT ${library_sources})
 target_link_libraries(sightline-objects PUBLIC sightline-flags sightline-dependencies)
 target_compile_options(sightline-objects PRIVATE ${SIGHTLINE_STRICT})

@@ -60,6 +60,14 @@ enum sl_coresight_part {
 	SL_PID_TMC = 0xbb961,
 };
 
+enum sl_coresight_devtype {
+	SL_DEVTYPE_FUNNEL = 0x12,
+	SL_DEVTYPE_TRACER = 0x13,
+	SL_DEVTYPE_BUFFER = 0x21,
+	SL_DEVTYPE_REPLICATOR = 0x22,
+	SL_DEVTYPE_FIFO = 0x32,
+};
+
 enum sl_link_register {
 	SL_FUNNEL_CTRL = 0x000,
 	SL_FUNNEL_PRIORITY = 0x004,

@@ -261,6 +261,14 @@ static inline unsigned int sl_etm4_sysreg(unsigned int offset)
 	return SL_SYSREG(2U, 1U, n >> 7, n & 15, n >> 4 & 7);
 }
 
+/* The reverse. The number of any other system register stays as it is, and is above all offsets. */
+static inline unsigned int sl_etm4_offset(unsigned int sysreg)
+{
+	unsigned int offset = 4 * ((sysreg & 0x380) | (sysreg & 7) << 4 | (sysreg >> 3 & 15));
+
+	return sl_etm4_sysreg(offset) == sysreg ? offset : sysreg;
+}
+
 /* Where the CPU allows trace. */
 #define SL_TRFCR_EL1	 SL_SYSREG(3, 0, 1, 2, 1)
 #define SL_TRFCR_USER	 SL_BIT(0)

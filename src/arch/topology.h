@@ -7,7 +7,9 @@
 #include "base/vec.h"
 
 #define SL_MAX_TRACE_DEVICES 16384
-#define SL_MAX_TRACE_PATH    32 /* Devices from a tracer to its sink, both included. */
+#define SL_MAX_TRACE_PATH    32	 /* Devices from a tracer to its sink, both included. */
+#define SL_MAX_TRACE_ROUTES  256 /* Distinct ways onward from one device. */
+#define SL_MAX_TRACE_OUTPUTS 2
 #define SL_NO_DEVICE	     (-1)
 
 enum sl_device_kind {
@@ -51,6 +53,11 @@ struct sl_device_class {
 
 const struct sl_device_class *sl_device_class(enum sl_device_kind kind);
 
+static inline bool sl_is_tracer(enum sl_device_kind kind)
+{
+	return kind == SL_DEVICE_ETM || kind == SL_DEVICE_ETE;
+}
+
 struct sl_connection {
 	unsigned int port;
 	int to;
@@ -67,7 +74,7 @@ struct sl_device {
 	bool mapped; /* Else it has system registers, or none. */
 	uint64_t base;
 	unsigned int irq;
-	uint32_t buffer_size; /* A sink's own RAM, or the least that an ETR should be given. */
+	uint32_t buffer_size; /* Of a sink's own RAM. */
 	bool scatter_gather;
 	bool cannot_pause;
 };
@@ -97,8 +104,8 @@ enum sl_status sl_topology_path(const struct sl_topology *topology, int cpu, int
 /* The way to @cpu's own TRBE, else to the best sink in reach: by type, then by nearness. */
 enum sl_status sl_topology_default_path(const struct sl_topology *topology, int cpu,
 					struct sl_path *path, struct sl_error *why);
-/* Fails, naming the devices, if trace could come back to where it has been. */
-enum sl_status sl_topology_check_cycles(const struct sl_topology *topology, struct sl_error *err);
+/* Fails, naming the devices, on a cycle or past a limit. Search for paths only if it passes. */
+enum sl_status sl_topology_check(const struct sl_topology *topology, struct sl_error *err);
 void sl_topology_free(struct sl_topology *topology);
 
 static inline int sl_path_sink(const struct sl_path *path)

@@ -1,0 +1,214 @@
+#include "arch/topology.h"
+
+#include "base/buffer.h"
+
+static const struct sl_device_class classes[SL_DEVICE_KINDS] = {
+	[SL_DEVICE_UNKNOWN] = { .prefix = "unknown", .title = "unknown device" },
+	[SL_DEVICE_ETM] = { .prefix = "etm", .title = "ETMv4" },
+	[SL_DEVICE_ETE] = { .prefix = "ete", .title = "ETE" },
+	[SL_DEVICE_FUNNEL] = { .prefix = "funnel", .title = "funnel", .is_link = true },
+	[SL_DEVICE_REPLICATOR] = { .prefix = "replicator", .title = "replicator", .is_link = true },
+	[SL_DEVICE_ETB10] = { .prefix = "etb", .title = "ETB10", .sink = SL_SINK_BUFFER },
+	[SL_DEVICE_TMC_ETB] = { .prefix = "tmc_etb", .title = "ETB", .sink = SL_SINK_BUFFER },
+	[SL_DEVICE_TMC_ETF] = { .prefix = "tmc_etf",
+				.title = "ETF",
+				.is_link = true,
+				.sink = SL_SINK_BUFFER },
+	[SL_DEVICE_TMC_ETR] = { .prefix = "tmc_etr", .title = "ETR", .sink = SL_SINK_MEMORY },
+	[SL_DEVICE_TRBE] = { .prefix = "trbe", .title = "TRBE", .sink = SL_SINK_PER_CPU },
+	[SL_DEVICE_TPIU] = { .prefix = "tpiu", .title = "trace port" },
+	[SL_DEVICE_CATU] = { .prefix = "catu", .title = "address translator" },
+	[SL_DEVICE_STM] = { .prefix = "stm", .title = "STM" },
+	[SL_DEVICE_TPDM] = { .prefix = "tpdm", .title = "TPDM" },
+	[SL_DEVICE_TPDA] = { .prefix = "tpda", .title = "TPDA", .is_link = true },
+	[SL_DEVICE_TNOC] = { .prefix = "traceNoc", .title = "trace network", .is_link = true },
+	[SL_DEVICE_CTCU] = { .prefix = "ctcu", .title = "TMC control unit" },
+	[SL_DEVICE_DUMMY_SOURCE] = { .prefix = "dummy_source", .title = "other source" },
+	[SL_DEVICE_DUMMY_SINK] = { .prefix = "dummy_sink", .title = "other sink" },
+};
+
+const struct sl_device_class *sl_device_class(enum sl_device_kind kind)
+{
+	return &classes[kind];
+}
+
+int sl_topology_find(const struct sl_topology *topology, const char *name)
+{
+	for (size_t i = 0; i < topology->devices.count; i++)
+		if (!strcmp(topology->devices.items[i].name, name))
+			return (int)i;
+	return SL_NO_DEVICE;
+}
+
+static int find_on_cpu(const struct sl_topology *topology, int cpu, bool trbe)
+{
+	for (size_t i = 0; i < topology->devices.count; i++) {
+		const struct sl_device *device = &topology->devices.items[i];
+
+		if (device->cpu == cpu && (device->kind == SL_DEVICE_TRBE) == trbe)
+			return (int)i;
+	}
+	return SL_NO_DEVICE;
+}
+
+int sl_topology_tracer(const struct sl_topology *topology, int cpu)
+{
+	return find_on_cpu(topology, cpu, false);
+}
+
+int sl_topology_trbe(const struct sl_topology *topology, int cpu)
+{
+	return find_on_cpu(topology, cpu, true);
+}
+
+/* Paths */
+
+struct search {
+	const struct sl_device *devices;
+	int wanted; /* SL_NO_DEVICE for the best. */
+	struct sl_path here, found;
+};
+
+static enum sl_sink_type sink_type(const struct search *search, const struct sl_path *path)
+{
+	return path->length ? classes[search->devices[sl_path_sink(path)].kind].sink : SL_SINK_NONE;
+}
+
+static bool is_improvement(const struct search *search)
+{
+	enum sl_sink_type here = sink_type(search, &search->here);
+	enum sl_sink_type found = sink_type(search, &search->found);
+
+	if (search->wanted != SL_NO_DEVICE)
+		return here && !found && sl_path_sink(&search->here) == search->wanted;
+	return here > found ||
+	       (here && here == found && search->here.length < search->found.length);
+}
+
+static void visit(struct search *search, int index, unsigned int port)
+{
+	const struct sl_device *device = &search->devices[index];
+	struct sl_path *here = &search->here;
+	struct sl_path_step *step = &here->steps[here->length++];
+
+	*step = (struct sl_path_step){ .device = index, .in = port };
+	if (is_improvement(search))
+		search->found = *here;
+	if ((here->length == 1 || classes[device->kind].is_link) &&
+	    here->length < SL_MAX_TRACE_PATH)
+		SL_VEC_EACH(output, &device->outputs) {
+			step->out = output->port;
+			visit(search, output->to, output->to_port);
+		}
+	here->length--;
+}
+
+enum sl_status sl_topology_path(const struct sl_topology *topology, int cpu, int sink,
+				struct sl_path *path, struct sl_error *why)
+{
+	struct search search = { .devices = topology->devices.items, .wanted = sink };
+	int tracer = sl_topology_tracer(topology, cpu);
+
+	if (tracer == SL_NO_DEVICE)
+		return sl_fail(why, SL_E_NOT_FOUND, "no tracer");
+	if (sink != SL_NO_DEVICE && sink == sl_topology_trbe(topology, cpu)) {
+		*path = (struct sl_path){ { { .device = tracer }, { .device = sink } }, 2 };
+		return SL_OK;
+	}
+	visit(&search, tracer, 0);
+	if (!search.found.length)
+		return sl_fail(why, SL_E_NOT_FOUND, "no path to %s",
+			       sink == SL_NO_DEVICE ? "a sink" : search.devices[sink].name);
+	*path = search.found;
+	return SL_OK;
+}
+
+enum sl_status sl_topology_default_path(const struct sl_topology *topology, int cpu,
+					struct sl_path *path, struct sl_error *why)
+{
+	SL_TRY(sl_topology_path(topology, cpu, sl_topology_trbe(topology, cpu), path, why));
+	/* The nearest way chose the sink, but the kernel then takes the first way there. */
+	return sl_topology_path(topology, cpu, sl_path_sink(path), path, why);
+}
+
+/* Checks */
+
+struct extent {
+	bool open;	     /* The walk is inside it. */
+	unsigned int length; /* Of the longest way on from it; 0 until it has been walked. */
+	unsigned int routes;
+};
+
+struct walk {
+	const struct sl_device *devices;
+	struct extent *extents;
+	int trail[SL_MAX_TRACE_PATH];
+	struct sl_error *err;
+};
+
+static enum sl_status name_cycle(const struct walk *walk, unsigned int depth, int again)
+{
+	struct sl_buffer names = { 0 };
+
+	for (unsigned int i = 0; i < depth; i++)
+		if (names.size || walk->trail[i] == again)
+			sl_buffer_printf(&names, "%s -> ", walk->devices[walk->trail[i]].name);
+	sl_error_set(walk->err, SL_E_FORMAT, 0,
+		     "the trace devices form a cycle: %s%s; remove one of those connections",
+		     sl_buffer_text(&names), walk->devices[again].name);
+	sl_buffer_free(&names);
+	return SL_E_FORMAT;
+}
+
+static enum sl_status measure(struct walk *walk, int index, unsigned int depth)
+{
+	struct extent *extent = &walk->extents[index], sum = { .length = 1 };
+
+	if (extent->open)
+		return name_cycle(walk, depth, index);
+	if (depth + SL_MAX(extent->length, 1U) > SL_MAX_TRACE_PATH)
+		return sl_fail(
+			walk->err, SL_E_LIMIT,
+			"trace from %s passes more than %d devices; look for a cycle, or shorten the path",
+			walk->devices[walk->trail[0]].name, SL_MAX_TRACE_PATH);
+	if (extent->length)
+		return SL_OK;
+	extent->open = true;
+	walk->trail[depth] = index;
+	SL_VEC_EACH(output, &walk->devices[index].outputs) {
+		SL_TRY(measure(walk, output->to, depth + 1));
+		sum.length = SL_MAX(sum.length, walk->extents[output->to].length + 1);
+		sum.routes += walk->extents[output->to].routes;
+	}
+	sum.routes = SL_MAX(sum.routes, 1U);
+	*extent = sum;
+	if (sum.routes > SL_MAX_TRACE_ROUTES)
+		return sl_fail(walk->err, SL_E_LIMIT,
+			       "trace from %s can go more than %d ways; use fewer replicators",
+			       walk->devices[index].name, SL_MAX_TRACE_ROUTES);
+	return SL_OK;
+}
+
+enum sl_status sl_topology_check(const struct sl_topology *topology, struct sl_error *err)
+{
+	struct walk walk = { .devices = topology->devices.items, .err = err };
+	enum sl_status status = SL_OK;
+
+	walk.extents = calloc(topology->devices.count + 1, sizeof(*walk.extents));
+	if (!walk.extents)
+		return sl_fail_memory(err);
+	for (size_t i = 0; i < topology->devices.count && status == SL_OK; i++)
+		status = measure(&walk, (int)i, 0);
+	free(walk.extents);
+	return status;
+}
+
+void sl_topology_free(struct sl_topology *topology)
+{
+	SL_VEC_EACH(device, &topology->devices)
+		sl_vec_free(&device->outputs);
+	SL_VEC_EACH(problem, &topology->problems)
+		free(*problem);
+	sl_vec_free(&topology->devices);
+	sl_vec_free(&topology->problems);
+}

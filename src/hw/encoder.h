@@ -1,0 +1,57 @@
+/* Writes ETMv4 packets. It knows how to say things briefly, and not what to say. */
+#ifndef SL_HW_ENCODER_H
+#define SL_HW_ENCODER_H
+
+#include "arch/etm4.h"
+#include "arch/run.h"
+
+#define SL_ENCODER_BATCH 256U  /* The most blocks that sl_encode_blocks() takes. */
+#define SL_ENCODER_ROOM	 4096U /* No call adds more bytes than this. */
+
+#define SL_ENCODER_TAIL_ATOMS 9U /* As many as always fit in three packets. */
+#define SL_ENCODER_HELD_ATOMS (SL_ETM4_ATOM_6_MOST + 1)
+
+struct sl_encoder {
+	/* The caller takes the bytes away, and keeps SL_ENCODER_ROOM free. */
+	uint8_t bytes[2 * SL_ENCODER_ROOM];
+	size_t size;
+
+	uint64_t history[SL_ETM4_HISTORY];
+	uint64_t timestamp;
+	uint64_t atoms; /* Held back to share a packet with later ones. Bit 0 is the oldest. */
+	unsigned int atom_count;
+
+	/* Both are indexed by some atoms, with a 1 above them. */
+	uint8_t first_packet[2 << 5]
+			    [2]; /* The header that covers the most, and how many that is. */
+	uint32_t all_packets[2 << SL_ENCODER_TAIL_ATOMS]; /* Headers; their number in the top byte.
+							   */
+};
+
+void sl_encoder_init(struct sl_encoder *encoder);
+
+/*
+ * The hot path: the atoms and indirect targets of @count whole blocks, which path[count] follows.
+ * Returns their cycles.
+ */
+uint64_t sl_encode_blocks(struct sl_encoder *encoder, const struct sl_block *blocks,
+			  const uint32_t *path, size_t count);
+
+void sl_encode_atom(struct sl_encoder *encoder, bool taken);
+/* Writes the atoms that are held back. All of the calls below do that first. */
+void sl_encode_flush(struct sl_encoder *encoder);
+void sl_encode_address(struct sl_encoder *encoder, uint64_t address);
+void sl_encode_context(struct sl_encoder *encoder, uint64_t address,
+		       const struct sl_context *context, bool with_id);
+void sl_encode_exception(struct sl_encoder *encoder, enum sl_exception exception,
+			 uint64_t return_address);
+void sl_encode_timestamp(struct sl_encoder *encoder, uint64_t time);
+/* @excess is the count less the threshold. */
+void sl_encode_cycles(struct sl_encoder *encoder, uint64_t excess);
+/* A-sync and Trace Info. @cycle_threshold is 0 if cycles are not counted. */
+void sl_encode_sync(struct sl_encoder *encoder, unsigned int cycle_threshold);
+void sl_encode_overflow(struct sl_encoder *encoder);
+/* A packet that is only its header. */
+void sl_encode_header(struct sl_encoder *encoder, enum sl_etm4_header header);
+
+#endif
