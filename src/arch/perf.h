@@ -140,6 +140,12 @@ struct sl_perf_thread {
 	uint32_t pid, tid;
 };
 
+/* What cs_etm puts in an AUX_OUTPUT_HW_ID record. */
+#define SL_HW_ID_TRACE_ID SL_BITS64(7, 0)
+#define SL_HW_ID_SINK	  SL_BITS64(39, 8) /* From version 0.1 on. */
+#define SL_HW_ID_MINOR	  SL_BITS64(59, 56)
+#define SL_HW_ID_MAJOR	  SL_BITS64(63, 60)
+
 struct sl_perf_hw_id {
 	struct perf_event_header header;
 	uint64_t hw_id;

@@ -110,14 +110,14 @@ enum sl_status sl_topology_path(const struct sl_topology *topology, int cpu, int
 	int tracer = sl_topology_tracer(topology, cpu);
 
 	if (tracer == SL_NO_DEVICE)
-		return sl_fail(why, SL_E_NOT_FOUND, "no tracer");
+		return sl_fail(why, SL_E_NOT_FOUND, "it has no tracer");
 	if (sink != SL_NO_DEVICE && sink == sl_topology_trbe(topology, cpu)) {
 		*path = (struct sl_path){ { { .device = tracer }, { .device = sink } }, 2 };
 		return SL_OK;
 	}
 	visit(&search, tracer, 0);
 	if (!search.found.length)
-		return sl_fail(why, SL_E_NOT_FOUND, "no path to %s",
+		return sl_fail(why, SL_E_NOT_FOUND, "it has no path to %s",
 			       sink == SL_NO_DEVICE ? "a sink" : search.devices[sink].name);
 	*path = search.found;
 	return SL_OK;

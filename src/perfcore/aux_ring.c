@@ -66,12 +66,20 @@ static struct ring *ring_of(const struct sl_aux_handle *handle)
 }
 
 /* One byte stays free, so that a full ring and an empty one differ. */
+uint64_t sl_aux_room(const struct sl_aux_area *area)
+{
+	const struct ring *ring = SL_CONTAINER_OF(area, struct ring, aux.area);
+	const uint64_t used = ring->aux.head - ring->control->aux_tail;
+
+	if (area->overwrite)
+		return area->size;
+	return used < area->size ? area->size - used - 1 : 0;
+}
+
 uint64_t sl_aux_refresh(struct sl_aux_handle *handle)
 {
-	const uint64_t used = handle->head - ring_of(handle)->control->aux_tail;
-
 	if (!handle->area->overwrite)
-		handle->size = used < handle->area->size ? handle->area->size - used - 1 : 0;
+		handle->size = sl_aux_room(handle->area);
 	return handle->size;
 }
 

@@ -90,6 +90,8 @@ struct sl_aux_area *sl_event_aux(const struct sl_event *event);
 bool sl_aux_begin(struct sl_aux_handle *handle, struct sl_event *event);
 /* Counts in the room that the reader has made since, and returns the new handle->size. Cheap. */
 uint64_t sl_aux_refresh(struct sl_aux_handle *handle);
+/* What a handle on the area would have room for now; all of it, for a snapshot. Cheap. */
+uint64_t sl_aux_room(const struct sl_aux_area *area);
 /* Passes over padding, which no record will cover. Fails if there is not that much room. */
 bool sl_aux_skip(struct sl_aux_handle *handle, uint64_t size);
 /* Publishes @size bytes in an AUX record, and closes the handle. TRUNCATED disables the event. */

@@ -31,13 +31,11 @@ static struct target decode_sysreg(const struct sl_interconnect *bus, uint64_t a
 
 static struct target decode(const struct sl_interconnect *bus, uint64_t address)
 {
-	const struct sl_map_entry *block;
+	uint32_t offset = address % SL_CORESIGHT_SIZE;
 
 	if (address & SL_SYSREG_WINDOW)
 		return decode_sysreg(bus, address);
-	block = sl_map_find(&bus->blocks, sl_round_down(address, SL_CORESIGHT_SIZE));
-	return (struct target){ block ? &bus->mapped.items[block->value] : NULL,
-				address % SL_CORESIGHT_SIZE };
+	return (struct target){ sl_map_pointer(&bus->blocks, address - offset), offset };
 }
 
 static void report(const struct sl_interconnect *bus, struct target target,
@@ -140,7 +138,8 @@ void sl_interconnect_release(struct sl_interconnect *bus)
 	SL_VEC_EACH(windows, &bus->sysregs)
 		sl_vec_free(windows);
 	sl_vec_free(&bus->sysregs);
-	sl_vec_free(&bus->mapped);
+	SL_MAP_EACH(block, &bus->blocks)
+		free(block->pointer);
 	sl_vec_free(&bus->lines);
 	sl_map_free(&bus->blocks);
 	sl_memory_free(&bus->memory);
@@ -151,6 +150,7 @@ enum sl_status sl_interconnect_map(struct sl_interconnect *bus, struct sl_window
 {
 	const struct sl_window *other = decode(bus, window.base).window;
 	struct sl_map_entry *block;
+	struct sl_window *made;
 
 	if (window.base % SL_CORESIGHT_SIZE || window.base & SL_SYSREG_WINDOW)
 		return sl_fail(err, SL_E_FORMAT,
@@ -160,22 +160,24 @@ enum sl_status sl_interconnect_map(struct sl_interconnect *bus, struct sl_window
 	if (other)
 		return sl_fail(err, SL_E_FORMAT, "%s and %s are both at %#" PRIx64 "; move one",
 			       other->name, window.name, window.base);
-	if (!sl_vec_push(&bus->mapped, window))
+	made = malloc(sizeof(*made));
+	block = made ? sl_map_insert(&bus->blocks, window.base) : NULL;
+	if (!block) {
+		free(made);
 		return sl_fail_memory(err);
-	block = sl_map_insert(&bus->blocks, window.base);
-	if (!block)
-		return sl_fail_memory(err);
-	block->value = bus->mapped.count - 1;
+	}
+	*made = window;
+	block->pointer = made;
 	return SL_OK;
 }
 
 enum sl_status sl_interconnect_attach(struct sl_interconnect *bus, int cpu, struct sl_window window,
 				      struct sl_error *err)
 {
-	sl_windows *windows =
-		sl_vec_extend(&bus->sysregs, (size_t)cpu + 1) ? bus->sysregs.items : NULL;
-
-	return windows && sl_vec_push(&windows[cpu], window) ? SL_OK : sl_fail_memory(err);
+	if (!sl_vec_extend(&bus->sysregs, (size_t)cpu + 1) ||
+	    !sl_vec_push(&bus->sysregs.items[cpu], window))
+		return sl_fail_memory(err);
+	return SL_OK;
 }
 
 enum sl_status sl_interconnect_wire_irq(struct sl_interconnect *bus, struct sl_model *model,

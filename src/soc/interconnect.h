@@ -27,8 +27,7 @@ typedef SL_VEC(struct sl_window) sl_windows;
 
 struct sl_interconnect {
 	struct sl_bus bus;
-	struct sl_map blocks; /* From a base address to an index into mapped. */
-	sl_windows mapped;
+	struct sl_map blocks;	    /* From a base address to its window. */
 	SL_VEC(sl_windows) sysregs; /* By CPU. */
 	SL_VEC(struct sl_line) lines;
 	unsigned int raised;

@@ -15,8 +15,8 @@ struct sl_perf;
 enum sl_status sl_coresight_probe(const struct sl_platform *platform, struct sl_bus *bus,
 				  struct sl_perf *perf, const struct sl_log *log,
 				  struct sl_coresight **coresight, struct sl_error *err);
-/* Once every event has gone. */
-void sl_coresight_free(struct sl_coresight *coresight);
+/* After sl_perf_free(), and also if the probe failed. Accepts NULL. */
+void sl_coresight_free(struct sl_coresight *cs);
 
 /*
  * Recording with no loss. Before each run:
@@ -29,14 +29,14 @@ void sl_coresight_free(struct sl_coresight *coresight);
 
 /*
  * The bytes that @cpu can emit before its sink wraps or an AUX ring could not take them, less what
- * an entry, an exception and a stop need. SIZE_MAX if it is not tracing, or only for snapshots.
+ * an entry, an exception and a stop need. SIZE_MAX if it is not tracing.
  */
-size_t sl_coresight_headroom(struct sl_coresight *coresight, int cpu);
+size_t sl_coresight_headroom(struct sl_coresight *cs, int cpu);
 /* The most that one block can add with @cpu's present options. Never 0. */
-size_t sl_coresight_block_bound(const struct sl_coresight *coresight, int cpu);
+size_t sl_coresight_block_bound(const struct sl_coresight *cs, int cpu);
 /* Whether both are tracing, paused or not, into one sink. A tracing CPU shares with itself. */
-bool sl_coresight_shares_sink(const struct sl_coresight *coresight, int cpu, int other);
+bool sl_coresight_shares_sink(const struct sl_coresight *cs, int cpu, int other);
 /* Stops each tracer on @cpu's sink, moves the trace to an AUX ring, and starts them again. */
-void sl_coresight_drain(struct sl_coresight *coresight, int cpu);
+void sl_coresight_drain(struct sl_coresight *cs, int cpu);
 
 #endif

@@ -1,0 +1,93 @@
+/* What the parts of the cs_etm PMU share. */
+#ifndef SL_DRIVERS_CORESIGHT_CORE_H
+#define SL_DRIVERS_CORESIGHT_CORE_H
+
+#include "base/map.h"
+#include "drivers/coresight/coresight.h"
+#include "drivers/coresight/etm.h"
+#include "drivers/coresight/sink.h"
+
+/* One CPU's way to a sink, for one AUX ring. */
+struct sl_route {
+	struct sl_path path; /* Of length 0 if the CPU was dropped. */
+	unsigned int trace_id;
+	bool announced; /* In a HW_ID record. */
+};
+
+/* What an AUX ring has, from its mapping on. */
+struct sl_trace_setup {
+	struct sl_sink_buffer buffer;
+	struct sl_cs_device *allocator; /* The sink that made the buffer. */
+	int first_cpu;
+	SL_VEC(struct sl_route) routes; /* By CPU, from first_cpu on. */
+};
+
+struct sl_trace_cpu {
+	struct sl_cs_device *tracer; /* NULL if it has none. */
+
+	/* Set only once an event has started here, so this is also what says that one has. */
+	struct sl_event *event;
+	struct sl_trace_setup *setup;
+	const struct sl_route *route;
+	uint32_t tid;
+	bool filters_started; /* As it was at the start. */
+	size_t block_bound;
+};
+
+/* What the PMU keeps about a device that can be a sink. */
+struct sl_sink_users {
+	SL_VEC(struct sl_trace_setup *) setups; /* With a route to it, once for each such route. */
+	int id_owners[SL_TRACE_IDS];		/* A CPU's number plus 1, or 0. */
+};
+
+struct sl_coresight {
+	struct sl_pmu pmu;
+	const struct sl_topology *topology;
+	const struct sl_log *log;
+	SL_VEC(struct sl_cs_device *) devices; /* As in the topology; NULL if nothing drives it. */
+	SL_VEC(struct sl_sink_users) sinks;    /* The same. */
+	SL_VEC(struct sl_trace_cpu) cpus;
+	struct sl_map
+		filter_states; /* Threads whose start and stop filters are not as they began. */
+	bool said_cannot_start, said_cannot_pause, said_cannot_resume;
+};
+
+static inline struct sl_coresight *sl_coresight_of(const struct sl_pmu *pmu)
+{
+	return SL_CONTAINER_OF(pmu, struct sl_coresight, pmu);
+}
+
+static inline struct sl_cs_device *sl_route_sink(const struct sl_coresight *cs,
+						 const struct sl_route *route)
+{
+	return cs->devices.items[sl_path_sink(&route->path)];
+}
+
+/* path.c: all but the tracer. Enabling goes from the sink back, and is undone if it fails. */
+bool sl_path_enable(struct sl_coresight *cs, const struct sl_path *path,
+		    struct sl_sink_buffer *buffer, const struct sl_cs_device **refuser);
+void sl_path_disable(struct sl_coresight *cs, const struct sl_path *path);
+
+/* setup.c */
+enum sl_status sl_cs_setup_aux(struct sl_event *event, struct sl_aux_area *area,
+			       struct sl_error *err);
+void sl_cs_free_aux(struct sl_pmu *pmu, struct sl_aux_area *area);
+
+/* cs_etm.c */
+extern const struct sl_pmu_ops sl_cs_etm_ops;
+void sl_cs_start(struct sl_coresight *cs, struct sl_event *event);
+void sl_cs_stop(struct sl_coresight *cs, int number);
+
+/* terms.c: what the bits of an event's attributes mean, and the view that tells users so. */
+enum sl_status sl_cs_check_terms(const struct sl_perf_attr *attr, struct sl_error *err);
+struct sl_etm_config sl_cs_read_terms(const struct sl_perf_attr *attr);
+/* SL_NO_DEVICE if the event names none. */
+enum sl_status sl_cs_chosen_sink(const struct sl_coresight *cs, const struct sl_perf_attr *attr,
+				 int *sink, struct sl_error *err);
+uint32_t sl_cs_sink_hash(const char *name);
+enum sl_status sl_cs_publish(struct sl_coresight *cs, struct sl_error *err);
+
+/* drain.c */
+size_t sl_cs_block_bound(const struct sl_etm_config *config);
+
+#endif

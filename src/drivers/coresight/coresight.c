@@ -1,0 +1,87 @@
+/* Gives each device of a platform its driver, and registers the PMU. */
+#include "drivers/coresight/core.h"
+
+static const struct sl_cs_driver *const drivers[SL_DEVICE_KINDS] = {
+	[SL_DEVICE_ETM] = &sl_etm_driver,	[SL_DEVICE_ETE] = &sl_etm_driver,
+	[SL_DEVICE_FUNNEL] = &sl_funnel_driver, [SL_DEVICE_REPLICATOR] = &sl_replicator_driver,
+	[SL_DEVICE_ETB10] = &sl_etb10_driver,	[SL_DEVICE_TMC_ETB] = &sl_tmc_driver,
+	[SL_DEVICE_TMC_ETF] = &sl_tmc_driver,	[SL_DEVICE_TMC_ETR] = &sl_etr_driver,
+	[SL_DEVICE_TRBE] = &sl_trbe_driver,	[SL_DEVICE_TPDA] = &sl_funnel_driver,
+	[SL_DEVICE_TNOC] = &sl_funnel_driver,
+};
+
+static enum sl_status probe_device(struct sl_coresight *cs, size_t index, struct sl_bus *bus,
+				   struct sl_error *err)
+{
+	const struct sl_device *info = &cs->topology->devices.items[index];
+	const struct sl_cs_driver *driver = drivers[info->kind];
+	struct sl_cs_device *device;
+
+	if (!driver || (sl_is_tracer(info->kind) && info->cpu < 0))
+		return SL_OK;
+	cs->devices.items[index] = device = calloc(1, driver->size);
+	if (!device)
+		return sl_fail_memory(err);
+	*device = (struct sl_cs_device){ .info = info, .driver = driver, .bus = bus };
+	if (sl_is_tracer(info->kind))
+		cs->cpus.items[info->cpu].tracer = device;
+	return driver->probe(device, err);
+}
+
+static enum sl_status register_pmu(struct sl_coresight *cs, struct sl_perf *perf,
+				   struct sl_error *err)
+{
+	cs->pmu = (struct sl_pmu){
+		.name = "cs_etm",
+		.ops = &sl_cs_etm_ops,
+		.traits = SL_PMU_EXCLUSIVE | SL_PMU_TRACE,
+	};
+	SL_TRY(sl_pmu_register(perf, &cs->pmu, err));
+	return sl_cs_publish(cs, err);
+}
+
+static enum sl_status probe_all(struct sl_coresight *cs, const struct sl_platform *platform,
+				struct sl_bus *bus, struct sl_perf *perf, struct sl_error *err)
+{
+	size_t count = platform->trace.devices.count;
+
+	if (!sl_vec_extend(&cs->devices, count) || !sl_vec_extend(&cs->sinks, count) ||
+	    !sl_vec_extend(&cs->cpus, platform->cpus.count))
+		return sl_fail_memory(err);
+	for (size_t i = 0; i < count; i++)
+		SL_TRY(probe_device(cs, i, bus, err));
+	SL_VEC_EACH(cpu, &cs->cpus)
+		if (cpu->tracer)
+			return register_pmu(cs, perf, err);
+	return SL_OK;
+}
+
+enum sl_status sl_coresight_probe(const struct sl_platform *platform, struct sl_bus *bus,
+				  struct sl_perf *perf, const struct sl_log *log,
+				  struct sl_coresight **coresight, struct sl_error *err)
+{
+	*coresight = calloc(1, sizeof(**coresight));
+	if (!*coresight)
+		return sl_fail_memory(err);
+	(*coresight)->topology = &platform->trace;
+	(*coresight)->log = log;
+	return probe_all(*coresight, platform, bus, perf, err);
+}
+
+void sl_coresight_free(struct sl_coresight *cs)
+{
+	if (!cs)
+		return;
+	SL_VEC_EACH(device, &cs->devices) {
+		if (*device && (*device)->driver->remove)
+			(*device)->driver->remove(*device);
+		free(*device);
+	}
+	SL_VEC_EACH(sink, &cs->sinks)
+		sl_vec_free(&sink->setups);
+	sl_vec_free(&cs->devices);
+	sl_vec_free(&cs->sinks);
+	sl_vec_free(&cs->cpus);
+	sl_map_free(&cs->filter_states);
+	free(cs);
+}

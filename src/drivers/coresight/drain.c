@@ -1,0 +1,92 @@
+/* What Linux does not do: telling how long a sink will last, and emptying it while it is in use. */
+#include "drivers/coresight/core.h"
+
+/* The most that packets take, with a share of the frames and of the periodic syncs. */
+#define BRANCH_BYTES	12U /* An atom and a long address. */
+#define TIMESTAMP_BYTES 12U
+#define CYCLES_BYTES	6U
+#define TRACE_ON_BYTES	18U /* With its address and context. */
+
+/* A sync, an entry, an exception, an overflow, and the padding of a frame or of a TRBE's window. */
+#define RESERVE 256U
+/* Each other tracer on the sink has yet to write its last atoms and an exception. */
+#define RESERVE_PER_SHARER 64U
+
+size_t sl_cs_block_bound(const struct sl_etm_config *config)
+{
+	size_t timestamp = config->options & SL_TRCCONFIGR_TS ? TIMESTAMP_BYTES : 0;
+
+	return BRANCH_BYTES + (config->timestamp_period ? timestamp : 0) +
+	       (config->options & SL_TRCCONFIGR_CCI ? CYCLES_BYTES : 0) +
+	       (config->filter_count ? TRACE_ON_BYTES + timestamp : 0);
+}
+
+size_t sl_coresight_block_bound(const struct sl_coresight *cs, int cpu)
+{
+	return SL_MAX(cs->cpus.items[cpu].block_bound, 1U);
+}
+
+/* Any CPU may turn out to be the last on the sink, so each of their rings must have room. */
+static size_t least_ring_room(const struct sl_sink_users *users)
+{
+	size_t least = SIZE_MAX;
+
+	SL_VEC_EACH(setup, &users->setups) {
+		size_t room = sl_aux_room((*setup)->buffer.area);
+
+		least = SL_MIN(least, room);
+	}
+	return least;
+}
+
+/* Always less than an empty sink has, or one with too many users would be waited on for ever. */
+static size_t reserve_for(const struct sl_cs_device *sink, const struct sl_aux_area *ring)
+{
+	size_t ram = sink->info->buffer_size, size = ram ? SL_MIN(ram, ring->size) : ring->size;
+
+	return SL_MIN(RESERVE + RESERVE_PER_SHARER * (sink->sink_users - 1), size / 4 * 3);
+}
+
+size_t sl_coresight_headroom(struct sl_coresight *cs, int cpu)
+{
+	const struct sl_trace_cpu *on = &cs->cpus.items[cpu];
+	const struct sl_sink_users *users;
+	struct sl_cs_device *sink;
+	size_t room, reserve;
+
+	if (!on->event || !on->setup->buffer.handle.event)
+		return SIZE_MAX;
+	sink = sl_route_sink(cs, on->route);
+	users = &cs->sinks.items[sl_path_sink(&on->route->path)];
+	room = sink->driver->sink->room(sink, least_ring_room(users));
+	reserve = reserve_for(sink, on->setup->buffer.area);
+	return room > reserve ? room - reserve : 0;
+}
+
+bool sl_coresight_shares_sink(const struct sl_coresight *cs, int cpu, int other)
+{
+	const struct sl_route *one = cs->cpus.items[cpu].route, *two = cs->cpus.items[other].route;
+
+	return one && two && sl_path_sink(&one->path) == sl_path_sink(&two->path);
+}
+
+void sl_coresight_drain(struct sl_coresight *cs, int cpu)
+{
+	const struct sl_route *route = cs->cpus.items[cpu].route;
+	int sink = route ? sl_path_sink(&route->path) : SL_NO_DEVICE;
+	struct sl_event *stopped[SL_TRACE_IDS];
+	size_t count = 0;
+
+	/* The asking CPU stops last, so that the trace goes to its ring. */
+	for (size_t i = 1; i <= cs->cpus.count && count < SL_COUNT(stopped); i++) {
+		int next = (int)(((size_t)cpu + i) % cs->cpus.count);
+
+		route = cs->cpus.items[next].route;
+		if (route && sl_path_sink(&route->path) == sink) {
+			stopped[count++] = cs->cpus.items[next].event;
+			sl_cs_stop(cs, next);
+		}
+	}
+	while (count)
+		sl_cs_start(cs, stopped[--count]);
+}
