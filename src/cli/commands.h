@@ -7,8 +7,10 @@
 /* clang-format off */
 #define CLI_COMMANDS(X) \
 	/* Recording */ \
+	X(stat) \
 	/* Reading */ \
-	/* Boards */
+	/* Boards */ \
+	X(list)
 /* clang-format on */
 
 #define CLI_DECLARE(name) extern const struct cli_command cli_##name;

@@ -324,6 +324,7 @@ enum sl_status sl_core_pmus_probe(const struct sl_platform *platform, struct sl_
 	if (!made || !sl_vec_extend(&made->kinds, places->count) ||
 	    !sl_vec_extend(&made->units, platform->cpus.count))
 		return sl_fail_memory(err);
+	SL_TRY(sl_publish_clusters(perf, platform, err));
 	for (size_t i = 0; i < places->count; i++) {
 		struct kind *kind = &made->kinds.items[i];
 

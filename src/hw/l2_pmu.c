@@ -48,15 +48,18 @@ static void add(struct sl_l2_pmu *pmu, unsigned int n, uint64_t amount)
 	*value = (*value + amount) & range;
 }
 
+static uint64_t cycles_at(const struct sl_l2_pmu *pmu, uint64_t time)
+{
+	return (uint64_t)((__uint128_t)time * pmu->hertz / SL_SECOND);
+}
+
 void sl_l2_pmu_advance(struct sl_l2_pmu *pmu, uint64_t now)
 {
-	uint64_t cycles = now / SL_SECOND * pmu->hertz + now % SL_SECOND * pmu->hertz / SL_SECOND;
-
-	if (cycles <= pmu->cycles)
+	if (now <= pmu->now)
 		return;
 	if (is_running(pmu, SL_L2_CYCLE_COUNTER))
-		add(pmu, SL_L2_CYCLE_COUNTER, cycles - pmu->cycles);
-	pmu->cycles = cycles;
+		add(pmu, SL_L2_CYCLE_COUNTER, cycles_at(pmu, now) - cycles_at(pmu, pmu->now));
+	pmu->now = now;
 }
 
 void sl_l2_pmu_count(struct sl_l2_pmu *pmu, unsigned int origin, const uint64_t *counts)

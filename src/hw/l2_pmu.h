@@ -13,7 +13,7 @@ struct sl_l2_pmu {
 	uint64_t state[SL_L2_PMU_WORDS];
 	enum sl_signal signals[SL_L2_COLUMNS]; /* What L2PMRESR selects. */
 	uint64_t *prepared;
-	uint64_t hertz, cycles; /* The cluster's clock, and how far it has been counted. */
+	uint64_t hertz, now; /* The cluster's clock, and how far it has been counted. */
 };
 
 /* Each signal that a column is set to, or that is announced, is added to *@prepared. */

@@ -145,6 +145,14 @@ static void end_own_groups(struct cpu *cpu)
 	}
 }
 
+/* While a unit is out of reach nothing is missed, so its waiting events' times stand still. */
+static void each_own_event(struct cpu *cpu, void (*visit)(struct event *event))
+{
+	SL_VEC_EACH(leader, &cpu->own)
+		SL_MEMBER_EACH(member, *leader)
+	visit(member);
+}
+
 static void tell_drivers(struct sl_perf *perf, int cpu, bool online)
 {
 	for (size_t i = 0; i < perf->pmu_count; i++) {
@@ -163,10 +171,12 @@ void sl_perf_set_online(struct sl_perf *perf, int cpu, bool online)
 		return;
 	if (online) {
 		sl_cpuset_add(&perf->online, cpu);
+		each_own_event(&perf->cpus[cpu], sl_event_restamp);
 		tell_drivers(perf, cpu, true);
 	} else {
 		tell_drivers(perf, cpu, false);
 		end_own_groups(&perf->cpus[cpu]);
+		each_own_event(&perf->cpus[cpu], sl_event_settle);
 		sl_cpuset_remove(&perf->online, cpu);
 	}
 	sl_cpu_schedule(perf, cpu);

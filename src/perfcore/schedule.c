@@ -25,7 +25,8 @@ static uint64_t clock_of(const struct event *event)
 {
 	const struct sl_task *task = event->task;
 
-	if (!event->home)
+	if (!event->home ||
+	    (!task && !sl_cpuset_has(&sl_event_perf(event)->online, event->base.cpu)))
 		return event->settled_at;
 	if (!task)
 		return sl_perf_now(sl_event_perf(event), event->base.cpu);

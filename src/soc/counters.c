@@ -63,12 +63,42 @@ static enum sl_status build(struct sl_counters *counters, const struct sl_platfo
 	return SL_OK;
 }
 
-enum sl_status sl_counters_new(const struct sl_platform *platform, struct sl_counters **counters,
-			       struct sl_error *err)
+static enum sl_status attach(struct sl_interconnect *bus, const struct sl_pmu_place *place, int cpu,
+			     struct sl_model *model, struct sl_error *err)
+{
+	return sl_interconnect_attach(
+		bus, cpu, (struct sl_window){ .name = place->name, .model = model }, err);
+}
+
+static enum sl_status wire(struct sl_counters *counters, const struct sl_counting *counting,
+			   struct sl_interconnect *bus, struct sl_error *err)
+{
+	SL_VEC_EACH(place, &counting->core_pmus)
+		SL_CPUSET_EACH(cpu, &place->cpus) {
+			struct sl_model *model = &counters->cores.items[cpu].pmu.model;
+
+			SL_TRY(sl_interconnect_wire_irq(bus, model, place->line, cpu, err));
+			SL_TRY(attach(bus, place, cpu, model, err));
+		}
+	for (size_t i = 0; i < counters->l2_pmus.count; i++) {
+		const struct sl_pmu_place *place = &counting->l2_pmus.items[i];
+		struct sl_model *model = &counters->l2_pmus.items[i].port;
+
+		SL_TRY(sl_interconnect_wire_irq(bus, model, place->line, -1, err));
+		SL_CPUSET_EACH(cpu, &place->cpus)
+			SL_TRY(attach(bus, place, cpu, model, err));
+	}
+	return SL_OK;
+}
+
+enum sl_status sl_counters_new(const struct sl_platform *platform, struct sl_interconnect *bus,
+			       struct sl_counters **counters, struct sl_error *err)
 {
 	struct sl_counters *made = calloc(1, sizeof(*made));
 	enum sl_status status = made ? build(made, platform, err) : sl_fail_memory(err);
 
+	if (status == SL_OK)
+		status = wire(made, &platform->counting, bus, err);
 	if (status == SL_OK)
 		*counters = made;
 	else
@@ -88,16 +118,6 @@ void sl_counters_free(struct sl_counters *counters)
 	sl_vec_free(&counters->l2_caches);
 	sl_vec_free(&counters->l2_pmus);
 	free(counters);
-}
-
-struct sl_model *sl_counters_core_pmu(struct sl_counters *counters, int cpu)
-{
-	return &counters->cores.items[cpu].pmu.model;
-}
-
-struct sl_model *sl_counters_l2_pmu(struct sl_counters *counters, int cpu)
-{
-	return &counters->cores.items[cpu].l2_pmu->port;
 }
 
 /* Raises each of @signals once. */

@@ -2,21 +2,15 @@
 #ifndef SL_SOC_COUNTERS_H
 #define SL_SOC_COUNTERS_H
 
-#include "arch/platform.h"
-#include "arch/run.h"
-#include "hw/model.h"
+#include "soc/interconnect.h"
 
 struct sl_counters;
 
-/* Borrows @platform. */
-enum sl_status sl_counters_new(const struct sl_platform *platform, struct sl_counters **counters,
-			       struct sl_error *err);
+/* Borrows @platform, and gives the PMUs that it describes their registers and lines on @bus. */
+enum sl_status sl_counters_new(const struct sl_platform *platform, struct sl_interconnect *bus,
+			       struct sl_counters **counters, struct sl_error *err);
 /* Accepts NULL. */
 void sl_counters_free(struct sl_counters *counters);
-
-/* The system registers of the PMUs that serve @cpu. The platform says which there are. */
-struct sl_model *sl_counters_core_pmu(struct sl_counters *counters, int cpu);
-struct sl_model *sl_counters_l2_pmu(struct sl_counters *counters, int cpu);
 
 /* As their namesakes in soc.h. */
 void sl_counters_enter(struct sl_counters *counters, int cpu, const struct sl_context *context);

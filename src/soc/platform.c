@@ -4,6 +4,7 @@
 #include "base/cpuset.h"
 #include "base/file.h"
 #include "soc/builtin.h"
+#include "soc/counting_tree.h"
 #include "soc/soc.h"
 #include "soc/trace_tree.h"
 
@@ -88,6 +89,7 @@ static enum sl_status read_tree(const struct sl_tree *tree, struct sl_platform *
 	platform->model = sl_tree_text(tree, 0, "model", "");
 	SL_TRY(read_cpus(tree, platform, err));
 	read_clusters(tree, platform);
+	SL_TRY(sl_read_counting(tree, platform, err));
 	return sl_read_trace_devices(tree, platform, err);
 }
 
@@ -152,6 +154,7 @@ enum sl_status sl_platform_load(const char *board, struct sl_platform *platform,
 void sl_platform_free(struct sl_platform *platform)
 {
 	sl_topology_free(&platform->trace);
+	sl_counting_free(&platform->counting);
 	sl_vec_free(&platform->cpus);
 	free(platform->tree);
 	*platform = (struct sl_platform){ 0 };

@@ -1,6 +1,7 @@
 #include "soc/soc.h"
 
 #include "hw/tracer.h"
+#include "soc/counters.h"
 #include "soc/interconnect.h"
 
 /* A line that its handler does not lower must not hang the board. */
@@ -9,6 +10,7 @@
 struct sl_soc {
 	const struct sl_platform *platform;
 	struct sl_interconnect bus;
+	struct sl_counters *counters;
 	SL_VEC(struct sl_component *) components; /* By device; NULL where there is no model. */
 	SL_VEC(struct sl_tracer *) tracers;	  /* By CPU; NULL where there is none. */
 };
@@ -87,7 +89,7 @@ static enum sl_status build(struct sl_soc *soc, struct sl_error *err)
 	for (size_t i = 0; i < devices; i++)
 		if (soc->components.items[i])
 			connect_component(soc, i);
-	return SL_OK;
+	return sl_counters_new(soc->platform, &soc->bus, &soc->counters, err);
 }
 
 enum sl_status sl_soc_new(const struct sl_platform *platform, struct sl_soc **soc,
@@ -116,6 +118,7 @@ void sl_soc_free(struct sl_soc *soc)
 		free(*component);
 	sl_vec_free(&soc->components);
 	sl_vec_free(&soc->tracers);
+	sl_counters_free(soc->counters);
 	sl_interconnect_release(&soc->bus);
 	free(soc);
 }
@@ -128,13 +131,15 @@ struct sl_bus *sl_soc_bus(struct sl_soc *soc)
 void sl_soc_enter(struct sl_soc *soc, int cpu, const struct sl_context *context, uint64_t pc,
 		  uint64_t time)
 {
-	(void)time;
+	sl_counters_advance(soc->counters, time);
+	sl_counters_enter(soc->counters, cpu, context);
 	if (soc->tracers.items[cpu])
 		sl_tracer_enter(soc->tracers.items[cpu], context, pc);
 }
 
 void sl_soc_run(struct sl_soc *soc, int cpu, struct sl_run *run)
 {
+	sl_counters_run(soc->counters, cpu, run);
 	if (soc->tracers.items[cpu])
 		sl_tracer_run(soc->tracers.items[cpu], run);
 }
@@ -142,6 +147,8 @@ void sl_soc_run(struct sl_soc *soc, int cpu, struct sl_run *run)
 void sl_soc_exception(struct sl_soc *soc, int cpu, enum sl_exception exception,
 		      uint64_t return_address, uint64_t time)
 {
+	sl_counters_advance(soc->counters, time);
+	sl_counters_exception(soc->counters, cpu, exception);
 	if (soc->tracers.items[cpu])
 		sl_tracer_exception(soc->tracers.items[cpu], exception, return_address, time);
 }
@@ -170,8 +177,7 @@ void sl_soc_deliver_irqs(struct sl_soc *soc, int cpu)
 
 bool sl_soc_wants_accesses(const struct sl_soc *soc)
 {
-	(void)soc;
-	return false;
+	return sl_counters_want_accesses(soc->counters);
 }
 
 uint64_t sl_soc_peek(const struct sl_soc *soc, uint64_t address, unsigned int size)

@@ -1,0 +1,268 @@
+#include "soc/counting_tree.h"
+
+#include <stdio.h>
+
+#include "arch/l2_pmu.h"
+
+#define MIN_LINE_SIZE	16
+#define MAX_LINE_SIZE	1024
+#define MAX_LINES	(1U << 20)
+#define MAX_WAYS	1024
+#define MAX_PREDICTIONS (1U << 20)
+#define MAX_HISTORY	20
+#define TLB_PAGE_SIZE	4096
+#define CORE_PMU_IRQ	23 /* What Arm recommends. */
+
+/* Where a tree is silent, as most real ones are. */
+static const struct sl_cache_geometry usual_l1 = { .line_size = 64, .sets = 128, .ways = 4 };
+static const struct sl_cache_geometry usual_l2 = { .line_size = 64, .sets = 1024, .ways = 8 };
+static const struct sl_cache_geometry usual_tlb = { .line_size = TLB_PAGE_SIZE,
+						    .sets = 16,
+						    .ways = 4 };
+static const struct sl_predictor_geometry usual_predictor = {
+	.counters = 16384, .targets = 1024, .returns = 16, .history = 12
+};
+
+struct node {
+	const struct sl_tree *tree;
+	int offset; /* Negative if there is none, so that all its properties are missing. */
+};
+
+static uint64_t number(struct node node, const char *prefix, const char *property,
+		       uint64_t otherwise)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s%s", prefix, property);
+	return node.offset < 0 ? otherwise
+			       : sl_tree_number(node.tree, node.offset, name, otherwise);
+}
+
+static enum sl_status read_sets(struct node node, const char *prefix, uint64_t lines,
+				struct sl_cache_geometry *geometry, struct sl_error *err)
+{
+	uint64_t sets = number(node, prefix, "sets", SL_MAX(lines / geometry->ways, 1U));
+
+	if (!lines || lines > MAX_LINES || !sl_is_power_of_two(sets) || lines % sets ||
+	    lines / sets > MAX_WAYS)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s: %ssets must be a power of two that divides %ssize into 1 to %d "
+			       "ways, with at most %u entries in all",
+			       sl_tree_name(node.tree, node.offset), prefix, prefix, MAX_WAYS,
+			       MAX_LINES);
+	geometry->sets = (uint32_t)sets;
+	geometry->ways = (uint32_t)(lines / sets);
+	return SL_OK;
+}
+
+/* These two replace what @geometry holds with what the node says, if anything. */
+static enum sl_status read_cache(struct node node, const char *prefix,
+				 struct sl_cache_geometry *geometry, struct sl_error *err)
+{
+	uint64_t size = number(node, prefix, "size",
+			       (uint64_t)geometry->line_size * geometry->sets * geometry->ways);
+	uint64_t line_size = number(node, prefix, "line-size", geometry->line_size);
+
+	if (!sl_is_power_of_two(line_size) || line_size < MIN_LINE_SIZE ||
+	    line_size > MAX_LINE_SIZE)
+		return sl_fail(
+			err, SL_E_FORMAT, "%s: %sline-size must be a power of two from %d to %d",
+			sl_tree_name(node.tree, node.offset), prefix, MIN_LINE_SIZE, MAX_LINE_SIZE);
+	geometry->line_size = (uint32_t)line_size;
+	return read_sets(node, prefix, size / line_size, geometry, err);
+}
+
+static enum sl_status read_tlb(struct node node, const char *prefix,
+			       struct sl_cache_geometry *geometry, struct sl_error *err)
+{
+	uint64_t entries = number(node, prefix, "size", (uint64_t)geometry->sets * geometry->ways);
+
+	return read_sets(node, prefix, entries, geometry, err);
+}
+
+static enum sl_status read_table_size(struct node node, const char *property, uint32_t *size,
+				      struct sl_error *err)
+{
+	uint64_t entries = number(node, "sightline,", property, *size);
+
+	if (!sl_is_power_of_two(entries) || entries > MAX_PREDICTIONS)
+		return sl_fail(err, SL_E_FORMAT, "%s: sightline,%s must be a power of two up to %u",
+			       sl_tree_name(node.tree, node.offset), property, MAX_PREDICTIONS);
+	*size = (uint32_t)entries;
+	return SL_OK;
+}
+
+static enum sl_status read_predictor(struct node node, struct sl_predictor_geometry *geometry,
+				     struct sl_error *err)
+{
+	uint64_t history = number(node, "sightline,", "branch-history", geometry->history);
+
+	if (history > MAX_HISTORY)
+		return sl_fail(err, SL_E_FORMAT, "%s: sightline,branch-history can be at most %d",
+			       sl_tree_name(node.tree, node.offset), MAX_HISTORY);
+	geometry->history = (uint32_t)history;
+	SL_TRY(read_table_size(node, "branch-counters", &geometry->counters, err));
+	SL_TRY(read_table_size(node, "branch-targets", &geometry->targets, err));
+	return read_table_size(node, "return-stack", &geometry->returns, err);
+}
+
+static int l2_node(const struct sl_tree *tree, const struct sl_platform_cpu *cpu)
+{
+	return sl_tree_follow(tree, cpu->node, "next-level-cache", 0);
+}
+
+/* CPUs share an L2 if they name the same one, or name none and are in the same cluster. */
+static enum sl_status read_l2(const struct sl_tree *tree, struct sl_platform *platform, size_t cpu,
+			      struct sl_error *err)
+{
+	const struct sl_platform_cpu *cpus = platform->cpus.items;
+	struct sl_counting *counting = &platform->counting;
+	struct node node = { tree, l2_node(tree, &cpus[cpu]) };
+
+	for (size_t other = cpu; other-- > 0;)
+		if (l2_node(tree, &cpus[other]) == node.offset &&
+		    (node.offset >= 0 || cpus[other].cluster == cpus[cpu].cluster)) {
+			counting->cores.items[cpu].l2 = counting->cores.items[other].l2;
+			return SL_OK;
+		}
+	counting->cores.items[cpu].l2 = counting->l2_caches.count;
+	if (!sl_vec_push(&counting->l2_caches, usual_l2))
+		return sl_fail_memory(err);
+	return read_cache(node, "cache-", sl_vec_last(&counting->l2_caches), err);
+}
+
+static enum sl_status read_core(const struct sl_tree *tree, struct sl_platform *platform,
+				size_t cpu, struct sl_error *err)
+{
+	struct sl_core_geometry *core = &platform->counting.cores.items[cpu];
+	struct node node = { tree, platform->cpus.items[cpu].node };
+
+	*core = (struct sl_core_geometry){ usual_l1,  usual_l1,	       usual_tlb,
+					   usual_tlb, usual_predictor, 0 };
+	SL_TRY(read_cache(node, "i-cache-", &core->l1i, err));
+	SL_TRY(read_cache(node, "d-cache-", &core->l1d, err));
+	SL_TRY(read_tlb(node, "i-tlb-", &core->itlb, err));
+	SL_TRY(read_tlb(node, "d-tlb-", &core->dtlb, err));
+	SL_TRY(read_predictor(node, &core->predictor, err));
+	return read_l2(tree, platform, cpu, err);
+}
+
+/* PMUs */
+
+static enum sl_status read_cpu_list(struct node node, const struct sl_platform *platform,
+				    const char *property, struct sl_cpuset *cpus,
+				    struct sl_error *err)
+{
+	int size = 0;
+
+	fdt_getprop(node.tree->blob, node.offset, property, &size);
+	for (int i = 0; i == 0 || i < size / (int)sizeof(fdt32_t); i++) {
+		int cpu = sl_tree_cpu(node.tree, platform, node.offset, property, i);
+
+		if (cpu < 0)
+			return sl_fail(err, SL_E_FORMAT,
+				       "%s: '%s' must list the CPUs that it serves",
+				       sl_tree_name(node.tree, node.offset), property);
+		sl_cpuset_add(cpus, cpu);
+	}
+	return SL_OK;
+}
+
+static enum sl_status add_place(struct node node, sl_pmu_places *places, struct sl_pmu_place place,
+				struct sl_error *err)
+{
+	place.headroom = SL_MAX(number(node, "sightline,", "headroom", UINT64_MAX), 1U);
+	SL_CPUSET_EACH(cpu, &place.cpus)
+		if (sl_pmu_place_of(places, cpu))
+			return sl_fail(err, SL_E_FORMAT,
+				       "%s: CPU %d already has such a PMU; list each CPU only once",
+				       sl_tree_name(node.tree, node.offset), cpu);
+	return sl_vec_push(places, place) ? SL_OK : sl_fail_memory(err);
+}
+
+/* As in Linux, "arm,cortex-a53-pmu" gives armv8_cortex_a53. False if the node is no core PMU. */
+static bool name_core_pmu(struct node node, struct sl_pmu_place *place)
+{
+	const char *compatible = sl_tree_text(node.tree, node.offset, "compatible", "");
+	const char *ending = strrchr(compatible, '-');
+
+	if (ending && !strcmp(ending, "-pmu") &&
+	    (!strncmp(compatible, "arm,cortex-", 11) || !strncmp(compatible, "arm,neoverse-", 13)))
+		snprintf(place->name, sizeof(place->name), "armv8_%.*s",
+			 (int)(ending - compatible - 4), compatible + 4);
+	else if (fdt_node_check_compatible(node.tree->blob, node.offset, "arm,armv8-pmuv3") == 0)
+		snprintf(place->name, sizeof(place->name), "armv8_pmuv3");
+	for (char *letter = place->name; *letter; letter++)
+		if (!strchr("abcdefghijklmnopqrstuvwxyz0123456789", *letter))
+			*letter = '_';
+	return place->name[0];
+}
+
+static void make_name_unique(const sl_pmu_places *others, struct sl_pmu_place *place)
+{
+	size_t length = strnlen(place->name, sizeof(place->name) - sizeof("_4096"));
+
+	SL_VEC_EACH(other, others)
+		if (!strcmp(other->name, place->name))
+			snprintf(place->name + length, sizeof(place->name) - length, "_%zu",
+				 others->count);
+}
+
+static enum sl_status read_core_pmu(struct node node, struct sl_platform *platform,
+				    struct sl_error *err)
+{
+	sl_pmu_places *places = &platform->counting.core_pmus;
+	struct sl_pmu_place place = { .line = sl_tree_interrupt(node.tree, node.offset) };
+
+	if (!name_core_pmu(node, &place) || !sl_tree_enabled(node.tree, node.offset))
+		return SL_OK;
+	make_name_unique(places, &place);
+	if (!place.line)
+		place.line = CORE_PMU_IRQ;
+	if (sl_tree_has(node.tree, node.offset, "interrupt-affinity"))
+		SL_TRY(read_cpu_list(node, platform, "interrupt-affinity", &place.cpus, err));
+	else
+		for (size_t cpu = 0; cpu < platform->cpus.count; cpu++)
+			if (!sl_pmu_place_of(places, (int)cpu))
+				sl_cpuset_add(&place.cpus, (int)cpu);
+	return sl_cpuset_count(&place.cpus) ? add_place(node, places, place, err) : SL_OK;
+}
+
+static enum sl_status read_l2_pmu(struct node node, struct sl_platform *platform,
+				  struct sl_error *err)
+{
+	struct sl_pmu_place place = { .name = SL_L2_PMU_NAME };
+
+	if (fdt_node_check_compatible(node.tree->blob, node.offset, "qcom,l2-cache-pmu") != 0 ||
+	    !sl_tree_enabled(node.tree, node.offset))
+		return SL_OK;
+	place.line = sl_tree_interrupt(node.tree, node.offset);
+	if (place.line < SL_FIRST_SHARED_IRQ)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s: an L2 PMU needs a shared interrupt; add 'interrupts = <0 N 4>'",
+			       sl_tree_name(node.tree, node.offset));
+	SL_TRY(read_cpu_list(node, platform, "cpus", &place.cpus, err));
+	return add_place(node, &platform->counting.l2_pmus, place, err);
+}
+
+enum sl_status sl_read_counting(const struct sl_tree *tree, struct sl_platform *platform,
+				struct sl_error *err)
+{
+	if (!sl_vec_extend(&platform->counting.cores, platform->cpus.count))
+		return sl_fail_memory(err);
+	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++)
+		SL_TRY(read_core(tree, platform, cpu, err));
+	SL_TREE_EACH(offset, tree) {
+		SL_TRY(read_core_pmu((struct node){ tree, offset }, platform, err));
+		SL_TRY(read_l2_pmu((struct node){ tree, offset }, platform, err));
+	}
+	return SL_OK;
+}
+
+void sl_counting_free(struct sl_counting *counting)
+{
+	sl_vec_free(&counting->cores);
+	sl_vec_free(&counting->l2_caches);
+	sl_vec_free(&counting->core_pmus);
+	sl_vec_free(&counting->l2_pmus);
+}
