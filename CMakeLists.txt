@@ -20,7 +20,8 @@ include(cmake/dependencies.cmake)
 # What all our C is compiled with.
 add_library(sightline-flags INTERFACE)
 target_include_directories(sightline-flags INTERFACE src include)
-target_compile_definitions(sightline-flags INTERFACE _GNU_SOURCE SL_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(sightline-flags INTERFACE _GNU_SOURCE SL_VERSION="${PROJECT_VERSION}"
+	SL_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 target_compile_options(sightline-flags INTERFACE -Wall -Wextra -Wno-format-truncation
 	-ffunction-sections -fdata-sections
 	$<$<BOOL:${SIGHTLINE_WERROR}>:-Werror>)
@@ -55,6 +56,15 @@ add_executable(sightline ${command_sources})
 target_link_libraries(sightline PRIVATE sightline-static)
 target_compile_options(sightline PRIVATE ${SIGHTLINE_STRICT})
 target_link_options(sightline PRIVATE LINKER:--gc-sections,--as-needed)
+
+# The plugin runs inside QEMU, so it has its own copy of what it needs, and no sanitizers.
+file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)
+add_library(sightline-plugin MODULE ${plugin_sources} src/arch/a64_cost.c src/board/launch.c
+	src/base/buffer.c src/base/error.c src/base/file.c src/base/vec.c)
+target_link_libraries(sightline-plugin PRIVATE sightline-flags Threads::Threads)
+target_compile_options(sightline-plugin PRIVATE ${SIGHTLINE_STRICT})
+set_target_properties(sightline-plugin PROPERTIES PREFIX "")
+add_dependencies(sightline sightline-plugin)
 
 if(SIGHTLINE_TESTS)
 	enable_testing()

@@ -77,14 +77,14 @@ static bool can_run(const char *path)
 	return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
 }
 
-static bool search_path(const char *name, char path[PATH_MAX])
+static bool search_path(const char *root, const char *name, char path[PATH_MAX])
 {
 	const char *folders = getenv("PATH"), *end;
 
 	for (folders = folders ? folders : "/usr/bin:/bin";; folders = end + 1) {
 		end = strchrnul(folders, ':');
-		snprintf(path, PATH_MAX, "%.*s%s/%s", (int)(end - folders), folders,
-			 end == folders ? "." : "", name);
+		snprintf(path, PATH_MAX, "%s%.*s%s/%s", *folders == '/' ? root : "",
+			 (int)(end - folders), folders, end == folders ? "." : "", name);
 		if (can_run(path))
 			return true;
 		if (!*end)
@@ -92,14 +92,18 @@ static bool search_path(const char *name, char path[PATH_MAX])
 	}
 }
 
-enum sl_status sl_find_program(const char *name, char path[PATH_MAX], struct sl_error *err)
+enum sl_status sl_find_program(const char *root, const char *name, char path[PATH_MAX],
+			       struct sl_error *err)
 {
 	if (!strchr(name, '/')) {
-		if (search_path(name, path))
+		if ((root && search_path(root, name, path)) || search_path("", name, path))
 			return SL_OK;
 		return sl_fail(err, SL_E_NOT_FOUND,
 			       "no such program on the PATH: %s; give its folder too", name);
 	}
+	if (root && *name == '/' && snprintf(path, PATH_MAX, "%s%s", root, name) < PATH_MAX &&
+	    can_run(path))
+		return SL_OK;
 	if (access(name, F_OK) != 0)
 		return sl_fail(err, SL_E_NOT_FOUND, "no such program: %s; check the path", name);
 	if (!can_run(name))

@@ -19,8 +19,12 @@ void sl_file_unmap(struct sl_file *file);
 /* Appends a whole regular file, also one whose size is not known ahead, as in sysfs. */
 enum sl_status sl_file_read(const char *path, struct sl_buffer *contents, struct sl_error *err);
 
-/* The file that a shell would run for @name: itself if it has a slash, else one on the PATH. */
-enum sl_status sl_find_program(const char *name, char path[PATH_MAX], struct sl_error *err);
+/*
+ * The file that a shell would run for @name: itself if it has a slash, else one on the PATH. If
+ * @root is not NULL, what is inside that folder comes first.
+ */
+enum sl_status sl_find_program(const char *root, const char *name, char path[PATH_MAX],
+			       struct sl_error *err);
 /* What follows the last slash. */
 const char *sl_path_name(const char *path);
 

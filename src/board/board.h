@@ -29,6 +29,7 @@ const struct sl_platform *sl_board_platform(const struct sl_board *board);
  *	sysroot	DIR
  *	drain	auto | switch | TIME
  *	migrate	TIME
+ *	start-cpu	CPU
  *	hotplug	off:CPU@TIME,on:CPU@TIME,...
  */
 enum sl_status sl_board_set_option(struct sl_board *board, const char *name, const char *value,
@@ -61,7 +62,7 @@ enum sl_status sl_board_run(struct sl_board *board, uint64_t deadline, struct sl
 			    struct sl_error *err);
 /* Sends a signal to the program or, once that has ended, to what it left running. */
 void sl_board_signal(struct sl_board *board, int signal);
-/* Nanoseconds since the board was made. */
+/* In nanoseconds. */
 uint64_t sl_board_time(const struct sl_board *board);
 /* Exactly how many instructions the programs have run, by the plugin's feed. */
 uint64_t sl_board_instructions(const struct sl_board *board);

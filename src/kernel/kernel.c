@@ -15,14 +15,15 @@
 #define HOST_RUNS_AARCH64 false
 #endif
 
-static bool is_aarch64_program(const char *program)
+static bool is_aarch64_program(const char *sysroot, const char *program)
 {
 	char path[PATH_MAX];
 	Elf64_Ehdr header;
 	bool complete;
 	int fd;
 
-	if (sl_find_program(program, path, NULL) != SL_OK || sl_file_open(path, &fd, NULL) != SL_OK)
+	if (sl_find_program(sysroot, program, path, NULL) != SL_OK ||
+	    sl_file_open(path, &fd, NULL) != SL_OK)
 		return false;
 	complete = read(fd, &header, sizeof(header)) == sizeof(header);
 	close(fd);
@@ -35,7 +36,8 @@ enum sl_status sl_kernel_new(const struct sl_kernel_choice *choice, struct sl_ke
 {
 	const char *board = choice->board;
 
-	if (!board && !HOST_RUNS_AARCH64 && choice->program && is_aarch64_program(choice->program))
+	if (!board && !HOST_RUNS_AARCH64 && choice->program &&
+	    is_aarch64_program(choice->sysroot, choice->program))
 		board = DEFAULT_BOARD;
 	if (!board || strcmp(board, "host") == 0)
 		return sl_linux_kernel_new(kernel, err);

@@ -22,6 +22,7 @@ struct sl_kernel_choice {
 	 * built for AArch64, on a host that is not, gets the default board; all else the host.
 	 */
 	const char *board;
+	const char *sysroot; /* If it is not NULL, @program is looked for there first. */
 	const char *program; /* As typed; may be NULL. */
 	const struct sl_log *log;
 };

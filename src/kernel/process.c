@@ -44,7 +44,7 @@ enum sl_status sl_process_start(struct sl_process *process, char *const *argv, s
 	int gate[2];
 	pid_t pid;
 
-	SL_TRY(sl_find_program(argv[0], process->path, err));
+	SL_TRY(sl_find_program(NULL, argv[0], process->path, err));
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
 		return sl_fail_errno(err, "cannot start %s", argv[0]);
 	process->gate = gate[0];

@@ -2,3 +2,6 @@
 
 add_executable(source-frames source-frames.c)
 target_link_libraries(source-frames PRIVATE sightline-static)
+
+add_library(count-plugin MODULE count-plugin.c)
+set_target_properties(count-plugin PROPERTIES PREFIX "")

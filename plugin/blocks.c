@@ -1,0 +1,132 @@
+/* Describes each block once, when it is translated, and reports it each time that it runs. */
+#include <signal.h>
+
+#include "plugin.h"
+
+static uint32_t next_block;
+static _Atomic bool threaded;
+
+__attribute__((noinline, cold)) static struct sl_feed *feed_with_room(void)
+{
+	if (self.feed == &no_feed)
+		tasks_adopt();
+	feed_make_room();
+	return self.feed;
+}
+
+static void on_block(unsigned int vcpu, void *id)
+{
+	struct sl_feed *feed = self.feed;
+	uint64_t position;
+
+	(void)vcpu;
+	if (SL_UNLIKELY(feed->writer.blocks >= feed->writer.block_limit))
+		feed = feed_with_room();
+	position = feed->writer.blocks;
+	feed->path[position % SL_FEED_PATH] = (uint32_t)(uintptr_t)id;
+	feed->writer.mark = 0;
+	/* A thread can be killed between any two stores, and the board then trusts the count. */
+	atomic_signal_fence(memory_order_release);
+	feed->writer.blocks = position + 1;
+}
+
+/* @data holds the block's id, and above it a signal that the block is the handler of. */
+static void on_handler_block(unsigned int vcpu, void *data)
+{
+	uint64_t signals = signals_take_cause((unsigned int)((uintptr_t)data >> 32));
+
+	if (self.feed == &no_feed)
+		tasks_adopt();
+	if (signals)
+		feed_send(
+			(struct sl_feed_event){ .kind = SL_FEED_HANDLER,
+						.stop = { sl_feed_progress(self.feed), signals } });
+	on_block(vcpu, data);
+}
+
+static void on_mark(unsigned int vcpu, void *mark)
+{
+	(void)vcpu;
+	self.feed->writer.mark = (uintptr_t)mark;
+}
+
+static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address, void *index)
+{
+	struct sl_feed *feed = self.feed;
+
+	(void)vcpu;
+	if (SL_UNLIKELY(feed->writer.accesses >= feed->writer.access_limit))
+		feed = feed_with_room();
+	feed->accesses[feed->writer.accesses++ % SL_FEED_ACCESSES] = (struct sl_access){
+		.address = address,
+		.position = (uint32_t)(feed->writer.blocks - 1),
+		.index = (uint16_t)(uintptr_t)index,
+		.size = (uint8_t)(1U << qemu_plugin_mem_size_shift(info)),
+		.is_store = qemu_plugin_mem_is_store(info),
+	};
+}
+
+/*
+ * Nothing tells a plugin that a block was cut short by a fault, so each instruction that could
+ * fault leaves a mark. An inline add is much cheaper than a call, but has one address for all
+ * threads.
+ */
+static void mark_instruction(struct qemu_plugin_insn *instruction, uintptr_t mark)
+{
+	if (qemu_plugin_register_vcpu_insn_exec_inline && !threaded)
+		qemu_plugin_register_vcpu_insn_exec_inline(instruction, QEMU_PLUGIN_INLINE_ADD_U64,
+							   &self.feed->writer.mark, 1);
+	else
+		qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_mark, QEMU_PLUGIN_CB_NO_REGS,
+						       (void *)mark);
+}
+
+static void instrument(struct qemu_plugin_tb *tb, const uint32_t *code, size_t length)
+{
+	uintptr_t marks = 0;
+
+	for (uintptr_t i = 0; i < length; i++) {
+		struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(tb, i);
+
+		if (!sl_a64_may_fault(code[i]))
+			continue;
+		mark_instruction(instruction, ++marks);
+		if (lobby->wants_accesses)
+			qemu_plugin_register_vcpu_mem_cb(instruction, on_access,
+							 QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW,
+							 (void *)i);
+	}
+}
+
+void blocks_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
+{
+	size_t length = SL_MIN(qemu_plugin_tb_n_insns(tb), SL_FEED_LONGEST_BLOCK);
+	const uint32_t *code = qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(tb, 0));
+	struct sl_feed_code block = {
+		.kind = SL_FEED_BLOCK,
+		.size = (uint32_t)(length * SL_A64_SIZE),
+		.id = next_block++,
+		.address = qemu_plugin_tb_vaddr(tb),
+	};
+	uintptr_t signal = signals_handled_at(block.address);
+
+	(void)id;
+	if (self.feed == &no_feed)
+		tasks_adopt();
+	if (block.id == 0) {
+		guest_base = (uintptr_t)code - block.address;
+		signals_watch(SIGSEGV);
+		signals_watch(SIGBUS);
+	}
+	block.mapping = memory_mapping_at(block.address);
+	feed_define(block, code);
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, signal ? on_handler_block : on_block,
+					     QEMU_PLUGIN_CB_NO_REGS,
+					     (void *)(signal << 32 | block.id));
+	instrument(tb, code, length);
+}
+
+void blocks_expect_threads(void)
+{
+	threaded = true;
+}

@@ -1,0 +1,108 @@
+/* Installs the plugin, and reports system calls. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/shm.h>
+
+#include "arch/linux.h"
+#include "plugin.h"
+
+QEMU_CHOOSE_VERSION()
+
+/* The calling thread's current system call. */
+static FAST_TLS struct {
+	int64_t number;
+	uint64_t first_argument;
+} call;
+
+/* QEMU translates afresh, for several threads, at the first of these or the first thread. */
+static bool shares_memory(int64_t number, uint64_t flags)
+{
+	return number == SL_LINUX_SHMAT || (number == SL_LINUX_MMAP && flags & MAP_SHARED);
+}
+
+static void on_syscall(qemu_plugin_id_t id, unsigned int vcpu, int64_t number, uint64_t a1,
+		       uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7,
+		       uint64_t a8)
+{
+	int child = number == SL_LINUX_CLONE ? tasks_before_clone(a1) : -1;
+
+	(void)id, (void)vcpu, (void)a5, (void)a6, (void)a7, (void)a8;
+	feed_send((struct sl_feed_event){ .kind = SL_FEED_SYSCALL,
+					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
+					  .feed = child,
+					  .clone_flags = a1 });
+	call.number = number;
+	call.first_argument = a1;
+	if (shares_memory(number, a4))
+		blocks_expect_threads();
+	if (number == SL_LINUX_MUNMAP || number == SL_LINUX_MREMAP ||
+	    (number == SL_LINUX_MMAP && a4 & MAP_FIXED))
+		memory_forget(a1, a2);
+	else if (number == SL_LINUX_SIGACTION)
+		signals_note_action(a1, a2);
+	else if (number == SL_LINUX_EXECVE)
+		tasks_exec(a1, a2, a3);
+	else if (number == SL_LINUX_EXIT_GROUP)
+		wake_board();
+}
+
+static void send_name(void)
+{
+	struct sl_feed_event event = { .kind = SL_FEED_NAME };
+
+	prctl(PR_GET_NAME, event.name);
+	feed_send(event);
+}
+
+static void on_return(qemu_plugin_id_t id, unsigned int vcpu, int64_t number, int64_t result)
+{
+	(void)id, (void)vcpu;
+	if (number == SL_LINUX_CLONE) {
+		tasks_after_clone(result);
+		if (result == 0)
+			return; /* The child has a feed of its own, and made no call there. */
+	}
+	feed_send((struct sl_feed_event){ .kind = SL_FEED_RETURN,
+					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
+					  .result = result });
+	if (number == SL_LINUX_PRCTL && call.first_argument == PR_SET_NAME && result == 0)
+		send_name();
+	else if (number == SL_LINUX_SIGACTION)
+		signals_watch((int)call.first_argument);
+}
+
+/* Also called for the CPU of a thread that could not be made, by its parent. */
+static void on_cpu_gone(qemu_plugin_id_t id, unsigned int vcpu)
+{
+	(void)id, (void)vcpu;
+	if (call.number == SL_LINUX_EXIT && self.feed != &no_feed)
+		tasks_thread_ended();
+}
+
+static int number_argument(int argc, char **argv, const char *prefix)
+{
+	for (int i = 0; i < argc; i++)
+		if (strncmp(argv[i], prefix, strlen(prefix)) == 0)
+			return (int)strtol(argv[i] + strlen(prefix), NULL, 10);
+	return -1;
+}
+
+int qemu_plugin_install(qemu_plugin_id_t id, const void *info, int argc, char **argv)
+{
+	(void)info;
+	lobby = shmat(number_argument(argc, argv, "lobby="), NULL, 0);
+	if (lobby == (void *)-1 || lobby->version != SL_FEED_VERSION ||
+	    !tasks_start_program(number_argument(argc, argv, "feed="))) {
+		fputs("sightline: the plugin cannot reach a board of its own version\n", stderr);
+		return 1;
+	}
+	memory_init();
+	qemu_plugin_register_vcpu_tb_trans_cb(id, blocks_translate);
+	qemu_plugin_register_vcpu_syscall_cb(id, on_syscall);
+	qemu_plugin_register_vcpu_syscall_ret_cb(id, on_return);
+	qemu_plugin_register_vcpu_exit_cb(id, on_cpu_gone);
+	return 0;
+}

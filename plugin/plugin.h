@@ -1,0 +1,73 @@
+/*
+ * The QEMU plugin, which writes the feed (arch/feed.h). QEMU's callbacks carry no context, so its
+ * state is global. QEMU translates under one lock, which covers all that only translation touches.
+ */
+#ifndef SL_PLUGIN_PLUGIN_H
+#define SL_PLUGIN_PLUGIN_H
+
+#include "arch/feed.h"
+#include "qemu.h"
+
+/* writer.c: the calling thread's feed. */
+
+/* The default model would call the dynamic loader for each block. */
+#define FAST_TLS _Thread_local __attribute__((tls_model("initial-exec")))
+
+struct feed_handle {
+	struct sl_feed *feed; /* A private one, which nobody reads, if the board could give none. */
+	int id;		      /* -1 then. */
+};
+
+extern struct sl_lobby *lobby;
+extern FAST_TLS struct feed_handle self;
+/* What self.feed is until a thread has its own. It has no room, so the first write notices. */
+extern struct sl_feed no_feed;
+
+struct feed_handle feed_attach(int id);
+struct feed_handle feed_request(void);
+void feed_detach(struct feed_handle handle);
+/* Publishes what has been written, and waits until more can be. */
+void feed_make_room(void);
+void feed_send(struct sl_feed_event event);
+void feed_define(struct sl_feed_code record, const void *contents);
+void wake_board(void);
+
+/* tasks.c: threads, forks and execs. */
+
+bool tasks_start_program(int previous_feed);
+/* Gives a thread that has not run yet the feed that its parent prepared. */
+void tasks_adopt(void);
+int tasks_before_clone(uint64_t flags);
+void tasks_after_clone(int64_t result);
+/* Returns only if the program is not ours to run. */
+void tasks_exec(uint64_t path, uint64_t argv, uint64_t envp);
+void tasks_thread_ended(void);
+
+/* blocks.c: instrumenting code. */
+
+qemu_translate_callback blocks_translate;
+/* From now on, translated code may be run by several threads. */
+void blocks_expect_threads(void);
+
+/* signals.c: handlers and faults. */
+
+/* Once QEMU has set its handler for the signal. */
+void signals_watch(int signal);
+void signals_note_action(uint64_t signal, uint64_t action);
+/* A signal whose handler begins at @address, or 0. */
+unsigned int signals_handled_at(uint64_t address);
+/* The set of signals that can be why @signal's handler starts now. Empty if it was just called. */
+uint64_t signals_take_cause(unsigned int signal);
+
+/* memory.c: the guest's address space. */
+
+extern uintptr_t guest_base; /* What to add to a guest address to get the host's. */
+
+bool memory_read(uint64_t address, void *to, size_t size);
+/* The id of the mapping that holds @address, which is defined in the feed if it is new. */
+uint32_t memory_mapping_at(uint64_t address);
+/* What was known of mappings in this range no longer holds. */
+void memory_forget(uint64_t address, uint64_t length);
+void memory_init(void);
+
+#endif

@@ -1,0 +1,79 @@
+/* QEMU tells plugins of neither signals nor faults. We learn where the guest's handlers begin, and
+ * see each of the host's signals on its way to QEMU. */
+#include <signal.h>
+
+#include "arch/linux.h"
+#include "plugin.h"
+
+#define SIGNALS 64
+/* QEMU raises some signals itself, and gives real-time ones other numbers on the host. */
+#define UNWATCHED                                                                         \
+	(SL_BITS64(63, 31) | SL_SIGNAL(SIGILL) | SL_SIGNAL(SIGTRAP) | SL_SIGNAL(SIGBUS) | \
+	 SL_SIGNAL(SIGFPE) | SL_SIGNAL(SIGSEGV))
+
+/* A one-shot or replaced handler stays listed: it may be about to run. */
+static _Atomic uint64_t handlers[SIGNALS + 1];
+/* QEMU has one handler for all of the host's signals, which ours passes them on to. */
+static void (*_Atomic qemu_handler)(int, siginfo_t *, void *);
+/* Signals that have reached this thread, and whose handlers have not started yet. */
+static FAST_TLS _Atomic uint64_t arrived;
+
+/* Before the call, as the signal may arrive on another thread before it returns. */
+void signals_note_action(uint64_t signal, uint64_t action)
+{
+	uint64_t handler;
+
+	if (signal <= SIGNALS && action && memory_read(action, &handler, sizeof(handler)) &&
+	    handler > (uintptr_t)SIG_IGN)
+		handlers[signal] = handler;
+}
+
+unsigned int signals_handled_at(uint64_t address)
+{
+	for (unsigned int signal = 1; signal <= SIGNALS; signal++)
+		if (handlers[signal] == address)
+			return signal;
+	return 0;
+}
+
+uint64_t signals_take_cause(unsigned int signal)
+{
+	uint64_t handled = 0, seen;
+
+	for (unsigned int other = 1; other <= SIGNALS; other++)
+		if (handlers[other] == handlers[signal])
+			handled |= SL_SIGNAL(other);
+	seen = arrived & handled;
+	if (!seen)
+		return handled & UNWATCHED;
+	seen &= -seen;
+	arrived &= ~seen;
+	return seen;
+}
+
+/* A guest's bad access is a bad access of the host's, which QEMU turns into the guest's signal. */
+static void on_signal(int signal, siginfo_t *info, void *context)
+{
+	struct sl_feed *feed = self.feed;
+
+	if ((signal != SIGSEGV && signal != SIGBUS) || info->si_code <= 0) {
+		arrived |= SL_SIGNAL(signal);
+	} else if (feed != &no_feed) {
+		feed->writer.fault_blocks = feed->writer.blocks;
+		feed->writer.fault_mark = feed->writer.mark;
+	}
+	qemu_handler(signal, info, context);
+}
+
+void signals_watch(int signal)
+{
+	struct sigaction action;
+
+	if (signal > SIGSYS || sigaction(signal, NULL, &action) != 0 ||
+	    !(action.sa_flags & SA_SIGINFO) || action.sa_handler == SIG_DFL ||
+	    action.sa_handler == SIG_IGN || action.sa_sigaction == on_signal)
+		return;
+	qemu_handler = action.sa_sigaction;
+	action.sa_sigaction = on_signal;
+	sigaction(signal, &action, NULL);
+}

@@ -1,0 +1,167 @@
+/* Gives each thread, fork and exec a feed. */
+#include <sched.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include "arch/linux.h"
+#include "base/buffer.h"
+#include "board/launch.h"
+#include "plugin.h"
+
+#define PAGE 4096
+
+/*
+ * A parent gets its child's feed before the clone, so that the board knows whose child it is, and
+ * never finds the feed unattached. Until the child has taken it, other clones wait for the cradle.
+ */
+static sem_t cradle;
+static struct feed_handle unborn;
+
+static char program_path[PATH_MAX];
+static FAST_TLS bool making_thread;
+
+/* The board knows that a thread is gone when its feed is detached, so no fork may hold on to it. */
+static void keep_from_forks(struct feed_handle handle)
+{
+	madvise(handle.feed, sizeof(*handle.feed), MADV_DONTFORK);
+}
+
+static void send_start(enum sl_feed_event_kind kind, int feed)
+{
+	feed_send((struct sl_feed_event){
+		.kind = (uint16_t)kind, .feed = feed, .start = { getpid(), gettid() } });
+	wake_board();
+}
+
+bool tasks_start_program(int previous_feed)
+{
+	struct feed_handle previous = feed_attach(previous_feed), next = feed_request();
+
+	snprintf(program_path, sizeof(program_path), "%s", previous.feed->executable);
+	atomic_store(&previous.feed->in_transit, 0);
+	self = previous;
+	send_start(SL_FEED_EXEC, next.id);
+	feed_detach(previous);
+	self = next;
+	self.feed->pid = getpid();
+	keep_from_forks(self);
+	return sem_init(&cradle, 0, 1) == 0;
+}
+
+int tasks_before_clone(uint64_t flags)
+{
+	while (sem_wait(&cradle) != 0)
+		;
+	unborn = feed_request();
+	making_thread = sl_linux_makes_thread(flags);
+	if (making_thread) {
+		keep_from_forks(unborn);
+		blocks_expect_threads();
+	}
+	return unborn.id;
+}
+
+void tasks_adopt(void)
+{
+	self = unborn;
+	self.feed->pid = getpid();
+	sem_post(&cradle);
+	send_start(SL_FEED_START, -1);
+}
+
+/* Translated code holds the address of the parent's feed, so the child's must be there too. */
+static void become_forked_child(void)
+{
+	size_t size = sl_round_up(sizeof(struct sl_feed), PAGE);
+
+	unborn.feed = mremap(unborn.feed, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, self.feed);
+	if (unborn.feed == MAP_FAILED)
+		abort();
+	keep_from_forks(unborn);
+	tasks_adopt();
+}
+
+void tasks_after_clone(int64_t result)
+{
+	if (result == 0) {
+		become_forked_child();
+	} else if (result < 0 || !making_thread) {
+		feed_detach(unborn);
+		sem_post(&cradle);
+	}
+}
+
+void tasks_thread_ended(void)
+{
+	feed_send((struct sl_feed_event){ .kind = SL_FEED_END });
+	wake_board();
+	feed_detach(self);
+	self = (struct feed_handle){ &no_feed, -1 };
+}
+
+static bool read_string(uint64_t address, struct sl_buffer *text)
+{
+	char piece[PAGE];
+	size_t size, length;
+
+	sl_buffer_clear(text);
+	do {
+		size = PAGE - (address + text->size) % PAGE;
+		if (!memory_read(address + text->size, piece, size))
+			return false;
+		length = strnlen(piece, size);
+		sl_buffer_add(text, piece, length);
+	} while (length == size && !text->failed);
+	return !text->failed;
+}
+
+static bool read_strings(uint64_t array, sl_words *words)
+{
+	struct sl_buffer text = { 0 };
+	uint64_t string = 0;
+
+	for (; array; array += sizeof(string)) {
+		string = 1;
+		if (!memory_read(array, &string, sizeof(string)) || !string ||
+		    !read_string(string, &text) || !sl_words_add(words, text.data))
+			break;
+	}
+	sl_buffer_free(&text);
+	return !string;
+}
+
+static void relaunch(const struct sl_exec *exec)
+{
+	const char *path = strcmp(exec->path, "/proc/self/exe") == 0 ? program_path : exec->path;
+	struct sl_program program;
+	struct sl_launch launch;
+
+	if (sl_launch_identify(&lobby->launcher, path, &program, NULL) != SL_OK)
+		return;
+	if (!program.is_aarch64) {
+		atomic_fetch_add(&lobby->foreign, 1);
+		return;
+	}
+	if (sl_launch_prepare(&lobby->launcher, &program, exec, self.id, &launch, NULL) != SL_OK)
+		return;
+	sl_launch_announce(self.feed, &program, exec, getpid());
+	execve(launch.argv.items[0], launch.argv.items, launch.envp.items);
+	atomic_store(&self.feed->in_transit, 0);
+	sl_launch_free(&launch);
+}
+
+/* QEMU would hand the file to the host's kernel, which cannot run it, or not with the plugin. */
+void tasks_exec(uint64_t path, uint64_t argv, uint64_t envp)
+{
+	sl_words arguments = { 0 }, environment = { 0 };
+	struct sl_buffer name = { 0 };
+
+	if (read_string(path, &name) && read_strings(argv, &arguments) &&
+	    read_strings(envp, &environment))
+		relaunch(&(struct sl_exec){ name.data, arguments.items, environment.items });
+	sl_buffer_free(&name);
+	sl_words_free(&arguments);
+	sl_words_free(&environment);
+}

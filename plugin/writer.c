@@ -1,0 +1,154 @@
+/* Getting a feed from the board, and writing to its rings. */
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include "plugin.h"
+
+#define PATIENCE_NS 200000000
+
+struct sl_lobby *lobby;
+struct sl_feed no_feed;
+FAST_TLS struct feed_handle self = { &no_feed, -1 };
+
+void wake_board(void)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+	if (atomic_load(&lobby->asleep))
+		sl_futex_set(&lobby->asleep, 0);
+}
+
+static bool board_is_gone(void)
+{
+	pid_t board = lobby->board;
+
+	return board <= 0 || (kill(board, 0) != 0 && errno == ESRCH);
+}
+
+/* With its board gone, a guest would wait for ever. */
+static void wait_for_board(_Atomic uint32_t *word, uint32_t while_equal)
+{
+	wake_board();
+	if (!sl_futex_wait(word, while_equal, PATIENCE_NS) && board_is_gone())
+		raise(SIGKILL);
+}
+
+struct feed_handle feed_attach(int id)
+{
+	void *feed = id < 0 ? MAP_FAILED : shmat(id, NULL, 0);
+
+	if (feed != MAP_FAILED)
+		return (struct feed_handle){ feed, id };
+	atomic_fetch_add(&lobby->unseen, 1);
+	feed = mmap(NULL, sizeof(struct sl_feed), PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (feed == MAP_FAILED)
+		abort();
+	return (struct feed_handle){ feed, -1 };
+}
+
+void feed_detach(struct feed_handle handle)
+{
+	munmap(handle.feed, sizeof(*handle.feed));
+}
+
+static struct sl_feed_door *take_door(void)
+{
+	for (;; sched_yield()) {
+		for (size_t i = 0; i < SL_COUNT(lobby->doors); i++) {
+			uint32_t free = SL_DOOR_FREE;
+
+			if (atomic_compare_exchange_strong(&lobby->doors[i].state, &free,
+							   SL_DOOR_TAKEN))
+				return &lobby->doors[i];
+		}
+	}
+}
+
+struct feed_handle feed_request(void)
+{
+	struct sl_feed_door *door = take_door();
+	struct feed_handle handle;
+
+	door->asker = getpid();
+	atomic_store(&door->state, SL_DOOR_KNOCKED);
+	atomic_fetch_add(&lobby->knocks, 1);
+	while (atomic_load(&door->state) == SL_DOOR_KNOCKED)
+		wait_for_board(&door->state, SL_DOOR_KNOCKED);
+	handle = feed_attach(door->feed);
+	atomic_store(&handle.feed->in_transit, 0);
+	atomic_store(&door->state, SL_DOOR_FREE);
+	return handle;
+}
+
+/* Waits until the entries up to @end fit in a ring of @size. */
+static void wait_for_room(struct sl_feed_ring *ring, uint64_t end, uint64_t size)
+{
+	while (self.id >= 0 && end - atomic_load(&ring->tail) > size) {
+		atomic_store(&self.feed->waiting, 1);
+		if (end - atomic_load(&ring->tail) > size)
+			wait_for_board(&self.feed->waiting, 1);
+		atomic_store(&self.feed->waiting, 0);
+	}
+}
+
+static void publish(struct sl_feed_ring *ring, uint64_t head)
+{
+	atomic_store_explicit(&ring->head, head, memory_order_release);
+}
+
+static void publish_blocks(struct sl_feed *feed)
+{
+	publish(&feed->access_ring, feed->writer.accesses);
+	publish(&feed->path_ring, feed->writer.blocks);
+}
+
+void feed_make_room(void)
+{
+	struct sl_feed *feed = self.feed;
+
+	publish_blocks(feed);
+	wake_board();
+	wait_for_room(&feed->path_ring, feed->writer.blocks + SL_FEED_BATCH, SL_FEED_PATH);
+	wait_for_room(&feed->access_ring, feed->writer.accesses + SL_FEED_BATCH, SL_FEED_ACCESSES);
+	feed->writer.block_limit = feed->writer.blocks + SL_FEED_BATCH;
+	feed->writer.access_limit = feed->writer.accesses + SL_FEED_BATCH;
+}
+
+void feed_send(struct sl_feed_event event)
+{
+	struct sl_feed *feed = self.feed;
+	uint64_t head = atomic_load_explicit(&feed->event_ring.head, memory_order_relaxed);
+
+	publish_blocks(feed);
+	wait_for_room(&feed->event_ring, head + 1, SL_FEED_EVENTS);
+	event.position = feed->writer.blocks;
+	event.stamp = sl_feed_stamp();
+	feed->events[head % SL_FEED_EVENTS] = event;
+	publish(&feed->event_ring, head + 1);
+	if (head % (SL_FEED_EVENTS / 4) == 0)
+		wake_board();
+}
+
+static void copy_code(uint64_t position, const void *bytes, size_t size)
+{
+	size_t at = position % SL_FEED_CODE, first = SL_MIN(size, SL_FEED_CODE - at);
+
+	memcpy(self.feed->code + at, bytes, first);
+	memcpy(self.feed->code, (const char *)bytes + first, size - first);
+}
+
+void feed_define(struct sl_feed_code record, const void *contents)
+{
+	struct sl_feed_ring *ring = &self.feed->code_ring;
+	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+	uint64_t end = head + sizeof(record) + record.size;
+
+	wait_for_room(ring, end, SL_FEED_CODE);
+	copy_code(head, &record, sizeof(record));
+	copy_code(head + sizeof(record), contents, record.size);
+	publish(ring, end);
+}

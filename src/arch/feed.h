@@ -1,0 +1,180 @@
+/*
+ * The feed: what the QEMU plugin tells the board, through System V shared memory. That needs no
+ * descriptor, which a guest could close, and no file, which could be left behind.
+ *
+ * Each guest thread has a feed of its own. The guest can write to all of it, so the board checks
+ * whatever it reads.
+ */
+#ifndef SL_ARCH_FEED_H
+#define SL_ARCH_FEED_H
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "arch/run.h"
+
+#define SL_FEED_VERSION 1
+
+/* Ring sizes, in entries. */
+#define SL_FEED_PATH	 SL_BIT(18)
+#define SL_FEED_ACCESSES SL_BIT(18)
+#define SL_FEED_EVENTS	 SL_BIT(12)
+#define SL_FEED_CODE	 SL_BIT(18)
+/* Publishing each block would pass a cache line between two cores for each. */
+#define SL_FEED_BATCH SL_BIT(15)
+
+#define SL_FEED_LONGEST_BLOCK 512
+
+enum sl_feed_event_kind {
+	SL_FEED_START,	 /* A new thread or process is about to run. */
+	SL_FEED_SYSCALL, /* The last block's SVC has run. */
+	SL_FEED_RETURN,	 /* From that system call. */
+	SL_FEED_HANDLER, /* The next block begins a signal handler, unless it was just called. */
+	SL_FEED_EXEC,	 /* The thread goes on in a new program, with a new feed. */
+	SL_FEED_NAME,	 /* The thread has renamed itself. */
+	SL_FEED_END,
+};
+
+/* How far the last block got. */
+struct sl_feed_progress {
+	uint16_t mark;	  /* How many of its instructions that may fault have begun. */
+	uint16_t faulted; /* The host saw the last of those fault. */
+};
+
+struct sl_feed_event {
+	uint64_t position; /* How many blocks came before it. */
+	uint64_t stamp;	   /* The host's monotonic clock, which orders events across threads. */
+	uint16_t kind;
+	uint16_t number; /* Of the system call. */
+	int32_t feed;	 /* The child's, for a clone, or -1; the next one, for EXEC. */
+	union {
+		struct {
+			int32_t pid, tid;
+		} start; /* And EXEC. */
+		uint64_t clone_flags;
+		int64_t result;
+		char name[16];
+		struct {
+			struct sl_feed_progress progress;
+			uint64_t signals; /* Those that can be the cause: see SL_SIGNAL(). */
+		} stop;
+	};
+};
+
+/* A record of the code ring. */
+struct sl_feed_code {
+	enum {
+		SL_FEED_BLOCK,
+		SL_FEED_MAPPING
+	} kind;
+	uint32_t size; /* Of what follows: a block's instructions, or a mapping's path and NUL. */
+	uint32_t id;   /* Each kind is numbered from 0 in each program. A fork goes on counting. */
+	uint32_t mapping; /* The one that holds a block. */
+	uint64_t address;
+	uint64_t length, offset; /* Of a mapping. */
+};
+
+/* Both only grow. The plugin moves the head and the board the tail. */
+struct sl_feed_ring {
+	alignas(64) _Atomic uint64_t head;
+	alignas(64) _Atomic uint64_t tail;
+};
+
+struct sl_feed {
+	/* The plugin's working state. It is here so that the board finds it after a crash. */
+	struct {
+		uint64_t blocks, block_limit;
+		uint64_t accesses, access_limit;
+		uint64_t mark;
+		uint64_t fault_blocks,
+			fault_mark; /* What the above were at the host's last fault. */
+	} writer;
+
+	alignas(64) _Atomic uint32_t
+		waiting;     /* A futex: the thread sleeps until a ring has room. */
+	_Atomic int32_t pid; /* The writer's, once it runs. */
+	/* The pid of a writer that is alive but not attached: not yet, or between two QEMUs. */
+	_Atomic int32_t in_transit;
+	/* Of the exec that ends this feed. */
+	char executable[PATH_MAX], name[16];
+
+	struct sl_feed_ring path_ring, access_ring, event_ring, code_ring;
+	struct sl_feed_event events[SL_FEED_EVENTS];
+	uint8_t code[SL_FEED_CODE];
+	uint32_t path[SL_FEED_PATH]; /* Block ids. A block is announced before it runs. */
+	struct sl_access accesses[SL_FEED_ACCESSES];
+};
+
+static inline struct sl_feed_progress sl_feed_progress(const struct sl_feed *feed)
+{
+	return (struct sl_feed_progress){
+		.mark = (uint16_t)feed->writer.mark,
+		.faulted = feed->writer.fault_blocks == feed->writer.blocks &&
+			   feed->writer.fault_mark == feed->writer.mark,
+	};
+}
+
+/* How QEMU is started, for the program and for each one that it execs. */
+struct sl_launcher {
+	char qemu[PATH_MAX], plugin[PATH_MAX], sysroot[PATH_MAX];
+	bool reverses_environment;
+	int lobby;
+};
+
+/* Where a plugin asks for a new feed. The board makes them all, so none outlives it. */
+struct sl_feed_door {
+	_Atomic uint32_t state; /* A futex. */
+	int32_t asker;		/* Its pid. */
+	int32_t feed;		/* The answer, or -1. */
+};
+
+enum {
+	SL_DOOR_FREE,
+	SL_DOOR_TAKEN,
+	SL_DOOR_KNOCKED,
+	SL_DOOR_ANSWERED
+};
+
+/* The one segment that all of a run's processes share. */
+struct sl_lobby {
+	uint32_t version;
+	bool wants_accesses;
+	struct sl_launcher launcher;
+	struct sl_feed_door doors[256];
+	_Atomic uint32_t knocks;
+	_Atomic uint32_t unseen;  /* Threads and programs that had to run with no feed. */
+	_Atomic uint32_t foreign; /* Execs of programs that are not AArch64. */
+	alignas(64) _Atomic uint32_t asleep; /* A futex: the board waits for news. */
+	_Atomic int32_t board;		     /* Its pid; 0 once it has closed. */
+};
+
+/* Returns false if the time ran out. */
+static inline bool sl_futex_wait(_Atomic uint32_t *word, uint32_t while_equal, long nanoseconds)
+{
+	struct timespec timeout = { .tv_nsec = nanoseconds };
+
+	return syscall(SYS_futex, word, FUTEX_WAIT, while_equal, &timeout) == 0 ||
+	       errno != ETIMEDOUT;
+}
+
+static inline void sl_futex_set(_Atomic uint32_t *word, uint32_t value)
+{
+	atomic_store(word, value);
+	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+static inline uint64_t sl_feed_stamp(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+#endif

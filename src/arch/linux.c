@@ -1,0 +1,36 @@
+#include "arch/linux.h"
+
+#include "base/bits.h"
+
+/* Those whose end can be another thread's doing, or a timer's. */
+static const uint8_t waits[] = {
+	[4] = SL_LINUX_MAY_WAIT,	 /* io_getevents */
+	[22] = SL_LINUX_MAY_WAIT,	 /* epoll_pwait */
+	[25] = SL_LINUX_MAY_WAIT,	 /* fcntl */
+	[29] = SL_LINUX_MAY_WAIT,	 /* ioctl */
+	[32] = SL_LINUX_MAY_WAIT,	 /* flock */
+	[56] = SL_LINUX_MAY_WAIT,	 /* openat */
+	[63 ... 77] = SL_LINUX_MAY_WAIT, /* read, write, select, poll, splice and their kin */
+	[SL_LINUX_WAITID] = SL_LINUX_MAY_WAIT,
+	[98] = SL_LINUX_MAY_WAIT,	   /* futex */
+	[101] = SL_LINUX_SLEEPS,	   /* nanosleep */
+	[115] = SL_LINUX_SLEEPS,	   /* clock_nanosleep */
+	[124] = SL_LINUX_MAY_WAIT,	   /* sched_yield */
+	[133] = SL_LINUX_SLEEPS,	   /* rt_sigsuspend */
+	[137] = SL_LINUX_MAY_WAIT,	   /* rt_sigtimedwait */
+	[182 ... 183] = SL_LINUX_MAY_WAIT, /* mq_timedsend, mq_timedreceive */
+	[188 ... 189] = SL_LINUX_MAY_WAIT, /* msgrcv, msgsnd */
+	[192 ... 193] = SL_LINUX_MAY_WAIT, /* semtimedop, semop */
+	[202 ... 203] = SL_LINUX_MAY_WAIT, /* accept, connect */
+	[206 ... 207] = SL_LINUX_MAY_WAIT, /* sendto, recvfrom */
+	[211 ... 212] = SL_LINUX_MAY_WAIT, /* sendmsg, recvmsg */
+	[242 ... 243] = SL_LINUX_MAY_WAIT, /* accept4, recvmmsg */
+	[SL_LINUX_WAIT4] = SL_LINUX_MAY_WAIT,
+	[269] = SL_LINUX_MAY_WAIT, /* sendmmsg */
+	[441] = SL_LINUX_MAY_WAIT, /* epoll_pwait2 */
+};
+
+enum sl_linux_wait sl_linux_waits(unsigned int number)
+{
+	return number < SL_COUNT(waits) ? waits[number] : SL_LINUX_NEVER_WAITS;
+}

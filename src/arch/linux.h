@@ -1,0 +1,48 @@
+/* What the board and its plugin must know of AArch64 Linux, whatever the host is. */
+#ifndef SL_ARCH_LINUX_H
+#define SL_ARCH_LINUX_H
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum sl_linux_call {
+	SL_LINUX_EXIT = 93,
+	SL_LINUX_EXIT_GROUP = 94,
+	SL_LINUX_WAITID = 95,
+	SL_LINUX_SIGACTION = 134,
+	SL_LINUX_SIGRETURN = 139,
+	SL_LINUX_PRCTL = 167,
+	SL_LINUX_SHMAT = 196,
+	SL_LINUX_MUNMAP = 215,
+	SL_LINUX_MREMAP = 216,
+	SL_LINUX_CLONE = 220,
+	SL_LINUX_EXECVE = 221,
+	SL_LINUX_MMAP = 222,
+	SL_LINUX_WAIT4 = 260,
+};
+
+enum sl_linux_wait {
+	SL_LINUX_NEVER_WAITS,
+	SL_LINUX_MAY_WAIT,
+	SL_LINUX_SLEEPS
+};
+
+enum sl_linux_wait sl_linux_waits(unsigned int number);
+
+/* A member of a set of signals. x86-64 and AArch64 number them alike. */
+#define SL_SIGNAL(number) (UINT64_C(1) << ((number)-1))
+
+/* QEMU runs vfork as fork. */
+static inline bool sl_linux_makes_thread(uint64_t clone_flags)
+{
+	return (clone_flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM;
+}
+
+/* Results that only QEMU's plugins see. */
+enum {
+	SL_QEMU_RESTART = -512,	  /* The SVC will run again, after a signal. */
+	SL_QEMU_SIGRETURN = -513, /* The next block is where the signal interrupted. */
+};
+
+#endif

@@ -1,0 +1,109 @@
+#include "board/reception.h"
+
+#include <sys/shm.h>
+
+enum sl_status sl_reception_open(struct sl_reception *reception, struct sl_error *err)
+{
+	void *memory;
+
+	*reception = (struct sl_reception){ 0 };
+	SL_TRY(sl_segment_new(sizeof(struct sl_lobby), &memory, &reception->id, err));
+	reception->lobby = memory;
+	reception->lobby->version = SL_FEED_VERSION;
+	reception->lobby->board = getpid();
+	return SL_OK;
+}
+
+void sl_reception_close(struct sl_reception *reception)
+{
+	SL_VEC_EACH(tap, &reception->taps)
+		sl_tap_free(*tap);
+	sl_vec_free(&reception->taps);
+	if (!reception->lobby)
+		return;
+	reception->lobby->board = 0;
+	shmdt(reception->lobby);
+	reception->lobby = NULL;
+}
+
+enum sl_status sl_reception_add(struct sl_reception *reception, pid_t writer, struct sl_tap **tap,
+				struct sl_error *err)
+{
+	if (!sl_vec_reserve(&reception->taps, reception->taps.count + 1))
+		return sl_fail_memory(err);
+	SL_TRY(sl_tap_new(writer, tap, err));
+	reception->taps.items[reception->taps.count++] = *tap;
+	return SL_OK;
+}
+
+struct sl_tap *sl_reception_claim(struct sl_reception *reception, int id)
+{
+	SL_VEC_EACH(tap, &reception->taps) {
+		if ((*tap)->id == id && !(*tap)->claimed) {
+			(*tap)->claimed = true;
+			return *tap;
+		}
+	}
+	return NULL;
+}
+
+void sl_reception_drop(struct sl_reception *reception, struct sl_tap *tap)
+{
+	for (size_t i = reception->taps.count; i-- > 0;)
+		if (reception->taps.items[i] == tap)
+			sl_vec_remove(&reception->taps, i);
+	sl_tap_free(tap);
+}
+
+enum sl_status sl_reception_answer(struct sl_reception *reception, struct sl_error *err)
+{
+	struct sl_lobby *lobby = reception->lobby;
+	uint32_t knocks = atomic_load(&lobby->knocks);
+
+	if (knocks == reception->knocks)
+		return SL_OK;
+	reception->knocks = knocks;
+	for (struct sl_feed_door *door = lobby->doors; door < lobby->doors + SL_COUNT(lobby->doors);
+	     door++) {
+		struct sl_tap *tap;
+
+		if (atomic_load(&door->state) != SL_DOOR_KNOCKED)
+			continue;
+		SL_TRY(sl_reception_add(reception, door->asker, &tap, err));
+		door->feed = tap->id;
+		sl_futex_set(&door->state, SL_DOOR_ANSWERED);
+	}
+	return SL_OK;
+}
+
+void sl_reception_sweep(struct sl_reception *reception)
+{
+	SL_VEC_EACH(tap, &reception->taps)
+		sl_tap_check_writer(*tap);
+}
+
+bool sl_reception_is_crowded(const struct sl_reception *reception)
+{
+	SL_VEC_EACH(tap, &reception->taps)
+		if (!(*tap)->sealed && atomic_load(&(*tap)->feed->waiting))
+			return true;
+	return false;
+}
+
+bool sl_reception_nap(struct sl_reception *reception, long nanoseconds)
+{
+	bool woken = true;
+
+	if (reception->dozing)
+		woken = sl_futex_wait(&reception->lobby->asleep, 1, nanoseconds);
+	reception->dozing = !reception->dozing;
+	atomic_store(&reception->lobby->asleep, reception->dozing);
+	return !woken;
+}
+
+void sl_reception_rouse(struct sl_reception *reception)
+{
+	if (reception->dozing)
+		atomic_store(&reception->lobby->asleep, 0);
+	reception->dozing = false;
+}

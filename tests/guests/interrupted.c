@@ -1,0 +1,102 @@
+/* Signals of each kind, named by the argument. build: -O1 -static */
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "counted.h"
+
+COUNTED(work);
+COUNTED(in_handler);
+
+/* Runs 2 instructions if the address is bad, and 5 if not. */
+void touch(long *address);
+__asm__(".globl touch\n.type touch, %function\ntouch: ldr x1, [sp]\n nop\n ldr x1, [x0]\n nop\n ret\n"
+	".size touch, . - touch");
+/* 3 instructions and a return. */
+void write_nothing(void);
+__asm__(".globl write_nothing\n.type write_nothing, %function\n"
+	"write_nothing: mov x0, #-1\n mov x8, #64\n svc #0\n ret\n"
+	".size write_nothing, . - write_nothing");
+
+static volatile sig_atomic_t signals;
+static sigjmp_buf escape;
+
+static void count(int signal)
+{
+	(void)signal;
+	in_handler(5);
+	signals++;
+}
+
+static void jump_out(int signal)
+{
+	siglongjmp(escape, signal);
+}
+
+static void set_timer(void (*handler)(int), long microseconds)
+{
+	signal(SIGALRM, handler);
+	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, microseconds }, { 0, microseconds } },
+		  NULL);
+}
+
+/* Prints how many rounds it took to be interrupted 200 times, and how many signals came. */
+static void timer(void)
+{
+	long rounds = 0;
+
+	set_timer(count, 500);
+	for (; signals < 200; rounds++) {
+		work(100);
+		write_nothing();
+	}
+	set_timer(SIG_IGN, 0);
+	printf("%ld %d\n", rounds, signals);
+}
+
+static void faults(void)
+{
+	signal(SIGSEGV, jump_out);
+	for (volatile int i = 0; i < 100; i++)
+		if (!sigsetjmp(escape, 1))
+			touch(NULL);
+}
+
+/* The handler is first raised, then simply called, directly and through a pointer. */
+static void called(void)
+{
+	void (*volatile pointer)(int) = count;
+
+	signal(SIGUSR1, count);
+	raise(SIGUSR1);
+	count(0);
+	pointer(0);
+}
+
+static void never_returns(void)
+{
+	if (sigsetjmp(escape, 1))
+		return;
+	signal(SIGALRM, jump_out);
+	ualarm(20000, 0);
+	work(1L << 40);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} cases[] = { { "timer", timer },
+		      { "faults", faults },
+		      { "called", called },
+		      { "never-returns", never_returns } };
+
+	for (size_t i = 0; argc > 1 && i < sizeof(cases) / sizeof(*cases); i++)
+		if (strcmp(argv[1], cases[i].name) == 0)
+			return cases[i].run(), 0;
+	return 2;
+}

@@ -1,0 +1,4 @@
+/* build: -shared -fPIC */
+#include "counted.h"
+
+COUNTED(in_first);
