@@ -6,11 +6,15 @@ JOBS ?= $(shell nproc)
 build = { [ -e $(1)/CMakeCache.txt ] || cmake -B $(1) -G Ninja --log-level=WARNING $(2); } && \
 	cmake --build $(1) -j $(JOBS)
 
-.PHONY: all test test-full lint format clean
+.PHONY: all demo test test-full bench lint format clean
 
 all:
 	@scripts/install-packages build
 	@$(call build,build)
+
+demo: all
+	build/sightline trace --board quad -o build/demo.data -- build/examples/raytracer
+	build/sightline report build/demo.data
 
 test: all
 	@scripts/install-packages test
@@ -22,6 +26,11 @@ test-full: all
 	@$(call build,build-sanitize,-DSIGHTLINE_SANITIZE='address$(comma)undefined' \
 		-DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g1')
 	@scripts/run-tests build slow build-sanitize quick
+
+# make bench CASES=trace RUNS=9
+bench: all
+	@scripts/install-packages test
+	@bench/run build $(CASES)
 
 lint:
 	@scripts/install-packages build lint

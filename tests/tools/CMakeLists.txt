@@ -5,3 +5,6 @@ target_link_libraries(source-frames PRIVATE sightline-static)
 
 add_library(count-plugin MODULE count-plugin.c)
 set_target_properties(count-plugin PROPERTIES PREFIX "")
+
+add_executable(peak-memory peak-memory.c)
+target_link_libraries(peak-memory PRIVATE sightline-flags)
