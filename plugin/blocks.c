@@ -1,6 +1,7 @@
 /* Describes each block once, when it is translated, and reports it each time that it runs. */
 #include <signal.h>
 
+#include "arch/linux.h"
 #include "plugin.h"
 
 static uint32_t next_block;
@@ -33,14 +34,21 @@ static void on_block(unsigned int vcpu, void *id)
 /* @data holds the block's id, and above it a signal that the block is the handler of. */
 static void on_handler_block(unsigned int vcpu, void *data)
 {
-	uint64_t signals = signals_take_cause((unsigned int)((uintptr_t)data >> 32));
+	struct sl_feed_event event = { .kind = SL_FEED_HANDLER };
+	struct signal_frame frame;
 
 	if (self.feed == &no_feed)
 		tasks_adopt();
-	if (signals)
-		feed_send(
-			(struct sl_feed_event){ .kind = SL_FEED_HANDLER,
-						.stop = { sl_feed_progress(self.feed), signals } });
+	event.stop.progress = sl_feed_progress(self.feed);
+	if (!frame_is_visible()) {
+		event.stop.signals = signals_take_cause((unsigned int)((uintptr_t)data >> 32));
+	} else if (frame_read(&frame)) {
+		event.stop.signals = SL_SIGNAL(frame.signal);
+		event.stop.interrupted = frame.interrupted;
+		event.stop.knows_interrupted = true;
+	}
+	if (event.stop.signals)
+		feed_send(event);
 	on_block(vcpu, data);
 }
 
@@ -120,9 +128,12 @@ void blocks_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 	}
 	block.mapping = memory_mapping_at(block.address);
 	feed_define(block, code);
-	qemu_plugin_register_vcpu_tb_exec_cb(tb, signal ? on_handler_block : on_block,
-					     QEMU_PLUGIN_CB_NO_REGS,
-					     (void *)(signal << 32 | block.id));
+	if (signal)
+		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_handler_block, QEMU_PLUGIN_CB_R_REGS,
+						     (void *)(signal << 32 | block.id));
+	else
+		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS,
+						     (void *)(uintptr_t)block.id);
 	instrument(tb, code, length);
 }
 

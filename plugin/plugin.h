@@ -59,6 +59,16 @@ unsigned int signals_handled_at(uint64_t address);
 /* The set of signals that can be why @signal's handler starts now. Empty if it was just called. */
 uint64_t signals_take_cause(unsigned int signal);
 
+/* frame.c */
+
+struct signal_frame {
+	uint64_t signal, interrupted;
+};
+
+bool frame_is_visible(void);
+/* From the callback of a handler's first block. False if the handler was simply called. */
+bool frame_read(struct signal_frame *frame);
+
 /* memory.c: the guest's address space. */
 
 extern uintptr_t guest_base; /* What to add to a guest address to get the host's. */

@@ -14,7 +14,8 @@ struct qemu_plugin_tb;
 struct qemu_plugin_insn;
 
 enum {
-	QEMU_PLUGIN_CB_NO_REGS = 0
+	QEMU_PLUGIN_CB_NO_REGS = 0,
+	QEMU_PLUGIN_CB_R_REGS = 1
 };
 enum {
 	QEMU_PLUGIN_MEM_RW = 3
@@ -59,6 +60,19 @@ struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb
 void *qemu_plugin_insn_haddr(const struct qemu_plugin_insn *insn);
 unsigned int qemu_plugin_mem_size_shift(qemu_plugin_meminfo_t info);
 bool qemu_plugin_mem_is_store(qemu_plugin_meminfo_t info);
+
+/* Versions 2 and up, which hand over GLib's arrays. */
+struct glib_array {
+	char *data;
+	unsigned int length;
+};
+
+__attribute__((weak)) struct glib_array *qemu_plugin_get_registers(void);
+__attribute__((weak)) void qemu_plugin_read_register(void *handle, struct glib_array *bytes);
+__attribute__((weak)) struct glib_array *g_byte_array_new(void);
+__attribute__((weak)) void g_byte_array_unref(struct glib_array *array);
+__attribute__((weak)) unsigned int g_array_get_element_size(struct glib_array *array);
+__attribute__((weak)) void g_array_unref(struct glib_array *array);
 
 /* Sets qemu_plugin_version to one that this QEMU takes. It is read before anything is called. */
 #define QEMU_CHOOSE_VERSION()                                                             \

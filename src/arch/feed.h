@@ -62,6 +62,8 @@ struct sl_feed_event {
 		char name[16];
 		struct {
 			struct sl_feed_progress progress;
+			uint32_t knows_interrupted; /* QEMU 7.2 does not. */
+			uint64_t interrupted;	    /* The instruction that was next. */
 			uint64_t signals; /* Those that can be the cause: see SL_SIGNAL(). */
 		} stop;
 	};

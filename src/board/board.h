@@ -15,7 +15,7 @@ struct sl_perf;
 struct sl_platform;
 
 /* @name is a built-in board or a .dtb file. @log is borrowed. */
-enum sl_status sl_board_new(const char *name, const struct sl_log *log, struct sl_board **board,
+enum sl_status sl_board_new(const char *name, const struct sl_log *log, struct sl_board **result,
 			    struct sl_error *err);
 /* Kills a program that is still running. Accepts NULL. */
 void sl_board_free(struct sl_board *board);

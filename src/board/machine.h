@@ -209,13 +209,13 @@ enum sl_status sl_stack_start(struct sl_board *board, struct sl_thread *thread,
 void sl_stack_free(struct sl_thread *thread);
 /* Follows the branches of the run's first @count blocks, but stops once a return probe is due. */
 void sl_stack_follow(struct sl_thread *thread, const struct sl_run *run, size_t count);
-size_t sl_stack_sample(struct sl_perf_host *host, int cpu, uint64_t *addresses, size_t capacity);
+size_t sl_stack_sample(struct sl_perf_host *host, int number, uint64_t *addresses, size_t capacity);
 
 /* probes.c */
 
-enum sl_status sl_probe_insert(struct sl_perf_host *host, const struct sl_probe *probe,
+enum sl_status sl_probe_insert(struct sl_perf_host *host, const struct sl_probe *about,
 			       struct sl_error *err);
-void sl_probe_remove(struct sl_perf_host *host, const struct sl_probe *probe);
+void sl_probe_remove(struct sl_perf_host *host, const struct sl_probe *about);
 /* The index of the block's first probed instruction from @from on, or its length. */
 unsigned int sl_probe_find(const struct sl_board *board, const struct sl_process *process,
 			   const struct sl_block *block, unsigned int from);

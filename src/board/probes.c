@@ -71,12 +71,13 @@ static enum sl_status open_call(struct sl_thread_stack *stack, const struct sl_p
 				struct sl_error *err)
 {
 	struct sl_frame *frame = stack->calls.live.top;
-	struct sl_open_call *latest = stack->open.count ? sl_vec_last(&stack->open) : NULL;
+	size_t count = stack->open.count;
 
 	if (!frame->word)
 		frame->word = ++stack->last_word;
-	if (latest && latest->probe == probe && latest->frame == frame->word)
-		latest->count++;
+	if (count && stack->open.items[count - 1].probe == probe &&
+	    stack->open.items[count - 1].frame == frame->word)
+		stack->open.items[count - 1].count++;
 	else if (!sl_vec_push(&stack->open, (struct sl_open_call){ probe, frame->word, 1 }))
 		return sl_fail_memory(err);
 	return SL_OK;

@@ -28,7 +28,7 @@ static struct sl_thread *switch_out(struct sl_board *board, struct sl_cpu *cpu, 
 	sl_cpu_interrupt(board, cpu, SL_EXCEPTION_IRQ);
 	sl_cpu_serve(board, cpu);
 	sl_perf_switch(board->perf, cpu->number, NULL, preempted);
-	thread->time = cpu->time;
+	thread->time = cpu->time + 1;
 	cpu->thread = NULL;
 	return thread;
 }

@@ -200,7 +200,7 @@ void sl_tap_check_writer(struct sl_tap *tap)
 	tap->end = (struct sl_feed_event){
 		.position = tap->block_head,
 		.kind = SL_FEED_END,
-		.stop = { sl_feed_progress(feed) },
+		.stop.progress = sl_feed_progress(feed),
 	};
 	tap->sealed = true;
 }

@@ -7,8 +7,10 @@
 /* With no branches in it: this runs for every block, and the guest's branches are unpredictable. */
 static inline bool may_follow(const struct sl_block *block, uint64_t next)
 {
-	return ((block->class & SL_A64_INDIRECT) != 0) | (next == sl_block_end(block)) |
-	       (((block->class & SL_A64_DIRECT) != 0) & (next == sl_block_target(block)));
+	unsigned int falls_through = next == sl_block_end(block);
+	unsigned int reaches_target = next == sl_block_target(block);
+
+	return (block->class & (SL_A64_INDIRECT | reaches_target * SL_A64_DIRECT)) | falls_through;
 }
 
 /* The common case: plain blocks, each followed by another. The run may come out empty. */
@@ -117,14 +119,17 @@ static uint64_t find_resumption(const struct sl_tap *tap)
 static enum sl_status resolve_branch(const struct sl_trail *trail, struct sl_stretch *stretch,
 				     struct sl_error *err)
 {
-	uint64_t position = find_resumption(trail->tap), next = 0;
+	bool known = stretch->event.stop.knows_interrupted;
+	uint64_t position = known ? 0 : find_resumption(trail->tap),
+		 next = stretch->event.stop.interrupted;
 
-	if (position)
+	if (position) {
 		SL_TRY(address_at(trail, position, &next, err));
-	if (position && may_follow(first_block(trail, stretch), next)) {
+		known = true;
+	}
+	if (known && may_follow(first_block(trail, stretch), next)) {
 		raise_after(trail, stretch, SL_EXCEPTION_IRQ, next);
-	} else if (position || trail->impatient || trail->tap->sealed ||
-		   sl_tap_is_full(trail->tap)) {
+	} else if (known || trail->impatient || trail->tap->sealed || sl_tap_is_full(trail->tap)) {
 		raise_at(trail, stretch, SL_EXCEPTION_IRQ,
 			 first_block(trail, stretch)->length - 1U);
 		stretch->loses_track = true;

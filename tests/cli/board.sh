@@ -90,6 +90,7 @@ test_a_handler_that_is_simply_called_is_no_signal() {
 }
 
 test_a_branch_hidden_by_a_handler_that_never_returns_is_a_gap() {
+	qemu-aarch64 --version | grep -q 'version 7' || skip "only QEMU 7 hides the branch"
 	traced -- "$GUESTS/interrupted" never-returns
 	assert_json report.json '.gaps == {overflow: 1, lost: 0, no_image: 0, corrupt: 0}'
 }
@@ -209,4 +210,6 @@ slow_test_qemu_10_gives_the_same_counts() {
 	test_a_handler_that_is_simply_called_is_no_signal
 	test_a_daemon_that_closes_every_descriptor_is_followed
 	family quad --migrate 50us
+	traced -- "$GUESTS/interrupted" never-returns
+	assert_nothing_lost
 }
