@@ -245,7 +245,8 @@ enum sl_status sl_decoder_run(struct sl_decoder *decoder, const struct sl_trace_
 	for (size_t i = 0; i < setup->options.source_count; i++) {
 		struct sl_ledger ledger = ledger_of(decoder, i);
 
-		if (ledger.narrow_contexts && setup->mode != SL_DECODE_PACKETS)
+		/* Damage can fake a 32-bit context, but makes far more bad packets. */
+		if (ledger.narrow_contexts > ledger.bad_packets && setup->mode != SL_DECODE_PACKETS)
 			setup->streams[i].foreign = true;
 		if (setup->streams[i].foreign && ledger.account.bytes)
 			SL_TRY(use_opencsd(decoder, i, err));

@@ -19,7 +19,7 @@ struct sl_decoder {
 	/* The first is the calling thread's. Others are made when there is work for them. */
 	struct sl_worker *workers[SL_MAX_DECODE_THREADS];
 	size_t worker_count;
-	struct sl_fragment fragment; /* The one that the next piece may continue. */
+	struct sl_open_fragment fragment; /* The one that the next piece may continue. */
 
 	size_t least_task, largest_task; /* In bytes: how much a thread takes at a time. */
 	const char *opencsd_library;

@@ -3,20 +3,21 @@
 /* A stream is given no more than this at once, which bounds how far its counters can run. */
 #define RAW_BATCH SL_MIB
 
-static void close_streams(struct sl_fragment *fragment, struct sl_worker *worker, bool loss_known)
+static void close_streams(struct sl_open_fragment *fragment, struct sl_worker *worker,
+			  bool loss_known)
 {
 	for (size_t i = 0; i < fragment->open_count; i++)
 		sl_trace_stream_close(fragment->streams.items[i], worker, loss_known);
 	fragment->open_count = 0;
 }
 
-void sl_fragment_close(struct sl_fragment *fragment, struct sl_worker *worker)
+void sl_fragment_close(struct sl_open_fragment *fragment, struct sl_worker *worker)
 {
 	close_streams(fragment, worker, false);
 	fragment->open = false;
 }
 
-static void count_loss(struct sl_fragment *fragment, struct sl_worker *worker)
+static void count_loss(struct sl_open_fragment *fragment, struct sl_worker *worker)
 {
 	if (fragment->at_loss)
 		return;
@@ -27,21 +28,21 @@ static void count_loss(struct sl_fragment *fragment, struct sl_worker *worker)
 		worker->sink_losses++;
 }
 
-void sl_fragment_open(struct sl_fragment *fragment, struct sl_worker *worker,
+void sl_fragment_open(struct sl_open_fragment *fragment, struct sl_worker *worker,
 		      const struct sl_trace_piece *head)
 {
 	sl_fragment_close(fragment, worker);
-	*fragment = (struct sl_fragment){ .head = *head,
-					  .open = true,
-					  .id = SL_NO_TRACE_ID,
-					  .streams.items = fragment->streams.items,
-					  .streams.count = fragment->streams.count,
-					  .streams.capacity = fragment->streams.capacity };
+	*fragment = (struct sl_open_fragment){ .head = *head,
+					       .open = true,
+					       .id = SL_NO_TRACE_ID,
+					       .streams.items = fragment->streams.items,
+					       .streams.count = fragment->streams.count,
+					       .streams.capacity = fragment->streams.capacity };
 	if (head->after_loss)
 		count_loss(fragment, worker);
 }
 
-static struct sl_trace_stream *spare_stream(struct sl_fragment *fragment)
+static struct sl_trace_stream *spare_stream(struct sl_open_fragment *fragment)
 {
 	struct sl_trace_stream *stream;
 
@@ -56,8 +57,8 @@ static struct sl_trace_stream *spare_stream(struct sl_fragment *fragment)
 	return stream;
 }
 
-struct sl_trace_stream *sl_fragment_stream(struct sl_fragment *fragment, struct sl_worker *worker,
-					   uint32_t index)
+struct sl_trace_stream *sl_fragment_stream(struct sl_open_fragment *fragment,
+					   struct sl_worker *worker, uint32_t index)
 {
 	struct sl_trace_stream *stream;
 
@@ -75,7 +76,7 @@ struct sl_trace_stream *sl_fragment_stream(struct sl_fragment *fragment, struct 
 	return stream;
 }
 
-static void deliver(struct sl_fragment *fragment, struct sl_worker *worker, uint32_t index,
+static void deliver(struct sl_open_fragment *fragment, struct sl_worker *worker, uint32_t index,
 		    const uint8_t *bytes, size_t size)
 {
 	const struct sl_stream_setup *setup = &worker->setup->streams[index];
@@ -92,7 +93,7 @@ static void deliver(struct sl_fragment *fragment, struct sl_worker *worker, uint
 									     size);
 }
 
-static void deliver_unpacked(struct sl_fragment *fragment, struct sl_worker *worker)
+static void deliver_unpacked(struct sl_open_fragment *fragment, struct sl_worker *worker)
 {
 	const struct sl_unpacked *unpacked = worker->unpacked;
 
@@ -113,7 +114,7 @@ static void deliver_unpacked(struct sl_fragment *fragment, struct sl_worker *wor
 	}
 }
 
-static void feed_frames(struct sl_fragment *fragment, struct sl_worker *worker,
+static void feed_frames(struct sl_open_fragment *fragment, struct sl_worker *worker,
 			const uint8_t *frames, size_t count)
 {
 	while (count && sl_worker_ok(worker)) {
@@ -138,7 +139,7 @@ static void feed_frames(struct sl_fragment *fragment, struct sl_worker *worker,
 }
 
 /* Returns how many bytes it took. */
-static size_t add_to_rest(struct sl_fragment *fragment, struct sl_worker *worker,
+static size_t add_to_rest(struct sl_open_fragment *fragment, struct sl_worker *worker,
 			  const uint8_t *bytes, size_t size)
 {
 	size = SL_MIN(size, SL_FRAME_SIZE - fragment->rest_size);
@@ -151,8 +152,8 @@ static size_t add_to_rest(struct sl_fragment *fragment, struct sl_worker *worker
 	return size;
 }
 
-void sl_fragment_feed(struct sl_fragment *fragment, struct sl_worker *worker, const uint8_t *bytes,
-		      size_t size)
+void sl_fragment_feed(struct sl_open_fragment *fragment, struct sl_worker *worker,
+		      const uint8_t *bytes, size_t size)
 {
 	for (size_t done; size; bytes += done, size -= done) {
 		if (fragment->head.framing == SL_FRAMING_NONE) {
@@ -167,12 +168,12 @@ void sl_fragment_feed(struct sl_fragment *fragment, struct sl_worker *worker, co
 	}
 }
 
-void sl_fragment_free(struct sl_fragment *fragment)
+void sl_fragment_free(struct sl_open_fragment *fragment)
 {
 	SL_VEC_EACH(stream, &fragment->streams) {
 		sl_trace_stream_free(*stream);
 		free(*stream);
 	}
 	sl_vec_free(&fragment->streams);
-	*fragment = (struct sl_fragment){ 0 };
+	*fragment = (struct sl_open_fragment){ 0 };
 }

@@ -5,7 +5,7 @@
 #include "decode/stream.h"
 
 /* All zeroes is a closed one. */
-struct sl_fragment {
+struct sl_open_fragment {
 	struct sl_trace_piece head; /* The piece that opened it, for its fields but not its data. */
 	bool open;
 	bool at_loss; /* A loss has been counted, and no trace has come since. */
@@ -26,15 +26,15 @@ struct sl_fragment {
 };
 
 /* Closes the fragment before. */
-void sl_fragment_open(struct sl_fragment *fragment, struct sl_worker *worker,
+void sl_fragment_open(struct sl_open_fragment *fragment, struct sl_worker *worker,
 		      const struct sl_trace_piece *head);
-void sl_fragment_feed(struct sl_fragment *fragment, struct sl_worker *worker, const uint8_t *bytes,
-		      size_t size);
-void sl_fragment_close(struct sl_fragment *fragment, struct sl_worker *worker);
+void sl_fragment_feed(struct sl_open_fragment *fragment, struct sl_worker *worker,
+		      const uint8_t *bytes, size_t size);
+void sl_fragment_close(struct sl_open_fragment *fragment, struct sl_worker *worker);
 /* Opens the stream if need be. NULL when memory runs out. */
-struct sl_trace_stream *sl_fragment_stream(struct sl_fragment *fragment, struct sl_worker *worker,
-					   uint32_t index);
+struct sl_trace_stream *sl_fragment_stream(struct sl_open_fragment *fragment,
+					   struct sl_worker *worker, uint32_t index);
 /* Leaves it closed, and counts nothing. */
-void sl_fragment_free(struct sl_fragment *fragment);
+void sl_fragment_free(struct sl_open_fragment *fragment);
 
 #endif

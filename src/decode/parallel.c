@@ -88,7 +88,7 @@ static bool run_job(struct job *job)
 }
 
 static void feed_in_order(struct sl_decoder *decoder, struct sl_worker *worker,
-			  struct sl_fragment *fragment, const uint8_t *bytes, size_t size)
+			  struct sl_open_fragment *fragment, const uint8_t *bytes, size_t size)
 {
 	for (size_t part; size && sl_worker_ok(worker); bytes += part, size -= part) {
 		part = SL_MIN(size, decoder->largest_task);
@@ -106,7 +106,7 @@ struct fragments_job {
 static void run_fragments(struct job *job, struct sl_worker *worker, size_t task)
 {
 	const struct fragments_job *work = SL_CONTAINER_OF(job, struct fragments_job, job);
-	struct sl_fragment fragment = { 0 };
+	struct sl_open_fragment fragment = { 0 };
 
 	for (size_t i = work->starts.items[task]; i < work->starts.items[task + 1]; i++) {
 		const struct sl_trace_piece *piece = &work->pieces[i];
@@ -230,7 +230,7 @@ static size_t decode_in_slices(struct sl_decoder *decoder, const uint8_t *bytes,
 
 static void decode_piece(struct sl_decoder *decoder, const struct sl_trace_piece *piece)
 {
-	struct sl_fragment *fragment = &decoder->fragment;
+	struct sl_open_fragment *fragment = &decoder->fragment;
 	struct sl_worker *worker = decoder->workers[0];
 	const uint8_t *bytes = piece->data;
 	size_t done = 0;

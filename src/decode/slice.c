@@ -55,7 +55,7 @@ static void feed_guessing(struct sl_trace_stream *stream, struct sl_worker *work
 void sl_slice_decode(struct sl_slice *slice, struct sl_worker *worker,
 		     const struct sl_trace_piece *head)
 {
-	struct sl_fragment *guess = &slice->guess;
+	struct sl_open_fragment *guess = &slice->guess;
 
 	guess->head = *head;
 	guess->id = slice->id;
@@ -94,8 +94,8 @@ static bool guessed_right(const struct sl_trace_stream *guess, const struct sl_t
 	return same;
 }
 
-static bool all_guessed_right(const struct sl_fragment *guess, struct sl_worker *worker,
-			      struct sl_fragment *fragment)
+static bool all_guessed_right(const struct sl_open_fragment *guess, struct sl_worker *worker,
+			      struct sl_open_fragment *fragment)
 {
 	for (size_t i = 0; i < guess->open_count; i++) {
 		const struct sl_trace_stream *stream = guess->streams.items[i];
@@ -119,9 +119,10 @@ static void adopt(const struct sl_trace_stream *guess, struct sl_trace_stream *r
 	sl_ledger_add(&real->ledger, &guess->ledger);
 }
 
-bool sl_slice_join(struct sl_slice *slice, struct sl_worker *worker, struct sl_fragment *fragment)
+bool sl_slice_join(struct sl_slice *slice, struct sl_worker *worker,
+		   struct sl_open_fragment *fragment)
 {
-	const struct sl_fragment *guess = &slice->guess;
+	const struct sl_open_fragment *guess = &slice->guess;
 
 	if (!all_guessed_right(guess, worker, fragment)) {
 		worker->weight = -1;

@@ -16,12 +16,13 @@ struct sl_slice {
 	const uint8_t *bytes; /* Whole frames, if the fragment has frames. */
 	size_t size;
 	unsigned int id; /* The trace ID that is current at its start. */
-	struct sl_fragment guess;
+	struct sl_open_fragment guess;
 };
 
 void sl_slice_decode(struct sl_slice *slice, struct sl_worker *worker,
 		     const struct sl_trace_piece *head);
 /* Moves @fragment from the slice's start to its end. False if that took decoding it again. */
-bool sl_slice_join(struct sl_slice *slice, struct sl_worker *worker, struct sl_fragment *fragment);
+bool sl_slice_join(struct sl_slice *slice, struct sl_worker *worker,
+		   struct sl_open_fragment *fragment);
 
 #endif

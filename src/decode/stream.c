@@ -139,6 +139,7 @@ static size_t consume(struct sl_trace_stream *stream, const uint8_t *bytes, size
 		if (lists_packets(stream))
 			list_packet(stream, &packet, bytes + at);
 		if (!handle(stream, &packet)) {
+			stream->ledger.bad_packets++;
 			sl_put_gap(stream, SL_GAP_CORRUPT);
 			restart(stream, SL_SEEKING_SYNC);
 		}

@@ -64,6 +64,7 @@ void sl_ledger_add(struct sl_ledger *to, const struct sl_ledger *from)
 	for (size_t cause = 0; cause < SL_GAP_CAUSES; cause++)
 		to->account.gaps[cause] += from->account.gaps[cause];
 	to->narrow_contexts += from->narrow_contexts;
+	to->bad_packets += from->bad_packets;
 }
 
 void sl_tally(struct sl_worker *worker, struct sl_map *counts, uint64_t key, uint64_t amount)

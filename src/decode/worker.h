@@ -38,6 +38,7 @@ static inline uint64_t sl_sink_key(uint32_t sink, uint32_t trace_id)
 struct sl_ledger {
 	struct sl_stream_account account;
 	uint64_t narrow_contexts; /* Those of 32-bit code. */
+	uint64_t bad_packets;
 };
 
 void sl_ledger_add(struct sl_ledger *to, const struct sl_ledger *from);

@@ -8,3 +8,7 @@ set_target_properties(count-plugin PROPERTIES PREFIX "")
 
 add_executable(peak-memory peak-memory.c)
 target_link_libraries(peak-memory PRIVATE sightline-flags)
+
+file(GLOB decode_check_sources CONFIGURE_DEPENDS decode-check/*.c)
+add_executable(decode-check ${decode_check_sources})
+target_link_libraries(decode-check PRIVATE sightline-static)

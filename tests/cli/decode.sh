@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# The decoder on random programs. Each seed is decoded counted and ordered, framed and raw, cut into
+# pieces, with every instruction set and on several threads.
+
+test_every_way_of_decoding_finds_the_path_that_ran() {
+	"$TOOLS/decode-check" whole 1 25 >redone
+	# Or threads would be right, but no faster.
+	assert_equal "$(cat redone)" 0
+}
+
+test_every_way_of_decoding_agrees_on_damaged_trace() {
+	"$TOOLS/decode-check" damaged 1 25 >redone
+	[ "$(cat redone)" -gt 0 ] || fail "no slice had to be taken back, so that was not tried"
+}
+
+slow_test_every_way_of_decoding_agrees_on_many_more_seeds() {
+	"$TOOLS/decode-check" whole 100 120 >/dev/null
+	"$TOOLS/decode-check" damaged 100 120 >/dev/null
+}
+
+slow_test_neon_passes_the_same_tests() {
+	local loader run trace
+	mkdir include
+	ln -s /usr/include/opencsd include/
+	aarch64-linux-gnu-gcc -O2 -D_GNU_SOURCE -I"$SOURCE/src" -I"$SOURCE/include" -Iinclude -o check \
+		"$SOURCE"/src/decode/*.c "$SOURCE"/src/base/{buffer,dynlib,error,file,map,vec}.c \
+		"$SOURCE/src/arch/a64.c" "$SOURCE"/tests/tools/decode-check/*.c
+	loader=$(aarch64-linux-gnu-gcc -print-file-name=ld-linux-aarch64.so.1)
+	run=(qemu-aarch64 "$loader" --library-path "$(dirname "$loader")" ./check)
+
+	assert_equal "$("${run[@]}" vectors | xargs)" "scalar neon"
+	for trace in "$SOURCE"/tests/traces/*.trace; do
+		[[ $trace == *opencsd* ]] || "${run[@]}" "$trace"
+	done
+	"${run[@]}" whole 1 6 >/dev/null
+	"${run[@]}" damaged 1 6 >/dev/null
+}

@@ -1,0 +1,199 @@
+/* The decoder's public functions. What it makes of trace is tested in tests/traces. */
+#include "decode/decoder.h"
+#include "support/test.h"
+
+#define BASE 0x1000
+#define SYNC 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x01, 0x00
+/* The address BASE, in a 64-bit or 32-bit context. */
+#define START_64 0x82, 0x00, 0x08, 0x00, 0x00, 0x30
+#define START_32 0x82, 0x00, 0x08, 0x00, 0x00, 0x20
+
+static const uint32_t loop[] = { 0xd503201f /* NOP */, 0x17ffffff /* B BASE */ };
+static const uint8_t three_laps[] = { SYNC, START_64, 0xff };
+
+struct seen {
+	unsigned int lookups, batches;
+	uint64_t done, total;
+};
+
+static void find_loop(void *user, uint64_t space, uint64_t address, struct sl_code_region *region)
+{
+	(void)space, (void)address;
+	((struct seen *)user)->lookups++;
+	*region =
+		(struct sl_code_region){ BASE, sizeof(loop), (const uint8_t *)loop, loop, 0x40, 7 };
+}
+
+static enum sl_status refuse_ranges(void *user, uint32_t stream, const struct sl_range *ranges,
+				    size_t count)
+{
+	(void)stream, (void)ranges, (void)count;
+	((struct seen *)user)->batches++;
+	return SL_E_SYSTEM;
+}
+
+static void note_progress(void *user, uint64_t done, uint64_t total)
+{
+	((struct seen *)user)->done = done;
+	((struct seen *)user)->total = total;
+}
+
+static struct sl_decoder_options options_for(struct seen *seen)
+{
+	static const struct sl_trace_source source = { .trace_id = 0x10 };
+
+	return (struct sl_decoder_options){ .size = sizeof(struct sl_decoder_options),
+					    .sources = &source,
+					    .source_count = 1,
+					    .user = seen,
+					    .find_code = find_loop };
+}
+
+static struct sl_decoder *make(struct sl_decoder_options options)
+{
+	struct sl_decoder *decoder = NULL;
+
+	assert_ok(sl_decoder_new(&options, &decoder, &test_error));
+	return decoder;
+}
+
+static struct sl_trace_piece raw(const uint8_t *bytes, size_t size)
+{
+	return (struct sl_trace_piece){ bytes, size, .framing = SL_FRAMING_NONE };
+}
+
+TEST(counts_name_code_by_image_offset_and_owner)
+{
+	struct sl_decoder_options options = options_for(&(struct seen){ 0 });
+	struct sl_trace_piece piece = raw(three_laps, sizeof(three_laps));
+	const struct sl_trace_counts *counts;
+	struct sl_decoder *decoder;
+
+	options.count_edges = true;
+	decoder = make(options);
+	assert_ok(sl_decoder_run(decoder, &piece, 1, &test_error));
+	assert_ok(sl_decoder_counts(decoder, &counts, &test_error));
+	assert_true(counts->range_count == 1 && counts->edge_count == 1 &&
+		    counts->space_count == 1);
+	assert_ptr_equal(counts->ranges->image, loop);
+	assert_true(counts->ranges->offset == 0x40 && counts->ranges->owner == 7);
+	assert_true(counts->ranges->runs == 3 && counts->ranges->instructions == 2);
+	assert_true(counts->edges->from == 0x44 && counts->edges->to == 0x40);
+	assert_int_equal(counts->edges->count, 3);
+	assert_int_equal(counts->spaces->instructions, 6);
+	sl_decoder_free(decoder);
+}
+
+TEST(a_second_run_starts_from_nothing_but_looks_no_code_up_again)
+{
+	struct seen seen = { 0 };
+	struct sl_decoder *decoder = make(options_for(&seen));
+	struct sl_trace_piece piece = raw(three_laps, sizeof(three_laps));
+
+	for (int run = 0; run < 2; run++) {
+		assert_ok(sl_decoder_run(decoder, &piece, 1, &test_error));
+		assert_int_equal(sl_decoder_account(decoder)->total.instructions, 6);
+		assert_int_equal(seen.lookups, 1);
+	}
+	sl_decoder_free(decoder);
+}
+
+TEST(the_account_holds_every_byte)
+{
+	static const struct sl_trace_source sources[] = {
+		{ SL_PROTOCOL_ETM4, .sink = 1, .trace_id = 0x10 },
+		{ SL_PROTOCOL_NO_FLOW, .sink = 2, .trace_id = 0x10 },
+	};
+	/* Four bytes before any ID, three of ID 0x10, one of 0x11 and four of padding. */
+	static const uint8_t frame[] = { 2, 2, 2, 2, 0x21, 2, 2, 2, 0x23, 2, 0x01, 0, 0, 0, 0, 0 };
+	struct sl_trace_piece pieces[] = { { frame, sizeof(frame), .origin = 1 },
+					   { frame, sizeof(frame), .origin = 2,
+					     .after_loss = true },
+					   { frame, sizeof(frame), .origin = 2 } };
+	struct seen seen = { 0 };
+	struct sl_decoder_options options = options_for(&seen);
+	const struct sl_trace_account *account;
+	struct sl_decoder *decoder;
+
+	options.sources = sources;
+	options.source_count = SL_COUNT(sources);
+	options.on_progress = note_progress;
+	decoder = make(options);
+	assert_ok(sl_decoder_run(decoder, pieces, SL_COUNT(pieces), &test_error));
+	account = sl_decoder_account(decoder);
+	assert_true(account->bytes == 48 && seen.done == 48 && seen.total == 48);
+	assert_true(account->unclaimed[0] == 12 && account->unclaimed[0x11] == 3);
+	assert_true(account->streams[0].bytes == 3 && account->streams[0].skipped == 3);
+	assert_true(account->streams[1].bytes == 6 && account->total.syncs == 0);
+	assert_int_equal(account->total.gaps[SL_GAP_LOST], 1);
+	sl_decoder_free(decoder);
+}
+
+TEST(the_caller_can_stop_the_decoder)
+{
+	struct seen seen = { 0 };
+	struct sl_decoder_options options = options_for(&seen);
+	struct sl_trace_piece piece = raw(three_laps, sizeof(three_laps));
+	struct sl_trace_piece pieces[] = { piece, piece };
+	struct sl_decoder *decoder;
+
+	options.on_ranges = refuse_ranges;
+	decoder = make(options);
+	assert_int_equal(sl_decoder_run(decoder, pieces, 2, NULL), SL_E_SYSTEM);
+	assert_int_equal(seen.batches, 1);
+	sl_decoder_free(decoder);
+}
+
+TEST(without_opencsd_32_bit_code_is_refused_before_any_output)
+{
+	static const uint8_t trace[] = { SYNC, START_64, 0xff, 0x04, START_32, 0xff };
+	struct seen seen = { 0 };
+	struct sl_decoder_options options = options_for(&seen);
+	struct sl_trace_piece piece = raw(trace, sizeof(trace));
+	struct sl_decoder *decoder;
+
+	options.on_ranges = refuse_ranges;
+	decoder = make(options);
+	decoder->opencsd_library = "libabsent.so";
+	assert_fails(sl_decoder_run(decoder, &piece, 1, &test_error),
+		     "trace of 32-bit code (trace ID 0x10) needs OpenCSD");
+	assert_int_equal(seen.batches, 0);
+	sl_decoder_free(decoder);
+}
+
+TEST(options_may_be_older_or_newer_than_the_library)
+{
+	struct {
+		struct sl_decoder_options options;
+		uint64_t unknown;
+	} newer = { options_for(NULL), 0 };
+	struct sl_decoder *decoder;
+
+	newer.options.size = sizeof(newer);
+	assert_ok(sl_decoder_new(&newer.options, &decoder, &test_error));
+	sl_decoder_free(decoder);
+	newer.unknown = 1;
+	assert_fails(sl_decoder_new(&newer.options, &decoder, &test_error), "use a newer one");
+
+	newer.options.size = offsetof(struct sl_decoder_options, find_code);
+	decoder = make(newer.options);
+	assert_ok(sl_decoder_run(decoder,
+				 (struct sl_trace_piece[]){ raw(three_laps, sizeof(three_laps)) },
+				 1, &test_error));
+	assert_int_equal(sl_decoder_account(decoder)->total.gaps[SL_GAP_NO_IMAGE], 1);
+	sl_decoder_free(decoder);
+	newer.options.size = 0;
+	assert_fails(sl_decoder_new(&newer.options, &decoder, &test_error), "lack their size");
+}
+
+TEST(a_piece_must_belong_somewhere)
+{
+	struct sl_decoder *decoder = make(options_for(NULL));
+	struct sl_trace_piece piece = raw(three_laps, sizeof(three_laps));
+
+	piece.origin = 1;
+	assert_fails(sl_decoder_feed(decoder, &piece, 1, &test_error), "has no source");
+	piece.continues = true;
+	assert_fails(sl_decoder_feed(decoder, &piece, 1, &test_error), "continues no fragment");
+	sl_decoder_free(decoder);
+}
