@@ -7,7 +7,7 @@
 static uint32_t next_block;
 static _Atomic bool threaded;
 
-__attribute__((noinline, cold)) static struct sl_feed *feed_with_room(void)
+static struct sl_feed *feed_with_room(void)
 {
 	if (self.feed == &no_feed)
 		tasks_adopt();
@@ -15,20 +15,32 @@ __attribute__((noinline, cold)) static struct sl_feed *feed_with_room(void)
 	return self.feed;
 }
 
-static void on_block(unsigned int vcpu, void *id)
+static inline void write_block(struct sl_feed *feed, uint32_t id)
 {
-	struct sl_feed *feed = self.feed;
-	uint64_t position;
+	uint64_t position = feed->writer.blocks;
 
-	(void)vcpu;
-	if (SL_UNLIKELY(feed->writer.blocks >= feed->writer.block_limit))
-		feed = feed_with_room();
-	position = feed->writer.blocks;
-	feed->path[position % SL_FEED_PATH] = (uint32_t)(uintptr_t)id;
+	feed->path[position % SL_FEED_PATH] = id;
 	feed->writer.mark = 0;
 	/* A thread can be killed between any two stores, and the board then trusts the count. */
 	atomic_signal_fence(memory_order_release);
 	feed->writer.blocks = position + 1;
+}
+
+/* Apart, so that the common case needs no stack frame. */
+__attribute__((noinline)) static void write_block_slowly(uint32_t id)
+{
+	write_block(feed_with_room(), id);
+}
+
+static void on_block(unsigned int vcpu, void *id)
+{
+	struct sl_feed *feed = self.feed;
+
+	(void)vcpu;
+	if (SL_LIKELY(feed->writer.blocks < feed->writer.block_limit))
+		write_block(feed, (uint32_t)(uintptr_t)id);
+	else
+		write_block_slowly((uint32_t)(uintptr_t)id);
 }
 
 /* @data holds the block's id, and above it a signal that the block is the handler of. */

@@ -13,26 +13,31 @@ static inline bool may_follow(const struct sl_block *block, uint64_t next)
 	return (block->class & (SL_A64_INDIRECT | reaches_target * SL_A64_DIRECT)) | falls_through;
 }
 
-/* The common case: plain blocks, each followed by another. The run may come out empty. */
-static void scan(const struct sl_trail *trail, struct sl_allowance allowance,
-		 struct sl_stretch *stretch)
+/*
+ * The common case: plain blocks, each followed by another. The run may come out empty. Inlined, it
+ * would have too few registers.
+ */
+__attribute__((noinline)) static void
+scan(const struct sl_trail *trail, struct sl_allowance allowance, struct sl_stretch *stretch)
 {
 	const struct sl_block *blocks = trail->code->blocks.items,
 			      *block = &blocks[stretch->ids[0]];
 	const size_t known = trail->code->blocks.count;
-	const struct sl_tap tap = *trail->tap;
+	const size_t start = (trail->tap->blocks + 1) % SL_FEED_PATH;
+	const volatile uint32_t *fed = trail->tap->feed->path + start;
+	const size_t limit = SL_MIN(allowance.blocks, SL_FEED_PATH - start);
 	uint64_t instructions = 0, cycles = 0;
-	size_t count = 0;
+	size_t count;
 
-	while (count < allowance.blocks && cycles < allowance.cycles) {
-		uint32_t id = sl_tap_block(&tap, tap.blocks + count + 1);
+	for (count = 0; count < limit && cycles < allowance.cycles; count++) {
+		uint32_t id = fed[count];
 
 		if (SL_UNLIKELY(id >= known || blocks[id].tag != SL_BLOCK_PLAIN ||
 				!may_follow(block, blocks[id].address)))
 			break;
 		instructions += block->length;
 		cycles += block->cycles;
-		stretch->ids[++count] = id;
+		stretch->ids[count + 1] = id;
 		block = &blocks[id];
 	}
 	stretch->run.count = count;
@@ -93,14 +98,13 @@ static enum sl_status address_at(const struct sl_trail *trail, uint64_t position
 }
 
 /*
- * The position of the block that runs when the handler of the next event has returned, or 0 if the
- * feed does not reach that far.
+ * The position of the block that runs when a handler has returned, or 0 if the feed does not reach
+ * that far. @depth is 0 if the next event announces the handler, and 1 if none does.
  */
-static uint64_t find_resumption(const struct sl_tap *tap)
+static uint64_t find_resumption(const struct sl_tap *tap, int depth)
 {
 	struct sl_feed_event event;
 	uint64_t position = 0;
-	int depth = 0;
 
 	for (uint64_t ahead = 0; sl_tap_peek(tap, ahead, &event); ahead++) {
 		/* Another signal can come before the first instruction after the return. */
@@ -120,7 +124,7 @@ static enum sl_status resolve_branch(const struct sl_trail *trail, struct sl_str
 				     struct sl_error *err)
 {
 	bool known = stretch->event.stop.knows_interrupted;
-	uint64_t position = known ? 0 : find_resumption(trail->tap),
+	uint64_t position = known ? 0 : find_resumption(trail->tap, stretch->starts_handler),
 		 next = stretch->event.stop.interrupted;
 
 	if (position) {
@@ -202,11 +206,10 @@ static enum sl_status follow_by_block(const struct sl_trail *trail, struct sl_st
 		raise_at(trail, stretch, SL_EXCEPTION_ALIGNMENT,
 			 (unsigned int)((next - block->address) / SL_A64_SIZE));
 	} else {
-		/* A handler that was translated before it was installed, so is not announced. */
-		bool branches = block->class & SL_A64_BRANCH;
-
-		raise_at(trail, stretch, SL_EXCEPTION_IRQ, block->length - branches);
-		stretch->loses_track = branches;
+		/* A handler that QEMU had translated before it was installed is not announced. */
+		stretch->event = (struct sl_feed_event){ .kind = SL_FEED_HANDLER };
+		stretch->starts_handler = true;
+		return interrupt(trail, stretch, err);
 	}
 	return SL_OK;
 }
@@ -260,7 +263,7 @@ enum sl_status sl_trail_next(struct sl_trail *trail, struct sl_allowance allowan
 		return SL_OK;
 	}
 	stretch->kind = SL_STRETCH_RUN;
-	stretch->raises = stretch->loses_track = false;
+	stretch->raises = stretch->loses_track = stretch->starts_handler = false;
 	stretch->run = (struct sl_run){ .path = stretch->ids,
 					.from = trail->from,
 					.position = (uint32_t)tap->blocks };

@@ -76,11 +76,15 @@ test_handled_faults_stop_at_the_faulting_instruction() {
 
 test_timer_signals_change_no_count() {
 	local rounds signals
-	traced -- "$GUESTS/interrupted" timer
+	traced -- "$GUESTS/interrupted" "${1:-timer}"
 	read -r rounds signals <out
 	assert_equal "$(instructions_in work) $(instructions_in write_nothing)" "$((rounds * 201)) $((rounds * 4))"
 	assert_equal "$(instructions_in in_handler)" $((signals * 11))
 	assert_nothing_lost
+}
+
+test_a_handler_that_ran_before_it_was_installed_changes_no_count() {
+	test_timer_signals_change_no_count late-timer
 }
 
 test_a_handler_that_is_simply_called_is_no_signal() {

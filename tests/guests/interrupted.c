@@ -57,6 +57,15 @@ static void timer(void)
 	printf("%ld %d\n", rounds, signals);
 }
 
+/* QEMU translates the handler before it is known to be one. */
+static void late_timer(void)
+{
+	void (*volatile pointer)(int) = count;
+
+	pointer(0);
+	timer();
+}
+
 static void faults(void)
 {
 	signal(SIGSEGV, jump_out);
@@ -91,6 +100,7 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = { { "timer", timer },
+		      { "late-timer", late_timer },
 		      { "faults", faults },
 		      { "called", called },
 		      { "never-returns", never_returns } };
