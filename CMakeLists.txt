@@ -47,9 +47,11 @@ target_link_libraries(sightline-static PUBLIC sightline-objects)
 # The shared library keeps only what its public functions reach.
 add_library(sightline-shared SHARED)
 target_link_libraries(sightline-shared PRIVATE sightline-objects)
-target_include_directories(sightline-shared INTERFACE include)
+target_include_directories(sightline-shared INTERFACE
+	$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+add_library(sightline::sightline ALIAS sightline-shared)
 target_link_options(sightline-shared PRIVATE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
-set_target_properties(sightline-shared PROPERTIES OUTPUT_NAME sightline
+set_target_properties(sightline-shared PROPERTIES OUTPUT_NAME sightline EXPORT_NAME sightline
 	VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_executable(sightline ${command_sources})
@@ -65,6 +67,10 @@ target_link_libraries(sightline-plugin PRIVATE sightline-flags Threads::Threads)
 target_compile_options(sightline-plugin PRIVATE ${SIGHTLINE_STRICT})
 set_target_properties(sightline-plugin PROPERTIES PREFIX "")
 add_dependencies(sightline sightline-plugin)
+add_dependencies(sightline-shared sightline-plugin)
+set_property(GLOBAL APPEND PROPERTY SIGHTLINE_PLUGINS sightline-plugin)
+
+add_subdirectory(packaging)
 
 if(SIGHTLINE_TESTS)
 	enable_testing()

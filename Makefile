@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 build = { [ -e $(1)/CMakeCache.txt ] || cmake -B $(1) -G Ninja --log-level=WARNING $(2); } && \
 	cmake --build $(1) -j $(JOBS)
 
-.PHONY: all demo test test-full bench lint format clean
+.PHONY: all demo test test-full bench deb lint format clean
 
 all:
 	@scripts/install-packages build
@@ -31,6 +31,10 @@ test-full: all
 bench: all
 	@scripts/install-packages test
 	@bench/run build $(CASES)
+
+deb: all
+	@scripts/install-packages deb
+	cd build && cpack -D CMAKE_SUPPRESS_DEVELOPER_WARNINGS=ON
 
 lint:
 	@scripts/install-packages build lint

@@ -1,0 +1,51 @@
+# Installing, and the .deb. Nothing installed holds an absolute path, so the tree can be moved.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sightline)
+get_property(plugins GLOBAL PROPERTY SIGHTLINE_PLUGINS)
+
+install(TARGETS sightline)
+install(TARGETS sightline-shared EXPORT sightline INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ${plugins} DESTINATION ${CMAKE_INSTALL_LIBDIR}/sightline)
+install(DIRECTORY ../include/sightline TYPE INCLUDE)
+install(DIRECTORY ../docs TYPE DOC)
+install(FILES ../README.md TYPE DOC)
+install(FILES sightline.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+	RENAME sightline)
+install(FILES sightline.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions
+	RENAME _sightline)
+
+install(EXPORT sightline NAMESPACE sightline:: FILE sightline-config.cmake
+	DESTINATION ${package_folder})
+write_basic_package_version_file(sightline-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sightline-config-version.cmake
+	DESTINATION ${package_folder})
+
+file(RELATIVE_PATH prefix_from_pkgconfig /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+configure_file(sightline.pc.in sightline.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sightline.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# The manual pages are made from --help, which takes running the command.
+if(NOT CMAKE_CROSSCOMPILING)
+	set(pages ${CMAKE_CURRENT_BINARY_DIR}/man1)
+	install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
+		\"${CMAKE_CURRENT_SOURCE_DIR}/make-man-pages\" \"$<TARGET_FILE:sightline>\" \"${pages}\")")
+	install(DIRECTORY ${pages} TYPE MAN)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+	set(CPACK_GENERATOR DEB)
+	set(CPACK_PACKAGE_CONTACT "The Sightline project")
+	set(CPACK_STRIP_FILES ON)
+	set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+	set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+	set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+	set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+	# No scan finds what is run, or loaded on first use.
+	set(CPACK_DEBIAN_PACKAGE_DEPENDS
+		"qemu-user, libdw1 | libdw1t64, libcapstone4 | libcapstone5, libxml2 | libxml2-16")
+	set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopencsd1, libpfm4, libc6-arm64-cross")
+	set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qemu-system-arm")
+	set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
+	include(CPack)
+endif()
