@@ -67,7 +67,7 @@ static inline void fetch(const struct walk *walk, uint64_t line)
 
 	pipeline->fetched = line;
 	sl_tally_raise(walk->tally, SL_SIGNAL_FETCH);
-	if (walk->wanted & SL_SIGNAL(ITLB_REFILL) &&
+	if (walk->wanted & SL_SIGNAL_BIT(ITLB_REFILL) &&
 	    !sl_cache_touch(&pipeline->itlb, line, 0, &evicted))
 		sl_tally_raise(walk->tally, SL_SIGNAL_ITLB_REFILL);
 	if (!(walk->wanted & SL_SIGNALS_OF_L1I) ||
@@ -110,7 +110,7 @@ static inline void touch_data(const struct walk *walk, const struct sl_access *a
 	uint64_t line = sl_cache_line(&pipeline->l1d, first);
 
 	do {
-		if (walk->wanted & SL_SIGNAL(DTLB_REFILL) &&
+		if (walk->wanted & SL_SIGNAL_BIT(DTLB_REFILL) &&
 		    !sl_cache_touch(&pipeline->dtlb, line, 0, &evicted))
 			sl_tally_raise(walk->tally, SL_SIGNAL_DTLB_REFILL);
 		if (walk->wanted & SL_SIGNALS_OF_L1D &&
@@ -165,7 +165,7 @@ static void walk_blocks(struct walk walk, struct sl_run *run)
 			to = walk_lines(&walk, block, position, sl_run_from(run, i), to);
 		else
 			to = walk_data(&walk, block, position, to);
-		if (walk.wanted & SL_SIGNAL(MISPREDICT) && to == block->length &&
+		if (walk.wanted & SL_SIGNAL_BIT(MISPREDICT) && to == block->length &&
 		    sl_predictor_misses(&walk.pipeline->predictor, block, sl_run_after(run, i)))
 			sl_tally_raise(walk.tally, SL_SIGNAL_MISPREDICT);
 		if (SL_UNLIKELY(walk.tally->full)) {

@@ -138,20 +138,20 @@ void sl_counters_enter(struct sl_counters *counters, int cpu, const struct sl_co
 
 	/* The instruction that returns to a program is the kernel's, and is filtered as such. */
 	if (context->level == 0)
-		raise_once(core, 1, SL_SIGNAL(EXCEPTION_RETURN));
+		raise_once(core, 1, SL_SIGNAL_BIT(EXCEPTION_RETURN));
 	core->context = *context;
 }
 
 void sl_counters_exception(struct sl_counters *counters, int cpu, enum sl_exception exception)
 {
 	static const uint64_t kinds[SL_EXCEPTION_FIQ + 1] = {
-		[SL_EXCEPTION_CALL] = SL_SIGNAL(SYSCALL),
-		[SL_EXCEPTION_DATA_FAULT] = SL_SIGNAL(DATA_ABORT),
-		[SL_EXCEPTION_IRQ] = SL_SIGNAL(IRQ),
+		[SL_EXCEPTION_CALL] = SL_SIGNAL_BIT(SYSCALL),
+		[SL_EXCEPTION_DATA_FAULT] = SL_SIGNAL_BIT(DATA_ABORT),
+		[SL_EXCEPTION_IRQ] = SL_SIGNAL_BIT(IRQ),
 	};
 	struct core *core = &counters->cores.items[cpu];
 
-	raise_once(core, core->context.level, SL_SIGNAL(EXCEPTION) | kinds[exception]);
+	raise_once(core, core->context.level, SL_SIGNAL_BIT(EXCEPTION) | kinds[exception]);
 }
 
 /* What can be worked out from the instructions cuts first; the pipeline cannot be wound back. */
