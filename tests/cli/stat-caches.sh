@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Miss counts against what the geometry predicts. On quad, lines are 64 bytes; the L1 is 32 KiB in 4
+# ways, the L2 512 KiB in 8, and the TLB has 64 pages.
+
+# walk BOARD MODE BYTES STRIDE ROUNDS
+walk() {
+	stat_json --board "$1" -e l1d_cache_refill,l2d_cache_refill,l1d_tlb_refill,l1d_cache_wb \
+		-- "$GUESTS/memory_walk" "${@:2}"
+}
+
+# Starting up misses a few hundred times.
+assert_few() {
+	[ "$1" -lt $((${2:-0} + 2000)) ] || fail "line ${BASH_LINENO[0]}: $1 misses"
+}
+
+test_a_chase_that_fits_the_l1_hits() {
+	walk quad chase 32768 64 1000
+	assert_few "$(count_of 0)"
+}
+
+test_a_chase_that_fits_only_the_l2_misses_the_l1_every_time() {
+	walk quad chase 131072 64 200
+	assert_near "$(count_of 0)" $((2048 * 201)) 2
+	assert_few "$(count_of 1)" 2048
+	assert_few "$(count_of 2)"
+}
+
+test_a_chase_that_fits_nowhere_misses_everywhere() {
+	walk quad chase 4194304 4096 200
+	for event in 0 1 2; do
+		assert_near "$(count_of $event)" $((1024 * 201)) 2
+	done
+}
+
+test_a_stream_misses_once_a_line_and_once_a_page() {
+	for board in quad juno; do
+		walk $board read 8388608 16 4
+		assert_near "$(count_of 0)" $((131072 * 4)) 2
+		assert_near "$(count_of 1)" $((131072 * 4)) 2
+		assert_near "$(count_of 2)" $((2048 * 4)) 2
+		assert_few "$(count_of 3)"
+	done
+}
+
+test_a_stream_of_stores_writes_every_line_back() {
+	walk quad write 4194304 32 4
+	assert_near "$(count_of 3)" $((65536 * 4)) 2
+}
+
+test_one_line_too_many_in_a_set_misses_every_time() {
+	walk quad read $((4 * 8192)) 8192 50000
+	assert_few "$(count_of 0)"
+	walk quad read $((5 * 8192)) 8192 50000
+	assert_near "$(count_of 0)" 250000 2
+}
+
+test_a_pair_across_two_lines_misses_both() {
+	walk quad pairs 4194304 128 4
+	assert_near "$(count_of 0)" $((65536 * 4)) 2
+}
+
+slow_test_misses_do_not_depend_on_the_version_of_qemu() {
+	use_qemu10
+	walk quad pairs 4194304 128 4
+	assert_near "$(count_of 0)" $((65536 * 4)) 1
+}
+
+test_the_geometry_comes_from_the_device_tree() {
+	quad_with '&cpu0 { d-cache-size = <262144>; d-cache-line-size = <128>; d-cache-sets = <512>; };'
+	walk board.dtb chase 131072 64 200
+	assert_few "$(count_of 0)" 1024
+	walk board.dtb read 4194304 32 4
+	assert_near "$(count_of 0)" $((32768 * 4)) 2
+}
+
+test_an_impossible_geometry_is_refused() {
+	local property
+	for property in d-cache-sets=100 i-cache-line-size=0 d-cache-size=0xffffffff d-tlb-size=0 \
+		sightline,branch-counters=3 sightline,branch-history=64; do
+		quad_with "&cpu1 { ${property%=*} = <${property#*=}>; };"
+		assert_refuses 1 "cpu@1: .*${property%=*}" sightline list --board board.dtb
+	done
+}
