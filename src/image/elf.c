@@ -209,3 +209,20 @@ const uint8_t *sl_elf_contents(const struct sl_elf *elf, const GElf_Shdr *header
 		return NULL;
 	return elf->data + header->sh_offset;
 }
+
+bool sl_elf_symbol_address(const struct sl_elf *elf, const char *name, uint64_t *address)
+{
+	GElf_Shdr header = { 0 };
+	Elf_Data *table = elf_getdata(sl_elf_section(elf, ".symtab", &header), NULL);
+	GElf_Sym symbol;
+
+	for (int i = 0; table && gelf_getsym(table, i, &symbol); i++) {
+		const char *its_name = elf_strptr(elf->handle, header.sh_link, symbol.st_name);
+
+		if (its_name && strcmp(its_name, name) == 0) {
+			*address = symbol.st_value;
+			return true;
+		}
+	}
+	return false;
+}

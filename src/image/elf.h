@@ -47,6 +47,8 @@ bool sl_elf_address_of(const struct sl_elf *elf, uint64_t offset, uint64_t *addr
 
 /* The section called @name, or NULL. */
 Elf_Scn *sl_elf_section(const struct sl_elf *elf, const char *name, GElf_Shdr *header);
+/* The value of any symbol in the full symbol table, code or not. */
+bool sl_elf_symbol_address(const struct sl_elf *elf, const char *name, uint64_t *address);
 /* A section's bytes, as stored. NULL if they are not in the file. */
 const uint8_t *sl_elf_contents(const struct sl_elf *elf, const GElf_Shdr *header);
 

@@ -1,0 +1,415 @@
+#include "image/locate.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <zlib.h>
+
+#include "base/bytes.h"
+#include "base/unpack.h"
+#include "image/host.h"
+
+#define MAX_SYSROOT_FILES 10000
+
+/* A search stops at the first file that fits, so its steps can simply follow each other. */
+struct search {
+	struct sl_image *image;
+	enum sl_image_part part;
+	const struct sl_build_id *wanted;
+	const uint8_t *wanted_crc; /* Of a debug file, where there is no build ID to go by. */
+	struct sl_elf *found;
+	struct sl_error near_miss; /* Why the first file that was there did not fit. */
+	bool wrong_build, out_of_memory;
+};
+
+enum sl_status sl_image_set_problem(struct sl_image *image, struct sl_error *err,
+				    const char *format, ...)
+{
+	char text[sizeof(err->message)];
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(text, sizeof(text), format, values);
+	va_end(values);
+	free(image->problem);
+	image->problem = strdup(text);
+	return image->problem ? SL_OK : sl_fail_memory(err);
+}
+
+static bool is_over(const struct search *search)
+{
+	return search->found || search->out_of_memory;
+}
+
+static bool holds_code(const struct sl_elf *elf)
+{
+	GElf_Shdr text;
+
+	return !sl_elf_section(elf, ".text", &text) || text.sh_type != SHT_NOBITS;
+}
+
+static enum sl_status check_build(const struct search *search, const struct sl_elf *elf,
+				  struct sl_error *why)
+{
+	if (search->wanted->size && !sl_build_id_equal(search->wanted, &elf->build_id))
+		return sl_fail(why, SL_E_NOT_FOUND,
+			       "%s is not the file that was recorded (its build ID is %s, not %s); "
+			       "put the original in a folder and name that with --sysroot",
+			       elf->path,
+			       elf->build_id.size ? sl_build_id_hex(&elf->build_id).text : "absent",
+			       sl_build_id_hex(search->wanted).text);
+	if (search->wanted_crc && crc32_z(0, elf->data, elf->size) != sl_load32(search->wanted_crc))
+		return sl_fail(why, SL_E_NOT_FOUND, "%s belongs to another build", elf->path);
+	return SL_OK;
+}
+
+/* SL_E_NOT_FOUND is another build; SL_E_FORMAT is not this image at all. */
+static enum sl_status check_fit(const struct search *search, const struct sl_elf *elf,
+				struct sl_error *why)
+{
+	uint16_t machine = search->image->machine, its = elf->header.e_machine;
+	bool compatible = (machine == EM_AARCH64 && its == EM_ARM) ||
+			  (machine == EM_X86_64 && its == EM_386);
+
+	if (machine && its != machine && !compatible)
+		return sl_fail(why, SL_E_FORMAT,
+			       "%s is built for %s, unlike the one that was recorded; "
+			       "name the recorded machine's files with --sysroot",
+			       elf->path, sl_elf_machine_name(elf));
+	if (search->part == SL_PART_PROGRAM && !holds_code(elf))
+		return sl_fail(why, SL_E_FORMAT,
+			       "%s holds only debug information; put the program itself there",
+			       elf->path);
+	return check_build(search, elf, why);
+}
+
+static bool try_bytes(struct search *search, const char *name, struct sl_file file)
+{
+	struct sl_elf *elf = NULL;
+	struct sl_error why;
+	enum sl_status status;
+
+	if (is_over(search) || !file.data)
+		return false;
+	status = sl_elf_from_memory(name, file.data, file.size, &elf, &why);
+	if (status == SL_OK)
+		status = check_fit(search, elf, &why);
+	if (status == SL_OK) {
+		search->found = elf;
+		search->image->parts[search->part] = file;
+		return true;
+	}
+	sl_elf_close(elf);
+	search->out_of_memory = status == SL_E_MEMORY;
+	if (!search->near_miss.status || (status == SL_E_NOT_FOUND && !search->wrong_build))
+		search->near_miss = why;
+	search->wrong_build |= status == SL_E_NOT_FOUND;
+	return false;
+}
+
+/* Takes over @file, which may be packed. */
+static void try_file(struct search *search, const char *name, struct sl_file file)
+{
+	if (sl_unpack_in_place(&file, NULL) != SL_OK || !try_bytes(search, name, file))
+		sl_file_unmap(&file);
+	else if (sl_images_keep(search->image->set, file, NULL) != SL_OK)
+		search->out_of_memory = true;
+}
+
+SL_PRINTF(2, 3) static void try_path(struct search *search, const char *format, ...)
+{
+	char path[PATH_MAX];
+	struct sl_file file;
+	va_list values;
+	int length;
+
+	va_start(values, format);
+	length = vsnprintf(path, sizeof(path), format, values);
+	va_end(values);
+	if (!is_over(search) && length < PATH_MAX && sl_file_map(path, &file, NULL) == SL_OK)
+		try_file(search, path, file);
+}
+
+static bool note_sysroot_file(struct sl_images *images, const char *name)
+{
+	char path[PATH_MAX];
+	struct sl_known_file known;
+	struct sl_elf *elf;
+
+	snprintf(path, sizeof(path), "%s/%s", images->sysroot, name);
+	if (sl_elf_open(path, &elf, NULL) != SL_OK)
+		return true;
+	known = (struct sl_known_file){ strdup(path), elf->build_id };
+	sl_elf_close(elf);
+	if (known.path && sl_vec_push(&images->in_sysroot, known))
+		return true;
+	free(known.path);
+	return false;
+}
+
+static bool list_sysroot(struct sl_images *images)
+{
+	DIR *folder = opendir(images->sysroot);
+	const struct dirent *entry;
+	bool ok = true;
+
+	images->sysroot_listed = true;
+	if (!folder)
+		return true;
+	for (int i = 0; ok && i < MAX_SYSROOT_FILES && (entry = readdir(folder)); i++)
+		ok = note_sysroot_file(images, entry->d_name);
+	closedir(folder);
+	return ok;
+}
+
+/* Any file directly in the sysroot that has the build ID, whatever it is called. */
+static void try_sysroot_by_id(struct search *search)
+{
+	struct sl_images *images = search->image->set;
+	const struct sl_elf *program = search->image->elf;
+
+	if (is_over(search) || !images->sysroot || !search->wanted->size)
+		return;
+	if (!images->sysroot_listed && !list_sysroot(images))
+		search->out_of_memory = true;
+	SL_VEC_EACH(known, &images->in_sysroot)
+		if (sl_build_id_equal(&known->build_id, search->wanted) &&
+		    !(program && strcmp(known->path, program->path) == 0))
+			try_path(search, "%s", known->path);
+}
+
+/* Where perf keeps copies. */
+static const char *cache_root(char root[PATH_MAX])
+{
+	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+
+	if (chosen && *chosen)
+		return chosen;
+	snprintf(root, PATH_MAX, "%s/.debug", home ? home : "");
+	return root;
+}
+
+/* @suffix follows ROOT/.build-id/12/3456. */
+static void try_id_tree(struct search *search, const char *root, const char *below,
+			const char *suffix)
+{
+	struct sl_build_id_text hex = sl_build_id_hex(search->wanted);
+
+	if (root && search->wanted->size)
+		try_path(search, "%s%s/.build-id/%.2s/%s%s", root, below, hex.text, hex.text + 2,
+			 suffix);
+}
+
+static void try_caches(struct search *search, const char *suffix)
+{
+	char root[PATH_MAX];
+
+	try_id_tree(search, search->image->set->sysroot, "", suffix);
+	try_id_tree(search, search->image->set->sysroot, "/.debug", suffix);
+	try_id_tree(search, cache_root(root), "", suffix);
+}
+
+static void try_server(struct search *search)
+{
+	char *path;
+
+	if (is_over(search) || !search->wanted->size)
+		return;
+	path = sl_host_download(search->wanted, search->part == SL_PART_DEBUG);
+	if (path)
+		try_path(search, "%s", path);
+	free(path);
+}
+
+static void try_named_places(struct search *search)
+{
+	const struct sl_image *image = search->image;
+	const char *sysroot = image->set->sysroot, *path = image->is.path;
+	bool kernel = image->is.kind == SL_IMAGE_KERNEL;
+
+	if (sysroot)
+		try_path(search, "%s%s%s", sysroot, path[0] == '/' ? "" : "/", path);
+	try_sysroot_by_id(search);
+	if (sysroot && search->wanted->size)
+		try_path(search, "%s/%s", sysroot, sl_build_id_hex(search->wanted).text);
+	if (sysroot)
+		try_path(search, "%s/%s", sysroot, kernel ? "vmlinux" : image->name);
+	if (sysroot && kernel)
+		try_path(search, "%s/boot/vmlinux", sysroot);
+	if (path[0] != '[')
+		try_path(search, "%s", path);
+}
+
+/* Closes the search, and passes on what it found. */
+static enum sl_status finish(struct search *search, struct sl_elf **elf, struct sl_error *err)
+{
+	if (!search->out_of_memory) {
+		*elf = search->found;
+		return SL_OK;
+	}
+	sl_elf_close(search->found);
+	search->image->parts[search->part] = (struct sl_file){ 0 };
+	return sl_fail_memory(err);
+}
+
+enum sl_status sl_locate_program(struct sl_image *image, struct sl_error *err)
+{
+	struct search search = { image, SL_PART_PROGRAM, .wanted = &image->is.build_id };
+	bool vdso = strcmp(image->is.path, "[vdso]") == 0;
+
+	try_bytes(&search, image->is.path, image->parts[SL_PART_PROGRAM]);
+	try_named_places(&search);
+	try_caches(&search, vdso ? "/vdso" : "/elf");
+	try_caches(&search, "");
+	if (vdso && sl_host_has_vdso(search.wanted))
+		try_bytes(&search, image->is.path, sl_host_vdso());
+	if (image->is.kind == SL_IMAGE_KERNEL) {
+		try_id_tree(&search, image->set->sysroot, "/usr/lib/debug", ".debug");
+		try_id_tree(&search, "", "/usr/lib/debug", ".debug");
+	}
+	try_server(&search);
+	SL_TRY(finish(&search, &image->elf, err));
+	if (image->elf)
+		return SL_OK;
+	image->wrong_build = search.wrong_build;
+	if (search.near_miss.status)
+		return sl_image_set_problem(image, err, "%s", search.near_miss.message);
+	return sl_image_set_problem(image, err,
+				    "cannot find %s; name a folder that holds it with --sysroot",
+				    image->is.path);
+}
+
+enum sl_status sl_locate_dump(struct sl_image *image, struct sl_error *err)
+{
+	struct sl_file file;
+	struct sl_error why;
+
+	if (image->parts[SL_PART_PROGRAM].data)
+		return SL_OK;
+	if (sl_file_map(image->is.path, &file, &why) != SL_OK)
+		return sl_image_set_problem(image, err, "%s", why.message);
+	SL_TRY(sl_images_keep(image->set, file, err));
+	image->parts[SL_PART_PROGRAM] = file;
+	return SL_OK;
+}
+
+/* .gnu_debuglink holds a file name, padding to four bytes, and the checksum of that file. */
+static void try_debug_link(struct search *search)
+{
+	const struct sl_image *image = search->image;
+	const char *here = image->elf->path, *recorded = image->is.path, *name;
+	int here_size = (int)(sl_path_name(here) - here);
+	int recorded_size = (int)(sl_path_name(recorded) - recorded);
+	GElf_Shdr header;
+	uint64_t crc_at;
+
+	if (!sl_elf_section(image->elf, ".gnu_debuglink", &header))
+		return;
+	name = (const char *)sl_elf_contents(image->elf, &header);
+	crc_at = name ? sl_round_up(strnlen(name, header.sh_size) + 1, 4) : 0;
+	if (!name || !sl_fits(crc_at, 4, header.sh_size))
+		return;
+	if (!search->wanted->size)
+		search->wanted_crc = (const uint8_t *)name + crc_at;
+	if (strcmp(name, sl_path_name(here)) != 0)
+		try_path(search, "%.*s%s", here_size, here, name);
+	try_path(search, "%.*s.debug/%s", here_size, here, name);
+	if (image->set->sysroot)
+		try_path(search, "%s/usr/lib/debug%.*s%s", image->set->sysroot, recorded_size,
+			 recorded, name);
+	try_path(search, "/usr/lib/debug%.*s%s", recorded_size, recorded, name);
+	search->wanted_crc = NULL;
+}
+
+/* A sysroot's own debug files, when the capture names the program with the sysroot in front. */
+static void try_roots_above(struct search *search)
+{
+	char root[PATH_MAX], *slash;
+
+	snprintf(root, sizeof(root), "%s", search->image->elf->path);
+	while (!is_over(search) && (slash = strrchr(root, '/'))) {
+		*slash = '\0';
+		try_id_tree(search, root, "/usr/lib/debug", ".debug");
+	}
+}
+
+/* Android and Fedora keep a stripped file's symbols inside it, as a packed ELF file. */
+static void try_embedded(struct search *search)
+{
+	static const struct sl_build_id any;
+	const struct sl_elf *elf = search->image->elf;
+	struct sl_file packed = { 0 }, plain;
+	GElf_Shdr header;
+
+	if (is_over(search) || !sl_elf_section(elf, ".gnu_debugdata", &header))
+		return;
+	packed = (struct sl_file){ sl_elf_contents(elf, &header), header.sh_size };
+	search->wanted = &any;
+	if (packed.data && sl_unpack(&packed, &plain, NULL) == SL_OK)
+		try_file(search, elf->path, plain);
+}
+
+enum sl_status sl_locate_debug(struct sl_image *image, struct sl_error *err)
+{
+	static const struct sl_build_id any;
+	struct search search = { image, SL_PART_DEBUG, .wanted = &any };
+	GElf_Shdr header;
+
+	if (sl_elf_section(image->elf, ".debug_info", &header))
+		return SL_OK;
+	try_bytes(&search, image->is.path, image->parts[SL_PART_DEBUG]);
+	search.wanted = &image->elf->build_id;
+	try_id_tree(&search, image->set->sysroot, "/usr/lib/debug", ".debug");
+	try_id_tree(&search, "", "/usr/lib/debug", ".debug");
+	try_roots_above(&search);
+	try_debug_link(&search);
+	try_caches(&search, "/debug");
+	try_sysroot_by_id(&search);
+	try_server(&search);
+	try_embedded(&search);
+	return finish(&search, &image->debug, err);
+}
+
+SL_PRINTF(2, 3) static enum sl_status try_names(struct sl_image *image, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list values;
+
+	if (image->parts[SL_PART_NAMES].data)
+		return SL_OK;
+	va_start(values, format);
+	vsnprintf(path, sizeof(path), format, values);
+	va_end(values);
+	return sl_images_map(image->set, path, &image->parts[SL_PART_NAMES], NULL);
+}
+
+enum sl_status sl_locate_jit_map(struct sl_image *image, struct sl_error *err)
+{
+	const char *sysroot = image->set->sysroot;
+	int pid = image->is.pid;
+
+	if ((sysroot && (try_names(image, "%s/tmp/perf-%d.map", sysroot, pid) == SL_E_MEMORY ||
+			 try_names(image, "%s/perf-%d.map", sysroot, pid) == SL_E_MEMORY)) ||
+	    try_names(image, "/tmp/perf-%d.map", pid) == SL_E_MEMORY)
+		return sl_fail_memory(err);
+	return SL_OK;
+}
+
+enum sl_status sl_locate_kallsyms(struct sl_image *image, struct sl_error *err)
+{
+	struct sl_build_id_text hex = sl_build_id_hex(&image->is.build_id);
+	const char *sysroot = image->set->sysroot;
+	struct sl_file live;
+	char root[PATH_MAX];
+
+	if ((sysroot && (try_names(image, "%s/proc/kallsyms", sysroot) == SL_E_MEMORY ||
+			 try_names(image, "%s/kallsyms", sysroot) == SL_E_MEMORY)) ||
+	    try_names(image, "%s/[kernel.kallsyms]/%s/kallsyms", cache_root(root), hex.text) ==
+		    SL_E_MEMORY)
+		return sl_fail_memory(err);
+	if (image->parts[SL_PART_NAMES].data || !sl_host_kallsyms(&image->is.build_id, &live))
+		return SL_OK;
+	SL_TRY(sl_images_keep(image->set, live, err));
+	image->parts[SL_PART_NAMES] = live;
+	return SL_OK;
+}

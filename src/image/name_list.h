@@ -1,0 +1,20 @@
+/* Symbols in text form: the kernel's kallsyms, and the maps that JIT compilers write for perf. */
+#ifndef SL_IMAGE_NAME_LIST_H
+#define SL_IMAGE_NAME_LIST_H
+
+#include "base/file.h"
+#include "image/symbols.h"
+
+/* Lines of "ADDRESS SIZE NAME". Offsets are addresses. */
+enum sl_status sl_read_jit_map(struct sl_symbols *symbols, const struct sl_file *text,
+			       struct sl_error *err);
+/*
+ * Lines of "ADDRESS TYPE NAME [MODULE]". Takes the code of @module, or with NULL of the kernel
+ * itself, with offsets from @base.
+ */
+enum sl_status sl_read_kallsyms(struct sl_symbols *symbols, const struct sl_file *text,
+				const char *module, uint64_t base, struct sl_error *err);
+/* The address of @name, or 0. */
+uint64_t sl_kallsyms_address(const struct sl_file *text, const char *name);
+
+#endif
