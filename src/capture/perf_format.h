@@ -53,6 +53,7 @@ enum sl_perf_feature {
 	SL_FEATURE_SIMPLEPERF_FILE = 128,
 	SL_FEATURE_SIMPLEPERF_META = 129,
 	SL_FEATURE_SIMPLEPERF_FILE2 = 132,
+	SL_FEATURE_SIMPLEPERF_INIT_MAP = 134, /* Records of what ran as recording began. */
 };
 
 /*
@@ -77,6 +78,12 @@ enum sl_perf_record_type {
 	SL_RECORD_COMPRESSED = 81, /* zstd to the end of the record */
 	SL_RECORD_FINISHED_INIT = 82,
 	SL_RECORD_COMPRESSED2 = 83, /* u64 size, zstd, padding */
+	/* Beyond this, header.misc holds the high half of the size. */
+	SL_RECORD_SIMPLEPERF = 32768,
+	SL_RECORD_SIMPLEPERF_KALLSYMS = 32769, /* u32 size, text */
+	SL_RECORD_SIMPLEPERF_SPLIT = 32772,    /* Part of a record that is too long. */
+	SL_RECORD_SIMPLEPERF_SPLIT_END = 32773,
+	SL_RECORD_SIMPLEPERF_EVENT_ID = 32774, /* u64 count; each: u64 event, id */
 };
 
 #define SL_PERF_BUILD_ID_HAS_SIZE 0x8000 /* In header.misc, beside the CPU mode. */

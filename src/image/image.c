@@ -58,20 +58,32 @@ static struct sl_image *add_image(struct sl_images *images, const struct sl_imag
 	return image;
 }
 
+static uint64_t hash_identity(const struct sl_image_identity *identity)
+{
+	return sl_hash_bytes(identity->path, strlen(identity->path)) ^
+	       sl_hash_bytes(identity->build_id.bytes, SL_BUILD_ID_MAX) ^
+	       sl_hash(identity->base + (uint32_t)identity->pid);
+}
+
+struct sl_image *sl_images_find(const struct sl_images *images,
+				const struct sl_image_identity *identity)
+{
+	struct sl_image *image = sl_map_pointer(&images->by_hash, hash_identity(identity));
+
+	while (image && compare_identities(&image->is, identity) != 0)
+		image = image->same_hash;
+	return image;
+}
+
 struct sl_image *sl_images_get(struct sl_images *images, const struct sl_image_identity *identity)
 {
-	uint64_t hash = sl_hash_bytes(identity->path, strlen(identity->path)) ^
-			sl_hash_bytes(identity->build_id.bytes, SL_BUILD_ID_MAX) ^
-			sl_hash(identity->base + (uint32_t)identity->pid);
-	struct sl_map_entry *entry = sl_map_insert(&images->by_hash, hash);
-	struct sl_image *image;
+	struct sl_image *image = sl_images_find(images, identity);
+	struct sl_map_entry *entry;
 
-	if (!entry)
-		return NULL;
-	for (image = entry->pointer; image; image = image->same_hash)
-		if (compare_identities(&image->is, identity) == 0)
-			return image;
-	image = add_image(images, identity);
+	if (image)
+		return image;
+	entry = sl_map_insert(&images->by_hash, hash_identity(identity));
+	image = entry ? add_image(images, identity) : NULL;
 	if (image) {
 		image->same_hash = entry->pointer;
 		entry->pointer = image;

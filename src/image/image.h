@@ -82,6 +82,9 @@ struct sl_images {
 	bool sysroot_listed;
 };
 
+/* NULL if the set has no such image. */
+struct sl_image *sl_images_find(const struct sl_images *images,
+				const struct sl_image_identity *identity);
 /* Finds the image, or adds it. @identity is copied. NULL when memory runs out. */
 struct sl_image *sl_images_get(struct sl_images *images, const struct sl_image_identity *identity);
 /* Takes over a mapped file, which parts may then point into. On failure it is unmapped. */

@@ -1,0 +1,253 @@
+#include "capture/capture.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/unpack.h"
+#include "capture/formats.h"
+
+#define ADDRESS_OF(name) &sl_##name##_format,
+static const struct sl_capture_format *const formats[] = { SL_CAPTURE_FORMATS(ADDRESS_OF) };
+
+static enum sl_status map_stream(int fd, struct sl_file *file, struct sl_error *err)
+{
+	struct sl_spool spool = { 0 };
+	enum sl_status status = sl_spool_add_fd(&spool, fd, err);
+
+	if (status == SL_OK)
+		status = sl_spool_map(&spool, file, err);
+	sl_spool_free(&spool);
+	return status;
+}
+
+/* Only the user's own choice of capture may be a pipe; nothing that a capture names may. */
+static enum sl_status map_pipe(const char *path, struct sl_file *file, struct sl_error *err)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	enum sl_status status;
+
+	if (fd < 0)
+		return sl_fail_errno(err, "cannot read %s", path);
+	status = map_stream(fd, file, err);
+	close(fd);
+	return status;
+}
+
+static enum sl_status map_input(const char *path, struct sl_file *file, bool *is_folder,
+				struct sl_error *err)
+{
+	struct stat info;
+
+	if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
+		return sl_fail(err, SL_E_INVALID, "standard input is a terminal; pipe a capture in");
+	if (strcmp(path, "-") == 0)
+		return map_stream(STDIN_FILENO, file, err);
+	if (stat(path, &info) != 0 && errno == ENOENT)
+		return sl_fail(err, SL_E_NOT_FOUND,
+			       "there is no capture %s; name one, or make one with 'sightline trace'",
+			       path);
+	if (stat(path, &info) != 0)
+		return sl_fail_errno(err, "cannot read %s", path);
+	*is_folder = S_ISDIR(info.st_mode);
+	if (S_ISFIFO(info.st_mode))
+		return map_pipe(path, file, err);
+	return *is_folder ? SL_OK : sl_file_map(path, file, err);
+}
+
+static enum sl_status open_as_any(struct sl_capture *capture, const struct sl_read_options *options,
+				  struct sl_error *err)
+{
+	bool is_folder = false;
+
+	SL_TRY(map_input(capture->path, &capture->file, &is_folder, err));
+	if (!options->raw)
+		SL_TRY(sl_unpack_in_place(&capture->file, err));
+	if (!is_folder && !capture->file.size)
+		return sl_fail(err, SL_E_FORMAT, "%s is empty; record it again", capture->path);
+	for (size_t i = 0; i < SL_COUNT(formats); i++) {
+		if (formats[i]->recognises(capture, options)) {
+			capture->format = formats[i];
+			return formats[i]->open(capture, options, err);
+		}
+	}
+	return sl_fail(err, SL_E_FORMAT,
+		       "%s is not a capture; give a perf.data, a bundle or a snapshot folder, "
+		       "or use --raw for a bare dump of a trace sink",
+		       capture->path);
+}
+
+static enum sl_status check_options(const struct sl_capture *capture,
+				    const struct sl_read_options *options, struct sl_error *err)
+{
+	if (options->buffer && capture->format != &sl_snapshot_format)
+		return sl_fail(err, SL_E_INVALID,
+			       "%s is not a snapshot folder, so it has no buffers; leave out --buffer",
+			       capture->path);
+	if (!options->raw && (options->raw_images.count || options->registers.count))
+		return sl_fail(err, SL_E_INVALID,
+			       "--image and --register describe a bare dump; add --raw, or use --sysroot");
+	return SL_OK;
+}
+
+enum sl_status sl_capture_open(const char *path, const struct sl_read_options *options,
+			       struct sl_capture **out, struct sl_error *err)
+{
+	struct sl_capture *capture = calloc(1, sizeof(*capture));
+	enum sl_status status;
+
+	if (!capture)
+		return sl_fail_memory(err);
+	capture->system.images = options->images;
+	capture->path = strdup(path);
+	status = capture->path ? open_as_any(capture, options, err) : sl_fail_memory(err);
+	if (status == SL_OK)
+		status = check_options(capture, options, err);
+	if (status == SL_OK)
+		*out = capture;
+	else
+		sl_capture_close(capture);
+	return status;
+}
+
+void sl_origin_free(struct sl_origin *origin)
+{
+	char *texts[] = { origin->board,  origin->host,	    origin->architecture, origin->cpu,
+			  origin->kernel, origin->recorder, origin->command };
+
+	for (size_t i = 0; i < SL_COUNT(texts); i++)
+		free(texts[i]);
+	*origin = (struct sl_origin){ 0 };
+}
+
+void sl_capture_close(struct sl_capture *capture)
+{
+	if (!capture)
+		return;
+	if (capture->format && capture->format->close)
+		capture->format->close(capture);
+	SL_VEC_EACH(event, &capture->events)
+		free(event->name);
+	SL_VEC_EACH(tracer, &capture->tracers)
+		free(tracer->name);
+	SL_VEC_EACH(file, &capture->files)
+		sl_file_unmap(file);
+	sl_vec_free(&capture->events);
+	sl_vec_free(&capture->tracers);
+	sl_vec_free(&capture->pieces);
+	sl_vec_free(&capture->fragments);
+	sl_vec_free(&capture->files);
+	sl_system_free(&capture->system);
+	sl_origin_free(&capture->origin);
+	sl_file_unmap(&capture->file);
+	free(capture->path);
+	free(capture);
+}
+
+enum sl_status sl_capture_samples(struct sl_capture *capture, sl_sample_visitor *visit, void *user,
+				  struct sl_error *err)
+{
+	if (!capture->samples || !capture->format->samples)
+		return SL_OK;
+	return capture->format->samples(capture, visit, user, err);
+}
+
+/* For formats that have no records: their tracers and buffers. */
+static enum sl_status describe_trace(const struct sl_capture *capture, sl_line_visitor *visit,
+				     void *user, struct sl_error *err)
+{
+	char line[512];
+
+	SL_VEC_EACH(tracer, &capture->tracers) {
+		const struct sl_trace_source *source = &tracer->source;
+
+		snprintf(line, sizeof(line),
+			 "TRACER name=%s protocol=%s cpu=%d sink=%u trace_id=%#x config=%#x",
+			 tracer->name ? tracer->name : "", sl_protocol_name(source->protocol),
+			 tracer->cpu, source->sink, source->trace_id, source->config);
+		SL_TRY(visit(user, line, err));
+	}
+	SL_VEC_EACH(piece, &capture->pieces) {
+		snprintf(line, sizeof(line), "BUFFER size=%zu %s=%u", piece->size,
+			 piece->framing == SL_FRAMING_NONE ? "tracer" : "sink", piece->origin);
+		SL_TRY(visit(user, line, err));
+	}
+	return SL_OK;
+}
+
+enum sl_status sl_capture_records(struct sl_capture *capture, sl_line_visitor *visit, void *user,
+				  struct sl_error *err)
+{
+	if (capture->format->records)
+		return capture->format->records(capture, visit, user, err);
+	return describe_trace(capture, visit, user, err);
+}
+
+uint64_t sl_trace_clock_time(const struct sl_trace_clock *clock, uint64_t timestamp)
+{
+	uint64_t cycles = clock->cycles + ((timestamp - clock->cycles) & clock->mask);
+
+	return clock->zero + (uint64_t)((__uint128_t)cycles * clock->mult >> clock->shift);
+}
+
+uint64_t sl_trace_clock_timestamp(const struct sl_trace_clock *clock, uint64_t time)
+{
+	uint64_t elapsed = time - clock->zero;
+	__uint128_t cycles = (((__uint128_t)elapsed << clock->shift) + clock->mult - 1) / clock->mult;
+
+	/* The zero may itself be negative, so the sign of the difference is what tells. */
+	if ((int64_t)elapsed < 0)
+		return time < clock->zero ? 0 : UINT64_MAX;
+	return cycles > UINT64_MAX ? UINT64_MAX : (uint64_t)cycles;
+}
+
+const char *sl_protocol_name(enum sl_protocol protocol)
+{
+	static const char *const names[] = {
+		[SL_PROTOCOL_ETM4] = "ETMv4", [SL_PROTOCOL_ETE] = "ETE",
+		[SL_PROTOCOL_ETM3] = "ETMv3", [SL_PROTOCOL_PTM] = "PTM",
+		[SL_PROTOCOL_NO_FLOW] = "STM or ITM",
+	};
+
+	return names[protocol];
+}
+
+enum sl_status sl_capture_keep(struct sl_capture *capture, struct sl_file file,
+			       struct sl_error *err)
+{
+	if (sl_vec_push(&capture->files, file))
+		return SL_OK;
+	sl_file_unmap(&file);
+	return sl_fail_memory(err);
+}
+
+bool sl_capture_has(const struct sl_capture *capture, const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", capture->path, name);
+	return !capture->file.size && access(path, F_OK) == 0;
+}
+
+enum sl_status sl_capture_map(struct sl_capture *capture, const char *name, struct sl_file *file,
+			      struct sl_error *err)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", capture->path, name);
+	SL_TRY(sl_file_map(path, file, err));
+	return sl_capture_keep(capture, *file, err);
+}
+
+enum sl_status sl_capture_set_text(char **field, const char *text, size_t size,
+				   struct sl_error *err)
+{
+	char *copy = strndup(text, size);
+
+	if (!copy)
+		return sl_fail_memory(err);
+	free(*field);
+	*field = copy;
+	return SL_OK;
+}

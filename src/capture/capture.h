@@ -1,0 +1,161 @@
+/* A capture, whatever its format: who ran, what was mapped, the trace and the samples. */
+#ifndef SL_CAPTURE_CAPTURE_H
+#define SL_CAPTURE_CAPTURE_H
+
+#include <sightline/decode.h>
+
+#include "image/system.h"
+
+#define SL_NO_CPU      (-1)
+#define SL_END_OF_TIME UINT64_MAX
+
+struct sl_read_options {
+	struct sl_images *images; /* Must outlive the capture. */
+	const char *buffer;	  /* Read only this buffer of a snapshot folder. */
+	/* For a bare dump of a sink, which says nothing about itself. */
+	const char *raw;		/* "frames", "port" or "stream"; NULL for any other capture. */
+	SL_VEC(const char *) raw_images; /* FILE or FILE@ADDRESS */
+	SL_VEC(const char *) registers;	/* NAME=VALUE */
+};
+
+/* Where a capture came from. Any of the strings may be NULL. */
+struct sl_origin {
+	char *board; /* The virtual board that made it: its cycles and time are modelled. */
+	char *host, *architecture, *cpu, *kernel, *recorder, *command;
+};
+
+/* What was lost before any decoding. */
+struct sl_capture_losses {
+	uint64_t records, samples; /* That the kernel dropped. */
+	uint64_t throttles;
+	uint64_t missing_trace; /* Bytes that the kernel announced, and the recorder did not keep. */
+	uint64_t damaged;	/* Bytes of the file that make no sense. */
+	bool cut;		/* The file ends early, or was never finished. */
+};
+
+struct sl_capture_event {
+	char *name;
+	uint64_t samples;
+};
+
+struct sl_tracer {
+	struct sl_trace_source source;
+	char *name; /* May be NULL. */
+	int32_t cpu;
+	/* Without an operating system there are no threads: then this process holds its memory, */
+	struct sl_process *memory;
+	/* or one of these, by [secure][exception level]. */
+	struct sl_process *memory_at[2][4];
+};
+
+/* What the recorder knew about a stretch of unbroken trace. A piece's tag is the index of one. */
+struct sl_fragment {
+	uint64_t after, time; /* All of it ran between these times. */
+	int32_t cpu;	      /* Whose buffer it came through, or SL_NO_CPU if that follows a thread. */
+	int32_t tid;	      /* Who was running as it ended, or SL_NO_THREAD. */
+};
+
+/* Turns the tracers' timestamps into the capture's time. */
+struct sl_trace_clock {
+	bool known;
+	uint64_t shift, mult, zero;
+	uint64_t cycles, mask; /* For a short counter; else 0 and all ones. */
+};
+
+struct sl_capture {
+	char *path;
+	const struct sl_capture_format *format;
+	struct sl_file file; /* All of it, unless it is a folder. */
+	struct sl_origin origin;
+	struct sl_capture_losses losses;
+	struct sl_system system;
+	bool timed; /* Times are nanoseconds. If not, they only say what came before what. */
+
+	SL_VEC(struct sl_capture_event) events;
+	uint64_t samples;
+
+	SL_VEC(struct sl_tracer) tracers;     /* An index here is the decoder's stream number. */
+	SL_VEC(struct sl_trace_piece) pieces; /* By the time of their fragments. */
+	SL_VEC(struct sl_fragment) fragments;
+	struct sl_trace_clock clock;
+	const char *foreign_trace; /* The name of a kind of AUX data that is not CoreSight. */
+	uint64_t foreign_bytes;
+
+	SL_VEC(struct sl_file) files; /* Mapped for as long as the capture is open. */
+	void *reader;		      /* The format's own. */
+};
+
+/* A copy of a thread's registers and stack, from which its callers can be unwound. */
+struct sl_user_stack {
+	uint64_t register_mask; /* By perf's numbers. 0 if the sample has no copy. */
+	const uint8_t *registers, *bytes;
+	uint64_t size;
+};
+
+struct sl_sample {
+	uint32_t event; /* An index into the capture's events. */
+	int32_t pid, tid, cpu;
+	uint64_t time;
+	uint64_t period; /* How many events it stands for. */
+	/* Where it hit, and then the return addresses, innermost first. There is always one. */
+	const uint64_t *frames;
+	uint32_t depth;
+	uint32_t kernel_depth; /* This many of the first frames are the kernel's. */
+	struct sl_user_stack stack;
+};
+
+/* What these are given is valid only during the call. Any status but SL_OK ends the walk. */
+typedef enum sl_status sl_sample_visitor(void *user, const struct sl_sample *sample,
+					 struct sl_error *err);
+typedef enum sl_status sl_line_visitor(void *user, const char *line, struct sl_error *err);
+
+/* A format is one of these, and one word in formats.h. */
+struct sl_capture_format {
+	const char *name;
+	/* Sees .path and .file. */
+	bool (*recognises)(const struct sl_capture *capture, const struct sl_read_options *options);
+	/* Fills in the capture, and settles its system. .close is called even if this fails. */
+	enum sl_status (*open)(struct sl_capture *capture, const struct sl_read_options *options,
+			       struct sl_error *err);
+	/* The rest may be NULL. */
+	enum sl_status (*samples)(struct sl_capture *capture, sl_sample_visitor *visit, void *user,
+				  struct sl_error *err);
+	enum sl_status (*records)(struct sl_capture *capture, sl_line_visitor *visit, void *user,
+				  struct sl_error *err);
+	void (*close)(struct sl_capture *capture);
+};
+
+/* @path is a file, a folder, or "-" for standard input. */
+enum sl_status sl_capture_open(const char *path, const struct sl_read_options *options,
+			       struct sl_capture **capture, struct sl_error *err);
+/* Accepts NULL. */
+void sl_capture_close(struct sl_capture *capture);
+
+/* Visits the samples in the order in which they are stored, which is by time only within a CPU. */
+enum sl_status sl_capture_samples(struct sl_capture *capture, sl_sample_visitor *visit, void *user,
+				  struct sl_error *err);
+/* Describes what the capture is made of, a line to a record. The lines are not yet escaped. */
+enum sl_status sl_capture_records(struct sl_capture *capture, sl_line_visitor *visit, void *user,
+				  struct sl_error *err);
+
+uint64_t sl_trace_clock_time(const struct sl_trace_clock *clock, uint64_t timestamp);
+/* The first timestamp whose time is not before @time. */
+uint64_t sl_trace_clock_timestamp(const struct sl_trace_clock *clock, uint64_t time);
+const char *sl_protocol_name(enum sl_protocol protocol);
+void sl_origin_free(struct sl_origin *origin);
+
+/* For the formats. */
+
+/* Takes over a mapped file. On failure it is unmapped. */
+enum sl_status sl_capture_keep(struct sl_capture *capture, struct sl_file file,
+			       struct sl_error *err);
+/* Whether the capture is a folder, with a file called @name. */
+bool sl_capture_has(const struct sl_capture *capture, const char *name);
+/* Maps a file in the capture's folder, for as long as the capture is open. */
+enum sl_status sl_capture_map(struct sl_capture *capture, const char *name, struct sl_file *file,
+			      struct sl_error *err);
+/* Replaces *@field by a copy of @text, of which at most @size bytes are read. */
+enum sl_status sl_capture_set_text(char **field, const char *text, size_t size,
+				   struct sl_error *err);
+
+#endif
