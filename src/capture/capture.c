@@ -41,13 +41,15 @@ static enum sl_status map_input(const char *path, struct sl_file *file, bool *is
 	struct stat info;
 
 	if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
-		return sl_fail(err, SL_E_INVALID, "standard input is a terminal; pipe a capture in");
+		return sl_fail(err, SL_E_INVALID,
+			       "standard input is a terminal; pipe a capture in");
 	if (strcmp(path, "-") == 0)
 		return map_stream(STDIN_FILENO, file, err);
 	if (stat(path, &info) != 0 && errno == ENOENT)
-		return sl_fail(err, SL_E_NOT_FOUND,
-			       "there is no capture %s; name one, or make one with 'sightline trace'",
-			       path);
+		return sl_fail(
+			err, SL_E_NOT_FOUND,
+			"there is no capture %s; name one, or make one with 'sightline trace'",
+			path);
 	if (stat(path, &info) != 0)
 		return sl_fail_errno(err, "cannot read %s", path);
 	*is_folder = S_ISDIR(info.st_mode);
@@ -82,12 +84,14 @@ static enum sl_status check_options(const struct sl_capture *capture,
 				    const struct sl_read_options *options, struct sl_error *err)
 {
 	if (options->buffer && capture->format != &sl_snapshot_format)
-		return sl_fail(err, SL_E_INVALID,
-			       "%s is not a snapshot folder, so it has no buffers; leave out --buffer",
-			       capture->path);
+		return sl_fail(
+			err, SL_E_INVALID,
+			"%s is not a snapshot folder, so it has no buffers; leave out --buffer",
+			capture->path);
 	if (!options->raw && (options->raw_images.count || options->registers.count))
-		return sl_fail(err, SL_E_INVALID,
-			       "--image and --register describe a bare dump; add --raw, or use --sysroot");
+		return sl_fail(
+			err, SL_E_INVALID,
+			"--image and --register describe a bare dump; add --raw, or use --sysroot");
 	return SL_OK;
 }
 
@@ -194,7 +198,8 @@ uint64_t sl_trace_clock_time(const struct sl_trace_clock *clock, uint64_t timest
 uint64_t sl_trace_clock_timestamp(const struct sl_trace_clock *clock, uint64_t time)
 {
 	uint64_t elapsed = time - clock->zero;
-	__uint128_t cycles = (((__uint128_t)elapsed << clock->shift) + clock->mult - 1) / clock->mult;
+	__uint128_t cycles =
+		(((__uint128_t)elapsed << clock->shift) + clock->mult - 1) / clock->mult;
 
 	/* The zero may itself be negative, so the sign of the difference is what tells. */
 	if ((int64_t)elapsed < 0)
@@ -205,8 +210,8 @@ uint64_t sl_trace_clock_timestamp(const struct sl_trace_clock *clock, uint64_t t
 const char *sl_protocol_name(enum sl_protocol protocol)
 {
 	static const char *const names[] = {
-		[SL_PROTOCOL_ETM4] = "ETMv4", [SL_PROTOCOL_ETE] = "ETE",
-		[SL_PROTOCOL_ETM3] = "ETMv3", [SL_PROTOCOL_PTM] = "PTM",
+		[SL_PROTOCOL_ETM4] = "ETMv4",	      [SL_PROTOCOL_ETE] = "ETE",
+		[SL_PROTOCOL_ETM3] = "ETMv3",	      [SL_PROTOCOL_PTM] = "PTM",
 		[SL_PROTOCOL_NO_FLOW] = "STM or ITM",
 	};
 

@@ -13,9 +13,9 @@ struct sl_read_options {
 	struct sl_images *images; /* Must outlive the capture. */
 	const char *buffer;	  /* Read only this buffer of a snapshot folder. */
 	/* For a bare dump of a sink, which says nothing about itself. */
-	const char *raw;		/* "frames", "port" or "stream"; NULL for any other capture. */
+	const char *raw;		 /* How its bytes are framed; NULL for any other capture. */
 	SL_VEC(const char *) raw_images; /* FILE or FILE@ADDRESS */
-	SL_VEC(const char *) registers;	/* NAME=VALUE */
+	SL_VEC(const char *) registers;	 /* NAME=VALUE */
 };
 
 /* Where a capture came from. Any of the strings may be NULL. */
@@ -27,10 +27,12 @@ struct sl_origin {
 /* What was lost before any decoding. */
 struct sl_capture_losses {
 	uint64_t records, samples; /* That the kernel dropped. */
+	uint64_t drops;		   /* How often it did so. */
 	uint64_t throttles;
-	uint64_t missing_trace; /* Bytes that the kernel announced, and the recorder did not keep. */
-	uint64_t damaged;	/* Bytes of the file that make no sense. */
-	bool cut;		/* The file ends early, or was never finished. */
+	uint64_t
+		missing_trace; /* Bytes that the kernel announced, and the recorder did not keep. */
+	uint64_t damaged;      /* Bytes of the file that make no sense. */
+	bool cut;	       /* The file ends early, or was never finished. */
 };
 
 struct sl_capture_event {
@@ -42,7 +44,7 @@ struct sl_tracer {
 	struct sl_trace_source source;
 	char *name; /* May be NULL. */
 	int32_t cpu;
-	/* Without an operating system there are no threads: then this process holds its memory, */
+	/* In a bare capture, this process holds its memory (NULL if there is none), */
 	struct sl_process *memory;
 	/* or one of these, by [secure][exception level]. */
 	struct sl_process *memory_at[2][4];
@@ -51,8 +53,8 @@ struct sl_tracer {
 /* What the recorder knew about a stretch of unbroken trace. A piece's tag is the index of one. */
 struct sl_fragment {
 	uint64_t after, time; /* All of it ran between these times. */
-	int32_t cpu;	      /* Whose buffer it came through, or SL_NO_CPU if that follows a thread. */
-	int32_t tid;	      /* Who was running as it ended, or SL_NO_THREAD. */
+	int32_t cpu; /* Whose buffer it came through, or SL_NO_CPU if that follows a thread. */
+	int32_t tid; /* Who was running as it ended, or SL_NO_THREAD. */
 };
 
 /* Turns the tracers' timestamps into the capture's time. */
@@ -70,6 +72,7 @@ struct sl_capture {
 	struct sl_capture_losses losses;
 	struct sl_system system;
 	bool timed; /* Times are nanoseconds. If not, they only say what came before what. */
+	bool bare;  /* There was no operating system: memory belongs to tracers, not to threads. */
 
 	SL_VEC(struct sl_capture_event) events;
 	uint64_t samples;
@@ -78,6 +81,7 @@ struct sl_capture {
 	SL_VEC(struct sl_trace_piece) pieces; /* By the time of their fragments. */
 	SL_VEC(struct sl_fragment) fragments;
 	struct sl_trace_clock clock;
+	bool windowed;		   /* Triggers paused and resumed the trace. */
 	const char *foreign_trace; /* The name of a kind of AUX data that is not CoreSight. */
 	uint64_t foreign_bytes;
 
@@ -127,7 +131,7 @@ struct sl_capture_format {
 
 /* @path is a file, a folder, or "-" for standard input. */
 enum sl_status sl_capture_open(const char *path, const struct sl_read_options *options,
-			       struct sl_capture **capture, struct sl_error *err);
+			       struct sl_capture **out, struct sl_error *err);
 /* Accepts NULL. */
 void sl_capture_close(struct sl_capture *capture);
 

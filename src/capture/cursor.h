@@ -29,12 +29,12 @@ static inline const uint8_t *sl_take(struct sl_cursor *cursor, uint64_t size)
 	return bytes;
 }
 
-#define SL_DEFINE_TAKE(bits)                                                       \
-	static inline uint##bits##_t sl_take##bits(struct sl_cursor *cursor)       \
-	{                                                                          \
-		const uint8_t *bytes = sl_take(cursor, sizeof(uint##bits##_t));    \
-		uint##bits##_t value = bytes ? sl_load##bits(bytes) : 0;           \
-		return cursor->swapped ? __builtin_bswap##bits(value) : value;     \
+#define SL_DEFINE_TAKE(bits)                                                    \
+	static inline uint##bits##_t sl_take##bits(struct sl_cursor *cursor)    \
+	{                                                                       \
+		const uint8_t *bytes = sl_take(cursor, sizeof(uint##bits##_t)); \
+		uint##bits##_t value = bytes ? sl_load##bits(bytes) : 0;        \
+		return cursor->swapped ? __builtin_bswap##bits(value) : value;  \
 	}
 
 /* sl_take16(), sl_take32() and sl_take64() */

@@ -19,8 +19,9 @@ enum sl_status sl_perf_note_aux(struct sl_perf_reader *reader, struct sl_perf_re
 		span.size = sl_take64(&record->body);
 		span.flags = sl_take64(&record->body);
 		span.stamp = sl_perf_stamp(reader, record);
-		return record->body.overrun || sl_vec_push(&reader->announced, span) ? SL_OK
-										     : sl_fail_memory(err);
+		return record->body.overrun || sl_vec_push(&reader->announced, span)
+			       ? SL_OK
+			       : sl_fail_memory(err);
 	}
 	sl_take64(&record->body);
 	span.offset = sl_take64(&record->body);
@@ -33,7 +34,8 @@ enum sl_status sl_perf_note_aux(struct sl_perf_reader *reader, struct sl_perf_re
 	return sl_vec_push(&reader->payloads, span) ? SL_OK : sl_fail_memory(err);
 }
 
-/* simpleperf packs each payload on its own. Until the spool is mapped, .used holds where it went. */
+/* simpleperf packs each payload on its own. Until the spool is mapped, .used holds where it went.
+ */
 static enum sl_status spool_payloads(struct sl_perf_reader *reader, ZSTD_DStream *stream,
 				     struct sl_spool *spool, struct sl_error *err)
 {
@@ -54,7 +56,8 @@ static enum sl_status unpack_payloads(struct sl_perf_reader *reader, struct sl_e
 {
 	struct sl_spool spool = { .limit = sl_unpack_limit(reader->file.size) };
 	ZSTD_DStream *stream = ZSTD_createDStream();
-	enum sl_status status = stream ? spool_payloads(reader, stream, &spool, err) : sl_fail_memory(err);
+	enum sl_status status =
+		stream ? spool_payloads(reader, stream, &spool, err) : sl_fail_memory(err);
 	struct sl_file plain = { 0 };
 
 	if (status == SL_OK)
@@ -89,14 +92,15 @@ static int compare_payloads(const void *left, const void *right)
 
 	if (ring_of_payload(a) != ring_of_payload(b))
 		return SL_COMPARE(ring_of_payload(a), ring_of_payload(b));
-	return a->offset != b->offset ? SL_COMPARE(a->offset, b->offset) : SL_COMPARE(a->size, b->size);
+	return a->offset != b->offset ? SL_COMPARE(a->offset, b->offset)
+				      : SL_COMPARE(a->size, b->size);
 }
 
 struct matcher {
 	struct sl_perf_reader *reader;
 	struct sl_capture *capture;
 	bool per_thread;
-	bool raw; /* The format of the AUX record seen last. */
+	bool raw;			     /* The format of the AUX record seen last. */
 	uint32_t stream_of_cpu[SL_MAX_CPUS]; /* From 1. */
 };
 
@@ -119,7 +123,8 @@ static struct sl_aux_span *find_payload(const struct sl_perf_reader *reader, uin
 	if (low && ring_of_payload(&all[low - 1]) == ring &&
 	    offset - all[low - 1].offset < all[low - 1].size)
 		return &all[low - 1];
-	return low < reader->payloads.count && ring_of_payload(&all[low]) == ring ? &all[low] : NULL;
+	return low < reader->payloads.count && ring_of_payload(&all[low]) == ring ? &all[low]
+										  : NULL;
 }
 
 /* Padding, and snapshots of the same bytes, make a payload reach into the next. */
@@ -129,7 +134,8 @@ static void trim_overlaps(struct sl_perf_reader *reader)
 
 	for (size_t i = 1; i < reader->payloads.count; i++)
 		if (ring_of_payload(&all[i - 1]) == ring_of_payload(&all[i]))
-			all[i - 1].size = SL_MIN(all[i - 1].size, all[i].offset - all[i - 1].offset);
+			all[i - 1].size =
+				SL_MIN(all[i - 1].size, all[i].offset - all[i - 1].offset);
 }
 
 /* Starts a fragment, and returns the piece that its first bytes belong in; NULL for no memory. */
@@ -137,7 +143,8 @@ static struct sl_trace_piece *open_fragment(struct matcher *matcher, struct sl_p
 					    bool after_loss)
 {
 	struct sl_capture *capture = matcher->capture;
-	uint32_t known = stamp.cpu >= 0 && stamp.cpu < SL_MAX_CPUS ? matcher->stream_of_cpu[stamp.cpu] : 0;
+	uint32_t known =
+		stamp.cpu >= 0 && stamp.cpu < SL_MAX_CPUS ? matcher->stream_of_cpu[stamp.cpu] : 0;
 	uint32_t stream = known ? known - 1 : 0;
 	struct sl_trace_piece piece = {
 		.after_loss = after_loss,
@@ -202,7 +209,8 @@ static bool match_fragment(struct matcher *matcher, const struct sl_aux_span *au
 				return false;
 		} else {
 			next = payload && payload->offset < end
-				       ? start + SL_MIN(end - start, sl_round_up(payload->offset - start, unit))
+				       ? start + SL_MIN(end - start,
+							sl_round_up(payload->offset - start, unit))
 				       : end;
 			next = next > at ? next : end;
 			if (!note_hole(matcher, aux, next - at))
@@ -218,7 +226,8 @@ static bool match_leftovers(struct matcher *matcher)
 	const struct sl_capture_losses *losses = &matcher->capture->losses;
 	const uint64_t padding = 2 * SL_FRAME_SIZE;
 
-	if (matcher->reader->announced.count && !losses->cut && !losses->damaged && !losses->records)
+	if (matcher->reader->announced.count && !losses->cut && !losses->damaged &&
+	    !losses->records)
 		return true;
 	SL_VEC_EACH(payload, &matcher->reader->payloads)
 		if (payload->size - payload->used >= (payload->used ? padding : 1) &&
@@ -237,7 +246,8 @@ static int compare_announcements(const void *left, const void *right)
 		return SL_COMPARE(a->stamp.time, b->stamp.time);
 	if (a->stamp.cpu != b->stamp.cpu)
 		return SL_COMPARE(a->stamp.cpu, b->stamp.cpu);
-	return a->offset != b->offset ? SL_COMPARE(a->offset, b->offset) : SL_COMPARE(a->size, b->size);
+	return a->offset != b->offset ? SL_COMPARE(a->offset, b->offset)
+				      : SL_COMPARE(a->size, b->size);
 }
 
 /* A fragment cannot be older than the one before it in the same ring. */
@@ -247,7 +257,8 @@ static bool bound_fragments(struct sl_capture *capture)
 	bool ok = true;
 
 	SL_VEC_EACH(fragment, &capture->fragments) {
-		struct sl_map_entry *before = sl_map_insert(&latest, ring_of(fragment->cpu, fragment->tid));
+		struct sl_map_entry *before =
+			sl_map_insert(&latest, ring_of(fragment->cpu, fragment->tid));
 
 		ok = ok && before;
 		if (before && before->value < fragment->time && fragment->time != SL_END_OF_TIME)
@@ -268,11 +279,16 @@ static bool match_all(struct matcher *matcher)
 	sl_vec_sort(&reader->payloads, compare_payloads);
 	sl_vec_sort(&reader->announced, compare_announcements);
 	trim_overlaps(reader);
-	matcher->per_thread = reader->payloads.count && reader->payloads.items[0].stamp.cpu == SL_NO_CPU;
+	matcher->per_thread =
+		reader->payloads.count && reader->payloads.items[0].stamp.cpu == SL_NO_CPU;
 	SL_VEC_EACH(aux, &reader->announced) {
 		matcher->raw = (aux->flags & PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK) ==
 			       PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
 		if ((aux->size || aux->flags & LOSS_FLAGS) && !match_fragment(matcher, aux))
+			return false;
+		/* A TRBE that has filled up drops trace until it is restarted. */
+		if (aux->flags & PERF_AUX_FLAG_COLLISION &&
+		    !open_fragment(matcher, aux->stamp, true))
 			return false;
 	}
 	return match_leftovers(matcher) && bound_fragments(matcher->capture);

@@ -4,7 +4,10 @@
 
 #include "capture/perf_reader.h"
 
-enum { FLAG_FREQUENCY = 10, FLAG_SAMPLE_ID_ALL = 18 };
+enum {
+	FLAG_FREQUENCY = 10,
+	FLAG_SAMPLE_ID_ALL = 18
+};
 
 /* A big-endian compiler lays bit fields out from the other end. */
 static bool has_flag(const struct sl_cursor *attr, uint64_t flags, unsigned int bit)
@@ -30,6 +33,9 @@ static struct sl_perf_layout read_attr(struct sl_cursor attr)
 			       offsetof(struct sl_perf_attr, wakeup_events));
 	layout.branch_sample_type = sl_take64(&attr);
 	layout.user_registers = sl_take64(&attr);
+	sl_take(&attr, offsetof(struct sl_perf_attr, aux_action) -
+			       offsetof(struct sl_perf_attr, sample_stack_user));
+	layout.aux_action = sl_take32(&attr);
 	return layout;
 }
 
@@ -94,7 +100,8 @@ static enum sl_status name_event(struct sl_capture_event *event,
 	const char *name = generic_name(layout);
 	char numbers[64];
 
-	snprintf(numbers, sizeof(numbers), "type=%u,config=%#" PRIx64, layout->type, layout->config);
+	snprintf(numbers, sizeof(numbers), "type=%u,config=%#" PRIx64, layout->type,
+		 layout->config);
 	return sl_capture_set_text(&event->name, name ? name : numbers, SIZE_MAX, err);
 }
 
@@ -107,7 +114,9 @@ enum sl_status sl_perf_settle_events(struct sl_perf_reader *reader, struct sl_er
 		const struct sl_perf_layout *layout = &reader->layouts.items[i];
 
 		capture->timed &= layout->sample_id_all && layout->sample_type & PERF_SAMPLE_TIME;
-		reader->layouts_differ |= layout->sample_type != reader->layouts.items[0].sample_type;
+		capture->windowed |= layout->aux_action != 0;
+		reader->layouts_differ |=
+			layout->sample_type != reader->layouts.items[0].sample_type;
 		if (!capture->events.items[i].name)
 			SL_TRY(name_event(&capture->events.items[i], layout, err));
 	}

@@ -1,4 +1,5 @@
-/* The feature sections of a perf.data file. All are optional, and one that is damaged is ignored. */
+/* The feature sections of a perf.data file. All are optional, and one that is damaged is ignored.
+ */
 #include "capture/perf_reader.h"
 
 #define MAX_COMMAND (4 * SL_KIB)
@@ -53,7 +54,8 @@ static enum sl_status read_command(struct sl_origin *origin, struct sl_cursor bo
 	struct sl_buffer line = { 0 };
 	enum sl_status status;
 
-	for (uint32_t words = sl_take32(&body); words && body.left && line.size < MAX_COMMAND; words--)
+	for (uint32_t words = sl_take32(&body); words && body.left && line.size < MAX_COMMAND;
+	     words--)
 		sl_buffer_printf(&line, "%s%s", line.size ? " " : "", take_string(&body));
 	status = sl_buffer_check(&line, err);
 	if (status == SL_OK && line.size)
@@ -95,7 +97,8 @@ enum sl_status sl_perf_read_build_id(struct sl_perf_reader *reader, uint16_t mis
 				     struct sl_cursor body, struct sl_error *err)
 {
 	const unsigned int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	const size_t fixed = offsetof(struct sl_perf_build_id, path) - sizeof(struct perf_event_header);
+	const size_t fixed =
+		offsetof(struct sl_perf_build_id, path) - sizeof(struct perf_event_header);
 	const uint8_t *fields = sl_take(&body, fixed), *bytes;
 	const char *path = sl_take_text(&body);
 	struct sl_map_entry *entry;
@@ -153,7 +156,8 @@ static enum sl_status read_simpleperf_feature(struct sl_perf_reader *reader, uin
 		reader->simpleperf_files2 = body;
 		break;
 	case SL_FEATURE_SIMPLEPERF_INIT_MAP:
-		if (!sl_vec_push(&reader->runs, (struct sl_perf_run){ .bytes = { body.at, body.left } }))
+		if (!sl_vec_push(&reader->runs,
+				 (struct sl_perf_run){ .bytes = { body.at, body.left } }))
 			return sl_fail_memory(err);
 		break;
 	default:

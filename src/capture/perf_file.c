@@ -40,7 +40,8 @@ static enum sl_status read_attrs(struct sl_perf_reader *reader, struct sl_cursor
 	if (entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct sl_perf_section))
 		return SL_OK;
 	while (attrs.left >= entry_size) {
-		struct sl_cursor attr = sl_take_part(&attrs, entry_size - sizeof(struct sl_perf_section));
+		struct sl_cursor attr =
+			sl_take_part(&attrs, entry_size - sizeof(struct sl_perf_section));
 		struct sl_cursor ids = take_section(reader, &attrs);
 
 		if (ids.overrun || ids.left > room_for_ids)
@@ -118,14 +119,16 @@ static enum sl_status read_header(struct sl_perf_reader *reader, struct sl_error
 			       reader->capture->path);
 	if (!reader->swapped && !has_magic(&reader->file, SL_PERF_MAGIC))
 		return sl_fail(err, SL_E_FORMAT, "%s holds no perf.data", reader->capture->path);
-	header = section(reader, sizeof(uint64_t), sizeof(struct sl_perf_header) - sizeof(uint64_t));
+	header =
+		section(reader, sizeof(uint64_t), sizeof(struct sl_perf_header) - sizeof(uint64_t));
 	header.overrun = false;
 	size = sl_take64(&header);
 	reader->is_pipe = size == SL_PERF_PIPE_HEADER;
 	if (!reader->is_pipe)
 		return read_file_header(reader, header, size, err);
 	return add_run(reader,
-		       (struct sl_perf_run){ { header.at, reader->file.size - size }, size, true }, err);
+		       (struct sl_perf_run){ { header.at, reader->file.size - size }, size, true },
+		       err);
 }
 
 /* All the packed records of a file continue one stream, and one inner record may straddle two. */
@@ -225,8 +228,10 @@ static enum sl_status survey_runs(struct sl_perf_reader *reader, size_t first, s
 {
 	struct sl_capture *capture = reader->capture;
 	struct unpacker unpacker = { .plain.limit = sl_unpack_limit(
-					     SL_MAX(reader->file.size, sl_vec_last(&reader->runs)->bytes.size)) };
-	enum sl_status status = sl_perf_walk(reader, first, &capture->losses, survey, &unpacker, err);
+					     SL_MAX(reader->file.size,
+						    sl_vec_last(&reader->runs)->bytes.size)) };
+	enum sl_status status =
+		sl_perf_walk(reader, first, &capture->losses, survey, &unpacker, err);
 	struct sl_file plain = { 0 };
 
 	if (status == SL_OK)
@@ -246,10 +251,12 @@ static enum sl_status survey_files(struct sl_perf_reader *reader, const struct s
 	SL_TRY(survey_runs(reader, 0, err));
 	for (unsigned int number = 0; files->more && number < MAX_DATA_FILES; number++) {
 		struct sl_perf_run run = { .may_end_early = true };
-		enum sl_status status = files->more(reader->capture, number, &run.bytes, err);
+		enum sl_status status = files->more(files->context, number, &run.bytes, err);
 
 		if (status != SL_OK)
 			return status == SL_E_NOT_FOUND ? SL_OK : status;
+		if (!sl_vec_push(&reader->more_files, run.bytes))
+			return sl_fail_memory(err);
 		SL_TRY(add_run(reader, run, err));
 		SL_TRY(survey_runs(reader, reader->runs.count - 1, err));
 	}
@@ -269,8 +276,8 @@ static void count_sample(struct sl_perf_reader *reader, const struct sl_perf_rec
 }
 
 /* The second pass. */
-static enum sl_status note(struct sl_perf_reader *reader, struct sl_perf_record *record, void *unused,
-			   struct sl_error *err)
+static enum sl_status note(struct sl_perf_reader *reader, struct sl_perf_record *record,
+			   void *unused, struct sl_error *err)
 {
 	struct sl_capture_losses *losses = &reader->capture->losses;
 
@@ -282,9 +289,11 @@ static enum sl_status note(struct sl_perf_reader *reader, struct sl_perf_record 
 	case PERF_RECORD_LOST:
 		sl_take64(&record->body);
 		losses->records += sl_take64(&record->body);
+		losses->drops++;
 		return SL_OK;
 	case PERF_RECORD_LOST_SAMPLES:
 		losses->samples += sl_take64(&record->body);
+		losses->drops++;
 		return SL_OK;
 	case PERF_RECORD_THROTTLE:
 		losses->throttles++;
@@ -314,8 +323,8 @@ static void supply_kernel_files(struct sl_perf_reader *reader)
 		reader->kernel->parts[SL_PART_NAMES] = reader->kallsyms;
 }
 
-enum sl_status sl_perf_open(struct sl_capture *capture, const struct sl_perf_files *files,
-			    struct sl_error *err)
+enum sl_status sl_perf_file_open(struct sl_capture *capture, const struct sl_perf_files *files,
+				 struct sl_error *err)
 {
 	struct sl_perf_reader *reader = calloc(1, sizeof(*reader));
 
@@ -335,12 +344,13 @@ enum sl_status sl_perf_open(struct sl_capture *capture, const struct sl_perf_fil
 	return sl_perf_settle_aux(reader, err);
 }
 
-void sl_perf_close(struct sl_capture *capture)
+void sl_perf_file_close(struct sl_capture *capture)
 {
 	struct sl_perf_reader *reader = capture->reader;
 
 	if (!reader)
 		return;
+	sl_vec_free(&reader->more_files);
 	sl_vec_free(&reader->runs);
 	sl_vec_free(&reader->layouts);
 	sl_vec_free(&reader->build_ids);
@@ -354,8 +364,8 @@ void sl_perf_close(struct sl_capture *capture)
 	free(reader);
 }
 
-static enum sl_status map_data_file(struct sl_capture *capture, unsigned int number,
-				    struct sl_file *file, struct sl_error *err)
+static enum sl_status map_data_file(void *capture, unsigned int number, struct sl_file *file,
+				    struct sl_error *err)
 {
 	char name[32];
 
@@ -370,14 +380,15 @@ static enum sl_status map_kernel_file(struct sl_capture *capture, const char *na
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/%s", capture->path, name);
-	return sl_capture_has(capture, name) ? sl_images_map(capture->system.images, path, file, err)
-					     : SL_OK;
+	return sl_capture_has(capture, name)
+		       ? sl_images_map(capture->system.images, path, file, err)
+		       : SL_OK;
 }
 
 static enum sl_status open_perf(struct sl_capture *capture, const struct sl_read_options *options,
 				struct sl_error *err)
 {
-	struct sl_perf_files files = { .data = capture->file };
+	struct sl_perf_files files = { .data = capture->file, .context = capture };
 
 	(void)options;
 	if (!capture->file.size) {
@@ -386,7 +397,7 @@ static enum sl_status open_perf(struct sl_capture *capture, const struct sl_read
 		SL_TRY(map_kernel_file(capture, "kcore_dir/kallsyms", &files.kallsyms, err));
 		files.more = map_data_file;
 	}
-	return sl_perf_open(capture, &files, err);
+	return sl_perf_file_open(capture, &files, err);
 }
 
 static bool recognises(const struct sl_capture *capture, const struct sl_read_options *options)
@@ -404,5 +415,5 @@ const struct sl_capture_format sl_perf_format = {
 	.open = open_perf,
 	.samples = sl_perf_samples,
 	.records = sl_perf_records,
-	.close = sl_perf_close,
+	.close = sl_perf_file_close,
 };

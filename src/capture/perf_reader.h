@@ -14,6 +14,7 @@ struct sl_perf_layout {
 	uint32_t type;
 	uint64_t config, period;
 	uint64_t sample_type, read_format, branch_sample_type, user_registers;
+	uint32_t aux_action;
 	bool frequency, sample_id_all;
 };
 
@@ -54,6 +55,7 @@ struct sl_perf_reader {
 	bool swapped, is_pipe;
 	bool from_simpleperf, simpleperf_packed;
 	uint16_t machine;
+	SL_VEC(struct sl_file) more_files; /* data.0 and on */
 	SL_VEC(struct sl_perf_run) runs;
 
 	SL_VEC(struct sl_perf_layout) layouts; /* In step with the capture's events. */
@@ -83,13 +85,14 @@ typedef enum sl_status sl_record_visitor(struct sl_perf_reader *reader,
 struct sl_perf_files {
 	struct sl_file data, kcore, kallsyms; /* The last two belong to the images. */
 	/* Maps data.@number; SL_E_NOT_FOUND, with no message, if there is none. May be NULL. */
-	enum sl_status (*more)(struct sl_capture *capture, unsigned int number, struct sl_file *file,
+	enum sl_status (*more)(void *context, unsigned int number, struct sl_file *file,
 			       struct sl_error *err);
+	void *context;
 };
 
-enum sl_status sl_perf_open(struct sl_capture *capture, const struct sl_perf_files *files,
-			    struct sl_error *err);
-void sl_perf_close(struct sl_capture *capture);
+enum sl_status sl_perf_file_open(struct sl_capture *capture, const struct sl_perf_files *files,
+				 struct sl_error *err);
+void sl_perf_file_close(struct sl_capture *capture);
 
 /* perf_records.c. Damage is stepped over, and added to @losses unless that is NULL. */
 enum sl_status sl_perf_walk(struct sl_perf_reader *reader, size_t first_run,

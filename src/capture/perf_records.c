@@ -7,7 +7,11 @@
 /* After damage, this many records in a row must make sense. */
 #define RECORDS_TO_TRUST 4
 
-enum shape { WHOLE, CUT, NONSENSE };
+enum shape {
+	WHOLE,
+	CUT,
+	NONSENSE
+};
 
 static bool is_known_type(uint32_t type)
 {

@@ -11,7 +11,8 @@ static size_t words_for(uint64_t fields)
 /* perf sees to it that the ID is in the same place for every event. */
 uint32_t sl_perf_sample_event(const struct sl_perf_reader *reader, struct sl_cursor body)
 {
-	const uint64_t before_id = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+	const uint64_t before_id =
+		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
 	uint64_t fields = reader->layouts.items[0].sample_type;
 
 	if (reader->layouts.count == 1 || !(fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
@@ -25,9 +26,11 @@ static void skip_counts(struct sl_cursor *body, uint64_t format)
 {
 	uint64_t count = format & PERF_FORMAT_GROUP ? sl_take64(body) : 1;
 
-	sl_take(body, words_for(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
-					  PERF_FORMAT_TOTAL_TIME_RUNNING)) * WORD);
-	sl_take_array(body, count, (1 + words_for(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))) * WORD);
+	sl_take(body, words_for(format &
+				(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)) *
+			      WORD);
+	sl_take_array(body, count,
+		      (1 + words_for(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))) * WORD);
 }
 
 static void skip_branches(struct sl_cursor *body, uint64_t branch_sample_type)
@@ -103,9 +106,10 @@ void sl_perf_read_sample(const struct sl_perf_reader *reader, const struct sl_pe
 	const struct sl_perf_layout *layout = &reader->layouts.items[event];
 	uint64_t fields = layout->sample_type, time;
 
-	*sample = (struct sl_sample){ event, SL_NO_THREAD, SL_NO_THREAD, SL_NO_CPU, .frames = frames,
-				      .depth = 1 };
-	sample->kernel_depth = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	*sample = (struct sl_sample){ event,	 SL_NO_THREAD,	   SL_NO_THREAD,
+				      SL_NO_CPU, .frames = frames, .depth = 1 };
+	sample->kernel_depth =
+		(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 	take_if(&body, fields & PERF_SAMPLE_IDENTIFIER, 0);
 	frames[0] = take_if(&body, fields & PERF_SAMPLE_IP, 0);
 	if (fields & PERF_SAMPLE_TID) {

@@ -18,7 +18,7 @@ static unsigned int mode_of(const struct sl_perf_record *record)
 static bool is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = { "//anon", "/anon_hugepage", "/dev/zero", "[heap]",
-						"[stack", "[anon", "/memfd:", "/SYSV" };
+						"[stack", "[anon",	    "/memfd:",	 "/SYSV" };
 
 	for (size_t i = 0; i < SL_COUNT(prefixes); i++)
 		if (starts_with(path, prefixes[i]))
@@ -112,7 +112,8 @@ static enum sl_status note_mapping(struct sl_perf_reader *reader, struct sl_perf
 static enum sl_status note_patch(struct sl_perf_reader *reader, struct sl_perf_record *record,
 				 struct sl_error *err)
 {
-	struct sl_change change = { .kind = SL_CHANGE_PATCH, .mapping.start = sl_take64(&record->body) };
+	struct sl_change change = { .kind = SL_CHANGE_PATCH,
+				    .mapping.start = sl_take64(&record->body) };
 	uint16_t old_size = sl_take16(&record->body), size = sl_take16(&record->body);
 	bool in_kernel = mode_of(record) == PERF_RECORD_MISC_KERNEL;
 	struct sl_perf_stamp stamp;
@@ -137,8 +138,9 @@ static struct sl_change take_thread(struct sl_perf_record *record, enum sl_chang
 
 static struct sl_change take_name(struct sl_perf_record *record)
 {
-	struct sl_change change = take_thread(
-		record, record->misc & PERF_RECORD_MISC_COMM_EXEC ? SL_CHANGE_EXEC : SL_CHANGE_NAME);
+	struct sl_change change =
+		take_thread(record, record->misc & PERF_RECORD_MISC_COMM_EXEC ? SL_CHANGE_EXEC
+									      : SL_CHANGE_NAME);
 
 	strncpy(change.name, sl_take_text(&record->body), sizeof(change.name) - 1);
 	return change;
@@ -171,7 +173,8 @@ static enum sl_status note_switch(struct sl_perf_reader *reader, struct sl_perf_
 	}
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT || change.tid == SL_NO_THREAD)
 		return SL_OK;
-	seen = sl_map_insert(&reader->switched_in, (uint64_t)(uint32_t)change.pid << 32 | (uint32_t)change.tid);
+	seen = sl_map_insert(&reader->switched_in,
+			     (uint64_t)(uint32_t)change.pid << 32 | (uint32_t)change.tid);
 	if (!seen)
 		return sl_fail_memory(err);
 	if (seen->value++ && !reader->needs_switches)

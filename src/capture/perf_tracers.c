@@ -67,12 +67,14 @@ static bool take_tracer(struct sl_perf_reader *reader, struct sl_cursor *body,
 		if (i < SL_COUNT(values))
 			values[i] = value;
 	}
-	if (body->overrun || cpu >= SL_MAX_CPUS || !(is_etm3 || is_ete || magic == SL_CS_ETM4_MAGIC))
+	if (body->overrun || cpu >= SL_MAX_CPUS ||
+	    !(is_etm3 || is_ete || magic == SL_CS_ETM4_MAGIC))
 		return false;
 	*tracer = (struct sl_tracer){ is_etm3 ? etm3_source(values) : etm4_source(values, is_ete),
 				      .cpu = (int32_t)cpu };
 	reader->timestamps_are_time &=
-		values[is_ete ? SL_CS_ETE_TS_SOURCE : SL_CS_ETM4_TS_SOURCE] == SL_CS_TS_SOURCE_VIRTUAL;
+		values[is_ete ? SL_CS_ETE_TS_SOURCE : SL_CS_ETM4_TS_SOURCE] ==
+		SL_CS_TS_SOURCE_VIRTUAL;
 	reader->needs_switches |= !sl_traces_thread_id(&tracer->source);
 	return true;
 }
@@ -94,7 +96,8 @@ enum sl_status sl_perf_read_aux_info(struct sl_perf_reader *reader, struct sl_cu
 	reader->cs_version = sl_take64(&body);
 	if (reader->cs_version > LATEST_VERSION)
 		return sl_fail(err, SL_E_UNSUPPORTED,
-			       "%s has a version %" PRIu64 " CoreSight header, and only 0 to %d are "
+			       "%s has a version %" PRIu64
+			       " CoreSight header, and only 0 to %d are "
 			       "known; try a newer Sightline",
 			       capture->path, reader->cs_version, LATEST_VERSION);
 	cpus = (uint32_t)sl_take64(&body);
@@ -146,7 +149,8 @@ void sl_perf_read_clock(struct sl_perf_reader *reader, struct sl_cursor body)
 /* In version 2, a CPU that never reported an ID has only a made-up one. */
 static void settle_trace_id(const struct sl_perf_reader *reader, struct sl_tracer *tracer)
 {
-	const struct sl_map_entry *reported = sl_map_find(&reader->hw_id_of_cpu, (uint64_t)tracer->cpu);
+	const struct sl_map_entry *reported =
+		sl_map_find(&reader->hw_id_of_cpu, (uint64_t)tracer->cpu);
 	struct sl_trace_source *source = &tracer->source;
 
 	if (reported)
@@ -179,7 +183,8 @@ static enum sl_status number_sinks(struct sl_perf_reader *reader, struct sl_erro
 	return number ? SL_OK : sl_fail_memory(err);
 }
 
-/* Sinks matter only where an ID is used twice. Otherwise trace is known in whichever buffer it is. */
+/* Sinks matter only where an ID is used twice. Otherwise trace is known in whichever buffer it is.
+ */
 enum sl_status sl_perf_settle_tracers(struct sl_perf_reader *reader, struct sl_error *err)
 {
 	bool taken[SL_TRACE_ID_LAST + 1] = { false }, repeated = false;

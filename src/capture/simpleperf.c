@@ -77,7 +77,8 @@ struct file_entry {
 	uint64_t first_address, first_offset;
 };
 
-static struct sl_image *find_image(const struct sl_perf_reader *reader, const char *path, size_t size)
+static struct sl_image *find_image(const struct sl_perf_reader *reader, const char *path,
+				   size_t size)
 {
 	const struct sl_images *images = reader->capture->system.images;
 	char *name = strndup(path, size);
@@ -86,8 +87,9 @@ static struct sl_image *find_image(const struct sl_perf_reader *reader, const ch
 	if (name && strcmp(name, "[kernel.kallsyms]") == 0)
 		image = reader->kernel;
 	else if (name)
-		image = sl_images_find(images, &(struct sl_image_identity){
-			.path = name, .build_id = sl_perf_build_id(reader, name) });
+		image = sl_images_find(
+			images, &(struct sl_image_identity){
+					.path = name, .build_id = sl_perf_build_id(reader, name) });
 	free(name);
 	return image && !image->symbols_loaded ? image : NULL;
 }
@@ -127,7 +129,8 @@ static bool read_old_entry(const struct sl_perf_reader *reader, struct sl_cursor
 		const char *name = sl_take_text(&entry);
 
 		if (!add_symbol(&file, address, size,
-				(struct sl_cursor){ .at = (const uint8_t *)name, .left = strlen(name) }))
+				(struct sl_cursor){ .at = (const uint8_t *)name,
+						    .left = strlen(name) }))
 			return false;
 	}
 	return true;
@@ -154,7 +157,10 @@ static uint64_t take_varint(struct sl_cursor *message)
 
 static bool take_field(struct sl_cursor *message, struct field *field)
 {
-	enum { VARINT = 0, BYTES = 2 };
+	enum {
+		VARINT = 0,
+		BYTES = 2
+	};
 	uint64_t key = take_varint(message);
 
 	*field = (struct field){ .number = key >> 3, .value = take_varint(message) };
@@ -176,8 +182,18 @@ static struct field field_of(struct sl_cursor message, uint64_t number)
 
 static bool read_new_entry(const struct sl_perf_reader *reader, struct sl_cursor entry)
 {
-	enum { PATH = 1, FIRST_ADDRESS = 3, SYMBOL = 4, ELF_FILE = 6, FIRST_OFFSET = 1 };
-	enum { ADDRESS = 1, SIZE = 2, NAME = 3 };
+	enum {
+		PATH = 1,
+		FIRST_ADDRESS = 3,
+		SYMBOL = 4,
+		ELF_FILE = 6,
+		FIRST_OFFSET = 1
+	};
+	enum {
+		ADDRESS = 1,
+		SIZE = 2,
+		NAME = 3
+	};
 	struct sl_cursor path = field_of(entry, PATH).bytes;
 	struct file_entry file = {
 		.image = path.left ? find_image(reader, (const char *)path.at, path.left) : NULL,
@@ -189,7 +205,8 @@ static bool read_new_entry(const struct sl_perf_reader *reader, struct sl_cursor
 	while (take_field(&entry, &field))
 		if (field.number == SYMBOL &&
 		    !add_symbol(&file, field_of(field.bytes, ADDRESS).value,
-				field_of(field.bytes, SIZE).value, field_of(field.bytes, NAME).bytes))
+				field_of(field.bytes, SIZE).value,
+				field_of(field.bytes, NAME).bytes))
 			return false;
 	return true;
 }

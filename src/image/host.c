@@ -18,7 +18,8 @@ int debuginfod_find_debuginfo(struct debuginfod_client *client, const unsigned c
 			      char **path);
 
 #define DEBUGINFOD_CALLS(X) \
-	X(debuginfod_begin) X(debuginfod_end) X(debuginfod_find_executable) X(debuginfod_find_debuginfo)
+	X(debuginfod_begin) \
+	X(debuginfod_end) X(debuginfod_find_executable) X(debuginfod_find_debuginfo)
 SL_DYNLIB(debuginfod, DEBUGINFOD_CALLS)
 
 struct sl_file sl_host_vdso(void)

@@ -1,4 +1,5 @@
-/* What the machine that reads a capture can supply: its kernel, its vDSO and its debuginfod client. */
+/* What the machine that reads a capture can supply: its kernel, its vDSO and its debuginfod client.
+ */
 #ifndef SL_IMAGE_HOST_H
 #define SL_IMAGE_HOST_H
 

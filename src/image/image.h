@@ -32,8 +32,8 @@ struct sl_image_identity {
 	enum sl_image_kind kind;
 	const char *path;
 	struct sl_build_id build_id;
-	uint64_t base;		 /* Kernel and module: the address of offset 0. */
-	const char *anchor;	 /* Kernel: the symbol at that address, or NULL if it is not known. */
+	uint64_t base;	    /* Kernel and module: the address of offset 0. */
+	const char *anchor; /* Kernel: the symbol at that address, or NULL if it is not known. */
 	struct sl_image *kernel; /* Module. */
 	int32_t pid;		 /* Anonymous. */
 };
@@ -49,15 +49,16 @@ struct sl_image {
 	const char *name; /* The last part of the path. */
 	uint32_t index;	  /* In its set. */
 	uint16_t machine; /* EM_*. If it is set, a file for another machine is refused. */
-	/* A capture may supply parts, and symbols for when no file is found, before they are wanted. */
+	/* A capture may supply parts, and symbols for when no file is found, before they are
+	 * wanted. */
 	struct sl_file parts[SL_IMAGE_PARTS];
 	struct sl_symbols recorded_symbols;
 
 	/* The rest is for sl_image_load() and sl_image_load_symbols() to fill in. */
 	struct sl_elf *elf, *debug; /* Either may be NULL. */
 	SL_VEC(struct sl_extent) code;
-	char *problem;	  /* Why it has no code, and the way out; or NULL. */
-	bool wrong_build; /* The problem is that the file that was found is another build. */
+	char *problem;		 /* Why it has no code, and the way out; or NULL. */
+	bool wrong_build;	 /* The problem is that the file that was found is another build. */
 	uint64_t anchor_address; /* Kernel: where offset 0 was linked. */
 	struct sl_symbols symbols;
 

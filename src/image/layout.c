@@ -33,7 +33,8 @@ static sl_layout add_leaf(struct sl_layouts *layouts, struct sl_mapping mapping)
 {
 	uint64_t priority = sl_hash(sl_hash((uintptr_t)layouts) + layouts->nodes.count);
 
-	return add_node(layouts, (struct sl_layout_node){ mapping, .priority = (uint32_t)priority });
+	return add_node(layouts,
+			(struct sl_layout_node){ mapping, .priority = (uint32_t)priority });
 }
 
 static sl_layout writable(struct sl_layouts *layouts, sl_layout layout)

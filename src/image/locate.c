@@ -68,8 +68,8 @@ static enum sl_status check_fit(const struct search *search, const struct sl_elf
 				struct sl_error *why)
 {
 	uint16_t machine = search->image->machine, its = elf->header.e_machine;
-	bool compatible = (machine == EM_AARCH64 && its == EM_ARM) ||
-			  (machine == EM_X86_64 && its == EM_386);
+	bool compatible =
+		(machine == EM_AARCH64 && its == EM_ARM) || (machine == EM_X86_64 && its == EM_386);
 
 	if (machine && its != machine && !compatible)
 		return sl_fail(why, SL_E_FORMAT,

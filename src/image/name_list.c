@@ -72,7 +72,8 @@ static uint64_t next_hex(struct span *line)
 
 		if (!isxdigit(digit))
 			return 0;
-		value = value << 4 | (uint64_t)(digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10);
+		value = value << 4 |
+			(uint64_t)(digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10);
 	}
 	return value;
 }

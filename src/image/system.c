@@ -87,7 +87,8 @@ struct sl_thread *sl_system_need_thread(struct sl_system *system, int32_t pid, i
 
 static struct sl_process *forked_process(struct sl_system *system, const struct sl_change *fork)
 {
-	const struct sl_process *parent = sl_map_pointer(&system->by_pid, (uint32_t)fork->parent_pid);
+	const struct sl_process *parent =
+		sl_map_pointer(&system->by_pid, (uint32_t)fork->parent_pid);
 
 	/* Recorders describe a task that was already running with a fork at time 0. */
 	if (fork->pid == fork->parent_pid || fork->pid != fork->tid || !fork->time)
@@ -135,7 +136,11 @@ static bool differs(const struct sl_mapping *old, const struct sl_mapping *over)
 	       !(old->image->is.kind == SL_IMAGE_FILE && old->image->is.path[0] == '[');
 }
 
-enum effect { ADDS_CODE, REPLACES_CODE, REPEATS_CODE };
+enum effect {
+	ADDS_CODE,
+	REPLACES_CODE,
+	REPEATS_CODE
+};
 
 static enum effect effect_of(const struct sl_system *system, sl_layout layout,
 			     const struct sl_mapping *mapping)
@@ -184,8 +189,8 @@ static bool apply_patch(struct sl_system *system, struct sl_process *process,
 			const struct sl_change *change)
 {
 	struct sl_mapping patch = change->mapping;
-	const struct sl_mapping *under =
-		sl_layout_at(&system->layouts, sl_vec_last(&process->versions)->layout, patch.start);
+	const struct sl_mapping *under = sl_layout_at(
+		&system->layouts, sl_vec_last(&process->versions)->layout, patch.start);
 
 	patch.image = under ? under->image : sl_anonymous_image(system->images, process->pid);
 	patch.offset = under ? patch.start - under->start + under->offset : patch.start;
@@ -213,7 +218,8 @@ static bool apply_to_thread(struct sl_system *system, struct sl_thread *thread,
 	case SL_CHANGE_EXEC:
 		memcpy(thread->name, change->name, sizeof(thread->name) - 1);
 		return change->kind == SL_CHANGE_NAME || !layout ||
-		       start_version(system, process, (struct sl_version){ change->time, 0, layout });
+		       start_version(system, process,
+				     (struct sl_version){ change->time, 0, layout });
 	case SL_CHANGE_MAP:
 		note_owner_of_code(system, process);
 		return apply_mapping(system, process, change->time, &change->mapping);

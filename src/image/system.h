@@ -48,7 +48,8 @@ enum sl_change_kind {
 struct sl_change {
 	uint64_t time;
 	enum sl_change_kind kind;
-	uint32_t order; /* Filled in: of two changes at one time, the one noted first comes first. */
+	uint32_t
+		order; /* Filled in: of two changes at one time, the one noted first comes first. */
 	int32_t pid, tid;
 	union {
 		struct {

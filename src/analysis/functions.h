@@ -1,0 +1,34 @@
+/* Functions, numbered as they are met. All zeroes is an empty set. */
+#ifndef SL_ANALYSIS_FUNCTIONS_H
+#define SL_ANALYSIS_FUNCTIONS_H
+
+#include "image/image.h"
+
+#define SL_UNKNOWN "[unknown]"
+
+struct sl_function {
+	struct sl_image *image;		/* NULL for addresses outside all mappings. */
+	const struct sl_symbol *symbol; /* NULL for all of the image that no symbol covers. */
+	char *name;			/* Demangled, without parameters; or SL_UNKNOWN. */
+};
+
+struct sl_functions {
+	SL_VEC(struct sl_function) all; /* By number. */
+	struct sl_map numbers;
+};
+
+/*
+ * The number of the function at @offset in @image, which may be NULL. *@end, unless that is NULL,
+ * becomes the offset at which the answer changes.
+ */
+enum sl_status sl_functions_at(struct sl_functions *functions, struct sl_image *image,
+			       uint64_t offset, uint32_t *number, uint64_t *end,
+			       struct sl_error *err);
+void sl_functions_free(struct sl_functions *functions);
+
+/* By name, image and offset. */
+int sl_function_compare(const struct sl_function *a, const struct sl_function *b);
+/* Never NULL, even if @image is. */
+const char *sl_image_name(const struct sl_image *image);
+
+#endif

@@ -1,0 +1,33 @@
+/* What to read and how: what every command that reads captures passes on. */
+#ifndef SL_ANALYSIS_INPUT_H
+#define SL_ANALYSIS_INPUT_H
+
+#include "base/cpuset.h"
+#include "capture/capture.h"
+
+/* The part of a capture that is wanted. All zeroes is all of it. */
+struct sl_selection {
+	SL_VEC(int32_t) pids, tids; /* A thread in either list is wanted. */
+	struct sl_cpuset cpus;
+	uint64_t from, until; /* In the capture's time. .until is exclusive, or 0 for the end. */
+};
+
+struct sl_input {
+	const char *const *paths;
+	size_t count;
+	struct sl_read_options read;
+	struct sl_selection selection;
+	uint32_t threads;
+	const struct sl_log *log;
+	/* May be NULL. Called now and then during long work, and with @done == @total as it ends.
+	 */
+	void (*on_progress)(void *context, uint64_t done, uint64_t total);
+	void *progress_context;
+};
+
+bool sl_selects_all(const struct sl_selection *selection);
+/* @thread may be NULL, if it is not known. */
+bool sl_selects(const struct sl_selection *selection, const struct sl_thread *thread, int32_t cpu,
+		uint64_t time);
+
+#endif

@@ -1,0 +1,229 @@
+#include "capture/ini.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "base/file.h"
+#include "base/parse.h"
+
+#define MAX_SIZE    (4 * SL_MIB)
+#define MAX_ENTRIES 20000
+
+static char *trim(char *text)
+{
+	size_t size;
+
+	while (isspace((unsigned char)*text))
+		text++;
+	for (size = strlen(text); size && isspace((unsigned char)text[size - 1]); size--)
+		text[size - 1] = '\0';
+	return text;
+}
+
+/* In a value, a comment must follow a blank, so that a file's name can hold a # or a semicolon. */
+static char *bare_value(char *value)
+{
+	char *quote;
+
+	value = trim(value);
+	if (value[0] == '"' && (quote = strchr(value + 1, '"'))) {
+		*quote = '\0';
+		return value + 1;
+	}
+	for (char *at = value; *at; at++) {
+		if ((*at == ';' || *at == '#') && (at == value || isspace((unsigned char)at[-1]))) {
+			*at = '\0';
+			break;
+		}
+	}
+	return trim(value);
+}
+
+/* Lines that are neither a heading nor an assignment are ignored, as debuggers ignore them. */
+static enum sl_status read_line(struct sl_ini *ini, char *line, struct sl_ini_entry *entry,
+				struct sl_error *err)
+{
+	char *equals = strchr(line, '=');
+
+	if (line[0] == '[') {
+		*strchrnul(line, ']') = '\0';
+		entry->section = trim(line + 1);
+		return SL_OK;
+	}
+	if (line[0] == ';' || line[0] == '#' || !equals)
+		return SL_OK;
+	if (ini->entries.count == MAX_ENTRIES)
+		return sl_fail(err, SL_E_LIMIT, "%s has more than %d settings, which is the limit",
+			       ini->path, MAX_ENTRIES);
+	*equals = '\0';
+	entry->key = trim(line);
+	entry->value = bare_value(equals + 1);
+	return sl_vec_push(&ini->entries, *entry) ? SL_OK : sl_fail_memory(err);
+}
+
+static enum sl_status read_lines(struct sl_ini *ini, struct sl_error *err)
+{
+	struct sl_ini_entry entry = { .section = "" };
+
+	for (char *line = ini->text.data, *next; line && *line; line = next) {
+		char *end = line + strcspn(line, "\r\n");
+
+		next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+		*end = '\0';
+		entry.line++;
+		SL_TRY(read_line(ini, trim(line), &entry, err));
+	}
+	return SL_OK;
+}
+
+static void add_utf16(struct sl_buffer *text, const struct sl_file *file)
+{
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	char *in = (char *)file->data, *out, chunk[1024];
+	size_t in_left = file->size, out_left;
+
+	if (converter == (iconv_t)-1) {
+		text->failed = true;
+		return;
+	}
+	do {
+		out = chunk;
+		out_left = sizeof(chunk);
+		iconv(converter, &in, &in_left, &out, &out_left);
+		sl_buffer_add(text, chunk, (size_t)(out - chunk));
+	} while (out != chunk);
+	iconv_close(converter);
+}
+
+static bool starts_with(const struct sl_file *file, const char *mark)
+{
+	return file->size >= strlen(mark) && memcmp(file->data, mark, strlen(mark)) == 0;
+}
+
+static enum sl_status add_text(struct sl_ini *ini, const struct sl_file *file, struct sl_error *err)
+{
+	if (file->size > MAX_SIZE)
+		return sl_fail(err, SL_E_LIMIT, "%s is over %zu MiB, the limit for an .ini file",
+			       ini->path, MAX_SIZE / SL_MIB);
+	if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff"))
+		add_utf16(&ini->text, file);
+	else if (starts_with(file, "\xef\xbb\xbf"))
+		sl_buffer_add(&ini->text, file->data + 3, file->size - 3);
+	else
+		sl_buffer_add(&ini->text, file->data, file->size);
+	return sl_buffer_check(&ini->text, err);
+}
+
+enum sl_status sl_ini_read(const char *path, struct sl_ini *ini, struct sl_error *err)
+{
+	struct sl_file file;
+	enum sl_status status;
+
+	*ini = (struct sl_ini){ .path = strdup(path) };
+	if (!ini->path)
+		return sl_fail_memory(err);
+	SL_TRY(sl_file_map(path, &file, err));
+	status = add_text(ini, &file, err);
+	sl_file_unmap(&file);
+	return status == SL_OK ? read_lines(ini, err) : status;
+}
+
+void sl_ini_free(struct sl_ini *ini)
+{
+	sl_vec_free(&ini->entries);
+	sl_buffer_free(&ini->text);
+	free(ini->path);
+	ini->path = NULL;
+}
+
+bool sl_ini_is_in(const struct sl_ini_entry *entry, const char *section)
+{
+	return strcasecmp(entry->section, section) == 0;
+}
+
+const struct sl_ini_entry *sl_ini_find(const struct sl_ini *ini, const char *section,
+				       const char *key)
+{
+	SL_VEC_EACH(entry, &ini->entries)
+		if (strcasecmp(entry->key, key) == 0 && sl_ini_is_in(entry, section))
+			return entry;
+	return NULL;
+}
+
+const char *sl_ini_text(const struct sl_ini *ini, const char *section, const char *key,
+			const char *otherwise)
+{
+	const struct sl_ini_entry *entry = sl_ini_find(ini, section, key);
+
+	return entry && entry->value[0] ? entry->value : otherwise;
+}
+
+enum sl_status sl_ini_number(const struct sl_ini *ini, const struct sl_ini_entry *entry,
+			     uint64_t *number, struct sl_error *err)
+{
+	if (!entry || !entry->value[0] || sl_parse_number(entry->value, number, err) == SL_OK)
+		return SL_OK;
+	sl_error_prefix(err, "%s, line %u", ini->path, entry->line);
+	return SL_E_FORMAT;
+}
+
+bool sl_ini_lists(const char *list, const char *name)
+{
+	size_t size = strlen(name);
+
+	for (; *list; list += strcspn(list, ",")) {
+		list += strspn(list, ", \t");
+		if (size && strncasecmp(list, name, size) == 0 &&
+		    strchr(",", list[size + strspn(list + size, " \t")]))
+			return true;
+	}
+	return false;
+}
+
+/* Respells the last part of @path as its folder has it, if that differs only in case. */
+static void match_case(char *path)
+{
+	char *slash = strrchr(path, '/');
+	const struct dirent *entry;
+	DIR *folder;
+
+	if (!slash || access(path, F_OK) == 0)
+		return;
+	*slash = '\0';
+	folder = opendir(path);
+	*slash = '/';
+	while (folder && (entry = readdir(folder)))
+		if (strcasecmp(entry->d_name, slash + 1) == 0)
+			memcpy(slash + 1, entry->d_name, strlen(entry->d_name));
+	if (folder)
+		closedir(folder);
+}
+
+const char *sl_ini_path(const char *folder, const char *name, char path[PATH_MAX])
+{
+	const char *last = name;
+	size_t size = (size_t)snprintf(path, PATH_MAX, "%s", name[0] == '/' ? "" : folder);
+
+	for (const char *part = name; *part && size < PATH_MAX; part += strspn(part, "/\\")) {
+		int length = (int)strcspn(part, "/\\");
+
+		if (length)
+			size += (size_t)snprintf(path + size, PATH_MAX - size, "/%.*s", length,
+						 part);
+		match_case(path);
+		last = part;
+		part += length;
+	}
+	if (last != name && access(path, F_OK) != 0) {
+		char nearby[PATH_MAX];
+
+		if (access(sl_ini_path(folder, last, nearby), F_OK) == 0)
+			memcpy(path, nearby, PATH_MAX);
+	}
+	return path;
+}

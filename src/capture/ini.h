@@ -1,0 +1,46 @@
+/*
+ * .ini files, as tools write them and people edit them: UTF-8 or UTF-16, with any line ending, with
+ * comments, quotes and blanks. Names are matched without regard to case.
+ */
+#ifndef SL_CAPTURE_INI_H
+#define SL_CAPTURE_INI_H
+
+#include <limits.h>
+
+#include "base/buffer.h"
+#include "base/vec.h"
+
+struct sl_ini_entry {
+	const char *section; /* Entries under one heading share the pointer. */
+	const char *key, *value;
+	unsigned int line;
+};
+
+struct sl_ini {
+	char *path;
+	struct sl_buffer text;
+	SL_VEC(struct sl_ini_entry) entries;
+};
+
+/* Free @ini even if this fails. */
+enum sl_status sl_ini_read(const char *path, struct sl_ini *ini, struct sl_error *err);
+void sl_ini_free(struct sl_ini *ini);
+
+bool sl_ini_is_in(const struct sl_ini_entry *entry, const char *section);
+/* The first entry of that name, or NULL. */
+const struct sl_ini_entry *sl_ini_find(const struct sl_ini *ini, const char *section,
+				       const char *key);
+const char *sl_ini_text(const struct sl_ini *ini, const char *section, const char *key,
+			const char *otherwise);
+/* Leaves *@number alone if @entry is NULL or has no value. */
+enum sl_status sl_ini_number(const struct sl_ini *ini, const struct sl_ini_entry *entry,
+			     uint64_t *number, struct sl_error *err);
+/* Whether a value that is a list, with commas, holds @name. */
+bool sl_ini_lists(const char *list, const char *name);
+/*
+ * Fills in and returns the @path of a file that a value names. The name may come from Windows, or
+ * from a machine where the folder was somewhere else.
+ */
+const char *sl_ini_path(const char *folder, const char *name, char path[PATH_MAX]);
+
+#endif

@@ -1,0 +1,429 @@
+/*
+ * Arm debugger snapshots: a folder in which snapshot.ini lists one .ini file for each core and
+ * tracer, and names another that ties tracers to cores and to buffers.
+ */
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "arch/coresight.h"
+#include "capture/bare.h"
+#include "capture/formats.h"
+#include "capture/ini.h"
+#include "capture/registers.h"
+
+#define MAX_DEVICES 1024
+#define MAX_BUFFERS 4096
+#define LEVELS	    4
+/* A core has a memory for each security state and level, and one for when they all see the same. */
+#define MEMORIES (2 * LEVELS + 1)
+#define NO_SINK	 UINT32_MAX
+
+struct device {
+	struct sl_ini ini;
+	const char *name;
+	bool is_core;
+	int32_t cpu;
+};
+
+struct buffer {
+	const char *section, *name;
+};
+
+struct snapshot {
+	struct sl_capture *capture;
+	char folder[PATH_MAX];
+	struct sl_ini index, trace;
+	SL_VEC(struct device) devices;
+	SL_VEC(struct buffer) buffers;
+	int32_t cores;
+};
+
+static enum sl_status read_ini(const struct snapshot *snapshot, const char *name,
+			       struct sl_ini *ini, struct sl_error *err)
+{
+	char path[PATH_MAX];
+
+	return sl_ini_read(sl_ini_path(snapshot->folder, name, path), ini, err);
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* False for a device that is no tracer. */
+static bool protocol_of(const struct device *device, enum sl_protocol *protocol)
+{
+	static const struct {
+		const char *type;
+		enum sl_protocol protocol;
+	} types[] = {
+		{ "ETM4", SL_PROTOCOL_ETM4 },	{ "ETMv4", SL_PROTOCOL_ETM4 },
+		{ "ETE", SL_PROTOCOL_ETE },	{ "ETM3", SL_PROTOCOL_ETM3 },
+		{ "ETMv3", SL_PROTOCOL_ETM3 },	{ "PTM", SL_PROTOCOL_PTM },
+		{ "PFT", SL_PROTOCOL_PTM },	{ "STM", SL_PROTOCOL_NO_FLOW },
+		{ "ITM", SL_PROTOCOL_NO_FLOW },
+	};
+
+	for (size_t i = 0; i < SL_COUNT(types); i++) {
+		*protocol = types[i].protocol;
+		if (starts_with(sl_ini_text(&device->ini, "device", "type", ""), types[i].type))
+			return true;
+	}
+	*protocol = SL_PROTOCOL_NO_FLOW;
+	return strcasecmp(sl_ini_text(&device->ini, "device", "class", ""), "trace_source") == 0;
+}
+
+static enum sl_status add_device(struct snapshot *snapshot, const char *file, struct sl_error *err)
+{
+	enum sl_protocol protocol;
+	struct device *device;
+
+	if (snapshot->devices.count == MAX_DEVICES)
+		return sl_fail(err, SL_E_LIMIT, "%s lists more than %d devices, which is the limit",
+			       snapshot->index.path, MAX_DEVICES);
+	if (!sl_vec_extend(&snapshot->devices, snapshot->devices.count + 1))
+		return sl_fail_memory(err);
+	device = sl_vec_last(&snapshot->devices);
+	SL_TRY(read_ini(snapshot, file, &device->ini, err));
+	device->name = sl_ini_text(&device->ini, "device", "name", file);
+	device->is_core =
+		!protocol_of(device, &protocol) &&
+		strcasecmp(sl_ini_text(&device->ini, "device", "class", "core"), "core") == 0;
+	if (device->is_core)
+		device->cpu = snapshot->cores++;
+	return SL_OK;
+}
+
+/* The memories that a dump's "space" names, as a mask: bit (LEVELS * secure + level). */
+static unsigned int memories_of(const char *space)
+{
+	static const struct {
+		const char *name;
+		unsigned int mask;
+	} spaces[] = {
+		{ "N", 0x07 },	  { "NS", 0x07 },  { "S", 0xf8 },    { "EL1N", 0x03 },
+		{ "EL1S", 0x30 }, { "EL2", 0x04 }, { "EL2N", 0x04 }, { "H", 0x04 },
+		{ "EL2S", 0x40 }, { "EL3", 0x88 },
+	};
+
+	for (size_t i = 0; i < SL_COUNT(spaces); i++)
+		if (strcasecmp(space, spaces[i].name) == 0)
+			return spaces[i].mask;
+	return 0;
+}
+
+static enum sl_status read_dump(struct snapshot *snapshot, const struct sl_ini *ini,
+				const struct sl_ini_entry *file, struct sl_mapping *mapping,
+				struct sl_error *err)
+{
+	const struct sl_ini_entry *address = sl_ini_find(ini, file->section, "address");
+	uint64_t length = 0, size;
+	char path[PATH_MAX];
+
+	if (!address)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s, line %u: [%s] has no address; add address=0x...", ini->path,
+			       file->line, file->section);
+	SL_TRY(sl_ini_number(ini, address, &mapping->start, err));
+	SL_TRY(sl_ini_number(ini, sl_ini_find(ini, file->section, "offset"), &mapping->offset,
+			     err));
+	SL_TRY(sl_ini_number(ini, sl_ini_find(ini, file->section, "length"), &length, err));
+	SL_TRY(sl_bare_image(snapshot->capture, sl_ini_path(snapshot->folder, file->value, path),
+			     true, &mapping->image, err));
+	size = mapping->image->parts[SL_PART_PROGRAM].size;
+	size -= SL_MIN(size, mapping->offset);
+	if (!length || (length > size && !mapping->image->problem))
+		length = size;
+	mapping->end = mapping->start + SL_MIN(length, UINT64_MAX - mapping->start);
+	return SL_OK;
+}
+
+/* Where dumps overlap the first one counts, so they are laid down from the last. */
+static enum sl_status map_dumps(struct snapshot *snapshot, const struct device *core,
+				int32_t memory, bool only_its_own, struct sl_error *err)
+{
+	const struct sl_ini *ini = &core->ini;
+
+	for (size_t i = ini->entries.count; i--;) {
+		const struct sl_ini_entry *entry = &ini->entries.items[i];
+		struct sl_mapping mapping = { 0 };
+
+		if (!starts_with(entry->section, "dump") || strcasecmp(entry->key, "file") != 0 ||
+		    (only_its_own && !(memories_of(sl_ini_text(ini, entry->section, "space", "")) &
+				       SL_BIT(memory))))
+			continue;
+		SL_TRY(read_dump(snapshot, ini, entry, &mapping, err));
+		SL_TRY(sl_bare_map(snapshot->capture, core->cpu * MEMORIES + memory, mapping, err));
+	}
+	return SL_OK;
+}
+
+/* A dump for another state still serves where a state has none of its own. */
+static enum sl_status map_core(struct snapshot *snapshot, const struct device *core,
+			       struct sl_error *err)
+{
+	unsigned int named = 0;
+
+	SL_VEC_EACH(entry, &core->ini.entries)
+		if (strcasecmp(entry->key, "space") == 0)
+			named |= memories_of(entry->value);
+	for (int32_t memory = 0; memory < MEMORIES; memory++) {
+		if (named & SL_BIT(memory) || memory == MEMORIES - 1)
+			SL_TRY(map_dumps(snapshot, core, memory, false, err));
+		if (named & SL_BIT(memory))
+			SL_TRY(map_dumps(snapshot, core, memory, true, err));
+	}
+	return SL_OK;
+}
+
+/* Every section that names a file is a buffer, so the list of them may be left out. */
+static enum sl_status list_buffers(struct snapshot *snapshot, struct sl_error *err)
+{
+	const struct sl_ini *trace = &snapshot->trace;
+	const char *listed = sl_ini_text(trace, "trace_buffers", "buffers", NULL);
+
+	SL_VEC_EACH(entry, &trace->entries) {
+		struct buffer buffer = { entry->section, entry->section };
+
+		if (strcasecmp(entry->key, "file") != 0 ||
+		    (listed && !sl_ini_lists(listed, entry->section)))
+			continue;
+		if (snapshot->buffers.count == MAX_BUFFERS)
+			return sl_fail(err, SL_E_LIMIT,
+				       "%s has more than %d buffers, which is the limit",
+				       trace->path, MAX_BUFFERS);
+		buffer.name = sl_ini_text(trace, entry->section, "name", entry->section);
+		if (!sl_vec_push(&snapshot->buffers, buffer))
+			return sl_fail_memory(err);
+	}
+	if (!snapshot->buffers.count)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s names no trace buffer; add a section with file=", trace->path);
+	return SL_OK;
+}
+
+static uint32_t sink_of(const struct snapshot *snapshot, const struct device *tracer)
+{
+	const char *name = sl_ini_text(&snapshot->trace, "source_buffers", tracer->name, NULL);
+
+	for (uint32_t i = 0; name && i < snapshot->buffers.count; i++)
+		if (sl_ini_lists(name, snapshot->buffers.items[i].name))
+			return i;
+	/* With one buffer, and nothing said about any tracer, there is no doubt. */
+	SL_VEC_EACH(entry, &snapshot->trace.entries)
+		if (sl_ini_is_in(entry, "source_buffers"))
+			return NO_SINK;
+	return snapshot->buffers.count == 1 ? 0 : NO_SINK;
+}
+
+static int32_t cpu_of(const struct snapshot *snapshot, const struct device *tracer)
+{
+	SL_VEC_EACH(entry, &snapshot->trace.entries) {
+		if (!sl_ini_is_in(entry, "core_trace_sources") ||
+		    !sl_ini_lists(entry->value, tracer->name))
+			continue;
+		SL_VEC_EACH(core, &snapshot->devices)
+			if (core->is_core && strcasecmp(core->name, entry->key) == 0)
+				return core->cpu;
+	}
+	return snapshot->cores == 1 ? 0 : SL_NO_CPU;
+}
+
+/* A key is a name, and perhaps remarks in brackets: TRCIDR0(0x078). */
+static enum sl_status read_register(const struct sl_ini *ini, const struct sl_ini_entry *entry,
+				    struct sl_trace_source *source, struct sl_error *err)
+{
+	const uint32_t software_id = SL_BITS(22, 16);
+	char name[32] = "";
+	uint64_t value = 0;
+	uint32_t *field;
+	bool is_control;
+
+	sscanf(entry->key, "%31[A-Za-z0-9_]", name);
+	is_control = strcasecmp(name, "STMTCSR") == 0 || strcasecmp(name, "ITMTCR") == 0;
+	field = is_control ? &source->trace_id : sl_source_register(source, name);
+	if (!field)
+		return SL_OK;
+	SL_TRY(sl_ini_number(ini, entry, &value, err));
+	*field = is_control ? SL_GET(software_id, (uint32_t)value) : (uint32_t)value;
+	return SL_OK;
+}
+
+static void give_memory(const struct sl_capture *capture, struct sl_tracer *tracer)
+{
+	int32_t first = tracer->cpu * MEMORIES;
+
+	tracer->memory = sl_bare_memory(capture, first + MEMORIES - 1);
+	for (int32_t memory = 0; memory < MEMORIES - 1; memory++)
+		tracer->memory_at[memory / LEVELS][memory % LEVELS] =
+			sl_bare_memory(capture, first + memory);
+}
+
+static enum sl_status add_tracer(struct snapshot *snapshot, const struct device *device,
+				 struct sl_error *err)
+{
+	struct sl_capture *capture = snapshot->capture;
+	struct sl_tracer tracer = { .cpu = SL_NO_CPU };
+	struct sl_trace_source *source = &tracer.source;
+
+	if (!protocol_of(device, &source->protocol))
+		return SL_OK;
+	source->sink = sink_of(snapshot, device);
+	if (source->sink == NO_SINK)
+		return SL_OK;
+	SL_VEC_EACH(entry, &device->ini.entries)
+		if (sl_ini_is_in(entry, "regs"))
+			SL_TRY(read_register(&device->ini, entry, source, err));
+	source->trace_id &= SL_BITS(6, 0);
+	if (source->trace_id > SL_TRACE_ID_LAST)
+		source->trace_id = SL_TRACE_ID_NULL;
+	sl_settle_protocol(source);
+	if (source->protocol != SL_PROTOCOL_NO_FLOW)
+		tracer.cpu = cpu_of(snapshot, device);
+	if (tracer.cpu != SL_NO_CPU)
+		give_memory(capture, &tracer);
+	if (!sl_vec_push(&capture->tracers, tracer))
+		return sl_fail_memory(err);
+	return sl_capture_set_text(&sl_vec_last(&capture->tracers)->name, device->name, SIZE_MAX,
+				   err);
+}
+
+static enum sl_status format_of(const struct snapshot *snapshot, const struct buffer *buffer,
+				enum sl_dump_format *format, struct sl_error *err)
+{
+	const char *name = sl_ini_text(&snapshot->trace, buffer->section, "format", "coresight");
+
+	if (strcasecmp(name, "coresight") == 0)
+		*format = SL_DUMP_FRAMES;
+	else if (strcasecmp(name, "source_data") == 0)
+		*format = SL_DUMP_STREAM;
+	else if (strcasecmp(name, "dstream_coresight") == 0)
+		*format = SL_DUMP_DSTREAM;
+	else
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "%s: buffer %s has the format '%s'; use coresight, source_data or "
+			       "dstream_coresight",
+			       snapshot->trace.path, buffer->name, name);
+	return SL_OK;
+}
+
+static enum sl_status add_buffer(struct snapshot *snapshot, uint32_t sink, struct sl_error *err)
+{
+	struct sl_capture *capture = snapshot->capture;
+	const struct buffer *buffer = &snapshot->buffers.items[sink];
+	const char *name = sl_ini_text(&snapshot->trace, buffer->section, "file", "");
+	enum sl_dump_format format;
+	uint32_t stream = 0;
+	struct sl_file file;
+	char path[PATH_MAX];
+
+	SL_TRY(format_of(snapshot, buffer, &format, err));
+	while (stream < capture->tracers.count &&
+	       capture->tracers.items[stream].source.sink != sink)
+		stream++;
+	if (stream == capture->tracers.count && format == SL_DUMP_STREAM)
+		return SL_OK;
+	SL_TRY(sl_file_map(sl_ini_path(snapshot->folder, name, path), &file, err));
+	SL_TRY(sl_capture_keep(capture, file, err));
+	return sl_bare_add_buffer(capture, file, format, format == SL_DUMP_STREAM ? stream : sink,
+				  err);
+}
+
+static enum sl_status refuse_buffer(const struct snapshot *snapshot, const char *wanted,
+				    struct sl_error *err)
+{
+	struct sl_buffer names = { 0 };
+
+	SL_VEC_EACH(buffer, &snapshot->buffers)
+		sl_buffer_printf(&names, "%s%s", names.size ? ", " : "", buffer->name);
+	sl_error_set(err, SL_E_INVALID, 0, "%s has no buffer '%s'; it has %s",
+		     snapshot->capture->path, wanted, sl_buffer_text(&names));
+	sl_buffer_free(&names);
+	return SL_E_INVALID;
+}
+
+static enum sl_status add_buffers(struct snapshot *snapshot, const char *wanted,
+				  struct sl_error *err)
+{
+	bool found = false;
+
+	for (uint32_t sink = 0; sink < snapshot->buffers.count; sink++) {
+		if (wanted && strcasecmp(wanted, snapshot->buffers.items[sink].name) != 0)
+			continue;
+		SL_TRY(add_buffer(snapshot, sink, err));
+		found = true;
+	}
+	return found ? SL_OK : refuse_buffer(snapshot, wanted, err);
+}
+
+static enum sl_status read_snapshot(struct snapshot *snapshot, const char *buffer,
+				    struct sl_error *err)
+{
+	SL_TRY(read_ini(snapshot, "snapshot.ini", &snapshot->index, err));
+	SL_TRY(read_ini(snapshot, sl_ini_text(&snapshot->index, "trace", "metadata", "trace.ini"),
+			&snapshot->trace, err));
+	SL_TRY(list_buffers(snapshot, err));
+	SL_VEC_EACH(entry, &snapshot->index.entries)
+		if (sl_ini_is_in(entry, "device_list") && entry->value[0])
+			SL_TRY(add_device(snapshot, entry->value, err));
+	SL_VEC_EACH(device, &snapshot->devices)
+		if (device->is_core)
+			SL_TRY(map_core(snapshot, device, err));
+	SL_TRY(sl_system_settle(&snapshot->capture->system, err));
+	SL_VEC_EACH(device, &snapshot->devices)
+		SL_TRY(add_tracer(snapshot, device, err));
+	if (!snapshot->capture->tracers.count)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s ties no tracer to a buffer; check [device_list] in snapshot.ini "
+			       "and [source_buffers] in %s",
+			       snapshot->capture->path, sl_path_name(snapshot->trace.path));
+	return add_buffers(snapshot, buffer, err);
+}
+
+/* The folder may also be named by its snapshot.ini. */
+static void find_folder(const struct sl_capture *capture, char folder[PATH_MAX])
+{
+	int length = (int)(sl_path_name(capture->path) - capture->path);
+
+	if (!capture->file.size)
+		snprintf(folder, PATH_MAX, "%s", capture->path);
+	else
+		snprintf(folder, PATH_MAX, "%.*s.", length, capture->path);
+}
+
+static enum sl_status open_snapshot(struct sl_capture *capture,
+				    const struct sl_read_options *options, struct sl_error *err)
+{
+	struct snapshot snapshot = { .capture = capture };
+	enum sl_status status;
+
+	capture->bare = true;
+	find_folder(capture, snapshot.folder);
+	status = read_snapshot(&snapshot, options->buffer, err);
+	SL_VEC_EACH(device, &snapshot.devices)
+		sl_ini_free(&device->ini);
+	sl_vec_free(&snapshot.devices);
+	sl_vec_free(&snapshot.buffers);
+	sl_ini_free(&snapshot.trace);
+	sl_ini_free(&snapshot.index);
+	return status;
+}
+
+static bool recognises(const struct sl_capture *capture, const struct sl_read_options *options)
+{
+	char path[PATH_MAX];
+
+	(void)options;
+	if (capture->file.size)
+		return strcasecmp(sl_path_name(capture->path), "snapshot.ini") == 0;
+	return access(sl_ini_path(capture->path, "snapshot.ini", path), F_OK) == 0;
+}
+
+const struct sl_capture_format sl_snapshot_format = {
+	.name = "snapshot folder",
+	.recognises = recognises,
+	.open = open_snapshot,
+};

@@ -1,0 +1,30 @@
+/* Writing captures in other formats. */
+#ifndef SL_EXPORT_EXPORT_H
+#define SL_EXPORT_EXPORT_H
+
+#include "analysis/input.h"
+
+struct sl_export {
+	const struct sl_input *input;
+	const char *output;
+	const char *binary; /* For formats that describe one: its name or path. May be NULL. */
+	bool lost;	    /* The format sets this if its account has a loss. */
+};
+
+/* A format is one of these, in a file of its own, and one row in formats.h. */
+struct sl_export_format {
+	const char *name;
+	const char *summary;
+	/* Leaves no output behind if it fails, or if there is nothing to write. */
+	enum sl_status (*write)(struct sl_export *request, struct sl_error *err);
+};
+
+/* The @index-th format, or NULL. */
+const struct sl_export_format *sl_export_format_at(size_t index);
+enum sl_status sl_export_format_named(const char *name, const struct sl_export_format **format,
+				      struct sl_error *err);
+/* For formats that take one capture only. */
+enum sl_status sl_export_open_one(const struct sl_export *request, struct sl_capture **capture,
+				  struct sl_error *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* Every format, in the order of --help. X(name) stands for "sl_export_name". */
+#ifndef SL_EXPORT_FORMATS_H
+#define SL_EXPORT_FORMATS_H
+
+#include "export/export.h"
+
+/* clang-format off */
+#define SL_EXPORT_FORMATS(X) \
+	/* For people */ \
+	/* For compilers and coverage */ \
+	/* Captures */ \
+	X(bundle)
+/* clang-format on */
+
+#define SL_DECLARE_EXPORT(name) extern const struct sl_export_format sl_export_##name;
+SL_EXPORT_FORMATS(SL_DECLARE_EXPORT)
+
+#endif
