@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "capture/kcore.h"
 
 struct path {
 	char text[PATH_MAX + 32];
@@ -35,7 +36,7 @@ static enum sl_status check_existing(struct sl_stream *stream, struct sl_error *
 	if (stat(stream->path, &info) != 0)
 		return errno == ENOENT && *stream->path ? SL_OK : cannot_write(stream, err);
 	stream->is_device = S_ISCHR(info.st_mode);
-	if (!S_ISREG(info.st_mode) && !stream->is_device)
+	if (!S_ISREG(info.st_mode) && !stream->is_device && !sl_kcore_is_folder(stream->path))
 		return sl_fail(err, SL_E_INVALID, "cannot write %s: it is %s; give -o a file",
 			       stream->path, S_ISDIR(info.st_mode) ? "a folder" : "not a file");
 	if (lstat(stream->path, &info) != 0 || !S_ISLNK(info.st_mode))
@@ -76,6 +77,11 @@ static enum sl_status take_name(const struct sl_stream *stream, const struct pat
 	struct path old;
 
 	snprintf(old.text, sizeof(old.text), "%s.old", stream->path);
+	/* Only a file can take the place of a file. */
+	if (sl_kcore_is_folder(stream->path))
+		unlink(old.text);
+	if (access(stream->path, F_OK) == 0 && sl_kcore_is_folder(old.text))
+		sl_kcore_remove_folder(old.text);
 	if (rename(stream->path, old.text) != 0 && errno != ENOENT)
 		return sl_fail_errno(err, "cannot keep the earlier capture as %s", old.text);
 	return rename(draft->text, stream->path) == 0 ? SL_OK : cannot_write(stream, err);

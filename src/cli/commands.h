@@ -7,10 +7,12 @@
 /* clang-format off */
 #define CLI_COMMANDS(X) \
 	/* Recording */ \
+	X(trace) \
 	X(stat) \
 	/* Reading */ \
 	/* Boards */ \
-	X(list)
+	X(list) \
+	X(doctor)
 /* clang-format on */
 
 #define CLI_DECLARE(name) extern const struct cli_command cli_##name;

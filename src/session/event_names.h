@@ -20,6 +20,10 @@ bool sl_sysfs_event(const struct sl_pmu_info *pmu, const char *name, struct sl_p
 enum sl_status sl_event_apply_terms(struct sl_event_spec *event, struct sl_event_form *form,
 				    const char *terms, struct sl_error *err);
 
+/* As the term @SINK does. A wrong name gets a list of the right ones. */
+enum sl_status sl_event_set_sink(struct sl_event_form *form, const char *sink,
+				 struct sl_error *err);
+
 /* Says that there is no event called @name, and which may have been meant. */
 enum sl_status sl_event_refuse_name(const struct sl_pmus *pmus, const char *name,
 				    struct sl_error *err);

@@ -111,7 +111,7 @@ static enum sl_status refuse_sink(const struct sl_pmu_info *pmu, const char *sin
 }
 
 /* Checked here, because the kernel takes a sink that it does not know to mean the default. */
-static enum sl_status set_sink(struct sl_event_form *form, const char *sink, struct sl_error *err)
+enum sl_status sl_event_set_sink(struct sl_event_form *form, const char *sink, struct sl_error *err)
 {
 	struct sl_pmu_text hash;
 	uint64_t id;
@@ -199,7 +199,7 @@ static enum sl_status apply(const struct term *term, struct sl_error *err)
 		if (strcmp(term->name, common_terms[i].name) == 0)
 			return common_terms[i].apply(term, err);
 	if (form->pmu && term->name[0] == '@' && !term->value)
-		return set_sink(form, term->name + 1, err);
+		return sl_event_set_sink(form, term->name + 1, err);
 	if (term->in_alias && term->value && strcmp(term->value, "?") == 0)
 		return SL_OK; /* The user gives this one. */
 	SL_TRY(number_of(term, &number, err));

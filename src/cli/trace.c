@@ -1,0 +1,155 @@
+/* sightline trace */
+#include <sys/wait.h>
+
+#include "cli/commands.h"
+#include "cli/run.h"
+#include "session/trace.h"
+
+#define FIELD(member) offsetof(struct sl_trace_options, member)
+
+static enum sl_status set_percent(void *field, const char *value, struct sl_error *err)
+{
+	char *end;
+	double percent = strtod(value, &end);
+
+	end += strspn(end, " ");
+	if (end[*end == '%'] || !(percent > 0 && percent <= 100))
+		return sl_fail(err, SL_E_INVALID,
+			       "'%s' is not a percentage above 0, such as 5 or 0.5%%", value);
+	*(double *)field = percent;
+	return SL_OK;
+}
+
+static const struct cli_option how_options[] = {
+	{ 'e', "event", "EVENTS", cli_add_text, FIELD(events),
+	  "tracer options and more events, as cs_etm/cycacc/u" },
+	{ 0, "sink", "NAME", cli_set_text, FIELD(sink), "in place of each CPU's default sink" },
+	{ 0, "drain", "auto|switch|TIME", cli_set_text, FIELD(drain),
+	  "when sinks are emptied (auto loses nothing on a board)" },
+	{ 'm', "mmap-pages", "DATA[,AUX]", cli_set_ring_sizes, FIELD(sizes),
+	  "each CPU's buffers, in pages or as sizes (512K,4M)" },
+	{ 0 },
+};
+
+static const struct cli_option when_options[] = {
+	{ 0, "filter", "FILTER", cli_add_text, FIELD(filters),
+	  "only some addresses: 'filter main', 'start a, stop b'" },
+	{ 0, "only", "FUNCTION", cli_add_text, FIELD(only),
+	  "only its calls, and all that they call" },
+	{ 0, "resume-on", "WHEN", cli_add_text, FIELD(resume_on),
+	  "start paused, and trace from then" },
+	{ 0, "pause-on", "WHEN", cli_add_text, FIELD(pause_on), "stop tracing then" },
+	{ 0, "duty", "PERCENT", set_percent, FIELD(duty), "only this share, in short windows" },
+	{ 'S', "snapshot", NULL, cli_set_flag, FIELD(snapshot),
+	  "only the newest trace, at the end and on SIGUSR2" },
+	{ 0, "snapshot-on", "WHEN", cli_add_text, FIELD(snapshot_on), "only what led up to that" },
+	{ 0 },
+};
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void warn_of_loss(const struct sl_recorder_totals *totals)
+{
+	if (totals->truncations && totals->aux_bytes)
+		cli_say("warning: trace was lost %s time%s; drain more often (--drain), or enlarge the "
+			"buffer (-m ,SIZE)",
+			cli_count(totals->truncations).text, plural(totals->truncations));
+	else if (totals->truncations)
+		cli_say("warning: the tracers could not start, as when a sink is in use; see 'sightline "
+			"doctor'");
+	else if (!totals->aux_bytes)
+		cli_say("warning: nothing was traced; the program never ran where and when tracing was on");
+	if (totals->lost_records)
+		cli_say("warning: %s records were lost, so some code may not be found; enlarge the buffer "
+			"(-m SIZE)",
+			cli_count(totals->lost_records).text);
+	if (totals->throttles)
+		cli_say("warning: the kernel throttled the events %s time%s; use longer periods",
+			cli_count(totals->throttles).text, plural(totals->throttles));
+}
+
+static void describe_run(const struct sl_target *target, const struct sl_trace_result *result)
+{
+	const struct sl_kernel_info *info = sl_kernel_info(target->kernel);
+	int status = result->totals.wait_status;
+
+	if (WIFSIGNALED(status))
+		cli_say("the program was killed by signal %d (%s)", WTERMSIG(status),
+			strsignal(WTERMSIG(status)));
+	if (info->modelled)
+		cli_say("%s instructions ran on the virtual board %s, in %s of modelled time",
+			cli_count(result->instructions).text, info->name,
+			cli_duration(result->totals.duration).text);
+}
+
+static void sum_up(const struct sl_target *target, const char *path,
+		   const struct sl_trace_result *result)
+{
+	const struct sl_recorder_totals *totals = &result->totals;
+	char snapshots[64] = "";
+
+	warn_of_loss(totals);
+	describe_run(target, result);
+	if (result->paced)
+		cli_say("%s window%s opened, %s of them empty", cli_count(totals->windows).text,
+			plural(totals->windows), cli_count(totals->empty_windows).text);
+	if (totals->snapshots)
+		snprintf(snapshots, sizeof(snapshots), " in %s snapshot%s",
+			 cli_count(totals->snapshots).text, plural(totals->snapshots));
+	cli_say("wrote %s, with %s of trace%s", path, cli_bytes(totals->aux_bytes).text, snapshots);
+}
+
+static int trace(const struct cli_run *run, struct sl_trace_options *options)
+{
+	struct sl_trace_result result;
+	struct sl_target target;
+	struct sl_error err;
+	int status;
+
+	options->output = run->output ? run->output : SL_DEFAULT_CAPTURE;
+	if (sl_target_init(&target, &run->target, &err) == SL_OK &&
+	    sl_trace(&target, options, &result, &err) == SL_OK) {
+		sum_up(&target, options->output, &result);
+		status = cli_run_status(result.totals.wait_status);
+	} else {
+		status = cli_fail(&err, CLI_RUN_FAILED);
+	}
+	sl_target_free(&target);
+	return status;
+}
+
+static int run_trace(int argc, char **argv)
+{
+	struct sl_trace_options options = { 0 };
+	struct cli_run run = { 0 };
+	const struct cli_group groups[] = {
+		{ "What to watch", cli_run_options, &run },
+		{ "Which part to trace", when_options, &options },
+		{ "How", how_options, &options },
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.usage = "[OPTIONS] -- PROGRAM [ARGUMENT...]",
+		.description =
+			"Records every instruction that a program runs, into perf.data.\n\n"
+			"WHEN is FUNCTION[@FILE][:return], syscall:NAME[:return], signal:NAME\n"
+			"or EVENT/period=N/.",
+		.groups = groups,
+		.runs_program = true,
+	};
+	sl_texts *lists[] = { &options.events,	 &options.filters, &options.resume_on,
+			      &options.pause_on, &options.only,	   &options.snapshot_on };
+	int status;
+
+	if (cli_run_parse(&syntax, &run, argc, argv, &status))
+		status = trace(&run, &options);
+	for (size_t i = 0; i < SL_COUNT(lists); i++)
+		sl_vec_free(lists[i]);
+	return status;
+}
+
+const struct cli_command cli_trace = { "trace", "record every instruction, with CoreSight",
+				       run_trace };

@@ -1,0 +1,168 @@
+#include "session/cs_etm.h"
+
+#include "arch/coresight.h"
+#include "arch/etm4.h"
+#include "base/bytes.h"
+#include "capture/perf_format.h"
+
+#define CORESIGHT_DEVICES "/sys/bus/coresight/devices"
+#define LEGACY_TIMESTAMP  SL_BIT64(28)
+#define LEGACY_ID_CPUS	  48
+/* Timestamps at syncs, exceptions and gaps only. The lower levels add ever more between those. */
+#define SPARSE_TIMESTAMPS 15
+#define UNKNOWN		  UINT64_MAX
+
+enum sl_status sl_cs_etm_find(const struct sl_pmus *pmus, const struct sl_pmu_info **pmu,
+			      struct sl_error *err)
+{
+	const struct sl_kernel_info *info = sl_kernel_info(pmus->kernel);
+	sl_names devices = { 0 };
+	bool has_bus;
+
+	*pmu = sl_pmus_named(pmus, SL_CS_ETM);
+	if (*pmu)
+		return SL_OK;
+	if (info->modelled)
+		return sl_fail(err, SL_E_UNSUPPORTED, "%s has no tracer; see 'sightline topology'",
+			       info->name);
+	if (strcmp(info->machine, "aarch64") != 0)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "this %s machine has no CoreSight (no cs_etm PMU); trace an AArch64 "
+			       "program, which runs on the virtual board",
+			       info->machine);
+	has_bus = sl_kernel_list(pmus->kernel, &devices, NULL, CORESIGHT_DEVICES) == SL_OK;
+	sl_names_free(&devices);
+	return sl_fail(err, SL_E_UNSUPPORTED,
+		       "this kernel has no cs_etm PMU; %s, or use --board quad",
+		       has_bus ? "it needs CONFIG_PERF_EVENTS"
+			       : "load the drivers with 'sudo modprobe -a coresight-etm4x "
+				 "coresight-funnel coresight-replicator coresight-tmc'");
+}
+
+uint64_t sl_cs_etm_register(const struct sl_pmu_info *pmu, int cpu, const char *name,
+			    uint64_t otherwise)
+{
+	uint64_t value;
+
+	if (sl_kernel_view_number(pmu->kernel, &value, NULL, SL_PERF_DEVICES "/%s/cpu%d/%s",
+				  pmu->name, cpu, name) != SL_OK)
+		return otherwise;
+	return value;
+}
+
+struct sl_cpuset sl_cs_etm_tracers(const struct sl_pmu_info *pmu)
+{
+	struct sl_cpuset tracers = { 0 };
+
+	SL_CPUSET_EACH(cpu, &pmu->cpus)
+		if (sl_cs_etm_register(pmu, cpu, "trcidr/trcidr0", UNKNOWN) != UNKNOWN)
+			sl_cpuset_add(&tracers, cpu);
+	return tracers;
+}
+
+/* The kernel takes an option that a tracer lacks, and fails only when the thread is scheduled. */
+static bool all_have(const struct sl_pmu_info *pmu, const char *name, uint64_t field)
+{
+	SL_CPUSET_EACH(cpu, &pmu->cpus)
+		if (!(sl_cs_etm_register(pmu, cpu, name, UNKNOWN) & field))
+			return false;
+	return true;
+}
+
+bool sl_cs_etm_want_timestamps(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr)
+{
+	return all_have(pmu, "trcidr/trcidr0", SL_TRCIDR0_TSSIZE) &&
+	       (sl_pmu_set_term(pmu, "timestamp", SPARSE_TIMESTAMPS, attr, NULL) == SL_OK ||
+		sl_pmu_set_term(pmu, "timestamp", 1, attr, NULL) == SL_OK);
+}
+
+bool sl_cs_etm_want_context_ids(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr)
+{
+	return all_have(pmu, "trcidr/trcidr2", SL_TRCIDR2_CIDSIZE) &&
+	       sl_pmu_set_term(pmu, "contextid", 1, attr, NULL) == SL_OK;
+}
+
+/* The register cannot be read ahead of time, so it is worked out from the event's options. */
+static uint64_t trcconfigr(const struct sl_pmu_info *pmu, const struct sl_perf_attr *attr)
+{
+	static const struct {
+		const char *term;
+		uint32_t bits;
+	} options[] = {
+		{ "branch_broadcast", SL_TRCCONFIGR_BB },
+		{ "cycacc", SL_TRCCONFIGR_CCI },
+		{ "contextid1", SL_TRCCONFIGR_CID },
+		{ "contextid2", SL_TRCCONFIGR_VMID | SL_TRCCONFIGR_VMIDOPT },
+		{ "timestamp", SL_TRCCONFIGR_TS },
+		{ "retstack", SL_TRCCONFIGR_RS },
+	};
+	uint64_t value = attr->config & LEGACY_TIMESTAMP ? SL_TRCCONFIGR_TS : 0;
+
+	for (size_t i = 0; i < SL_COUNT(options); i++)
+		value |= sl_pmu_get_term(pmu, options[i].term, attr) ? options[i].bits : 0;
+	/* Kernels that cannot trace from EL2 have only this name for contextid1. */
+	if (!(value & SL_TRCCONFIGR_VMID) && sl_pmu_get_term(pmu, "contextid", attr))
+		value |= SL_TRCCONFIGR_CID;
+	return value;
+}
+
+uint64_t sl_cs_etm_legacy_config(const struct sl_pmu_info *pmu, const struct sl_perf_attr *attr)
+{
+	return trcconfigr(pmu, attr) & SL_TRCCONFIGR_TS ? LEGACY_TIMESTAMP : 0;
+}
+
+static void put_tracer(const struct sl_pmu_info *pmu, int cpu, uint64_t config,
+		       struct sl_buffer *record)
+{
+	uint64_t architecture = sl_cs_etm_register(pmu, cpu, "mgmt/trcdevarch", 0);
+	bool is_ete = (architecture & ~(uint64_t)SL_TRCDEVARCH_MINOR) == SL_TRCDEVARCH_ETE;
+	size_t count = is_ete ? SL_CS_ETE_PARAMETERS : SL_CS_ETM4_PARAMETERS;
+	uint64_t parameters[SL_CS_ETE_PARAMETERS] = {
+		[SL_CS_TRCCONFIGR] = config,
+		[SL_CS_TRCTRACEIDR] = sl_legacy_trace_id(cpu % LEGACY_ID_CPUS),
+		[SL_CS_TRCIDR0] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr0", 0),
+		[SL_CS_TRCIDR1] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr1", 0),
+		[SL_CS_TRCIDR2] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr2", 0),
+		[SL_CS_TRCIDR8] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr8", 0),
+		[SL_CS_TRCAUTHSTATUS] = sl_cs_etm_register(pmu, cpu, "mgmt/trcauthstatus", 0),
+		[SL_CS_ETE_TRCDEVARCH] = architecture,
+	};
+
+	parameters[is_ete ? SL_CS_ETE_TS_SOURCE : SL_CS_ETM4_TS_SOURCE] =
+		sl_cs_etm_register(pmu, cpu, "ts_source", UNKNOWN);
+	sl_buffer_add64(record, is_ete ? SL_CS_ETE_MAGIC : SL_CS_ETM4_MAGIC);
+	sl_buffer_add64(record, (uint64_t)cpu);
+	sl_buffer_add64(record, count);
+	sl_buffer_add(record, parameters, count * sizeof(*parameters));
+}
+
+/*
+ * perf 6.1 reads only version 1, whose trace IDs must be the true ones. They are, wherever a CPU
+ * has a legacy ID, because the kernel prefers that. Later readers go by the HW_ID records.
+ */
+enum sl_status sl_cs_etm_describe(const struct sl_pmu_info *pmu, const struct sl_perf_attr *attr,
+				  const struct sl_cpuset *cpus, bool snapshot,
+				  struct sl_buffer *record, struct sl_error *err)
+{
+	const uint64_t config = trcconfigr(pmu, attr);
+	struct sl_perf_auxtrace_info info = { .header.type = SL_RECORD_AUXTRACE_INFO,
+					      .kind = SL_AUX_CS_ETM };
+	struct sl_cs_etm_header header = {
+		.version = sl_cpuset_next(cpus, LEGACY_ID_CPUS - 1) < 0 ? 1 : 2,
+		.cpus = (uint32_t)sl_cpuset_count(cpus),
+		.pmu_type = pmu->type,
+		.snapshot = snapshot,
+	};
+
+	sl_buffer_add(record, &info, sizeof(info));
+	sl_buffer_add(record, &header, sizeof(header));
+	SL_CPUSET_EACH(cpu, cpus)
+		put_tracer(pmu, cpu, config, record);
+	SL_TRY(sl_buffer_check(record, err));
+	if (record->size > SL_PERF_RECORD_MAX)
+		return sl_fail(err, SL_E_LIMIT,
+			       "perf.data cannot describe %u tracers; choose fewer CPUs with -C",
+			       header.cpus);
+	sl_store16(record->data + offsetof(struct perf_event_header, size), (uint16_t)record->size);
+	return SL_OK;
+}

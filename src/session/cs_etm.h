@@ -1,0 +1,29 @@
+/* The cs_etm PMU: its tracers, its usual options, and what a decoder must be told about both. */
+#ifndef SL_SESSION_CS_ETM_H
+#define SL_SESSION_CS_ETM_H
+
+#include "session/pmus.h"
+
+#define SL_CS_ETM "cs_etm"
+
+/* Fails, with the cause and the fix, if the kernel has no such PMU. */
+enum sl_status sl_cs_etm_find(const struct sl_pmus *pmus, const struct sl_pmu_info **pmu,
+			      struct sl_error *err);
+/* The CPUs that have an ETMv4 or ETE. */
+struct sl_cpuset sl_cs_etm_tracers(const struct sl_pmu_info *pmu);
+/* A register of @cpu's tracer, such as "trcidr/trcidr0"; @otherwise if it cannot be read. */
+uint64_t sl_cs_etm_register(const struct sl_pmu_info *pmu, int cpu, const char *name,
+			    uint64_t otherwise);
+
+/* Each turns its option on, if the tracers have it, and says whether they do. */
+bool sl_cs_etm_want_timestamps(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr);
+bool sl_cs_etm_want_context_ids(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr);
+/* The config bits that old releases of perf look for in a capture made with @attr. */
+uint64_t sl_cs_etm_legacy_config(const struct sl_pmu_info *pmu, const struct sl_perf_attr *attr);
+
+/* Builds the AUXTRACE_INFO record for @cpus in an empty buffer. */
+enum sl_status sl_cs_etm_describe(const struct sl_pmu_info *pmu, const struct sl_perf_attr *attr,
+				  const struct sl_cpuset *cpus, bool snapshot,
+				  struct sl_buffer *record, struct sl_error *err);
+
+#endif

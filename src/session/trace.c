@@ -1,0 +1,185 @@
+#include "session/trace.h"
+
+#include "base/parse.h"
+#include "capture/kcore.h"
+#include "session/cs_etm.h"
+#include "session/duty.h"
+#include "session/trace_plan.h"
+
+/* A core fills the default buffer in some tens of milliseconds. */
+#define USUAL_DRAIN_INTERVAL (10 * SL_MILLISECOND)
+
+/* A kernel that does not drain on request drains when a thread is switched out, or on our timer. */
+static enum sl_status choose_drain(const struct sl_trace_plan *plan,
+				   struct sl_recorder_options *recording, struct sl_error *err)
+{
+	const char *drain = plan->options->drain ? plan->options->drain : "auto";
+	const struct sl_target *target = plan->target;
+	bool automatic = strcmp(drain, "auto") == 0;
+	uint64_t interval = 0;
+
+	if (!automatic && strcmp(drain, "switch") != 0 &&
+	    (sl_parse_time(drain, &interval, NULL) != SL_OK || !interval))
+		return sl_fail(err, SL_E_INVALID,
+			       "--drain takes auto, switch or a time such as 5ms, and not '%s'",
+			       drain);
+	if (sl_kernel_can(target->kernel, SL_CAN_DRAIN_LOSSLESSLY))
+		return sl_kernel_set_option(target->kernel, "drain", drain, err);
+	if (recording->snapshot)
+		return SL_OK;
+	recording->drain_interval = automatic ? USUAL_DRAIN_INTERVAL : interval;
+	recording->drain_all = interval && !target->unbound;
+	if (automatic)
+		sl_warn(target->log,
+			"real hardware does not wait for a full sink, so trace can be lost; "
+			"the report says if any was");
+	else if (recording->drain_all)
+		sl_warn(target->log,
+			"each timed drain stops the tracers for a moment, and what runs "
+			"then is not traced; --per-thread avoids that");
+	return SL_OK;
+}
+
+static enum sl_status scope_triggers(const struct sl_trace_plan *plan, struct sl_error *err)
+{
+	const struct sl_target *target = plan->target;
+	bool nested = plan->options->only.count;
+
+	if (sl_kernel_can(target->kernel, SL_CAN_NEST_TRIGGERS))
+		return sl_kernel_scope_triggers(
+			target->kernel, nested ? SL_TRIGGERS_NESTED : SL_TRIGGERS_PER_THREAD, err);
+	if (nested)
+		sl_warn(target->log,
+			"this kernel's triggers do not nest, so --only pauses at the first "
+			"return of a function that recurses");
+	return SL_OK;
+}
+
+static enum sl_status describe_tracers(const struct sl_trace_plan *plan,
+				       struct sl_recorder *recorder, bool snapshot,
+				       struct sl_error *err)
+{
+	struct sl_cpuset cpus = sl_recorder_traced_cpus(recorder);
+	struct sl_buffer record = { 0 };
+	enum sl_status status = sl_cs_etm_describe(plan->pmu, sl_trace_plan_attr(plan, 0), &cpus,
+						   snapshot, &record, err);
+
+	if (status == SL_OK)
+		status = sl_recorder_add(recorder, (const void *)record.data, err);
+	sl_buffer_free(&record);
+	return status;
+}
+
+/* Events of one name come from one trigger, which has fired if any of them has. */
+static uint64_t count_trigger(const struct sl_trace_plan *plan, struct sl_recorder *recorder,
+			      size_t *index)
+{
+	const char *name = plan->events.items[*index].name;
+	uint64_t overflows = 0;
+
+	for (; *index < plan->events.count && strcmp(plan->events.items[*index].name, name) == 0;
+	     ++*index)
+		overflows += sl_recorder_count(recorder, *index) /
+			     sl_trace_plan_attr(plan, *index)->sample_period;
+	return overflows;
+}
+
+static void warn_of_idle_triggers(const struct sl_trace_plan *plan, struct sl_recorder *recorder)
+{
+	for (size_t index = 1; index < plan->events.count;) {
+		const size_t first = index;
+		const char *name = plan->events.items[first].name;
+
+		if (count_trigger(plan, recorder, &index) || sl_trace_plan_attr(plan, first)->freq)
+			continue;
+		if (sl_trace_plan_attr(plan, first)->aux_action & SL_AUX_RESUME)
+			sl_warn(plan->target->log,
+				"%s was never reached, so it never resumed the trace", name);
+		else if (plan->roles.items[first] == SL_ROLE_SNAPSHOT)
+			sl_warn(plan->target->log,
+				"%s was never reached, so the snapshot is of the end", name);
+	}
+}
+
+static void sum_up(const struct sl_trace_plan *plan, struct sl_recorder *recorder,
+		   struct sl_trace_result *result)
+{
+	for (size_t i = 0; i < plan->roles.count; i++)
+		result->paced |= plan->roles.items[i] == SL_ROLE_PACER;
+	if (!sl_kernel_instructions(plan->target->kernel, &result->instructions) && result->paced &&
+	    plan->options->duty != 0)
+		result->instructions = sl_recorder_count(recorder, plan->events.count - 1);
+	warn_of_idle_triggers(plan, recorder);
+}
+
+static enum sl_status record(const struct sl_trace_plan *plan,
+			     const struct sl_recorder_options *recording,
+			     struct sl_trace_result *result, struct sl_error *err)
+{
+	struct sl_recorder *recorder;
+	enum sl_status status;
+
+	SL_TRY(sl_target_start(plan->target, err));
+	SL_TRY(sl_recorder_new(plan->target, recording, &recorder, err));
+	status = describe_tracers(plan, recorder, recording->snapshot, err);
+	if (status == SL_OK)
+		status = sl_recorder_run(recorder, &result->totals, err);
+	if (status == SL_OK)
+		sum_up(plan, recorder, result);
+	sl_recorder_free(recorder);
+	return status;
+}
+
+/* The kernel patches itself, so the file that it was loaded from is not what ran. */
+static void save_kernel(const struct sl_trace_plan *plan, const char *capture)
+{
+	struct sl_error failure;
+
+	if (sl_trace_plan_attr(plan, 0)->exclude_kernel)
+		return;
+	if (sl_kernel_info(plan->target->kernel)->modelled)
+		sl_warn(plan->target->log,
+			"a virtual board runs no kernel code, so none was traced; "
+			"'sightline vm' boots a real kernel");
+	else if (sl_kcore_save(capture, "/proc", &failure) != SL_OK)
+		sl_warn(plan->target->log, "the kernel's code was not saved: %s", failure.message);
+}
+
+static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trace_result *result,
+				struct sl_error *err)
+{
+	const struct sl_trace_options *options = plan->options;
+	const struct sl_cpuset tracers = sl_cs_etm_tracers(plan->pmu);
+	struct sl_recorder_options recording = {
+		.output = options->output ? options->output : SL_DEFAULT_CAPTURE,
+		.new_writer = sl_perf_writer_new,
+		.sizes = options->sizes,
+		.events = &plan->events,
+		.roles = plan->roles.items,
+		.switches = true,
+		.code = true,
+		.snapshot = options->snapshot || options->snapshot_on.count,
+		.described_config = sl_cs_etm_legacy_config(plan->pmu, sl_trace_plan_attr(plan, 0)),
+		.tracers = &tracers,
+	};
+
+	SL_TRY(choose_drain(plan, &recording, err));
+	SL_TRY(scope_triggers(plan, err));
+	sl_duty_check(plan->target, &plan->events);
+	SL_TRY(record(plan, &recording, result, err));
+	save_kernel(plan, recording.output);
+	return SL_OK;
+}
+
+enum sl_status sl_trace(struct sl_target *target, const struct sl_trace_options *options,
+			struct sl_trace_result *result, struct sl_error *err)
+{
+	struct sl_trace_plan plan;
+	enum sl_status status = sl_trace_plan_make(&plan, target, options, err);
+
+	*result = (struct sl_trace_result){ 0 };
+	if (status == SL_OK)
+		status = carry_out(&plan, result, err);
+	sl_trace_plan_free(&plan);
+	return status;
+}

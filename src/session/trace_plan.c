@@ -1,0 +1,287 @@
+#include "session/trace_plan.h"
+
+#include <stdio.h>
+
+#include "session/cs_etm.h"
+#include "session/duty.h"
+#include "session/event_names.h"
+#include "session/filters.h"
+#include "session/triggers.h"
+
+#define USUAL_FREQUENCY 4000
+#define TRIGGER_ACTIONS (SL_AUX_PAUSE | SL_AUX_RESUME)
+
+/* A kind of trigger, and the option that asks for it. */
+struct use {
+	const char *option;
+	uint32_t action; /* 0 for a snapshot. */
+};
+
+static bool is_tracer(const struct sl_trace_plan *plan, size_t index)
+{
+	return plan->events.items[index].forms.items[0].pmu == plan->pmu;
+}
+
+static void move_to_front(sl_event_list *events, size_t index)
+{
+	struct sl_event_spec moved = events->items[index];
+
+	memmove(events->items + 1, events->items, index * sizeof(moved));
+	events->items[0] = moved;
+	SL_VEC_EACH(event, events)
+		event->leader =
+			event->leader == index ? 0 : event->leader + (event->leader < index);
+}
+
+static enum sl_status parse_events(struct sl_trace_plan *plan, struct sl_error *err)
+{
+	const struct sl_pmus *pmus = &plan->target->pmus;
+	size_t tracers = 0, index;
+
+	SL_VEC_EACH(text, &plan->options->events)
+		SL_TRY(sl_events_parse(pmus, strcmp(*text, SL_CS_ETM) ? *text : SL_CS_ETM "//",
+				       &plan->events, err));
+	index = plan->events.count;
+	for (size_t i = 0; i < plan->events.count; i++) {
+		tracers += is_tracer(plan, i);
+		index = is_tracer(plan, i) ? i : index;
+	}
+	if (!tracers)
+		SL_TRY(sl_events_parse(pmus, SL_CS_ETM "//u", &plan->events, err));
+	if (tracers > 1 || plan->events.items[index].leader != index)
+		return sl_fail(err, SL_E_INVALID, "name cs_etm once, and first in its group");
+	move_to_front(&plan->events, index);
+	return SL_OK;
+}
+
+static bool mentions(const struct sl_trace_plan *plan, const char *term)
+{
+	SL_VEC_EACH(text, &plan->options->events)
+		if (strstr(*text, term))
+			return true;
+	return false;
+}
+
+static void keep_to_user_code(struct sl_event_spec *event)
+{
+	SL_VEC_EACH(form, &event->forms)
+		if (!event->levels_given)
+			form->attr.exclude_kernel = form->attr.exclude_hv = 1;
+}
+
+static enum sl_status choose_sink(struct sl_trace_plan *plan, struct sl_error *err)
+{
+	struct sl_event_spec *tracer = plan->events.items;
+
+	if (!plan->options->sink)
+		return SL_OK;
+	return sl_event_set_sink(tracer->forms.items,
+				 plan->options->sink + (plan->options->sink[0] == '@'), err);
+}
+
+static enum sl_status set_up_tracer(struct sl_trace_plan *plan, struct sl_error *err)
+{
+	struct sl_perf_attr *attr = sl_trace_plan_attr(plan, 0);
+
+	keep_to_user_code(plan->events.items);
+	attr->freq = 0;
+	attr->sample_period = 1;
+	if (!mentions(plan, "timestamp"))
+		sl_cs_etm_want_timestamps(plan->pmu, attr);
+	if (!mentions(plan, "contextid") && !sl_cs_etm_want_context_ids(plan->pmu, attr) &&
+	    !plan->target->unbound)
+		sl_warn(plan->target->log,
+			"these tracers have no context IDs, so threads are told apart "
+			"only by switch records; --per-thread is exact");
+	SL_TRY(choose_sink(plan, err));
+	return sl_vec_push(&plan->roles, SL_ROLE_AUX) ? SL_OK : sl_fail_memory(err);
+}
+
+/* Events beside cs_etm sample as in perf, which also puts triggers into its group unasked. */
+static enum sl_status set_up_others(struct sl_trace_plan *plan, struct sl_error *err)
+{
+	for (size_t i = 1; i < plan->events.count; i++) {
+		struct sl_event_spec *event = &plan->events.items[i];
+		bool counts = sl_trigger_is_counter(event);
+
+		if (sl_trace_plan_attr(plan, i)->aux_action & TRIGGER_ACTIONS ||
+		    plan->events.items[event->leader].leader == 0)
+			event->leader = 0;
+		SL_VEC_EACH(form, &event->forms) {
+			if (!form->attr.sample_period) {
+				form->attr.freq = counts;
+				form->attr.sample_period = counts ? USUAL_FREQUENCY : 1;
+			}
+			if (form->attr.freq)
+				form->attr.sample_type |= PERF_SAMPLE_PERIOD;
+		}
+		if (!sl_vec_push(&plan->roles, SL_ROLE_SAMPLES))
+			return sl_fail_memory(err);
+	}
+	return SL_OK;
+}
+
+static enum sl_status add_filters(struct sl_trace_plan *plan, struct sl_error *err)
+{
+	const sl_texts *filters = &plan->options->filters;
+	struct sl_buffer resolved = { 0 };
+	enum sl_status status = SL_OK;
+
+	for (size_t i = 0; i < filters->count && status == SL_OK; i++)
+		status = sl_filters_resolve(&plan->files, filters->items[i], &resolved, err);
+	plan->events.items[0].filter = resolved.data;
+	if (status == SL_OK && plan->target->cpu_wide && strchr(sl_buffer_text(&resolved), '@'))
+		status = sl_fail(
+			err, SL_E_UNSUPPORTED,
+			"a file is filtered in one process's addresses; leave out -a and -C");
+	if (status != SL_OK)
+		sl_error_prefix(err, "--filter");
+	return status;
+}
+
+static enum sl_status enlist(struct sl_trace_plan *plan, size_t index, struct use use,
+			     struct sl_error *err)
+{
+	struct sl_event_spec *event = &plan->events.items[index];
+	enum sl_event_role role = sl_trigger_is_counter(event) ? SL_ROLE_PACER : SL_ROLE_SILENT;
+
+	if (use.action)
+		event->leader = 0;
+	if (role == SL_ROLE_PACER && sl_trace_plan_attr(plan, 0)->exclude_kernel &&
+	    sl_trace_plan_attr(plan, index)->type != PERF_TYPE_SOFTWARE)
+		keep_to_user_code(event);
+	SL_VEC_EACH(form, &event->forms)
+		form->attr.aux_action = use.action;
+	return sl_vec_push(&plan->roles, use.action ? role : SL_ROLE_SNAPSHOT)
+		       ? SL_OK
+		       : sl_fail_memory(err);
+}
+
+static enum sl_status add_trigger(struct sl_trace_plan *plan, struct use use, const char *when,
+				  struct sl_error *err)
+{
+	size_t first = plan->events.count;
+	enum sl_status status = sl_trigger_parse(&plan->files, when, &plan->events, err);
+
+	for (size_t i = first; i < plan->events.count && status == SL_OK; i++)
+		status = enlist(plan, i, use, err);
+	if (status != SL_OK)
+		sl_error_prefix(err, "%s %s", use.option, when);
+	return status;
+}
+
+static enum sl_status add_triggers(struct sl_trace_plan *plan, struct use use,
+				   const sl_texts *whens, struct sl_error *err)
+{
+	SL_VEC_EACH(when, whens)
+		SL_TRY(add_trigger(plan, use, *when, err));
+	return SL_OK;
+}
+
+static enum sl_status add_only(struct sl_trace_plan *plan, const char *function,
+			       struct sl_error *err)
+{
+	char *end;
+	enum sl_status status;
+
+	SL_TRY(add_trigger(plan, (struct use){ "--only", SL_AUX_RESUME }, function, err));
+	if (!sl_vec_last(&plan->events)->probe_path ||
+	    sl_trace_plan_attr(plan, plan->events.count - 1)->config & SL_UPROBE_RETURN)
+		return sl_fail(
+			err, SL_E_INVALID,
+			"--only takes a function's name; for '%s' use --resume-on and --pause-on",
+			function);
+	if (asprintf(&end, "%s" SL_ON_RETURN, function) < 0)
+		return sl_fail_memory(err);
+	status = add_trigger(plan, (struct use){ "--only", SL_AUX_PAUSE }, end, err);
+	free(end);
+	return status;
+}
+
+/* Instructions and not cycles, so that each has the same chance to be in the profile. */
+static enum sl_status add_pacer(struct sl_trace_plan *plan, uint32_t action, uint64_t period,
+				struct sl_error *err)
+{
+	char when[64];
+
+	snprintf(when, sizeof(when), "instructions/period=%llu/", (unsigned long long)period);
+	return add_trigger(plan, (struct use){ "--duty", action }, when, err);
+}
+
+static enum sl_status add_duty(struct sl_trace_plan *plan, struct sl_error *err)
+{
+	double percent = plan->options->duty;
+	struct sl_duty duty;
+
+	if (percent == 0 || percent > 100 - SL_LEAST_DUTY)
+		return SL_OK;
+	duty = sl_duty_choose(percent / 100, sl_duty_shortest_period(plan->target->kernel));
+	if (duty.resume_period > duty.pause_period)
+		sl_trace_plan_attr(plan, 0)->aux_action |= SL_AUX_START_PAUSED;
+	SL_TRY(add_pacer(plan, SL_AUX_RESUME, duty.resume_period, err));
+	return add_pacer(plan, SL_AUX_PAUSE, duty.pause_period, err);
+}
+
+static bool ends_a_pause(const struct sl_trace_options *options, const char *resume)
+{
+	SL_VEC_EACH(pause, &options->pause_on)
+		if (strncmp(resume, *pause, strlen(*pause)) == 0 &&
+		    strcmp(resume + strlen(*pause), SL_ON_RETURN) == 0)
+			return true;
+	return false;
+}
+
+/* "--pause-on f --resume-on f:return" cuts f out of a trace that is otherwise running. */
+static bool starts_paused(const struct sl_trace_options *options)
+{
+	SL_VEC_EACH(resume, &options->resume_on)
+		if (!ends_a_pause(options, *resume))
+			return true;
+	return options->only.count;
+}
+
+static enum sl_status check_options(const struct sl_trace_options *options, struct sl_error *err)
+{
+	int kinds = (options->resume_on.count || options->pause_on.count) +
+		    (options->only.count > 0) + (options->duty != 0);
+
+	if (kinds > 1)
+		return sl_fail(err, SL_E_INVALID,
+			       "--only, --duty and --resume-on with --pause-on each decide when to "
+			       "trace; choose one of them");
+	if (options->duty != 0 && !(options->duty >= SL_LEAST_DUTY && options->duty <= 100))
+		return sl_fail(err, SL_E_INVALID, "--duty must be between %g and 100 percent",
+			       SL_LEAST_DUTY);
+	return SL_OK;
+}
+
+enum sl_status sl_trace_plan_make(struct sl_trace_plan *plan, struct sl_target *target,
+				  const struct sl_trace_options *options, struct sl_error *err)
+{
+	*plan = (struct sl_trace_plan){ .target = target,
+					.options = options,
+					.files.target = target };
+	SL_TRY(check_options(options, err));
+	SL_TRY(sl_cs_etm_find(&target->pmus, &plan->pmu, err));
+	SL_TRY(parse_events(plan, err));
+	SL_TRY(set_up_tracer(plan, err));
+	SL_TRY(set_up_others(plan, err));
+	SL_TRY(add_filters(plan, err));
+	SL_TRY(add_triggers(plan, (struct use){ "--resume-on", SL_AUX_RESUME }, &options->resume_on,
+			    err));
+	SL_TRY(add_triggers(plan, (struct use){ "--pause-on", SL_AUX_PAUSE }, &options->pause_on,
+			    err));
+	SL_TRY(add_triggers(plan, (struct use){ "--snapshot-on", 0 }, &options->snapshot_on, err));
+	SL_VEC_EACH(function, &options->only)
+		SL_TRY(add_only(plan, *function, err));
+	if (starts_paused(options))
+		sl_trace_plan_attr(plan, 0)->aux_action |= SL_AUX_START_PAUSED;
+	return add_duty(plan, err);
+}
+
+void sl_trace_plan_free(struct sl_trace_plan *plan)
+{
+	sl_events_free(&plan->events);
+	sl_vec_free(&plan->roles);
+	sl_program_files_free(&plan->files);
+}
