@@ -17,6 +17,7 @@
 #include "kernel/backend.h"
 #include "kernel/hotplug.h"
 #include "kernel/process.h"
+#include "kernel/uprobe_events.h"
 
 /* Bounds the wait for a signal that came just before the poll. */
 #define LONGEST_POLL (100 * SL_MILLISECOND)
@@ -38,6 +39,7 @@ struct host {
 	SL_VEC(struct pollfd) polls;
 	struct sl_process process;
 	struct sl_hotplug hotplug;
+	sl_uprobe_events uprobes;
 };
 
 static struct host *host_of(struct sl_kernel *kernel)
@@ -110,10 +112,12 @@ static enum sl_status host_open(struct sl_kernel *kernel, const struct sl_perf_a
 				pid_t pid, int cpu, int leader, int *event, struct sl_error *err)
 {
 	struct host *host = host_of(kernel);
+	struct sl_perf_attr adapted = *attr;
 	int fd, errnum;
 
+	SL_TRY(sl_uprobe_events_adapt(&host->uprobes, kernel, &adapted, err));
 	do {
-		struct sl_perf_attr copy = *attr; /* The kernel may write to it. */
+		struct sl_perf_attr copy = adapted; /* The kernel may write to it. */
 
 		fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu, leader,
 				  PERF_FLAG_FD_CLOEXEC);
@@ -325,6 +329,7 @@ static void host_free(struct sl_kernel *kernel)
 	sl_process_end(&host->process);
 	for (size_t fd = 0; fd < host->descriptors.count; fd++)
 		host_close(kernel, (int)fd);
+	sl_uprobe_events_free(&host->uprobes);
 	sl_hotplug_close(&host->hotplug);
 	sl_vec_free(&host->descriptors);
 	sl_vec_free(&host->polls);
