@@ -1,10 +1,15 @@
 /* The recorder's part in moving trace: from sinks to AUX rings, and from there to the capture. */
+#include "session/cs_etm.h"
 #include "session/recorder_parts.h"
 
 static enum sl_status write_record(struct sl_recorder *recorder, const struct sl_station *station,
 				   struct sl_aux_record record, struct sl_error *err)
 {
 	record.aux.offset += station->aux_base;
+	/* perf 6.1 finds a thread's trace only by a record with no CPU. Frames say which it was. */
+	if (station->cpu < 0 && !(record.aux.flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW) &&
+	    sl_cpuset_next(&recorder->target->pmus.present, SL_LEGACY_ID_CPUS - 1) < 0)
+		record.trailer.cpu = UINT32_MAX;
 	return recorder->writer->ops->record(recorder->writer, station->cpu, &record.aux.header,
 					     err);
 }

@@ -7,7 +7,6 @@
 
 #define CORESIGHT_DEVICES "/sys/bus/coresight/devices"
 #define LEGACY_TIMESTAMP  SL_BIT64(28)
-#define LEGACY_ID_CPUS	  48
 /* Timestamps at syncs, exceptions and gaps only. The lower levels add ever more between those. */
 #define SPARSE_TIMESTAMPS 15
 #define UNKNOWN		  UINT64_MAX
@@ -119,7 +118,7 @@ static void put_tracer(const struct sl_pmu_info *pmu, int cpu, uint64_t config,
 	size_t count = is_ete ? SL_CS_ETE_PARAMETERS : SL_CS_ETM4_PARAMETERS;
 	uint64_t parameters[SL_CS_ETE_PARAMETERS] = {
 		[SL_CS_TRCCONFIGR] = config,
-		[SL_CS_TRCTRACEIDR] = sl_legacy_trace_id(cpu % LEGACY_ID_CPUS),
+		[SL_CS_TRCTRACEIDR] = sl_legacy_trace_id(cpu % SL_LEGACY_ID_CPUS),
 		[SL_CS_TRCIDR0] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr0", 0),
 		[SL_CS_TRCIDR1] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr1", 0),
 		[SL_CS_TRCIDR2] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr2", 0),
@@ -148,7 +147,7 @@ enum sl_status sl_cs_etm_describe(const struct sl_pmu_info *pmu, const struct sl
 	struct sl_perf_auxtrace_info info = { .header.type = SL_RECORD_AUXTRACE_INFO,
 					      .kind = SL_AUX_CS_ETM };
 	struct sl_cs_etm_header header = {
-		.version = sl_cpuset_next(cpus, LEGACY_ID_CPUS - 1) < 0 ? 1 : 2,
+		.version = sl_cpuset_next(cpus, SL_LEGACY_ID_CPUS - 1) < 0 ? 1 : 2,
 		.cpus = (uint32_t)sl_cpuset_count(cpus),
 		.pmu_type = pmu->type,
 		.snapshot = snapshot,

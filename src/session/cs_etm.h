@@ -5,6 +5,8 @@
 #include "session/pmus.h"
 
 #define SL_CS_ETM "cs_etm"
+/* How many CPUs can each have a trace ID of their own, by the old rule. */
+#define SL_LEGACY_ID_CPUS 48
 
 /* Fails, with the cause and the fix, if the kernel has no such PMU. */
 enum sl_status sl_cs_etm_find(const struct sl_pmus *pmus, const struct sl_pmu_info **pmu,

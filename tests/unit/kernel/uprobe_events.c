@@ -34,7 +34,8 @@ TEST(a_program_can_fork_under_an_inherited_uprobe)
 
 	if (access(DEFINITIONS, W_OK) != 0)
 		test_skip("it needs root and tracefs");
-	assert_ok(sl_kernel_new(&(struct sl_kernel_choice){ .board = "host" }, &kernel, &test_error));
+	assert_ok(
+		sl_kernel_new(&(struct sl_kernel_choice){ .board = "host" }, &kernel, &test_error));
 	assert_ok(sl_pmus_load(&pmus, kernel, &test_error));
 	attr = probe_on_entry(&pmus, "/bin/true");
 	assert_ok(sl_kernel_start(kernel, argv, &pid, &test_error));
