@@ -48,6 +48,14 @@ INLINE size_t peek_address(const struct loop *loop, uint64_t *address)
 	return header == SL_ETM4_ADDRESS_64_IS0 ? 9 : 0;
 }
 
+INLINE void pass_address(struct loop *loop, uint64_t address, size_t size)
+{
+	loop->history[2] = loop->history[1];
+	loop->history[1] = loop->history[0];
+	loop->history[0] = address;
+	loop->at += size;
+}
+
 /* The size of the timing packet at @at if nobody needs more than its value, or else 0. */
 static size_t pass_timing(struct sl_trace_stream *stream, const uint8_t *at)
 {
@@ -88,10 +96,7 @@ INLINE bool take_other(struct sl_trace_stream *stream, struct loop *loop, bool c
 			 (uint64_t)sl_state_node(loop->state) << 32 | node, 1);
 	loop->state = sl_state_of(node);
 	loop->region = graph->landing_regions[slot];
-	loop->history[2] = loop->history[1];
-	loop->history[1] = loop->history[0];
-	loop->history[0] = address;
-	loop->at += size;
+	pass_address(loop, address, size);
 	return true;
 }
 
@@ -196,14 +201,36 @@ static void walk(struct sl_trace_stream *stream, struct loop *shared)
 	*shared = loop;
 }
 
+/* Passes over trace that stays in the same image that cannot be read, as all of a kernel's may. */
+static void pass_missing(struct sl_trace_stream *stream, struct loop *loop)
+{
+	while (loop->at < loop->limit) {
+		uint64_t address;
+		struct sl_spot spot;
+		size_t size;
+
+		if (*loop->at >= SL_ETM4_ATOM_6) {
+			loop->at++;
+			continue;
+		}
+		size = peek_address(loop, &address);
+		if (!size || loop->at[size] < SL_ETM4_ATOM_6)
+			return;
+		spot = sl_find_spot(stream, address);
+		if (spot.node ||
+		    (spot.region ? spot.region->image : NULL) != stream->state.missing_image)
+			return;
+		pass_address(loop, address, size);
+	}
+}
+
 static bool is_plain(const struct sl_trace_stream *stream)
 {
 	const struct sl_stream_state *state = &stream->state;
 	const struct sl_dialect *dialect = &stream->setup->dialect;
 
-	return state->position == SL_AT_PC && state->has_context && !state->narrow &&
-	       !state->waiting.kind && !state->handler_due && !state->in_missing_code &&
-	       !dialect->speculation && !dialect->return_stack;
+	return state->has_context && !state->narrow && !state->waiting.kind &&
+	       !state->handler_due && !dialect->speculation && !dialect->return_stack;
 }
 
 static void leave(struct sl_trace_stream *stream, const struct loop *loop)
@@ -212,7 +239,6 @@ static void leave(struct sl_trace_stream *stream, const struct loop *loop)
 	const struct sl_node *node = &worker->graph.nodes.items[sl_state_node(loop->state)];
 	struct sl_stream_state *state = &stream->state;
 
-	memcpy(state->parser.history, loop->history, sizeof(loop->history));
 	stream->ledger.account.instructions += loop->instructions;
 	stream->ledger.account.taken_branches += loop->taken;
 	state->pc = loop->region->address + node->start;
@@ -224,25 +250,34 @@ static void leave(struct sl_trace_stream *stream, const struct loop *loop)
 		state->branch = sl_node_branch(node);
 }
 
+static void follow_code(struct sl_trace_stream *stream, struct loop *loop)
+{
+	struct sl_spot spot = sl_find_spot(stream, stream->state.pc);
+
+	if (!spot.node)
+		return;
+	loop->state = sl_state_of(spot.node);
+	loop->region = spot.region;
+	if (stream->worker->setup->mode == SL_DECODE_COUNTS)
+		count(stream, loop);
+	else
+		walk(stream, loop);
+	leave(stream, loop);
+}
+
 size_t sl_decode_fast(struct sl_trace_stream *stream, const uint8_t *bytes, size_t size)
 {
-	struct sl_spot spot;
-	struct loop loop;
+	struct sl_stream_state *state = &stream->state;
+	struct loop loop = { .at = bytes };
 
 	if (size <= MARGIN || !is_plain(stream))
 		return 0;
-	spot = sl_find_spot(stream, stream->state.pc);
-	if (!spot.node)
-		return 0;
-	loop = (struct loop){ .at = bytes,
-			      .limit = bytes + size - MARGIN,
-			      .state = sl_state_of(spot.node),
-			      .region = spot.region };
-	memcpy(loop.history, stream->state.parser.history, sizeof(loop.history));
-	if (stream->worker->setup->mode == SL_DECODE_COUNTS)
-		count(stream, &loop);
-	else
-		walk(stream, &loop);
-	leave(stream, &loop);
+	loop.limit = bytes + size - MARGIN;
+	memcpy(loop.history, state->parser.history, sizeof(loop.history));
+	if (state->position == SL_AT_PC && !state->in_missing_code)
+		follow_code(stream, &loop);
+	else if (state->position == SL_NOWHERE && state->in_missing_code)
+		pass_missing(stream, &loop);
+	memcpy(state->parser.history, loop.history, sizeof(loop.history));
 	return (size_t)(loop.at - bytes);
 }

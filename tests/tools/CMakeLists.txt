@@ -12,3 +12,9 @@ target_link_libraries(peak-memory PRIVATE sightline-flags)
 file(GLOB decode_check_sources CONFIGURE_DEPENDS decode-check/*.c)
 add_executable(decode-check ${decode_check_sources})
 target_link_libraries(decode-check PRIVATE sightline-static)
+
+add_executable(opencsd-judge opencsd-judge.c open-trace.c)
+target_link_libraries(opencsd-judge PRIVATE sightline-static opencsd_c_api)
+
+add_executable(ordered-ranges ordered-ranges.c open-trace.c)
+target_link_libraries(ordered-ranges PRIVATE sightline-static)
