@@ -5,9 +5,11 @@
 #include "base/cpuset.h"
 #include "capture/capture.h"
 
+typedef SL_VEC(int32_t) sl_id_list;
+
 /* The part of a capture that is wanted. All zeroes is all of it. */
 struct sl_selection {
-	SL_VEC(int32_t) pids, tids; /* A thread in either list is wanted. */
+	sl_id_list pids, tids; /* A thread in either list is wanted. */
 	struct sl_cpuset cpus;
 	uint64_t from, until; /* In the capture's time. .until is exclusive, or 0 for the end. */
 };

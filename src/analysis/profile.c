@@ -73,6 +73,7 @@ static void merge_edges(struct sl_profile *profile)
 enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_block block,
 				    struct sl_error *err)
 {
+	profile->images = block.image->set;
 	if (profile->blocks.count > 2 * profile->blocks_merged + MERGE_FLOOR)
 		merge_blocks(profile);
 	return sl_vec_push(&profile->blocks, block) ? SL_OK : sl_fail_memory(err);
@@ -204,6 +205,7 @@ static enum sl_status add_trace(struct sl_profile *profile, struct sl_capture *c
 enum sl_status sl_profile_add(struct sl_profile *profile, struct sl_capture *capture,
 			      const struct sl_input *input, struct sl_error *err)
 {
+	profile->images = input->read.images;
 	SL_TRY(sl_account_add_capture(&profile->account, capture, err));
 	if (capture->pieces.count)
 		SL_TRY(add_trace(profile, capture, input, err));
@@ -259,6 +261,20 @@ enum sl_status sl_profile_read(struct sl_profile *profile, const struct sl_input
 		SL_TRY(status);
 	}
 	return sl_profile_finish(profile, err);
+}
+
+enum sl_status sl_profile_check(const struct sl_profile *profile, struct sl_error *err)
+{
+	if (profile->traced.sum)
+		return SL_OK;
+	SL_VEC_EACH(measure, &profile->sampled)
+		if (measure->samples)
+			return SL_OK;
+	SL_TRY(sl_account_check(&profile->account, err));
+	return sl_fail(err, SL_E_NOT_FOUND,
+		       "nothing in %s fits --pid, --tid, --cpu and --time; "
+		       "'sightline report --by thread,cpu' shows what it holds",
+		       profile->account.path);
 }
 
 static void free_measure(struct sl_measure *measure)

@@ -60,6 +60,7 @@ struct sl_profile_thread {
 /* Set .with_edges if those are wanted, and leave the rest zero. */
 struct sl_profile {
 	bool with_edges;
+	const struct sl_images *images; /* NULL while the profile is empty. */
 	struct sl_account account;
 	struct sl_functions functions;
 	SL_VEC(struct sl_profile_thread) threads;
@@ -75,7 +76,7 @@ struct sl_profile {
 };
 
 /*
- * Reads every capture of @input. An empty result is no failure here: see sl_account_check(). Free
+ * Reads every capture of @input. An empty result is no failure here: see sl_profile_check(). Free
  * the profile even if this fails, and before the input's images.
  */
 enum sl_status sl_profile_read(struct sl_profile *profile, const struct sl_input *input,
@@ -88,6 +89,8 @@ enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_block 
 enum sl_status sl_profile_add_edge(struct sl_profile *profile, struct sl_edge edge,
 				   struct sl_error *err);
 enum sl_status sl_profile_finish(struct sl_profile *profile, struct sl_error *err);
+/* Fails, with the reason, if the captures or the selected part of them gave nothing. */
+enum sl_status sl_profile_check(const struct sl_profile *profile, struct sl_error *err);
 void sl_profile_free(struct sl_profile *profile);
 
 /* The index of @thread, which may be NULL, among the profile's. */

@@ -10,6 +10,9 @@
 	X(trace) \
 	X(stat) \
 	/* Reading */ \
+	X(report) \
+	X(dump) \
+	X(export) \
 	/* Boards */ \
 	X(list) \
 	X(doctor)

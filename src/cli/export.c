@@ -1,0 +1,76 @@
+#include "export/export.h"
+
+#include "cli/commands.h"
+#include "cli/read.h"
+
+struct settings {
+	const struct sl_export_format *format;
+	struct sl_export request;
+};
+
+static enum sl_status set_format(void *field, const char *value, struct sl_error *err)
+{
+	return sl_export_format_named(value, field, err);
+}
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct cli_option options[] = {
+	{ 'f', "format", "FORMAT", set_format, AT(format), "one of those above" },
+	{ 'o', "output", "OUT", cli_set_text, AT(request.output),
+	  "where to write it; - is standard output" },
+	{ 0, "binary", "NAME", cli_set_text, AT(request.binary),
+	  "the program or library, for formats that describe one" },
+	{ 0 },
+};
+
+static void describe_formats(struct sl_buffer *text)
+{
+	const struct sl_export_format *format;
+
+	sl_buffer_printf(text, "Writes captures in another format:\n");
+	for (size_t i = 0; (format = sl_export_format_at(i)); i++)
+		sl_buffer_printf(text, "\n  %-14s%s", format->name, format->summary);
+}
+
+static int export(struct cli_read *read, struct settings *settings)
+{
+	struct sl_error err;
+
+	if (!settings->format || !settings->request.output) {
+		cli_say("export needs %s; see 'sightline export --help'",
+			settings->format ? "-o OUT" : "--format FORMAT");
+		return CLI_USAGE;
+	}
+	settings->request.input = &read->input;
+	if (settings->format->write(&settings->request, &err) != SL_OK)
+		return cli_read_fail(read, &err);
+	return cli_read_status(read, settings->request.lost);
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { 0 };
+	struct cli_read read = { 0 };
+	struct sl_buffer description = { 0 };
+	const struct cli_group groups[] = { { "Output", options, &settings },
+					    CLI_READ_GROUPS(&read),
+					    { 0 } };
+	struct cli_syntax syntax = { .usage = "--format FORMAT -o OUT [OPTIONS] [CAPTURE...]",
+				     .groups = groups };
+	char **captures;
+	int status;
+
+	describe_formats(&description);
+	syntax.description = sl_buffer_text(&description);
+	captures = cli_parse(&syntax, argc, argv, &status);
+	if (captures) {
+		cli_read_start(&read, captures);
+		status = export(&read, &settings);
+	}
+	sl_buffer_free(&description);
+	cli_read_free(&read);
+	return status;
+}
+
+const struct cli_command cli_export = { "export", "write captures in another format", run };

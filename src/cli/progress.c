@@ -1,0 +1,62 @@
+#include "cli/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "base/parse.h"
+
+#define PATIENCE  (300 * SL_MILLISECOND)
+#define INTERVAL  (100 * SL_MILLISECOND)
+#define BAR_WIDTH 32
+
+static uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (uint64_t)time.tv_sec * SL_SECOND + (uint64_t)time.tv_nsec;
+}
+
+bool cli_progress_start(struct cli_progress *progress, const char *label)
+{
+	const char *terminal = getenv("TERM");
+
+	*progress = (struct cli_progress){ label, now() + PATIENCE, false };
+	return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void cli_progress_erase(struct cli_progress *progress)
+{
+	if (progress->visible)
+		fputs("\r\033[K", stderr);
+	progress->visible = false;
+}
+
+void cli_progress_show(void *context, uint64_t done, uint64_t total)
+{
+	struct cli_progress *progress = context;
+
+	if (done >= total) {
+		cli_progress_erase(progress);
+	} else if (now() >= progress->next_draw) {
+		double share = (double)done / (double)total;
+
+		fprintf(stderr, "\r%s [", progress->label);
+		cli_put_bar(stderr, share, BAR_WIDTH);
+		fprintf(stderr, "] %3.0f%%", 100 * share);
+		progress->next_draw = now() + INTERVAL;
+		progress->visible = true;
+	}
+}
+
+void cli_put_bar(FILE *stream, double share, int width)
+{
+	static const char *const eighths[] = { " ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
+	int left = (int)(SL_MIN(share, 1) * width * 8 + 0.5);
+
+	for (int column = 0; column < width; column++, left -= 8)
+		fputs(eighths[SL_MAX(SL_MIN(left, 8), 0)], stream);
+}

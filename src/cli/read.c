@@ -1,0 +1,168 @@
+#include "cli/read.h"
+
+#include <sched.h>
+#include <sys/stat.h>
+
+#include "base/parse.h"
+
+#define MAX_THREADS 1024
+
+static enum sl_status set_sysroot(void *field, const char *value, struct sl_error *err)
+{
+	struct stat info;
+
+	if (stat(value, &info) != 0 || !S_ISDIR(info.st_mode))
+		return sl_fail(err, SL_E_INVALID,
+			       "%s is not a folder; name the one that holds the recorded programs",
+			       value);
+	return cli_set_text(field, value, err);
+}
+
+static enum sl_status set_threads(void *field, const char *value, struct sl_error *err)
+{
+	uint64_t *threads = field;
+
+	SL_TRY(sl_parse_number(value, threads, err));
+	if (*threads > MAX_THREADS)
+		return sl_fail(err, SL_E_INVALID, "use at most %d threads, or 0 for one per CPU",
+			       MAX_THREADS);
+	return SL_OK;
+}
+
+static enum sl_status add_ids(void *field, const char *value, struct sl_error *err)
+{
+	sl_id_list *ids = field;
+
+	do {
+		int length = (int)strcspn(value, ",");
+		char word[64];
+		uint64_t id;
+
+		snprintf(word, sizeof(word), "%.*s", length, value);
+		SL_TRY(sl_parse_number(word, &id, err));
+		if (id > INT32_MAX)
+			return sl_fail(err, SL_E_INVALID, "%s is too large to be an ID", word);
+		if (!sl_vec_push(ids, (int32_t)id))
+			return sl_fail_memory(err);
+		value += length;
+	} while (*value++);
+	return SL_OK;
+}
+
+/* A bare number is in seconds, as perf prints them. */
+static enum sl_status parse_instant(const char *text, size_t length, uint64_t *time,
+				    struct sl_error *err)
+{
+	char word[64];
+
+	if (strspn(text, " ") >= length)
+		return SL_OK;
+	snprintf(word, sizeof(word), "%.*s%s", (int)length, text,
+		 strspn(text, " 0123456789.") >= length ? "s" : "");
+	return sl_parse_time(word, time, err);
+}
+
+static enum sl_status set_period(void *field, const char *value, struct sl_error *err)
+{
+	struct sl_selection *selection = field;
+	size_t first = strcspn(value, ",-");
+
+	if (!value[first])
+		return sl_fail(err, SL_E_INVALID,
+			       "'%s' is not a stretch of time; write it like 10ms,25ms or 1.5s,",
+			       value);
+	SL_TRY(parse_instant(value, first, &selection->from, err));
+	SL_TRY(parse_instant(value + first + 1, strlen(value + first + 1), &selection->until, err));
+	if (value[first + 1] && selection->until <= selection->from)
+		return sl_fail(err, SL_E_INVALID,
+			       "'%s' ends before it begins; put the earlier time first", value);
+	return SL_OK;
+}
+
+#define AT(field) offsetof(struct cli_read, field)
+
+const struct cli_option cli_read_options[] = {
+	{ 0, "sysroot", "DIR", set_sysroot, AT(images.sysroot),
+	  "where the recorded programs and libraries are" },
+	{ 0, "symfs", "DIR", set_sysroot, AT(images.sysroot), NULL },
+	{ 'j', "jobs", "N", set_threads, AT(threads),
+	  "decode on N threads (default: one per CPU)" },
+	{ 0, "strict", NULL, cli_set_flag, AT(strict), "exit with status 3 if anything was lost" },
+	{ 0, "buffer", "NAME", cli_set_text, AT(input.read.buffer),
+	  "read only this buffer of a snapshot folder" },
+	{ 0 },
+};
+
+const struct cli_option cli_select_options[] = {
+	{ 0, "pid", "PIDS", add_ids, AT(input.selection.pids), "only these processes" },
+	{ 0, "tid", "TIDS", add_ids, AT(input.selection.tids), "only these threads" },
+	{ 'C', "cpu", "CPUS", cli_set_cpus, AT(input.selection.cpus), "only these CPUs" },
+	{ 0, "time", "FROM,TO", set_period, AT(input.selection),
+	  "only this stretch; either end may be left out" },
+	{ 0 },
+};
+
+const struct cli_option cli_raw_options[] = {
+	{ 0, "raw", "FRAMING", cli_set_text, AT(input.read.raw),
+	  "it is one: frames, stream, port or dstream" },
+	{ 0, "image", "FILE[@ADDRESS]", cli_add_text, AT(input.read.raw_images),
+	  "an ELF file or a dump of memory" },
+	{ 0, "register", "NAME=VALUE", cli_add_text, AT(input.read.registers),
+	  "a register of the tracer, such as TRCIDR0" },
+	{ 0 },
+};
+
+static uint32_t count_cpus(void)
+{
+	cpu_set_t allowed;
+
+	return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed)
+								    : 1;
+}
+
+void cli_read_start(struct cli_read *read, char **captures)
+{
+	static const char *const usual[] = { "perf.data", NULL };
+	struct sl_input *input = &read->input;
+
+	input->paths = captures[0] ? (const char *const *)captures : usual;
+	for (input->count = 0; input->paths[input->count];)
+		input->count++;
+	input->read.images = &read->images;
+	input->threads = read->threads ? (uint32_t)read->threads : count_cpus();
+	input->log = &cli_log;
+	if (cli_progress_start(&read->progress, "Reading")) {
+		input->on_progress = cli_progress_show;
+		input->progress_context = &read->progress;
+	}
+}
+
+int cli_read_status(const struct cli_read *read, bool lost)
+{
+	return read->strict && lost ? CLI_LOSS : CLI_OK;
+}
+
+int cli_read_fail(struct cli_read *read, const struct sl_error *err)
+{
+	cli_progress_erase(&read->progress);
+	return cli_fail(err, err->status == SL_E_INVALID ? CLI_USAGE : CLI_FAILED);
+}
+
+int cli_read_conclude(struct cli_read *read, const struct sl_account *account)
+{
+	struct sl_error err;
+
+	if (sl_account_check(account, &err) != SL_OK)
+		return cli_read_fail(read, &err);
+	sl_account_warn(account, &cli_log);
+	return cli_read_status(read, sl_account_has_loss(account));
+}
+
+void cli_read_free(struct cli_read *read)
+{
+	sl_vec_free(&read->input.selection.pids);
+	sl_vec_free(&read->input.selection.tids);
+	sl_vec_free(&read->input.read.raw_images);
+	sl_vec_free(&read->input.read.registers);
+	sl_images_free(&read->images);
+}

@@ -1,0 +1,38 @@
+/* What the commands that read captures share: their options, progress bar and exit status. */
+#ifndef SL_CLI_READ_H
+#define SL_CLI_READ_H
+
+#include "analysis/account.h"
+#include "analysis/input.h"
+#include "cli/options.h"
+#include "cli/progress.h"
+
+/* All zeroes, before the options are parsed. */
+struct cli_read {
+	struct sl_input input;
+	struct sl_images images;
+	uint64_t threads;
+	bool strict;
+	struct cli_progress progress;
+};
+
+extern const struct cli_option cli_read_options[], cli_select_options[], cli_raw_options[];
+
+/* The rows for a command's list of groups. */
+#define CLI_READ_GROUPS(read)                                                             \
+	{ "Reading", cli_read_options, read }, { "Selecting", cli_select_options, read }, \
+	{                                                                                 \
+		"Bare dumps of a trace sink", cli_raw_options, read                       \
+	}
+
+/* Completes .input with the @captures that were named, which end with NULL, or else perf.data. */
+void cli_read_start(struct cli_read *read, char **captures);
+/* The exit status of a command that has otherwise succeeded. */
+int cli_read_status(const struct cli_read *read, bool lost);
+/* The exit status after @err: a failure, or a mistake in the options. */
+int cli_read_fail(struct cli_read *read, const struct sl_error *err);
+/* For commands that do not show the account: explains an empty result, and warns of a loss. */
+int cli_read_conclude(struct cli_read *read, const struct sl_account *account);
+void cli_read_free(struct cli_read *read);
+
+#endif

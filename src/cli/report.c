@@ -1,0 +1,130 @@
+#include "cli/report.h"
+
+#include <strings.h>
+
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/read.h"
+
+struct settings {
+	struct cli_tables tables;
+	bool json;
+};
+
+/* perf's names for them are taken too. */
+static enum sl_status add_grouping(unsigned int *groupings, const char *word, size_t length,
+				   struct sl_error *err)
+{
+	static const struct {
+		const char *name;
+		enum sl_grouping by;
+	} names[] = {
+		{ "function", SL_BY_FUNCTION }, { "symbol", SL_BY_FUNCTION },
+		{ "sym", SL_BY_FUNCTION },	{ "image", SL_BY_IMAGE },
+		{ "dso", SL_BY_IMAGE },		{ "thread", SL_BY_THREAD },
+		{ "comm", SL_BY_THREAD },	{ "pid", SL_BY_THREAD },
+		{ "tid", SL_BY_THREAD },	{ "cpu", SL_BY_CPU },
+	};
+
+	for (size_t i = 0; i < SL_COUNT(names); i++) {
+		if (strlen(names[i].name) == length &&
+		    strncasecmp(word, names[i].name, length) == 0) {
+			*groupings |= SL_BIT(names[i].by);
+			return SL_OK;
+		}
+	}
+	return sl_fail(err, SL_E_INVALID,
+		       "cannot group by '%.*s'; use function, image, thread or cpu", (int)length,
+		       word);
+}
+
+static enum sl_status set_groupings(void *field, const char *value, struct sl_error *err)
+{
+	do {
+		size_t length = strcspn(value, ", ");
+
+		SL_TRY(add_grouping(field, value, length, err));
+		value += length + strspn(value + length, ", ");
+	} while (*value);
+	return SL_OK;
+}
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct cli_option options[] = {
+	{ 's', "by", "KEYS", set_groupings, AT(tables.groupings),
+	  "a table for each of: function, image, thread, cpu" },
+	{ 0, "sort", "KEYS", set_groupings, AT(tables.groupings), NULL },
+	{ 'n', "top", "N", cli_set_number, AT(tables.rows),
+	  "rows in a table (default 20; 0 for all)" },
+	{ 0, "json", NULL, cli_set_flag, AT(json), "print everything, as JSON" },
+	{ 0 },
+};
+
+static enum sl_status print_report(const struct sl_profile *profile,
+				   const struct settings *settings, struct sl_error *err)
+{
+	if (settings->json)
+		return cli_json_print(stdout, cli_report_json(profile), err);
+	cli_print_account(&profile->account);
+	return cli_print_tables(profile, &settings->tables, err);
+}
+
+/* A rebuilt program is a mistake rather than a fact of life, so it is not left to the account. */
+static void warn_of_other_builds(const struct sl_images *images)
+{
+	SL_VEC_EACH(image, &images->all) {
+		if ((*image)->wrong_build) {
+			sl_warn(&cli_log, "%s", (*image)->problem);
+			return;
+		}
+	}
+}
+
+static int report(struct cli_read *read, const struct settings *settings)
+{
+	struct sl_profile profile = { 0 };
+	struct sl_error err;
+	int status;
+
+	if (sl_profile_read(&profile, &read->input, &err) != SL_OK ||
+	    print_report(&profile, settings, &err) != SL_OK ||
+	    sl_profile_check(&profile, &err) != SL_OK) {
+		fflush(stdout);
+		status = cli_read_fail(read, &err);
+	} else {
+		fflush(stdout);
+		warn_of_other_builds(&read->images);
+		status = cli_read_status(read, sl_account_has_loss(&profile.account));
+	}
+	sl_profile_free(&profile);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { .tables.rows = 20 };
+	struct cli_read read = { 0 };
+	const struct cli_group groups[] = { { "Output", options, &settings },
+					    CLI_READ_GROUPS(&read),
+					    { 0 } };
+	const struct cli_syntax syntax = {
+		.usage = "[OPTIONS] [CAPTURE...]",
+		.description =
+			"Shows where the instructions or samples of captures went, and what was lost.\n"
+			"CAPTURE defaults to perf.data, and - is standard input.",
+		.groups = groups,
+	};
+	int status;
+	char **captures = cli_parse(&syntax, argc, argv, &status);
+
+	if (captures) {
+		cli_read_start(&read, captures);
+		status = report(&read, &settings);
+	}
+	cli_read_free(&read);
+	return status;
+}
+
+const struct cli_command cli_report = { "report", "show where the instructions or samples went",
+					run };

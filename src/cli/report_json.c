@@ -1,0 +1,196 @@
+/* A report as JSON. docs/reading.md describes the keys, which are promises. */
+#include "cli/json.h"
+#include "cli/report.h"
+
+/* JSON's integers are signed here. Only a damaged capture reaches the limit. */
+static json_t *number(uint64_t value)
+{
+	return json_integer((json_int_t)SL_MIN(value, (uint64_t)INT64_MAX));
+}
+
+static json_t *id_or_null(int32_t id)
+{
+	return id < 0 ? json_null() : json_integer(id);
+}
+
+static json_t *text_or_null(const char *text)
+{
+	return text ? cli_json_text(text) : json_null();
+}
+
+static void add_image(json_t **object, const struct sl_image *image)
+{
+	bool has_id = image && image->is.build_id.size;
+
+	cli_json_set(object, "name", cli_json_text(sl_image_name(image)));
+	cli_json_set(object, "path", text_or_null(image ? image->is.path : NULL));
+	cli_json_set(object, "build_id",
+		     has_id ? json_string(sl_build_id_hex(&image->is.build_id).text) : json_null());
+}
+
+static json_t *identify(const struct sl_rank *rank, enum sl_grouping by)
+{
+	json_t *object = json_object();
+
+	if (rank->function) {
+		const struct sl_symbol *symbol = rank->function->symbol;
+
+		cli_json_set(&object, "name", cli_json_text(rank->function->name));
+		if (symbol && strcmp(symbol->name, rank->function->name) != 0)
+			cli_json_set(&object, "symbol", cli_json_text(symbol->name));
+		cli_json_set(&object, "image", cli_json_text(sl_image_name(rank->image)));
+	} else if (rank->thread) {
+		cli_json_set(&object, "pid", id_or_null(rank->thread->pid));
+		cli_json_set(&object, "tid", id_or_null(rank->thread->tid));
+		cli_json_set(&object, "name", cli_json_text(rank->thread->name));
+	} else if (by == SL_BY_IMAGE) {
+		add_image(&object, rank->image);
+	} else {
+		cli_json_set(&object, "cpu", id_or_null(rank->cpu));
+	}
+	return object;
+}
+
+/* @event is NULL for the overall lists. */
+static json_t *describe_rank(const struct sl_rank *rank, enum sl_grouping by,
+			     const struct sl_measure *event)
+{
+	json_t *object = identify(rank, by);
+
+	cli_json_set(&object, event ? "self" : "instructions", number(rank->share.self));
+	if (event && event->has_stacks)
+		cli_json_set(&object, "total", number(rank->share.total));
+	cli_json_set(&object, "samples", number(rank->share.samples));
+	return object;
+}
+
+static void add_rankings(json_t **object, const struct sl_profile *profile,
+			 const struct sl_measure *event)
+{
+	static const char *const keys[SL_GROUPINGS] = { "functions", "images", "threads", "cpus" };
+	sl_ranking ranking = { 0 };
+
+	for (enum sl_grouping by = 0; by < SL_GROUPINGS; by++) {
+		enum sl_status status = event ? sl_rank_measure(profile, event, by, &ranking, NULL)
+					      : sl_rank_overall(profile, by, &ranking, NULL);
+		json_t *list = status == SL_OK ? json_array() : NULL;
+
+		SL_VEC_EACH(rank, &ranking)
+			cli_json_append(&list, describe_rank(rank, by, event));
+		cli_json_set(object, keys[by], list);
+	}
+	sl_vec_free(&ranking);
+}
+
+static json_t *describe_events(const struct sl_profile *profile)
+{
+	json_t *list = json_array();
+
+	SL_VEC_EACH(measure, &profile->sampled) {
+		json_t *event =
+			json_pack("{so so so}", "name", cli_json_text(measure->event), "samples",
+				  number(measure->samples), "count", number(measure->sum));
+
+		add_rankings(&event, profile, measure);
+		cli_json_append(&list, event);
+	}
+	return list;
+}
+
+static json_t *describe_gaps(const struct sl_stream_account *counts)
+{
+	json_t *gaps = json_object();
+
+	for (enum sl_gap_cause cause = 0; cause < SL_GAP_CAUSES; cause++)
+		cli_json_set(&gaps, sl_gap_name(cause), number(counts->gaps[cause]));
+	return gaps;
+}
+
+static json_t *describe_streams(const struct sl_account *account)
+{
+	json_t *list = json_array();
+
+	SL_VEC_EACH(stream, &account->streams)
+		cli_json_append(&list,
+				json_pack("{so so ss so so so}", "cpu", id_or_null(stream->cpu),
+					  "trace_id", number(stream->trace_id), "protocol",
+					  sl_protocol_name(stream->protocol), "instructions",
+					  number(stream->counts.instructions), "bytes",
+					  number(stream->counts.bytes), "gaps",
+					  describe_gaps(&stream->counts)));
+	return list;
+}
+
+static json_t *describe_bytes(const struct sl_account *account)
+{
+	json_t *bytes = json_object();
+
+	cli_json_set(&bytes, "captured", number(account->trace_bytes));
+	cli_json_set(&bytes, "decoded", number(account->total.bytes - account->total.skipped));
+	cli_json_set(&bytes, "skipped", number(account->total.skipped));
+	cli_json_set(&bytes, "unclaimed", number(account->unclaimed_bytes));
+	cli_json_set(&bytes, "no_flow", number(account->no_flow_bytes));
+	cli_json_set(&bytes, "foreign", number(account->foreign_bytes));
+	cli_json_set(&bytes, "missing", number(account->losses.missing_trace));
+	cli_json_set(&bytes, "damaged", number(account->losses.damaged));
+	return bytes;
+}
+
+static json_t *describe_missing(const struct sl_account *account)
+{
+	json_t *list = json_array();
+
+	SL_VEC_EACH(missing, &account->missing) {
+		json_t *image = json_object();
+
+		add_image(&image, missing->image);
+		cli_json_set(&image, "gaps", number(missing->gaps));
+		cli_json_set(&image, "reason", cli_json_text(sl_missing_reason(missing)));
+		cli_json_append(&list, image);
+	}
+	return list;
+}
+
+static void add_account(json_t **report, const struct sl_account *account)
+{
+	cli_json_set(report, "exceptions", number(account->total.exceptions));
+	cli_json_set(report, "unplaced_instructions", number(account->total.unplaced));
+	cli_json_set(report, "streams", describe_streams(account));
+	cli_json_set(report, "gaps", describe_gaps(&account->total));
+	cli_json_set(report, "bytes", describe_bytes(account));
+	cli_json_set(report, "foreign_trace", text_or_null(account->foreign_trace));
+	cli_json_set(report, "cut_short", json_boolean(account->losses.cut));
+	cli_json_set(report, "lost_records", number(account->losses.records));
+	cli_json_set(report, "lost_samples", number(account->losses.samples));
+	cli_json_set(report, "throttles", number(account->losses.throttles));
+	cli_json_set(report, "missing_images", describe_missing(account));
+}
+
+static const char *source_of(const struct sl_account *account)
+{
+	if (account->any_modelled && account->any_real)
+		return "mixed sources";
+	if (account->origin.board)
+		return account->origin.board;
+	return account->bare ? account->format : "host";
+}
+
+json_t *cli_report_json(const struct sl_profile *profile)
+{
+	const struct sl_account *account = &profile->account;
+	json_t *report = json_object();
+	uint64_t samples = 0;
+
+	SL_VEC_EACH(measure, &profile->sampled)
+		samples += measure->samples;
+	cli_json_set(&report, "source", cli_json_text(source_of(account)));
+	cli_json_set(&report, "modelled", json_boolean(account->any_modelled));
+	cli_json_set(&report, "command", text_or_null(account->origin.command));
+	cli_json_set(&report, "instructions", number(profile->traced.sum));
+	cli_json_set(&report, "taken_branches", number(profile->taken_branches));
+	cli_json_set(&report, "samples", number(samples));
+	add_account(&report, account);
+	add_rankings(&report, profile, NULL);
+	cli_json_set(&report, "events", describe_events(profile));
+	return report;
+}

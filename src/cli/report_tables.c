@@ -1,0 +1,167 @@
+/* The tables of a report. */
+#include "cli/progress.h"
+#include "cli/report.h"
+
+#define BAR_WIDTH      12
+#define MAX_NAME_WIDTH 56
+
+struct table {
+	const struct sl_measure *measure;
+	enum sl_grouping by;
+	sl_ranking ranking;
+	size_t rows;
+	int count_width, name_width;
+	bool with_total, colour;
+};
+
+static const char *paint(const struct table *table, const char *code)
+{
+	return table->colour ? code : "";
+}
+
+static double share_of(const struct table *table, uint64_t amount)
+{
+	return table->measure->sum ? (double)amount / (double)table->measure->sum : 0;
+}
+
+static struct cli_figure count_of(const struct table *table, struct sl_share share)
+{
+	return cli_count(table->measure->event ? share.samples : share.self);
+}
+
+static void measure_columns(struct table *table, const char *count_title)
+{
+	table->count_width = (int)strlen(count_title);
+	table->name_width = (int)strlen("Function");
+	for (size_t i = 0; i < table->rows; i++) {
+		const struct sl_rank *rank = &table->ranking.items[i];
+		size_t name = rank->function ? strlen(rank->function->name) : 0;
+
+		table->count_width =
+			SL_MAX(table->count_width, (int)strlen(count_of(table, rank->share).text));
+		table->name_width = SL_MAX(table->name_width, (int)SL_MIN(name, MAX_NAME_WIDTH));
+	}
+}
+
+static void print_titles(struct table *table)
+{
+	static const char *const titles[SL_GROUPINGS] = { "Function", "Image", "Thread", "CPU" };
+	const char *count_title = table->measure->event ? "Samples" : "Instructions";
+
+	measure_columns(table, count_title);
+	printf("\n%s%7s %*s%s %*s  ", paint(table, "\033[1m"), table->with_total ? "Self" : "Share",
+	       BAR_WIDTH, "", table->with_total ? "   Total" : "", table->count_width, count_title);
+	if (table->by == SL_BY_FUNCTION)
+		printf("%-*s  Image", table->name_width, titles[table->by]);
+	else
+		fputs(titles[table->by], stdout);
+	printf("%s\n", paint(table, "\033[0m"));
+}
+
+static void print_name(const struct table *table, const struct sl_rank *rank)
+{
+	if (rank->function) {
+		int spare = table->name_width -
+			    (int)SL_MIN(strlen(rank->function->name), MAX_NAME_WIDTH);
+
+		cli_put_text(stdout, rank->function->name);
+		printf("%*s  %s", spare, "", paint(table, "\033[2m"));
+		cli_put_text(stdout, sl_image_name(rank->image));
+		fputs(paint(table, "\033[0m"), stdout);
+	} else if (table->by == SL_BY_IMAGE) {
+		cli_put_text(stdout, sl_image_name(rank->image));
+		if (rank->image && rank->image->problem && !rank->image->symbols.functions.count &&
+		    table->measure->event && rank->image->is.kind == SL_IMAGE_FILE)
+			fputs("  (not found, so no symbols; see --sysroot)", stdout);
+	} else if (rank->thread && rank->thread->tid != SL_NO_THREAD) {
+		cli_put_text(stdout, rank->thread->name);
+		printf("%s%d/%d", rank->thread->name[0] ? " " : "", rank->thread->pid,
+		       rank->thread->tid);
+	} else if (rank->cpu != SL_NO_CPU) {
+		printf("%d", rank->cpu);
+	} else {
+		fputs(SL_UNKNOWN, stdout);
+	}
+}
+
+static void print_row(const struct table *table, const struct sl_rank *rank)
+{
+	uint64_t largest = table->ranking.items[0].share.self;
+
+	printf("%6.2f%% %s", 100 * share_of(table, rank->share.self), paint(table, "\033[36m"));
+	cli_put_bar(stdout, largest ? (double)rank->share.self / (double)largest : 0, BAR_WIDTH);
+	fputs(paint(table, "\033[0m"), stdout);
+	if (table->with_total)
+		printf(" %6.2f%%", 100 * share_of(table, rank->share.total));
+	printf(" %*s  ", table->count_width, count_of(table, rank->share).text);
+	print_name(table, rank);
+	putchar('\n');
+}
+
+static void print_rest(const struct table *table)
+{
+	struct sl_share rest = { 0 };
+
+	for (size_t i = table->rows; i < table->ranking.count; i++) {
+		rest.self += table->ranking.items[i].share.self;
+		rest.samples += table->ranking.items[i].share.samples;
+	}
+	printf("%s%6.2f%% %*s%s %*s  %s more; --top 0 shows all%s\n", paint(table, "\033[2m"),
+	       100 * share_of(table, rest.self), BAR_WIDTH, "", table->with_total ? "        " : "",
+	       table->count_width, count_of(table, rest).text,
+	       cli_count(table->ranking.count - table->rows).text, paint(table, "\033[0m"));
+}
+
+static void print_table(struct table *table)
+{
+	print_titles(table);
+	for (size_t i = 0; i < table->rows; i++)
+		print_row(table, &table->ranking.items[i]);
+	if (table->rows < table->ranking.count)
+		print_rest(table);
+}
+
+/* Unless it was asked for, a table of threads with one row says nothing, and nor does one of CPUs.
+ */
+static bool is_wanted(const struct cli_tables *tables, const struct table *table)
+{
+	if (tables->groupings)
+		return tables->groupings & SL_BIT(table->by);
+	return table->by <= SL_BY_IMAGE || (table->by == SL_BY_THREAD && table->ranking.count > 1);
+}
+
+static enum sl_status print_measure(const struct sl_profile *profile,
+				    const struct sl_measure *measure,
+				    const struct cli_tables *tables, struct sl_error *err)
+{
+	struct table table = { .measure = measure, .colour = cli_use_colour(stdout) };
+	enum sl_status status = SL_OK;
+
+	for (table.by = 0; status == SL_OK && table.by < SL_GROUPINGS; table.by++) {
+		status = sl_rank_measure(profile, measure, table.by, &table.ranking, err);
+		table.rows = tables->rows ? SL_MIN(tables->rows, table.ranking.count)
+					  : table.ranking.count;
+		table.with_total = measure->has_stacks && table.by <= SL_BY_IMAGE;
+		if (status == SL_OK && is_wanted(tables, &table))
+			print_table(&table);
+	}
+	sl_vec_free(&table.ranking);
+	return status;
+}
+
+enum sl_status cli_print_tables(const struct sl_profile *profile, const struct cli_tables *tables,
+				struct sl_error *err)
+{
+	if (profile->traced.sum)
+		SL_TRY(print_measure(profile, &profile->traced, tables, err));
+	SL_VEC_EACH(measure, &profile->sampled) {
+		if (!measure->samples)
+			continue;
+		fputs("\nEvent    ", stdout);
+		cli_put_text(stdout, measure->event);
+		printf(": %s sample%s, standing for %s\n", cli_count(measure->samples).text,
+		       measure->samples == 1 ? "" : "s", cli_count(measure->sum).text);
+		SL_TRY(print_measure(profile, measure, tables, err));
+	}
+	return SL_OK;
+}
