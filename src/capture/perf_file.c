@@ -25,6 +25,11 @@ static struct sl_cursor take_section(const struct sl_perf_reader *reader, struct
 	return section(reader, offset, sl_take64(table));
 }
 
+static struct sl_cursor rest_of_file(const struct sl_perf_reader *reader, uint64_t offset)
+{
+	return section(reader, offset, reader->file.size - SL_MIN(offset, reader->file.size));
+}
+
 static enum sl_status add_run(struct sl_perf_reader *reader, struct sl_perf_run run,
 			      struct sl_error *err)
 {
@@ -97,7 +102,7 @@ static enum sl_status read_file_header(struct sl_perf_reader *reader, struct sl_
 	SL_TRY(read_attrs(reader, attrs, entry_size, err));
 	reader->capture->losses.cut = data.overrun;
 	if (!data.overrun && header_size >= sizeof(struct sl_perf_header))
-		SL_TRY(read_features(reader, &header, section(reader, offset + size, SL_MIB), err));
+		SL_TRY(read_features(reader, &header, rest_of_file(reader, offset + size), err));
 	return add_run(reader, (struct sl_perf_run){ { data.at, data.left }, offset, data.overrun },
 		       err);
 }
@@ -119,9 +124,7 @@ static enum sl_status read_header(struct sl_perf_reader *reader, struct sl_error
 			       reader->capture->path);
 	if (!reader->swapped && !has_magic(&reader->file, SL_PERF_MAGIC))
 		return sl_fail(err, SL_E_FORMAT, "%s holds no perf.data", reader->capture->path);
-	header =
-		section(reader, sizeof(uint64_t), sizeof(struct sl_perf_header) - sizeof(uint64_t));
-	header.overrun = false;
+	header = rest_of_file(reader, sizeof(uint64_t));
 	size = sl_take64(&header);
 	reader->is_pipe = size == SL_PERF_PIPE_HEADER;
 	if (!reader->is_pipe)
