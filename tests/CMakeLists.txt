@@ -7,7 +7,7 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.c)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_executable(unit-tests ${unit_sources} ${support_sources})
 target_include_directories(unit-tests PRIVATE .)
-target_link_libraries(unit-tests PRIVATE sightline-static PkgConfig::CMOCKA)
+target_link_libraries(unit-tests PRIVATE sightline-static PkgConfig::CMOCKA opencsd_c_api)
 target_compile_definitions(unit-tests PRIVATE
 	SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
 

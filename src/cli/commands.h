@@ -14,6 +14,7 @@
 	X(dump) \
 	X(export) \
 	/* Boards */ \
+	X(topology) \
 	X(list) \
 	X(doctor)
 /* clang-format on */

@@ -194,8 +194,9 @@ static const struct sl_reg etm4_regs[] = {
 	{ 0 },
 };
 
-/* This one is the processor's, but every processor with an ETE has it. */
+/* TRFCR is the processor's, but every processor with an ETE has it. */
 static const struct sl_reg ete_regs[] = {
+	{ .name = "TRCRSR", .index = SL_TRCRSR },
 	{ "TRFCR", SL_TRFCR_EL1, .state = TRFCR,
 	  .rw = SL_TRFCR_USER | SL_TRFCR_KERNEL | SL_TRFCR_TIME, .written = allow_levels },
 	{ 0 },

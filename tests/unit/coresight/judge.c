@@ -124,22 +124,34 @@ static uint32_t read_code(const void *program, ocsd_vaddr_t address, ocsd_mem_sp
 
 static void add_decoder(dcd_tree_handle_t tree, struct pass *pass, struct sl_trace_source source)
 {
-	const ocsd_ete_cfg ete = { .reg_idr0 = source.idr0, .reg_idr1 = source.idr1,
-				   .reg_idr2 = source.idr2, .reg_devarch = source.devarch,
-				   .reg_configr = source.config, .reg_traceidr = source.trace_id,
-				   .arch_ver = ARCH_AA64, .core_prof = profile_CortexA };
-	const ocsd_etmv4_cfg etm = { .reg_idr0 = source.idr0, .reg_idr1 = source.idr1,
-				     .reg_idr2 = source.idr2, .reg_configr = source.config,
-				     .reg_traceidr = source.trace_id, .arch_ver = ARCH_AA64,
+	const ocsd_ete_cfg ete = { .reg_idr0 = source.idr0,
+				   .reg_idr1 = source.idr1,
+				   .reg_idr2 = source.idr2,
+				   .reg_devarch = source.devarch,
+				   .reg_configr = source.config,
+				   .reg_traceidr = source.trace_id,
+				   .arch_ver = ARCH_AA64,
+				   .core_prof = profile_CortexA };
+	const ocsd_etmv4_cfg etm = { .reg_idr0 = source.idr0,
+				     .reg_idr1 = source.idr1,
+				     .reg_idr2 = source.idr2,
+				     .reg_configr = source.config,
+				     .reg_traceidr = source.trace_id,
+				     .arch_ver = ARCH_AA64,
 				     .core_prof = profile_CortexA };
 	bool is_ete = source.protocol == SL_PROTOCOL_ETE;
 	unsigned char id;
 
-	assert_int_equal(ocsd_dt_create_decoder(tree, is_ete ? OCSD_BUILTIN_DCD_ETE : OCSD_BUILTIN_DCD_ETMV4I,
-						OCSD_CREATE_FLG_FULL_DECODER,
-						is_ete ? (const void *)&ete : &etm, &id), OCSD_OK);
-	assert_int_equal(ocsd_dt_attach_packet_callback(tree, id, OCSD_C_API_CB_PKT_MON,
-							(void *)on_packet, pass), OCSD_OK);
+	assert_int_equal(ocsd_dt_create_decoder(
+				 tree, is_ete ? OCSD_BUILTIN_DCD_ETE : OCSD_BUILTIN_DCD_ETMV4I,
+				 OCSD_CREATE_FLG_FULL_DECODER, is_ete ? (const void *)&ete : &etm,
+				 &id),
+			 OCSD_OK);
+	/* OpenCSD 1.3 cannot show the packets of an ETE through its C interface. */
+	if (!is_ete)
+		assert_int_equal(ocsd_dt_attach_packet_callback(tree, id, OCSD_C_API_CB_PKT_MON,
+								(void *)on_packet, pass),
+				 OCSD_OK);
 }
 
 /* The fragment is from the sink of the CPU that wrote its record. */
@@ -173,9 +185,9 @@ struct verdict *judge_by_opencsd(const struct lab *lab)
 
 		if (!tree)
 			continue;
-		assert_true(OCSD_DATA_RESP_IS_CONT(ocsd_dt_process_data(
-			tree, OCSD_OP_DATA, 0, (uint32_t)fragment->bytes.size,
-			(const uint8_t *)fragment->bytes.data, &done)));
+		assert_true(OCSD_DATA_RESP_IS_CONT(
+			ocsd_dt_process_data(tree, OCSD_OP_DATA, 0, (uint32_t)fragment->bytes.size,
+					     (const uint8_t *)fragment->bytes.data, &done)));
 		assert_int_equal(done, fragment->bytes.size);
 		ocsd_dt_process_data(tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
 		ocsd_destroy_dcd_tree(tree);
@@ -220,10 +232,12 @@ static enum sl_status on_event(void *verdict, const struct sl_trace_event *event
 static void feed(struct sl_decoder *decoder, const struct lab *lab,
 		 const struct lab_fragment *fragment)
 {
-	struct sl_trace_piece piece = { .data = fragment->bytes.data, .size = fragment->bytes.size };
+	struct sl_trace_piece piece = { .data = fragment->bytes.data,
+					.size = fragment->bytes.size };
 
 	piece.framing = is_raw(fragment) ? SL_FRAMING_NONE : SL_FRAMING_MEMORY;
-	piece.origin = is_raw(fragment) ? (uint32_t)fragment->cpu : source_of(lab, fragment->cpu).sink;
+	piece.origin =
+		is_raw(fragment) ? (uint32_t)fragment->cpu : source_of(lab, fragment->cpu).sink;
 	assert_ok(sl_decoder_feed(decoder, &piece, 1, &test_error));
 }
 
@@ -231,16 +245,22 @@ struct verdict *judge_by_sightline(const struct lab *lab)
 {
 	struct sl_trace_source sources[LAB_CPUS];
 	const struct sl_decoder_options options = {
-		.size = sizeof(options), .sources = sources, .source_count = (size_t)lab->cpu_count,
-		.user = new_verdict(lab), .find_code = find_code, .on_ranges = on_ranges,
+		.size = sizeof(options),
+		.sources = sources,
+		.source_count = (size_t)lab->cpu_count,
+		.user = new_verdict(lab),
+		.find_code = find_code,
+		.on_ranges = on_ranges,
 		.on_event = on_event,
 	};
 	const struct sl_stream_account *total;
 	struct sl_decoder *decoder;
 
 	for (int cpu = 0; cpu < lab->cpu_count; cpu++)
-		sources[cpu] = lab->cpus[cpu].hw_id ? source_of(lab, cpu)
-			: (struct sl_trace_source){ SL_PROTOCOL_NO_FLOW, (uint32_t)cpu, .trace_id = 1 };
+		sources[cpu] = lab->cpus[cpu].hw_id
+				       ? source_of(lab, cpu)
+				       : (struct sl_trace_source){ SL_PROTOCOL_NO_FLOW,
+								   (uint32_t)cpu, .trace_id = 1 };
 	assert_ok(sl_decoder_new(&options, &decoder, &test_error));
 	SL_VEC_EACH(fragment, &lab->fragments)
 		if (fragment->bytes.size)
@@ -282,7 +302,8 @@ static bool ran_so(const struct lab_step *decoded, const struct lab_step *ran, s
 
 void assert_true_part(const lab_path *decoded, const lab_path *ran)
 {
-	for (size_t start = 0, at = 0, length; start < decoded->count; start += length, at += length) {
+	for (size_t start = 0, at = 0, length; start < decoded->count;
+	     start += length, at += length) {
 		for (length = 1; start + length < decoded->count; length++)
 			if (!decoded->items[start + length].joined)
 				break;

@@ -212,8 +212,8 @@ struct lab *lab_trace(const char *board, struct lab_options options)
 
 /* The recorder */
 
-static void keep_fragment(struct lab *lab, const struct sl_ring *ring, const struct sl_perf_aux *aux,
-			  uint64_t time, int cpu)
+static void keep_fragment(struct lab *lab, const struct sl_ring *ring,
+			  const struct sl_perf_aux *aux, uint64_t time, int cpu)
 {
 	struct lab_fragment fragment = { { 0 }, time, aux->offset, aux->size, aux->flags, cpu };
 	uint64_t from = aux->offset, end = aux->offset + aux->size, head = ring->control->aux_head;

@@ -35,8 +35,8 @@ struct lab_options {
 	const char *sink, *filter;
 	bool per_thread; /* One event, on thread 0. */
 	bool snapshot, start_paused;
-	bool triggers;	  /* So that lab_pause() and lab_resume() work. */
-	bool lossy;	  /* Headroom is ignored, as under Linux. */
+	bool triggers; /* So that lab_pause() and lab_resume() work. */
+	bool lossy;    /* Headroom is ignored, as under Linux. */
 };
 
 /* One instruction. */

@@ -18,7 +18,7 @@ enum opcode {
 
 static uint32_t choose_ending(uint64_t *seed)
 {
-	static const uint32_t usual[] = { ADD, B_NE, B_NE, B_NE, B_NE, B_NE, B_NE, B_NE, B_NE,
+	static const uint32_t usual[] = { ADD,	B_NE, B_NE, B_NE, B_NE, B_NE, B_NE, B_NE,  B_NE,
 					  B_NE, B,    BL,   BL,	  BLR,	RET,  RET,  RETAA, BR };
 
 	if (test_random(seed, 40) == 0)

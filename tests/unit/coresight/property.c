@@ -7,8 +7,9 @@
 #define ACTIONS	  50
 #define MOST_CPUS 6
 
-#define CHOOSE(seed, ...) \
-	((const char *const[]){ __VA_ARGS__ })[test_random(seed, SL_COUNT(((const char *const[]){ __VA_ARGS__ })))]
+#define CHOOSE(seed, ...)                                   \
+	((const char *const[]){ __VA_ARGS__ })[test_random( \
+		seed, SL_COUNT(((const char *const[]){ __VA_ARGS__ })))]
 
 /* One sink, some links before it, and the tracers from @cpu up to @end. */
 static void sketch_group(struct sl_buffer *text, int cpu, int end, const char *sink, uint64_t *seed)
@@ -27,7 +28,8 @@ static void sketch_group(struct sl_buffer *text, int cpu, int end, const char *s
 	if (test_random(seed, 2)) {
 		const char *replicator = CHOOSE(seed, "replicator", "sreplicator");
 
-		sl_buffer_printf(text, ">%s%d>tpiu%d %s%d", replicator, group, group, replicator, group);
+		sl_buffer_printf(text, ">%s%d>tpiu%d %s%d", replicator, group, group, replicator,
+				 group);
 	}
 	sl_buffer_printf(text, ">%s%d/%s", sink, group, CHOOSE(seed, "1024", "4096", "16384"));
 }
@@ -54,7 +56,8 @@ static void sketch_board(struct sl_buffer *text, bool one_kind, uint64_t *seed)
 
 static struct lab_options choose_options(uint64_t *seed)
 {
-	static const uint64_t terms[] = { LAB_TIMESTAMPS, LAB_CYCLES, LAB_RETURN_STACK, LAB_BROADCAST };
+	static const uint64_t terms[] = { LAB_TIMESTAMPS, LAB_CYCLES, LAB_RETURN_STACK,
+					  LAB_BROADCAST };
 	struct lab_options options = { .triggers = true };
 
 	options.aux_size = 8 * SL_KIB << test_random(seed, 4);
@@ -82,8 +85,12 @@ static void act(struct lab *lab, uint64_t *seed)
 	int cpu = (int)test_random(seed, (uint64_t)lab->cpu_count);
 	uint64_t action = test_random(seed, 20);
 
+	/* A truncated event is off, and so are its triggers: it would miss them. */
+	if (action >= 3 && action < 7 && lab->options.lossy && !lab->options.snapshot)
+		lab_read(lab);
 	if (!lab->cpus[cpu].thread || action < 2)
-		move_thread(lab, cpu, lab->options.per_thread ? 0 : (int)test_random(seed, LAB_THREADS));
+		move_thread(lab, cpu,
+			    lab->options.per_thread ? 0 : (int)test_random(seed, LAB_THREADS));
 	else if (action == 2)
 		lab_switch(lab, cpu, LAB_IDLE);
 	else if (action == 3)
@@ -105,7 +112,8 @@ static bool may_have_lost(const struct lab *lab, int cpu)
 
 	assert_ok(sl_topology_default_path(&lab->platform.trace, cpu, &own, &test_error));
 	SL_VEC_EACH(fragment, &lab->fragments) {
-		assert_ok(sl_topology_default_path(&lab->platform.trace, fragment->cpu, &other, &test_error));
+		assert_ok(sl_topology_default_path(&lab->platform.trace, fragment->cpu, &other,
+						   &test_error));
 		if (fragment->flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_COLLISION) &&
 		    (lab->options.per_thread || sl_path_sink(&own) == sl_path_sink(&other)))
 			return true;

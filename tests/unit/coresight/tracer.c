@@ -43,8 +43,11 @@ TEST(every_atom_format_and_address_form_is_used_and_decodes)
 {
 	static const uint8_t forms[] = { 0x90, 0x91, 0x92, 0x95, 0x9a, 0x9d, 0xc0, 0xd4, 0xe0 };
 	struct lab *lab = lab_trace(ONE_ETM, (struct lab_options){ 0 });
-	struct verdict *verdict = trace_exactly(lab);
+	struct verdict *verdict;
 
+	for (size_t blocks = 1; blocks < 300; blocks++)
+		lab_slice(lab, 0, 0, blocks);
+	verdict = trace_exactly(lab);
 	for (size_t i = 0; i < SL_COUNT(forms); i++)
 		assert_true(verdict->headers[forms[i]]);
 	for (unsigned int header = 0xd5; header <= 0xdf; header++)
@@ -57,9 +60,10 @@ TEST(every_atom_format_and_address_form_is_used_and_decodes)
 
 TEST(a_sync_comes_every_four_kibibytes)
 {
-	struct lab *lab = lab_trace("ete0 trbe0", (struct lab_options){ 0 });
+	struct lab *lab = lab_trace(ONE_ETM, (struct lab_options){ 0 });
 	struct verdict *verdict = trace_exactly(lab);
-	uint64_t bytes = lab->fragments.items[0].size, syncs = verdict->headers[SL_ETM4_TRACE_INFO];
+	uint64_t bytes = lab->fragments.items[0].size / SL_FRAME_SIZE * SL_FRAME_DATA;
+	uint64_t syncs = verdict->headers[SL_ETM4_TRACE_INFO];
 
 	assert_int_equal(lab->fragments.count, 1);
 	assert_true(syncs > 5);
@@ -69,7 +73,8 @@ TEST(a_sync_comes_every_four_kibibytes)
 
 TEST(tracers_with_system_registers_trace_alike)
 {
-	struct lab *lab = lab_trace("sysetm0>sfunnel0>etr0 ete1>sfunnel0", (struct lab_options){ 0 });
+	struct lab *lab =
+		lab_trace("sysetm0>sfunnel0>etr0 ete1>sfunnel0", (struct lab_options){ 0 });
 
 	lab_switch(lab, 1, 1);
 	lab_slice(lab, 0, 0, 3000);
@@ -103,7 +108,8 @@ static uint64_t check_times(const struct lab *lab, const struct verdict *verdict
 TEST(timestamps_are_board_time_and_come_as_often_as_asked)
 {
 	struct lab *often = lab_trace(ONE_ETM, (struct lab_options){ .terms = LAB_TIMESTAMPS });
-	struct lab *seldom = lab_trace(ONE_ETM, (struct lab_options){ .terms = LAB_FEW_TIMESTAMPS });
+	struct lab *seldom =
+		lab_trace(ONE_ETM, (struct lab_options){ .terms = LAB_FEW_TIMESTAMPS });
 	struct verdict *many = trace_exactly(often), *few = trace_exactly(seldom);
 
 	assert_true(check_times(often, many) < 3000);
@@ -130,13 +136,15 @@ TEST(cycle_counts_add_up_and_respect_the_threshold)
 	static const unsigned int asked[] = { 1, 20, 0 }, given[] = { 4, 20, 256 };
 
 	for (size_t i = 0; i < SL_COUNT(asked); i++) {
-		struct lab *lab = lab_trace(ONE_ETM, (struct lab_options){ .terms = LAB_CYCLES,
-									   .cycle_threshold = asked[i] });
+		struct lab *lab =
+			lab_trace(ONE_ETM, (struct lab_options){ .terms = LAB_CYCLES,
+								 .cycle_threshold = asked[i] });
 		struct verdict *verdict = trace_exactly(lab);
 
 		assert_in_range(lab->cpus[0].cycles - verdict->cpus[0].cycles, 0, given[i] - 1);
 		assert_int_equal(verdict->cpus[0].least_cycles, given[i]);
-		assert_true(verdict->headers[SL_ETM4_CYCLES_2] && verdict->headers[SL_ETM4_CYCLES_3]);
+		assert_true(verdict->headers[SL_ETM4_CYCLES_2] &&
+			    verdict->headers[SL_ETM4_CYCLES_3]);
 		clean_up(lab, verdict);
 	}
 }
@@ -157,8 +165,8 @@ TEST(branch_broadcast_gives_an_address_for_every_taken_branch)
 		uint64_t address = ran->items[i].address;
 		uint32_t class = sl_a64_flow(program_opcode(&lab->program, address)).class;
 
-		taken += class & SL_A64_BRANCH &&
-			 (!(class & SL_A64_CONDITIONAL) || ran->items[i + 1].address != address + 4);
+		taken += class & SL_A64_BRANCH && (!(class & SL_A64_CONDITIONAL) ||
+						   ran->items[i + 1].address != address + 4);
 	}
 	/* Each exception has an address too, and the very last branch may be taken. */
 	assert_in_range(count_headers(verdict, SL_ETM4_ADDRESS_MATCH, SL_ETM4_ADDRESS_64_IS1) -
@@ -227,10 +235,12 @@ static void apply_view(const struct lab *lab, lab_path *ran, struct view *view)
 
 TEST(range_filters_trace_only_their_code)
 {
-	struct view view = { .ranges = { { 0x40fe24, 0x40ff90 }, { 0xffffa0b1fe00, 0xffffa0b20000 } } };
-	struct lab *lab = lab_trace(ONE_ETM, (struct lab_options){
-		.filter = "filter 0x40fe24/0x16c, filter 0xffffa0b1fe00/0x200",
-		.terms = LAB_TIMESTAMPS | LAB_RETURN_STACK });
+	struct view view = { .ranges = { { 0x40fe24, 0x40ff90 },
+					 { 0xffffa0b1fe00, 0xffffa0b20000 } } };
+	struct lab *lab = lab_trace(
+		ONE_ETM, (struct lab_options){
+				 .filter = "filter 0x40fe24/0x16c, filter 0xffffa0b1fe00/0x200",
+				 .terms = LAB_TIMESTAMPS | LAB_RETURN_STACK });
 
 	lab_slice(lab, 0, 0, BLOCKS);
 	apply_view(lab, &lab->cpus[0].ran, &view);
@@ -267,7 +277,8 @@ TEST(start_and_stop_filters_follow_a_thread_from_cpu_to_cpu)
 TEST(filters_that_the_tracer_cannot_hold_are_refused)
 {
 	static const char *const cases[][2] = {
-		{ "filter 4/4 filter 8/4 filter 12/4 filter 16/4 filter 20/4", "can hold 4 ranges" },
+		{ "filter 4/4 filter 8/4 filter 12/4 filter 16/4 filter 20/4",
+		  "can hold 4 ranges" },
 		{ "filter 4/4 start 8", "cannot be mixed" },
 		{ "start 8/4", "leave out its size" },
 	};
