@@ -123,6 +123,13 @@ struct sl_perf_lost {
 	uint64_t id, count;
 };
 
+/* With a read_format of PERF_FORMAT_ID. */
+struct sl_perf_read {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t value, id;
+};
+
 /* THROTTLE and UNTHROTTLE. */
 struct sl_perf_throttle {
 	struct perf_event_header header;

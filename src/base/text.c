@@ -77,3 +77,18 @@ void sl_suggest(struct sl_suggestion *suggestion, const char *candidate)
 		suggestion->distance = distance;
 	}
 }
+
+void sl_text_markup(struct sl_buffer *out, const char *text)
+{
+	struct sl_buffer plain = { 0 };
+
+	sl_text_escape(&plain, text);
+	for (const char *c = sl_buffer_text(&plain); *c; c++) {
+		if (strchr("&<>\"'", *c))
+			sl_buffer_printf(out, "&#%d;", *c);
+		else
+			sl_buffer_add(out, c, 1);
+	}
+	out->failed |= plain.failed;
+	sl_buffer_free(&plain);
+}

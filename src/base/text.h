@@ -7,6 +7,9 @@
 /* Appends @text as valid UTF-8 with no control characters: any other byte becomes \xNN. */
 void sl_text_escape(struct sl_buffer *out, const char *text);
 
+/* The same, and safe inside an XML or HTML element or quoted attribute. */
+void sl_text_markup(struct sl_buffer *out, const char *text);
+
 /* Finds the name that a mistyped one was meant to be. Set .typed, then offer each candidate. */
 struct sl_suggestion {
 	const char *typed;

@@ -74,10 +74,11 @@ static enum sl_status open_as_any(struct sl_capture *capture, const struct sl_re
 			return formats[i]->open(capture, options, err);
 		}
 	}
-	return sl_fail(err, SL_E_FORMAT,
-		       "%s is not a capture; give a perf.data, a bundle or a snapshot folder, "
-		       "or use --raw for a bare dump of a trace sink",
-		       capture->path);
+	return sl_fail(
+		err, SL_E_FORMAT,
+		"%s is not a capture; give a perf.data, a bundle, or an APC or snapshot folder, "
+		"or use --raw for a bare dump of a trace sink",
+		capture->path);
 }
 
 static enum sl_status check_options(const struct sl_capture *capture,
@@ -147,14 +148,6 @@ void sl_capture_close(struct sl_capture *capture)
 	sl_file_unmap(&capture->file);
 	free(capture->path);
 	free(capture);
-}
-
-enum sl_status sl_capture_samples(struct sl_capture *capture, sl_sample_visitor *visit, void *user,
-				  struct sl_error *err)
-{
-	if (!capture->samples || !capture->format->samples)
-		return SL_OK;
-	return capture->format->samples(capture, visit, user, err);
 }
 
 /* For formats that have no records: their tracers and buffers. */

@@ -4,7 +4,7 @@
 
 #include <sightline/decode.h>
 
-#include "image/system.h"
+#include "image/unwind.h"
 
 #define SL_NO_CPU      (-1)
 #define SL_END_OF_TIME UINT64_MAX
@@ -89,13 +89,6 @@ struct sl_capture {
 	void *reader;		      /* The format's own. */
 };
 
-/* A copy of a thread's registers and stack, from which its callers can be unwound. */
-struct sl_user_stack {
-	uint64_t register_mask; /* By perf's numbers. 0 if the sample has no copy. */
-	const uint8_t *registers, *bytes;
-	uint64_t size;
-};
-
 struct sl_sample {
 	uint32_t event; /* An index into the capture's events. */
 	int32_t pid, tid, cpu;
@@ -105,7 +98,7 @@ struct sl_sample {
 	const uint64_t *frames;
 	uint32_t depth;
 	uint32_t kernel_depth; /* This many of the first frames are the kernel's. */
-	struct sl_user_stack stack;
+	struct sl_stack_copy stack;
 };
 
 /* What these are given is valid only during the call. Any status but SL_OK ends the walk. */

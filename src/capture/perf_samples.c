@@ -74,7 +74,7 @@ static void take_chain(struct sl_cursor *body, struct sl_sample *sample, uint64_
 }
 
 static void take_user_stack(struct sl_cursor *body, const struct sl_perf_layout *layout,
-			    struct sl_user_stack *stack)
+			    struct sl_stack_copy *stack)
 {
 	uint64_t room;
 

@@ -21,10 +21,13 @@ struct sl_recorded_pmu {
 
 /* What is being recorded. It outlives the writer. */
 struct sl_recording {
-	const char *board;    /* NULL unless the figures are modelled. */
-	const char *machine;  /* As from uname -m. */
-	char *const *command; /* What followed "sightline"; may be NULL. */
+	const char *board;	     /* NULL unless the figures are modelled. */
+	const char *machine;	     /* As from uname -m. */
+	char *const *command;	     /* What followed "sightline"; may be NULL. */
+	unsigned int format_version; /* For a format that has several. */
+	bool cpu_wide;
 	struct sl_cpuset present, online;
+	SL_VEC(uint32_t) midrs; /* By CPU; 0 or absent where that is not known. */
 	SL_VEC(struct sl_recorded_event) events;
 	SL_VEC(struct sl_recorded_pmu) pmus;
 };
@@ -52,6 +55,32 @@ struct sl_record_trailer {
 	uint32_t cpu, padding;
 	uint64_t id;
 };
+
+static inline const struct sl_record_trailer *
+sl_record_trailer_of(const struct perf_event_header *record)
+{
+	return (const struct sl_record_trailer *)((const char *)record + record->size) - 1;
+}
+
+/* How a sample starts. All have an IP, and those that go into a capture have a period. */
+struct sl_recorded_sample {
+	struct perf_event_header header;
+	uint64_t id, ip;
+	uint32_t pid, tid;
+	uint64_t time;
+	uint32_t cpu, padding;
+	uint64_t period;
+	uint64_t rest[]; /* Of these, those that the attr asks for: a value and an ID; a chain. */
+};
+
+/* The length of a sample's call chain, which the chain follows; NULL if it has none. */
+static inline const uint64_t *sl_recorded_chain(const struct sl_recorded_sample *sample,
+						const struct sl_perf_attr *attr)
+{
+	if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN))
+		return NULL;
+	return sample->rest + (attr->sample_type & PERF_SAMPLE_READ ? 2 : 0);
+}
 
 struct sl_writer_ops {
 	/* The program has started: only now is an earlier capture of that name moved aside. */

@@ -42,4 +42,10 @@ struct cli_figure cli_count(unsigned long long count);		/* 1,234,567 */
 struct cli_figure cli_bytes(unsigned long long bytes);		/* 1.2 MB */
 struct cli_figure cli_duration(unsigned long long nanoseconds); /* 1.23 ms */
 
+/* "s", unless @count is 1. */
+static inline const char *cli_plural(unsigned long long count)
+{
+	return count == 1 ? "" : "s";
+}
+
 #endif

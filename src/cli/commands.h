@@ -9,6 +9,7 @@
 	/* Recording */ \
 	X(trace) \
 	X(stat) \
+	X(record) \
 	/* Reading */ \
 	X(report) \
 	X(dump) \

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/parse.h"
-#include "session/recorder.h"
 
 #define FIELD(member) offsetof(struct cli_run, member)
 
@@ -106,6 +105,21 @@ bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int arg
 	run->target.log = &cli_log;
 	catch_signals();
 	return true;
+}
+
+void cli_run_describe(const struct sl_target *target, const struct sl_recorder_totals *totals,
+		      uint64_t instructions)
+{
+	const struct sl_kernel_info *info = sl_kernel_info(target->kernel);
+	int status = totals->wait_status;
+
+	if (WIFSIGNALED(status))
+		cli_say("the program was killed by signal %d (%s)", WTERMSIG(status),
+			strsignal(WTERMSIG(status)));
+	if (info->modelled)
+		cli_say("%s instructions ran on the virtual board %s, in %s of modelled time",
+			cli_count(instructions).text, info->name,
+			cli_duration(totals->duration).text);
 }
 
 int cli_run_status(int wait_status)

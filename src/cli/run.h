@@ -3,7 +3,7 @@
 #define SL_CLI_RUN_H
 
 #include "cli/options.h"
-#include "session/target.h"
+#include "session/recorder.h"
 
 struct cli_run {
 	struct sl_target_options target;
@@ -23,6 +23,9 @@ cli_setter cli_set_ring_sizes;
  */
 bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int argc, char **argv,
 		   int *exit_status);
+/* Says if the program was killed, and if it ran on a virtual board. */
+void cli_run_describe(const struct sl_target *target, const struct sl_recorder_totals *totals,
+		      uint64_t instructions);
 /* The program's own, or 128 + the signal that killed it. */
 int cli_run_status(int wait_status);
 

@@ -1,9 +1,7 @@
 /* sightline trace */
-#include <sys/wait.h>
-
+#include "session/trace.h"
 #include "cli/commands.h"
 #include "cli/run.h"
-#include "session/trace.h"
 
 #define FIELD(member) offsetof(struct sl_trace_options, member)
 
@@ -46,17 +44,12 @@ static const struct cli_option when_options[] = {
 	{ 0 },
 };
 
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static void warn_of_loss(const struct sl_recorder_totals *totals)
 {
 	if (totals->truncations && totals->aux_bytes)
 		cli_say("warning: trace was lost %s time%s; drain more often (--drain), or enlarge the "
 			"buffer (-m ,SIZE)",
-			cli_count(totals->truncations).text, plural(totals->truncations));
+			cli_count(totals->truncations).text, cli_plural(totals->truncations));
 	else if (totals->truncations)
 		cli_say("warning: the tracers could not start, as when a sink is in use; see 'sightline "
 			"doctor'");
@@ -68,21 +61,7 @@ static void warn_of_loss(const struct sl_recorder_totals *totals)
 			cli_count(totals->lost_records).text);
 	if (totals->throttles)
 		cli_say("warning: the kernel throttled the events %s time%s; use longer periods",
-			cli_count(totals->throttles).text, plural(totals->throttles));
-}
-
-static void describe_run(const struct sl_target *target, const struct sl_trace_result *result)
-{
-	const struct sl_kernel_info *info = sl_kernel_info(target->kernel);
-	int status = result->totals.wait_status;
-
-	if (WIFSIGNALED(status))
-		cli_say("the program was killed by signal %d (%s)", WTERMSIG(status),
-			strsignal(WTERMSIG(status)));
-	if (info->modelled)
-		cli_say("%s instructions ran on the virtual board %s, in %s of modelled time",
-			cli_count(result->instructions).text, info->name,
-			cli_duration(result->totals.duration).text);
+			cli_count(totals->throttles).text, cli_plural(totals->throttles));
 }
 
 static void sum_up(const struct sl_target *target, const char *path,
@@ -92,13 +71,13 @@ static void sum_up(const struct sl_target *target, const char *path,
 	char snapshots[64] = "";
 
 	warn_of_loss(totals);
-	describe_run(target, result);
+	cli_run_describe(target, totals, result->instructions);
 	if (result->paced)
 		cli_say("%s window%s opened, %s of them empty", cli_count(totals->windows).text,
-			plural(totals->windows), cli_count(totals->empty_windows).text);
+			cli_plural(totals->windows), cli_count(totals->empty_windows).text);
 	if (totals->snapshots)
 		snprintf(snapshots, sizeof(snapshots), " in %s snapshot%s",
-			 cli_count(totals->snapshots).text, plural(totals->snapshots));
+			 cli_count(totals->snapshots).text, cli_plural(totals->snapshots));
 	cli_say("wrote %s, with %s of trace%s", path, cli_bytes(totals->aux_bytes).text, snapshots);
 }
 

@@ -6,6 +6,7 @@
 #define SL_KERNEL_KERNEL_H
 
 #include <sys/types.h>
+#include <time.h>
 
 #include "arch/perf.h"
 #include "base/cpuset.h"
@@ -142,7 +143,11 @@ struct sl_news {
 /* Polls the rings, the program and the CPUs. The virtual board runs only inside this call. */
 enum sl_status sl_kernel_wait(struct sl_kernel *kernel, uint64_t deadline, struct sl_news *news,
 			      struct sl_error *err);
-/* Nanoseconds, on the clock of deadlines: board time, or CLOCK_MONOTONIC. */
+
+#define SL_KERNEL_CLOCK CLOCK_MONOTONIC_RAW
+
+/* Nanoseconds on the clock of deadlines, and of events with that clockid. On a board, board time.
+ */
 uint64_t sl_kernel_time(struct sl_kernel *kernel);
 
 /* Appends code that has no file, such as the vDSO, from a live process; pid 0 is this one. */

@@ -240,7 +240,7 @@ static uint64_t host_time(struct sl_kernel *kernel)
 	struct timespec now;
 
 	(void)kernel;
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(SL_KERNEL_CLOCK, &now);
 	return (uint64_t)now.tv_sec * SL_SECOND + (uint64_t)now.tv_nsec;
 }
 

@@ -269,6 +269,7 @@ enum sl_status sl_family_map_aux(struct family *family, uint64_t offset, size_t 
 void sl_aux_free(struct aux_ring *aux);
 /* Adds the sample_id, unless it is a sample. Nothing happens if the event has no ring. */
 void sl_event_write(struct event *event, int cpu, const struct perf_event_header *record);
+bool sl_event_has_room(const struct event *event, size_t size);
 enum sl_status sl_family_redirect(struct family *family, const struct event *target,
 				  struct sl_error *err);
 void sl_family_unmap(struct family *family);

@@ -179,23 +179,27 @@ static void put_record(struct ring *ring, const struct perf_event_header *record
 	put_bytes(ring, id->words, id->size);
 }
 
-/* Owns up to earlier losses first, if there is room for that and for @size bytes more. */
-static bool make_room(struct ring *ring, const struct event *event, int cpu, size_t size)
+/* Earlier losses must be owned up to first, so their record has to fit too. */
+bool sl_event_has_room(const struct event *event, size_t size)
 {
-	const uint64_t used = ring->head - ring->control->data_tail;
-	const struct sl_perf_lost lost = { { PERF_RECORD_LOST, 0, sizeof(lost) },
-					   event->base.id,
-					   ring->lost };
-	struct sample_id id;
+	const struct ring *ring = event->family->ring;
+	const uint64_t fields = event->base.attr.sample_type & SL_PERF_ID_FIELDS;
 
-	if (!ring->lost)
-		return sl_fits(used, size, ring->size - 1);
-	id = identify(event, cpu);
-	if (!sl_fits(used, sizeof(lost) + id.size + size, ring->size - 1))
-		return false;
-	put_record(ring, &lost.header, &id);
+	if (ring->lost)
+		size += sizeof(struct sl_perf_lost) +
+			(size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
+	return sl_fits(ring->head - ring->control->data_tail, size, ring->size - 1);
+}
+
+static void put_losses(struct ring *ring, const struct event *event, int cpu)
+{
+	const struct sl_perf_lost record = { { PERF_RECORD_LOST, 0, sizeof(record) },
+					     event->base.id,
+					     ring->lost };
+	const struct sample_id id = identify(event, cpu);
+
+	put_record(ring, &record.header, &id);
 	ring->lost = 0;
-	return true;
 }
 
 static bool wakeup_is_due(struct ring *ring, const struct sl_perf_attr *attr, bool is_sample)
@@ -221,12 +225,14 @@ void sl_event_write(struct event *event, int cpu, const struct perf_event_header
 		return;
 	if (!is_sample)
 		id = identify(event, cpu);
-	if (!make_room(ring, event, cpu, record->size + id.size)) {
+	if (!sl_event_has_room(event, record->size + id.size)) {
 		ring->lost++;
 		event->family->lost++;
 		sl_perf_wake(sl_event_perf(event));
 		return;
 	}
+	if (ring->lost)
+		put_losses(ring, event, cpu);
 	put_record(ring, record, &id);
 	__atomic_store_n(&ring->control->data_head, ring->head, __ATOMIC_RELEASE);
 	if (wakeup_is_due(ring, &event->base.attr, is_sample))

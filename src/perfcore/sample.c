@@ -71,6 +71,9 @@ static void write_sample(struct event *event)
 	word = put_plain_fields(sample.words + 1, event, depth ? frames[0] : 0);
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		word += sl_event_format(event, false, word);
+	/* Space is checked for each apart: a stack that does not fit need not cost the sample. */
+	if (!sl_event_has_room(event, ((size_t)(word - sample.words) + 2 + depth) * sizeof(*word)))
+		depth = 0;
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		word = put_call_chain(word, frames, SL_MIN(depth, wanted));
 	sample.header = (struct perf_event_header){

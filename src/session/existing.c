@@ -3,6 +3,9 @@
 #include <sys/mman.h>
 
 #include "base/parse.h"
+#include "capture/cursor.h"
+#include "capture/proc_maps.h"
+#include "image/name_list.h"
 #include "session/recorder_parts.h"
 
 #define POKE_SIZE (32 * SL_KIB)
@@ -91,29 +94,6 @@ enum sl_status sl_record_code(struct sl_recorder *recorder, const struct sl_perf
 	return status;
 }
 
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE NAME". Returns the name, or NULL if it is not code. */
-static const char *parse_mapping(char *line, struct sl_perf_mmap2 *mapping)
-{
-	const char *access;
-
-	mapping->start = strtoull(line, &line, 16);
-	if (*line != '-')
-		return NULL;
-	mapping->length = strtoull(line + 1, &line, 16) - mapping->start;
-	access = line + 1;
-	if (strlen(line) < sizeof(" rwxp") || access[2] != 'x')
-		return NULL;
-	mapping->protection = PROT_EXEC | (access[0] == 'r' ? PROT_READ : 0) |
-			      (access[1] == 'w' ? PROT_WRITE : 0);
-	mapping->flags = access[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	mapping->offset = strtoull(access + 4, &line, 16);
-	mapping->major = (uint32_t)strtoul(line, &line, 16);
-	mapping->minor = (uint32_t)strtoul(line + (*line == ':'), &line, 16);
-	mapping->inode = strtoull(line, &line, 10);
-	line += strspn(line, " ");
-	return *line ? line : "//anon";
-}
-
 static enum sl_status add_mappings(struct sl_recorder *recorder, uint32_t pid, struct sl_error *err)
 {
 	const struct sl_record_trailer trailer = early_trailer(recorder, pid, pid);
@@ -129,7 +109,7 @@ static enum sl_status add_mappings(struct sl_recorder *recorder, uint32_t pid, s
 			.pid = pid,
 			.tid = pid,
 		};
-		const char *name = parse_mapping(line, &mapping);
+		const char *name = sl_parse_maps_line(line, &mapping);
 
 		if (name)
 			status = add(recorder, (struct piece){ &mapping, sizeof(mapping) },
@@ -184,12 +164,70 @@ static enum sl_status add_processes(struct sl_recorder *recorder, struct sl_erro
 	return status;
 }
 
+static bool watches_kernel(const struct sl_recorder *recorder)
+{
+	SL_VEC_EACH(channel, &recorder->channels)
+		if (!channel->attr.exclude_kernel && channel->attr.sample_type & PERF_SAMPLE_PERIOD)
+			return true;
+	return false;
+}
+
+/* The notes are ELF's: the sizes of a name and of a value, a type, and then those two. */
+static void find_build_id(const struct sl_buffer *notes, struct sl_perf_mmap2 *mapping)
+{
+	struct sl_cursor rest = { .at = (const uint8_t *)notes->data, .left = notes->size };
+
+	while (rest.left) {
+		uint32_t name_size = sl_take32(&rest), size = sl_take32(&rest);
+		uint32_t type = sl_take32(&rest);
+		const uint8_t *name = sl_take(&rest, sl_round_up(name_size, 4));
+		const uint8_t *value = sl_take(&rest, sl_round_up(size, 4));
+
+		if (name && value && type == NT_GNU_BUILD_ID && name_size == sizeof(ELF_NOTE_GNU) &&
+		    memcmp(name, ELF_NOTE_GNU, name_size) == 0) {
+			mapping->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+			mapping->build_id_size = (uint8_t)SL_MIN(size, SL_PERF_BUILD_ID_MAX);
+			memcpy(mapping->build_id, value, mapping->build_id_size);
+		}
+	}
+}
+
+/* As perf does it: the name ends in a symbol, whose address is also given as the offset. */
+static enum sl_status add_kernel(struct sl_recorder *recorder, struct sl_error *err)
+{
+	const struct sl_record_trailer trailer = early_trailer(recorder, UINT32_MAX, 0);
+	struct sl_perf_mmap2 mapping = {
+		.header = { .type = PERF_RECORD_MMAP2, .misc = PERF_RECORD_MISC_KERNEL },
+		.pid = UINT32_MAX,
+	};
+	struct sl_buffer text = { 0 };
+	struct sl_file symbols;
+
+	sl_kernel_view(recorder->kernel, &text, NULL, "/proc/kallsyms");
+	symbols = (struct sl_file){ (const uint8_t *)text.data, text.size };
+	mapping.start = mapping.offset = sl_kallsyms_address(&symbols, "_stext");
+	mapping.length = sl_kallsyms_address(&symbols, "_etext") - mapping.start;
+	sl_buffer_clear(&text);
+	sl_file_read("/sys/kernel/notes", &text, NULL);
+	find_build_id(&text, &mapping);
+	sl_buffer_free(&text);
+	if (!mapping.start) {
+		sl_warn(recorder->target->log,
+			"the kernel hides its addresses, so its functions will have no names; run as root, or add :u to the events");
+		return SL_OK;
+	}
+	return add(recorder, (struct piece){ &mapping, sizeof(mapping) },
+		   text_piece("[kernel.kallsyms]_stext"), &trailer, err);
+}
+
 enum sl_status sl_record_existing(struct sl_recorder *recorder, struct sl_error *err)
 {
 	const struct sl_target *target = recorder->target;
 
 	if (!sl_kernel_can(recorder->kernel, SL_CAN_ATTACH))
 		return SL_OK;
+	if (watches_kernel(recorder))
+		SL_TRY(add_kernel(recorder, err));
 	if (target->cpu_wide)
 		return add_processes(recorder, err);
 	if (target->options->scope.pid)

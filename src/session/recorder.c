@@ -1,17 +1,10 @@
 #include "session/recorder.h"
 
 #include <sys/wait.h>
+#include <time.h>
 
 #include "capture/perf_format.h"
 #include "session/recorder_parts.h"
-
-/* How a sample starts, given SL_RECORDED_FIELDS and PERF_SAMPLE_IP. */
-struct sample {
-	struct perf_event_header header;
-	uint64_t id, ip;
-	uint32_t pid, tid;
-	uint64_t time;
-};
 
 static void ask_for_tracking(const struct sl_recorder *recorder, struct sl_perf_attr *attr)
 {
@@ -35,6 +28,12 @@ static enum sl_status add_channel(struct sl_recorder *recorder, struct sl_channe
 		attr->wakeup_events = 1;
 	if (channel.tracks)
 		ask_for_tracking(recorder, attr);
+	if (recorder->options->own_clock) {
+		attr->use_clockid = 1;
+		attr->clockid = SL_KERNEL_CLOCK;
+	}
+	if (recorder->options->keeps_changes)
+		sl_changes_prepare(&channel);
 	channel.recorded = recording->events.count;
 	if (channel.role != SL_ROLE_SILENT &&
 	    !sl_vec_push(&recording->events,
@@ -74,6 +73,34 @@ static enum sl_status add_channels(struct sl_recorder *recorder, struct sl_error
 			 err);
 }
 
+/* A model runs no kernel code. Saying so keeps perf from asking for the kernel's symbols. */
+static struct sl_perf_attr described(const struct sl_kernel_info *info,
+				     const struct sl_channel *channel)
+{
+	struct sl_perf_attr attr = channel->attr;
+
+	if (info->modelled && channel->role == SL_ROLE_SAMPLES)
+		attr.exclude_kernel = 1;
+	return attr;
+}
+
+static bool add_midrs(struct sl_recorder *recorder)
+{
+	struct sl_recording *recording = &recorder->recording;
+	uint64_t midr;
+
+	SL_CPUSET_EACH(cpu, &recording->online) {
+		if (sl_kernel_view_number(recorder->kernel, &midr, NULL,
+					  SL_PERF_CPUS "/cpu%d/regs/identification/midr_el1",
+					  cpu) != SL_OK)
+			continue;
+		if (!sl_vec_extend(&recording->midrs, (size_t)cpu + 1))
+			return false;
+		recording->midrs.items[cpu] = (uint32_t)midr;
+	}
+	return true;
+}
+
 static enum sl_status describe(struct sl_recorder *recorder, struct sl_error *err)
 {
 	const struct sl_kernel_info *info = sl_kernel_info(recorder->kernel);
@@ -83,17 +110,19 @@ static enum sl_status describe(struct sl_recorder *recorder, struct sl_error *er
 	recording->board = info->modelled ? info->name : NULL;
 	recording->machine = info->machine;
 	recording->command = recorder->target->options->command;
+	recording->format_version = recorder->options->format_version;
+	recording->cpu_wide = recorder->target->cpu_wide;
 	recording->present = pmus->present;
 	recording->online = pmus->online;
 	SL_VEC_EACH(channel, &recorder->channels)
 		if (channel->role != SL_ROLE_SILENT)
-			recording->events.items[channel->recorded].attr = channel->attr;
+			recording->events.items[channel->recorded].attr = described(info, channel);
 	recording->events.items[0].attr.config |= recorder->options->described_config;
 	SL_VEC_EACH(pmu, &pmus->list)
 		if (!sl_vec_push(&recording->pmus,
 				 (struct sl_recorded_pmu){ pmu->name, pmu->type }))
 			return sl_fail_memory(err);
-	return SL_OK;
+	return add_midrs(recorder) ? SL_OK : sl_fail_memory(err);
 }
 
 /* From the timestamps in trace to the time of records. */
@@ -163,9 +192,11 @@ void sl_recorder_free(struct sl_recorder *recorder)
 		sl_vec_free(&event->ids);
 	sl_vec_free(&recorder->recording.events);
 	sl_vec_free(&recorder->recording.pmus);
+	sl_vec_free(&recorder->recording.midrs);
 	sl_vec_free(&recorder->stations);
 	sl_vec_free(&recorder->channels);
-	sl_map_free(&recorder->watched);
+	sl_map_free(&recorder->channel_of_id);
+	sl_map_free(&recorder->previous_values);
 	sl_events_free(&recorder->tracking);
 	free(recorder);
 }
@@ -203,15 +234,28 @@ uint64_t sl_recorder_count(struct sl_recorder *recorder, size_t index)
 	return count;
 }
 
+/* A kernel whose stacks are exact leaves one out only if there is no room for it. */
+static void count_sample(struct sl_recorder *recorder, const struct sl_channel *channel,
+			 const struct sl_recorded_sample *sample)
+{
+	const uint64_t *chain = channel ? sl_recorded_chain(sample, &channel->attr) : NULL;
+
+	recorder->totals.samples++;
+	if (chain && !chain[0] && sl_kernel_can(recorder->kernel, SL_CAN_EXACT_STACKS))
+		recorder->totals.lost_stacks++;
+}
+
 /* Acts on a sample that is meant for the recorder. False if it is for the capture. */
 static bool take_sample(struct sl_recorder *recorder, struct sl_station *station,
-			const struct sample *sample)
+			const struct sl_recorded_sample *sample)
 {
-	const struct sl_channel *channel = sl_map_pointer(&recorder->watched, sample->id);
+	const struct sl_channel *channel = sl_map_pointer(&recorder->channel_of_id, sample->id);
 
-	if (!channel) {
-		recorder->totals.samples++;
-	} else if (channel->role == SL_ROLE_SNAPSHOT) {
+	if (!channel || (channel->role != SL_ROLE_SNAPSHOT && channel->role != SL_ROLE_PACER)) {
+		count_sample(recorder, channel, sample);
+		return false;
+	}
+	if (channel->role == SL_ROLE_SNAPSHOT) {
 		recorder->snapshot_due = recorder->triggered = true;
 	} else if (channel->attr.aux_action & SL_AUX_PAUSE) {
 		recorder->totals.empty_windows += station->resumed_at == sample->time;
@@ -220,7 +264,7 @@ static bool take_sample(struct sl_recorder *recorder, struct sl_station *station
 		recorder->totals.windows++;
 		station->resumed_at = sample->time;
 	}
-	return channel;
+	return true;
 }
 
 static enum sl_status take_record(struct sl_recorder *recorder, struct sl_station *station,
@@ -230,6 +274,7 @@ static enum sl_status take_record(struct sl_recorder *recorder, struct sl_statio
 	case PERF_RECORD_SAMPLE:
 		if (take_sample(recorder, station, (const void *)record))
 			return SL_OK;
+		record = sl_changes_apply(recorder, (const void *)record);
 		break;
 	case PERF_RECORD_AUX:
 		return sl_aux_take_record(recorder, station, record, err);
@@ -302,7 +347,11 @@ static enum sl_status collect_last(struct sl_recorder *recorder, struct sl_error
 {
 	recorder->running = false;
 	sl_aux_switch_all(recorder, false);
+	if (recorder->options->keeps_changes)
+		sl_changes_stop(recorder);
 	SL_TRY(empty_all(recorder, !recorder->options->snapshot, err));
+	SL_VEC_EACH(station, &recorder->stations)
+		SL_TRY(sl_changes_finish(recorder, station, err));
 	if (recorder->options->snapshot && (recorder->snapshot_due || !recorder->triggered ||
 					    WIFSIGNALED(recorder->totals.wait_status)))
 		return take_snapshot(recorder, err);
@@ -326,10 +375,18 @@ static enum sl_status lose_cpu(struct sl_recorder *recorder, struct sl_station *
 {
 	SL_TRY(empty_station(recorder, station,
 			     !recorder->options->snapshot || recorder->target->cpu_wide, err));
+	SL_TRY(sl_changes_finish(recorder, station, err));
 	SL_TRY(announce(recorder, station, false, err));
 	if (recorder->target->cpu_wide)
 		sl_station_close(recorder, station);
 	return SL_OK;
+}
+
+static enum sl_status start_station(struct sl_recorder *recorder, struct sl_station *station,
+				    struct sl_error *err)
+{
+	return recorder->options->keeps_changes ? sl_changes_start(recorder, station, err)
+						: sl_station_start(recorder, station, err);
 }
 
 static enum sl_status gain_cpu(struct sl_recorder *recorder, struct sl_station *station,
@@ -338,7 +395,7 @@ static enum sl_status gain_cpu(struct sl_recorder *recorder, struct sl_station *
 	struct sl_error failure;
 
 	if (!station->openings.count && (sl_station_open(recorder, station, &failure) != SL_OK ||
-					 sl_station_start(recorder, station, &failure) != SL_OK)) {
+					 start_station(recorder, station, &failure) != SL_OK)) {
 		sl_station_close(recorder, station);
 		sl_warn(recorder->target->log, "CPU %d came online, but is not recorded: %s",
 			station->cpu, failure.message);
@@ -392,7 +449,7 @@ static enum sl_status start(struct sl_recorder *recorder, struct sl_error *err)
 {
 	SL_VEC_EACH(station, &recorder->stations) {
 		if (!recorder->target->starts_at_exec)
-			SL_TRY(sl_station_start(recorder, station, err));
+			SL_TRY(start_station(recorder, station, err));
 		SL_TRY(announce(recorder, station, true, err));
 	}
 	SL_TRY(sl_record_existing(recorder, err));

@@ -26,6 +26,7 @@ enum sl_event_role {
 struct sl_recorder_options {
 	const char *output;
 	sl_writer_new *new_writer;
+	unsigned int format_version;
 	struct sl_ring_sizes sizes;
 	/*
 	 * The caller sets each form's period and the sample fields that it wants. The recorder adds
@@ -35,6 +36,8 @@ struct sl_recorder_options {
 	const enum sl_event_role *roles; /* One per event; NULL if all of them sample. */
 	bool switches;			 /* Record context switches. */
 	bool code;			 /* Save the code that has no file. */
+	bool own_clock;	    /* Records are on the clock of sl_kernel_time(). Trace cannot be. */
+	bool keeps_changes; /* Whole CPUs are sampled, as changes.c explains. Needs own_clock. */
 
 	/* For an AUX event. */
 	bool snapshot;		 /* Keep only the newest trace. */
@@ -48,7 +51,7 @@ struct sl_recorder_totals {
 	int wait_status;
 	uint64_t duration; /* On the kernel's clock. */
 	uint64_t file_size;
-	uint64_t samples, lost_records, throttles;
+	uint64_t samples, lost_records, lost_stacks, throttles;
 	uint64_t aux_bytes, truncations, snapshots;
 	uint64_t windows, empty_windows; /* That pacers opened. */
 };

@@ -20,6 +20,7 @@ struct sl_channel {
 struct sl_opening {
 	int handle;
 	struct sl_channel *channel;
+	uint64_t id, baseline;
 };
 
 struct sl_aux_record {
@@ -54,7 +55,8 @@ struct sl_recorder {
 	sl_event_list tracking;
 	SL_VEC(struct sl_channel) channels;
 	SL_VEC(struct sl_station) stations;
-	struct sl_map watched; /* From an ID to its channel, if its samples are only for us. */
+	struct sl_map channel_of_id;
+	struct sl_map previous_values; /* By ID: each counter's, as of its last sample. */
 
 	struct sl_recording recording;
 	struct sl_writer *writer;
@@ -87,6 +89,20 @@ enum sl_status sl_aux_save(struct sl_recorder *recorder, struct sl_station *stat
 /* Stops or starts every tracer. A sink is drained when its last tracer stops. */
 void sl_aux_switch_all(struct sl_recorder *recorder, bool on);
 void sl_aux_drain_sinks(struct sl_recorder *recorder);
+
+/* changes.c */
+
+void sl_changes_prepare(struct sl_channel *channel);
+/* In place of sl_station_start(). Closes the groups that get no counter, and says so. */
+enum sl_status sl_changes_start(struct sl_recorder *recorder, struct sl_station *station,
+				struct sl_error *err);
+/* The sample to write in place of @sample. */
+const struct perf_event_header *sl_changes_apply(struct sl_recorder *recorder,
+						 const struct sl_recorded_sample *sample);
+void sl_changes_stop(struct sl_recorder *recorder);
+/* Once the station's events have stopped, and its ring is empty. */
+enum sl_status sl_changes_finish(struct sl_recorder *recorder, const struct sl_station *station,
+				 struct sl_error *err);
 
 /* existing.c */
 

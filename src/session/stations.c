@@ -54,28 +54,24 @@ static enum sl_status map_rings(struct sl_recorder *recorder, struct sl_station 
 	return status;
 }
 
-static enum sl_status note_id(struct sl_recorder *recorder, const struct sl_opening *opening,
+static enum sl_status note_id(struct sl_recorder *recorder, struct sl_opening *opening,
 			      struct sl_error *err)
 {
 	struct sl_channel *channel = opening->channel;
 	struct sl_map_entry *entry;
-	uint64_t id;
 
-	SL_TRY(sl_kernel_ioctl(recorder->kernel, opening->handle, PERF_EVENT_IOC_ID, (uintptr_t)&id,
-			       err));
-	if (!sl_vec_push(&recorder->recording.events.items[channel->recorded].ids, id))
-		return sl_fail_memory(err);
-	if (channel->role != SL_ROLE_PACER && channel->role != SL_ROLE_SNAPSHOT)
-		return SL_OK;
-	entry = sl_map_insert(&recorder->watched, id);
-	if (!entry)
+	SL_TRY(sl_kernel_ioctl(recorder->kernel, opening->handle, PERF_EVENT_IOC_ID,
+			       (uintptr_t)&opening->id, err));
+	entry = sl_map_insert(&recorder->channel_of_id, opening->id);
+	if (!entry ||
+	    !sl_vec_push(&recorder->recording.events.items[channel->recorded].ids, opening->id))
 		return sl_fail_memory(err);
 	entry->pointer = channel;
 	return SL_OK;
 }
 
 static enum sl_status connect_output(struct sl_recorder *recorder, struct sl_station *station,
-				     const struct sl_opening *opening, struct sl_error *err)
+				     struct sl_opening *opening, struct sl_error *err)
 {
 	if (station->owner == SL_NO_EVENT)
 		SL_TRY(map_rings(recorder, station, opening, err));
@@ -94,6 +90,10 @@ static enum sl_status open_channel(struct sl_recorder *recorder, struct sl_stati
 
 	if (!sl_vec_reserve(&station->openings, station->openings.count + 1))
 		return sl_fail_memory(err);
+	if (channel->tracks && recorder->options->keeps_changes) {
+		channel->attr.watermark = 1;
+		channel->attr.wakeup_watermark = (uint32_t)(recorder->sizes.data / 4 * 3);
+	}
 	SL_TRY(sl_target_open(recorder->target, channel->event, &channel->attr, place,
 			      &opening.handle, err));
 	station->openings.items[station->openings.count++] = opening;
@@ -103,16 +103,20 @@ static enum sl_status open_channel(struct sl_recorder *recorder, struct sl_stati
 				filter);
 		return SL_E_SYSTEM;
 	}
-	return channel->role == SL_ROLE_SILENT ? SL_OK
-					       : connect_output(recorder, station, &opening, err);
+	if (channel->role == SL_ROLE_SILENT)
+		return SL_OK;
+	return connect_output(recorder, station, sl_vec_last(&station->openings), err);
 }
 
 static enum sl_status open_thread(struct sl_recorder *recorder, struct sl_station *station,
 				  pid_t thread, struct sl_error *err)
 {
-	size_t first = station->openings.count;
+	size_t first = station->openings.count, count = recorder->channels.count;
+	/* The ring is the first event's. One that may be closed early cannot be that. */
+	size_t from = recorder->options->keeps_changes ? count - 1 : 0;
 
-	SL_VEC_EACH(channel, &recorder->channels) {
+	for (size_t i = 0; i < count; i++) {
+		struct sl_channel *channel = &recorder->channels.items[(from + i) % count];
 		struct sl_place place = { thread, station->cpu,
 					  find_leader(recorder, station, first, channel) };
 
@@ -200,15 +204,22 @@ void sl_station_close(struct sl_recorder *recorder, struct sl_station *station)
 	station->held.count = 0;
 }
 
+static enum sl_status enable_groups(struct sl_recorder *recorder, const struct sl_station *station,
+				    bool tracking, struct sl_error *err)
+{
+	SL_VEC_EACH(opening, &station->openings)
+		if (opening->channel->leads && opening->channel->tracks == tracking)
+			SL_TRY(sl_kernel_ioctl(recorder->kernel, opening->handle,
+					       PERF_EVENT_IOC_ENABLE, 0, err));
+	return SL_OK;
+}
+
 enum sl_status sl_station_start(struct sl_recorder *recorder, struct sl_station *station,
 				struct sl_error *err)
 {
-	/* Backwards, so that mappings are being tracked by the time that anything needs them. */
-	for (size_t i = station->openings.count; i-- > 0;)
-		if (station->openings.items[i].channel->leads)
-			SL_TRY(sl_kernel_ioctl(recorder->kernel, station->openings.items[i].handle,
-					       PERF_EVENT_IOC_ENABLE, 0, err));
-	return SL_OK;
+	/* Mappings are being tracked by the time that anything needs them. */
+	SL_TRY(enable_groups(recorder, station, true, err));
+	return enable_groups(recorder, station, false, err);
 }
 
 static enum sl_status add_station(struct sl_recorder *recorder, int cpu, pid_t thread,

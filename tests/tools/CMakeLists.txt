@@ -18,3 +18,7 @@ target_link_libraries(opencsd-judge PRIVATE sightline-static opencsd_c_api)
 
 add_executable(ordered-ranges ordered-ranges.c open-trace.c)
 target_link_libraries(ordered-ranges PRIVATE sightline-static)
+
+# The guest that the ABI tests run on the board, built for them to run on Linux too.
+add_executable(abi-subject ../guests/abi_subject.c)
+target_link_libraries(abi-subject PRIVATE Threads::Threads)

@@ -1,0 +1,254 @@
+/* Reading APC in any protocol: the frames, and the perf records that they become. */
+#include "capture/apc_reader.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "capture/formats.h"
+#include "capture/perf_reader.h"
+#include "image/name_list.h"
+
+/* A packed word takes a byte at least; paths, which may be repeated, get the rest. */
+#define MAX_GROWTH 64
+
+void sl_apc_check_memory(struct sl_apc_reader *reader, bool enough)
+{
+	if (!enough && reader->status == SL_OK)
+		reader->status = sl_fail_memory(reader->err);
+}
+
+void sl_apc_list(struct sl_apc_reader *reader, const char *format, ...)
+{
+	char line[1024];
+	va_list values;
+	int length;
+
+	if (!reader->visit || reader->status != SL_OK)
+		return;
+	length = snprintf(line, sizeof(line), "%8" PRIx64 " ", reader->frame_offset);
+	va_start(values, format);
+	vsnprintf(line + length, sizeof(line) - (size_t)length, format, values);
+	va_end(values);
+	reader->status = reader->visit(reader->user, line, reader->err);
+}
+
+void sl_apc_begin_record(struct sl_apc_reader *reader, const void *start, size_t size)
+{
+	sl_buffer_clear(&reader->record);
+	sl_buffer_add(&reader->record, start, size);
+}
+
+void sl_apc_end_record(struct sl_apc_reader *reader)
+{
+	struct sl_buffer *record = &reader->record;
+
+	sl_buffer_align(record, sizeof(uint64_t));
+	sl_apc_check_memory(reader, !record->failed);
+	if (reader->visit || reader->status != SL_OK)
+		return;
+	if (record->size > SL_PERF_RECORD_MAX) {
+		reader->losses.damaged += record->size;
+		return;
+	}
+	sl_store16(record->data + offsetof(struct perf_event_header, size), (uint16_t)record->size);
+	reader->status = sl_spool_add(&reader->records, record->data, record->size, reader->err);
+}
+
+static void begin_bare_record(struct sl_apc_reader *reader, uint32_t type)
+{
+	sl_apc_begin_record(reader, &(struct perf_event_header){ .type = type },
+			    sizeof(struct perf_event_header));
+}
+
+void sl_apc_add_event(struct sl_apc_reader *reader, uint32_t key, const void *attr, size_t size)
+{
+	struct sl_map_entry *entry;
+
+	if (sl_map_find(&reader->event_of_key, key))
+		return;
+	entry = sl_map_insert(&reader->event_of_key, key);
+	sl_apc_check_memory(reader, entry);
+	if (!entry)
+		return;
+	entry->value = reader->event_of_key.count - 1;
+	begin_bare_record(reader, SL_RECORD_ATTR);
+	sl_buffer_add(&reader->record, attr, size);
+	sl_apc_end_record(reader);
+}
+
+/* Of the records that the perf reader knows, only simpleperf's adds an ID to an earlier attr. */
+void sl_apc_add_id(struct sl_apc_reader *reader, uint32_t key, uint64_t id)
+{
+	const struct sl_map_entry *event = sl_map_find(&reader->event_of_key, key);
+
+	if (!event)
+		return;
+	begin_bare_record(reader, SL_RECORD_SIMPLEPERF_EVENT_ID);
+	sl_buffer_add64(&reader->record, 1);
+	sl_buffer_add64(&reader->record, event->value);
+	sl_buffer_add64(&reader->record, id);
+	sl_apc_end_record(reader);
+}
+
+static void end_with_name(struct sl_apc_reader *reader, const char *name)
+{
+	sl_buffer_add(&reader->record, name, strlen(name) + 1);
+	sl_apc_end_record(reader);
+}
+
+void sl_apc_add_mapping(struct sl_apc_reader *reader, struct sl_perf_mmap2 mapping,
+			const char *path)
+{
+	mapping.header.type = PERF_RECORD_MMAP2;
+	sl_apc_begin_record(reader, &mapping, sizeof(mapping));
+	end_with_name(reader, path);
+}
+
+void sl_apc_add_thread(struct sl_apc_reader *reader, uint32_t pid, uint32_t tid, const char *name)
+{
+	const struct sl_perf_comm comm = { { .type = PERF_RECORD_COMM }, pid, tid };
+
+	sl_apc_begin_record(reader, &comm, sizeof(comm));
+	end_with_name(reader, name);
+}
+
+/* Messages have no length, so one that makes no sense costs the rest of its frame. */
+static void read_frames(struct sl_apc_reader *reader, const struct sl_file *data,
+			struct sl_apc8_reader *old)
+{
+	struct sl_cursor rest = { .at = data->data, .left = data->size };
+
+	while (rest.left && reader->status == SL_OK) {
+		struct sl_cursor frame;
+		uint32_t size;
+
+		reader->frame_offset = data->size - rest.left;
+		size = sl_take32(&rest);
+		reader->losses.cut = rest.overrun || size > rest.left;
+		frame = sl_take_part(&rest, SL_MIN(size, rest.left));
+		if (!frame.left)
+			continue;
+		if (old)
+			sl_apc8_read_frame(old, &frame);
+		else
+			sl_apc_read_frame(reader, &frame);
+		if (!reader->losses.cut)
+			reader->losses.damaged += frame.left;
+	}
+}
+
+static enum sl_status read_all(struct sl_apc_reader *reader, struct sl_error *err)
+{
+	struct sl_apc8_reader *old = NULL;
+	struct sl_file data;
+
+	reader->err = err;
+	SL_TRY(sl_apc_read_description(reader, err));
+	SL_TRY(sl_capture_map(reader->capture, SL_APC_DATA, &data, err));
+	reader->records.limit = 64 * SL_MIB + MAX_GROWTH * (uint64_t)data.size;
+	if (reader->protocol < SL_APC_FIRST_PERF_PROTOCOL) {
+		old = sl_apc8_reader_new(reader);
+		sl_apc_check_memory(reader, old);
+	}
+	read_frames(reader, &data, old);
+	sl_apc8_reader_free(old);
+	return reader->status;
+}
+
+static void free_reader(struct sl_apc_reader *reader)
+{
+	SL_VEC_EACH(counter, &reader->counters)
+		free(counter->name);
+	sl_vec_free(&reader->counters);
+	sl_map_free(&reader->counter_of_key);
+	sl_map_free(&reader->event_of_key);
+	sl_spool_free(&reader->records);
+	sl_spool_free(&reader->kallsyms);
+	sl_buffer_free(&reader->record);
+}
+
+/* gatord saves the kernel's symbols, but no record of where the kernel is. */
+static enum sl_status add_kernel(struct sl_apc_reader *reader, struct sl_file *kallsyms,
+				 struct sl_error *err)
+{
+	struct sl_perf_mmap2 mapping = { .header.misc = PERF_RECORD_MISC_KERNEL };
+
+	if (!reader->kallsyms.size)
+		return SL_OK;
+	SL_TRY(sl_spool_map(&reader->kallsyms, kallsyms, err));
+	SL_TRY(sl_images_keep(reader->capture->system.images, *kallsyms, err));
+	mapping.start = mapping.offset = sl_kallsyms_address(kallsyms, "_stext");
+	mapping.length = UINT64_MAX - mapping.start;
+	if (mapping.start)
+		sl_apc_add_mapping(reader, mapping, "[kernel.kallsyms]_stext");
+	return reader->status;
+}
+
+static enum sl_status name_events(const struct sl_apc_reader *reader, struct sl_error *err)
+{
+	struct sl_capture *capture = reader->capture;
+
+	SL_VEC_EACH(counter, &reader->counters) {
+		const struct sl_map_entry *event = sl_map_find(&reader->event_of_key, counter->key);
+
+		if (counter->name && event && event->value < capture->events.count)
+			SL_TRY(sl_capture_set_text(&capture->events.items[event->value].name,
+						   counter->name, SIZE_MAX, err));
+	}
+	return SL_OK;
+}
+
+static enum sl_status translate(struct sl_apc_reader *reader, struct sl_error *err)
+{
+	const uint64_t header[] = { SL_PERF_MAGIC, SL_PERF_PIPE_HEADER };
+	struct sl_capture *capture = reader->capture;
+	struct sl_perf_files files = { 0 };
+
+	SL_TRY(sl_spool_add(&reader->records, header, sizeof(header), err));
+	SL_TRY(read_all(reader, err));
+	SL_TRY(add_kernel(reader, &files.kallsyms, err));
+	SL_TRY(sl_spool_map(&reader->records, &files.data, err));
+	SL_TRY(sl_capture_keep(capture, files.data, err));
+	capture->losses = reader->losses;
+	SL_TRY(sl_perf_file_open(capture, &files, err));
+	return name_events(reader, err);
+}
+
+static enum sl_status open_apc(struct sl_capture *capture, const struct sl_read_options *options,
+			       struct sl_error *err)
+{
+	struct sl_apc_reader reader = { .capture = capture };
+	const enum sl_status status = translate(&reader, err);
+
+	(void)options;
+	free_reader(&reader);
+	return status;
+}
+
+/* APC's own messages, and then the perf records that its data frames hold. */
+static enum sl_status list_apc(struct sl_capture *capture, sl_line_visitor *visit, void *user,
+			       struct sl_error *err)
+{
+	struct sl_apc_reader reader = { .capture = capture, .visit = visit, .user = user };
+	const enum sl_status status = read_all(&reader, err);
+
+	free_reader(&reader);
+	if (status != SL_OK || reader.protocol < SL_APC_FIRST_PERF_PROTOCOL)
+		return status;
+	return sl_perf_records(capture, visit, user, err);
+}
+
+static bool recognises(const struct sl_capture *capture, const struct sl_read_options *options)
+{
+	(void)options;
+	return sl_capture_has(capture, SL_APC_DATA) || sl_capture_has(capture, SL_APC_DESCRIPTION);
+}
+
+const struct sl_capture_format sl_apc_format = {
+	.name = "APC",
+	.recognises = recognises,
+	.open = open_apc,
+	.samples = sl_perf_samples,
+	.records = list_apc,
+	.close = sl_perf_file_close,
+};

@@ -1,0 +1,66 @@
+/* What the files that write APC share. */
+#ifndef SL_CAPTURE_APC_WRITER_H
+#define SL_CAPTURE_APC_WRITER_H
+
+#include "base/map.h"
+#include "capture/apc.h"
+#include "capture/apc_format.h"
+#include "capture/stream.h"
+
+struct sl_apc_writer;
+
+/* How a protocol turns a recording into messages. A lack of memory shows in the buffers. */
+struct sl_apc_dialect {
+	size_t size; /* Of its state, which starts with a struct sl_apc_writer. */
+	/* @cpu is never negative. */
+	void (*record)(struct sl_apc_writer *self, int cpu, const struct perf_event_header *record);
+	/* What opens the frame of a CPU that has @size bytes of messages. */
+	void (*frame_header)(struct sl_buffer *out, int cpu, size_t size);
+	/* The rest may be NULL. */
+	void (*begin)(struct sl_apc_writer *self);
+	void (*cpu)(struct sl_apc_writer *self, int cpu, bool online, uint64_t time);
+	/* No record that is older than those so far will follow. */
+	void (*settle)(struct sl_apc_writer *self);
+	void (*free)(struct sl_apc_writer *self);
+};
+
+extern const struct sl_apc_dialect sl_apc_perf_dialect, sl_apc8_dialect;
+
+struct sl_apc_writer {
+	struct sl_writer writer;
+	const struct sl_apc_dialect *dialect;
+	const struct sl_recording *recording;
+	unsigned int protocol;
+	struct {
+		uint64_t real, boot, raw, monotonic;
+	} started; /* On each clock. Records are on the raw one. */
+
+	char *path;
+	char *draft; /* The folder's name until it is committed. */
+	struct sl_stream stream;
+	SL_VEC(struct sl_buffer) cpus; /* Each one's messages that are not in a frame yet. */
+	struct sl_map event_of_id;
+};
+
+/* Frames are built in place, in self->stream.pending. */
+size_t sl_apc_begin_frame(struct sl_apc_writer *self);
+void sl_apc_end_frame(struct sl_apc_writer *self, size_t start);
+/* Puts the CPU's messages in a frame once they fill three quarters of its buffer. */
+void sl_apc_check_buffer(struct sl_apc_writer *self, int cpu);
+/* The recording's event that has @id, or NULL. */
+const struct sl_recorded_event *sl_apc_event_of(struct sl_apc_writer *self, uint64_t id);
+/* How the XML and the messages name an event. */
+uint32_t sl_apc_key(const struct sl_recording *recording, const struct sl_recorded_event *event);
+/* The implementer and part number, or all ones. */
+uint32_t sl_apc_cpu_id(const struct sl_recording *recording, int cpu);
+
+/* apc_write_xml.c */
+
+#define SL_APC_XML_FILES 3
+
+extern const struct sl_apc_xml_file {
+	const char *name;
+	void (*put)(struct sl_buffer *out, const struct sl_apc_writer *self);
+} sl_apc_xml_files[SL_APC_XML_FILES];
+
+#endif

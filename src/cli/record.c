@@ -1,0 +1,116 @@
+/* sightline record */
+#include "session/record.h"
+#include "cli/commands.h"
+#include "cli/run.h"
+
+#define FIELD(member) offsetof(struct sl_record_options, member)
+
+static enum sl_status set_rate(void *field, const char *value, struct sl_error *err)
+{
+	SL_TRY(cli_set_number(field, value, err));
+	if (*(uint64_t *)field - 1 >= INT64_MAX)
+		return sl_fail(err, SL_E_INVALID, "'%s' is not from 1 to 2^63 - 1", value);
+	return SL_OK;
+}
+
+static const struct cli_option sample_options[] = {
+	{ 'e', "event", "EVENTS", cli_add_text, FIELD(events),
+	  "what to sample on; cycles by default" },
+	{ 'c', "count", "PERIOD", set_rate, FIELD(period), "one sample for this many events" },
+	{ 'F', "freq", "HZ", set_rate, FIELD(frequency),
+	  "this many samples a second; 4000 by default" },
+	{ 'g', "stacks", NULL, cli_set_flag, FIELD(stacks),
+	  "with call stacks, which on a virtual board are exact" },
+	{ 0, "call-graph", "fp|dwarf[,SIZE]", cli_set_text, FIELD(call_graph),
+	  "how a real kernel finds them; implies -g" },
+	{ 0 },
+};
+
+static const struct cli_option how_options[] = {
+	{ 'm', "mmap-pages", "SIZE", cli_set_ring_sizes, FIELD(sizes),
+	  "each CPU's buffer, in pages or as a size (512K)" },
+	{ 0, "apc-protocol", "950|780|8", set_rate, FIELD(apc_protocol),
+	  "with -o NAME.apc: which version; 950 by default" },
+	{ 0, "max-sample-rate", "HZ", cli_set_text, FIELD(max_sample_rate),
+	  "on a virtual board: throttle as Linux would" },
+	{ 0 },
+};
+
+static void warn_of_loss(const struct sl_recorder_totals *totals)
+{
+	if (!totals->samples)
+		cli_say("warning: no sample was taken; use a shorter period (-c) or a higher frequency (-F)");
+	if (totals->lost_records)
+		cli_say("warning: %s record%s did not fit in a buffer; enlarge it (-m SIZE), or sample less often",
+			cli_count(totals->lost_records).text, cli_plural(totals->lost_records));
+	if (totals->lost_stacks)
+		cli_say("warning: %s stack%s did not fit in a buffer; enlarge it (-m SIZE)",
+			cli_count(totals->lost_stacks).text, cli_plural(totals->lost_stacks));
+	if (totals->throttles)
+		cli_say("warning: the kernel throttled sampling %s time%s, which leaves holes; sample less often",
+			cli_count(totals->throttles).text, cli_plural(totals->throttles));
+}
+
+static void sum_up(const struct sl_target *target, const char *path,
+		   const struct sl_record_result *result)
+{
+	const struct sl_recorder_totals *totals = &result->totals;
+	uint64_t instructions = 0;
+	char protocol[32] = "";
+
+	warn_of_loss(totals);
+	if (target->user_only)
+		cli_say("only user code was sampled, which is all that perf_event_paranoid allows");
+	sl_kernel_instructions(target->kernel, &instructions);
+	cli_run_describe(target, totals, instructions);
+	if (result->apc_protocol)
+		snprintf(protocol, sizeof(protocol), ", APC protocol %u", result->apc_protocol);
+	cli_say("wrote %s, with %s sample%s (%s%s)", path, cli_count(totals->samples).text,
+		cli_plural(totals->samples), cli_bytes(totals->file_size).text, protocol);
+}
+
+static int record(const struct cli_run *run, struct sl_record_options *options)
+{
+	struct sl_record_result result;
+	struct sl_target target;
+	struct sl_error err;
+	int status = CLI_RUN_FAILED;
+
+	options->output = run->output ? run->output : SL_DEFAULT_CAPTURE;
+	if (sl_target_init(&target, &run->target, &err) != SL_OK ||
+	    sl_record(&target, options, &result, &err) != SL_OK) {
+		cli_fail(&err, status);
+	} else {
+		sum_up(&target, options->output, &result);
+		status = cli_run_status(result.totals.wait_status);
+	}
+	sl_target_free(&target);
+	return status;
+}
+
+static int run_record(int argc, char **argv)
+{
+	struct sl_record_options options = { 0 };
+	struct cli_run run = { 0 };
+	const struct cli_group groups[] = {
+		{ "What to watch", cli_run_options, &run },
+		{ "What to sample", sample_options, &options },
+		{ "How", how_options, &options },
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.usage = "[OPTIONS] -- PROGRAM [ARGUMENT...]",
+		.description = "Samples a program on any event, into perf.data.\n"
+			       "With -o NAME.apc, writes a capture in Streamline's APC format.",
+		.groups = groups,
+		.runs_program = true,
+	};
+	int status;
+
+	if (cli_run_parse(&syntax, &run, argc, argv, &status))
+		status = record(&run, &options);
+	sl_vec_free(&options.events);
+	return status;
+}
+
+const struct cli_command cli_record = { "record", "sample on any event, with stacks", run_record };
