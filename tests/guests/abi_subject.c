@@ -20,7 +20,7 @@ int main(int argc, char **argv)
 	pthread_t thread;
 
 	(void)argv;
-	while (argc > 1)
+	if (argc > 1)
 		pause();
 	if (fork() == 0) {
 		work("child");
