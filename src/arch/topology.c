@@ -1,6 +1,6 @@
 #include "arch/topology.h"
 
-#include "base/buffer.h"
+#define MAX_PROBLEMS 1000U
 
 static const struct sl_device_class classes[SL_DEVICE_KINDS] = {
 	[SL_DEVICE_UNKNOWN] = { .prefix = "unknown", .title = "unknown device" },
@@ -131,76 +131,18 @@ enum sl_status sl_topology_default_path(const struct sl_topology *topology, int 
 	return sl_topology_path(topology, cpu, sl_path_sink(path), path, why);
 }
 
-/* Checks */
-
-struct extent {
-	bool open;	     /* The walk is inside it. */
-	unsigned int length; /* Of the longest way on from it; 0 until it has been walked. */
-	unsigned int routes;
-};
-
-struct walk {
-	const struct sl_device *devices;
-	struct extent *extents;
-	int trail[SL_MAX_TRACE_PATH];
-	struct sl_error *err;
-};
-
-static enum sl_status name_cycle(const struct walk *walk, unsigned int depth, int again)
+enum sl_status sl_topology_complain(struct sl_topology *topology, const char *problem,
+				    struct sl_error *err)
 {
-	struct sl_buffer names = { 0 };
+	char *copy;
 
-	for (unsigned int i = 0; i < depth; i++)
-		if (names.size || walk->trail[i] == again)
-			sl_buffer_printf(&names, "%s -> ", walk->devices[walk->trail[i]].name);
-	sl_error_set(walk->err, SL_E_FORMAT, 0,
-		     "the trace devices form a cycle: %s%s; remove one of those connections",
-		     sl_buffer_text(&names), walk->devices[again].name);
-	sl_buffer_free(&names);
-	return SL_E_FORMAT;
-}
-
-static enum sl_status measure(struct walk *walk, int index, unsigned int depth)
-{
-	struct extent *extent = &walk->extents[index], sum = { .length = 1 };
-
-	if (extent->open)
-		return name_cycle(walk, depth, index);
-	if (depth + SL_MAX(extent->length, 1U) > SL_MAX_TRACE_PATH)
-		return sl_fail(
-			walk->err, SL_E_LIMIT,
-			"trace from %s passes more than %d devices; look for a cycle, or shorten the path",
-			walk->devices[walk->trail[0]].name, SL_MAX_TRACE_PATH);
-	if (extent->length)
+	if (topology->problems.count == MAX_PROBLEMS)
 		return SL_OK;
-	extent->open = true;
-	walk->trail[depth] = index;
-	SL_VEC_EACH(output, &walk->devices[index].outputs) {
-		SL_TRY(measure(walk, output->to, depth + 1));
-		sum.length = SL_MAX(sum.length, walk->extents[output->to].length + 1);
-		sum.routes += walk->extents[output->to].routes;
-	}
-	sum.routes = SL_MAX(sum.routes, 1U);
-	*extent = sum;
-	if (sum.routes > SL_MAX_TRACE_ROUTES)
-		return sl_fail(walk->err, SL_E_LIMIT,
-			       "trace from %s can go more than %d ways; use fewer replicators",
-			       walk->devices[index].name, SL_MAX_TRACE_ROUTES);
-	return SL_OK;
-}
-
-enum sl_status sl_topology_check(const struct sl_topology *topology, struct sl_error *err)
-{
-	struct walk walk = { .devices = topology->devices.items, .err = err };
-	enum sl_status status = SL_OK;
-
-	walk.extents = calloc(topology->devices.count + 1, sizeof(*walk.extents));
-	if (!walk.extents)
-		return sl_fail_memory(err);
-	for (size_t i = 0; i < topology->devices.count && status == SL_OK; i++)
-		status = measure(&walk, (int)i, 0);
-	free(walk.extents);
-	return status;
+	copy = strdup(problem);
+	if (copy && sl_vec_push(&topology->problems, copy))
+		return SL_OK;
+	free(copy);
+	return sl_fail_memory(err);
 }
 
 void sl_topology_free(struct sl_topology *topology)

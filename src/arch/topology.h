@@ -104,8 +104,14 @@ enum sl_status sl_topology_path(const struct sl_topology *topology, int cpu, int
 /* The way to @cpu's own TRBE, else to the best sink in reach: by type, then by nearness. */
 enum sl_status sl_topology_default_path(const struct sl_topology *topology, int cpu,
 					struct sl_path *path, struct sl_error *why);
-/* Fails, naming the devices, on a cycle or past a limit. Search for paths only if it passes. */
-enum sl_status sl_topology_check(const struct sl_topology *topology, struct sl_error *err);
+/* Adds a copy of @problem, unless there are very many. */
+enum sl_status sl_topology_complain(struct sl_topology *topology, const char *problem,
+				    struct sl_error *err);
+/*
+ * Makes a new topology safe to search. Real boards have cycles, so each is cut and becomes a
+ * problem; what is past the limits above is a failure.
+ */
+enum sl_status sl_topology_untangle(struct sl_topology *topology, struct sl_error *err);
 void sl_topology_free(struct sl_topology *topology);
 
 static inline int sl_path_sink(const struct sl_path *path)

@@ -90,7 +90,7 @@ enum sl_status sl_topology_read_sysfs(const char *folder, struct sl_topology *to
 			if (!sl_vec_push(&topology->devices.items[from].outputs, output))
 				return sl_fail_memory(err);
 		}
-	return sl_topology_check(topology, err);
+	return sl_topology_untangle(topology, err);
 }
 
 enum sl_status sl_kernel_wiring(struct sl_kernel *kernel, struct sl_wiring *wiring,

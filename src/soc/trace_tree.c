@@ -11,7 +11,6 @@
 #define LEAST_RAM_SIZE	   SL_KIB
 #define MOST_RAM_SIZE	   (16 * SL_MIB)
 #define USUAL_TRBE_IRQ	   31U
-#define MAX_PROBLEMS	   1000U
 
 static const struct binding {
 	const char *compatible;
@@ -44,6 +43,7 @@ static const struct binding {
 	{ "qcom,sa8775p-ctcu", SL_DEVICE_CTCU, false },
 };
 
+static const struct binding bare_tracer = { .kind = SL_DEVICE_ETM, .mapped = true };
 static const struct binding unknown_binding = { .kind = SL_DEVICE_UNKNOWN };
 
 struct reader {
@@ -65,21 +65,15 @@ static struct sl_device *device_at(const struct reader *reader, int node)
 SL_PRINTF(3, 4)
 static enum sl_status complain(struct reader *reader, int node, const char *format, ...)
 {
-	struct sl_topology *trace = &reader->platform->trace;
-	char what[256], *problem;
+	char problem[400];
+	int named =
+		snprintf(problem, sizeof(problem), "%.100s: ", sl_tree_name(reader->tree, node));
 	va_list values;
 
-	if (trace->problems.count == MAX_PROBLEMS)
-		return SL_OK;
 	va_start(values, format);
-	vsnprintf(what, sizeof(what), format, values);
+	vsnprintf(problem + named, sizeof(problem) - (size_t)named, format, values);
 	va_end(values);
-	if (asprintf(&problem, "%.100s: %s", sl_tree_name(reader->tree, node), what) < 0)
-		return sl_fail_memory(reader->err);
-	if (sl_vec_push(&trace->problems, problem))
-		return SL_OK;
-	free(problem);
-	return sl_fail_memory(reader->err);
+	return sl_topology_complain(&reader->platform->trace, problem, reader->err);
 }
 
 static int child(const struct sl_tree *tree, int node, const char *name)
@@ -105,10 +99,13 @@ static const struct binding *binding_of(const struct sl_tree *tree, int node)
 	for (size_t i = 0; list && i < SL_COUNT(bindings); i++)
 		if (fdt_stringlist_contains(list, size, bindings[i].compatible))
 			return &bindings[i];
-	if ((strstr(first, "coresight") && !carries_no_trace(first)) ||
-	    (list && (child(tree, node, "in-ports") >= 0 || child(tree, node, "out-ports") >= 0)))
-		return &unknown_binding;
-	return NULL;
+	if (!list || (child(tree, node, "in-ports") < 0 && child(tree, node, "out-ports") < 0))
+		return strstr(first, "coresight") && !carries_no_trace(first) ? &unknown_binding
+									      : NULL;
+	/* The kernel knows a PrimeCell by its ID registers, so some trees say no more than that. */
+	if (!strcmp(first, "arm,primecell") && sl_tree_has(tree, node, "cpu"))
+		return &bare_tracer;
+	return &unknown_binding;
 }
 
 /* The node that has the port that has @endpoint. */
@@ -325,7 +322,7 @@ static enum sl_status read_connections(struct reader *reader)
 		if (is_endpoint && device_at(reader, owner_of(reader->tree, node)))
 			SL_TRY(read_endpoint(reader, node, owner_of(reader->tree, node)));
 	}
-	return sl_topology_check(&reader->platform->trace, reader->err);
+	return sl_topology_untangle(&reader->platform->trace, reader->err);
 }
 
 enum sl_status sl_read_trace_devices(const struct sl_tree *tree, struct sl_platform *platform,

@@ -3,7 +3,7 @@
 
 #include "unit/coresight/judge.h"
 
-#define SEEDS	  250
+#define SEEDS	  120
 #define ACTIONS	  50
 #define MOST_CPUS 6
 

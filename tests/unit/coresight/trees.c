@@ -16,12 +16,23 @@ static void assert_problem(const char *board, const char *words)
 
 TEST(a_cycle_is_named_with_its_devices)
 {
-	struct sl_platform platform;
+	assert_problem("etm0>funnel0>etf0>replicator0>etr0 replicator0>funnel0",
+		       "cycle: funnel0 -> tmc_etf0 -> replicator0 -> funnel0");
+	assert_problem("cpu0 funnel0>funnel0", "cycle: funnel0 -> funnel0");
+}
 
-	assert_fails(
-		sketch_load("etm0>funnel0>etf0>replicator0>etr0 replicator0>funnel0", &platform),
-		"cycle: funnel0 -> tmc_etf0 -> replicator0 -> funnel0");
-	assert_fails(sketch_load("cpu0 funnel0>funnel0", &platform), "cycle: funnel0 -> funnel0");
+TEST(a_cycle_is_cut_at_a_replicator_so_that_all_its_sources_keep_their_sink)
+{
+	struct sl_platform platform;
+	struct sl_path path;
+
+	assert_ok(sketch_load(
+		"etm0>funnel0>replicator0>funnel1>funnel0 etm1>funnel1 replicator0>etr0",
+		&platform));
+	assert_non_null(strstr(platform.trace.problems.items[0], "from replicator0 to funnel1"));
+	for (int cpu = 0; cpu < 2; cpu++)
+		assert_ok(sl_topology_default_path(&platform.trace, cpu, &path, &test_error));
+	sl_platform_free(&platform);
 }
 
 TEST(a_dangling_port_is_named)
