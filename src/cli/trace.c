@@ -1,5 +1,7 @@
 /* sightline trace */
-#include "session/trace.h"
+#include <sys/wait.h>
+
+#include "analysis/profile.h"
 #include "cli/commands.h"
 #include "cli/run.h"
 
@@ -64,6 +66,35 @@ static void warn_of_loss(const struct sl_recorder_totals *totals)
 			cli_count(totals->throttles).text, cli_plural(totals->throttles));
 }
 
+/* Only the trace itself can say how much was in the windows. */
+static bool count_traced(const char *path, uint64_t *instructions)
+{
+	struct sl_images images = { 0 };
+	struct sl_profile profile = { 0 };
+	const struct sl_input input = {
+		.paths = &path, .count = 1, .read.images = &images, .threads = 1
+	};
+	bool counted = sl_profile_read(&profile, &input, NULL) == SL_OK;
+
+	*instructions = profile.traced.sum;
+	sl_profile_free(&profile);
+	sl_images_free(&images);
+	return counted;
+}
+
+static void describe_windows(const char *path, const struct sl_trace_result *result)
+{
+	const struct sl_recorder_totals *totals = &result->totals;
+	char share[64] = "";
+	uint64_t traced;
+
+	if (result->instructions && count_traced(path, &traced))
+		snprintf(share, sizeof(share), "; %.2f%% of the instructions were traced",
+			 100.0 * (double)traced / (double)result->instructions);
+	cli_say("%s window%s opened, %s of them empty%s", cli_count(totals->windows).text,
+		cli_plural(totals->windows), cli_count(totals->empty_windows).text, share);
+}
+
 static void sum_up(const struct sl_target *target, const char *path,
 		   const struct sl_trace_result *result)
 {
@@ -73,8 +104,7 @@ static void sum_up(const struct sl_target *target, const char *path,
 	warn_of_loss(totals);
 	cli_run_describe(target, totals, result->instructions);
 	if (result->paced)
-		cli_say("%s window%s opened, %s of them empty", cli_count(totals->windows).text,
-			cli_plural(totals->windows), cli_count(totals->empty_windows).text);
+		describe_windows(path, result);
 	if (totals->snapshots)
 		snprintf(snapshots, sizeof(snapshots), " in %s snapshot%s",
 			 cli_count(totals->snapshots).text, cli_plural(totals->snapshots));
