@@ -7,6 +7,7 @@
 
 #define EVEN_LOW_BITS UINT64_C(0x0001000100010001)
 #define BATCH_FRAMES  512U
+#define PADDED_FRAMES 2
 
 struct batch {
 	uint8_t frames[BATCH_FRAMES * SL_FRAME_SIZE];
@@ -110,16 +111,21 @@ void sl_formatter_add(struct sl_formatter *formatter, struct sl_burst burst)
 	}
 }
 
+/*
+ * Padding goes on for a whole frame more. When perf stops at a timestamp, OpenCSD has read a frame
+ * ahead, and if that was a fragment's last, perf never asks for the trace in it.
+ */
 void sl_formatter_flush(struct sl_formatter *formatter)
 {
 	struct batch batch;
 
-	if (formatter->fill) {
+	if (formatter->id == SL_TRACE_ID_NULL)
+		return;
+	batch.size = 0;
+	for (int i = 0; i < PADDED_FRAMES; i++) {
 		put_id(formatter, SL_TRACE_ID_NULL);
 		memset(formatter->bytes + formatter->fill, 0, SL_FRAME_SIZE - formatter->fill);
-		batch.size = 0;
 		finish_frame(formatter, &batch);
-		formatter->store(formatter, batch.frames, batch.size);
 	}
-	formatter->id = SL_TRACE_ID_NULL;
+	formatter->store(formatter, batch.frames, batch.size);
 }
