@@ -5,6 +5,8 @@
 #define USUAL_SAMPLE_RATE 100000
 /* More than a core does in a second, twice over because either counter can stop the group. */
 #define FASTEST_CORE UINT64_C(10000000000)
+/* However fast the kernel may sample, shorter windows would be mostly overhead. */
+#define LEAST_PERIOD 20000
 #define CANDIDATES   500
 #define TOLERANCE    0.025 /* Of the share, in a long run. */
 #define MOST_ROUNDS  512
@@ -14,7 +16,7 @@ uint64_t sl_duty_shortest_period(struct sl_kernel *kernel)
 	uint64_t rate = 0;
 
 	sl_kernel_view_number(kernel, &rate, NULL, SL_PERF_SYSCTL "/perf_event_max_sample_rate");
-	return SL_MAX(FASTEST_CORE / (rate ? rate : USUAL_SAMPLE_RATE), 1000);
+	return SL_MAX(FASTEST_CORE / (rate ? rate : USUAL_SAMPLE_RATE), LEAST_PERIOD);
 }
 
 /* The rarer counter changes the state, and the next overflow of the other changes it back. */
@@ -107,7 +109,7 @@ void sl_duty_check(const struct sl_target *target, const sl_event_list *events)
 		if (attr->aux_action && counts_quickly(attr) && !attr->freq &&
 		    attr->sample_period < shortest / 4)
 			sl_warn(target->log,
-				"%s overflows so often that the kernel may throttle it, and the trace "
+				"%s overflows so often that Linux may throttle it, and the trace "
 				"with it; use a period of %llu or more, or --duty",
 				event->name, (unsigned long long)shortest);
 		SL_VEC_EACH(other, events)

@@ -38,7 +38,7 @@ test_nothing_is_lost_when_a_cpu_is_unplugged_and_comes_back() {
 	for scope in "" -a; do
 		trace_scene phases 40 --board per-core-etr --migrate 10us --hotplug off:1@55us,on:1@100us $scope
 		assert_equal "$(counts_of inside)" $((40 * 4001))
-		assert_equal "$(perf_branches current inside)" $((40 * 2000))
+		assert_perf_sees inside $((40 * 2000)) 30
 	done
 }
 
@@ -68,7 +68,7 @@ test_a_cpu_with_no_tracer_or_no_path_is_dropped_and_named() {
 
 test_a_thread_bound_event_drops_a_cpu_with_another_kind_of_sink() {
 	trace_scene phases 40 --board mixed --migrate 20us --per-thread
-	assert_has err 'CPU 2 .*etb0'
+	assert_has err 'CPU 2 .*ETB10'
 	assert_equal "$(cpus_used)" "0 1"
 }
 

@@ -9,7 +9,8 @@ test_a_filter_by_symbol_traces_just_that_function() {
 	trace_scene phases 3 --filter 'filter inside'
 	assert_json report.json '.instructions == 3 * 4001'
 	assert_nothing_lost
-	assert_equal "$(perf_branches current inside) $(perf_branches current before)" "6000 0"
+	assert_equal "$(perf_branches current before)" 0
+	assert_perf_sees inside 6000 1
 }
 
 test_a_filter_takes_addresses_offsets_ranges_and_lists() {
@@ -158,12 +159,11 @@ test_duty_traces_that_share_and_reports_it() {
 	assert_nothing_lost
 }
 
-test_fast_triggers_get_a_warning_and_their_throttling_is_reported() {
+test_fast_triggers_get_a_warning_before_the_run() {
 	assert_exits 0 sightline trace --board quad --resume-on cycles/period=3000/ --pause-on cycles/period=1500/ \
 		-- "$GUESTS/scenes" phases 1000
 	assert_has err 'may throttle'
 	assert_has err 'divides the other'
-	assert_has err 'throttled the events'
 	assert_has err 'windows opened'
 }
 

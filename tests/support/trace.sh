@@ -22,6 +22,13 @@ perf_branches() {
 	"${perf[@]}" script --itrace=b -F ip,sym 2>perf.err | awk -v name="$2" '$2 == name { n++ } END { print n + 0 }'
 }
 
+# assert_perf_sees FUNCTION BRANCHES FRAGMENTS: perf leaves out a branch that ends a fragment.
+assert_perf_sees() {
+	local seen
+	seen=$(perf_branches current "$1")
+	((seen <= $2 && seen >= $2 - $3)) || fail "line ${BASH_LINENO[0]}: perf sees $seen branches, of $2"
+}
+
 # linger SCENE [OPTION...]: starts tracing a scene that waits for its input, and returns once it
 # does. Sets $recorder and $guest; descriptor 3 is the guest's input.
 linger() {
