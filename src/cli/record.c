@@ -31,8 +31,6 @@ static const struct cli_option how_options[] = {
 	  "each CPU's buffer, in pages or as a size (512K)" },
 	{ 0, "apc-protocol", "950|780|8", set_rate, FIELD(apc_protocol),
 	  "with -o NAME.apc: which version; 950 by default" },
-	{ 0, "max-sample-rate", "HZ", cli_set_text, FIELD(max_sample_rate),
-	  "on a virtual board: throttle as Linux would" },
 	{ 0 },
 };
 

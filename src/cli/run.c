@@ -31,6 +31,8 @@ const struct cli_option cli_run_options[] = {
 	  "on a virtual board: off:CPU@TIME,on:CPU@TIME,..." },
 	{ 0, "migrate", "TIME", cli_set_text, FIELD(target.migrate),
 	  "on a virtual board: move each thread that often" },
+	{ 0, "max-sample-rate", "HZ", cli_set_text, FIELD(target.max_sample_rate),
+	  "on a virtual board: throttle as Linux would" },
 	{ 0 },
 };
 

@@ -1,6 +1,5 @@
 /* sightline trace */
-#include <sys/wait.h>
-
+#include "session/trace.h"
 #include "analysis/profile.h"
 #include "cli/commands.h"
 #include "cli/run.h"

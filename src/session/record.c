@@ -181,9 +181,6 @@ enum sl_status sl_record(struct sl_target *target, const struct sl_record_option
 
 	SL_TRY(choose_writer(options, &plan, err));
 	*result = (struct sl_record_result){ .apc_protocol = plan.format_version };
-	if (options->max_sample_rate)
-		SL_TRY(sl_kernel_set_option(target->kernel, "max-sample-rate",
-					    options->max_sample_rate, err));
 	status = plan_events(target, options, &events, err);
 	if (status == SL_OK)
 		status = sl_target_start(target, err);

@@ -15,7 +15,6 @@ struct sl_record_options {
 	const char *call_graph; /* "fp" or "dwarf[,SIZE]". It implies stacks. */
 	struct sl_ring_sizes sizes;
 	uint64_t apc_protocol;
-	const char *max_sample_rate;
 };
 
 struct sl_record_result {

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "base/parse.h"
 #include "capture/perf_format.h"
 #include "session/recorder_parts.h"
 
@@ -312,11 +313,23 @@ static enum sl_status empty_station(struct sl_recorder *recorder, struct sl_stat
 	return station->ring.aux ? sl_aux_save(recorder, station, &trace, err) : SL_OK;
 }
 
+/* CPUs' clocks may differ a little, so records are in order only over a longer stretch than that.
+ */
+static bool settle_order(struct sl_recorder *recorder)
+{
+	uint64_t now = sl_kernel_time(recorder->kernel);
+
+	if (recorder->options->snapshot || now < recorder->settled_at + SL_MILLISECOND)
+		return false;
+	recorder->settled_at = now;
+	return true;
+}
+
 static enum sl_status empty_all(struct sl_recorder *recorder, bool with_trace, struct sl_error *err)
 {
 	SL_VEC_EACH(station, &recorder->stations)
 		SL_TRY(empty_station(recorder, station, with_trace, err));
-	return recorder->writer->ops->round(recorder->writer, !recorder->options->snapshot, err);
+	return recorder->writer->ops->round(recorder->writer, settle_order(recorder), err);
 }
 
 static enum sl_status take_snapshot(struct sl_recorder *recorder, struct sl_error *err)

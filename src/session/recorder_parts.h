@@ -63,6 +63,7 @@ struct sl_recorder {
 	struct sl_recorder_totals totals;
 	bool committed, running;
 	bool snapshot_due, triggered;
+	uint64_t settled_at; /* The end of the last round that was in order. */
 	sig_atomic_t snapshots_asked;
 	union sl_record_copy copy;
 };

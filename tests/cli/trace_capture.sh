@@ -6,6 +6,7 @@ test_stock_and_current_perf_decode_the_capture() {
 		trace_scene phases 1 $scope
 		assert_equal "$(counts_of before inside after)" "2001 4001 6001"
 		assert_equal "$(perf_branches stock inside)" 2000
+		assert_lacks perf.err 'CS ETM|out of order'
 		assert_equal "$(perf_branches current inside)" 2000
 	done
 }

@@ -51,13 +51,13 @@ test_a_bad_filter_is_refused_with_its_cause() {
 	refuses_option 'does not take the filter' --filter 'filter inside, start begin'
 }
 
-test_tracer_options_change_the_packets_and_not_the_path() {
+slow_test_tracer_options_change_the_packets_and_not_the_path() {
 	local terms packet
 	while read -r terms packet; do
 		trace_scene threads 2 -e "cs_etm/$terms/u"
 		assert_equal "$(counts_of recurse leaf)" "$((12 * 39)) $((12 * 105))"
 		assert_equal "$(perf_branches current leaf)" $((12 * 50))
-		"$(outside current)/run" perf report -D >packets 2>/dev/null
+		"$(outside current)/run" perf report -D -i perf.data >packets 2>/dev/null
 		assert_has packets "$packet"
 	done <<-EOF
 		timestamp I_TIMESTAMP
@@ -159,11 +159,12 @@ test_duty_traces_that_share_and_reports_it() {
 	assert_nothing_lost
 }
 
-test_fast_triggers_get_a_warning_before_the_run() {
+test_fast_triggers_get_a_warning_and_their_throttling_is_reported() {
 	assert_exits 0 sightline trace --board quad --resume-on cycles/period=3000/ --pause-on cycles/period=1500/ \
-		-- "$GUESTS/scenes" phases 1000
+		--max-sample-rate 100000 -- "$GUESTS/scenes" phases 1000
 	assert_has err 'may throttle'
 	assert_has err 'divides the other'
+	assert_has err 'throttled the events'
 	assert_has err 'windows opened'
 }
 

@@ -19,7 +19,7 @@ counts_of() {
 perf_branches() {
 	local perf=(perf)
 	[ "$1" = stock ] || perf=("$(outside current)/run" perf)
-	"${perf[@]}" script --itrace=b -F ip,sym 2>perf.err | awk -v name="$2" '$2 == name { n++ } END { print n + 0 }'
+	"${perf[@]}" script -i perf.data --itrace=b -F ip,sym 2>perf.err | awk -v name="$2" '$2 == name { n++ } END { print n + 0 }'
 }
 
 # assert_perf_sees FUNCTION BRANCHES FRAGMENTS: perf leaves out a branch that ends a fragment.
