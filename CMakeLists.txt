@@ -50,7 +50,8 @@ target_link_libraries(sightline-shared PRIVATE sightline-objects)
 target_include_directories(sightline-shared INTERFACE
 	$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 add_library(sightline::sightline ALIAS sightline-shared)
-target_link_options(sightline-shared PRIVATE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+target_link_options(sightline-shared PRIVATE LINKER:--gc-sections,--as-needed,--no-undefined-version
+	LINKER:--version-script,${PROJECT_SOURCE_DIR}/packaging/sightline.map)
 set_target_properties(sightline-shared PROPERTIES OUTPUT_NAME sightline EXPORT_NAME sightline
 	VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

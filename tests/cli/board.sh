@@ -185,7 +185,7 @@ test_a_program_that_cannot_run_gets_one_line_and_leaves_no_capture() {
 	assert_refuses 125 'not an AArch64 ELF' "${run[@]}" -- ./executable
 	assert_refuses 125 'cannot use absent' "${run[@]}" --sysroot absent -- "$GUESTS/parrot"
 	assert_refuses 125 'install qemu-user' env PATH="$BUILD" "${run[@]}" -- "$GUESTS/exit42"
-	assert_refuses 125 'does not answer --version' env SIGHTLINE_QEMU=/bin/sh "${run[@]}" -- "$GUESTS/exit42"
+	assert_refuses 125 'does not answer --version' env SIGHTLINE_QEMU=/bin/false "${run[@]}" -- "$GUESTS/exit42"
 	if [ "$(uname -m)" != aarch64 ]; then
 		assert_refuses 125 'not AArch64' "${run[@]}" -- /bin/true
 		assert_refuses 125 'needs the loader .*--sysroot' "${run[@]}" --sysroot empty -- "$GUESTS/parrot"

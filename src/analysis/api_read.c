@@ -1,0 +1,121 @@
+/* The public reader: sightline/read.h. */
+#include <sightline/read.h>
+
+#include "analysis/attribution.h"
+#include "base/sized.h"
+
+struct sl_reader {
+	char *sysroot;
+	struct sl_images images;
+	struct sl_input input;
+	struct sl_capture *capture;
+	struct sl_attribution attribution;
+	struct sl_decoder *decoder;
+	sl_range_visitor *visit;
+	void *user;
+};
+
+static enum sl_status open_capture(struct sl_reader *reader, const char *path,
+				   const struct sl_reader_options *given, struct sl_error *err)
+{
+	struct sl_reader_options options;
+
+	SL_TRY(sl_sized_import(&options, sizeof(options), given, err));
+	reader->sysroot = options.sysroot ? strdup(options.sysroot) : NULL;
+	if (options.sysroot && !reader->sysroot)
+		return sl_fail_memory(err);
+	reader->images.sysroot = reader->sysroot;
+	reader->input.read.images = &reader->images;
+	return sl_capture_open(path, &reader->input.read, &reader->capture, err);
+}
+
+enum sl_status sl_reader_open(const char *path, const struct sl_reader_options *options,
+			      struct sl_reader **reader, struct sl_error *err)
+{
+	struct sl_reader *fresh = calloc(1, sizeof(*fresh));
+	enum sl_status status =
+		fresh ? open_capture(fresh, path, options, err) : sl_fail_memory(err);
+
+	if (status == SL_OK)
+		*reader = fresh;
+	else
+		sl_reader_close(fresh);
+	return status;
+}
+
+static void forget_walk(struct sl_reader *reader)
+{
+	sl_decoder_free(reader->decoder);
+	reader->decoder = NULL;
+	sl_attribution_free(&reader->attribution);
+}
+
+void sl_reader_close(struct sl_reader *reader)
+{
+	if (!reader)
+		return;
+	forget_walk(reader);
+	sl_capture_close(reader->capture);
+	sl_images_free(&reader->images);
+	free(reader->sysroot);
+	free(reader);
+}
+
+static enum sl_status pass_on(void *attribution, uint32_t stream, const struct sl_range *ranges,
+			      size_t count)
+{
+	const struct sl_reader *reader =
+		SL_CONTAINER_OF(attribution, struct sl_reader, attribution);
+
+	return reader->visit(reader->user, stream, ranges, count);
+}
+
+enum sl_status sl_reader_walk(struct sl_reader *reader, sl_range_visitor *visit, void *user,
+			      struct sl_error *err)
+{
+	struct sl_decoder_options options = { .on_ranges = pass_on };
+
+	forget_walk(reader);
+	if (!reader->capture->pieces.count)
+		return sl_fail(err, SL_E_NOT_FOUND,
+			       "%s holds no CoreSight trace; record one with 'sightline trace'",
+			       reader->capture->path);
+	reader->visit = visit;
+	reader->user = user;
+	SL_TRY(sl_attribution_start(&reader->attribution, reader->capture, &reader->input, &options,
+				    err));
+	return sl_attribution_decode(&reader->attribution, &options, &reader->decoder, err);
+}
+
+const struct sl_trace_account *sl_reader_account(struct sl_reader *reader)
+{
+	return reader->decoder ? sl_decoder_account(reader->decoder) : NULL;
+}
+
+int sl_reader_cpu(const struct sl_reader *reader, uint32_t stream)
+{
+	return stream < reader->capture->tracers.count ? reader->capture->tracers.items[stream].cpu
+						       : SL_NO_CPU;
+}
+
+static struct sl_image *image_of(struct sl_reader *reader, const struct sl_range *range)
+{
+	return reader->images.all.items[((const struct sl_image *)range->region->image)->index];
+}
+
+const char *sl_reader_image(struct sl_reader *reader, const struct sl_range *range)
+{
+	return image_of(reader, range)->is.path;
+}
+
+const char *sl_reader_function(struct sl_reader *reader, const struct sl_range *range)
+{
+	struct sl_image *image = image_of(reader, range);
+	const struct sl_symbol *function;
+
+	if (sl_image_load_symbols(image, NULL) != SL_OK)
+		return NULL;
+	function = sl_symbols_at(&image->symbols,
+				 range->start - range->region->address + range->region->offset);
+	return function ? function->name : NULL;
+}

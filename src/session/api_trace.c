@@ -1,0 +1,50 @@
+/* The public way to trace: sightline/trace.h. */
+#include <sightline/trace.h>
+
+#include "base/sized.h"
+#include "session/trace.h"
+
+/* A list that borrows its one text, or is empty. */
+static sl_texts list_of(const char **text)
+{
+	return (sl_texts){ .items = text, .count = *text != NULL };
+}
+
+static enum sl_status trace(char *const *argv, struct sl_tracing_options *given,
+			    struct sl_trace_result *result, struct sl_error *err)
+{
+	const struct sl_log log = { given->on_warning, given->user };
+	const struct sl_target_options where = {
+		.board = given->board, .sysroot = given->sysroot, .argv = argv, .log = &log
+	};
+	const struct sl_trace_options how = {
+		.output = given->output ? given->output : SL_DEFAULT_CAPTURE,
+		.sink = given->sink,
+		.events = list_of(&given->event),
+		.filters = list_of(&given->filter),
+		.only = list_of(&given->only),
+		.resume_on = list_of(&given->resume_on),
+		.pause_on = list_of(&given->pause_on),
+		.snapshot_on = list_of(&given->snapshot_on),
+	};
+	struct sl_target target;
+	enum sl_status status = sl_target_init(&target, &where, err);
+
+	if (status == SL_OK)
+		status = sl_trace(&target, &how, result, err);
+	sl_target_free(&target);
+	return status;
+}
+
+enum sl_status sl_trace_program(char *const *argv, const struct sl_tracing_options *options,
+				int *wait_status, struct sl_error *err)
+{
+	struct sl_tracing_options given;
+	struct sl_trace_result result;
+
+	SL_TRY(sl_sized_import(&given, sizeof(given), options, err));
+	SL_TRY(trace(argv, &given, &result, err));
+	if (wait_status)
+		*wait_status = result.totals.wait_status;
+	return SL_OK;
+}
