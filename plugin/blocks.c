@@ -26,42 +26,55 @@ static inline void write_block(struct sl_feed *feed, uint32_t id)
 	feed->writer.blocks = position + 1;
 }
 
-/* Apart, so that the common case needs no stack frame. */
-__attribute__((noinline)) static void write_block_slowly(uint32_t id)
+static void announce_handler(uint64_t signals, const struct signal_frame *frame)
 {
-	write_block(feed_with_room(), id);
+	if (signals)
+		feed_send((struct sl_feed_event){
+			.kind = SL_FEED_HANDLER,
+			.stop = { sl_feed_progress(self.feed), frame != NULL,
+				  frame ? frame->interrupted : 0, signals },
+		});
 }
 
-static void on_block(unsigned int vcpu, void *id)
+/*
+ * Apart, so that the common case needs no stack frame. The first blocks after a signal come here
+ * too, in case its handler was translated before it was installed, as a plain block.
+ */
+__attribute__((noinline)) static void on_block_slowly(uintptr_t label)
+{
+	struct sl_feed *feed = feed_with_room();
+
+	announce_handler(signals_take_arrived((uint32_t)(label >> 32)), NULL);
+	write_block(feed, (uint32_t)label);
+	signals_keep_watch();
+}
+
+/* A block's @label holds its id, and above that the low half of its address. */
+static void on_block(unsigned int vcpu, void *label)
 {
 	struct sl_feed *feed = self.feed;
 
 	(void)vcpu;
 	if (SL_LIKELY(feed->writer.blocks < feed->writer.block_limit))
-		write_block(feed, (uint32_t)(uintptr_t)id);
+		write_block(feed, (uint32_t)(uintptr_t)label);
 	else
-		write_block_slowly((uint32_t)(uintptr_t)id);
+		on_block_slowly((uintptr_t)label);
 }
 
-/* @data holds the block's id, and above it a signal that the block is the handler of. */
-static void on_handler_block(unsigned int vcpu, void *data)
+static void on_handler_block(unsigned int vcpu, void *label)
 {
-	struct sl_feed_event event = { .kind = SL_FEED_HANDLER };
+	struct sl_feed *feed = feed_with_room();
+	uint32_t address = (uint32_t)((uintptr_t)label >> 32);
+	uint64_t arrived = signals_take_arrived(address);
 	struct signal_frame frame;
 
-	if (self.feed == &no_feed)
-		tasks_adopt();
-	event.stop.progress = sl_feed_progress(self.feed);
-	if (!frame_is_visible()) {
-		event.stop.signals = signals_take_cause((unsigned int)((uintptr_t)data >> 32));
-	} else if (frame_read(&frame)) {
-		event.stop.signals = SL_SIGNAL(frame.signal);
-		event.stop.interrupted = frame.interrupted;
-		event.stop.knows_interrupted = true;
-	}
-	if (event.stop.signals)
-		feed_send(event);
-	on_block(vcpu, data);
+	(void)vcpu;
+	if (!frame_is_visible())
+		announce_handler(arrived ? arrived : signals_unwatched_at(address), NULL);
+	else if (frame_read(&frame))
+		announce_handler(SL_SIGNAL(frame.signal), &frame);
+	write_block(feed, (uint32_t)(uintptr_t)label);
+	signals_keep_watch();
 }
 
 static void on_mark(unsigned int vcpu, void *mark)
@@ -75,8 +88,10 @@ static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t ad
 	struct sl_feed *feed = self.feed;
 
 	(void)vcpu;
-	if (SL_UNLIKELY(feed->writer.accesses >= feed->writer.access_limit))
-		feed = feed_with_room();
+	if (SL_UNLIKELY(feed->writer.accesses >= feed->writer.access_limit)) {
+		feed_make_room();
+		signals_keep_watch();
+	}
 	feed->accesses[feed->writer.accesses++ % SL_FEED_ACCESSES] = (struct sl_access){
 		.address = address,
 		.position = (uint32_t)(feed->writer.blocks - 1),
@@ -128,7 +143,7 @@ void blocks_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 		.id = next_block++,
 		.address = qemu_plugin_tb_vaddr(tb),
 	};
-	uintptr_t signal = signals_handled_at(block.address);
+	void *label = (void *)(block.address << 32 | block.id);
 
 	(void)id;
 	if (self.feed == &no_feed)
@@ -140,12 +155,11 @@ void blocks_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 	}
 	block.mapping = memory_mapping_at(block.address);
 	feed_define(block, code);
-	if (signal)
+	if (signals_has_handler_at(block.address))
 		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_handler_block, QEMU_PLUGIN_CB_R_REGS,
-						     (void *)(signal << 32 | block.id));
+						     label);
 	else
-		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS,
-						     (void *)(uintptr_t)block.id);
+		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, label);
 	instrument(tb, code, length);
 }
 

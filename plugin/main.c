@@ -68,6 +68,7 @@ static void on_return(qemu_plugin_id_t id, unsigned int vcpu, int64_t number, in
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_RETURN,
 					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
 					  .result = result });
+	signals_start_watch();
 	if (number == SL_LINUX_PRCTL && call.first_argument == PR_SET_NAME && result == 0)
 		send_name();
 	else if (number == SL_LINUX_SIGACTION)

@@ -54,10 +54,16 @@ void blocks_expect_threads(void);
 /* Once QEMU has set its handler for the signal. */
 void signals_watch(int signal);
 void signals_note_action(uint64_t signal, uint64_t action);
-/* A signal whose handler begins at @address, or 0. */
-unsigned int signals_handled_at(uint64_t address);
-/* The set of signals that can be why @signal's handler starts now. Empty if it was just called. */
-uint64_t signals_take_cause(unsigned int signal);
+bool signals_has_handler_at(uint64_t address);
+/*
+ * Sets of signals whose handler begins at @address, of which the low half is enough: one that has
+ * arrived, if any; and those that can come without our seeing them arrive.
+ */
+uint64_t signals_take_arrived(uint32_t address);
+uint64_t signals_unwatched_at(uint32_t address);
+/* While a signal that has arrived is due, sends the next few blocks down the slow path. */
+void signals_start_watch(void);
+void signals_keep_watch(void);
 
 /* frame.c */
 

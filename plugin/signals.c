@@ -16,7 +16,7 @@ static _Atomic uint64_t handlers[SIGNALS + 1];
 /* QEMU has one handler for all of the host's signals, which ours passes them on to. */
 static void (*_Atomic qemu_handler)(int, siginfo_t *, void *);
 /* Signals that have reached this thread, and whose handlers have not started yet. */
-static FAST_TLS _Atomic uint64_t arrived;
+static FAST_TLS _Atomic uint64_t arrived, watch_until;
 
 /* Before the call, as the signal may arrive on another thread before it returns. */
 void signals_note_action(uint64_t signal, uint64_t action)
@@ -28,27 +28,52 @@ void signals_note_action(uint64_t signal, uint64_t action)
 		handlers[signal] = handler;
 }
 
-unsigned int signals_handled_at(uint64_t address)
+bool signals_has_handler_at(uint64_t address)
 {
 	for (unsigned int signal = 1; signal <= SIGNALS; signal++)
 		if (handlers[signal] == address)
-			return signal;
-	return 0;
+			return true;
+	return false;
 }
 
-uint64_t signals_take_cause(unsigned int signal)
+static uint64_t handled_at(uint32_t address, uint64_t among)
 {
-	uint64_t handled = 0, seen;
+	uint64_t handled = 0;
 
-	for (unsigned int other = 1; other <= SIGNALS; other++)
-		if (handlers[other] == handlers[signal])
-			handled |= SL_SIGNAL(other);
-	seen = arrived & handled;
-	if (!seen)
-		return handled & UNWATCHED;
-	seen &= -seen;
-	arrived &= ~seen;
-	return seen;
+	for (; among; among &= among - 1) {
+		uint64_t handler = handlers[__builtin_ctzll(among) + 1];
+
+		if (handler && (uint32_t)handler == address)
+			handled |= among & -among;
+	}
+	return handled;
+}
+
+uint64_t signals_take_arrived(uint32_t address)
+{
+	uint64_t signal = handled_at(address, arrived);
+
+	signal &= -signal;
+	arrived &= ~signal;
+	return signal;
+}
+
+uint64_t signals_unwatched_at(uint32_t address)
+{
+	return handled_at(address, UNWATCHED);
+}
+
+void signals_keep_watch(void)
+{
+	if (arrived && self.feed != &no_feed && self.feed->writer.blocks < watch_until)
+		self.feed->writer.block_limit = 0;
+}
+
+/* The block that was about to run may still do so, before the handler does. */
+void signals_start_watch(void)
+{
+	watch_until = self.feed->writer.blocks + 3;
+	signals_keep_watch();
 }
 
 /* A guest's bad access is a bad access of the host's, which QEMU turns into the guest's signal. */
@@ -58,6 +83,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 
 	if ((signal != SIGSEGV && signal != SIGBUS) || info->si_code <= 0) {
 		arrived |= SL_SIGNAL(signal);
+		signals_start_watch();
 	} else if (feed != &no_feed) {
 		feed->writer.fault_blocks = feed->writer.blocks;
 		feed->writer.fault_mark = feed->writer.mark;

@@ -205,8 +205,6 @@ static void execute(struct sl_board *board, struct sl_cpu *cpu, struct sl_stretc
 	sl_cpu_serve(board, cpu);
 	cpu->sample_pc = 0;
 	sl_stack_follow(thread, &stretch->run, stretch->run.count);
-	if (stretch->raises && stretch->starts_handler && thread->stack)
-		sl_callstack_signal(&thread->stack->calls, thread->pc);
 	sl_trail_advance(&thread->trail, stretch);
 }
 

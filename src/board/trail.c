@@ -98,13 +98,14 @@ static enum sl_status address_at(const struct sl_trail *trail, uint64_t position
 }
 
 /*
- * The position of the block that runs when a handler has returned, or 0 if the feed does not reach
- * that far. @depth is 0 if the next event announces the handler, and 1 if none does.
+ * The position of the block that runs when the handler of the next event has returned, or 0 if the
+ * feed does not reach that far.
  */
-static uint64_t find_resumption(const struct sl_tap *tap, int depth)
+static uint64_t find_resumption(const struct sl_tap *tap)
 {
 	struct sl_feed_event event;
 	uint64_t position = 0;
+	int depth = 0;
 
 	for (uint64_t ahead = 0; sl_tap_peek(tap, ahead, &event); ahead++) {
 		/* Another signal can come before the first instruction after the return. */
@@ -124,7 +125,7 @@ static enum sl_status resolve_branch(const struct sl_trail *trail, struct sl_str
 				     struct sl_error *err)
 {
 	bool known = stretch->event.stop.knows_interrupted;
-	uint64_t position = known ? 0 : find_resumption(trail->tap, stretch->starts_handler),
+	uint64_t position = known ? 0 : find_resumption(trail->tap),
 		 next = stretch->event.stop.interrupted;
 
 	if (position) {
@@ -206,10 +207,11 @@ static enum sl_status follow_by_block(const struct sl_trail *trail, struct sl_st
 		raise_at(trail, stretch, SL_EXCEPTION_ALIGNMENT,
 			 (unsigned int)((next - block->address) / SL_A64_SIZE));
 	} else {
-		/* A handler that QEMU had translated before it was installed is not announced. */
-		stretch->event = (struct sl_feed_event){ .kind = SL_FEED_HANDLER };
-		stretch->starts_handler = true;
-		return interrupt(trail, stretch, err);
+		/* A handler that the plugin could not announce. */
+		bool branches = block->class & SL_A64_BRANCH;
+
+		raise_at(trail, stretch, SL_EXCEPTION_IRQ, block->length - branches);
+		stretch->loses_track = true;
 	}
 	return SL_OK;
 }
@@ -263,7 +265,7 @@ enum sl_status sl_trail_next(struct sl_trail *trail, struct sl_allowance allowan
 		return SL_OK;
 	}
 	stretch->kind = SL_STRETCH_RUN;
-	stretch->raises = stretch->loses_track = stretch->starts_handler = false;
+	stretch->raises = stretch->loses_track = false;
 	stretch->run = (struct sl_run){ .path = stretch->ids,
 					.from = trail->from,
 					.position = (uint32_t)tap->blocks };

@@ -34,8 +34,7 @@ struct sl_stretch {
 	 */
 	bool raises;
 	enum sl_exception exception;
-	bool starts_handler; /* And no event will say so. */
-	bool loses_track;    /* It did run one more branch, but who knows where to. */
+	bool loses_track; /* It did run one more branch, but who knows where to. */
 
 	uint32_t ids[SL_LONGEST_RUN + 1];
 	sl_accesses accesses;

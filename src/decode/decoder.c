@@ -1,6 +1,7 @@
 /* The public functions. */
 #include "decode/decoder.h"
 
+#include "base/sized.h"
 #include "decode/opencsd.h"
 
 #define LEAST_TASK   (128 * SL_KIB)
@@ -16,14 +17,7 @@ static void find_no_code(void *user, uint64_t space, uint64_t address,
 static enum sl_status copy_options(struct sl_decoder_options *to,
 				   const struct sl_decoder_options *from, struct sl_error *err)
 {
-	if (!from || from->size < offsetof(struct sl_decoder_options, user))
-		return sl_fail(err, SL_E_INVALID, "the decoder's options lack their size; set it");
-	for (size_t at = sizeof(*to); at < from->size; at++)
-		if (((const uint8_t *)from)[at])
-			return sl_fail(
-				err, SL_E_UNSUPPORTED,
-				"the decoder's options use a field that this library lacks; use a newer one");
-	memcpy(to, from, SL_MIN(from->size, sizeof(*to)));
+	SL_TRY(sl_sized_import(to, sizeof(*to), from, err));
 	if (to->source_count > MAX_SOURCES)
 		return sl_fail(err, SL_E_LIMIT, "%zu trace sources are more than the limit of %u",
 			       to->source_count, MAX_SOURCES);

@@ -39,7 +39,7 @@ assert_lacks() {
 # assert_json FILE FILTER [JQ OPTION...]: the jq filter must give true.
 assert_json() {
 	jq -e "${@:3}" "$2" "$1" >/dev/null ||
-		fail "line ${BASH_LINENO[0]}: '$2' is not true of $1: $(head -c 2000 "$1")"
+		fail "line ${BASH_LINENO[0]}: '$2' is not true of $1: $(jq -c . "$1" | cut -c -2000)"
 }
 
 # assert_exits STATUS COMMAND...: leaves the command's output in the files out and err.

@@ -183,7 +183,7 @@ TEST(options_may_be_older_or_newer_than_the_library)
 	assert_int_equal(sl_decoder_account(decoder)->total.gaps[SL_GAP_NO_IMAGE], 1);
 	sl_decoder_free(decoder);
 	newer.options.size = 0;
-	assert_fails(sl_decoder_new(&newer.options, &decoder, &test_error), "lack their size");
+	assert_fails(sl_decoder_new(&newer.options, &decoder, &test_error), "set it to sizeof");
 }
 
 TEST(a_piece_must_belong_somewhere)
