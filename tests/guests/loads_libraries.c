@@ -4,6 +4,7 @@
  */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <stddef.h>
 #include <sys/mman.h>
 
 int main(int argc, char **argv)
