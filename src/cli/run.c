@@ -78,10 +78,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 	}
 }
 
-/*
- * Handlers end at exec, so the program starts with the dispositions that we were given. SIGXFSZ is
- * caught so that a capture that outgrows 'ulimit -f' is an error like a full disk.
- */
+/* SIGXFSZ is caught so that outgrowing 'ulimit -f' is an error like a full disk. */
 static void catch_signals(void)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR2, SIGXFSZ };

@@ -33,10 +33,10 @@ enum sl_status sl_aux_take_record(struct sl_recorder *recorder, struct sl_statio
 		return sl_fail(err, SL_E_FORMAT, "the kernel sent an AUX record of %u bytes",
 			       record->size);
 	memcpy(&copy, record, sizeof(copy));
-	if (copy.aux.flags & PERF_AUX_FLAG_TRUNCATED) {
-		station->truncated = true;
-		recorder->totals.truncations++;
-	}
+	station->truncated |= (copy.aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
+	/* A TRBE that has filled stops until its interrupt is taken. */
+	recorder->totals.losses +=
+		(copy.aux.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_COLLISION)) != 0;
 	if (recorder->options->snapshot && copy.aux.size)
 		return hold(station, &copy, err);
 	return write_record(recorder, station, copy, err);

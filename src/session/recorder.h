@@ -52,7 +52,7 @@ struct sl_recorder_totals {
 	uint64_t duration; /* On the kernel's clock. */
 	uint64_t file_size;
 	uint64_t samples, lost_records, lost_stacks, throttles;
-	uint64_t aux_bytes, truncations, snapshots;
+	uint64_t aux_bytes, losses, snapshots;
 	uint64_t windows, empty_windows; /* That pacers opened. */
 };
 

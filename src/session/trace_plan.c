@@ -145,6 +145,10 @@ static enum sl_status enlist(struct sl_trace_plan *plan, size_t index, struct us
 	struct sl_event_spec *event = &plan->events.items[index];
 	enum sl_event_role role = sl_trigger_is_counter(event) ? SL_ROLE_PACER : SL_ROLE_SILENT;
 
+	if (use.action && plan->target->unbound && event->forms.count > 1)
+		return sl_fail(
+			err, SL_E_UNSUPPORTED,
+			"one group cannot count on several kinds of core; leave out --per-thread");
 	if (use.action)
 		event->leader = 0;
 	if (role == SL_ROLE_PACER && sl_trace_plan_attr(plan, 0)->exclude_kernel &&

@@ -95,10 +95,12 @@ test_drain_auto_loses_nothing_with_the_smallest_buffers() {
 }
 
 test_drain_switch_loses_what_linux_would_and_says_so() {
-	trace_scene flood 100000 --board etb --drain switch
-	assert_has err 'trace was lost.*--drain'
-	assert_json report.json '.gaps.lost > 0'
-	[ "$(counts_of churn)" -lt 600004 ]
+	for board in etb armv9; do
+		trace_scene flood 100000 --board $board --drain switch -m ,64K
+		assert_has err 'trace was lost.*--drain'
+		assert_json report.json '.gaps.lost > 0'
+		[ "$(counts_of churn)" -lt 600004 ]
+	done
 }
 
 test_a_timed_drain_that_is_quick_enough_loses_nothing() {

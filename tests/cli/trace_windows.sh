@@ -127,6 +127,16 @@ test_only_traces_calls_and_callees_in_every_thread_through_recursion() {
 	assert_nothing_lost
 }
 
+test_a_function_can_be_in_a_program_that_is_run_later() {
+	traced --only "inside@$GUESTS/scenes" -- "$GUESTS/scenes" family 1
+	assert_json report.json '.instructions == 4001'
+}
+
+test_other_events_are_sampled_into_the_same_capture() {
+	trace_scene phases 10 -e instructions/period=1000/u
+	assert_json report.json '.samples == (.instructions / 1000 | floor)'
+}
+
 test_a_trigger_that_never_fires_is_reported() {
 	assert_exits 0 sightline trace --board quad --only crash -- "$GUESTS/scenes" phases 1
 	assert_has err 'crash was never reached'
@@ -139,6 +149,7 @@ test_a_bad_trigger_is_refused_with_its_cause() {
 	refuses_option 'with a period' --resume-on cycles//
 	refuses_option "takes a function's name" --only syscall:read
 	refuses_option 'choose one of them' --only inside --duty 5
+	refuses_option 'leave out --per-thread' --board juno --per-thread --duty 5
 	refuses_option 'not a percentage' --duty 0
 	refuses_option 'chooses one of several versions' --only memcpy
 }
