@@ -114,6 +114,15 @@ enum sl_status sl_find_program(const char *root, const char *name, char path[PAT
 	return SL_OK;
 }
 
+const char *sl_guest_sysroot(const char *given)
+{
+	const char *prefix = getenv("QEMU_LD_PREFIX");
+
+	if (given)
+		return given;
+	return prefix && *prefix ? prefix : "/usr/aarch64-linux-gnu";
+}
+
 const char *sl_path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -25,6 +25,8 @@ enum sl_status sl_file_read(const char *path, struct sl_buffer *contents, struct
  */
 enum sl_status sl_find_program(const char *root, const char *name, char path[PATH_MAX],
 			       struct sl_error *err);
+/* Where AArch64 programs' libraries are: @given, else QEMU_LD_PREFIX, else the cross compiler's. */
+const char *sl_guest_sysroot(const char *given);
 /* What follows the last slash. */
 const char *sl_path_name(const char *path);
 

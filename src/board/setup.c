@@ -10,8 +10,7 @@
 #include "base/file.h"
 #include "image/elf.h"
 
-#define CROSS_SYSROOT "/usr/aarch64-linux-gnu"
-#define PLUGIN_NAME   "sightline-plugin.so"
+#define PLUGIN_NAME "sightline-plugin.so"
 
 static enum sl_status find_qemu(char found[PATH_MAX], struct sl_error *err)
 {
@@ -114,11 +113,8 @@ enum sl_status sl_setup_tools(struct sl_launcher *launcher, struct sl_error *err
 
 static void choose_sysroot(struct sl_launcher *launcher, const char *sysroot)
 {
-	const char *prefix = getenv("QEMU_LD_PREFIX");
-
-	if (!sysroot)
-		sysroot = prefix && *prefix ? prefix : CROSS_SYSROOT;
-	if (!realpath(sysroot, launcher->sysroot) || strcmp(launcher->sysroot, "/") == 0)
+	if (!realpath(sl_guest_sysroot(sysroot), launcher->sysroot) ||
+	    strcmp(launcher->sysroot, "/") == 0)
 		launcher->sysroot[0] = '\0';
 }
 

@@ -6,7 +6,6 @@
 #include "base/text.h"
 
 #define MAX_LIBRARIES 1024
-#define CROSS_SYSROOT "/usr/aarch64-linux-gnu"
 #define SYSTEM_FOLDERS                                                                             \
 	"/lib/aarch64-linux-gnu:/usr/lib/aarch64-linux-gnu:/usr/local/lib:/lib64:/usr/lib64:/lib:" \
 	"/usr/lib"
@@ -14,13 +13,8 @@
 /* Where a board looks first for each file that the program opens. */
 static const char *sysroot_of(const struct sl_target *target)
 {
-	const char *prefix = getenv("QEMU_LD_PREFIX");
-
-	if (target->options->sysroot)
-		return target->options->sysroot;
-	if (!sl_kernel_info(target->kernel)->modelled)
-		return "";
-	return prefix && *prefix ? prefix : CROSS_SYSROOT;
+	return sl_kernel_info(target->kernel)->modelled ? sl_guest_sysroot(target->options->sysroot)
+							: "";
 }
 
 /* Leaves *@image NULL unless @path is an ELF file for the program's machine. */
