@@ -166,10 +166,11 @@ const char *sl_ini_text(const struct sl_ini *ini, const char *section, const cha
 enum sl_status sl_ini_number(const struct sl_ini *ini, const struct sl_ini_entry *entry,
 			     uint64_t *number, struct sl_error *err)
 {
-	if (!entry || !entry->value[0] || sl_parse_number(entry->value, number, err) == SL_OK)
+	struct sl_error why;
+
+	if (!entry || !entry->value[0] || sl_parse_number(entry->value, number, &why) == SL_OK)
 		return SL_OK;
-	sl_error_prefix(err, "%s, line %u", ini->path, entry->line);
-	return SL_E_FORMAT;
+	return sl_fail(err, SL_E_FORMAT, "%s, line %u: %s", ini->path, entry->line, why.message);
 }
 
 bool sl_ini_lists(const char *list, const char *name)

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "arch/coresight.h"
+#include "base/cpuset.h"
+#include "base/parse.h"
 #include "capture/bare.h"
 #include "capture/formats.h"
 #include "capture/ini.h"
@@ -24,7 +26,7 @@ struct device {
 	struct sl_ini ini;
 	const char *name;
 	bool is_core;
-	int32_t cpu;
+	int32_t index, cpu; /* Of a core: its place among the cores, and its number. */
 };
 
 struct buffer {
@@ -76,6 +78,18 @@ static bool protocol_of(const struct device *device, enum sl_protocol *protocol)
 	return strcasecmp(sl_ini_text(&device->ini, "device", "class", ""), "trace_source") == 0;
 }
 
+/* Only names like cpu_3 give a number. Others, like Cortex-A15_0, count within their cluster. */
+static int32_t number_of(const struct device *core)
+{
+	const char *digits = core->name + strcspn(core->name, "0123456789");
+	uint64_t number;
+
+	if (starts_with(core->name, "cpu") && sl_parse_number(digits, &number, NULL) == SL_OK &&
+	    number < SL_MAX_CPUS)
+		return (int32_t)number;
+	return core->index;
+}
+
 static enum sl_status add_device(struct snapshot *snapshot, const char *file, struct sl_error *err)
 {
 	enum sl_protocol protocol;
@@ -92,8 +106,9 @@ static enum sl_status add_device(struct snapshot *snapshot, const char *file, st
 	device->is_core =
 		!protocol_of(device, &protocol) &&
 		strcasecmp(sl_ini_text(&device->ini, "device", "class", "core"), "core") == 0;
-	if (device->is_core)
-		device->cpu = snapshot->cores++;
+	device->index = snapshot->cores;
+	device->cpu = number_of(device);
+	snapshot->cores += device->is_core;
 	return SL_OK;
 }
 
@@ -156,7 +171,8 @@ static enum sl_status map_dumps(struct snapshot *snapshot, const struct device *
 				       SL_BIT(memory))))
 			continue;
 		SL_TRY(read_dump(snapshot, ini, entry, &mapping, err));
-		SL_TRY(sl_bare_map(snapshot->capture, core->cpu * MEMORIES + memory, mapping, err));
+		SL_TRY(sl_bare_map(snapshot->capture, core->index * MEMORIES + memory, mapping,
+				   err));
 	}
 	return SL_OK;
 }
@@ -219,17 +235,21 @@ static uint32_t sink_of(const struct snapshot *snapshot, const struct device *tr
 	return snapshot->buffers.count == 1 ? 0 : NO_SINK;
 }
 
-static int32_t cpu_of(const struct snapshot *snapshot, const struct device *tracer)
+static const struct device *core_named(const struct snapshot *snapshot, const char *name)
 {
-	SL_VEC_EACH(entry, &snapshot->trace.entries) {
-		if (!sl_ini_is_in(entry, "core_trace_sources") ||
-		    !sl_ini_lists(entry->value, tracer->name))
-			continue;
-		SL_VEC_EACH(core, &snapshot->devices)
-			if (core->is_core && strcasecmp(core->name, entry->key) == 0)
-				return core->cpu;
-	}
-	return snapshot->cores == 1 ? 0 : SL_NO_CPU;
+	SL_VEC_EACH(core, &snapshot->devices)
+		if (core->is_core && (!name || strcasecmp(core->name, name) == 0))
+			return core;
+	return NULL;
+}
+
+static const struct device *core_of(const struct snapshot *snapshot, const struct device *tracer)
+{
+	SL_VEC_EACH(entry, &snapshot->trace.entries)
+		if (sl_ini_is_in(entry, "core_trace_sources") &&
+		    sl_ini_lists(entry->value, tracer->name))
+			return core_named(snapshot, entry->key);
+	return snapshot->cores == 1 ? core_named(snapshot, NULL) : NULL;
 }
 
 /* A key is a name, and perhaps remarks in brackets: TRCIDR0(0x078). */
@@ -252,10 +272,12 @@ static enum sl_status read_register(const struct sl_ini *ini, const struct sl_in
 	return SL_OK;
 }
 
-static void give_memory(const struct sl_capture *capture, struct sl_tracer *tracer)
+static void give_core(const struct sl_capture *capture, const struct device *core,
+		      struct sl_tracer *tracer)
 {
-	int32_t first = tracer->cpu * MEMORIES;
+	int32_t first = core->index * MEMORIES;
 
+	tracer->cpu = core->cpu;
 	tracer->memory = sl_bare_memory(capture, first + MEMORIES - 1);
 	for (int32_t memory = 0; memory < MEMORIES - 1; memory++)
 		tracer->memory_at[memory / LEVELS][memory % LEVELS] =
@@ -266,6 +288,7 @@ static enum sl_status add_tracer(struct snapshot *snapshot, const struct device 
 				 struct sl_error *err)
 {
 	struct sl_capture *capture = snapshot->capture;
+	const struct device *core = core_of(snapshot, device);
 	struct sl_tracer tracer = { .cpu = SL_NO_CPU };
 	struct sl_trace_source *source = &tracer.source;
 
@@ -281,10 +304,8 @@ static enum sl_status add_tracer(struct snapshot *snapshot, const struct device 
 	if (source->trace_id > SL_TRACE_ID_LAST)
 		source->trace_id = SL_TRACE_ID_NULL;
 	sl_settle_protocol(source);
-	if (source->protocol != SL_PROTOCOL_NO_FLOW)
-		tracer.cpu = cpu_of(snapshot, device);
-	if (tracer.cpu != SL_NO_CPU)
-		give_memory(capture, &tracer);
+	if (core && source->protocol != SL_PROTOCOL_NO_FLOW)
+		give_core(capture, core, &tracer);
 	if (!sl_vec_push(&capture->tracers, tracer))
 		return sl_fail_memory(err);
 	return sl_capture_set_text(&sl_vec_last(&capture->tracers)->name, device->name, SIZE_MAX,

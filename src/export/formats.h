@@ -9,7 +9,8 @@
 	/* For people */ \
 	/* For compilers and coverage */ \
 	/* Captures */ \
-	X(bundle)
+	X(bundle) \
+	X(snapshot)
 /* clang-format on */
 
 #define SL_DECLARE_EXPORT(name) extern const struct sl_export_format sl_export_##name;

@@ -81,6 +81,7 @@ static enum sl_status read_headers(struct sl_elf *elf, struct sl_error *err)
 {
 	if (elf_kind(elf->handle) != ELF_K_ELF || !gelf_getehdr(elf->handle, &elf->header))
 		return sl_fail(err, SL_E_FORMAT, "%s is not an ELF file", elf->path);
+	elf->name = sl_path_name(elf->path);
 	elf->data = (const uint8_t *)elf_rawfile(elf->handle, &elf->size);
 	if (!elf->data || !read_program_headers(elf) || !read_section_headers(elf))
 		return sl_fail_memory(err);

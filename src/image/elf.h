@@ -19,6 +19,8 @@ struct sl_segment {
 
 struct sl_elf {
 	char *path;
+	const char
+		*name; /* What unnamed functions are named after: at first, the end of the path. */
 	const uint8_t *data; /* The whole file. */
 	size_t size;
 	GElf_Ehdr header;

@@ -1,7 +1,6 @@
 /* Where an ELF file names its functions: symbol tables, PLT stubs and the unwind table. */
 #include "base/bits.h"
 #include "base/bytes.h"
-#include "base/file.h"
 #include "base/map.h"
 #include "image/symbols.h"
 
@@ -262,8 +261,7 @@ static bool add_implied(const struct loader *loader)
 
 	SL_VEC_EACH(symbol, &unnamed)
 		ok = ok && sl_symbols_add_named(loader->symbols, *symbol, "%s+%#jx",
-						sl_path_name(loader->elf->path),
-						(uintmax_t)symbol->offset);
+						loader->elf->name, (uintmax_t)symbol->offset);
 	sl_vec_free(&unnamed);
 	return ok;
 }

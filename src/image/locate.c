@@ -269,8 +269,10 @@ enum sl_status sl_locate_program(struct sl_image *image, struct sl_error *err)
 	}
 	try_server(&search);
 	SL_TRY(finish(&search, &image->elf, err));
-	if (image->elf)
+	if (image->elf) {
+		image->elf->name = image->name;
 		return SL_OK;
+	}
 	image->wrong_build = search.wrong_build;
 	if (search.near_miss.status)
 		return sl_image_set_problem(image, err, "%s", search.near_miss.message);

@@ -64,6 +64,9 @@ static struct sl_thread *add_thread(struct sl_system *system, struct sl_process 
 				      .index = (uint32_t)system->threads.count - 1,
 				      .born = born,
 				      .earlier = entry->pointer };
+	if (!tid)
+		memcpy(thread->name, "swapper",
+		       sizeof("swapper")); /* The idle task, which no record names. */
 	entry->pointer = thread;
 	return thread;
 }

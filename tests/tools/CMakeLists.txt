@@ -22,3 +22,6 @@ target_link_libraries(ordered-ranges PRIVATE sightline-static)
 # The guest that the ABI tests run on the board, built for them to run on Linux too.
 add_executable(abi-subject ../guests/abi_subject.c)
 target_link_libraries(abi-subject PRIVATE Threads::Threads)
+
+add_executable(forge-capture forge-capture.c)
+target_link_libraries(forge-capture PRIVATE sightline-static)
