@@ -50,15 +50,25 @@ __attribute__((noinline)) static void on_block_slowly(uintptr_t label)
 }
 
 /* A block's @label holds its id, and above that the low half of its address. */
-static void on_block(unsigned int vcpu, void *label)
+static inline void report_block(struct sl_feed *feed, void *label)
 {
-	struct sl_feed *feed = self.feed;
-
-	(void)vcpu;
 	if (SL_LIKELY(feed->writer.blocks < feed->writer.block_limit))
 		write_block(feed, (uint32_t)(uintptr_t)label);
 	else
 		on_block_slowly((uintptr_t)label);
+}
+
+static void on_block(unsigned int vcpu, void *label)
+{
+	(void)vcpu;
+	report_block(self.feed, label);
+}
+
+/* Two dependent loads fewer, which is most of the cost. */
+static void on_lone_block(unsigned int vcpu, void *label)
+{
+	(void)vcpu;
+	report_block(&first_feed.feed, label);
 }
 
 static void on_handler_block(unsigned int vcpu, void *label)
@@ -81,6 +91,12 @@ static void on_mark(unsigned int vcpu, void *mark)
 {
 	(void)vcpu;
 	self.feed->writer.mark = (uintptr_t)mark;
+}
+
+static void on_lone_mark(unsigned int vcpu, void *mark)
+{
+	(void)vcpu;
+	first_feed.feed.writer.mark = (uintptr_t)mark;
 }
 
 static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address, void *index)
@@ -110,10 +126,11 @@ static void mark_instruction(struct qemu_plugin_insn *instruction, uintptr_t mar
 {
 	if (qemu_plugin_register_vcpu_insn_exec_inline && !threaded)
 		qemu_plugin_register_vcpu_insn_exec_inline(instruction, QEMU_PLUGIN_INLINE_ADD_U64,
-							   &self.feed->writer.mark, 1);
+							   &first_feed.feed.writer.mark, 1);
 	else
-		qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_mark, QEMU_PLUGIN_CB_NO_REGS,
-						       (void *)mark);
+		qemu_plugin_register_vcpu_insn_exec_cb(instruction,
+						       threaded ? on_mark : on_lone_mark,
+						       QEMU_PLUGIN_CB_NO_REGS, (void *)mark);
 }
 
 static void instrument(struct qemu_plugin_tb *tb, const uint32_t *code, size_t length)
@@ -159,7 +176,8 @@ void blocks_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_handler_block, QEMU_PLUGIN_CB_R_REGS,
 						     label);
 	else
-		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, label);
+		qemu_plugin_register_vcpu_tb_exec_cb(tb, threaded ? on_block : on_lone_block,
+						     QEMU_PLUGIN_CB_NO_REGS, label);
 	instrument(tb, code, length);
 }
 

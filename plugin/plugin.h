@@ -13,6 +13,8 @@
 /* The default model would call the dynamic loader for each block. */
 #define FAST_TLS _Thread_local __attribute__((tls_model("initial-exec")))
 
+#define LARGEST_PAGE 65536
+
 struct feed_handle {
 	struct sl_feed *feed; /* A private one, which nobody reads, if the board could give none. */
 	int id;		      /* -1 then. */
@@ -22,9 +24,17 @@ extern struct sl_lobby *lobby;
 extern FAST_TLS struct feed_handle self;
 /* What self.feed is until a thread has its own. It has no room, so the first write notices. */
 extern struct sl_feed no_feed;
+/* The first thread's feed is mapped over this, so that until there are more its address is fixed.
+ */
+extern __attribute__((visibility("hidden"))) union feed_pages {
+	struct sl_feed feed;
+	alignas(LARGEST_PAGE) char page;
+} first_feed;
 
 struct feed_handle feed_attach(int id);
 struct feed_handle feed_request(void);
+/* Moves a feed to @place, over whatever is mapped there. */
+struct feed_handle feed_move(struct feed_handle handle, struct sl_feed *place);
 void feed_detach(struct feed_handle handle);
 /* Publishes what has been written, and waits until more can be. */
 void feed_make_room(void);

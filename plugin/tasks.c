@@ -44,7 +44,7 @@ bool tasks_start_program(int previous_feed)
 	self = previous;
 	send_start(SL_FEED_EXEC, next.id);
 	feed_detach(previous);
-	self = next;
+	self = feed_move(next, &first_feed.feed);
 	self.feed->pid = getpid();
 	keep_from_forks(self);
 	return sem_init(&cradle, 0, 1) == 0;
@@ -74,11 +74,7 @@ void tasks_adopt(void)
 /* Translated code holds the address of the parent's feed, so the child's must be there too. */
 static void become_forked_child(void)
 {
-	size_t size = sl_round_up(sizeof(struct sl_feed), PAGE);
-
-	unborn.feed = mremap(unborn.feed, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, self.feed);
-	if (unborn.feed == MAP_FAILED)
-		abort();
+	unborn = feed_move(unborn, self.feed);
 	keep_from_forks(unborn);
 	tasks_adopt();
 }

@@ -12,6 +12,7 @@
 
 struct sl_lobby *lobby;
 struct sl_feed no_feed;
+union feed_pages first_feed;
 FAST_TLS struct feed_handle self = { &no_feed, -1 };
 
 void wake_board(void)
@@ -48,6 +49,14 @@ struct feed_handle feed_attach(int id)
 	if (feed == MAP_FAILED)
 		abort();
 	return (struct feed_handle){ feed, -1 };
+}
+
+struct feed_handle feed_move(struct feed_handle handle, struct sl_feed *place)
+{
+	if (mremap(handle.feed, sizeof(*place), sizeof(*place), MREMAP_MAYMOVE | MREMAP_FIXED,
+		   place) != place)
+		abort();
+	return (struct feed_handle){ place, handle.id };
 }
 
 void feed_detach(struct feed_handle handle)
