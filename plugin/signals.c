@@ -6,9 +6,11 @@
 #include "plugin.h"
 
 #define SIGNALS 64
-/* QEMU raises some signals itself, and gives real-time ones other numbers on the host. */
-#define UNWATCHED                                                                         \
-	(SL_BITS64(63, 31) | SL_SIGNAL(SIGILL) | SL_SIGNAL(SIGTRAP) | SL_SIGNAL(SIGBUS) | \
+/* These have other numbers on the host, so one that arrives could be any. */
+#define REAL_TIME SL_BITS64(63, 31)
+/* These may also come from QEMU itself, or from a queue. */
+#define UNWATCHED                                                                 \
+	(REAL_TIME | SL_SIGNAL(SIGILL) | SL_SIGNAL(SIGTRAP) | SL_SIGNAL(SIGBUS) | \
 	 SL_SIGNAL(SIGFPE) | SL_SIGNAL(SIGSEGV))
 
 /* A one-shot or replaced handler stays listed: it may be about to run. */
@@ -54,7 +56,7 @@ uint64_t signals_take_arrived(uint32_t address)
 	uint64_t signal = handled_at(address, arrived);
 
 	signal &= -signal;
-	arrived &= ~signal;
+	arrived &= ~(signal & REAL_TIME ? REAL_TIME : signal);
 	return signal;
 }
 
@@ -81,25 +83,33 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 {
 	struct sl_feed *feed = self.feed;
 
-	if ((signal != SIGSEGV && signal != SIGBUS) || info->si_code <= 0) {
-		arrived |= SL_SIGNAL(signal);
-		signals_start_watch();
-	} else if (feed != &no_feed) {
+	if ((signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0 && feed != &no_feed) {
 		feed->writer.fault_blocks = feed->writer.blocks;
 		feed->writer.fault_mark = feed->writer.mark;
 	}
+	arrived |= signal > SIGSYS ? REAL_TIME : SL_SIGNAL(signal);
+	signals_start_watch();
 	qemu_handler(signal, info, context);
 }
 
-void signals_watch(int signal)
+static void watch(int signal)
 {
 	struct sigaction action;
 
-	if (signal > SIGSYS || sigaction(signal, NULL, &action) != 0 ||
-	    !(action.sa_flags & SA_SIGINFO) || action.sa_handler == SIG_DFL ||
-	    action.sa_handler == SIG_IGN || action.sa_sigaction == on_signal)
+	if (sigaction(signal, NULL, &action) != 0 || !(action.sa_flags & SA_SIGINFO) ||
+	    action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
+	    action.sa_sigaction == on_signal)
 		return;
 	qemu_handler = action.sa_sigaction;
 	action.sa_sigaction = on_signal;
 	sigaction(signal, &action, NULL);
+}
+
+void signals_watch(int signal)
+{
+	if (signal <= SIGSYS)
+		watch(signal);
+	else
+		for (int real_time = SIGRTMIN; real_time <= SIGRTMAX; real_time++)
+			watch(real_time);
 }

@@ -7,8 +7,8 @@
 /* A block's tag. */
 enum {
 	SL_BLOCK_UNKNOWN,
-	SL_BLOCK_NEW,	 /* It has not run in this process, or not since the probes changed. */
-	SL_BLOCK_PROBED, /* A probe sits on one of its instructions. */
+	SL_BLOCK_NEW,	  /* It has not run in this process, or not since the probes changed. */
+	SL_BLOCK_WATCHED, /* It has a probe, or may break the path: it runs by itself. */
 	SL_BLOCK_PLAIN,
 };
 

@@ -132,8 +132,9 @@ static enum sl_status admit(struct sl_board *board, struct sl_cpu *cpu, uint32_t
 	struct sl_novelty novelty;
 
 	SL_TRY(sl_space_admit(&process->space, &board->binaries, process->code, id, &novelty, err));
-	block->tag = sl_probe_find(board, process, block, 0) < block->length ? SL_BLOCK_PROBED
-									     : SL_BLOCK_PLAIN;
+	block->tag = SL_BLOCK_PLAIN;
+	if (sl_trail_may_break_at(block) || sl_probe_find(board, process, block, 0) < block->length)
+		block->tag = SL_BLOCK_WATCHED;
 	*news = novelty.region || novelty.code;
 	if (!*news)
 		return SL_OK;
@@ -157,7 +158,7 @@ static void stop_at_probes(struct sl_board *board, struct sl_thread *thread,
 	const struct sl_block *first = &run->blocks[run->path[0]];
 	struct sl_thread_stack *stack = thread->stack;
 
-	if (first->tag == SL_BLOCK_PROBED)
+	if (first->tag == SL_BLOCK_WATCHED)
 		sl_stretch_cut(stretch, 1,
 			       sl_probe_find(board, thread->process, first, run->from + 1));
 	if (!stack || !stack->open.count)
@@ -224,7 +225,7 @@ static enum sl_status run_stretch(struct sl_board *board, struct sl_cpu *cpu,
 		SL_TRY(admit(board, cpu, stretch->ids[0], &news, err));
 	if (news)
 		return SL_OK;
-	if (first->tag == SL_BLOCK_PROBED && thread->probed_pc != thread->pc &&
+	if (first->tag == SL_BLOCK_WATCHED && thread->probed_pc != thread->pc &&
 	    sl_probe_find(board, thread->process, first, from) == from)
 		return sl_probe_fire_entries(board, cpu, err);
 	execute(board, cpu, stretch);

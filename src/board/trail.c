@@ -4,13 +4,16 @@
 
 #include "arch/linux.h"
 
-/* With no branches in it: this runs for every block, and the guest's branches are unpredictable. */
-static inline bool may_follow(const struct sl_block *block, uint64_t next)
+static bool may_follow(const struct sl_block *block, uint64_t next)
 {
-	unsigned int falls_through = next == sl_block_end(block);
-	unsigned int reaches_target = next == sl_block_target(block);
+	return block->class & SL_A64_INDIRECT || next == sl_block_end(block) ||
+	       (block->class & SL_A64_DIRECT && next == sl_block_target(block));
+}
 
-	return (block->class & (SL_A64_INDIRECT | reaches_target * SL_A64_DIRECT)) | falls_through;
+bool sl_trail_may_break_at(const struct sl_block *block)
+{
+	/* When QEMU abandons a block at an atomic, that then runs as a block of its own. */
+	return block->class & SL_A64_TRAP || (block->length == 1 && block->loads + block->stores);
 }
 
 /*
@@ -32,8 +35,7 @@ scan(const struct sl_trail *trail, struct sl_allowance allowance, struct sl_stre
 	for (count = 0; count < limit && cycles < allowance.cycles; count++) {
 		uint32_t id = fed[count];
 
-		if (SL_UNLIKELY(id >= known || blocks[id].tag != SL_BLOCK_PLAIN ||
-				!may_follow(block, blocks[id].address)))
+		if (SL_UNLIKELY(id >= known || blocks[id].tag != SL_BLOCK_PLAIN))
 			break;
 		instructions += block->length;
 		cycles += block->cycles;

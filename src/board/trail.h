@@ -46,6 +46,8 @@ struct sl_allowance {
 	uint64_t cycles;
 };
 
+/* Whether the way into or out of a block must be checked, which makes it WATCHED. */
+bool sl_trail_may_break_at(const struct sl_block *block);
 /* Only the first block of a run can have a tag other than PLAIN, and is then the only one. */
 enum sl_status sl_trail_next(struct sl_trail *trail, struct sl_allowance allowance,
 			     struct sl_stretch *stretch, struct sl_error *err);

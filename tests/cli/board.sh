@@ -212,6 +212,8 @@ slow_test_qemu_10_gives_the_same_counts() {
 	test_a_handler_that_is_simply_called_is_no_signal
 	test_a_daemon_that_closes_every_descriptor_is_followed
 	family quad --migrate 50us
+	traced -- "$GUESTS/unaligned_atomic"
+	assert_equal "$(instructions_in add)" 4000
 	traced -- "$GUESTS/interrupted" never-returns
 	assert_nothing_lost
 }
