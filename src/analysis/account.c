@@ -164,7 +164,7 @@ void sl_account_free(struct sl_account *account)
 	*account = (struct sl_account){ 0 };
 }
 
-static uint64_t count_gaps(const struct sl_account *account)
+uint64_t sl_account_gaps(const struct sl_account *account)
 {
 	uint64_t gaps = 0;
 
@@ -175,7 +175,8 @@ static uint64_t count_gaps(const struct sl_account *account)
 
 bool sl_account_has_loss(const struct sl_account *account)
 {
-	return count_gaps(account) || account->unclaimed_bytes || account->losses.missing_trace;
+	return sl_account_gaps(account) || account->unclaimed_bytes ||
+	       account->losses.missing_trace;
 }
 
 const char *sl_gap_name(enum sl_gap_cause cause)

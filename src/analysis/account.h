@@ -49,6 +49,8 @@ enum sl_status sl_account_add_decoder(struct sl_account *account, const struct s
 				      struct sl_decoder *decoder, struct sl_error *err);
 void sl_account_free(struct sl_account *account);
 
+/* Of all causes. */
+uint64_t sl_account_gaps(const struct sl_account *account);
 /* What --strict asks. */
 bool sl_account_has_loss(const struct sl_account *account);
 /* Fails, with the reason, if there was neither an instruction nor a sample. */

@@ -24,3 +24,8 @@ bool sl_selects(const struct sl_selection *selection, const struct sl_thread *th
 	       (!selection->until || time < selection->until) &&
 	       (sl_cpuset_has(&selection->cpus, cpu) || sl_cpuset_next(&selection->cpus, -1) < 0);
 }
+
+bool sl_names_event(const char *typed, const char *name)
+{
+	return !strncmp(name, typed, strlen(typed)) && strchr(":/", name[strlen(typed)]);
+}

@@ -31,5 +31,7 @@ bool sl_selects_all(const struct sl_selection *selection);
 /* @thread may be NULL, if it is not known. */
 bool sl_selects(const struct sl_selection *selection, const struct sl_thread *thread, int32_t cpu,
 		uint64_t time);
+/* "cycles" also names "cycles:u" and "cycles/period=1000/". */
+bool sl_names_event(const char *typed, const char *name);
 
 #endif

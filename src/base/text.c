@@ -92,3 +92,21 @@ void sl_text_markup(struct sl_buffer *out, const char *text)
 	out->failed |= plain.failed;
 	sl_buffer_free(&plain);
 }
+
+void sl_text_write_xml(FILE *stream, const char *text)
+{
+	struct sl_buffer harmless = { 0 };
+
+	sl_text_escape(&harmless, text);
+	for (const char *at = sl_buffer_text(&harmless); *at; at++) {
+		if (strchr("<>&\"'", *at)) {
+			fprintf(stream, "&#%d;", *at);
+		} else if (!strncmp(at, "\xef\xbf", 2) && (at[2] & 0xfe) == 0xbe) {
+			fputs("&#xfffd;", stream); /* XML has no U+FFFE or U+FFFF. */
+			at += 2;
+		} else {
+			putc(*at, stream);
+		}
+	}
+	sl_buffer_free(&harmless);
+}

@@ -2,6 +2,8 @@
 #ifndef SL_BASE_TEXT_H
 #define SL_BASE_TEXT_H
 
+#include <stdio.h>
+
 #include "base/buffer.h"
 
 /* Appends @text as valid UTF-8 with no control characters: any other byte becomes \xNN. */
@@ -9,6 +11,9 @@ void sl_text_escape(struct sl_buffer *out, const char *text);
 
 /* The same, and safe inside an XML or HTML element or quoted attribute. */
 void sl_text_markup(struct sl_buffer *out, const char *text);
+
+/* The same, for XML's text and attributes. */
+void sl_text_write_xml(FILE *stream, const char *text);
 
 /* Finds the name that a mistyped one was meant to be. Set .typed, then offer each candidate. */
 struct sl_suggestion {

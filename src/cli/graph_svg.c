@@ -27,19 +27,6 @@ static const char style[] = "<style>\n"
 			    "path.used { stroke: #0969da }\n"
 			    "</style>\n";
 
-static void put_xml(FILE *stream, const char *text)
-{
-	struct sl_buffer harmless = { 0 };
-
-	sl_text_escape(&harmless, text);
-	for (const char *c = sl_buffer_text(&harmless); *c; c++)
-		if (strchr("<>&", *c))
-			fprintf(stream, "&#%d;", *c);
-		else
-			fputc(*c, stream);
-	sl_buffer_free(&harmless);
-}
-
 static int left_of(const struct cli_place *place)
 {
 	return MARGIN + place->column * STEP_X;
@@ -79,7 +66,7 @@ static void draw_box(const struct sl_device *device, const struct cli_place *pla
 		place->is_default_sink ? "sink" : class, left_of(place), top_of(place->row),
 		BOX_WIDTH, BOX_HEIGHT);
 	fprintf(stream, "<text x=\"%d\" y=\"17\">", BOX_WIDTH / 2);
-	put_xml(stream, device->name);
+	sl_text_write_xml(stream, device->name);
 	fprintf(stream, "</text><text class=\"kind\" x=\"%d\" y=\"32\">%s", BOX_WIDTH / 2,
 		cli_describe_device(device).text);
 	if (device->cpu >= 0)
@@ -118,7 +105,7 @@ void cli_graph_write_svg(const struct cli_graph *graph, const struct sl_wiring *
 		width, height, width, height, style);
 	fputs("<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n", stream);
 	fprintf(stream, "<text class=\"title\" x=\"%d\" y=\"%d\">", MARGIN, MARGIN + HEADER / 3);
-	put_xml(stream, wiring->model[0] ? wiring->model : "CoreSight topology");
+	sl_text_write_xml(stream, wiring->model[0] ? wiring->model : "CoreSight topology");
 	fputs("</text>\n", stream);
 	for (size_t i = 0; i < count; i++)
 		draw_edges(graph, &graph->places[i], stream);

@@ -29,6 +29,7 @@ static void free_image(struct sl_image *image)
 {
 	sl_symbols_free(&image->symbols);
 	sl_symbols_free(&image->recorded_symbols);
+	sl_dwarf_close(image->dwarf);
 	sl_elf_close(image->debug);
 	sl_elf_close(image->elf);
 	sl_vec_free(&image->code);

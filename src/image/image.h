@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "image/dwarf.h"
 #include "image/symbols.h"
 
 /* A place in an image is an offset. What it counts from depends on the kind. */
@@ -62,7 +63,9 @@ struct sl_image {
 	uint64_t anchor_address; /* Kernel: where offset 0 was linked. */
 	struct sl_symbols symbols;
 
-	bool loaded, symbols_loaded, debug_loaded;
+	struct sl_dwarf *dwarf; /* See sl_image_dwarf(). */
+
+	bool loaded, symbols_loaded, debug_loaded, dwarf_tried;
 	struct sl_images *set;
 	struct sl_image *same_hash;
 };

@@ -147,3 +147,18 @@ void sl_layouts_free(struct sl_layouts *layouts)
 	sl_vec_free(&layouts->nodes);
 	*layouts = (struct sl_layouts){ 0 };
 }
+
+const uint8_t *sl_mapping_bytes(const struct sl_mapping *mapping, uint64_t address, size_t size)
+{
+	uint64_t into = address - mapping->start, offset = mapping->offset + into;
+	const struct sl_extent *code;
+
+	if (!mapping->image || !sl_fits(into, size, mapping->end - mapping->start))
+		return NULL;
+	if (mapping->patch)
+		return mapping->patch + into;
+	code = sl_image_code(mapping->image, offset);
+	return code && sl_fits(offset - code->offset, size, code->size)
+		       ? code->bytes + (offset - code->offset)
+		       : NULL;
+}

@@ -42,5 +42,7 @@ const struct sl_mapping *sl_layout_at(const struct sl_layouts *layouts, sl_layou
 
 /* The part of @mapping from @start to @end, which must overlap it. */
 struct sl_mapping sl_mapping_clip(struct sl_mapping mapping, uint64_t start, uint64_t end);
+/* The @size bytes of code at @address, or NULL. @mapping holds that, or is all zeroes. */
+const uint8_t *sl_mapping_bytes(const struct sl_mapping *mapping, uint64_t address, size_t size);
 
 #endif

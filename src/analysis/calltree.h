@@ -1,0 +1,95 @@
+/*
+ * The call tree: one node for each stack that was seen. Under the root come the threads' names,
+ * and under those the outermost functions, or "[unknown caller]".
+ */
+#ifndef SL_ANALYSIS_CALLTREE_H
+#define SL_ANALYSIS_CALLTREE_H
+
+#include "analysis/sought.h"
+#include "image/system.h"
+
+/* Past either limit, frames are omitted; the function that was running is always kept. */
+#define SL_CALLTREE_MAX_DEPTH 1024
+#define SL_CALLTREE_MAX_NODES (UINT32_C(1) << 21)
+#define SL_CALLTREE_ROOT      0
+
+/* Labels are numbered among the functions, and have no image. Every tree starts with these. */
+enum {
+	SL_LABEL_ALL,
+	SL_LABEL_UNKNOWN_CALLER,
+	SL_LABEL_OMITTED,
+};
+
+struct sl_weight {
+	uint64_t count; /* Instructions, or samples. */
+	double cost;	/* Nanoseconds on a CPU, or the events that the samples stand for. */
+};
+
+struct sl_node {
+	uint32_t parent, function;
+	uint32_t depth;
+	uint64_t calls;
+	struct sl_weight self, total;
+};
+
+/* A function's figures over all stacks. Recursion is counted once in the total. */
+struct sl_tally {
+	uint32_t function;
+	uint64_t calls;
+	struct sl_weight self, total;
+};
+
+typedef SL_VEC(struct sl_tally) sl_tallies;
+
+struct sl_calltree {
+	struct sl_functions functions;
+	/* Once finished: depth first, heaviest child first, and without those that weigh nothing.
+	 */
+	SL_VEC(struct sl_node) nodes;
+	struct sl_map children, labels;
+	bool crowded; /* It reached SL_CALLTREE_MAX_NODES. */
+	bool failed;  /* Memory ran out. */
+};
+
+enum sl_status sl_calltree_init(struct sl_calltree *tree, struct sl_error *err);
+void sl_calltree_free(struct sl_calltree *tree);
+
+/* Finds or adds a node, which may move all nodes. */
+uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function);
+/* The node for the name of @thread, which may be NULL. */
+uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *thread);
+/* Works out the totals and renumbers the nodes. Nothing can be added after this. */
+enum sl_status sl_calltree_finish(struct sl_calltree *tree, struct sl_error *err);
+
+enum sl_relation {
+	SL_ALL_FUNCTIONS,
+	SL_CALLERS, /* Of the sought functions, each with the part of those that it caused. */
+	SL_CALLEES,
+};
+
+/* Of a finished tree; largest total first. The caller frees @tallies, also after a failure. */
+enum sl_status sl_calltree_tally(const struct sl_calltree *tree, enum sl_relation relation,
+				 struct sl_sought *sought, sl_tallies *tallies,
+				 struct sl_error *err);
+
+/* Fails, with a suggestion, if no function in a finished tree is sought. */
+enum sl_status sl_calltree_check_sought(const struct sl_calltree *tree, struct sl_sought *sought,
+					struct sl_error *err);
+
+static inline const struct sl_function *sl_calltree_function(const struct sl_calltree *tree,
+							     uint32_t function)
+{
+	return &tree->functions.all.items[function];
+}
+
+static inline uint64_t sl_weight_cost(struct sl_weight weight)
+{
+	return weight.cost < (double)INT64_MAX ? (uint64_t)(weight.cost + 0.5) : INT64_MAX;
+}
+
+static inline uint64_t sl_calltree_total(const struct sl_calltree *tree)
+{
+	return tree->nodes.items[SL_CALLTREE_ROOT].total.count;
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* How long each call of the sought function was, and what particular calls did. */
+#ifndef SL_ANALYSIS_LENGTHS_H
+#define SL_ANALYSIS_LENGTHS_H
+
+#include "analysis/observer.h"
+#include "analysis/sought.h"
+
+struct sl_length {
+	uint64_t length, calls;
+	struct sl_call first; /* The first call that was this long. */
+};
+
+/* A call's length includes its callees. */
+struct sl_lengths {
+	struct sl_observer observer;
+	struct sl_sought *sought;
+	bool by_time; /* Lengths are nanoseconds, not instructions. */
+
+	SL_VEC(struct sl_length) distinct; /* Once finished, ascending. */
+	uint64_t calls;
+	uint64_t partial; /* Other calls, of which only a part was seen. */
+	struct sl_map by_length;
+};
+
+void sl_lengths_init(struct sl_lengths *lengths, struct sl_sought *sought, bool by_time);
+void sl_lengths_finish(struct sl_lengths *lengths);
+/* The least length that @permille thousandths of the calls do not exceed. There must be calls. */
+const struct sl_length *sl_lengths_rank(const struct sl_lengths *lengths, unsigned int permille);
+void sl_lengths_free(struct sl_lengths *lengths);
+
+enum sl_contrast_side {
+	SL_TYPICAL,
+	SL_SLOWEST,
+	SL_SIDES
+};
+
+struct sl_difference {
+	uint32_t function;
+	uint64_t calls[SL_SIDES], self[SL_SIDES];
+};
+
+/* What ran inside two calls that an earlier pass over the same trace found. */
+struct sl_contrast {
+	struct sl_observer observer;
+	struct sl_call calls[SL_SIDES];
+	/* Once finished: those that differ, with the most extra in the slowest call first. */
+	SL_VEC(struct sl_difference) differences;
+};
+
+void sl_contrast_init(struct sl_contrast *contrast, const struct sl_call *typical,
+		      const struct sl_call *slowest);
+void sl_contrast_finish(struct sl_contrast *contrast);
+void sl_contrast_free(struct sl_contrast *contrast);
+
+#endif

@@ -1,0 +1,255 @@
+#include "analysis/listing.h"
+
+#include <inttypes.h>
+
+#include "arch/a64.h"
+#include "base/bytes.h"
+
+#define CONTEXT_LINES	  3
+#define MAX_LISTING_BYTES (4 * SL_MIB) /* Of code. */
+
+/* An instruction's count, charged to a source line. */
+struct line_hit {
+	struct sl_source_line at;
+	bool elsewhere; /* Not in the function's own file. */
+	uint64_t count;
+};
+
+struct builder {
+	struct sl_lister *lister;
+	struct sl_image *image;
+	struct sl_listing *listing;
+	struct sl_buffer text, aside;
+	SL_VEC(struct line_hit) lines;
+	struct sl_source_line previous;
+	const char *home; /* The function's own file. */
+	bool failed;
+};
+
+uint64_t sl_shown_address(const struct sl_image *image, uint64_t offset)
+{
+	uint64_t address;
+
+	return image && sl_image_link_address(image, offset, &address) ? address : offset;
+}
+
+static void describe_line(struct sl_buffer *text, struct sl_source_line at)
+{
+	sl_buffer_printf(text, "%s:%u", at.file ? sl_path_name(at.file) : "?", at.line);
+}
+
+void sl_describe_frames(struct sl_buffer *text, const struct sl_source_frame *frames, size_t depth)
+{
+	if (depth)
+		describe_line(text, frames[0].at);
+	for (size_t i = 1; i < depth; i++) {
+		const char *name = frames[i - 1].function.name;
+
+		sl_buffer_printf(text, " (%s, inlined at ", name ? name : "?");
+		describe_line(text, frames[i].at);
+		sl_buffer_printf(text, ")");
+	}
+}
+
+static unsigned int machine_of(const struct sl_image *image)
+{
+	if (image && image->elf)
+		return image->elf->header.e_machine;
+	return image && image->machine ? image->machine : EM_AARCH64;
+}
+
+struct sl_instruction_text sl_lister_instruction(struct sl_lister *lister, struct sl_image *image,
+						 uint64_t offset, const uint8_t *bytes, size_t size)
+{
+	if (lister->machine != machine_of(image)) {
+		sl_disassembler_close(lister->disassembler);
+		lister->disassembler = NULL;
+		lister->machine = machine_of(image);
+		sl_disassembler_open(lister->machine, &lister->disassembler, NULL);
+	}
+	return sl_disassemble(lister->disassembler, bytes, size, sl_shown_address(image, offset));
+}
+
+void sl_lister_free(struct sl_lister *lister)
+{
+	sl_disassembler_close(lister->disassembler);
+	sl_sources_free(&lister->sources);
+}
+
+/* Adds a row with the builder's text and aside, and empties those. */
+static void add_row(struct builder *builder, sl_rows *rows, struct sl_row row)
+{
+	row.text = strdup(sl_buffer_text(&builder->text));
+	row.aside = builder->aside.size ? strdup(builder->aside.data) : NULL;
+	if (!row.text || builder->text.failed || builder->aside.failed || !sl_vec_push(rows, row)) {
+		free(row.text);
+		free(row.aside);
+		builder->failed = true;
+	}
+	sl_buffer_clear(&builder->text);
+	sl_buffer_clear(&builder->aside);
+}
+
+/* Assembly */
+
+static void describe_branch(struct builder *builder, const struct sl_symbol *symbol,
+			    struct sl_a64_flow flow, struct sl_hit hit, bool exact)
+{
+	uint64_t target = hit.offset + (uint64_t)flow.offset;
+	const struct sl_symbol *callee = sl_symbols_at(&builder->image->symbols, target);
+
+	if (flow.class & SL_A64_DIRECT && callee && (callee != symbol || flow.class & SL_A64_CALL))
+		sl_demangle(&builder->aside, callee->name, false);
+	if (flow.class & SL_A64_CONDITIONAL && exact && hit.count)
+		sl_buffer_printf(&builder->aside, "%staken %" PRIu64 " of %" PRIu64 " (%.1f%%)",
+				 builder->aside.size ? ", " : "", hit.taken, hit.count,
+				 100.0 * (double)hit.taken / (double)hit.count);
+}
+
+static void add_line(struct builder *builder, struct sl_hit hit)
+{
+	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
+	size_t depth = sl_image_frames(builder->image, hit.offset, frames);
+	struct sl_source_line at = depth ? frames[0].at : (struct sl_source_line){ 0 };
+	size_t indent;
+
+	if (!at.file || !at.line)
+		return;
+	if (!builder->home)
+		builder->home = frames[depth - 1].at.file ? frames[depth - 1].at.file : at.file;
+	if (!sl_vec_push(&builder->lines,
+			 (struct line_hit){ at, strcmp(builder->home, at.file) != 0, hit.count }))
+		builder->failed = true;
+	if (at.file == builder->previous.file && at.line == builder->previous.line)
+		return;
+	builder->previous = at;
+	sl_source_text(&builder->lister->sources, at.file, at.line, &builder->aside);
+	indent = strspn(sl_buffer_text(&builder->aside), " ");
+	sl_buffer_printf(&builder->text, "%s", sl_buffer_text(&builder->aside) + indent);
+	sl_buffer_clear(&builder->aside);
+	sl_describe_frames(&builder->aside, frames, depth);
+	add_row(builder, &builder->listing->assembly, (struct sl_row){ .kind = SL_ROW_CAPTION });
+}
+
+static void add_assembly(struct builder *builder, const struct sl_symbol *symbol,
+			 const uint8_t *code, size_t size, const struct sl_hits *hits)
+{
+	for (size_t at = 0; at < size && !builder->failed;) {
+		struct sl_hit hit = sl_hits_at(hits, builder->image, symbol->offset + at);
+		struct sl_instruction_text instruction = sl_lister_instruction(
+			builder->lister, builder->image, hit.offset, code + at, size - at);
+
+		add_line(builder, hit);
+		sl_buffer_printf(&builder->text, "%s", instruction.text);
+		if (builder->lister->machine == EM_AARCH64 && instruction.size == SL_A64_SIZE)
+			describe_branch(builder, symbol, sl_a64_flow(sl_load32(code + at)), hit,
+					hits->exact);
+		add_row(builder, &builder->listing->assembly,
+			(struct sl_row){ .count = hit.count,
+					 .place = sl_shown_address(builder->image, hit.offset) });
+		at += instruction.size;
+	}
+}
+
+/* Source */
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct line_hit *a = left, *b = right;
+	int order = strcmp(a->at.file, b->at.file);
+
+	if (order)
+		return a->elsewhere != b->elsewhere ? a->elsewhere - b->elsewhere : order;
+	return SL_COMPARE(a->at.line, b->at.line);
+}
+
+static void add_source_row(struct builder *builder, const char *file, struct sl_row row)
+{
+	if (sl_source_text(&builder->lister->sources, file, (uint32_t)row.place, &builder->text))
+		add_row(builder, &builder->listing->source, row);
+}
+
+static void add_context(struct builder *builder, const char *file, uint64_t from, uint64_t to)
+{
+	for (uint64_t line = from; line < to; line++)
+		add_source_row(builder, file,
+			       (struct sl_row){ .kind = SL_ROW_CONTEXT, .place = line });
+}
+
+/* Adds the lines from @first on that are near each other in one file. Returns the one after. */
+static const struct line_hit *add_passage(struct builder *builder, const struct line_hit *first,
+					  const struct line_hit *end)
+{
+	const char *file = first->at.file;
+	uint64_t next = first->at.line - SL_MIN(first->at.line - 1, CONTEXT_LINES);
+	bool readable =
+		sl_source_text(&builder->lister->sources, file, first->at.line, &builder->text);
+	const struct line_hit *hit = first;
+
+	sl_buffer_clear(&builder->text);
+	if (readable) {
+		sl_buffer_printf(&builder->text, "%s", file);
+		add_row(builder, &builder->listing->source,
+			(struct sl_row){ .kind = SL_ROW_CAPTION });
+	}
+	while (hit < end && !strcmp(hit->at.file, file) &&
+	       hit->at.line <= next + 3 * CONTEXT_LINES) {
+		struct sl_row row = { .place = hit->at.line };
+
+		for (const struct line_hit *same = hit; hit < end && !compare_lines(hit, same);
+		     hit++)
+			row.count += hit->count;
+		add_context(builder, file, next, row.place);
+		add_source_row(builder, file, row);
+		next = row.place + 1;
+	}
+	add_context(builder, file, next, next + 1);
+	return hit;
+}
+
+static void add_source(struct builder *builder)
+{
+	const struct line_hit *hit = builder->lines.items;
+
+	sl_vec_sort(&builder->lines, compare_lines);
+	while (hit && hit < builder->lines.items + builder->lines.count)
+		hit = add_passage(builder, hit, builder->lines.items + builder->lines.count);
+}
+
+enum sl_status sl_listing_make(struct sl_lister *lister, const struct sl_function *function,
+			       const struct sl_hits *hits, struct sl_listing *listing,
+			       struct sl_error *err)
+{
+	const struct sl_symbol *symbol = function->symbol;
+	const struct sl_extent *code = sl_image_code(function->image, symbol->offset);
+	struct builder builder = { .lister = lister, .image = function->image, .listing = listing };
+	uint64_t into;
+
+	if (!code)
+		return sl_fail(
+			err, SL_E_NOT_FOUND, "the code of %s is not at hand: %s", function->name,
+			function->image->problem ? function->image->problem : "it has no file");
+	into = symbol->offset - code->offset;
+	add_assembly(&builder, symbol, code->bytes + into,
+		     SL_MIN(SL_MIN(symbol->size, code->size - into), MAX_LISTING_BYTES), hits);
+	add_source(&builder);
+	sl_vec_free(&builder.lines);
+	sl_buffer_free(&builder.text);
+	sl_buffer_free(&builder.aside);
+	return builder.failed ? sl_fail_memory(err) : SL_OK;
+}
+
+static void free_rows(sl_rows *rows)
+{
+	SL_VEC_EACH(row, rows) {
+		free(row->text);
+		free(row->aside);
+	}
+	sl_vec_free(rows);
+}
+
+void sl_listing_free(struct sl_listing *listing)
+{
+	free_rows(&listing->source);
+	free_rows(&listing->assembly);
+}

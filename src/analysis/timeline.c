@@ -1,0 +1,178 @@
+#include "analysis/timeline.h"
+
+#include <inttypes.h>
+
+#include "base/cpuset.h"
+
+/* An absence shorter than this share of the time so far does not end a stint. */
+#define STINT_RESOLUTION 4096
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct sl_slice *a = left, *b = right;
+
+	return SL_COMPARE(b->length, a->length);
+}
+
+static int in_order(const void *left, const void *right)
+{
+	const struct sl_slice *a = left, *b = right;
+
+	if (a->runner != b->runner)
+		return SL_COMPARE(a->runner, b->runner);
+	if (a->position != b->position)
+		return SL_COMPARE(a->position, b->position);
+	return a->depth != b->depth ? SL_COMPARE(a->depth, b->depth)
+				    : SL_COMPARE(a->start, b->start);
+}
+
+/* A caller is never shorter than its callee, so what is kept still nests. */
+static void keep_to_budget(struct sl_slices *slices)
+{
+	if (slices->kept.count <= slices->budget)
+		return;
+	sl_vec_sort(&slices->kept, longest_first);
+	slices->least = slices->kept.items[slices->budget].length + 1;
+	while (slices->kept.count && sl_vec_last(&slices->kept)->length < slices->least) {
+		slices->kept.count--;
+		slices->left_out++;
+	}
+}
+
+static bool add_slice(struct sl_slices *slices, struct sl_slice slice)
+{
+	if (slices->kept.count > 2 * slices->budget)
+		keep_to_budget(slices);
+	if (slice.length >= slices->least)
+		return sl_vec_push(&slices->kept, slice);
+	slices->left_out++;
+	return true;
+}
+
+static struct sl_timeline *timeline_of(struct sl_observer *observer)
+{
+	return SL_CONTAINER_OF(observer, struct sl_timeline, observer);
+}
+
+static bool note_runner(struct sl_timeline *timeline, const struct sl_runner *runner)
+{
+	if (!sl_vec_extend(&timeline->seen, (size_t)runner->index + 1))
+		return false;
+	timeline->seen.items[runner->index] = true;
+	return true;
+}
+
+bool sl_timeline_has(const struct sl_timeline *timeline, const struct sl_runner *runner)
+{
+	return runner->index < timeline->seen.count && timeline->seen.items[runner->index];
+}
+
+static bool on_call(struct sl_observer *observer, const struct sl_call *call)
+{
+	if (call->depth >= SL_TIMELINE_MAX_DEPTH) {
+		timeline_of(observer)->too_deep++;
+		return true;
+	}
+	return add_slice(&timeline_of(observer)->calls,
+			 (struct sl_slice){ call->start, call->end - call->start, call->position,
+					    call->instructions, call->function, call->depth,
+					    call->runner.index, call->runner.cpu });
+}
+
+static bool on_stretch(struct sl_observer *observer, const struct sl_stretch *stretch)
+{
+	struct sl_timeline *timeline = timeline_of(observer);
+	const struct sl_runner *runner = &stretch->runner;
+	int cpu = runner->cpu >= 0 && runner->cpu < SL_MAX_CPUS ? runner->cpu : -1;
+	struct sl_slice *stint;
+
+	if (!note_runner(timeline, runner) ||
+	    !sl_vec_extend(&timeline->open_stints, (size_t)(cpu + 2)))
+		return false;
+	timeline->start = SL_MIN(timeline->start, stretch->start);
+	timeline->end = SL_MAX(timeline->end, stretch->end);
+	stint = &timeline->open_stints.items[cpu + 1];
+	if (!stint->length || stint->runner != runner->index ||
+	    stretch->start > stint->start + stint->length +
+				     (timeline->end - timeline->start) / STINT_RESOLUTION) {
+		if (stint->length && !add_slice(&timeline->stints, *stint))
+			return false;
+		*stint = (struct sl_slice){ .start = stretch->start,
+					    .runner = runner->index,
+					    .cpu = cpu };
+	}
+	stint->length = SL_MAX(stretch->end, stint->start) - stint->start;
+	return true;
+}
+
+static bool on_mark(struct sl_observer *observer, const struct sl_mark *mark)
+{
+	struct sl_timeline *timeline = timeline_of(observer);
+
+	if (mark->kind == SL_MARK_EXCEPTION)
+		return true;
+	if (timeline->marks.count == SL_TIMELINE_MAX_MARKS) {
+		timeline->marks_left_out++;
+		return true;
+	}
+	timeline->start = SL_MIN(timeline->start, mark->time);
+	timeline->end = SL_MAX(timeline->end, mark->time);
+	return note_runner(timeline, &mark->runner) && sl_vec_push(&timeline->marks, *mark);
+}
+
+void sl_timeline_init(struct sl_timeline *timeline, size_t max_calls)
+{
+	*timeline = (struct sl_timeline){
+		.observer = { .stretch = on_stretch, .mark = on_mark, .call = on_call },
+		.calls.budget = max_calls,
+		.stints.budget = SL_TIMELINE_MAX_STINTS,
+		.start = UINT64_MAX,
+	};
+}
+
+enum sl_status sl_timeline_finish(struct sl_timeline *timeline, struct sl_error *err)
+{
+	SL_VEC_EACH(stint, &timeline->open_stints)
+		if (stint->length && !add_slice(&timeline->stints, *stint))
+			return sl_fail_memory(err);
+	keep_to_budget(&timeline->calls);
+	keep_to_budget(&timeline->stints);
+	sl_vec_sort(&timeline->calls.kept, in_order);
+	sl_vec_sort(&timeline->stints.kept, in_order);
+	timeline->start = SL_MIN(timeline->start, timeline->end);
+	return SL_OK;
+}
+
+static void describe_left_out(const struct sl_slices *slices, const char *what,
+			      struct sl_buffer *text)
+{
+	if (slices->left_out)
+		sl_buffer_printf(text, "%" PRIu64 " %s shorter than %" PRIu64 " ns, ",
+				 slices->left_out, what, slices->least);
+}
+
+void sl_timeline_omissions(const struct sl_timeline *timeline, struct sl_buffer *text)
+{
+	if (!timeline->calls.left_out && !timeline->stints.left_out && !timeline->too_deep &&
+	    !timeline->marks_left_out)
+		return;
+	sl_buffer_printf(text, "the timeline leaves out ");
+	describe_left_out(&timeline->calls, "calls", text);
+	describe_left_out(&timeline->stints, "turns on a CPU", text);
+	if (timeline->too_deep)
+		sl_buffer_printf(text, "%" PRIu64 " calls more than %d deep, ", timeline->too_deep,
+				 SL_TIMELINE_MAX_DEPTH);
+	if (timeline->marks_left_out)
+		sl_buffer_printf(text, "the last %" PRIu64 " gaps and pauses, ",
+				 timeline->marks_left_out);
+	sl_buffer_printf(text, "to stay small; narrow it with --time, or raise --max-calls");
+}
+
+void sl_timeline_free(struct sl_timeline *timeline)
+{
+	sl_vec_free(&timeline->calls.kept);
+	sl_vec_free(&timeline->stints.kept);
+	sl_vec_free(&timeline->marks);
+	sl_vec_free(&timeline->seen);
+	sl_vec_free(&timeline->open_stints);
+}
