@@ -94,3 +94,21 @@ struct cli_figure cli_duration(unsigned long long nanoseconds)
 
 	return scaled(nanoseconds, units, SL_COUNT(units), 2);
 }
+
+struct cli_figure cli_instant(unsigned long long nanoseconds)
+{
+	struct cli_figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%llu.%09llus", nanoseconds / 1000000000,
+		 nanoseconds % 1000000000);
+	return figure;
+}
+
+struct cli_figure cli_change(unsigned long long before, unsigned long long after)
+{
+	struct cli_figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%c%s", after < before ? '-' : '+',
+		 cli_count(after < before ? before - after : after - before).text);
+	return figure;
+}

@@ -47,5 +47,8 @@ static inline const char *cli_plural(unsigned long long count)
 {
 	return count == 1 ? "" : "s";
 }
+struct cli_figure
+cli_instant(unsigned long long nanoseconds); /* 1.000234567s, as --time takes it */
+struct cli_figure cli_change(unsigned long long before, unsigned long long after); /* +1,234 */
 
 #endif

@@ -12,6 +12,10 @@
 	X(record) \
 	/* Reading */ \
 	X(report) \
+	X(calls) \
+	X(last) \
+	X(annotate) \
+	X(diff) \
 	X(dump) \
 	X(export) \
 	/* Boards */ \

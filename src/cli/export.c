@@ -1,12 +1,26 @@
 #include "export/export.h"
 
 #include "cli/commands.h"
-#include "cli/read.h"
+#include "cli/question.h"
+#include "kernel/wiring.h"
 
 struct settings {
 	const struct sl_export_format *format;
 	struct sl_export request;
+	struct sl_kernel *board;
+	struct sl_wiring wiring;
 };
+
+static const struct sl_topology *find_topology(struct sl_export *request, const char *board)
+{
+	struct settings *settings = SL_CONTAINER_OF(request, struct settings, request);
+
+	if (sl_kernel_new(&(struct sl_kernel_choice){ .board = board }, &settings->board, NULL) !=
+		    SL_OK ||
+	    sl_kernel_wiring(settings->board, &settings->wiring, NULL) != SL_OK)
+		return NULL;
+	return settings->wiring.topology;
+}
 
 static enum sl_status set_format(void *field, const char *value, struct sl_error *err)
 {
@@ -21,6 +35,10 @@ static const struct cli_option options[] = {
 	  "where to write it; - is standard output" },
 	{ 0, "binary", "NAME", cli_set_text, AT(request.binary),
 	  "the program or library, for formats that describe one" },
+	CLI_EVENT_OPTION(AT(request.event)),
+	CLI_SOURCE_OPTION(AT(request.source_folder)),
+	{ 0, "max-calls", "N", cli_set_number, AT(request.max_calls),
+	  "keep the longest N calls in a timeline" },
 	{ 0 },
 };
 
@@ -50,7 +68,7 @@ static int export(struct cli_read *read, struct settings *settings)
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { 0 };
+	struct settings settings = { .request.find_topology = find_topology };
 	struct cli_read read = { 0 };
 	struct sl_buffer description = { 0 };
 	const struct cli_group groups[] = { { "Output", options, &settings },
@@ -69,6 +87,8 @@ static int run(int argc, char **argv)
 		status = export(&read, &settings);
 	}
 	sl_buffer_free(&description);
+	sl_wiring_free(&settings.wiring);
+	sl_kernel_free(settings.board);
 	cli_read_free(&read);
 	return status;
 }

@@ -42,3 +42,13 @@ enum sl_status cli_json_print(FILE *stream, json_t *json, struct sl_error *err)
 	json_decref(json);
 	return SL_OK;
 }
+
+json_t *cli_json_text_or_null(const char *text)
+{
+	return text ? cli_json_text(text) : json_null();
+}
+
+json_t *cli_json_number(uint64_t value)
+{
+	return json_integer(value < INT64_MAX ? (json_int_t)value : INT64_MAX);
+}

@@ -3,11 +3,16 @@
 #define SL_CLI_JSON_H
 
 #include <jansson.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
 /* A string from text that may not be UTF-8. */
 json_t *cli_json_text(const char *text);
+/* The same, or null. */
+json_t *cli_json_text_or_null(const char *text);
+/* JSON's integers are signed here. Only a damaged capture reaches the limit. */
+json_t *cli_json_number(uint64_t value);
 /* These take over @value. */
 void cli_json_set(json_t **object, const char *key, json_t *value);
 void cli_json_append(json_t **array, json_t *value);

@@ -4,12 +4,17 @@
 
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "cli/read.h"
+#include "cli/question.h"
 
 struct settings {
 	struct cli_tables tables;
-	bool json;
+	struct cli_stack_tables more;
 };
+
+static bool is_word(const char *word, size_t length, const char *name)
+{
+	return strlen(name) == length && strncasecmp(word, name, length) == 0;
+}
 
 /* perf's names for them are taken too. */
 static enum sl_status add_grouping(unsigned int *groupings, const char *word, size_t length,
@@ -27,23 +32,27 @@ static enum sl_status add_grouping(unsigned int *groupings, const char *word, si
 	};
 
 	for (size_t i = 0; i < SL_COUNT(names); i++) {
-		if (strlen(names[i].name) == length &&
-		    strncasecmp(word, names[i].name, length) == 0) {
+		if (is_word(word, length, names[i].name)) {
 			*groupings |= SL_BIT(names[i].by);
 			return SL_OK;
 		}
 	}
 	return sl_fail(err, SL_E_INVALID,
-		       "cannot group by '%.*s'; use function, image, thread or cpu", (int)length,
-		       word);
+		       "cannot group by '%.*s'; use function, image, thread, cpu or line",
+		       (int)length, word);
 }
 
 static enum sl_status set_groupings(void *field, const char *value, struct sl_error *err)
 {
+	struct settings *settings = field;
+
 	do {
 		size_t length = strcspn(value, ", ");
 
-		SL_TRY(add_grouping(field, value, length, err));
+		if (is_word(value, length, "line") || is_word(value, length, "srcline"))
+			settings->more.lines = true;
+		else
+			SL_TRY(add_grouping(&settings->tables.groupings, value, length, err));
 		value += length + strspn(value + length, ", ");
 	} while (*value);
 	return SL_OK;
@@ -52,19 +61,30 @@ static enum sl_status set_groupings(void *field, const char *value, struct sl_er
 #define AT(field) offsetof(struct settings, field)
 
 static const struct cli_option options[] = {
-	{ 's', "by", "KEYS", set_groupings, AT(tables.groupings),
-	  "a table for each of: function, image, thread, cpu" },
-	{ 0, "sort", "KEYS", set_groupings, AT(tables.groupings), NULL },
+	{ 's', "by", "KEYS", set_groupings, 0,
+	  "a table for each of: function, image, thread, cpu, line" },
+	{ 0, "sort", "KEYS", set_groupings, 0, NULL },
+	{ 0, "total", NULL, cli_set_flag, AT(more.totals),
+	  "functions with their callees, and their calls" },
+	{ 0, "children", NULL, cli_set_flag, AT(more.totals), NULL },
+	{ 0, "callers", "FUNCTION", cli_set_text, AT(more.callers), "who called it" },
+	{ 0, "callees", "FUNCTION", cli_set_text, AT(more.callees), "what it called" },
+	CLI_EVENT_OPTION(AT(more.event)),
 	{ 'n', "top", "N", cli_set_number, AT(tables.rows),
 	  "rows in a table (default 20; 0 for all)" },
-	{ 0, "json", NULL, cli_set_flag, AT(json), "print everything, as JSON" },
+	{ 0, "json", NULL, cli_set_flag, AT(more.json), "print everything, as JSON" },
 	{ 0 },
 };
 
-static enum sl_status print_report(const struct sl_profile *profile,
+static enum sl_status print_report(struct sl_profile *profile, const struct sl_input *input,
 				   const struct settings *settings, struct sl_error *err)
 {
-	if (settings->json)
+	const struct cli_stack_tables *more = &settings->more;
+
+	if (more->totals || more->lines || more->callers || more->callees || more->event)
+		return cli_report_stacks(profile, input, &settings->tables, more, err);
+	SL_TRY(sl_profile_read(profile, input, err));
+	if (more->json)
 		return cli_json_print(stdout, cli_report_json(profile), err);
 	cli_print_account(&profile->account);
 	return cli_print_tables(profile, &settings->tables, err);
@@ -87,8 +107,7 @@ static int report(struct cli_read *read, const struct settings *settings)
 	struct sl_error err;
 	int status;
 
-	if (sl_profile_read(&profile, &read->input, &err) != SL_OK ||
-	    print_report(&profile, settings, &err) != SL_OK ||
+	if (print_report(&profile, &read->input, settings, &err) != SL_OK ||
 	    sl_profile_check(&profile, &err) != SL_OK) {
 		fflush(stdout);
 		status = cli_read_fail(read, &err);

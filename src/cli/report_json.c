@@ -2,20 +2,9 @@
 #include "cli/json.h"
 #include "cli/report.h"
 
-/* JSON's integers are signed here. Only a damaged capture reaches the limit. */
-static json_t *number(uint64_t value)
-{
-	return json_integer((json_int_t)SL_MIN(value, (uint64_t)INT64_MAX));
-}
-
 static json_t *id_or_null(int32_t id)
 {
 	return id < 0 ? json_null() : json_integer(id);
-}
-
-static json_t *text_or_null(const char *text)
-{
-	return text ? cli_json_text(text) : json_null();
 }
 
 static void add_image(json_t **object, const struct sl_image *image)
@@ -23,7 +12,7 @@ static void add_image(json_t **object, const struct sl_image *image)
 	bool has_id = image && image->is.build_id.size;
 
 	cli_json_set(object, "name", cli_json_text(sl_image_name(image)));
-	cli_json_set(object, "path", text_or_null(image ? image->is.path : NULL));
+	cli_json_set(object, "path", cli_json_text_or_null(image ? image->is.path : NULL));
 	cli_json_set(object, "build_id",
 		     has_id ? json_string(sl_build_id_hex(&image->is.build_id).text) : json_null());
 }
@@ -57,10 +46,10 @@ static json_t *describe_rank(const struct sl_rank *rank, enum sl_grouping by,
 {
 	json_t *object = identify(rank, by);
 
-	cli_json_set(&object, event ? "self" : "instructions", number(rank->share.self));
+	cli_json_set(&object, event ? "self" : "instructions", cli_json_number(rank->share.self));
 	if (event && event->has_stacks)
-		cli_json_set(&object, "total", number(rank->share.total));
-	cli_json_set(&object, "samples", number(rank->share.samples));
+		cli_json_set(&object, "total", cli_json_number(rank->share.total));
+	cli_json_set(&object, "samples", cli_json_number(rank->share.samples));
 	return object;
 }
 
@@ -87,9 +76,9 @@ static json_t *describe_events(const struct sl_profile *profile)
 	json_t *list = json_array();
 
 	SL_VEC_EACH(measure, &profile->sampled) {
-		json_t *event =
-			json_pack("{so so so}", "name", cli_json_text(measure->event), "samples",
-				  number(measure->samples), "count", number(measure->sum));
+		json_t *event = json_pack("{so so so}", "name", cli_json_text(measure->event),
+					  "samples", cli_json_number(measure->samples), "count",
+					  cli_json_number(measure->sum));
 
 		add_rankings(&event, profile, measure);
 		cli_json_append(&list, event);
@@ -102,7 +91,7 @@ static json_t *describe_gaps(const struct sl_stream_account *counts)
 	json_t *gaps = json_object();
 
 	for (enum sl_gap_cause cause = 0; cause < SL_GAP_CAUSES; cause++)
-		cli_json_set(&gaps, sl_gap_name(cause), number(counts->gaps[cause]));
+		cli_json_set(&gaps, sl_gap_name(cause), cli_json_number(counts->gaps[cause]));
 	return gaps;
 }
 
@@ -113,10 +102,10 @@ static json_t *describe_streams(const struct sl_account *account)
 	SL_VEC_EACH(stream, &account->streams)
 		cli_json_append(&list,
 				json_pack("{so so ss so so so}", "cpu", id_or_null(stream->cpu),
-					  "trace_id", number(stream->trace_id), "protocol",
+					  "trace_id", cli_json_number(stream->trace_id), "protocol",
 					  sl_protocol_name(stream->protocol), "instructions",
-					  number(stream->counts.instructions), "bytes",
-					  number(stream->counts.bytes), "gaps",
+					  cli_json_number(stream->counts.instructions), "bytes",
+					  cli_json_number(stream->counts.bytes), "gaps",
 					  describe_gaps(&stream->counts)));
 	return list;
 }
@@ -125,14 +114,15 @@ static json_t *describe_bytes(const struct sl_account *account)
 {
 	json_t *bytes = json_object();
 
-	cli_json_set(&bytes, "captured", number(account->trace_bytes));
-	cli_json_set(&bytes, "decoded", number(account->total.bytes - account->total.skipped));
-	cli_json_set(&bytes, "skipped", number(account->total.skipped));
-	cli_json_set(&bytes, "unclaimed", number(account->unclaimed_bytes));
-	cli_json_set(&bytes, "no_flow", number(account->no_flow_bytes));
-	cli_json_set(&bytes, "foreign", number(account->foreign_bytes));
-	cli_json_set(&bytes, "missing", number(account->losses.missing_trace));
-	cli_json_set(&bytes, "damaged", number(account->losses.damaged));
+	cli_json_set(&bytes, "captured", cli_json_number(account->trace_bytes));
+	cli_json_set(&bytes, "decoded",
+		     cli_json_number(account->total.bytes - account->total.skipped));
+	cli_json_set(&bytes, "skipped", cli_json_number(account->total.skipped));
+	cli_json_set(&bytes, "unclaimed", cli_json_number(account->unclaimed_bytes));
+	cli_json_set(&bytes, "no_flow", cli_json_number(account->no_flow_bytes));
+	cli_json_set(&bytes, "foreign", cli_json_number(account->foreign_bytes));
+	cli_json_set(&bytes, "missing", cli_json_number(account->losses.missing_trace));
+	cli_json_set(&bytes, "damaged", cli_json_number(account->losses.damaged));
 	return bytes;
 }
 
@@ -144,7 +134,7 @@ static json_t *describe_missing(const struct sl_account *account)
 		json_t *image = json_object();
 
 		add_image(&image, missing->image);
-		cli_json_set(&image, "gaps", number(missing->gaps));
+		cli_json_set(&image, "gaps", cli_json_number(missing->gaps));
 		cli_json_set(&image, "reason", cli_json_text(sl_missing_reason(missing)));
 		cli_json_append(&list, image);
 	}
@@ -153,16 +143,16 @@ static json_t *describe_missing(const struct sl_account *account)
 
 static void add_account(json_t **report, const struct sl_account *account)
 {
-	cli_json_set(report, "exceptions", number(account->total.exceptions));
-	cli_json_set(report, "unplaced_instructions", number(account->total.unplaced));
+	cli_json_set(report, "exceptions", cli_json_number(account->total.exceptions));
+	cli_json_set(report, "unplaced_instructions", cli_json_number(account->total.unplaced));
 	cli_json_set(report, "streams", describe_streams(account));
 	cli_json_set(report, "gaps", describe_gaps(&account->total));
 	cli_json_set(report, "bytes", describe_bytes(account));
-	cli_json_set(report, "foreign_trace", text_or_null(account->foreign_trace));
+	cli_json_set(report, "foreign_trace", cli_json_text_or_null(account->foreign_trace));
 	cli_json_set(report, "cut_short", json_boolean(account->losses.cut));
-	cli_json_set(report, "lost_records", number(account->losses.records));
-	cli_json_set(report, "lost_samples", number(account->losses.samples));
-	cli_json_set(report, "throttles", number(account->losses.throttles));
+	cli_json_set(report, "lost_records", cli_json_number(account->losses.records));
+	cli_json_set(report, "lost_samples", cli_json_number(account->losses.samples));
+	cli_json_set(report, "throttles", cli_json_number(account->losses.throttles));
 	cli_json_set(report, "missing_images", describe_missing(account));
 }
 
@@ -185,10 +175,10 @@ json_t *cli_report_json(const struct sl_profile *profile)
 		samples += measure->samples;
 	cli_json_set(&report, "source", cli_json_text(source_of(account)));
 	cli_json_set(&report, "modelled", json_boolean(account->any_modelled));
-	cli_json_set(&report, "command", text_or_null(account->origin.command));
-	cli_json_set(&report, "instructions", number(profile->traced.sum));
-	cli_json_set(&report, "taken_branches", number(profile->taken_branches));
-	cli_json_set(&report, "samples", number(samples));
+	cli_json_set(&report, "command", cli_json_text_or_null(account->origin.command));
+	cli_json_set(&report, "instructions", cli_json_number(profile->traced.sum));
+	cli_json_set(&report, "taken_branches", cli_json_number(profile->taken_branches));
+	cli_json_set(&report, "samples", cli_json_number(samples));
 	add_account(&report, account);
 	add_rankings(&report, profile, NULL);
 	cli_json_set(&report, "events", describe_events(profile));

@@ -3,12 +3,20 @@
 #define SL_EXPORT_EXPORT_H
 
 #include "analysis/input.h"
+#include "arch/topology.h"
 
 struct sl_export {
 	const struct sl_input *input;
 	const char *output;
 	const char *binary; /* For formats that describe one: its name or path. May be NULL. */
-	bool lost;	    /* The format sets this if its account has a loss. */
+	/* For formats that are made from call stacks. Each may be left zero. */
+	const char *event; /* Use its samples. */
+	const char *source_folder;
+	uint64_t max_calls; /* In a timeline. */
+	/* A virtual board's devices, which must last until the format has finished; or NULL. */
+	const struct sl_topology *(*find_topology)(struct sl_export *request, const char *board);
+
+	bool lost; /* The format sets this if its account has a loss. */
 };
 
 /* A format is one of these, in a file of its own, and one row in formats.h. */

@@ -7,6 +7,7 @@
 /* clang-format off */
 #define SL_EXPORT_FORMATS(X) \
 	/* For people */ \
+	X(html) X(flamegraph) X(folded) X(perfetto) X(pprof) \
 	/* For compilers and coverage */ \
 	/* Captures */ \
 	X(bundle) \

@@ -1,0 +1,150 @@
+#include "cli/calls.h"
+
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/json.h"
+
+#define AT(field) offsetof(struct cli_calls_settings, field)
+
+static const struct cli_option options[] = {
+	{ 0, "min", "PERCENT", cli_set_percent, AT(least),
+	  "leave out smaller parts of the tree (default 1)" },
+	{ 0, "depth", "N", cli_set_number, AT(depth), "leave out calls more than N deep" },
+	{ 0, "by-time", NULL, cli_set_flag, AT(by_time),
+	  "measure FUNCTION's calls in time, not instructions" },
+	{ 0, "json", NULL, cli_set_flag, AT(json), "print JSON" },
+	{ 0 },
+};
+
+static bool is_shown(const struct sl_calltree *tree, const struct sl_node *node,
+		     const struct cli_calls_settings *settings)
+{
+	return node->depth && (!settings->depth || node->depth - 1 <= settings->depth) &&
+	       cli_percent(node->total.count, sl_calltree_total(tree)) >= settings->least;
+}
+
+static void print_figures(const struct sl_stacks *stacks, const struct sl_node *node)
+{
+	printf("%6.2f%% %14s %14s ",
+	       cli_percent(node->total.count, sl_calltree_total(&stacks->tree)),
+	       cli_count(node->total.count).text, cli_count(node->self.count).text);
+	if (!stacks->event)
+		printf("%11s %10s ", node->calls ? cli_count(node->calls).text : "",
+		       cli_duration(sl_weight_cost(node->total)).text);
+	putchar(' ');
+}
+
+static void print_titles(const struct sl_stacks *stacks)
+{
+	if (stacks->event) {
+		cli_heading("%7s %14s %14s  Stacks of %s", "Share", "Samples", "Self",
+			    stacks->event);
+		return;
+	}
+	printf("Instructions and calls are exact. Time is %s, and counts only while on a CPU.\n\n",
+	       sl_clock_name(stacks->clock));
+	cli_heading("%7s %14s %14s %11s %10s  Function", "Share", "Instructions", "Self", "Calls",
+		    "Time");
+}
+
+static enum sl_status print_tree(const struct sl_stacks *stacks,
+				 const struct cli_calls_settings *settings, struct sl_error *err)
+{
+	const struct sl_calltree *tree = &stacks->tree;
+	size_t *last_child = calloc(tree->nodes.count, sizeof(*last_child)), shown = 0;
+	bool more[SL_CALLTREE_MAX_DEPTH + 1] = { false };
+
+	if (!last_child)
+		return sl_fail_memory(err);
+	for (size_t i = 0; i < tree->nodes.count; i++)
+		if (is_shown(tree, &tree->nodes.items[i], settings))
+			last_child[tree->nodes.items[i].parent] = i;
+	print_titles(stacks);
+	SL_VEC_EACH(node, &tree->nodes) {
+		if (!is_shown(tree, node, settings))
+			continue;
+		shown++;
+		more[node->depth] = node != tree->nodes.items + last_child[node->parent];
+		print_figures(stacks, node);
+		for (uint32_t depth = 2; depth < node->depth; depth++)
+			fputs(more[depth] ? "│ " : "  ", stdout);
+		fputs(node->depth == 1 ? "" : more[node->depth] ? "├ " : "└ ", stdout);
+		cli_put_text(stdout, sl_calltree_function(tree, node->function)->name);
+		putchar('\n');
+	}
+	if (shown + 1 < tree->nodes.count)
+		printf("\n%s smaller%s parts are left out; --min 0 shows all.\n",
+		       cli_count(tree->nodes.count - shown - 1).text,
+		       settings->depth ? " or deeper" : "");
+	free(last_child);
+	return SL_OK;
+}
+
+static json_t *describe_tree(const struct sl_stacks *stacks,
+			     const struct cli_calls_settings *settings)
+{
+	json_t *answer = cli_describe_stacks(stacks), *list = json_array();
+
+	SL_VEC_EACH(node, &stacks->tree.nodes) {
+		json_t *entry;
+
+		if (!is_shown(&stacks->tree, node, settings))
+			continue;
+		entry = cli_describe_tally(stacks, &(struct sl_tally){ node->function, node->calls,
+								       node->self, node->total });
+		cli_json_set(&entry, "depth", json_integer(node->depth - 1));
+		cli_json_append(&list, entry);
+	}
+	cli_json_set(&answer, "tree", list);
+	return answer;
+}
+
+/* A program often has the name of one of its functions, so that a file exists is not enough. */
+static bool names_capture(const struct cli_question *question, const char *operand)
+{
+	struct sl_images images = { 0 };
+	struct sl_read_options read = { .images = &images };
+	struct sl_capture *capture = NULL;
+	bool exists = !access(operand, F_OK), opens;
+
+	if (!strcmp(operand, "-") || strstr(operand, ".data") ||
+	    (exists && (strchr(operand, '/') || question->read.input.read.raw)))
+		return true;
+	opens = exists && sl_capture_open(operand, &read, &capture, NULL) == SL_OK;
+	sl_capture_close(capture);
+	sl_images_free(&images);
+	return opens;
+}
+
+static enum sl_status answer(struct cli_question *question, const void *context, char **operands,
+			     struct sl_error *err)
+{
+	const struct cli_calls_settings *settings = context;
+
+	if (operands[0] && !names_capture(question, operands[0]))
+		return cli_call_lengths(question, settings, operands[0], operands + 1, err);
+	SL_TRY(cli_question_read(question, operands, err));
+	if (settings->json)
+		return cli_json_print(stdout, describe_tree(&question->stacks, settings), err);
+	return print_tree(&question->stacks, settings, err);
+}
+
+static int run(int argc, char **argv)
+{
+	struct cli_calls_settings settings = { .least = 1 };
+	const struct cli_asker asker = {
+		.usage = "[OPTIONS] [FUNCTION] [CAPTURE...]",
+		.description =
+			"Shows the call tree. With a FUNCTION, shows how long its calls were,\n"
+			"and what the slowest one did that the median one did not.",
+		.options = options,
+		.settings = &settings,
+		.answer = answer,
+	};
+
+	return cli_ask(&asker, argc, argv);
+}
+
+const struct cli_command cli_calls = { "calls", "show the call tree, or one function's slow calls",
+				       run };

@@ -1,0 +1,191 @@
+#include "analysis/changes.h"
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/question.h"
+
+#define NO_LIMIT (-1.0)
+
+struct settings {
+	double limit; /* Per cent. */
+	const char *event;
+	uint64_t rows;
+	bool json;
+};
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct cli_option options[] = {
+	{ 0, "fail-above", "PERCENT", cli_set_percent, AT(limit),
+	  "exit with status 1 if the total grew by more" },
+	CLI_EVENT_OPTION(AT(event)),
+	{ 'n', "top", "N", cli_set_number, AT(rows), "functions to show (default 20; 0 for all)" },
+	{ 0, "json", NULL, cli_set_flag, AT(json), "print everything, as JSON" },
+	{ 0 },
+};
+
+static double growth(const uint64_t counts[SL_BOTH_SIDES])
+{
+	double before = (double)counts[SL_BEFORE];
+
+	return 100 * ((double)counts[SL_AFTER] - before) / SL_MAX(before, 1);
+}
+
+static void print_figures(const uint64_t counts[SL_BOTH_SIDES])
+{
+	bool colour = cli_use_colour(stdout) && growth(counts) != 0;
+
+	printf("%15s %15s %s%15s ", cli_count(counts[SL_BEFORE]).text,
+	       cli_count(counts[SL_AFTER]).text,
+	       !colour		    ? ""
+	       : growth(counts) > 0 ? "\033[31m"
+				    : "\033[32m",
+	       cli_change(counts[SL_BEFORE], counts[SL_AFTER]).text);
+	if (counts[SL_BEFORE] && counts[SL_AFTER])
+		printf("%+9.2f%%", growth(counts));
+	else
+		printf("%10s", counts[SL_AFTER] ? "new" : "gone");
+	fputs(colour ? "\033[0m  " : "  ", stdout);
+}
+
+static void print_changes(const struct sl_changes *changes, const struct settings *settings,
+			  bool modelled)
+{
+	size_t count = changes->functions.count;
+	size_t rows = settings->rows ? SL_MIN(settings->rows, count) : count;
+
+	cli_heading("%15s %15s %15s %10s  %s%s", "Before", "After", "Change", "",
+		    changes->event ? changes->event : "Instructions",
+		    !changes->event ? ", exact"
+		    : modelled	    ? ", estimated from samples on a virtual board"
+				    : ", estimated from samples");
+	print_figures(changes->sum);
+	puts(count ? "in all\n" : "in all, and no function differs");
+	for (size_t i = 0; i < rows; i++) {
+		print_figures(changes->functions.items[i].self);
+		cli_put_function(changes->functions.items[i].function);
+		putchar('\n');
+	}
+	if (rows < count)
+		printf("%s more; --top 0 shows all\n", cli_count(count - rows).text);
+}
+
+static void add_sides(json_t **object, const uint64_t counts[SL_BOTH_SIDES])
+{
+	cli_json_set(object, "before", cli_json_number(counts[SL_BEFORE]));
+	cli_json_set(object, "after", cli_json_number(counts[SL_AFTER]));
+}
+
+static json_t *describe_changes(const struct sl_changes *changes, bool lost)
+{
+	json_t *answer = json_pack("{so sf sb}", "event", cli_json_text_or_null(changes->event),
+				   "percent", growth(changes->sum), "complete", !lost);
+	json_t *list = json_array();
+
+	add_sides(&answer, changes->sum);
+	SL_VEC_EACH(change, &changes->functions) {
+		json_t *entry = cli_describe_function(change->function);
+
+		add_sides(&entry, change->self);
+		cli_json_append(&list, entry);
+	}
+	cli_json_set(&answer, "functions", list);
+	return answer;
+}
+
+/* A count with gaps in it is too low, which could hide a regression or invent one. */
+static enum sl_status check_limit(const struct sl_changes *changes, double limit,
+				  const struct sl_account *lossy, struct sl_error *err)
+{
+	if (limit < 0)
+		return SL_OK;
+	if (lossy)
+		return sl_fail(err, SL_E_LIMIT,
+			       "%s is incomplete, so --fail-above cannot judge it; %s", lossy->path,
+			       lossy->missing.count ? sl_missing_reason(lossy->missing.items)
+						    : "'sightline report' says what was lost");
+	if (growth(changes->sum) > limit)
+		return sl_fail(err, SL_E_LIMIT,
+			       "%s grew by %.4g%%, which is above the limit of %g%%",
+			       changes->event ? changes->event : "the instruction count",
+			       growth(changes->sum), limit);
+	return SL_OK;
+}
+
+static enum sl_status read_sides(const struct sl_input *both, struct sl_profile *profiles,
+				 struct sl_error *err)
+{
+	if (both->count != SL_BOTH_SIDES)
+		return sl_fail(err, SL_E_INVALID,
+			       "diff needs two captures: the earlier, then the later");
+	for (enum sl_side side = 0; side < SL_BOTH_SIDES; side++) {
+		struct sl_input one = *both;
+
+		one.paths += side;
+		one.count = 1;
+		SL_TRY(sl_profile_read(&profiles[side], &one, err));
+		SL_TRY(sl_profile_check(&profiles[side], err));
+	}
+	return SL_OK;
+}
+
+static enum sl_status compare(const struct sl_profile *profiles, const struct settings *settings,
+			      const struct sl_account **lossy, struct sl_error *err)
+{
+	struct sl_changes changes = { 0 };
+	enum sl_status status = sl_changes_find(profiles, settings->event, &changes, err);
+
+	for (enum sl_side side = 0; side < SL_BOTH_SIDES; side++)
+		if (sl_account_has_loss(&profiles[side].account))
+			*lossy = &profiles[side].account;
+	if (status == SL_OK && settings->json)
+		status = cli_json_print(stdout, describe_changes(&changes, *lossy), err);
+	else if (status == SL_OK)
+		print_changes(&changes, settings, profiles->account.any_modelled);
+	fflush(stdout);
+	if (status == SL_OK)
+		status = check_limit(&changes, settings->limit, *lossy, err);
+	sl_vec_free(&changes.functions);
+	return status;
+}
+
+static int diff(struct cli_read *read, const struct settings *settings)
+{
+	struct sl_profile profiles[SL_BOTH_SIDES] = { 0 };
+	const struct sl_account *lossy = NULL;
+	struct sl_error err;
+	int status;
+
+	if (read_sides(&read->input, profiles, &err) != SL_OK ||
+	    compare(profiles, settings, &lossy, &err) != SL_OK)
+		status = cli_read_fail(read, &err);
+	else
+		status = lossy ? cli_read_conclude(read, lossy) : CLI_OK;
+	for (enum sl_side side = 0; side < SL_BOTH_SIDES; side++)
+		sl_profile_free(&profiles[side]);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { .limit = NO_LIMIT, .rows = 20 };
+	struct cli_read read = { 0 };
+	const struct cli_group groups[] = { { "Output", options, &settings },
+					    CLI_READ_GROUPS(&read),
+					    { 0 } };
+	const struct cli_syntax syntax = {
+		.usage = "[OPTIONS] BEFORE AFTER",
+		.description = "Shows what changed from one capture to another, by function.",
+		.groups = groups,
+	};
+	int status;
+	char **captures = cli_parse(&syntax, argc, argv, &status);
+
+	if (captures) {
+		cli_read_start(&read, captures);
+		status = diff(&read, &settings);
+	}
+	cli_read_free(&read);
+	return status;
+}
+
+const struct cli_command cli_diff = { "diff", "show what changed between two captures", run };

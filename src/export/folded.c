@@ -1,0 +1,55 @@
+/* One line for each stack, as flamegraph.pl, inferno and speedscope read: "main;parse;next 1234".
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "export/picture.h"
+
+/* A semicolon in a name would split it in two. */
+static void add_name(struct sl_buffer *line, const char *name, struct sl_buffer *scratch)
+{
+	sl_buffer_clear(scratch);
+	sl_text_escape(scratch, name);
+	for (const char *rest = sl_buffer_text(scratch); *rest;) {
+		size_t length = strcspn(rest, ";");
+
+		sl_buffer_add(line, rest, length);
+		rest += length;
+		if (*rest == ';')
+			sl_buffer_printf(line, "\\x%02x", *rest++);
+	}
+	line->failed |= scratch->failed;
+}
+
+static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct sl_error *err)
+{
+	const struct sl_calltree *tree = &picture->stacks.tree;
+	struct sl_buffer line = { 0 }, scratch = { 0 };
+	size_t ends[SL_CALLTREE_MAX_DEPTH + 1] = { 0 };
+	enum sl_status status;
+
+	for (size_t i = 1; i < tree->nodes.count && !line.failed; i++) {
+		const struct sl_node *node = &tree->nodes.items[i];
+
+		line.size = ends[node->depth - 1];
+		sl_buffer_add(&line, ";", node->depth > 1);
+		add_name(&line, sl_calltree_function(tree, node->function)->name, &scratch);
+		ends[node->depth] = line.size;
+		if (node->self.count)
+			fprintf(out, "%s %" PRIu64 "\n", sl_buffer_text(&line), node->self.count);
+	}
+	status = sl_buffer_check(&line, err);
+	sl_buffer_free(&line);
+	sl_buffer_free(&scratch);
+	return status;
+}
+
+static enum sl_status export(struct sl_export *request, struct sl_error *err) {
+	static const struct sl_picture_format format = { .draw = draw };
+
+		return sl_export_picture(request, &format, err);
+}
+
+const struct sl_export_format sl_export_folded = {
+	"folded", "call stacks, one to a line, for flame graph tools", export
+};

@@ -1,0 +1,135 @@
+/* The report's data, and what all parts of the page use. Its text is only ever set as text. */
+'use strict';
+
+/**
+ * @typedef {[name: string, image: number, self: number, total: number, calls: number]} FunctionRow
+ * @typedef {[count: number, place: string, text: string, aside: string]} ListingRow
+ *	A count of -1 marks a caption, and -2 a line with no code.
+ * @typedef {{source: ListingRow[], assembly: ListingRow[]}} Listing
+ * @typedef {[start: number, length: number, cpu: number, thread: number]} Stint
+ * @typedef {[start: number, length: number, depth: number, callee: number, thread: number]} Call
+ * @typedef {[time: number, cpu: number, thread: number, label: string, isLoss: number]} Mark
+ * @typedef {{name: string, kind: string, cpu: number, outputs: number[]}} Device
+ *
+ * @typedef {object} Timeline
+ * @property {string} clock
+ * @property {number} start In the capture's time, in nanoseconds. Other times count from it.
+ * @property {number} length
+ * @property {string[]} threads One that is not selected has no name.
+ * @property {Stint[]} stints
+ * @property {Call[]} calls
+ * @property {Mark[]} marks
+ *
+ * @typedef {object} ReportData
+ * @property {string} title
+ * @property {string} source
+ * @property {string} unit
+ * @property {boolean} countsCalls
+ * @property {[label: string, value: number, form: string, note: string][]} facts
+ * @property {[label: string, count: number, meaning: string][]} losses
+ * @property {string[]} notes
+ * @property {string[]} images
+ * @property {FunctionRow[]} functions
+ * @property {[depth: number, callee: number, total: number][]} tree Depth first.
+ * @property {Object<number, Listing>} listings By function.
+ * @property {Timeline} timeline
+ * @property {Device[]} devices
+ */
+
+/** @param {string} id */
+function byId(id) {
+	return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** @type {ReportData} */
+const report = JSON.parse(byId('data').textContent || '');
+const grandTotal = report.tree[0][2];
+
+/**
+ * Makes an element, as the last child of another.
+ * @param {Node} parent
+ * @param {string} tag
+ */
+function add(parent, tag, className = '', text = '') {
+	const child = document.createElement(tag);
+
+	if (className)
+		child.className = className;
+	child.textContent = text;
+	return parent.appendChild(child);
+}
+
+/** @param {number} count */
+function formatCount(count) {
+	return count.toLocaleString('en-US');
+}
+
+/** @param {number} part */
+function formatShare(part, whole = grandTotal) {
+	return `${(100 * part / whole).toFixed(1)}%`;
+}
+
+/**
+ * @param {number} value
+ * @param {string[]} units Each a thousand times the one before.
+ */
+function formatScaled(value, units, digits = 3) {
+	const power = Math.min(Math.floor(Math.log10(Math.max(value, 1)) / 3), units.length - 1);
+
+	return `${Number((value / 1000 ** power).toPrecision(digits))} ${units[power]}`;
+}
+
+/** @param {number} nanoseconds */
+function formatTime(nanoseconds, digits = 3) {
+	return formatScaled(nanoseconds, ['ns', 'µs', 'ms', 's'], digits);
+}
+
+/** @param {string} name */
+function themeValue(name) {
+	return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+}
+
+const HUES = [24, 204, 152, 268, 46, 338, 180, 92];
+const palette = { saturation: 0, lightness: 0 };
+
+/** @param {number} index Of an image or a thread; -1 gives grey. */
+function colour(index, shade = 0) {
+	const hue = HUES[Math.max(index, 0) % HUES.length] + 12 * shade;
+
+	return `hsl(${hue} ${index < 0 ? 0 : palette.saturation}% ${palette.lightness + 3 * shade}%)`;
+}
+
+/**
+ * A function has its image's colour, in a shade that its name picks.
+ * @param {number} index
+ */
+function functionColour(index) {
+	const [name, image] = report.functions[index];
+	let hash = 0;
+
+	for (let i = 0; i < name.length; i++)
+		hash = (hash * 31 + name.charCodeAt(i)) % 1009;
+	return colour(image, hash / 504 - 1);
+}
+
+/**
+ * @param {MouseEvent} event
+ * @param {string[]} lines The first is the heading. With none, the tip goes away.
+ */
+function showTip(event, lines) {
+	const tip = byId('tip');
+
+	tip.hidden = !lines.length;
+	tip.replaceChildren();
+	lines.forEach((line, i) => add(tip, i ? 'div' : 'strong', i ? 'quiet' : '', line));
+	tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
+	tip.style.top = `${Math.min(event.clientY + 18, innerHeight - tip.offsetHeight - 8)}px`;
+}
+
+/**
+ * @param {string} id
+ * @param {boolean} enabled
+ */
+function enable(id, enabled) {
+	byId(id).toggleAttribute('disabled', !enabled);
+}

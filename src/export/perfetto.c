@@ -1,0 +1,187 @@
+/* Perfetto's own format: a track of nested calls for each thread, with gaps and pauses marked. */
+#include "export/picture.h"
+#include "export/protobuf.h"
+
+/* clang-format off */
+enum { TRACE_PACKET = 1 };
+enum { PACKET_TIME = 8, PACKET_SEQUENCE = 10, PACKET_EVENT, PACKET_INTERNED, PACKET_FLAGS,
+       PACKET_TRACK = 60 };
+enum { STATE_CLEARED = 1, NEEDS_STATE };
+enum { INTERNED_NAME = 2 };
+enum { NAME_ID = 1, NAME_TEXT };
+enum { TRACK_ID = 1, TRACK_NAME, TRACK_THREAD = 4 };
+enum { THREAD_PID = 1, THREAD_TID, THREAD_NAME = 5 };
+enum { EVENT_ANNOTATION = 4, EVENT_TYPE = 9, EVENT_NAME_ID, EVENT_TRACK, EVENT_NAME = 23 };
+enum { ANNOTATION_NUMBER = 3, ANNOTATION_NAME = 10 };
+enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT };
+/* clang-format on */
+
+#define MAX_CALLS   500000 /* About 30 MB. */
+#define NOTES_TRACK 1
+#define FIRST_TRACK 2 /* That of runner 0. */
+
+struct writer {
+	FILE *out;
+	struct sl_buffer packet;
+	size_t packet_start, event_start;
+	bool failed;
+};
+
+static struct sl_buffer *begin_packet(struct writer *writer)
+{
+	writer->packet_start = sl_proto_begin(&writer->packet, TRACE_PACKET);
+	sl_proto_number(&writer->packet, PACKET_SEQUENCE, 1);
+	return &writer->packet;
+}
+
+static void end_packet(struct writer *writer)
+{
+	sl_proto_end(&writer->packet, writer->packet_start);
+	fwrite(sl_buffer_text(&writer->packet), 1, writer->packet.size, writer->out);
+	writer->failed |= writer->packet.failed;
+	sl_buffer_clear(&writer->packet);
+}
+
+static struct sl_buffer *begin_event(struct writer *writer, enum event_type type, uint64_t track,
+				     uint64_t time)
+{
+	struct sl_buffer *out = begin_packet(writer);
+
+	sl_proto_number(out, PACKET_TIME, time);
+	sl_proto_number(out, PACKET_FLAGS, NEEDS_STATE);
+	writer->event_start = sl_proto_begin(out, PACKET_EVENT);
+	sl_proto_number(out, EVENT_TYPE, type);
+	sl_proto_number(out, EVENT_TRACK, track);
+	return out;
+}
+
+static void end_event(struct writer *writer)
+{
+	sl_proto_end(&writer->packet, writer->event_start);
+	end_packet(writer);
+}
+
+static void put_instant(struct writer *writer, uint64_t track, uint64_t time, const char *name)
+{
+	sl_proto_text(begin_event(writer, INSTANT, track, time), EVENT_NAME, name);
+	end_event(writer);
+}
+
+static void put_names(struct writer *writer, const struct sl_functions *functions)
+{
+	struct sl_buffer *out = begin_packet(writer);
+	size_t all;
+
+	sl_proto_number(out, PACKET_FLAGS, STATE_CLEARED);
+	all = sl_proto_begin(out, PACKET_INTERNED);
+	for (size_t i = 1; i < functions->all.count; i++) {
+		size_t one = sl_proto_begin(out, INTERNED_NAME);
+
+		sl_proto_number(out, NAME_ID, i);
+		sl_proto_text(out, NAME_TEXT, functions->all.items[i].name);
+		sl_proto_end(out, one);
+	}
+	sl_proto_end(out, all);
+	end_packet(writer);
+}
+
+static void put_track(struct writer *writer, uint64_t id, const char *name,
+		      const struct sl_thread *thread)
+{
+	struct sl_buffer *out = begin_packet(writer);
+	size_t track = sl_proto_begin(out, PACKET_TRACK), inner;
+
+	sl_proto_number(out, TRACK_ID, id);
+	sl_proto_text(out, TRACK_NAME, name);
+	if (thread) {
+		inner = sl_proto_begin(out, TRACK_THREAD);
+		sl_proto_number(out, THREAD_PID, (uint64_t)thread->process->pid);
+		sl_proto_number(out, THREAD_TID, (uint64_t)thread->tid);
+		sl_proto_text(out, THREAD_NAME, thread->name);
+		sl_proto_end(out, inner);
+	}
+	sl_proto_end(out, track);
+	end_packet(writer);
+}
+
+static void put_notes(struct writer *writer, const struct sl_picture *picture)
+{
+	struct sl_buffer text = { 0 };
+
+	sl_buffer_printf(&text, "Sightline: %s time", sl_clock_name(picture->stacks.clock));
+	put_track(writer, NOTES_TRACK, sl_buffer_text(&text), NULL);
+	sl_buffer_clear(&text);
+	sl_stacks_summarise(&picture->stacks, &text);
+	put_instant(writer, NOTES_TRACK, picture->timeline.start, sl_buffer_text(&text));
+	sl_buffer_clear(&text);
+	sl_timeline_omissions(&picture->timeline, &text);
+	if (text.size) {
+		put_instant(writer, NOTES_TRACK, picture->timeline.start, text.data);
+		sl_warn(picture->request->input->log, "%s", text.data);
+	}
+	writer->failed |= text.failed;
+	sl_buffer_free(&text);
+}
+
+static void begin_call(struct writer *writer, const struct sl_slice *call, const char *unit)
+{
+	struct sl_buffer *out =
+		begin_event(writer, SLICE_BEGIN, FIRST_TRACK + call->runner, call->start);
+	size_t annotation;
+
+	sl_proto_number(out, EVENT_NAME_ID, call->function);
+	annotation = sl_proto_begin(out, EVENT_ANNOTATION);
+	sl_proto_text(out, ANNOTATION_NAME, unit);
+	sl_proto_number(out, ANNOTATION_NUMBER, call->instructions);
+	sl_proto_end(out, annotation);
+	end_event(writer);
+}
+
+/* Writes @call and the calls inside it. Returns the one after those. */
+static const struct sl_slice *put_call(struct writer *writer, const struct sl_slice *call,
+				       const struct sl_slice *end, const char *unit)
+{
+	const struct sl_slice *next = call + 1;
+
+	begin_call(writer, call, unit);
+	while (next < end && next->runner == call->runner && next->depth > call->depth)
+		next = put_call(writer, next, end, unit);
+	begin_event(writer, SLICE_END, FIRST_TRACK + call->runner, call->start + call->length);
+	end_event(writer);
+	return next;
+}
+
+static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct sl_error *err)
+{
+	const struct sl_timeline *timeline = &picture->timeline;
+	const struct sl_slice *call = timeline->calls.kept.items;
+	struct writer writer = { .out = out };
+
+	put_names(&writer, &picture->stacks.tree.functions);
+	put_notes(&writer, picture);
+	SL_VEC_EACH(runner, &picture->stacks.runners)
+		if (sl_timeline_has(timeline, runner))
+			put_track(&writer, FIRST_TRACK + runner->index, sl_runner_name(runner).text,
+				  runner->thread);
+	while (call && call < timeline->calls.kept.items + timeline->calls.kept.count)
+		call = put_call(&writer, call,
+				timeline->calls.kept.items + timeline->calls.kept.count,
+				sl_stacks_unit(&picture->stacks));
+	SL_VEC_EACH(mark, &timeline->marks)
+		put_instant(&writer, FIRST_TRACK + mark->runner.index, mark->time,
+			    sl_mark_name(mark));
+	sl_buffer_free(&writer.packet);
+	return writer.failed ? sl_fail_memory(err) : SL_OK;
+}
+
+static enum sl_status export(struct sl_export *request, struct sl_error *err) {
+	static const struct sl_picture_format format = { .max_calls = MAX_CALLS, .draw = draw };
+
+		if (request->input->count != 1) return sl_fail(
+			err, SL_E_INVALID, "a timeline holds one capture; export each on its own");
+		return sl_export_picture(request, &format, err);
+}
+
+const struct sl_export_format sl_export_perfetto = {
+	"perfetto", "a timeline of each thread's calls, for ui.perfetto.dev", export
+};
