@@ -275,7 +275,7 @@ static void take_exception(struct sl_strand *strand, uint32_t number, uint64_t a
 	if (top->kind == SL_FRAME_TRAMPOLINE) {
 		since->next = top->return_address;
 		sl_strand_arrive(strand, sl_callstack_sigreturn(&strand->stack), since->next);
-	} else if (calls_clone(&strand->last)) {
+	} else if (strand->last.region && calls_clone(&strand->last)) {
 		expect_birth(strand, address);
 	}
 }

@@ -1,6 +1,7 @@
 #include "analysis/strand.h"
 
 #include "base/bytes.h"
+#include "image/landing_pads.h"
 
 #define MOVES_STACK (SL_ENDS_CALL | SL_ENDS_INDIRECT)
 
@@ -74,6 +75,14 @@ static void describe(void *context, uint64_t address, struct sl_code_site *site)
 		*site = (struct sl_code_site){ bounds.low, bounds.low + bounds.size, symbol->name,
 					       false };
 	site->follows_call = is_call(strand, address - SL_A64_SIZE);
+}
+
+static bool lands_at(void *context, uint64_t call, uint64_t pad)
+{
+	struct sl_mapping mapping = sl_strand_mapping(context, call);
+	uint64_t bias = mapping.offset - mapping.start;
+
+	return mapping.image && sl_elf_lands_at(mapping.image->elf, call + bias, pad + bias);
 }
 
 /* Levels */
@@ -370,7 +379,7 @@ void sl_strand_run(struct sl_strand *strand, const struct sl_range *ranges, size
 
 struct sl_strand *sl_strand_new(struct sl_follower *follower)
 {
-	static const struct sl_callstack_ops ops = { .describe = describe };
+	static const struct sl_callstack_ops ops = { .describe = describe, .lands_at = lands_at };
 	struct sl_strand *strand = calloc(1, sizeof(*strand));
 
 	if (!strand)

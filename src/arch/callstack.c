@@ -81,6 +81,14 @@ static void pop(struct sl_callstack *stack)
 	(--stack->live.top)->returns_seen |= sl_return_bit(top->return_address);
 }
 
+/* The call of @frame returns, and those above it never will. */
+static void return_through(struct sl_callstack *stack, const struct sl_frame *frame)
+{
+	while (stack->live.top > frame)
+		announce(stack, stack->live.top--, false);
+	pop(stack);
+}
+
 static bool returns_to(const struct sl_frame *frame, uint64_t target)
 {
 	return frame->kind == SL_FRAME_CALL && frame->return_address == target;
@@ -146,13 +154,19 @@ static enum sl_stack_change start_afresh(struct sl_callstack *stack, bool comple
 	return SL_STACK_REPLACED;
 }
 
+/* A jump may come from a helper that the switch called, as swapcontext() calls setcontext(). */
+static bool waits_at(const struct sl_frames *parked, uint64_t target, bool by_jump)
+{
+	return returns_to(parked->top, target) || (by_jump && returns_to(parked->top - 1, target));
+}
+
 /* Resumes a coroutine that waits at @target: of several, the one whose turn it would be. */
-static bool resume(struct sl_callstack *stack, uint64_t target)
+static bool resume(struct sl_callstack *stack, uint64_t target, bool by_jump)
 {
 	struct sl_frames *chosen = NULL;
 
 	SL_VEC_EACH(parked, &stack->parked) {
-		if (!returns_to(parked->top, target))
+		if (!waits_at(parked, target, by_jump))
 			continue;
 		if (chosen) {
 			chosen->guessed = true;
@@ -163,7 +177,7 @@ static bool resume(struct sl_callstack *stack, uint64_t target)
 	if (!chosen)
 		return false;
 	switch_to(stack, chosen);
-	pop(stack);
+	return_through(stack, find_return(&stack->live, target));
 	return true;
 }
 
@@ -201,8 +215,7 @@ static enum sl_stack_change yield_to(struct sl_callstack *stack, struct sl_frame
 		stack->live.top = frame;
 		park(stack, coroutine);
 	}
-	unwind_to(stack, &stack->live, frame);
-	pop(stack);
+	return_through(stack, frame);
 	return SL_STACK_REPLACED;
 }
 
@@ -230,29 +243,49 @@ static struct sl_frame *find_instance(const struct sl_frames *frames, struct sl_
 	return NULL;
 }
 
-/*
- * The frame that catches an exception. An unwinder that was called directly by its destination is
- * _Unwind_Resume(), which leaves that instance for an outer one.
- */
-static struct sl_frame *find_catcher(const struct sl_frames *frames,
-				     const struct sl_code_site *function)
+/* The newest instance of @function whose open call has its landing pad at @pad. */
+static struct sl_frame *find_by_pad(const struct sl_callstack *stack,
+				    const struct sl_code_site *function, uint64_t pad)
 {
-	struct sl_frame *frame = NULL;
+	struct sl_frame *frame = stack->live.top;
+	uint64_t refused = 0;
 
-	if (frames->top > frames->root)
-		frame = find_instance(frames, frames->top - 1, function, 0);
-	return frame ? frame : find_instance(frames, frames->top, function, 0);
+	while (stack->ops->lands_at && (frame = find_instance(&stack->live, frame, function, 0))) {
+		uint64_t call = sl_frame_site(frame + 1);
+
+		if (call != refused && stack->ops->lands_at(stack->context, call, pad))
+			return frame;
+		refused = call;
+	}
+	return NULL;
+}
+
+/*
+ * The frame that catches an exception. Without the tables, an unwinder that was called directly by
+ * its destination is _Unwind_Resume(), which leaves that instance for an outer one.
+ */
+static struct sl_frame *find_catcher(const struct sl_callstack *stack,
+				     const struct sl_code_site *function, uint64_t pad)
+{
+	const struct sl_frames *live = &stack->live;
+	struct sl_frame *newest = find_instance(live, live->top, function, 0);
+	struct sl_frame *next = newest ? find_instance(live, newest, function, 0) : NULL;
+	struct sl_frame *listed = next ? find_by_pad(stack, function, pad) : NULL;
+
+	if (listed)
+		return listed;
+	return next && newest + 1 == live->top ? next : newest;
 }
 
 /* The frame that a jump into the middle of @site's function lands in: the one that ran setjmp. */
-static struct sl_frame *find_landing(const struct sl_frames *frames,
+static struct sl_frame *find_landing(const struct sl_callstack *stack,
 				     const struct sl_code_site *site, uint64_t target)
 {
 	struct sl_frame *frame = NULL;
 
 	if (site->follows_call)
-		frame = find_instance(frames, frames->top, site, sl_return_bit(target));
-	return frame ? frame : find_catcher(frames, site);
+		frame = find_instance(&stack->live, stack->live.top, site, sl_return_bit(target));
+	return frame ? frame : find_catcher(stack, site, target);
 }
 
 static enum sl_stack_change land_in(struct sl_callstack *stack, const struct sl_frame *frame)
@@ -282,13 +315,13 @@ static enum sl_stack_change jump_away(struct sl_callstack *stack, const struct s
 		pop(stack);
 		return SL_STACK_RETURNED;
 	}
-	if (resume(stack, target))
+	if (resume(stack, target, true))
 		return SL_STACK_REPLACED;
 	if (frame)
 		return yield_to(stack, frame);
 	if (!site->end)
 		return jump_in_unknown_code(stack, from, target);
-	frame = find_landing(&stack->live, site, target);
+	frame = find_landing(stack, site, target);
 	if (frame)
 		return land_in(stack, frame);
 	/* A longjmp to before the start of the trace, or else assembly with several entries. */
@@ -304,7 +337,7 @@ enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t 
 	if (switches_context(&source)) {
 		if (target == site.start || !site.follows_call)
 			return start_afresh(stack, true);
-		if (resume(stack, target))
+		if (resume(stack, target, true))
 			return SL_STACK_REPLACED;
 	} else if (target == site.start || holds(&site, from) || !(site.end || site.follows_call)) {
 		/* A tail call, a PLT stub or a switch statement. */
@@ -320,18 +353,17 @@ static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_
 	struct sl_frame *frame = find_return(&stack->live, target);
 
 	if (frame) {
-		unwind_to(stack, &stack->live, frame);
-		pop(stack);
+		return_through(stack, frame);
 		return SL_STACK_UNWOUND;
 	}
-	if (resume(stack, target) || correct_guess(stack, target))
+	if (resume(stack, target, false) || correct_guess(stack, target))
 		return SL_STACK_REPLACED;
 	if (!sl_callstack_depth(stack)) {
 		announce(stack, stack->live.root, true);
 		return start_afresh(stack, stack->live.complete);
 	}
 	site = describe(stack, target);
-	frame = target == site.start ? NULL : find_catcher(&stack->live, &site);
+	frame = target == site.start ? NULL : find_catcher(stack, &site, target);
 	return frame ? land_in(stack, frame) : start_afresh(stack, false);
 }
 

@@ -46,6 +46,8 @@ struct sl_callstack_ops {
 	 * frames of a suspended coroutine are not gone. May be NULL; must not change the stack.
 	 */
 	void (*left)(void *context, const struct sl_frame *frame, bool returned);
+	/* Whether an exception out of the call at @call lands at @pad. May be NULL. */
+	bool (*lands_at)(void *context, uint64_t call, uint64_t pad);
 };
 
 /* The frames of a thread, or of one of its coroutines. */

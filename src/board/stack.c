@@ -1,5 +1,6 @@
 /* Each thread's exact call stack, kept only while samples or return probes need it. */
 #include "board/machine.h"
+#include "image/landing_pads.h"
 
 static void describe(void *context, uint64_t address, struct sl_code_site *site)
 {
@@ -17,6 +18,16 @@ static void describe(void *context, uint64_t address, struct sl_code_site *site)
 			     sl_a64_flow(before).class & SL_A64_CALL;
 }
 
+static bool lands_at(void *context, uint64_t call, uint64_t pad)
+{
+	const struct sl_region *region =
+		sl_space_region(&((struct sl_thread *)context)->process->space, call);
+
+	return region && region->binary &&
+	       sl_elf_lands_at(region->binary->elf, sl_region_offset(region, call),
+			       sl_region_offset(region, pad));
+}
+
 /* A call that is unwound is over too, or whatever its probe opened would never close. */
 static void left(void *context, const struct sl_frame *frame, bool returned)
 {
@@ -31,7 +42,7 @@ static void left(void *context, const struct sl_frame *frame, bool returned)
 	}
 }
 
-static const struct sl_callstack_ops ops = { .describe = describe, .left = left };
+static const struct sl_callstack_ops ops = { describe, left, lands_at };
 
 static bool wants_stacks(const struct sl_board *board)
 {

@@ -3,7 +3,7 @@
 #define SL_CAPTURE_APC_FORMAT_H
 
 #include "base/buffer.h"
-#include "capture/cursor.h"
+#include "base/cursor.h"
 
 /* The data file is frames, each after its length in four bytes. */
 #define SL_APC_DATA	   "0000000000"

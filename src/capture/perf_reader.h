@@ -3,8 +3,8 @@
 #define SL_CAPTURE_PERF_READER_H
 
 #include "arch/perf.h"
+#include "base/cursor.h"
 #include "capture/capture.h"
-#include "capture/cursor.h"
 #include "capture/perf_format.h"
 
 #define SL_MAX_EVENTS 65536

@@ -2,8 +2,8 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "base/cursor.h"
 #include "base/parse.h"
-#include "capture/cursor.h"
 #include "capture/proc_maps.h"
 #include "image/name_list.h"
 #include "session/recorder_parts.h"

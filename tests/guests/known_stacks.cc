@@ -227,7 +227,7 @@ FUNCTION void recursing(int depth)
 	STAY();
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv) /* NOLINT(bugprone-exception-escape): nesting(0) catches. */
 {
 	const auto is = [&](const char *name) { return argc > 1 && !strcmp(argv[1], name); };
 	const bool tail = is("tail"), plt = is("plt"), jump = is("longjmp"),

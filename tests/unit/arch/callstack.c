@@ -35,7 +35,7 @@ static void left(void *context, const struct sl_frame *frame, bool returned)
 
 static struct sl_callstack *start(struct thread *thread, bool complete)
 {
-	static const struct sl_callstack_ops ops = { describe, left };
+	static const struct sl_callstack_ops ops = { .describe = describe, .left = left };
 
 	assert_ok(sl_callstack_init(&thread->stack, &ops, thread, complete, &test_error));
 	return &thread->stack;

@@ -1,6 +1,6 @@
 /* Reading fields one after another, in either byte order. Past the end, every field is zero. */
-#ifndef SL_CAPTURE_CURSOR_H
-#define SL_CAPTURE_CURSOR_H
+#ifndef SL_BASE_CURSOR_H
+#define SL_BASE_CURSOR_H
 
 #include <stdbool.h>
 
