@@ -81,14 +81,6 @@ static void pop(struct sl_callstack *stack)
 	(--stack->live.top)->returns_seen |= sl_return_bit(top->return_address);
 }
 
-/* The call of @frame returns, and those above it never will. */
-static void return_through(struct sl_callstack *stack, const struct sl_frame *frame)
-{
-	while (stack->live.top > frame)
-		announce(stack, stack->live.top--, false);
-	pop(stack);
-}
-
 static bool returns_to(const struct sl_frame *frame, uint64_t target)
 {
 	return frame->kind == SL_FRAME_CALL && frame->return_address == target;
@@ -154,19 +146,13 @@ static enum sl_stack_change start_afresh(struct sl_callstack *stack, bool comple
 	return SL_STACK_REPLACED;
 }
 
-/* A jump may come from a helper that the switch called, as swapcontext() calls setcontext(). */
-static bool waits_at(const struct sl_frames *parked, uint64_t target, bool by_jump)
-{
-	return returns_to(parked->top, target) || (by_jump && returns_to(parked->top - 1, target));
-}
-
 /* Resumes a coroutine that waits at @target: of several, the one whose turn it would be. */
-static bool resume(struct sl_callstack *stack, uint64_t target, bool by_jump)
+static bool resume(struct sl_callstack *stack, uint64_t target)
 {
 	struct sl_frames *chosen = NULL;
 
 	SL_VEC_EACH(parked, &stack->parked) {
-		if (!waits_at(parked, target, by_jump))
+		if (!returns_to(parked->top, target))
 			continue;
 		if (chosen) {
 			chosen->guessed = true;
@@ -177,7 +163,7 @@ static bool resume(struct sl_callstack *stack, uint64_t target, bool by_jump)
 	if (!chosen)
 		return false;
 	switch_to(stack, chosen);
-	return_through(stack, find_return(&stack->live, target));
+	pop(stack);
 	return true;
 }
 
@@ -215,7 +201,8 @@ static enum sl_stack_change yield_to(struct sl_callstack *stack, struct sl_frame
 		stack->live.top = frame;
 		park(stack, coroutine);
 	}
-	return_through(stack, frame);
+	unwind_to(stack, &stack->live, frame);
+	pop(stack);
 	return SL_STACK_REPLACED;
 }
 
@@ -309,16 +296,18 @@ static enum sl_stack_change jump_in_unknown_code(struct sl_callstack *stack, uin
 static enum sl_stack_change jump_away(struct sl_callstack *stack, const struct sl_code_site *site,
 				      uint64_t from, uint64_t target)
 {
-	struct sl_frame *frame = find_return(&stack->live, target);
+	struct sl_frame *frame = find_return(&stack->live, target), *catcher;
 
 	if (returns_to(stack->live.top, target)) {
 		pop(stack);
 		return SL_STACK_RETURNED;
 	}
-	if (resume(stack, target, true))
+	if (resume(stack, target))
 		return SL_STACK_REPLACED;
-	if (frame)
-		return yield_to(stack, frame);
+	if (frame) {
+		catcher = find_by_pad(stack, site, target);
+		return catcher ? land_in(stack, catcher) : yield_to(stack, frame);
+	}
 	if (!site->end)
 		return jump_in_unknown_code(stack, from, target);
 	frame = find_landing(stack, site, target);
@@ -328,43 +317,56 @@ static enum sl_stack_change jump_away(struct sl_callstack *stack, const struct s
 	return site->follows_call ? start_afresh(stack, false) : SL_STACK_SAME;
 }
 
+static enum sl_stack_change switch_context(struct sl_callstack *stack,
+					   const struct sl_code_site *site, uint64_t from,
+					   uint64_t target)
+{
+	const struct sl_frame *frame;
+
+	/* glibc resumes inside swapcontext(): only the return from that shows who it was. */
+	if (switches_context(site)) {
+		stack->live.guessed = true;
+		frame = find_instance(&stack->live, stack->live.top, site, 0);
+		return frame ? land_in(stack, frame) : SL_STACK_SAME;
+	}
+	if (target == site->start || !site->follows_call)
+		return start_afresh(stack, true);
+	return resume(stack, target) ? SL_STACK_REPLACED : jump_away(stack, site, from, target);
+}
+
 enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t from,
 					   uint64_t target)
 {
 	struct sl_code_site source = describe(stack, from), site = describe(stack, target);
 	uint64_t key = sl_jump_key(from, target);
 
-	if (switches_context(&source)) {
-		if (target == site.start || !site.follows_call)
-			return start_afresh(stack, true);
-		if (resume(stack, target, true))
-			return SL_STACK_REPLACED;
-	} else if (target == site.start || holds(&site, from) || !(site.end || site.follows_call)) {
-		/* A tail call, a PLT stub or a switch statement. */
-		stack->plain_jumps[key % SL_CALLSTACK_JUMP_SLOTS] = key;
-		return SL_STACK_SAME;
-	}
-	return jump_away(stack, &site, from, target);
+	if (switches_context(&source))
+		return switch_context(stack, &site, from, target);
+	if (target != site.start && !holds(&site, from) && (site.end || site.follows_call))
+		return jump_away(stack, &site, from, target);
+	/* A tail call, a PLT stub or a switch statement. */
+	stack->plain_jumps[key % SL_CALLSTACK_JUMP_SLOTS] = key;
+	return SL_STACK_SAME;
 }
 
 static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_t target)
 {
-	struct sl_code_site site;
-	struct sl_frame *frame = find_return(&stack->live, target);
+	struct sl_code_site site = describe(stack, target);
+	struct sl_frame *frame = find_return(&stack->live, target), *catcher;
 
+	/* A landing pad often follows the call of __cxa_throw(), and so looks like its return. */
 	if (frame) {
-		return_through(stack, frame);
-		return SL_STACK_UNWOUND;
+		catcher = find_by_pad(stack, &site, target);
+		return land_in(stack, catcher ? catcher : frame - 1);
 	}
-	if (resume(stack, target, false) || correct_guess(stack, target))
+	if (resume(stack, target) || correct_guess(stack, target))
 		return SL_STACK_REPLACED;
 	if (!sl_callstack_depth(stack)) {
 		announce(stack, stack->live.root, true);
 		return start_afresh(stack, stack->live.complete);
 	}
-	site = describe(stack, target);
-	frame = target == site.start ? NULL : find_catcher(stack, &site, target);
-	return frame ? land_in(stack, frame) : start_afresh(stack, false);
+	catcher = target == site.start ? NULL : find_catcher(stack, &site, target);
+	return catcher ? land_in(stack, catcher) : start_afresh(stack, false);
 }
 
 enum sl_stack_change sl_callstack_stray_return(struct sl_callstack *stack, uint64_t target)
