@@ -10,10 +10,15 @@ static bool may_follow(const struct sl_block *block, uint64_t next)
 	       (block->class & SL_A64_DIRECT && next == sl_block_target(block));
 }
 
+/* When QEMU abandons a block at an atomic that must run alone, that becomes a block of its own. */
+static bool is_lone_access(const struct sl_block *block)
+{
+	return block->length == 1 && block->loads + block->stores;
+}
+
 bool sl_trail_may_break_at(const struct sl_block *block)
 {
-	/* When QEMU abandons a block at an atomic, that then runs as a block of its own. */
-	return block->class & SL_A64_TRAP || (block->length == 1 && block->loads + block->stores);
+	return block->class & SL_A64_TRAP || is_lone_access(block);
 }
 
 /*
@@ -89,13 +94,14 @@ static void raise_at(const struct sl_trail *trail, struct sl_stretch *stretch,
 	stretch->exception = exception;
 }
 
-static enum sl_status address_at(const struct sl_trail *trail, uint64_t position, uint64_t *address,
-				 struct sl_error *err)
+/* The table of blocks may move. */
+static enum sl_status block_at(const struct sl_trail *trail, uint64_t position,
+			       struct sl_block *block, struct sl_error *err)
 {
 	uint32_t id = sl_tap_block(trail->tap, position);
 
 	SL_TRY(sl_code_require(trail->code, id, err));
-	*address = trail->code->blocks.items[id].address;
+	*block = trail->code->blocks.items[id];
 	return SL_OK;
 }
 
@@ -131,7 +137,10 @@ static enum sl_status resolve_branch(const struct sl_trail *trail, struct sl_str
 		 next = stretch->event.stop.interrupted;
 
 	if (position) {
-		SL_TRY(address_at(trail, position, &next, err));
+		struct sl_block resumed;
+
+		SL_TRY(block_at(trail, position, &resumed, err));
+		next = resumed.address;
 		known = true;
 	}
 	if (known && may_follow(first_block(trail, stretch), next)) {
@@ -198,16 +207,16 @@ static enum sl_status follow_by_block(const struct sl_trail *trail, struct sl_st
 				      struct sl_error *err)
 {
 	const struct sl_block *block;
-	uint64_t next;
+	struct sl_block next;
+	uint64_t index;
 
-	SL_TRY(address_at(trail, trail->tap->blocks + 1, &next, err));
+	SL_TRY(block_at(trail, trail->tap->blocks + 1, &next, err));
 	block = first_block(trail, stretch);
-	if (may_follow(block, next)) {
-		run_to(trail, stretch, block->length, next);
-	} else if (next >= block->address && next < sl_block_end(block)) {
-		/* QEMU gave up on the block there, as for an atomic that it must run alone. */
-		raise_at(trail, stretch, SL_EXCEPTION_ALIGNMENT,
-			 (unsigned int)((next - block->address) / SL_A64_SIZE));
+	index = (next.address - block->address) / SL_A64_SIZE;
+	if (is_lone_access(&next) && index < block->length) {
+		raise_at(trail, stretch, SL_EXCEPTION_ALIGNMENT, (unsigned int)index);
+	} else if (may_follow(block, next.address)) {
+		run_to(trail, stretch, block->length, next.address);
 	} else {
 		/* A handler that the plugin could not announce. */
 		bool branches = block->class & SL_A64_BRANCH;
@@ -223,11 +232,11 @@ static enum sl_status calls_handler(const struct sl_trail *trail, struct sl_stre
 				    bool *calls, struct sl_error *err)
 {
 	const struct sl_block *block;
-	uint64_t handler;
+	struct sl_block handler;
 
-	SL_TRY(address_at(trail, trail->tap->blocks + 1, &handler, err));
+	SL_TRY(block_at(trail, trail->tap->blocks + 1, &handler, err));
 	block = first_block(trail, stretch);
-	*calls = block->class & SL_A64_DIRECT && sl_block_target(block) == handler &&
+	*calls = block->class & SL_A64_DIRECT && sl_block_target(block) == handler.address &&
 		 faulting_access(block, stretch->event.stop.progress) < 0;
 	return SL_OK;
 }
