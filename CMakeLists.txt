@@ -22,7 +22,7 @@ add_library(sightline-flags INTERFACE)
 target_include_directories(sightline-flags INTERFACE src include)
 target_compile_definitions(sightline-flags INTERFACE _GNU_SOURCE SL_VERSION="${PROJECT_VERSION}"
 	SL_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
-target_compile_options(sightline-flags INTERFACE -Wall -Wextra -Wno-format-truncation
+target_compile_options(sightline-flags INTERFACE -Wall -Wextra $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
 	-ffunction-sections -fdata-sections
 	$<$<BOOL:${SIGHTLINE_WERROR}>:-Werror>)
 set(SIGHTLINE_STRICT -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla)

@@ -14,7 +14,9 @@ all:
 
 demo: all
 	build/sightline trace --board quad -o build/demo.data -- build/examples/raytracer
-	build/sightline report build/demo.data
+	build/sightline report --top 12 build/demo.data
+	build/sightline export --format html -o build/demo.html build/demo.data
+	@echo "Now open build/demo.html in a browser."
 
 test: all
 	@scripts/install-packages test

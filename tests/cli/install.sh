@@ -66,7 +66,7 @@ slow_test_manual_pages_and_completion_are_installed() {
 	assert_equal "${COMPREPLY[*]}" "--snapshot --snapshot-on"
 
 	# shellcheck disable=SC2016 # For zsh.
-	zsh -fc '_describe() { print -l ${(P)2} }; offer() { . $1 }
+	zsh -fc '_describe() { print -l -- ${(P)2} }; offer() { . $1 }
 		words=(sightline trace --) CURRENT=3 PREFIX=--; offer $0' usr/share/zsh/vendor-completions/_sightline >offered
 	assert_has offered '^--sink:in place of'
 }
