@@ -2,6 +2,8 @@
 
 #include "capture/registers.h"
 
+#define MAX_TURNS_COMPARED 256
+
 /* A time, and how far it can move either way before any answer that was based on it changes. */
 struct moment {
 	uint64_t time, from, until;
@@ -54,15 +56,14 @@ static int32_t traced_id(const struct sl_trace_source *source,
 static bool had_one_thread(const struct sl_system *system, const struct sl_switch *last,
 			   uint64_t since)
 {
-	const struct sl_switch *first = last;
-
-	while (first->time > since && first > system->switches.items &&
-	       first[-1].cpu == last->cpu) {
-		if (first[-1].tid != last->tid && first[-1].time > since)
-			return false;
-		first--;
+	for (const struct sl_switch *turn = last; last - turn < MAX_TURNS_COMPARED; turn--) {
+		if (turn == system->switches.items || turn[-1].cpu != last->cpu ||
+		    turn[-1].end <= since)
+			return true;
+		if (turn[-1].tid != last->tid)
+			break;
 	}
-	return true;
+	return false;
 }
 
 static int32_t scheduled_id(const struct sl_capture *capture,
@@ -75,7 +76,7 @@ static int32_t scheduled_id(const struct sl_capture *capture,
 
 	if (fragment->cpu == SL_NO_CPU)
 		return fragment->tid;
-	if (!last)
+	if (!last || !capture->has_switches)
 		return fragment->cpu == cpu ? fragment->tid : SL_NO_THREAD;
 	changes_at(moment, last->time);
 	if (last != sl_vec_last(&system->switches) && last[1].cpu == cpu)

@@ -81,6 +81,7 @@ struct sl_capture {
 	SL_VEC(struct sl_trace_piece) pieces; /* By the time of their fragments. */
 	SL_VEC(struct sl_fragment) fragments;
 	struct sl_trace_clock clock;
+	bool has_switches;	   /* The system knows of every thread's every turn on a CPU. */
 	bool windowed;		   /* Triggers paused and resumed the trace. */
 	const char *foreign_trace; /* The name of a kind of AUX data that is not CoreSight. */
 	uint64_t foreign_bytes;

@@ -12,7 +12,9 @@
 #include "base/parse.h"
 
 #define MAX_SIZE    (4 * SL_MIB)
-#define MAX_ENTRIES 20000
+#define MAX_ENTRIES 100000
+/* Under one heading, keys beyond this many are not looked for. */
+#define MAX_NEIGHBOURS 64
 
 static char *trim(char *text)
 {
@@ -53,6 +55,7 @@ static enum sl_status read_line(struct sl_ini *ini, char *line, struct sl_ini_en
 	if (line[0] == '[') {
 		*strchrnul(line, ']') = '\0';
 		entry->section = trim(line + 1);
+		entry->first = ini->entries.count;
 		return SL_OK;
 	}
 	if (line[0] == ';' || line[0] == '#' || !equals)
@@ -155,12 +158,33 @@ const struct sl_ini_entry *sl_ini_find(const struct sl_ini *ini, const char *sec
 	return NULL;
 }
 
+const struct sl_ini_entry *sl_ini_beside(const struct sl_ini *ini, const struct sl_ini_entry *entry,
+					 const char *key)
+{
+	const struct sl_ini_entry *all = ini->entries.items;
+	size_t end = SL_MIN(ini->entries.count, entry->first + MAX_NEIGHBOURS);
+
+	for (size_t i = entry->first; i < end && all[i].first == entry->first; i++)
+		if (strcasecmp(all[i].key, key) == 0)
+			return &all[i];
+	return NULL;
+}
+
+static const char *text_of(const struct sl_ini_entry *entry, const char *otherwise)
+{
+	return entry && entry->value[0] ? entry->value : otherwise;
+}
+
 const char *sl_ini_text(const struct sl_ini *ini, const char *section, const char *key,
 			const char *otherwise)
 {
-	const struct sl_ini_entry *entry = sl_ini_find(ini, section, key);
+	return text_of(sl_ini_find(ini, section, key), otherwise);
+}
 
-	return entry && entry->value[0] ? entry->value : otherwise;
+const char *sl_ini_text_beside(const struct sl_ini *ini, const struct sl_ini_entry *entry,
+			       const char *key, const char *otherwise)
+{
+	return text_of(sl_ini_beside(ini, entry, key), otherwise);
 }
 
 enum sl_status sl_ini_number(const struct sl_ini *ini, const struct sl_ini_entry *entry,

@@ -11,9 +11,10 @@
 #include "base/vec.h"
 
 struct sl_ini_entry {
-	const char *section; /* Entries under one heading share the pointer. */
+	const char *section;
 	const char *key, *value;
 	unsigned int line;
+	size_t first; /* The index of the first entry under its heading. */
 };
 
 struct sl_ini {
@@ -32,6 +33,11 @@ const struct sl_ini_entry *sl_ini_find(const struct sl_ini *ini, const char *sec
 				       const char *key);
 const char *sl_ini_text(const struct sl_ini *ini, const char *section, const char *key,
 			const char *otherwise);
+/* The same under the heading that @entry is under, even if another heading has the same name. */
+const struct sl_ini_entry *sl_ini_beside(const struct sl_ini *ini, const struct sl_ini_entry *entry,
+					 const char *key);
+const char *sl_ini_text_beside(const struct sl_ini *ini, const struct sl_ini_entry *entry,
+			       const char *key, const char *otherwise);
 /* Leaves *@number alone if @entry is NULL or has no value. */
 enum sl_status sl_ini_number(const struct sl_ini *ini, const struct sl_ini_entry *entry,
 			     uint64_t *number, struct sl_error *err);

@@ -9,29 +9,56 @@
 
 #define LOSS_FLAGS (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)
 
-enum sl_status sl_perf_note_aux(struct sl_perf_reader *reader, struct sl_perf_record *record,
-				struct sl_error *err)
+/* A ring belongs to a CPU, or else to a thread. */
+static uint64_t ring_of(int32_t cpu, int32_t tid)
+{
+	return cpu == SL_NO_CPU ? SL_BIT64(32) | (uint32_t)tid : (uint32_t)cpu;
+}
+
+static struct sl_aux_span take_announcement(const struct sl_perf_reader *reader,
+					    struct sl_perf_record *record)
+{
+	struct sl_aux_span span = { .offset = sl_take64(&record->body) };
+
+	span.size = sl_take64(&record->body);
+	span.flags = sl_take64(&record->body);
+	span.stamp = sl_perf_stamp(reader, record);
+	/* In a snapshot, the offset is that of the end. */
+	if (span.flags & PERF_AUX_FLAG_OVERWRITE) {
+		span.size = SL_MIN(span.size, span.offset);
+		span.offset -= span.size;
+	}
+	return span;
+}
+
+static struct sl_aux_span take_payload(const struct sl_perf_reader *reader,
+				       struct sl_perf_record *record)
 {
 	struct sl_aux_span span = { .data = record->payload.at, .size = record->payload.left };
 
-	if (record->type == PERF_RECORD_AUX) {
-		span = (struct sl_aux_span){ .offset = sl_take64(&record->body) };
-		span.size = sl_take64(&record->body);
-		span.flags = sl_take64(&record->body);
-		span.stamp = sl_perf_stamp(reader, record);
-		return record->body.overrun || sl_vec_push(&reader->announced, span)
-			       ? SL_OK
-			       : sl_fail_memory(err);
-	}
 	sl_take64(&record->body);
 	span.offset = sl_take64(&record->body);
 	sl_take(&record->body, sizeof(uint64_t) + sizeof(uint32_t));
 	span.stamp.tid = sl_take_id(&record->body);
 	span.stamp.cpu = sl_take_id(&record->body);
 	span.stamp.time = reader->capture->timed ? SL_END_OF_TIME : record->ordinal;
-	if (!span.size || span.offset > UINT64_MAX - span.size)
+	span.ring = ring_of(span.stamp.cpu, span.stamp.tid);
+	return span;
+}
+
+enum sl_status sl_perf_note_aux(struct sl_perf_reader *reader, struct sl_perf_record *record,
+				struct sl_error *err)
+{
+	bool announces = record->type == PERF_RECORD_AUX;
+	struct sl_aux_span span =
+		announces ? take_announcement(reader, record) : take_payload(reader, record);
+	sl_aux_spans *list = announces ? &reader->announced : &reader->payloads;
+
+	span.size = SL_MIN(span.size, UINT64_MAX - span.offset);
+	if (record->body.overrun ||
+	    !(span.size || span.flags & (LOSS_FLAGS | PERF_AUX_FLAG_COLLISION)))
 		return SL_OK;
-	return sl_vec_push(&reader->payloads, span) ? SL_OK : sl_fail_memory(err);
+	return sl_vec_push(list, span) ? SL_OK : sl_fail_memory(err);
 }
 
 /* simpleperf packs each payload on its own. Until the spool is mapped, .used holds where it went.
@@ -75,25 +102,41 @@ static enum sl_status unpack_payloads(struct sl_perf_reader *reader, struct sl_e
 	return sl_capture_keep(reader->capture, plain, err);
 }
 
-/* A ring belongs to a CPU, or else to a thread. */
-static uint64_t ring_of(int32_t cpu, int32_t tid)
-{
-	return cpu == SL_NO_CPU ? SL_BIT64(32) | (uint32_t)tid : (uint32_t)cpu;
-}
-
-static uint64_t ring_of_payload(const struct sl_aux_span *payload)
-{
-	return ring_of(payload->stamp.cpu, payload->stamp.tid);
-}
-
-static int compare_payloads(const void *left, const void *right)
+static int compare_places(const void *left, const void *right)
 {
 	const struct sl_aux_span *a = left, *b = right;
 
-	if (ring_of_payload(a) != ring_of_payload(b))
-		return SL_COMPARE(ring_of_payload(a), ring_of_payload(b));
+	if (a->ring != b->ring)
+		return SL_COMPARE(a->ring, b->ring);
 	return a->offset != b->offset ? SL_COMPARE(a->offset, b->offset)
 				      : SL_COMPARE(a->size, b->size);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct sl_aux_span *a = left, *b = right;
+
+	return a->stamp.time != b->stamp.time ? SL_COMPARE(a->stamp.time, b->stamp.time)
+					      : compare_places(a, b);
+}
+
+/*
+ * Puts spans in the order of their rings. Padding, damage or a second snapshot of the same bytes
+ * can make one reach into the next, which then has those bytes; and none is older than the one
+ * before.
+ */
+static void line_up(sl_aux_spans *spans)
+{
+	struct sl_aux_span *all = spans->items;
+
+	sl_vec_sort(spans, compare_places);
+	for (size_t i = 1; i < spans->count; i++) {
+		if (all[i - 1].ring != all[i].ring)
+			continue;
+		all[i - 1].size = SL_MIN(all[i - 1].size, all[i].offset - all[i - 1].offset);
+		all[i].after = all[i - 1].stamp.time == SL_END_OF_TIME ? 0 : all[i - 1].stamp.time;
+		all[i].stamp.time = SL_MAX(all[i].stamp.time, all[i].after);
+	}
 }
 
 struct matcher {
@@ -113,35 +156,22 @@ static struct sl_aux_span *find_payload(const struct sl_perf_reader *reader, uin
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		uint64_t its_ring = ring_of_payload(&all[middle]);
+		uint64_t its_ring = all[middle].ring;
 
 		if (its_ring < ring || (its_ring == ring && all[middle].offset <= offset))
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	if (low && ring_of_payload(&all[low - 1]) == ring &&
-	    offset - all[low - 1].offset < all[low - 1].size)
+	if (low && all[low - 1].ring == ring && offset - all[low - 1].offset < all[low - 1].size)
 		return &all[low - 1];
-	return low < reader->payloads.count && ring_of_payload(&all[low]) == ring ? &all[low]
-										  : NULL;
+	return low < reader->payloads.count && all[low].ring == ring ? &all[low] : NULL;
 }
 
-/* Padding, and snapshots of the same bytes, make a payload reach into the next. */
-static void trim_overlaps(struct sl_perf_reader *reader)
+/* Starts a fragment, with an empty piece for its first bytes. */
+static bool open_fragment(struct matcher *matcher, const struct sl_aux_span *span, bool after_loss)
 {
-	struct sl_aux_span *all = reader->payloads.items;
-
-	for (size_t i = 1; i < reader->payloads.count; i++)
-		if (ring_of_payload(&all[i - 1]) == ring_of_payload(&all[i]))
-			all[i - 1].size =
-				SL_MIN(all[i - 1].size, all[i].offset - all[i - 1].offset);
-}
-
-/* Starts a fragment, and returns the piece that its first bytes belong in; NULL for no memory. */
-static struct sl_trace_piece *open_fragment(struct matcher *matcher, struct sl_perf_stamp stamp,
-					    bool after_loss)
-{
+	const struct sl_perf_stamp stamp = span->stamp;
 	struct sl_capture *capture = matcher->capture;
 	uint32_t known =
 		stamp.cpu >= 0 && stamp.cpu < SL_MAX_CPUS ? matcher->stream_of_cpu[stamp.cpu] : 0;
@@ -152,12 +182,10 @@ static struct sl_trace_piece *open_fragment(struct matcher *matcher, struct sl_p
 		.origin = matcher->raw ? stream : capture->tracers.items[stream].source.sink,
 		.tag = capture->fragments.count,
 	};
-	struct sl_fragment fragment = { 0, stamp.time, matcher->per_thread ? SL_NO_CPU : stamp.cpu,
-					stamp.tid };
+	struct sl_fragment fragment = { span->after, stamp.time,
+					matcher->per_thread ? SL_NO_CPU : stamp.cpu, stamp.tid };
 
-	if (!sl_vec_push(&capture->fragments, fragment) || !sl_vec_push(&capture->pieces, piece))
-		return NULL;
-	return sl_vec_last(&capture->pieces);
+	return sl_vec_push(&capture->fragments, fragment) && sl_vec_push(&capture->pieces, piece);
 }
 
 static bool add_bytes(struct matcher *matcher, struct sl_aux_span *payload, uint64_t start,
@@ -181,43 +209,39 @@ static bool note_hole(struct matcher *matcher, const struct sl_aux_span *aux, ui
 
 	matcher->capture->losses.missing_trace += lost ? size : 0;
 	if (piece->size)
-		return open_fragment(matcher, aux->stamp, lost);
+		return open_fragment(matcher, aux, lost);
 	piece->after_loss |= lost;
 	return true;
 }
 
+/* Where a fragment's bytes go on, after a hole: on a frame's boundary, if it has frames. */
+static uint64_t end_of_hole(const struct matcher *matcher, const struct sl_aux_span *aux,
+			    const struct sl_aux_span *next)
+{
+	uint64_t size = next ? SL_MIN(next->offset - aux->offset, aux->size) : aux->size;
+	uint64_t to_frame = matcher->raw ? 0 : -size % SL_FRAME_SIZE;
+
+	return aux->offset + size + SL_MIN(to_frame, aux->size - size);
+}
+
 static bool match_fragment(struct matcher *matcher, const struct sl_aux_span *aux)
 {
-	bool backwards = aux->flags & PERF_AUX_FLAG_OVERWRITE;
-	uint64_t ring = ring_of(matcher->per_thread ? SL_NO_CPU : aux->stamp.cpu, aux->stamp.tid);
-	uint64_t start = backwards ? aux->offset - SL_MIN(aux->size, aux->offset) : aux->offset;
-	uint64_t end = backwards ? aux->offset : start + SL_MIN(aux->size, UINT64_MAX - start);
-	uint64_t unit = matcher->raw ? 1 : SL_FRAME_SIZE;
+	uint64_t end = aux->offset + aux->size;
+	bool ok = open_fragment(matcher, aux, aux->flags & LOSS_FLAGS);
 
-	if (!open_fragment(matcher, aux->stamp, aux->flags & LOSS_FLAGS))
-		return false;
-	for (uint64_t at = start, next; at < end; at = next) {
-		struct sl_aux_span *payload = find_payload(matcher->reader, ring, at);
-		bool present = payload && payload->offset <= at;
+	for (uint64_t at = aux->offset, next; ok && at < end; at = next) {
+		struct sl_aux_span *payload = find_payload(matcher->reader, aux->ring, at);
 
-		/* No two fragments share bytes, so damage cannot multiply the work. */
-		if (present && at - payload->offset < payload->used) {
-			next = SL_MIN(end, payload->offset + payload->used);
-		} else if (present) {
+		if (payload && payload->offset <= at) {
 			next = SL_MIN(end, payload->offset + payload->size);
-			if (!add_bytes(matcher, payload, at, next))
-				return false;
+			ok = add_bytes(matcher, payload, at, next);
 		} else {
-			next = payload && payload->offset < end
-				       ? start + SL_MIN(end - start,
-							sl_round_up(payload->offset - start, unit))
-				       : end;
-			next = next > at ? next : end;
-			if (!note_hole(matcher, aux, next - at))
-				return false;
+			next = end_of_hole(matcher, aux, payload);
+			ok = note_hole(matcher, aux, next - at);
 		}
 	}
-	return true;
+	/* A TRBE that has filled up drops trace until it is restarted. */
+	return ok && (!(aux->flags & PERF_AUX_FLAG_COLLISION) || open_fragment(matcher, aux, true));
 }
 
 /* Bytes that no AUX record covers are padding, unless their record may have been lost. */
@@ -231,43 +255,36 @@ static bool match_leftovers(struct matcher *matcher)
 		return true;
 	SL_VEC_EACH(payload, &matcher->reader->payloads)
 		if (payload->size - payload->used >= (payload->used ? padding : 1) &&
-		    (!open_fragment(matcher, payload->stamp, false) ||
+		    (!open_fragment(matcher, payload, false) ||
 		     !add_bytes(matcher, payload, payload->offset + payload->used,
 				payload->offset + payload->size)))
 			return false;
 	return true;
 }
 
-static int compare_announcements(const void *left, const void *right)
+/* An AUX record that does not say whose it is can be placed only if there is just one ring. */
+static void find_rings(struct matcher *matcher)
 {
-	const struct sl_aux_span *a = left, *b = right;
+	sl_aux_spans *announced = &matcher->reader->announced,
+		     *payloads = &matcher->reader->payloads;
+	bool one_ring = payloads->count && payloads->items[0].ring == sl_vec_last(payloads)->ring;
+	size_t kept = 0;
 
-	if (a->stamp.time != b->stamp.time)
-		return SL_COMPARE(a->stamp.time, b->stamp.time);
-	if (a->stamp.cpu != b->stamp.cpu)
-		return SL_COMPARE(a->stamp.cpu, b->stamp.cpu);
-	return a->offset != b->offset ? SL_COMPARE(a->offset, b->offset)
-				      : SL_COMPARE(a->size, b->size);
-}
+	matcher->per_thread = payloads->count && payloads->items[0].stamp.cpu == SL_NO_CPU;
+	SL_VEC_EACH(aux, announced) {
+		bool named = matcher->per_thread ? aux->stamp.tid != SL_NO_THREAD
+						 : aux->stamp.cpu != SL_NO_CPU;
 
-/* A fragment cannot be older than the one before it in the same ring. */
-static bool bound_fragments(struct sl_capture *capture)
-{
-	struct sl_map latest = { 0 };
-	bool ok = true;
-
-	SL_VEC_EACH(fragment, &capture->fragments) {
-		struct sl_map_entry *before =
-			sl_map_insert(&latest, ring_of(fragment->cpu, fragment->tid));
-
-		ok = ok && before;
-		if (before && before->value < fragment->time && fragment->time != SL_END_OF_TIME)
-			fragment->after = before->value;
-		if (before)
-			before->value = fragment->time;
+		if (!named && one_ring) {
+			aux->stamp.tid = payloads->items[0].stamp.tid;
+			aux->stamp.cpu = SL_MAX(aux->stamp.cpu, payloads->items[0].stamp.cpu);
+		}
+		aux->ring =
+			ring_of(matcher->per_thread ? SL_NO_CPU : aux->stamp.cpu, aux->stamp.tid);
+		if (named || one_ring || !payloads->count)
+			announced->items[kept++] = *aux;
 	}
-	sl_map_free(&latest);
-	return ok;
+	announced->count = kept;
 }
 
 static bool match_all(struct matcher *matcher)
@@ -276,22 +293,17 @@ static bool match_all(struct matcher *matcher)
 
 	for (size_t i = 0; i < matcher->capture->tracers.count; i++)
 		matcher->stream_of_cpu[matcher->capture->tracers.items[i].cpu] = (uint32_t)i + 1;
-	sl_vec_sort(&reader->payloads, compare_payloads);
-	sl_vec_sort(&reader->announced, compare_announcements);
-	trim_overlaps(reader);
-	matcher->per_thread =
-		reader->payloads.count && reader->payloads.items[0].stamp.cpu == SL_NO_CPU;
+	line_up(&reader->payloads);
+	find_rings(matcher);
+	line_up(&reader->announced);
+	sl_vec_sort(&reader->announced, compare_times);
 	SL_VEC_EACH(aux, &reader->announced) {
 		matcher->raw = (aux->flags & PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK) ==
 			       PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
-		if ((aux->size || aux->flags & LOSS_FLAGS) && !match_fragment(matcher, aux))
-			return false;
-		/* A TRBE that has filled up drops trace until it is restarted. */
-		if (aux->flags & PERF_AUX_FLAG_COLLISION &&
-		    !open_fragment(matcher, aux->stamp, true))
+		if (!match_fragment(matcher, aux))
 			return false;
 	}
-	return match_leftovers(matcher) && bound_fragments(matcher->capture);
+	return match_leftovers(matcher);
 }
 
 enum sl_status sl_perf_settle_aux(struct sl_perf_reader *reader, struct sl_error *err)

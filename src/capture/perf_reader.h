@@ -42,12 +42,15 @@ struct sl_perf_stamp {
 
 /* The payload of an AUXTRACE record, or with no data what an AUX record announces. */
 struct sl_aux_span {
-	uint64_t offset, size;
+	uint64_t ring, offset, size;
 	const uint8_t *data;
 	uint64_t flags;
-	uint64_t used; /* Of a payload: how far AUX records have claimed it. */
+	uint64_t used;	/* Of a payload: how far AUX records have claimed it. */
+	uint64_t after; /* The time of the one before it in the ring. */
 	struct sl_perf_stamp stamp;
 };
+
+typedef SL_VEC(struct sl_aux_span) sl_aux_spans;
 
 struct sl_perf_reader {
 	struct sl_capture *capture;
@@ -74,7 +77,7 @@ struct sl_perf_reader {
 	bool needs_switches;
 	struct sl_map switched_in; /* By process and thread ID. */
 	struct sl_map hw_id_of_cpu;
-	SL_VEC(struct sl_aux_span) payloads, announced;
+	sl_aux_spans payloads, announced;
 };
 
 typedef enum sl_status sl_record_visitor(struct sl_perf_reader *reader,

@@ -161,28 +161,25 @@ static struct sl_change take_fork(struct sl_perf_record *record)
 static enum sl_status note_switch(struct sl_perf_reader *reader, struct sl_perf_record *record,
 				  struct sl_error *err)
 {
-	struct sl_change change = { .kind = SL_CHANGE_SWITCH };
 	struct sl_perf_stamp stamp = sl_perf_stamp(reader, record);
+	struct sl_change change = { .pid = stamp.pid, .tid = stamp.tid };
 	struct sl_map_entry *seen;
 
-	if (record->type == PERF_RECORD_ITRACE_START) {
-		change = take_thread(record, SL_CHANGE_SWITCH);
-	} else {
-		change.pid = stamp.pid;
-		change.tid = stamp.tid;
-	}
-	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT || change.tid == SL_NO_THREAD)
-		return SL_OK;
+	if (record->type == PERF_RECORD_ITRACE_START)
+		change = take_thread(record, SL_CHANGE_SEEN);
+	else
+		reader->capture->has_switches = reader->needs_switches;
+	change.time = stamp.time;
+	change.cpu = stamp.cpu;
+	if (reader->needs_switches)
+		change.kind =
+			record->misc & PERF_RECORD_MISC_SWITCH_OUT ? SL_CHANGE_OUT : SL_CHANGE_IN;
 	seen = sl_map_insert(&reader->switched_in,
 			     (uint64_t)(uint32_t)change.pid << 32 | (uint32_t)change.tid);
 	if (!seen)
 		return sl_fail_memory(err);
 	if (seen->value++ && !reader->needs_switches)
 		return SL_OK;
-	change.time = stamp.time;
-	change.cpu = stamp.cpu;
-	if (!reader->needs_switches)
-		change.kind = SL_CHANGE_SEEN;
 	return sl_system_note(&reader->capture->system, change, err);
 }
 

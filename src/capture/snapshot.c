@@ -30,7 +30,8 @@ struct device {
 };
 
 struct buffer {
-	const char *section, *name;
+	const struct sl_ini_entry *file;
+	const char *name;
 };
 
 struct snapshot {
@@ -134,7 +135,7 @@ static enum sl_status read_dump(struct snapshot *snapshot, const struct sl_ini *
 				const struct sl_ini_entry *file, struct sl_mapping *mapping,
 				struct sl_error *err)
 {
-	const struct sl_ini_entry *address = sl_ini_find(ini, file->section, "address");
+	const struct sl_ini_entry *address = sl_ini_beside(ini, file, "address");
 	uint64_t length = 0, size;
 	char path[PATH_MAX];
 
@@ -143,9 +144,8 @@ static enum sl_status read_dump(struct snapshot *snapshot, const struct sl_ini *
 			       "%s, line %u: [%s] has no address; add address=0x...", ini->path,
 			       file->line, file->section);
 	SL_TRY(sl_ini_number(ini, address, &mapping->start, err));
-	SL_TRY(sl_ini_number(ini, sl_ini_find(ini, file->section, "offset"), &mapping->offset,
-			     err));
-	SL_TRY(sl_ini_number(ini, sl_ini_find(ini, file->section, "length"), &length, err));
+	SL_TRY(sl_ini_number(ini, sl_ini_beside(ini, file, "offset"), &mapping->offset, err));
+	SL_TRY(sl_ini_number(ini, sl_ini_beside(ini, file, "length"), &length, err));
 	SL_TRY(sl_bare_image(snapshot->capture, sl_ini_path(snapshot->folder, file->value, path),
 			     true, &mapping->image, err));
 	size = mapping->image->parts[SL_PART_PROGRAM].size;
@@ -167,8 +167,8 @@ static enum sl_status map_dumps(struct snapshot *snapshot, const struct device *
 		struct sl_mapping mapping = { 0 };
 
 		if (!starts_with(entry->section, "dump") || strcasecmp(entry->key, "file") != 0 ||
-		    (only_its_own && !(memories_of(sl_ini_text(ini, entry->section, "space", "")) &
-				       SL_BIT(memory))))
+		    (only_its_own &&
+		     !(memories_of(sl_ini_text_beside(ini, entry, "space", "")) & SL_BIT(memory))))
 			continue;
 		SL_TRY(read_dump(snapshot, ini, entry, &mapping, err));
 		SL_TRY(sl_bare_map(snapshot->capture, core->index * MEMORIES + memory, mapping,
@@ -202,7 +202,7 @@ static enum sl_status list_buffers(struct snapshot *snapshot, struct sl_error *e
 	const char *listed = sl_ini_text(trace, "trace_buffers", "buffers", NULL);
 
 	SL_VEC_EACH(entry, &trace->entries) {
-		struct buffer buffer = { entry->section, entry->section };
+		struct buffer buffer = { .file = entry };
 
 		if (strcasecmp(entry->key, "file") != 0 ||
 		    (listed && !sl_ini_lists(listed, entry->section)))
@@ -211,7 +211,7 @@ static enum sl_status list_buffers(struct snapshot *snapshot, struct sl_error *e
 			return sl_fail(err, SL_E_LIMIT,
 				       "%s has more than %d buffers, which is the limit",
 				       trace->path, MAX_BUFFERS);
-		buffer.name = sl_ini_text(trace, entry->section, "name", entry->section);
+		buffer.name = sl_ini_text_beside(trace, entry, "name", entry->section);
 		if (!sl_vec_push(&snapshot->buffers, buffer))
 			return sl_fail_memory(err);
 	}
@@ -315,7 +315,8 @@ static enum sl_status add_tracer(struct snapshot *snapshot, const struct device 
 static enum sl_status format_of(const struct snapshot *snapshot, const struct buffer *buffer,
 				enum sl_dump_format *format, struct sl_error *err)
 {
-	const char *name = sl_ini_text(&snapshot->trace, buffer->section, "format", "coresight");
+	const char *name =
+		sl_ini_text_beside(&snapshot->trace, buffer->file, "format", "coresight");
 
 	if (strcasecmp(name, "coresight") == 0)
 		*format = SL_DUMP_FRAMES;
@@ -335,7 +336,7 @@ static enum sl_status add_buffer(struct snapshot *snapshot, uint32_t sink, struc
 {
 	struct sl_capture *capture = snapshot->capture;
 	const struct buffer *buffer = &snapshot->buffers.items[sink];
-	const char *name = sl_ini_text(&snapshot->trace, buffer->section, "file", "");
+	const char *name = buffer->file->value;
 	enum sl_dump_format format;
 	uint32_t stream = 0;
 	struct sl_file file;

@@ -58,16 +58,39 @@ static void print_titles(struct table *table)
 	printf("%s\n", paint(table, "\033[0m"));
 }
 
+/* A name that is too long for its column loses its template arguments, which --json keeps. */
+static void shorten(const char *name, struct sl_buffer *out)
+{
+	bool fits = strlen(name) <= MAX_NAME_WIDTH || strstr(name, "operator<") ||
+		    strstr(name, "operator>") || strstr(name, "->");
+	int depth = 0;
+
+	for (const char *at = name; *at; at++) {
+		depth -= *at == '>' && depth;
+		if (fits || !depth)
+			sl_buffer_add(out, at, 1);
+		if (*at == '<' && at != name && !depth++ && !fits)
+			sl_buffer_printf(out, "...");
+	}
+}
+
+static void print_function(const struct table *table, const struct sl_rank *rank)
+{
+	struct sl_buffer name = { 0 };
+
+	shorten(rank->function->name, &name);
+	cli_put_text(stdout, sl_buffer_text(&name));
+	printf("%*s  %s", table->name_width - (int)SL_MIN(name.size, MAX_NAME_WIDTH), "",
+	       paint(table, "\033[2m"));
+	cli_put_text(stdout, sl_image_name(rank->image));
+	fputs(paint(table, "\033[0m"), stdout);
+	sl_buffer_free(&name);
+}
+
 static void print_name(const struct table *table, const struct sl_rank *rank)
 {
 	if (rank->function) {
-		int spare = table->name_width -
-			    (int)SL_MIN(strlen(rank->function->name), MAX_NAME_WIDTH);
-
-		cli_put_text(stdout, rank->function->name);
-		printf("%*s  %s", spare, "", paint(table, "\033[2m"));
-		cli_put_text(stdout, sl_image_name(rank->image));
-		fputs(paint(table, "\033[0m"), stdout);
+		print_function(table, rank);
 	} else if (table->by == SL_BY_IMAGE) {
 		cli_put_text(stdout, sl_image_name(rank->image));
 		if (rank->image && rank->image->problem && !rank->image->symbols.functions.count &&

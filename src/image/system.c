@@ -210,6 +210,23 @@ static void note_owner_of_code(struct sl_system *system, struct sl_process *proc
 	system->only_process = system->several_processes ? NULL : process;
 }
 
+static bool apply_switch(struct sl_system *system, const struct sl_change *change)
+{
+	struct sl_map_entry *latest = sl_map_insert(&system->turn_of_cpu, (uint32_t)change->cpu);
+	struct sl_switch *turn =
+		latest && latest->value ? &system->switches.items[latest->value - 1] : NULL;
+
+	if (!latest)
+		return false;
+	if (turn)
+		turn->end = SL_MIN(turn->end, change->time);
+	if (change->kind == SL_CHANGE_OUT)
+		return true;
+	latest->value = system->switches.count + 1;
+	return sl_vec_push(&system->switches, (struct sl_switch){ change->cpu, change->tid,
+								  change->time, UINT64_MAX });
+}
+
 static bool apply_to_thread(struct sl_system *system, struct sl_thread *thread,
 			    const struct sl_change *change)
 {
@@ -229,9 +246,9 @@ static bool apply_to_thread(struct sl_system *system, struct sl_thread *thread,
 	case SL_CHANGE_PATCH:
 		note_owner_of_code(system, process);
 		return apply_patch(system, process, change);
-	case SL_CHANGE_SWITCH:
-		return sl_vec_push(&system->switches,
-				   (struct sl_switch){ change->cpu, change->tid, change->time });
+	case SL_CHANGE_IN:
+	case SL_CHANGE_OUT:
+		return apply_switch(system, change);
 	default:
 		return true;
 	}
@@ -290,6 +307,7 @@ void sl_system_free(struct sl_system *system)
 	sl_vec_free(&system->processes);
 	sl_vec_free(&system->changes);
 	sl_vec_free(&system->switches);
+	sl_map_free(&system->turn_of_cpu);
 	sl_map_free(&system->by_tid);
 	sl_map_free(&system->by_pid);
 	sl_layouts_free(&system->layouts);
@@ -297,7 +315,7 @@ void sl_system_free(struct sl_system *system)
 
 const struct sl_switch *sl_system_switch(const struct sl_system *system, int32_t cpu, uint64_t time)
 {
-	const struct sl_switch wanted = { cpu, INT32_MAX, time }, *all = system->switches.items;
+	const struct sl_switch wanted = { cpu, INT32_MAX, time, 0 }, *all = system->switches.items;
 	size_t low = 0, high = system->switches.count;
 
 	while (low < high) {

@@ -36,13 +36,14 @@ struct sl_thread {
 };
 
 enum sl_change_kind {
-	SL_CHANGE_SEEN,	  /* Thread .tid belongs to process .pid. All the others imply this. */
-	SL_CHANGE_FORK,	  /* .parent_tid of .parent_pid made it. */
-	SL_CHANGE_NAME,	  /* .name */
-	SL_CHANGE_EXEC,	  /* .name */
-	SL_CHANGE_MAP,	  /* .mapping */
-	SL_CHANGE_PATCH,  /* .mapping, without its image and offset. The bytes are borrowed. */
-	SL_CHANGE_SWITCH, /* It starts to run on .cpu. */
+	SL_CHANGE_SEEN,	 /* Thread .tid belongs to process .pid. All the others imply this. */
+	SL_CHANGE_FORK,	 /* .parent_tid of .parent_pid made it. */
+	SL_CHANGE_NAME,	 /* .name */
+	SL_CHANGE_EXEC,	 /* .name */
+	SL_CHANGE_MAP,	 /* .mapping */
+	SL_CHANGE_PATCH, /* .mapping, without its image and offset. The bytes are borrowed. */
+	SL_CHANGE_IN,	 /* It starts to run on .cpu. */
+	SL_CHANGE_OUT,	 /* It stops. */
 };
 
 struct sl_change {
@@ -61,9 +62,11 @@ struct sl_change {
 	};
 };
 
+/* A thread's turn on a CPU. */
 struct sl_switch {
 	int32_t cpu, tid;
 	uint64_t time;
+	uint64_t end; /* UINT64_MAX if the capture does not say. */
 };
 
 /* Set .images and leave the rest zero. */
@@ -78,6 +81,7 @@ struct sl_system {
 	SL_VEC(struct sl_change) changes;
 	SL_VEC(struct sl_switch) switches; /* By CPU, then time. */
 	struct sl_map by_tid, by_pid;
+	struct sl_map turn_of_cpu; /* While settling: the latest switch, from 1. */
 	bool several_processes;
 };
 

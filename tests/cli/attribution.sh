@@ -25,13 +25,15 @@ test_with_no_id_in_the_trace_switch_records_name_the_thread() {
 	two_processes 'tracer config=0x800' clock 'switch pid=1 time=100' 'switch pid=2 time=200' \
 		'trace time=300 sync el:0 go:0x1000 ts:150 EEE ts:250 go:0x1000 EEE' | forged
 	assert_threads '1=9 2=15'
-	two_processes 'tracer config=0' 'switch pid=1' 'trace sync el:0 go:0x1000 EEE' \
+	two_processes 'tracer config=0' 'switch pid=1' 'switch out' 'trace sync el:0 go:0x1000 EEE' \
 		'switch pid=2' 'trace sync el:0 go:0x1000 EEE' | forged
 	assert_threads '1=9 2=15'
 }
 
 test_with_no_id_and_no_timestamps_a_shared_cpu_is_not_guessed_at() {
 	two_processes 'tracer config=0' 'switch pid=1' 'switch pid=2' 'trace sync el:0 go:0x1000 EEE' | forge
+	assert_refuses 1 'does not say what was mapped' sightline report
+	two_processes 'tracer config=0' 'switch pid=1' 'trace sync' 'switch pid=2' 'trace sync el:0 go:0x1000 EEE' | forge
 	assert_refuses 1 'does not say what was mapped' sightline report
 	printf '%s\n' 'tracer config=0' "$(map_loop three)" switch 'switch tid=2' 'trace sync el:0 go:0x1000 EEE' | forged
 	assert_threads null=9

@@ -60,6 +60,12 @@ test_a_fragment_may_span_several_auxtrace_records() {
 	assert_nothing_lost
 }
 
+test_fragments_keep_the_order_of_their_ring_when_clocks_disagree() {
+	printf '%s\n' tracer "$(map_loop three)" 'trace time=90 sync el:0 go:0x1000 E' \
+		'trace time=80 sync el:0 go:0x100c E' | forge per-thread
+	assert_equal "$(sightline dump --strict --ranges | grep -v '^#' | xargs)" '10 1000 100c 3 10 100c 1020 5'
+}
+
 test_optional_features_may_all_be_absent() {
 	mixed_script | forged featureless
 	assert_mixed

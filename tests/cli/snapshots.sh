@@ -77,6 +77,7 @@ test_a_snapshot_is_read_as_people_edit_it() {
 	edited each_ini 's/^file=/file=C:\\Users\\me\\snapshot\\/'
 	edited each_ini 's/^(TRC[A-Z0-9]*)=/\1(id:0x4, size:32)=/'
 	edited each_ini '/^(version|metadata|class|length|format|buffers|TRCIDR8|TRCDEVARCH|tracer_0|cpu_3)=/d'
+	edited sed -i '1i [dump0]\nfile=0-prog\naddress=0x9000' core_0.ini
 	edited bash -c 'mkdir "My Dumps" && mv 0-prog "My Dumps" && sed -i "s/=0-prog/=.\\\\my dumps\\\\0-PROG/" core_0.ini'
 	edited bash -c 'iconv -t UTF-16 trace.ini >wide && mv wide trace.ini && mv snapshot.ini Snapshot.INI'
 	assert_reads snap/snapshot.ini

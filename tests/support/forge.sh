@@ -9,7 +9,7 @@
 #	hw-id id= sink=				mmap PATH at= [size= offset= kernel]
 #	clock [shift= mult= zero=]		poke HEX at= [kernel]
 #	build-id PATH HEX			sample ADDRESS... [kernel user event= period=]
-#	foreign AUX_KIND			switch | lost COUNT
+#	foreign AUX_KIND			switch [out] | lost COUNT
 #	trace PACKET... [id= | raw] [flags= chunk=BYTES dropped=BYTES unannounced]
 #
 # Packets: sync, atoms such as EEN, go:ADDRESS, el:LEVEL, tid:N, vmid:N, ts:N and x:HEX.

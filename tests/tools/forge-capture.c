@@ -233,8 +233,8 @@ static void add_poke(char **line)
 
 static void add_switch(char **line)
 {
-	(void)line;
-	kernel_record(PERF_RECORD_SWITCH, 0, &(struct sl_buffer){ 0 });
+	kernel_record(PERF_RECORD_SWITCH, find(line, "out") ? PERF_RECORD_MISC_SWITCH_OUT : 0,
+		      &(struct sl_buffer){ 0 });
 }
 
 static void add_lost(char **line)
