@@ -268,6 +268,7 @@ enum sl_status sl_attribution_start(struct sl_attribution *attribution, struct s
 	*attribution = (struct sl_attribution){ .capture = capture,
 						.input = input,
 						.selects_all = sl_selects_all(&input->selection) };
+	SL_TRY(sl_selection_check(&input->selection, capture, err));
 	SL_VEC_EACH(tracer, &capture->tracers)
 		if (!sl_vec_push(&attribution->sources, tracer->source))
 			return sl_fail_memory(err);

@@ -6,6 +6,14 @@ bool sl_selects_all(const struct sl_selection *selection)
 	       !selection->until && sl_cpuset_next(&selection->cpus, -1) < 0;
 }
 
+enum sl_status sl_selection_check(const struct sl_selection *selection,
+				  const struct sl_capture *capture, struct sl_error *err)
+{
+	if (capture->timed || (!selection->from && !selection->until))
+		return SL_OK;
+	return sl_fail(err, SL_E_INVALID, "%s records no times; leave out --time", capture->path);
+}
+
 static bool selects_thread(const struct sl_selection *selection, const struct sl_thread *thread)
 {
 	SL_VEC_EACH(pid, &selection->pids)

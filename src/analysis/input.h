@@ -28,6 +28,9 @@ struct sl_input {
 };
 
 bool sl_selects_all(const struct sl_selection *selection);
+/* Fails if @selection asks for times that @capture does not have. */
+enum sl_status sl_selection_check(const struct sl_selection *selection,
+				  const struct sl_capture *capture, struct sl_error *err);
 /* @thread may be NULL, if it is not known. */
 bool sl_selects(const struct sl_selection *selection, const struct sl_thread *thread, int32_t cpu,
 		uint64_t time);

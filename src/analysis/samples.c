@@ -102,9 +102,11 @@ enum sl_status sl_place_samples(struct sl_capture *capture, const struct sl_inpu
 				struct sl_functions *functions, sl_placed_visitor *visit,
 				void *user, struct sl_error *err)
 {
-	struct placer *placer = calloc(1, sizeof(*placer));
+	struct placer *placer;
 	enum sl_status status;
 
+	SL_TRY(sl_selection_check(&input->selection, capture, err));
+	placer = calloc(1, sizeof(*placer));
 	if (!placer)
 		return sl_fail_memory(err);
 	placer->capture = capture;

@@ -6,6 +6,7 @@
 #define TYPES_ALLOWED 128U
 /* After damage, this many records in a row must make sense. */
 #define RECORDS_TO_TRUST 4
+#define PREFETCH_DISTANCE 2048U
 
 enum shape {
 	WHOLE,
@@ -100,6 +101,8 @@ static enum sl_status walk_run(struct walk *walk, struct sl_perf_run run, struct
 		enum shape shape = take_record(walk->reader, &rest, record);
 		bool is_end = shape == CUT && run.may_end_early;
 
+		/* Each header says where the next is, which the processor cannot guess. */
+		__builtin_prefetch(rest.at + SL_MIN(rest.left, PREFETCH_DISTANCE));
 		record->offset = run.offset + run.bytes.size - start.left;
 		record->ordinal++;
 		walk->losses->cut |= is_end;

@@ -26,7 +26,7 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
-/* The name goes on with a symbol, and the offset field holds that symbol's address. */
+/* The name goes on with a symbol, whose address is in the offset field, or else is the start. */
 static struct sl_image_identity kernel_identity(const struct sl_perf_reader *reader,
 						const char *path, struct sl_mapping *mapping)
 {
@@ -34,8 +34,8 @@ static struct sl_image_identity kernel_identity(const struct sl_perf_reader *rea
 	const char *anchor = strchr(path, ']') + 1;
 
 	is.build_id = sl_perf_build_id(reader, KERNEL_NAME);
-	is.anchor = *anchor && mapping->offset ? anchor : NULL;
-	is.base = is.anchor ? mapping->offset : mapping->start;
+	is.anchor = *anchor ? anchor : NULL;
+	is.base = is.anchor && mapping->offset ? mapping->offset : mapping->start;
 	mapping->start = SL_MAX(mapping->start, is.base);
 	mapping->offset = mapping->start - is.base;
 	return is;

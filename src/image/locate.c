@@ -10,6 +10,7 @@
 #include "image/host.h"
 
 #define MAX_SYSROOT_FILES 10000
+#define MAX_PATH_DEPTH 64
 
 /* A search stops at the first file that fits, so its steps can simply follow each other. */
 struct search {
@@ -170,7 +171,8 @@ static void try_sysroot_by_id(struct search *search)
 
 	if (is_over(search) || !images->sysroot || !search->wanted->size)
 		return;
-	if (!images->sysroot_listed && !list_sysroot(images))
+	try_path(search, "%s/%s", images->sysroot, sl_build_id_hex(search->wanted).text);
+	if (!is_over(search) && !images->sysroot_listed && !list_sysroot(images))
 		search->out_of_memory = true;
 	SL_VEC_EACH(known, &images->in_sysroot)
 		if (sl_build_id_equal(&known->build_id, search->wanted) &&
@@ -221,23 +223,19 @@ static void try_server(struct search *search)
 	free(path);
 }
 
-static void try_named_places(struct search *search)
+/* The recorded path may begin with another sysroot, so ever shorter tails of it are tried. */
+static void try_sysroot(struct search *search, const char *sysroot)
 {
-	const struct sl_image *image = search->image;
-	const char *sysroot = image->set->sysroot, *path = image->is.path;
-	bool kernel = image->is.kind == SL_IMAGE_KERNEL;
+	const char *path = search->image->is.path;
 
-	if (sysroot)
-		try_path(search, "%s%s%s", sysroot, path[0] == '/' ? "" : "/", path);
+	try_path(search, "%s%s%s", sysroot, path[0] == '/' ? "" : "/", path);
 	try_sysroot_by_id(search);
-	if (sysroot && search->wanted->size)
-		try_path(search, "%s/%s", sysroot, sl_build_id_hex(search->wanted).text);
-	if (sysroot)
-		try_path(search, "%s/%s", sysroot, kernel ? "vmlinux" : image->name);
-	if (sysroot && kernel)
+	for (int i = 0; i < MAX_PATH_DEPTH && *path && (path = strchr(path + 1, '/')); i++)
+		try_path(search, "%s%s", sysroot, path);
+	if (search->image->is.kind == SL_IMAGE_KERNEL) {
+		try_path(search, "%s/vmlinux", sysroot);
 		try_path(search, "%s/boot/vmlinux", sysroot);
-	if (path[0] != '[')
-		try_path(search, "%s", path);
+	}
 }
 
 /* Closes the search, and passes on what it found. */
@@ -258,7 +256,10 @@ enum sl_status sl_locate_program(struct sl_image *image, struct sl_error *err)
 	bool vdso = strcmp(image->is.path, "[vdso]") == 0;
 
 	try_bytes(&search, image->is.path, image->parts[SL_PART_PROGRAM]);
-	try_named_places(&search);
+	if (image->set->sysroot)
+		try_sysroot(&search, image->set->sysroot);
+	if (image->is.path[0] != '[')
+		try_path(&search, "%s", image->is.path);
 	try_caches(&search, vdso ? "/vdso" : "/elf");
 	try_caches(&search, "");
 	if (vdso && sl_host_has_vdso(search.wanted))

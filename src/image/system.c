@@ -213,18 +213,19 @@ static void note_owner_of_code(struct sl_system *system, struct sl_process *proc
 static bool apply_switch(struct sl_system *system, const struct sl_change *change)
 {
 	struct sl_map_entry *latest = sl_map_insert(&system->turn_of_cpu, (uint32_t)change->cpu);
-	struct sl_switch *turn =
-		latest && latest->value ? &system->switches.items[latest->value - 1] : NULL;
+	struct sl_switch turn = { change->cpu, change->tid, change->time, UINT64_MAX };
 
 	if (!latest)
 		return false;
-	if (turn)
-		turn->end = SL_MIN(turn->end, change->time);
+	if (latest->value - 1 < system->switches.count) {
+		struct sl_switch *before = &system->switches.items[latest->value - 1];
+
+		before->end = SL_MIN(before->end, change->time);
+	}
 	if (change->kind == SL_CHANGE_OUT)
 		return true;
 	latest->value = system->switches.count + 1;
-	return sl_vec_push(&system->switches, (struct sl_switch){ change->cpu, change->tid,
-								  change->time, UINT64_MAX });
+	return sl_vec_push(&system->switches, turn);
 }
 
 static bool apply_to_thread(struct sl_system *system, struct sl_thread *thread,

@@ -167,6 +167,8 @@ test_selecting_by_process_thread_cpu_and_time() {
 	assert_equal "$(sightline dump --ranges --pid 2 | grep -v '^#')" '10 1000 1014 5'
 	assert_refuses 1 'nothing in perf.data fits' sightline report --pid 99
 	assert_refuses 2 'ends before it begins' sightline report --time 2s,1s
+	echo 'sample 0x1000' | forge timeless
+	assert_refuses 2 'records no times' sightline report --time 1s,
 }
 
 test_each_way_of_yielding_nothing_has_its_own_reason_and_leaves_no_file() {

@@ -25,7 +25,7 @@ id_path() {
 test_a_sysroot_is_tried_by_path_then_build_id_then_name() {
 	local path
 	forge_absent
-	for path in opt/app/prog renamed "$(build_id_of "$GUESTS/loops")" prog ".build-id/$(id_path "$GUESTS/loops")/elf"; do
+	for path in opt/app/prog app/prog renamed "$(build_id_of "$GUESTS/loops")" prog ".build-id/$(id_path "$GUESTS/loops")/elf"; do
 		place "$GUESTS/loops" "root/$path"
 		assert_found --sysroot root
 		assert_found --symfs root/
