@@ -5,7 +5,7 @@
 /* Well beyond the types that exist, so that records yet to be invented are merely skipped. */
 #define TYPES_ALLOWED 128U
 /* After damage, this many records in a row must make sense. */
-#define RECORDS_TO_TRUST 4
+#define RECORDS_TO_TRUST  4
 #define PREFETCH_DISTANCE 2048U
 
 enum shape {

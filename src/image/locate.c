@@ -10,7 +10,7 @@
 #include "image/host.h"
 
 #define MAX_SYSROOT_FILES 10000
-#define MAX_PATH_DEPTH 64
+#define MAX_PATH_DEPTH	  64
 
 /* A search stops at the first file that fits, so its steps can simply follow each other. */
 struct search {
