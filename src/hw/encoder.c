@@ -3,111 +3,156 @@
 #include "base/bytes.h"
 
 #define PATTERN_ATOMS	5U /* The longest packet that is not a run of E atoms. */
+#define HELD_ATOMS	(SL_ETM4_ATOM_6_MOST + 1) /* Enough to fill any packet. */
 #define MAX_CYCLE_COUNT SL_BITS(19, 0)
 
 /* Atoms */
 
-struct atom_packet {
-	unsigned int header, count;
-};
+/* A table's entry: up to three headers, how many those are, and how many atoms they cover. */
+#define ENTRY_PACKETS SL_BITS(25, 24)
+#define ENTRY_ATOMS   SL_BITS(31, 26)
 
-static inline unsigned int table_index(uint64_t atoms, unsigned int count)
+static inline uint64_t low_bits(uint64_t bits, unsigned int count)
 {
-	unsigned int top = SL_BIT(count);
-
-	return top | ((unsigned int)atoms & (top - 1));
+	return bits & (SL_BIT64(count) - 1);
 }
 
-/* The packet that covers the most of @count atoms. No branch here depends on the trace. */
-static inline struct atom_packet first_packet(const struct sl_encoder *encoder, uint64_t atoms,
-					      unsigned int count)
+static inline void add_atoms(struct sl_atoms *atoms, uint64_t bits, unsigned int count)
 {
-	const uint8_t *pattern =
-		encoder->first_packet[table_index(atoms, SL_MIN(count, PATTERN_ATOMS))];
-	unsigned int most = SL_MIN(count - 1, SL_ETM4_ATOM_6_MOST);
-	unsigned int run = (unsigned int)__builtin_ctzll(~atoms | SL_BIT64(most));
-	unsigned int last = (unsigned int)(atoms >> run) & 1;
-	unsigned int header = SL_ETM4_ATOM_6_N - last * (SL_ETM4_ATOM_6_N - SL_ETM4_ATOM_6) + run -
-			      SL_ETM4_ATOM_6_FEWEST;
-	unsigned int is_run = -(unsigned int)(run >= SL_ETM4_ATOM_6_FEWEST);
-
-	return (struct atom_packet){ (header & is_run) | (pattern[0] & ~is_run),
-				     ((run + 1) & is_run) | (pattern[1] & ~is_run) };
+	atoms->bits |= low_bits(bits, count) << atoms->count;
+	atoms->count += count;
 }
 
-static void learn_patterns(struct sl_encoder *encoder, unsigned int header)
+static inline struct sl_atoms without(struct sl_atoms atoms, uint32_t entry)
 {
-	struct sl_etm4_atoms packet = sl_etm4_atoms(header);
+	unsigned int count = SL_GET(ENTRY_ATOMS, entry);
 
-	for (unsigned int count = packet.count; count <= PATTERN_ATOMS; count++)
-		for (unsigned int rest = 0; rest < SL_BIT(count - packet.count); rest++) {
-			uint8_t *best = encoder->first_packet[table_index(
-				packet.bits | rest << packet.count, count)];
+	return (struct sl_atoms){ atoms.bits >> count, atoms.count - count };
+}
 
-			if (packet.count > best[1]) {
-				best[0] = (uint8_t)header;
-				best[1] = (uint8_t)packet.count;
-			}
-		}
+static inline unsigned int tail_index(struct sl_atoms atoms)
+{
+	return SL_BIT(atoms.count) | (unsigned int)atoms.bits;
+}
+
+static inline uint32_t one_packet(unsigned int header, unsigned int atoms)
+{
+	return header | SL_FIELD(ENTRY_PACKETS, 1) | SL_FIELD(ENTRY_ATOMS, atoms);
+}
+
+static uint32_t joined(uint32_t first, uint32_t rest)
+{
+	const uint32_t counts = ENTRY_PACKETS | ENTRY_ATOMS;
+
+	return first + (rest & counts) + ((rest & ~counts) << 8 * SL_GET(ENTRY_PACKETS, first));
+}
+
+/* Format 6, or 0 if the atoms do not begin with enough E atoms for it. */
+static inline uint32_t run_packet(struct sl_atoms atoms)
+{
+	unsigned int most = SL_MIN(atoms.count - 1, SL_ETM4_ATOM_6_MOST);
+	unsigned int run = (unsigned int)__builtin_ctzll(~atoms.bits | SL_BIT64(most));
+	unsigned int format = atoms.bits >> run & 1 ? SL_ETM4_ATOM_6 : SL_ETM4_ATOM_6_N;
+
+	if (run < SL_ETM4_ATOM_6_FEWEST)
+		return 0;
+	return one_packet(format + run - SL_ETM4_ATOM_6_FEWEST, run + 1);
+}
+
+/* The one packet that says exactly each sequence of a few atoms, by tail_index(); else 0. */
+typedef uint32_t patterns[2 << PATTERN_ATOMS];
+
+/* The packet that covers the most. There is one for any 1, 2 or 3 atoms. */
+static uint32_t first_packet(const patterns exact, struct sl_atoms atoms)
+{
+	uint32_t entry = run_packet(atoms);
+
+	for (unsigned int count = SL_MIN(atoms.count, PATTERN_ATOMS); !entry; count--)
+		entry = exact[tail_index((struct sl_atoms){ low_bits(atoms.bits, count), count })];
+	return entry;
+}
+
+/* The packets that a window begins with, whatever comes after it. None, if it is all E. */
+static uint32_t certain_packets(const patterns exact, struct sl_atoms window)
+{
+	uint32_t entry = 0;
+
+	for (struct sl_atoms rest = window;
+	     rest.count >= PATTERN_ATOMS && rest.bits != low_bits(UINT64_MAX, rest.count);
+	     rest = without(window, entry))
+		entry = joined(entry, first_packet(exact, rest));
+	return entry;
 }
 
 void sl_encoder_init(struct sl_encoder *encoder)
 {
-	for (unsigned int header = SL_ETM4_ATOM_6; header <= UINT8_MAX; header++)
-		learn_patterns(encoder, header);
-	for (unsigned int count = 1; count <= SL_ENCODER_TAIL_ATOMS; count++)
-		for (unsigned int atoms = 0; atoms < SL_BIT(count); atoms++) {
-			struct atom_packet first = first_packet(encoder, atoms, count);
-			uint32_t rest = encoder->all_packets[table_index(atoms >> first.count,
-									 count - first.count)];
+	patterns exact = { 0 };
 
-			encoder->all_packets[table_index(atoms, count)] =
-				((rest >> 24) + 1) << 24 | (rest & 0xffff) << 8 | first.header;
+	for (unsigned int header = SL_ETM4_ATOM_6; header <= UINT8_MAX; header++) {
+		struct sl_etm4_atoms said = sl_etm4_atoms(header);
+
+		if (said.count <= PATTERN_ATOMS)
+			exact[SL_BIT(said.count) | said.bits] = one_packet(header, said.count);
+	}
+	for (unsigned int count = 1; count < SL_ENCODER_WINDOW; count++)
+		for (struct sl_atoms tail = { 0, count }; tail.bits < SL_BIT(count); tail.bits++) {
+			uint32_t first = first_packet(exact, tail);
+
+			encoder->tails[tail_index(tail)] =
+				joined(first, encoder->tails[tail_index(without(tail, first))]);
 		}
+	for (unsigned int bits = 0; bits < SL_COUNT(encoder->windows); bits++)
+		encoder->windows[bits] =
+			certain_packets(exact, (struct sl_atoms){ bits, SL_ENCODER_WINDOW });
 }
 
 /* Writes past the end that it returns, as put_address() does. */
-static inline uint8_t *put_last_atoms(const struct sl_encoder *encoder, uint8_t *out,
-				      uint64_t atoms, unsigned int count)
+static inline uint8_t *put_entry(uint8_t *out, uint32_t entry)
 {
-	uint32_t packets = encoder->all_packets[table_index(atoms, count)];
-
-	sl_store32(out, packets);
-	return out + (packets >> 24);
+	sl_store32(out, entry);
+	return out + SL_GET(ENTRY_PACKETS, entry);
 }
 
-static void put_held_packet(struct sl_encoder *encoder)
+/* Writes packets until fewer than @limit atoms, which is at least a window, are left. */
+static inline uint8_t *put_atoms(const struct sl_encoder *encoder, uint8_t *out,
+				 struct sl_atoms *atoms, unsigned int limit)
 {
-	struct atom_packet packet = first_packet(encoder, encoder->atoms, encoder->atom_count);
+	while (atoms->count >= limit) {
+		uint32_t entry = encoder->windows[low_bits(atoms->bits, SL_ENCODER_WINDOW)];
 
-	encoder->bytes[encoder->size++] = (uint8_t)packet.header;
-	encoder->atoms >>= packet.count;
-	encoder->atom_count -= packet.count;
+		if (!entry)
+			entry = run_packet(*atoms);
+		out = put_entry(out, entry);
+		*atoms = without(*atoms, entry);
+	}
+	return out;
 }
 
-void sl_encode_atom(struct sl_encoder *encoder, bool taken)
+static inline uint8_t *put_all_atoms(const struct sl_encoder *encoder, uint8_t *out,
+				     struct sl_atoms *atoms)
 {
-	encoder->atoms |= (uint64_t)taken << encoder->atom_count++;
-	if (encoder->atom_count > SL_ENCODER_HELD_ATOMS)
-		put_held_packet(encoder);
+	out = put_atoms(encoder, out, atoms, SL_ENCODER_WINDOW);
+	out = put_entry(out, encoder->tails[tail_index(*atoms)]);
+	*atoms = (struct sl_atoms){ 0 };
+	return out;
 }
 
 /* Where the next packet goes, once the held atoms are out. */
 static uint8_t *begin(struct sl_encoder *encoder)
 {
-	uint8_t *out;
-
-	while (encoder->atom_count > SL_ENCODER_TAIL_ATOMS)
-		put_held_packet(encoder);
-	out = put_last_atoms(encoder, encoder->bytes + encoder->size, encoder->atoms,
-			     encoder->atom_count);
-	encoder->atoms = encoder->atom_count = 0;
-	return out;
+	return put_all_atoms(encoder, encoder->bytes + encoder->size, &encoder->held);
 }
 
 static void end(struct sl_encoder *encoder, const uint8_t *out)
 {
 	encoder->size = (size_t)(out - encoder->bytes);
+}
+
+void sl_encode_atom(struct sl_encoder *encoder, bool taken)
+{
+	add_atoms(&encoder->held, taken, 1);
+	end(encoder,
+	    put_atoms(encoder, encoder->bytes + encoder->size, &encoder->held, HELD_ATOMS));
 }
 
 void sl_encode_flush(struct sl_encoder *encoder)
@@ -129,34 +174,44 @@ static inline void remember(uint64_t *history, uint64_t address)
 	history[0] = address;
 }
 
+struct address_packet {
+	uint64_t payload;
+	uint8_t header, size;
+};
+
 /* Which form an address takes is as good as random, so it is looked up and not branched on. */
-static inline uint8_t *put_address(uint8_t *out, uint64_t *history, uint64_t address)
+static inline struct address_packet compress(uint64_t *history, uint64_t address)
 {
+	/* By the newest entry of the history that matches, else by how far up it has changed. */
 	static const struct address_form {
 		uint8_t header, size;
-		uint16_t more, bit_16; /* What a two-byte short address has beyond a long one. */
+		uint32_t short_bits; /* What a two-byte short address has beyond a long one. */
 	} forms[] = {
-		{ SL_ETM4_ADDRESS_SHORT_IS0, 2, 0, 0 },
-		{ SL_ETM4_ADDRESS_SHORT_IS0, 3, SL_ETM4_VAR_MORE, 0x8000 },
-		{ SL_ETM4_ADDRESS_32_IS0, 5, 0, 0 },
-		{ SL_ETM4_ADDRESS_64_IS0, 9, 0, 0 },
-		{ SL_ETM4_ADDRESS_MATCH, 1, 0, 0 },
-		{ SL_ETM4_ADDRESS_MATCH + 1, 1, 0, 0 },
-		{ SL_ETM4_ADDRESS_MATCH + 2, 1, 0, 0 },
+		{ SL_ETM4_ADDRESS_MATCH, 1, 0 },
+		{ SL_ETM4_ADDRESS_MATCH + 1, 1, 0 },
+		{ SL_ETM4_ADDRESS_MATCH + 2, 1, 0 },
+		{ SL_ETM4_ADDRESS_64_IS0, 9, 0 },
+		{ SL_ETM4_ADDRESS_32_IS0, 5, 0 },
+		{ SL_ETM4_ADDRESS_SHORT_IS0, 3, SL_BIT(15) | SL_ETM4_VAR_MORE },
+		{ SL_ETM4_ADDRESS_SHORT_IS0, 2, 0 },
 	};
-	/* By the history entries that match, then by how far up the address has changed. */
-	static const uint8_t choice[8][4] = { { 0, 1, 2, 3 }, { 4, 4, 4, 4 }, { 5, 5, 5, 5 },
-					      { 4, 4, 4, 4 }, { 6, 6, 6, 6 }, { 4, 4, 4, 4 },
-					      { 5, 5, 5, 5 }, { 4, 4, 4, 4 } };
 	uint64_t change = address ^ history[0];
-	int matches = (change == 0) | (address == history[1]) << 1 | (address == history[2]) << 2;
-	int reach = (change >= SL_BIT64(9)) + (change >= SL_BIT64(17)) + (change >= SL_BIT64(32));
-	const struct address_form *form = &forms[choice[matches][reach]];
+	int near = (change < SL_BIT64(32)) + (change < SL_BIT64(17)) + (change < SL_BIT64(9));
+	int fitting = (change == 0) + 2 * (address == history[1]) + 4 * (address == history[2]) +
+		      (8 << near);
+	const struct address_form *form = &forms[__builtin_ctz((unsigned int)fitting)];
 
-	out[0] = form->header;
-	sl_store64(out + 1, long_payload(address) | form->more | (address >> 1 & form->bit_16));
 	remember(history, address);
-	return out + form->size;
+	return (struct address_packet){ long_payload(address) | ((address >> 1 | SL_ETM4_VAR_MORE) &
+								 form->short_bits),
+					form->header, form->size };
+}
+
+static inline uint8_t *put_address(uint8_t *out, struct address_packet packet)
+{
+	out[0] = packet.header;
+	sl_store64(out + 1, packet.payload);
+	return out + packet.size;
 }
 
 /* A branch to a register can go between instructions. The packets have no room to say so. */
@@ -167,118 +222,92 @@ static uint64_t aligned(uint64_t address)
 
 void sl_encode_address(struct sl_encoder *encoder, uint64_t address)
 {
-	end(encoder, put_address(begin(encoder), encoder->history, aligned(address)));
+	end(encoder, put_address(begin(encoder), compress(encoder->history, aligned(address))));
 }
 
 /*
- * The hot path. A branch on the kind of each block would be mispredicted as often as the guest's
- * own, so one pass with no branches lists the atoms and the targets, and a second writes them.
+ * The hot path. A branch on each block's outcome would be mispredicted as often as the guest's own,
+ * and a store to a computed place holds up the loads behind it. So a loop with neither sums up a
+ * group of blocks in two words, and only the blocks with no direct branch get a second look.
  */
 
-#define BATCH_ATOMS (SL_ENCODER_HELD_ATOMS + SL_ENCODER_BATCH)
+#define GROUP 32U /* With the held atoms, it must fit in a word. */
 
-struct batch {
-	uint8_t atoms[BATCH_ATOMS / 8 + 16]; /* One bit each. */
-	unsigned int atom_count, target_count;
-	uint64_t targets[SL_ENCODER_BATCH];
-	uint32_t atoms_before[SL_ENCODER_BATCH]; /* Each target. */
+/* Bit n is for block n. */
+struct survey {
+	uint64_t not_taken, direct;
+	uint64_t cycles;
 };
 
-/* Adds @count atoms, given as a byte each, to those that were held. */
-static void pack_atoms(struct batch *batch, const uint8_t *not_taken, unsigned int count,
-		       const struct sl_encoder *encoder)
+static inline struct survey survey_group(const struct sl_block *blocks, const uint32_t *path,
+					 size_t count)
 {
-	uint64_t carried = encoder->atoms;
-	uint8_t *out = batch->atoms;
+	uint64_t next = blocks[path[count]].address;
+	struct survey survey = { 0 };
 
-	for (unsigned int i = 0; i < count; i += 8) {
-		uint64_t eight = ~(sl_load64(not_taken + i) * UINT64_C(0x0102040810204080)) >> 56;
+#pragma GCC unroll 4
+	while (count--) {
+		const struct sl_block *block = &blocks[path[count]];
+		uint64_t falls_through = next == sl_block_end(block), class = block->class;
 
-		carried |= eight << encoder->atom_count;
-		*out++ = (uint8_t)carried;
-		carried >>= 8;
+		survey.not_taken =
+			2 * survey.not_taken + (falls_through & class / SL_A64_CONDITIONAL);
+		survey.direct = 2 * survey.direct + (class & SL_A64_DIRECT);
+		survey.cycles += block->cycles;
+		next = block->address;
 	}
-	sl_store64(out, carried);
-	sl_store64(out + 8, 0);
-	batch->atom_count = encoder->atom_count + count;
+	return survey;
 }
 
-static uint64_t list_branches(const struct sl_encoder *encoder, const struct sl_block *blocks,
-			      const uint32_t *path, size_t count, struct batch *batch)
+/* The encoder's state, in locals: a store of a byte could change anything in memory. */
+struct pen {
+	uint8_t *out;
+	struct sl_atoms atoms;
+	uint64_t history[SL_ETM4_HISTORY];
+};
+
+static inline uint64_t put_group(const struct sl_encoder *encoder, struct pen *pen,
+				 const struct sl_block *blocks, const uint32_t *path,
+				 unsigned int count)
 {
-	uint8_t not_taken[SL_ENCODER_BATCH + 8];
-	const struct sl_block *block = &blocks[path[0]];
-	size_t atoms = 0, targets = 0;
-	uint64_t cycles = 0;
+	const struct survey survey = survey_group(blocks, path, count);
+	unsigned int done = 0;
 
-	for (size_t i = 1; i <= count; i++) {
-		const struct sl_block *next = &blocks[path[i]];
-		unsigned int class = block->class;
+	for (uint64_t others = low_bits(~survey.direct, count); others; others &= others - 1) {
+		unsigned int index = (unsigned int)__builtin_ctzll(others);
+		unsigned int class = blocks[path[index]].class;
 
-		not_taken[atoms] = (uint8_t)((next->address == sl_block_end(block)) &
-					     SL_GET(SL_A64_CONDITIONAL, class));
-		atoms += (class & SL_A64_WAYPOINT) != 0;
-		batch->targets[targets] = next->address;
-		batch->atoms_before[targets] = (uint32_t)atoms;
-		targets += SL_GET(SL_A64_INDIRECT, class);
-		cycles += block->cycles;
-		block = next;
+		add_atoms(&pen->atoms, ~survey.not_taken >> done,
+			  index - done + ((class & SL_A64_WAYPOINT) != 0));
+		done = index + 1;
+		if (class & SL_A64_INDIRECT) {
+			struct address_packet target =
+				compress(pen->history, blocks[path[done]].address);
+
+			pen->out =
+				put_address(put_all_atoms(encoder, pen->out, &pen->atoms), target);
+		}
 	}
-	sl_store64(not_taken + atoms, 0);
-	pack_atoms(batch, not_taken, (unsigned int)atoms, encoder);
-	batch->target_count = (unsigned int)targets;
-	return cycles;
-}
-
-static inline uint64_t atoms_at(const struct batch *batch, unsigned int index)
-{
-	return sl_load64(batch->atoms + index / 8) >> index % 8;
-}
-
-/* Writes packets from atom *@index on, until no more than @leave are left before @limit. */
-static inline uint8_t *put_atoms(const struct sl_encoder *encoder, uint8_t *out,
-				 const struct batch *batch, unsigned int *index, unsigned int limit,
-				 unsigned int leave)
-{
-	while (limit - *index > leave) {
-		struct atom_packet packet =
-			first_packet(encoder, atoms_at(batch, *index), limit - *index);
-
-		*out++ = (uint8_t)packet.header;
-		*index += packet.count;
-	}
-	return out;
-}
-
-static void put_branches(struct sl_encoder *encoder, const struct batch *batch)
-{
-	uint64_t history[] = { encoder->history[0], encoder->history[1], encoder->history[2] };
-	uint8_t *out = encoder->bytes + encoder->size;
-	unsigned int index = 0, held = encoder->atom_count;
-
-	for (unsigned int i = 0; i < batch->target_count; i++) {
-		unsigned int limit = held + batch->atoms_before[i];
-
-		out = put_atoms(encoder, out, batch, &index, limit, SL_ENCODER_TAIL_ATOMS);
-		out = put_last_atoms(encoder, out, atoms_at(batch, index), limit - index);
-		out = put_address(out, history, batch->targets[i]);
-		index = limit;
-	}
-	out = put_atoms(encoder, out, batch, &index, batch->atom_count, SL_ENCODER_HELD_ATOMS);
-	encoder->atom_count = batch->atom_count - index;
-	encoder->atoms = atoms_at(batch, index) & (SL_BIT64(encoder->atom_count) - 1);
-	for (size_t i = 0; i < SL_ETM4_HISTORY; i++)
-		encoder->history[i] = history[i];
-	end(encoder, out);
+	add_atoms(&pen->atoms, ~survey.not_taken >> done, count - done);
+	pen->out = put_atoms(encoder, pen->out, &pen->atoms, HELD_ATOMS);
+	return survey.cycles;
 }
 
 uint64_t sl_encode_blocks(struct sl_encoder *encoder, const struct sl_block *blocks,
 			  const uint32_t *path, size_t count)
 {
-	struct batch batch;
-	uint64_t cycles = list_branches(encoder, blocks, path, count, &batch);
+	struct pen pen = { encoder->bytes + encoder->size,
+			   encoder->held,
+			   { encoder->history[0], encoder->history[1], encoder->history[2] } };
+	uint64_t cycles = 0;
 
-	put_branches(encoder, &batch);
+	for (size_t i = 0; i < count; i += GROUP)
+		cycles += put_group(encoder, &pen, blocks, path + i,
+				    (unsigned int)SL_MIN(count - i, GROUP));
+	encoder->held = pen.atoms;
+	for (size_t i = 0; i < SL_ETM4_HISTORY; i++)
+		encoder->history[i] = pen.history[i];
+	end(encoder, pen.out);
 	return cycles;
 }
 
@@ -313,7 +342,7 @@ void sl_encode_exception(struct sl_encoder *encoder, enum sl_exception exception
 
 	*out++ = SL_ETM4_EXCEPTION;
 	*out++ = (uint8_t)(SL_ETM4_EXCEPTION_E0 | SL_FIELD(SL_ETM4_EXCEPTION_TYPE, exception));
-	end(encoder, put_address(out, encoder->history, aligned(return_address)));
+	end(encoder, put_address(out, compress(encoder->history, aligned(return_address))));
 }
 
 /* Only as many low bits as have changed. The ninth byte has eight. */

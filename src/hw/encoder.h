@@ -8,8 +8,12 @@
 #define SL_ENCODER_BATCH 256U  /* The most blocks that sl_encode_blocks() takes. */
 #define SL_ENCODER_ROOM	 4096U /* No call adds more bytes than this. */
 
-#define SL_ENCODER_TAIL_ATOMS 9U /* As many as always fit in three packets. */
-#define SL_ENCODER_HELD_ATOMS (SL_ETM4_ATOM_6_MOST + 1)
+#define SL_ENCODER_WINDOW 10U /* Atoms that one look-up takes. Any fewer fit in three packets. */
+
+struct sl_atoms {
+	uint64_t bits; /* Bit 0 is the oldest; those from the count on are 0. */
+	unsigned int count;
+};
 
 struct sl_encoder {
 	/* The caller takes the bytes away, and keeps SL_ENCODER_ROOM free. */
@@ -18,14 +22,11 @@ struct sl_encoder {
 
 	uint64_t history[SL_ETM4_HISTORY];
 	uint64_t timestamp;
-	uint64_t atoms; /* Held back to share a packet with later ones. Bit 0 is the oldest. */
-	unsigned int atom_count;
+	struct sl_atoms held; /* Waiting to share a packet with later ones. */
 
-	/* Both are indexed by some atoms, with a 1 above them. */
-	uint8_t first_packet[2 << 5]
-			    [2]; /* The header that covers the most, and how many that is. */
-	uint32_t all_packets[2 << SL_ENCODER_TAIL_ATOMS]; /* Headers; their number in the top byte.
-							   */
+	/* The packets for some atoms. */
+	uint32_t windows[1 << SL_ENCODER_WINDOW]; /* If more may follow. */
+	uint32_t tails[1 << SL_ENCODER_WINDOW];	  /* If they are the last. */
 };
 
 void sl_encoder_init(struct sl_encoder *encoder);
