@@ -177,6 +177,8 @@ enum sl_status lab_open(struct lab *lab, struct lab_options options, int cpu)
 		.config3 = options.cycle_threshold,
 		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
 		.sample_id_all = true,
+		.exclude_user = options.exclude_user,
+		.exclude_kernel = options.exclude_kernel,
 		.aux_action = options.start_paused ? SL_AUX_START_PAUSED : 0,
 	};
 	int event;

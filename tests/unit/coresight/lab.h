@@ -34,7 +34,7 @@ struct lab_options {
 	size_t aux_size; /* 0 for 1 MiB. */
 	const char *sink, *filter;
 	bool per_thread; /* One event, on thread 0. */
-	bool snapshot, start_paused;
+	bool snapshot, start_paused, exclude_user, exclude_kernel;
 	bool triggers; /* So that lab_pause() and lab_resume() work. */
 	bool lossy;    /* Headroom is ignored, as under Linux. */
 };
