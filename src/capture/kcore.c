@@ -74,16 +74,31 @@ static enum sl_status keep(struct kernel *kernel, uint64_t start, uint64_t size,
 }
 
 /* Each line is "NAME SIZE USERS NEEDS STATE ADDRESS". */
-static enum sl_status keep_modules(struct kernel *kernel, struct sl_error *err)
+bool sl_next_module(const char **text, struct sl_module *module)
 {
-	for (const char *line = sl_buffer_text(&kernel->modules); *line; line += *line == '\n') {
+	while (**text) {
+		const char *line = *text, *end = strchrnul(line, '\n');
 		const char *size = strchr(line, ' '), *address = strstr(line, " 0x");
 
-		if (address)
-			SL_TRY(keep(kernel, strtoull(address, NULL, 16), strtoull(size, NULL, 10),
-				    err));
-		line = strchrnul(line, '\n');
+		*text = end + (*end == '\n');
+		if (!address || address > end)
+			continue;
+		snprintf(module->name, sizeof(module->name), "[%.*s]", (int)(size - line), line);
+		module->size = strtoull(size, NULL, 10);
+		module->address = strtoull(address, NULL, 16);
+		if (module->address)
+			return true;
 	}
+	return false;
+}
+
+static enum sl_status keep_modules(struct kernel *kernel, struct sl_error *err)
+{
+	const char *rest = sl_buffer_text(&kernel->modules);
+	struct sl_module module;
+
+	while (sl_next_module(&rest, &module))
+		SL_TRY(keep(kernel, module.address, module.size, err));
 	return SL_OK;
 }
 

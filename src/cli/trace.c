@@ -47,13 +47,10 @@ static const struct cli_option when_options[] = {
 
 static void warn_of_loss(const struct sl_recorder_totals *totals)
 {
-	if (totals->losses && totals->aux_bytes)
+	if (totals->losses)
 		cli_say("warning: trace was lost %s time%s; drain more often (--drain), or enlarge the "
 			"buffer (-m ,SIZE)",
 			cli_count(totals->losses).text, cli_plural(totals->losses));
-	else if (totals->losses)
-		cli_say("warning: the tracers could not start, as when a sink is in use; see 'sightline "
-			"doctor'");
 	else if (!totals->aux_bytes)
 		cli_say("warning: nothing was traced; the program never ran where and when tracing was on");
 	if (totals->lost_records)

@@ -7,6 +7,10 @@
 #define SL_CS_ETM "cs_etm"
 /* How many CPUs can each have a trace ID of their own, by the old rule. */
 #define SL_LEGACY_ID_CPUS 48
+/* The kernel claims a path only when a thread is scheduled, and then fails in silence. */
+#define SL_SINK_IN_USE                                                           \
+	"its sink is in use, or a debugger has claimed the path; end the other " \
+	"session, and clear enable_source under /sys/bus/coresight/devices"
 
 /* Fails, with the cause and the fix, if the kernel has no such PMU. */
 enum sl_status sl_cs_etm_find(const struct sl_pmus *pmus, const struct sl_pmu_info **pmu,

@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/parse.h"
+#include "capture/kcore.h"
 #include "capture/proc_maps.h"
 #include "image/name_list.h"
 #include "session/recorder_parts.h"
@@ -167,7 +168,9 @@ static enum sl_status add_processes(struct sl_recorder *recorder, struct sl_erro
 static bool watches_kernel(const struct sl_recorder *recorder)
 {
 	SL_VEC_EACH(channel, &recorder->channels)
-		if (!channel->attr.exclude_kernel && channel->attr.sample_type & PERF_SAMPLE_PERIOD)
+		if (!channel->attr.exclude_kernel &&
+		    (channel->role == SL_ROLE_AUX ||
+		     channel->attr.sample_type & PERF_SAMPLE_PERIOD))
 			return true;
 	return false;
 }
@@ -193,6 +196,30 @@ static void find_build_id(const struct sl_buffer *notes, struct sl_perf_mmap2 *m
 }
 
 /* As perf does it: the name ends in a symbol, whose address is also given as the offset. */
+static enum sl_status add_modules(struct sl_recorder *recorder,
+				  const struct sl_record_trailer *trailer, struct sl_error *err)
+{
+	struct sl_perf_mmap2 mapping = {
+		.header = { .type = PERF_RECORD_MMAP2, .misc = PERF_RECORD_MISC_KERNEL },
+		.pid = UINT32_MAX,
+	};
+	struct sl_buffer modules = { 0 };
+	enum sl_status status = SL_OK;
+	struct sl_module module;
+	const char *rest;
+
+	sl_kernel_view(recorder->kernel, &modules, NULL, "/proc/modules");
+	rest = sl_buffer_text(&modules);
+	while (status == SL_OK && sl_next_module(&rest, &module)) {
+		mapping.start = module.address;
+		mapping.length = module.size;
+		status = add(recorder, (struct piece){ &mapping, sizeof(mapping) },
+			     text_piece(module.name), trailer, err);
+	}
+	sl_buffer_free(&modules);
+	return status;
+}
+
 static enum sl_status add_kernel(struct sl_recorder *recorder, struct sl_error *err)
 {
 	const struct sl_record_trailer trailer = early_trailer(recorder, UINT32_MAX, 0);
@@ -216,8 +243,9 @@ static enum sl_status add_kernel(struct sl_recorder *recorder, struct sl_error *
 			"the kernel hides its addresses, so its functions will have no names; run as root, or add :u to the events");
 		return SL_OK;
 	}
-	return add(recorder, (struct piece){ &mapping, sizeof(mapping) },
-		   text_piece("[kernel.kallsyms]_stext"), &trailer, err);
+	SL_TRY(add(recorder, (struct piece){ &mapping, sizeof(mapping) },
+		   text_piece("[kernel.kallsyms]_stext"), &trailer, err));
+	return add_modules(recorder, &trailer, err);
 }
 
 enum sl_status sl_record_existing(struct sl_recorder *recorder, struct sl_error *err)

@@ -29,14 +29,6 @@ static enum sl_status choose_drain(const struct sl_trace_plan *plan,
 		return SL_OK;
 	recording->drain_interval = automatic ? USUAL_DRAIN_INTERVAL : interval;
 	recording->drain_all = interval && !target->unbound;
-	if (automatic)
-		sl_warn(target->log,
-			"real hardware does not wait for a full sink, so trace can be lost; "
-			"the report says if any was");
-	else if (recording->drain_all)
-		sl_warn(target->log,
-			"each timed drain stops the tracers for a moment, and what runs "
-			"then is not traced; --per-thread avoids that");
 	return SL_OK;
 }
 
@@ -48,11 +40,28 @@ static enum sl_status scope_triggers(const struct sl_trace_plan *plan, struct sl
 	if (sl_kernel_can(target->kernel, SL_CAN_NEST_TRIGGERS))
 		return sl_kernel_scope_triggers(
 			target->kernel, nested ? SL_TRIGGERS_NESTED : SL_TRIGGERS_PER_THREAD, err);
-	if (nested)
+	return SL_OK;
+}
+
+/* Said only once all is open, so that a refusal stands alone. */
+static void warn_ahead(const struct sl_trace_plan *plan,
+		       const struct sl_recorder_options *recording)
+{
+	const struct sl_target *target = plan->target;
+
+	if (recording->drain_all)
+		sl_warn(target->log,
+			"each timed drain stops the tracers for a moment, and what runs "
+			"then is not traced; --per-thread avoids that");
+	else if (recording->drain_interval)
+		sl_warn(target->log,
+			"real hardware does not wait for a full sink, so trace can be lost; "
+			"the report says if any was");
+	if (plan->options->only.count && !sl_kernel_can(target->kernel, SL_CAN_NEST_TRIGGERS))
 		sl_warn(target->log,
 			"this kernel's triggers do not nest, so --only pauses at the first "
 			"return of a function that recurses");
-	return SL_OK;
+	sl_duty_check(target, &plan->events);
 }
 
 static enum sl_status describe_tracers(const struct sl_trace_plan *plan,
@@ -107,7 +116,9 @@ static void sum_up(const struct sl_trace_plan *plan, struct sl_recorder *recorde
 	for (size_t i = 0; i < plan->roles.count; i++)
 		result->paced |= plan->roles.items[i] == SL_ROLE_PACER;
 	if (!sl_kernel_instructions(plan->target->kernel, &result->instructions) && result->paced &&
-	    plan->options->duty != 0)
+	    plan->options->duty != 0 &&
+	    (uint32_t)sl_trace_plan_attr(plan, plan->events.count - 1)->config ==
+		    PERF_COUNT_HW_INSTRUCTIONS)
 		result->instructions = sl_recorder_count(recorder, plan->events.count - 1);
 	warn_of_idle_triggers(plan, recorder);
 }
@@ -121,6 +132,7 @@ static enum sl_status record(const struct sl_trace_plan *plan,
 
 	SL_TRY(sl_target_start(plan->target, err));
 	SL_TRY(sl_recorder_new(plan->target, recording, &recorder, err));
+	warn_ahead(plan, recording);
 	status = describe_tracers(plan, recorder, recording->snapshot, err);
 	if (status == SL_OK)
 		status = sl_recorder_run(recorder, &result->totals, err);
@@ -165,8 +177,9 @@ static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trac
 
 	SL_TRY(choose_drain(plan, &recording, err));
 	SL_TRY(scope_triggers(plan, err));
-	sl_duty_check(plan->target, &plan->events);
 	SL_TRY(record(plan, &recording, result, err));
+	if (result->totals.losses && !result->totals.aux_bytes)
+		return sl_fail(err, SL_E_UNSUPPORTED, "no tracer could start: " SL_SINK_IN_USE);
 	save_kernel(plan, recording.output);
 	return SL_OK;
 }

@@ -6,6 +6,7 @@
 #include "session/duty.h"
 #include "session/event_names.h"
 #include "session/filters.h"
+#include "session/trials.h"
 #include "session/triggers.h"
 
 #define USUAL_FREQUENCY 4000
@@ -202,13 +203,26 @@ static enum sl_status add_only(struct sl_trace_plan *plan, const char *function,
 	return status;
 }
 
-/* Instructions and not cycles, so that each has the same chance to be in the profile. */
+/* Instructions give each the same chance to be in the profile. An emulator may count only cycles.
+ */
+static const char *pace_of(const struct sl_target *target)
+{
+	struct sl_perf_attr attr = { .type = PERF_TYPE_HARDWARE,
+				     .config = PERF_COUNT_HW_INSTRUCTIONS };
+	struct sl_error refusal;
+
+	if (sl_try_event(&target->pmus, attr, &refusal) != SL_OK && refusal.errnum == ENOENT)
+		return "cycles";
+	return "instructions";
+}
+
 static enum sl_status add_pacer(struct sl_trace_plan *plan, uint32_t action, uint64_t period,
 				struct sl_error *err)
 {
 	char when[64];
 
-	snprintf(when, sizeof(when), "instructions/period=%llu/", (unsigned long long)period);
+	snprintf(when, sizeof(when), "%s/period=%llu/", pace_of(plan->target),
+		 (unsigned long long)period);
 	return add_trigger(plan, (struct use){ "--duty", action }, when, err);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "session/cs_etm.h"
 #include "session/diagnose.h"
 
 #define LOAD_ADDRESS 0x400000
@@ -151,14 +152,9 @@ enum sl_status sl_try_tracer(const struct sl_pmus *pmus, const struct sl_pmu_inf
 	struct sl_perf_attr attr = { .type = pmu->type, .sample_period = 1 };
 	enum sl_status status = open_trial(&trial, &attr, TRIAL_AUX, err);
 
-	/* The kernel claims the path only when the thread is scheduled, and then fails in silence.
-	 */
 	if (status == SL_OK && runs_us(&trial) && visit(&trial) &&
 	    !sl_ring_peek_aux(&trial.ring, 0).size)
-		status = sl_fail(
-			err, SL_E_UNSUPPORTED,
-			"its sink is in use, or a debugger has claimed the path; end the other "
-			"session, and clear enable_source under /sys/bus/coresight/devices");
+		status = sl_fail(err, SL_E_UNSUPPORTED, SL_SINK_IN_USE);
 	sl_kernel_close(trial.kernel, trial.event);
 	return status;
 }
