@@ -26,8 +26,8 @@ static enum sl_status define(const sl_uprobe_events *events, const struct sl_upr
 	if (definitions < 0)
 		return sl_fail(
 			err, SL_E_UNSUPPORTED,
-			"probing a function in every thread needs tracefs; run as root, after "
-			"'mount -t tracefs none /sys/kernel/tracing', or use --per-thread");
+			"probing a function in every thread needs root and tracefs; use sudo, after "
+			"'mount -t tracefs none /sys/kernel/tracing'");
 	file = open(event->path, O_PATH | O_CLOEXEC);
 	if (file < 0 || dprintf(definitions, "%c:" NAME_FORMAT " /proc/self/fd/%d:0x%llx\n",
 				event->on_return ? 'r' : 'p', NAME_OF(events, events->count), file,

@@ -19,12 +19,15 @@ static bool is_bare(const struct sl_error *refusal)
 static void explain_permission(const struct sl_pmus *pmus, const struct sl_perf_attr *attr,
 			       pid_t thread, struct sl_error *refusal)
 {
+	const struct sl_pmu_info *probes = sl_pmus_named(pmus, "uprobe");
 	int needed = thread < 0 ? 0 : attr->exclude_kernel ? 2 : 1;
 	uint64_t level;
 
-	if (sl_kernel_view_number(pmus->kernel, &level, NULL,
-				  SL_PERF_SYSCTL "/perf_event_paranoid") == SL_OK &&
-	    (int64_t)level > needed)
+	if (probes && attr->type == probes->type)
+		explain(refusal, "only root may probe a function; use sudo, or --filter");
+	else if (sl_kernel_view_number(pmus->kernel, &level, NULL,
+				       SL_PERF_SYSCTL "/perf_event_paranoid") == SL_OK &&
+		 (int64_t)level > needed)
 		explain(refusal,
 			"perf_event_paranoid is %lld; run as root, or 'sudo sysctl "
 			"kernel.perf_event_paranoid=%d'",
@@ -97,6 +100,13 @@ void sl_diagnose_open(const struct sl_pmus *pmus, const struct sl_perf_attr *att
 	default:
 		break;
 	}
+}
+
+void sl_diagnose_filter(const struct sl_perf_attr *attr, struct sl_error *refusal)
+{
+	if (is_bare(refusal) && attr->type != PERF_TYPE_TRACEPOINT)
+		explain(refusal,
+			"a tracer takes up to 8, either all ranges or all starts and stops");
 }
 
 void sl_diagnose_map(const struct sl_pmus *pmus, size_t size, struct sl_error *refusal)

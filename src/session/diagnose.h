@@ -7,6 +7,7 @@
 /* Each rewrites @refusal's message if it can say more than the errno value does. */
 void sl_diagnose_open(const struct sl_pmus *pmus, const struct sl_perf_attr *attr, pid_t thread,
 		      struct sl_error *refusal);
+void sl_diagnose_filter(const struct sl_perf_attr *attr, struct sl_error *refusal);
 /* @size is that of all the rings together. */
 void sl_diagnose_map(const struct sl_pmus *pmus, size_t size, struct sl_error *refusal);
 

@@ -99,6 +99,7 @@ static enum sl_status open_channel(struct sl_recorder *recorder, struct sl_stati
 	station->openings.items[station->openings.count++] = opening;
 	if (filter && sl_kernel_ioctl(recorder->kernel, opening.handle, PERF_EVENT_IOC_SET_FILTER,
 				      (uintptr_t)filter, err) != SL_OK) {
+		sl_diagnose_filter(&channel->attr, err);
 		sl_error_prefix(err, "%s does not take the filter '%s'", channel->event->name,
 				filter);
 		return SL_E_SYSTEM;
