@@ -1,5 +1,44 @@
 #include "analysis/input.h"
 
+#define STEPS_PER_CAPTURE 1000
+
+struct turn {
+	const struct sl_input *whole;
+	size_t index;
+};
+
+static void scale_progress(void *context, uint64_t done, uint64_t total)
+{
+	const struct turn *turn = context;
+	uint64_t steps = done < total ? done / (total / STEPS_PER_CAPTURE + 1) : STEPS_PER_CAPTURE;
+
+	turn->whole->on_progress(turn->whole->progress_context,
+				 turn->index * STEPS_PER_CAPTURE + steps,
+				 turn->whole->count * STEPS_PER_CAPTURE);
+}
+
+enum sl_status sl_input_each(const struct sl_input *input, sl_capture_visitor *visit, void *user,
+			     struct sl_error *err)
+{
+	struct turn turn = { input, 0 };
+	struct sl_input part = *input;
+
+	part.on_progress = input->on_progress ? scale_progress : NULL;
+	part.progress_context = &turn;
+	for (; turn.index < input->count; turn.index++) {
+		struct sl_capture *capture;
+		enum sl_status status;
+
+		SL_TRY(sl_capture_open(input->paths[turn.index], &input->read, &capture, err));
+		status = visit(user, capture, &part, err);
+		sl_capture_close(capture);
+		SL_TRY(status);
+		if (part.on_progress)
+			scale_progress(&turn, 1, 1);
+	}
+	return SL_OK;
+}
+
 bool sl_selects_all(const struct sl_selection *selection)
 {
 	return !selection->pids.count && !selection->tids.count && !selection->from &&

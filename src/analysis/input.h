@@ -27,6 +27,14 @@ struct sl_input {
 	void *progress_context;
 };
 
+/* @input differs from the one being read only in that its progress is a part of the whole. */
+typedef enum sl_status sl_capture_visitor(void *user, struct sl_capture *capture,
+					  const struct sl_input *input, struct sl_error *err);
+
+/* Opens, visits and closes each capture in turn. */
+enum sl_status sl_input_each(const struct sl_input *input, sl_capture_visitor *visit, void *user,
+			     struct sl_error *err);
+
 bool sl_selects_all(const struct sl_selection *selection);
 /* Fails if @selection asks for times that @capture does not have. */
 enum sl_status sl_selection_check(const struct sl_selection *selection,

@@ -248,18 +248,16 @@ enum sl_status sl_profile_finish(struct sl_profile *profile, struct sl_error *er
 	return SL_OK;
 }
 
+static enum sl_status add_capture(void *profile, struct sl_capture *capture,
+				  const struct sl_input *input, struct sl_error *err)
+{
+	return sl_profile_add(profile, capture, input, err);
+}
+
 enum sl_status sl_profile_read(struct sl_profile *profile, const struct sl_input *input,
 			       struct sl_error *err)
 {
-	for (size_t i = 0; i < input->count; i++) {
-		struct sl_capture *capture;
-		enum sl_status status;
-
-		SL_TRY(sl_capture_open(input->paths[i], &input->read, &capture, err));
-		status = sl_profile_add(profile, capture, input, err);
-		sl_capture_close(capture);
-		SL_TRY(status);
-	}
+	SL_TRY(sl_input_each(input, add_capture, profile, err));
 	return sl_profile_finish(profile, err);
 }
 
