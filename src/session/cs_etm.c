@@ -4,8 +4,8 @@
 #include "arch/etm4.h"
 #include "base/bytes.h"
 #include "capture/perf_format.h"
+#include "kernel/wiring.h"
 
-#define CORESIGHT_DEVICES "/sys/bus/coresight/devices"
 #define LEGACY_TIMESTAMP  SL_BIT64(28)
 /* Timestamps at syncs, exceptions and gaps only. The lower levels add ever more between those. */
 #define SPARSE_TIMESTAMPS 15
@@ -29,7 +29,7 @@ enum sl_status sl_cs_etm_find(const struct sl_pmus *pmus, const struct sl_pmu_in
 			       "this %s machine has no CoreSight (no cs_etm PMU); trace an AArch64 "
 			       "program, which runs on the virtual board",
 			       info->machine);
-	has_bus = sl_kernel_list(pmus->kernel, &devices, NULL, CORESIGHT_DEVICES) == SL_OK;
+	has_bus = sl_kernel_list(pmus->kernel, &devices, NULL, SL_CORESIGHT_DEVICES) == SL_OK;
 	sl_names_free(&devices);
 	return sl_fail(err, SL_E_UNSUPPORTED,
 		       "this kernel has no cs_etm PMU; %s, or use --board quad",

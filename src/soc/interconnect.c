@@ -183,6 +183,11 @@ enum sl_status sl_interconnect_attach(struct sl_interconnect *bus, int cpu, stru
 enum sl_status sl_interconnect_wire_irq(struct sl_interconnect *bus, struct sl_model *model,
 					unsigned int number, int cpu, struct sl_error *err)
 {
+	SL_VEC_EACH(line, &bus->lines)
+		if (line->number == number && line->model != model &&
+		    (line->cpu == cpu || line->cpu < 0 || cpu < 0))
+			return sl_fail(err, SL_E_FORMAT,
+				       "two devices have interrupt %u; give each its own", number);
 	if (!sl_vec_push(&bus->lines, (struct sl_line){ model, number, cpu, NULL }))
 		return sl_fail_memory(err);
 	model->raised = &bus->raised;

@@ -93,6 +93,8 @@ test_what_is_no_board_gets_one_line() {
 	assert_refuses 1 'no CPUs' sightline topology --board empty.dtb
 	own_board 's/0x20001000/0x20000000/'
 	assert_refuses 1 'etm0 and etm1 are both at 0x20000000' sightline topology --board own.dtb
+	sed 's/<1 15 4>/<1 7 4>/' "$SOURCE/boards/armv9.dts" | dtc -q -O dtb -o own.dtb
+	assert_refuses 1 'two devices have interrupt 23' sightline topology --board own.dtb
 	assert_refuses 2 'choose one' sightline topology --board quad --json --svg
 }
 
