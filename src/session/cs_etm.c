@@ -6,7 +6,7 @@
 #include "capture/perf_format.h"
 #include "kernel/wiring.h"
 
-#define LEGACY_TIMESTAMP  SL_BIT64(28)
+#define LEGACY_TIMESTAMP SL_BIT64(28)
 /* Timestamps at syncs, exceptions and gaps only. The lower levels add ever more between those. */
 #define SPARSE_TIMESTAMPS 15
 #define UNKNOWN		  UINT64_MAX
