@@ -5,13 +5,6 @@
 /* A source address further ahead than this is not walked to. */
 #define FURTHEST_SOURCE SL_MIB
 
-static bool counts_edges(const struct sl_trace_stream *stream)
-{
-	const struct sl_decode_setup *setup = stream->worker->setup;
-
-	return setup->options.count_edges && setup->mode == SL_DECODE_COUNTS;
-}
-
 static const struct sl_node *node_of(const struct sl_trace_stream *stream, struct sl_spot spot)
 {
 	return &stream->worker->graph.nodes.items[spot.node];
@@ -112,7 +105,7 @@ static void take_branch(struct sl_trace_stream *stream, const struct sl_node *no
 	if (node->ending & SL_A64_CALL && stream->setup->dialect.return_stack)
 		state->link = state->pc;
 	/* An edge within a segment follows from the node's own count. */
-	if (counts_edges(stream) &&
+	if (sl_counts_edges(stream->worker) &&
 	    !(direct && sl_segment_holds(node->segment, sl_node_target(node))))
 		state->branch = sl_node_branch(node);
 	if (direct) {

@@ -1,8 +1,5 @@
 #include "decode/fragment.h"
 
-/* A stream is given no more than this at once, which bounds how far its counters can run. */
-#define RAW_BATCH SL_MIB
-
 static void close_streams(struct sl_open_fragment *fragment, struct sl_worker *worker,
 			  bool loss_known)
 {
@@ -157,7 +154,7 @@ void sl_fragment_feed(struct sl_open_fragment *fragment, struct sl_worker *worke
 {
 	for (size_t done; size; bytes += done, size -= done) {
 		if (fragment->head.framing == SL_FRAMING_NONE) {
-			done = SL_MIN(size, RAW_BATCH);
+			done = size;
 			deliver(fragment, worker, fragment->head.origin, bytes, done);
 		} else if (fragment->rest_size || size < SL_FRAME_SIZE) {
 			done = add_to_rest(fragment, worker, bytes, size);

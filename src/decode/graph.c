@@ -130,54 +130,56 @@ static struct sl_spot ask(struct sl_graph *graph, const struct sl_view *view, ui
 	return spot;
 }
 
-static void land(struct sl_graph *graph, struct sl_landing landing,
-		 const struct sl_code_region *region)
+static struct sl_landing *add_landing(struct sl_graph *graph, struct sl_landing landing,
+				      struct sl_spot spot)
 {
-	size_t slot = sl_landing_slot(graph->landings, graph->landing_mask, landing.view,
-				      landing.address);
+	struct sl_landing *slot =
+		sl_landing_for(graph->landings, graph->landing_mask, landing.view, landing.address);
 
-	graph->landings[slot] = landing;
-	graph->landing_regions[slot] = region;
+	*slot = landing;
+	graph->spots[slot - graph->landings] = spot;
 	graph->landing_count++;
+	return slot;
 }
 
+/* Unless the table grows, it is emptied. */
 static bool resize_landings(struct sl_graph *graph, size_t capacity)
 {
 	struct sl_landing *old = graph->landings, *landings = calloc(capacity, sizeof(*old));
-	const struct sl_code_region **old_regions = graph->landing_regions;
-	const struct sl_code_region **regions = calloc(capacity, sizeof(*regions));
+	struct sl_spot *old_spots = graph->spots, *spots = malloc(capacity * sizeof(*spots));
 	size_t kept = old && capacity > graph->landing_mask + 1 ? graph->landing_mask + 1 : 0;
 
-	if (!landings || !regions) {
+	if (!landings || !spots) {
 		free(landings);
-		free(regions);
+		free(spots);
 		return fail(graph, SL_E_MEMORY);
 	}
 	graph->landings = landings;
-	graph->landing_regions = regions;
+	graph->spots = spots;
 	graph->landing_mask = capacity - 1;
 	graph->landing_count = 0;
 	for (size_t i = 0; i < kept; i++)
 		if (old[i].view)
-			land(graph, old[i], old_regions[i]);
+			add_landing(graph, old[i], old_spots[i]);
 	free(old);
-	free(old_regions);
+	free(old_spots);
 	return true;
 }
 
-struct sl_spot sl_graph_find(struct sl_graph *graph, const struct sl_view *view, uint64_t address)
+struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_view *view,
+				 uint64_t address)
 {
-	size_t slot = sl_landing_slot(graph->landings, graph->landing_mask, view->number, address);
+	struct sl_landing *landing =
+		sl_landing_for(graph->landings, graph->landing_mask, view->number, address);
 	size_t capacity = graph->landing_mask + 1;
-	struct sl_spot spot;
 
-	if (graph->landings[slot].view)
-		return (struct sl_spot){ graph->landings[slot].node, graph->landing_regions[slot] };
-	spot = ask(graph, view, address);
-	if (graph->landing_count < capacity / 4 ||
-	    resize_landings(graph, SL_MIN(2 * capacity, MOST_LANDINGS)))
-		land(graph, (struct sl_landing){ address, view->number, spot.node }, spot.region);
-	return spot;
+	if (landing->view)
+		return landing;
+	if (graph->landing_count >= capacity / 4 &&
+	    !resize_landings(graph, SL_MIN(2 * capacity, MOST_LANDINGS)))
+		return NULL;
+	return add_landing(graph, (struct sl_landing){ .address = address, .view = view->number },
+			   ask(graph, view, address));
 }
 
 bool sl_graph_init(struct sl_graph *graph, const struct sl_decoder_options *options,
@@ -196,5 +198,5 @@ void sl_graph_free(struct sl_graph *graph)
 	sl_table_free(&graph->regions);
 	sl_table_free(&graph->views);
 	free(graph->landings);
-	free(graph->landing_regions);
+	free(graph->spots);
 }

@@ -38,15 +38,22 @@ struct sl_node {
 	uint32_t length;
 	uint16_t ending;
 	int32_t offset; /* Of a direct branch's target, from the branch. */
+	uint32_t row;	/* The latest: see steps.h. */
 	const struct sl_segment *segment;
 	uint64_t runs, taken;
+};
+
+/* What is at an address. Without code the node is SL_NO_NODE, and the region may be NULL. */
+struct sl_spot {
+	uint32_t node;
+	const struct sl_code_region *region;
 };
 
 /* An address that has been looked up. A view is a space, as one kind of tracer sees it. */
 struct sl_landing {
 	uint64_t address;
 	uint32_t view; /* 0 in a free slot. */
-	uint32_t node;
+	uint32_t row;  /* See steps.h. */
 };
 
 struct sl_graph {
@@ -58,7 +65,7 @@ struct sl_graph {
 	struct sl_map segments, regions, views;
 
 	struct sl_landing *landings;
-	const struct sl_code_region **landing_regions; /* Beside each landing; may be NULL. */
+	struct sl_spot *spots; /* Beside each landing. */
 	size_t landing_count, landing_mask;
 };
 
@@ -67,18 +74,14 @@ struct sl_view {
 	uint32_t number; /* From 1. What comes before is the key. */
 };
 
-/* What is at an address. Without code the node is SL_NO_NODE, and the region may be NULL. */
-struct sl_spot {
-	uint32_t node;
-	const struct sl_code_region *region;
-};
-
 bool sl_graph_init(struct sl_graph *graph, const struct sl_decoder_options *options,
 		   pthread_mutex_t *lock);
 void sl_graph_free(struct sl_graph *graph);
 /* These record a failure in the graph's status, and then find nothing. Nodes may move. */
 const struct sl_view *sl_graph_view(struct sl_graph *graph, uint64_t space, uint32_t waypoints);
-struct sl_spot sl_graph_find(struct sl_graph *graph, const struct sl_view *view, uint64_t address);
+/* Landings may move too. */
+struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_view *view,
+				 uint64_t address);
 /* The block after a waypoint. SL_NO_NODE if only an address can tell, or it is in another segment.
  */
 uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom);
@@ -88,16 +91,22 @@ static inline bool sl_graph_is_full(const struct sl_graph *graph)
 	return graph->nodes.count >= SL_MAX_NODES || graph->segments.count >= SL_MAX_NODES;
 }
 
-/* The slot that holds @address, or the free one where it belongs. */
-static inline size_t sl_landing_slot(const struct sl_landing *landings, size_t mask, uint32_t view,
-				     uint64_t address)
+/* The landing for @address, or the free slot where it belongs. */
+static inline struct sl_landing *sl_landing_for(struct sl_landing *landings, size_t mask,
+						uint32_t view, uint64_t address)
 {
 	size_t slot = (address + view) * UINT64_C(0x9e3779b97f4a7c15) >> 40 & mask;
 
 	while (SL_UNLIKELY(landings[slot].address != address || landings[slot].view != view) &&
 	       landings[slot].view)
 		slot = (slot + 1) & mask;
-	return slot;
+	return &landings[slot];
+}
+
+static inline struct sl_spot sl_landing_spot(const struct sl_graph *graph,
+					     const struct sl_landing *landing)
+{
+	return graph->spots[landing - graph->landings];
 }
 
 /* These three are offsets in the node's segment. */

@@ -94,7 +94,6 @@ static uint16_t ending_of(const ocsd_generic_trace_elem *element)
 
 static void take_range(struct sl_trace_stream *stream, const ocsd_generic_trace_elem *element)
 {
-	const struct sl_decode_setup *setup = stream->worker->setup;
 	struct sl_range range = { .start = element->st_addr,
 				  .region = code_at(stream, element->st_addr),
 				  .size = (uint32_t)(element->en_addr - element->st_addr),
@@ -106,7 +105,7 @@ static void take_range(struct sl_trace_stream *stream, const ocsd_generic_trace_
 	range.taken = element->last_instr_exec && range.ending & SL_A64_BRANCH;
 	sl_put_edge(stream, range.start);
 	sl_put_range(stream, &range, SL_NO_NODE);
-	if (range.taken && setup->options.count_edges && setup->mode == SL_DECODE_COUNTS)
+	if (range.taken && sl_counts_edges(stream->worker))
 		stream->state.branch = (struct sl_branch){
 			sl_region_place(range.region, element->en_addr - element->last_instr_sz),
 			range.ending

@@ -1,13 +1,11 @@
 /* Where a stream's findings go: to the counts, or to the caller in order. */
 #include "decode/stream.h"
 
-const struct sl_view *sl_current_view(struct sl_trace_stream *stream)
+static const struct sl_view *find_view(struct sl_trace_stream *stream)
 {
 	struct sl_stream_state *state = &stream->state;
 	struct sl_decode_setup *setup = stream->worker->setup;
 
-	if (stream->view)
-		return stream->view;
 	if (!state->has_space) {
 		state->has_space = true;
 		state->space = (struct sl_code_space){ .until = UINT64_MAX };
@@ -23,11 +21,18 @@ const struct sl_view *sl_current_view(struct sl_trace_stream *stream)
 	return stream->view;
 }
 
+struct sl_landing *sl_find_landing(struct sl_trace_stream *stream, uint64_t address)
+{
+	const struct sl_view *view = stream->view ? stream->view : find_view(stream);
+
+	return view ? sl_graph_land(&stream->worker->graph, view, address) : NULL;
+}
+
 struct sl_spot sl_find_spot(struct sl_trace_stream *stream, uint64_t address)
 {
-	const struct sl_view *view = stream->view ? stream->view : sl_current_view(stream);
+	const struct sl_landing *landing = sl_find_landing(stream, address);
 
-	return view ? sl_graph_find(&stream->worker->graph, view, address) : (struct sl_spot){ 0 };
+	return landing ? sl_landing_spot(&stream->worker->graph, landing) : (struct sl_spot){ 0 };
 }
 
 static void leave_view(struct sl_trace_stream *stream)

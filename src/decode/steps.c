@@ -2,26 +2,69 @@
 
 #include "arch/etm4.h"
 
-#define FIRST_SLOTS 8192U
-/* Past this many, steps are forgotten and learnt again. */
-#define MOST_SLOTS SL_BIT(21)
+#define FIRST_SLOTS 16384U
+#define MOST_SLOTS  SL_BIT(21)
+#define WORD_BITS   64U
+#define FIRST_ROW   (SL_ROW_BRANCHED + 1)
+/* A new row's steps are all this close to the frontier, and so are the bits read to place it. */
+#define REACH (4 * WORD_BITS)
+/* With this, SL_MOST_SUMMED costs fit their field. */
+#define LONGEST_STEP UINT16_MAX
+
+static unsigned int header_of(const struct sl_step *step)
+{
+	return (unsigned int)SL_GET(SL_COST_HEADER, step->cost);
+}
+
+/* @array is the address of the pointer. */
+static bool lengthen(void *array, size_t old_size, size_t size)
+{
+	char *longer = realloc(*(void **)array, size);
+
+	if (!longer)
+		return false;
+	memset(longer + old_size, 0, size - old_size);
+	*(void **)array = longer;
+	return true;
+}
+
+static bool grow(struct sl_steps *steps)
+{
+	size_t old = steps->capacity, capacity = old ? 2 * old : FIRST_SLOTS;
+	struct sl_step_ends *ends;
+
+	if (capacity > MOST_SLOTS)
+		return false;
+	ends = realloc(steps->ends, capacity * sizeof(*ends));
+	if (!ends)
+		return false;
+	steps->ends = ends;
+	if (!lengthen(&steps->table, old * sizeof(*steps->table),
+		      capacity * sizeof(*steps->table)) ||
+	    !lengthen(&steps->filled, old / 8, capacity / 8) ||
+	    !lengthen(&steps->row_starts, old / 8, capacity / 8))
+		return false;
+	steps->capacity = capacity;
+	return true;
+}
 
 bool sl_steps_init(struct sl_steps *steps)
 {
-	*steps = (struct sl_steps){ .table = calloc(FIRST_SLOTS, sizeof(struct sl_step)),
-				    .mask = FIRST_SLOTS - 1 };
-	return steps->table;
+	*steps = (struct sl_steps){ .frontier = FIRST_ROW + REACH };
+	return grow(steps);
 }
 
 void sl_steps_free(struct sl_steps *steps)
 {
 	free(steps->table);
+	free(steps->ends);
+	free(steps->filled);
+	free(steps->row_starts);
 }
 
-static void spread(struct sl_step *step, struct sl_node *nodes)
+static void spread(struct sl_step *step, uint32_t at, struct sl_node *nodes)
 {
-	uint32_t sum = step->key - SL_ETM4_ATOM_6, at = sl_state_node(sum);
-	struct sl_etm4_atoms atoms = sl_etm4_atoms(step->key - sl_state_of(at));
+	struct sl_etm4_atoms atoms = sl_etm4_atoms(header_of(step));
 
 	for (; atoms.count; atoms.count--, atoms.bits >>= 1) {
 		nodes[at].runs += (uint64_t)step->hits;
@@ -34,63 +77,130 @@ static void spread(struct sl_step *step, struct sl_node *nodes)
 
 void sl_steps_spread(struct sl_steps *steps, struct sl_graph *graph)
 {
-	for (size_t slot = 0; slot <= steps->mask; slot++)
+	for (size_t slot = 0; slot < steps->frontier; slot++)
 		if (steps->table[slot].hits)
-			spread(&steps->table[slot], graph->nodes.items);
+			spread(&steps->table[slot], steps->ends[slot].from, graph->nodes.items);
 	steps->bytes = 0;
 }
 
-static void make_room(struct sl_steps *steps, struct sl_graph *graph)
+void sl_steps_trim(struct sl_steps *steps, struct sl_graph *graph)
 {
-	size_t slots = steps->mask + 1;
-	struct sl_step *larger = slots < MOST_SLOTS ? calloc(2 * slots, sizeof(*larger)) : NULL;
-
-	if (!larger) {
-		sl_steps_spread(steps, graph);
-		memset(steps->table, 0, slots * sizeof(*steps->table));
-		steps->count = 0;
+	if (steps->frontier + REACH <= MOST_SLOTS)
 		return;
-	}
-	steps->mask = 2 * slots - 1;
-	for (const struct sl_step *step = steps->table; step < steps->table + slots; step++)
-		if (step->key)
-			*sl_step_slot(larger, steps->mask, step->key) = *step;
-	free(steps->table);
-	steps->table = larger;
+	sl_steps_spread(steps, graph);
+	memset(steps->table, 0, steps->capacity * sizeof(*steps->table));
+	memset(steps->filled, 0, steps->capacity / 8);
+	memset(steps->row_starts, 0, steps->capacity / 8);
+	steps->frontier = FIRST_ROW + REACH;
+	SL_VEC_EACH(node, &graph->nodes)
+		node->row = SL_ROW_UNKNOWN;
+	for (size_t slot = 0; slot <= graph->landing_mask; slot++)
+		graph->landings[slot].row = SL_ROW_UNKNOWN;
 }
 
-static bool walk(struct sl_graph *graph, uint32_t at, struct sl_etm4_atoms atoms,
-		 struct sl_step *step)
+static void set_bit(uint64_t *bits, size_t at)
+{
+	bits[at / WORD_BITS] |= SL_BIT64(at % WORD_BITS);
+}
+
+static uint64_t bits_from(const uint64_t *bits, size_t at)
+{
+	const uint64_t *word = bits + at / WORD_BITS;
+
+	return word[0] >> at % WORD_BITS | word[1] << 1 << (WORD_BITS - 1 - at % WORD_BITS);
+}
+
+static void put(struct sl_steps *steps, uint32_t row, struct sl_step step, struct sl_step_ends ends)
+{
+	size_t slot = row + header_of(&step);
+
+	steps->table[slot] = step;
+	steps->ends[slot] = ends;
+	set_bit(steps->filled, slot);
+	steps->frontier = SL_MAX(steps->frontier, slot + 1);
+}
+
+/* Sets of atom packets have a bit for each, from SL_ETM4_ATOM_6 on. */
+static unsigned int first_header(uint64_t packets)
+{
+	return SL_ETM4_ATOM_6 + (unsigned int)__builtin_ctzll(packets);
+}
+
+static uint64_t packets_in(const struct sl_steps *steps, uint32_t row)
+{
+	uint64_t packets = 0;
+
+	for (uint64_t left = bits_from(steps->filled, row + SL_ETM4_ATOM_6); left; left &= left - 1)
+		if (header_of(&steps->table[row + first_header(left)]) == first_header(left))
+			packets |= left & -left;
+	return packets;
+}
+
+/* The first place near the frontier that has room for all of @packets, tried a word at a time. */
+static uint32_t find_row(const struct sl_steps *steps, uint64_t packets)
+{
+	for (size_t first = steps->frontier - REACH;; first += WORD_BITS) {
+		uint64_t unfit = bits_from(steps->row_starts, first);
+
+		for (uint64_t left = packets; left; left &= left - 1)
+			unfit |= bits_from(steps->filled, first + first_header(left));
+		if (~unfit)
+			return (uint32_t)first + (uint32_t)__builtin_ctzll(~unfit);
+	}
+}
+
+/* The old row stays good, for the steps that still lead to it. */
+static uint32_t copy_row(struct sl_steps *steps, uint32_t old, unsigned int new_header)
+{
+	uint64_t packets = old ? packets_in(steps, old) : 0;
+	uint32_t row = find_row(steps, packets | SL_BIT64(new_header - SL_ETM4_ATOM_6));
+
+	set_bit(steps->row_starts, row);
+	for (; packets; packets &= packets - 1) {
+		size_t slot = old + first_header(packets);
+
+		put(steps, row,
+		    (struct sl_step){ steps->table[slot].next, 0, steps->table[slot].cost },
+		    steps->ends[slot]);
+	}
+	return row;
+}
+
+static bool walk(struct sl_graph *graph, struct sl_etm4_atoms atoms, struct sl_step *step,
+		 uint32_t *at)
 {
 	for (; atoms.count; atoms.count--, atoms.bits >>= 1) {
-		const struct sl_node *node = &graph->nodes.items[at];
+		const struct sl_node *node = &graph->nodes.items[*at];
 		bool taken = sl_node_takes(node, atoms.bits & 1);
 
-		if (__builtin_add_overflow(step->instructions, node->length, &step->instructions))
-			return false;
-		step->taken += taken;
+		step->cost += SL_FIELD(SL_COST_INSTRUCTIONS, node->length) + taken;
 		if (taken && node->ending & SL_A64_INDIRECT) {
-			step->next = sl_state_of(at) | SL_STATE_BRANCHED;
+			step->next = SL_ROW_BRANCHED;
 			return atoms.count == 1;
 		}
-		at = sl_graph_follow(graph, at, atoms.bits & 1);
-		if (!at)
+		*at = sl_graph_follow(graph, *at, atoms.bits & 1);
+		if (!*at)
 			return false;
 	}
-	step->next = sl_state_of(at);
+	step->next = graph->nodes.items[*at].row;
 	return true;
 }
 
-bool sl_steps_learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t state, uint8_t header)
+uint32_t sl_steps_learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t node,
+			uint8_t header)
 {
-	struct sl_step step = { .key = state + header };
+	struct sl_step step = { .cost = SL_FIELD(SL_COST_HEADER, header) };
+	struct sl_step_ends ends = { node, node };
+	uint32_t row = graph->nodes.items[node].row;
 
-	if (state & SL_STATE_BRANCHED ||
-	    !walk(graph, sl_state_node(state), sl_etm4_atoms(header), &step))
-		return false;
-	if (steps->count > steps->mask / 4)
-		make_room(steps, graph);
-	*sl_step_slot(steps->table, steps->mask, step.key) = step;
-	steps->count++;
-	return true;
+	if (header_of(&steps->table[row + header]) == header)
+		return row;
+	if ((steps->frontier + REACH > steps->capacity && !grow(steps)) ||
+	    !walk(graph, sl_etm4_atoms(header), &step, &ends.to) ||
+	    SL_GET(SL_COST_INSTRUCTIONS, step.cost) > LONGEST_STEP)
+		return SL_ROW_UNKNOWN;
+	if (!row || steps->table[row + header].cost)
+		row = graph->nodes.items[node].row = copy_row(steps, row, header);
+	put(steps, row, step, ends);
+	return row;
 }

@@ -2,56 +2,58 @@
  * What makes counting fast: a table from a block and an atom packet to the block where they lead.
  * Decoding a packet is one look-up and one increment, however many instructions it stands for. The
  * hits are spread over the blocks on the way only when the counts are wanted.
+ *
+ * Each look-up waits for the one before, so the table is built for latency. A block has a row, and
+ * its step for a packet is at the row plus the packet's header: there is no hashing and no probing.
+ * Rows are mostly empty, so they are laid over each other, in the order in which the code first
+ * ran. No two start at the same slot, so a step that holds the right header is of the right row.
  */
 #ifndef SL_DECODE_STEPS_H
 #define SL_DECODE_STEPS_H
 
 #include "decode/graph.h"
 
-/*
- * A state is a node, shifted so that adding an atom packet's header, of which there are 64, makes a
- * key. With SL_STATE_BRANCHED, the node has just taken its indirect branch; no step starts there.
+/* Two rows that never get a step. */
+#define SL_ROW_UNKNOWN	0U /* The block's row has yet to be asked for. */
+#define SL_ROW_BRANCHED 1U /* An indirect branch was taken, so an address is due. */
+
+/* A step's cost. Those of SL_MOST_SUMMED steps can be added up, and the header falls off the top.
  */
-#define SL_STATE_SHIFT	  6U
-#define SL_STATE_BRANCHED SL_BIT(31)
+#define SL_COST_TAKEN	     SL_BITS64(23, 0)
+#define SL_COST_INSTRUCTIONS SL_BITS64(55, 24)
+#define SL_COST_HEADER	     SL_BITS64(63, 56) /* 0 in a free slot. */
+#define SL_MOST_SUMMED	     SL_BIT(16)
 
 struct sl_step {
-	uint32_t key; /* A state plus a header; 0 in a free slot. */
-	uint32_t next;
+	uint32_t next; /* A row of the block where it leads, but perhaps not its latest. */
 	int32_t hits;
-	uint16_t instructions, taken;
+	uint64_t cost;
+};
+
+struct sl_step_ends {
+	uint32_t from;
+	uint32_t to; /* Or the block that ends in the indirect branch. */
 };
 
 struct sl_steps {
 	struct sl_step *table;
-	size_t count, mask;
-	uint64_t bytes; /* Decoded since the hits were last spread. */
+	struct sl_step_ends *ends;     /* Beside each step. */
+	uint64_t *filled, *row_starts; /* A bit for each slot. */
+	size_t capacity;
+	size_t frontier; /* No step is at or after this slot. */
+	uint64_t bytes;	 /* Decoded since the hits were last spread. */
 };
-
-static inline uint32_t sl_state_of(uint32_t node)
-{
-	return node << SL_STATE_SHIFT;
-}
-
-static inline uint32_t sl_state_node(uint32_t state)
-{
-	return (state & ~SL_STATE_BRANCHED) >> SL_STATE_SHIFT;
-}
-
-/* The slot that holds @key, or the free one where it belongs. */
-static inline struct sl_step *sl_step_slot(struct sl_step *table, size_t mask, uint32_t key)
-{
-	size_t slot = key * UINT64_C(0x9e3779b97f4a7c15) >> 40 & mask;
-
-	while (SL_UNLIKELY(table[slot].key != key) && table[slot].key)
-		slot = (slot + 1) & mask;
-	return &table[slot];
-}
 
 bool sl_steps_init(struct sl_steps *steps);
 void sl_steps_free(struct sl_steps *steps);
-/* Adds a step. False if the atoms do not lead from block to block within one segment. */
-bool sl_steps_learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t state, uint8_t header);
+/* Forgets all steps and rows, if there are too many. The counts stay. */
+void sl_steps_trim(struct sl_steps *steps, struct sl_graph *graph);
+/*
+ * Returns a row of @node that has a step for @header. The table may move. SL_ROW_UNKNOWN if it is
+ * full, or the atoms do not lead from block to block within one segment.
+ */
+uint32_t sl_steps_learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t node,
+			uint8_t header);
 /* Moves all hits to the runs and taken of the nodes. */
 void sl_steps_spread(struct sl_steps *steps, struct sl_graph *graph);
 

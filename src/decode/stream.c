@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "decode/fast.h"
 #include "decode/opencsd.h"
 
 static bool lists_packets(const struct sl_trace_stream *stream)

@@ -2,7 +2,7 @@
  * One tracer's bytes, within one fragment. They pass through these files:
  *
  *	stream.c -> speculation.c -> flow.c -> output.c    every packet, carefully
- *	         -> fast.c                                 runs of the common ones
+ *	         -> fast*.c                                runs of the common ones
  *	         -> opencsd.c                              all of a foreign stream
  */
 #ifndef SL_DECODE_STREAM_H
@@ -99,13 +99,10 @@ bool sl_speculate(struct sl_trace_stream *stream, const struct sl_packet *packet
 /* Takes packets that are committed. */
 bool sl_flow_apply(struct sl_trace_stream *stream, const struct sl_packet *packet);
 
-/* fast.c: decodes packets for as long as they are common ones. Returns their size, below @size. */
-size_t sl_decode_fast(struct sl_trace_stream *stream, const uint8_t *bytes, size_t size);
-
 /* output.c */
 
-/* The view of the stream's context; NULL only after a failure. */
-const struct sl_view *sl_current_view(struct sl_trace_stream *stream);
+/* Looks @address up in the stream's space. NULL only after a failure. */
+struct sl_landing *sl_find_landing(struct sl_trace_stream *stream, uint64_t address);
 struct sl_spot sl_find_spot(struct sl_trace_stream *stream, uint64_t address);
 bool sl_is_wanted(const struct sl_trace_stream *stream, enum sl_trace_event_kind kind);
 void sl_put_event(struct sl_trace_stream *stream, enum sl_trace_event_kind kind, uint32_t number,

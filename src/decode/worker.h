@@ -25,6 +25,7 @@ struct sl_decode_setup {
 	struct sl_stream_setup *streams;
 	struct sl_map stream_of; /* By sl_sink_key(). */
 	const struct sl_vector *vector;
+	struct sl_etm4_atoms atoms[UINT8_MAX + 1 - SL_ETM4_ATOM_6]; /* Of each atom packet. */
 	enum sl_decode_mode mode;
 	const struct sl_opencsd *opencsd; /* While it is NULL, foreign streams are only measured. */
 	pthread_mutex_t lock;
@@ -100,6 +101,11 @@ static inline void sl_worker_note(struct sl_worker *worker, enum sl_status statu
 {
 	if (sl_worker_ok(worker))
 		worker->graph.status = status;
+}
+
+static inline bool sl_counts_edges(const struct sl_worker *worker)
+{
+	return worker->setup->options.count_edges && worker->setup->mode == SL_DECODE_COUNTS;
 }
 
 static inline uint64_t sl_weighted(const struct sl_worker *worker, uint64_t amount)

@@ -1,0 +1,141 @@
+/* The counting loop: a step for each atom packet, and a landing for each address. */
+#include "decode/fast.h"
+
+/* A step's hits cannot overflow in this many bytes. */
+#define BYTES_BETWEEN_SPREADS SL_BIT(30)
+
+struct loop {
+	struct sl_reading in;
+	struct sl_landing *landing; /* Of the last address. */
+	struct sl_step *step;	    /* The last since then, or NULL. */
+	uint64_t cost;
+};
+
+static uint32_t current_node(const struct sl_worker *worker, const struct loop *loop)
+{
+	return loop->step ? worker->steps.ends[loop->step - worker->steps.table].to
+			  : sl_landing_spot(&worker->graph, loop->landing).node;
+}
+
+static uint32_t *current_row(const struct loop *loop)
+{
+	return loop->step ? &loop->step->next : &loop->landing->row;
+}
+
+SL_HOT void count_edge(struct sl_worker *worker, const struct sl_step *step,
+		       const struct sl_landing *landing)
+{
+	uint64_t from = worker->steps.ends[step - worker->steps.table].to;
+
+	sl_tally(worker, &worker->node_edges,
+		 from << 32 | sl_landing_spot(&worker->graph, landing).node, 1);
+}
+
+/* It calls nothing, unless it counts edges, so that all it needs stays in registers. */
+SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, bool with_edges)
+{
+	struct sl_worker *worker = stream->worker;
+	struct sl_step *table = worker->steps.table;
+	const int32_t weight = (int32_t)worker->weight;
+	const uint32_t view = stream->view->number;
+	struct loop loop = *shared;
+	size_t row = *current_row(&loop);
+
+	while (loop.in.at < loop.in.limit) {
+		size_t header = *loop.in.at, size;
+		struct sl_landing *landing;
+		uint64_t address;
+
+		if (header >= SL_ETM4_ATOM_6) {
+			struct sl_step *step = &table[header] + row;
+
+			if (SL_UNLIKELY(SL_GET(SL_COST_HEADER, step->cost) != header))
+				break;
+			row = step->next;
+			step->hits += weight;
+			loop.cost += step->cost;
+			loop.step = step;
+			loop.in.at++;
+		} else if (SL_LIKELY(size = sl_peek_address(&loop.in, &address))) {
+			landing = sl_landing_for(worker->graph.landings, worker->graph.landing_mask,
+						 view, address);
+			if (SL_UNLIKELY(!landing->row))
+				break;
+			if (with_edges && row == SL_ROW_BRANCHED)
+				count_edge(worker, loop.step, landing);
+			row = landing->row;
+			loop.landing = landing;
+			loop.step = NULL;
+			sl_pass_address(&loop.in, address, size);
+		} else if ((size = sl_peek_short_cycles(&loop.in))) {
+			loop.in.at += size;
+		} else {
+			break;
+		}
+	}
+	*shared = loop;
+}
+
+__attribute__((noinline)) static void count_blocks(struct sl_trace_stream *stream,
+						   struct loop *loop)
+{
+	count_known(stream, loop, false);
+}
+
+__attribute__((noinline)) static void count_edges(struct sl_trace_stream *stream, struct loop *loop)
+{
+	count_known(stream, loop, true);
+}
+
+/* Sees to it that the way here leads to a row with a step for the next packet. */
+static bool learn(struct sl_worker *worker, struct loop *loop)
+{
+	size_t slot = loop->step ? (size_t)(loop->step - worker->steps.table) : 0;
+	uint32_t row;
+
+	if (*current_row(loop) == SL_ROW_BRANCHED)
+		return false;
+	row = sl_steps_learn(&worker->steps, &worker->graph, current_node(worker, loop),
+			     *loop->in.at);
+	if (loop->step)
+		loop->step = &worker->steps.table[slot];
+	if (row)
+		*current_row(loop) = row;
+	return row;
+}
+
+/* Returns whether the loop can go on from the packet at which it stopped. */
+static bool get_past(struct sl_trace_stream *stream, struct loop *loop)
+{
+	size_t size;
+
+	if (loop->in.at >= loop->in.limit)
+		return false;
+	if (*loop->in.at >= SL_ETM4_ATOM_6)
+		return learn(stream->worker, loop);
+	size = sl_pass_timing(stream, loop->in.at);
+	loop->in.at += size;
+	return size;
+}
+
+void sl_count_fast(struct sl_trace_stream *stream, struct sl_reading *reading)
+{
+	struct sl_worker *worker = stream->worker;
+	struct loop loop = { .in = *reading, .landing = sl_find_landing(stream, stream->state.pc) };
+
+	if (!loop.landing || !current_node(worker, &loop))
+		return;
+	sl_steps_trim(&worker->steps, &worker->graph);
+	if (worker->steps.bytes > BYTES_BETWEEN_SPREADS)
+		sl_steps_spread(&worker->steps, &worker->graph);
+	do
+		(sl_counts_edges(worker) ? count_edges : count_blocks)(stream, &loop);
+	while (get_past(stream, &loop));
+
+	worker->steps.bytes += (uint64_t)(loop.in.at - reading->at);
+	*reading = loop.in;
+	stream->ledger.account.instructions += SL_GET(SL_COST_INSTRUCTIONS, loop.cost);
+	stream->ledger.account.taken_branches += SL_GET(SL_COST_TAKEN, loop.cost);
+	sl_stop_at(stream, sl_landing_spot(&worker->graph, loop.landing).region,
+		   current_node(worker, &loop), *current_row(&loop) == SL_ROW_BRANCHED);
+}
