@@ -12,6 +12,7 @@
 
 /* Our own attributes of <target>. */
 #define SL_APC_MACHINE "sightline_machine"
+#define SL_APC_COMMAND "sightline_command"
 #define SL_APC_BOARD   "sightline_board"
 
 #define SL_APC_FIRST_PERF_PROTOCOL 100 /* Later than any that the kernel module spoke. */

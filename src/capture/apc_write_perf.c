@@ -5,6 +5,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "image/elf.h"
+
 struct perf_dialect {
 	struct sl_apc_writer base;
 	SL_VEC(size_t) ids_sent; /* For each event. */
@@ -145,8 +147,10 @@ static void put_value(struct sl_apc_writer *self, int cpu, const struct sl_perf_
 	sl_apc_end_frame(self, start);
 }
 
-static void put_words(struct sl_buffer *out, const uint8_t *words, size_t count)
+static void put_words(struct sl_buffer *out, const void *start, size_t size)
 {
+	size_t count = size / sizeof(uint64_t);
+	const uint8_t *words = start;
 	uint8_t packed[64 * SL_APC_MAX_PACKED];
 
 	while (count) {
@@ -160,13 +164,32 @@ static void put_words(struct sl_buffer *out, const uint8_t *words, size_t count)
 	}
 }
 
+/* APC has no other place for a build ID. It goes where a kernel that is asked for it puts it. */
+static void put_mapping(struct sl_buffer *out, const struct sl_perf_mmap2 *mapping)
+{
+	struct sl_perf_mmap2 start = *mapping;
+	struct sl_elf *elf;
+
+	if (mapping->name[0] == '/' && sl_elf_open(mapping->name, &elf, NULL) == SL_OK) {
+		if (elf->build_id.size) {
+			start.header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+			start.major = elf->build_id.size; /* Clears the padding too. */
+			memcpy(start.build_id, elf->build_id.bytes, sizeof(start.build_id));
+		}
+		sl_elf_close(elf);
+	}
+	put_words(out, &start, sizeof(start));
+	put_words(out, mapping->name, mapping->header.size - sizeof(start));
+}
+
 static void put_record(struct sl_apc_writer *self, int cpu, const struct perf_event_header *record)
 {
-	if (record->type == PERF_RECORD_READ) {
+	if (record->type == PERF_RECORD_READ)
 		put_value(self, cpu, (const void *)record);
-		return;
-	}
-	put_words(&self->cpus.items[cpu], (const uint8_t *)record, record->size / sizeof(uint64_t));
+	else if (record->type == PERF_RECORD_MMAP2)
+		put_mapping(&self->cpus.items[cpu], (const void *)record);
+	else
+		put_words(&self->cpus.items[cpu], record, record->size);
 	sl_apc_check_buffer(self, cpu);
 }
 

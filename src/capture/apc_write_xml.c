@@ -30,6 +30,16 @@ static void put_counter_name(struct sl_buffer *out, const char *attribute,
 	sl_buffer_printf(out, "_%u\"", sl_apc_key(self->recording, event));
 }
 
+static void put_command(struct sl_buffer *out, char *const *words)
+{
+	sl_buffer_printf(out, " " SL_APC_COMMAND "=\"sightline");
+	for (; *words; words++) {
+		sl_buffer_printf(out, " ");
+		sl_text_markup(out, *words);
+	}
+	sl_buffer_printf(out, "\"");
+}
+
 static void put_target(struct sl_buffer *out, const struct sl_apc_writer *self)
 {
 	const struct sl_recording *recording = self->recording;
@@ -43,6 +53,8 @@ static void put_target(struct sl_buffer *out, const struct sl_apc_writer *self)
 	put_attribute(out, SL_APC_MACHINE, recording->machine);
 	if (recording->board)
 		put_attribute(out, SL_APC_BOARD, recording->board);
+	if (recording->command)
+		put_command(out, recording->command);
 	sl_buffer_printf(out, " />\n");
 }
 

@@ -17,7 +17,7 @@ static const struct record_kind {
 	[PERF_RECORD_THROTTLE] = { "THROTTLE", "u uid u" },
 	[PERF_RECORD_UNTHROTTLE] = { "UNTHROTTLE", "u uid u" },
 	[PERF_RECORD_FORK] = { "FORK", "ipid iparent_pid itid iparent_tid u" },
-	[PERF_RECORD_READ] = { "READ", "ipid itid" },
+	[PERF_RECORD_READ] = { "READ", "ipid itid uvalue" },
 	[PERF_RECORD_SAMPLE] = { "SAMPLE", "" },
 	[PERF_RECORD_MMAP2] = { "MMAP2",
 				"ipid itid xstart xlength xoffset u u u iprotection i spath" },
@@ -149,6 +149,9 @@ static enum sl_status list_record(struct sl_perf_reader *reader, struct sl_perf_
 		sl_buffer_printf(line, "%s", kinds[record->type].name);
 		add_remarks(line, record);
 		add_fields(line, kinds[record->type].fields, &record->body);
+	} else if (record->type == SL_RECORD_SIMPLEPERF_EVENT_ID) {
+		sl_buffer_printf(line, "EVENT_ID");
+		add_fields(line, "ucount uevent uid", &record->body);
 	} else {
 		sl_buffer_printf(line, "UNKNOWN type=%u size=%" PRIu64, record->type, record->size);
 	}

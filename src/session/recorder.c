@@ -7,9 +7,15 @@
 #include "capture/perf_format.h"
 #include "session/recorder_parts.h"
 
+bool sl_recorder_copies_stacks(const struct sl_recorder *recorder)
+{
+	return recorder->channels.items[0].attr.sample_stack_user;
+}
+
 static void ask_for_tracking(const struct sl_recorder *recorder, struct sl_perf_attr *attr)
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->mmap_data = sl_recorder_copies_stacks(recorder); /* perf cannot unwind without. */
 	attr->context_switch = recorder->options->switches;
 	attr->text_poke =
 		recorder->options->code && sl_kernel_can(recorder->kernel, SL_CAN_POKE_CODE);

@@ -68,6 +68,10 @@ struct sl_recorder {
 	union sl_record_copy copy;
 };
 
+/* recorder.c */
+
+bool sl_recorder_copies_stacks(const struct sl_recorder *recorder);
+
 /* stations.c */
 
 enum sl_status sl_stations_open(struct sl_recorder *recorder, struct sl_error *err);

@@ -3,6 +3,7 @@
 #include "session/recorder_parts.h"
 
 #define DEFAULT_DATA_SIZE (512 * SL_KIB)
+#define DEFAULT_COPY_SIZE (8 * SL_MIB) /* For samples that hold kilobytes of stack. */
 #define DEFAULT_AUX_SIZE  (4 * SL_MIB)
 #define SMALLEST_DEFAULT  (128 * SL_KIB)
 
@@ -335,7 +336,9 @@ enum sl_status sl_stations_open(struct sl_recorder *recorder, struct sl_error *e
 	struct sl_error failure;
 	enum sl_status status;
 
-	recorder->sizes.data = ring_size(recorder, asked->data, DEFAULT_DATA_SIZE);
+	recorder->sizes.data = ring_size(recorder, asked->data,
+					 sl_recorder_copies_stacks(recorder) ? DEFAULT_COPY_SIZE
+									     : DEFAULT_DATA_SIZE);
 	recorder->sizes.aux =
 		has_aux(recorder) ? ring_size(recorder, asked->aux, DEFAULT_AUX_SIZE) : 0;
 	SL_TRY(add_stations(recorder, err));

@@ -1,10 +1,6 @@
 # shellcheck shell=bash
 # stat on the host's own kernel.
 
-need_perf_events() {
-	perf stat -e task-clock:u -o /dev/null -- true 2>/dev/null || skip "perf events are not allowed here"
-}
-
 # perf_count FILE EVENT
 perf_count() {
 	awk -F, -v event="$2" 'index($3, event) == 1 { print $1 }' "$1"

@@ -21,3 +21,7 @@ assert_near() {
 quad_with() {
 	{ cat "$BUILD/boards/quad.dtb.dts" && echo "$1"; } | dtc -q -o board.dtb
 }
+
+need_perf_events() {
+	perf stat -e task-clock:u -o /dev/null -- true 2>/dev/null || skip "perf events are not allowed here"
+}

@@ -25,3 +25,8 @@ target_link_libraries(abi-subject PRIVATE Threads::Threads)
 
 add_executable(forge-capture forge-capture.c)
 target_link_libraries(forge-capture PRIVATE sightline-static)
+
+add_executable(sampled sampled.c)
+target_compile_options(sampled PRIVATE -O1 -fno-omit-frame-pointer)
+add_executable(sampled-without-frames sampled.c)
+target_compile_options(sampled-without-frames PRIVATE -O1 -fomit-frame-pointer)

@@ -1,0 +1,85 @@
+/* AArch64 stacks, laid out by hand. tests/cli/record-host.sh unwinds real ones of the host's. */
+#include "image/unwind.h"
+
+#include "support/test.h"
+
+#define PID	  1
+#define STACK	  0x7000
+#define SIGNATURE 0x002a000000000000
+
+struct scene {
+	struct sl_images images;
+	struct sl_system system;
+	struct sl_unwinder *unwinder;
+	uint64_t start, in_outer, leaf;
+	uint64_t registers[SL_MAX_REGISTERS], stack[8];
+};
+
+static void set_up(struct scene *scene)
+{
+	struct sl_change change = { .kind = SL_CHANGE_MAP, .pid = PID, .tid = PID };
+	struct sl_image *image = sl_images_get(
+		&scene->images,
+		&(struct sl_image_identity){ .path = BUILD_DIR "/tests/guests/frames" });
+
+	assert_non_null(image);
+	assert_ok(sl_image_load(image, &test_error));
+	assert_true(sl_elf_symbol_address(image->elf, "_start", &scene->start) &&
+		    sl_elf_symbol_address(image->elf, "in_outer", &scene->in_outer) &&
+		    sl_elf_symbol_address(image->elf, "leaf", &scene->leaf));
+	change.mapping = (struct sl_mapping){ scene->start, scene->leaf + 4, .image = image };
+	assert_true(sl_elf_offset_of(image->elf, scene->start, &change.mapping.offset));
+	scene->system.images = &scene->images;
+	assert_ok(sl_system_note(&scene->system, change, &test_error));
+	assert_ok(sl_system_settle(&scene->system, &test_error));
+	assert_ok(sl_unwinder_new(&scene->system, sl_registers_of("aarch64"), &scene->unwinder,
+				  &test_error));
+
+	/* In the leaf, after outer has taken 32 more bytes of stack. */
+	scene->registers[19] = STACK + 32;
+	scene->registers[30] = scene->in_outer;
+	scene->registers[31] = STACK;
+	scene->registers[32] = scene->leaf;
+	scene->stack[5] = (scene->start + 4) | SIGNATURE;
+}
+
+static size_t unwind(struct scene *scene, size_t copied, uint64_t frames[8])
+{
+	const struct sl_stack_copy copy = { sl_registers_of("aarch64")->sampled,
+					    (const uint8_t *)scene->registers,
+					    (const uint8_t *)scene->stack, copied };
+	const struct sl_process *process = sl_system_thread(&scene->system, PID, 0)->process;
+
+	return sl_unwind(scene->unwinder, sl_process_version(process, 0, NULL), &copy, frames, 8);
+}
+
+static void tear_down(struct scene *scene)
+{
+	sl_unwinder_free(scene->unwinder);
+	sl_system_free(&scene->system);
+	sl_images_free(&scene->images);
+}
+
+TEST(callers_come_from_the_link_register_and_signed_slots)
+{
+	struct scene scene = { 0 };
+	uint64_t frames[8];
+
+	set_up(&scene);
+	assert_int_equal(unwind(&scene, sizeof(scene.stack), frames), 3);
+	assert_memory_equal(frames, ((uint64_t[]){ scene.leaf, scene.in_outer, scene.start + 4 }),
+			    24);
+	tear_down(&scene);
+}
+
+TEST(unwinding_stops_where_the_copy_ends)
+{
+	struct scene scene = { 0 };
+	uint64_t frames[8];
+
+	set_up(&scene);
+	assert_int_equal(unwind(&scene, 47, frames), 2);
+	scene.registers[19] = UINT64_MAX - 8;
+	assert_int_equal(unwind(&scene, sizeof(scene.stack), frames), 2);
+	tear_down(&scene);
+}
