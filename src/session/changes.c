@@ -10,25 +10,14 @@ struct read_record {
 	struct sl_record_trailer trailer;
 };
 
-static bool is_sampled(const struct sl_channel *channel)
-{
-	return channel->role == SL_ROLE_SAMPLES && !channel->tracks;
-}
-
-/* A clock also runs where it may take no sample, and the next sample must not be blamed for that.
- */
-static bool is_clock(const struct sl_perf_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-}
-
 void sl_changes_prepare(struct sl_channel *channel)
 {
-	if (!is_sampled(channel))
+	if (!sl_is_sampled(channel))
 		return;
 	channel->attr.pinned = channel->leads;
 	channel->attr.read_format = PERF_FORMAT_ID;
-	if (!is_clock(&channel->attr))
+	/* A clock runs on where it may take no sample, and the next must not be blamed for that. */
+	if (!sl_is_clock(&channel->attr))
 		channel->attr.sample_type |= PERF_SAMPLE_READ;
 }
 
@@ -101,30 +90,30 @@ enum sl_status sl_changes_start(struct sl_recorder *recorder, struct sl_station 
 		    !is_active(recorder, &station->openings.items[i]))
 			release_group(recorder, station, i);
 	SL_VEC_EACH(opening, &station->openings)
-		if (is_sampled(opening->channel))
+		if (sl_is_sampled(opening->channel))
 			SL_TRY(write_value(recorder, station, opening, opening->baseline, err));
 	return SL_OK;
 }
 
-const struct perf_event_header *sl_changes_apply(struct sl_recorder *recorder,
-						 const struct sl_recorded_sample *sample)
+const struct sl_recorded_sample *sl_changes_apply(struct sl_recorder *recorder,
+						  const struct sl_recorded_sample *sample)
 {
 	struct sl_map_entry *previous = sl_map_find(&recorder->previous_values, sample->id);
 	struct sl_recorded_sample *copy = (void *)&recorder->copy;
 
 	if (!previous)
-		return &sample->header;
+		return sample;
 	memmove(copy, sample, sample->header.size);
 	copy->period = copy->rest[0] - previous->value;
 	previous->value = copy->rest[0];
-	return &copy->header;
+	return copy;
 }
 
 void sl_changes_stop(struct sl_recorder *recorder)
 {
 	SL_VEC_EACH(station, &recorder->stations)
 		SL_VEC_EACH(opening, &station->openings)
-			if (is_sampled(opening->channel))
+			if (sl_is_sampled(opening->channel))
 				sl_kernel_ioctl(recorder->kernel, opening->handle,
 						PERF_EVENT_IOC_DISABLE, 0, NULL);
 }

@@ -169,8 +169,7 @@ static bool watches_kernel(const struct sl_recorder *recorder)
 {
 	SL_VEC_EACH(channel, &recorder->channels)
 		if (!channel->attr.exclude_kernel &&
-		    (channel->role == SL_ROLE_AUX ||
-		     channel->attr.sample_type & PERF_SAMPLE_PERIOD))
+		    (sl_is_sampled(channel) || channel->role == SL_ROLE_AUX))
 			return true;
 	return false;
 }

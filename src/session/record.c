@@ -5,7 +5,8 @@
 #include "capture/apc.h"
 
 #define DEFAULT_STACK_COPY 8192
-#define MAX_STACK_COPY	   65528 /* The ABI's limit. */
+#define MAX_STACK_COPY	   65528 /* The ABI's limit, */
+#define ROOMY_STACK_COPY   63488 /* which leaves a record no room for anything else. */
 
 /* What every event's samples hold beside the place. */
 struct stack_plan {
@@ -34,7 +35,7 @@ static enum sl_status plan_dwarf(const struct sl_kernel *kernel, const char *siz
 		return sl_fail(err, SL_E_UNSUPPORTED,
 			       "stacks of %s cannot be unwound here; use --call-graph fp", machine);
 	plan->registers = set->sampled;
-	plan->copy_size = (uint32_t)sl_round_up(size, 8);
+	plan->copy_size = (uint32_t)SL_MIN(sl_round_up(size, 8), ROOMY_STACK_COPY);
 	return SL_OK;
 }
 

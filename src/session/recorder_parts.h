@@ -11,7 +11,8 @@ struct sl_channel {
 	const struct sl_pmu_info *pmu;
 	enum sl_event_role role;
 	bool leads;
-	bool tracks; /* It is the recorder's own, for mappings and threads. */
+	bool tracks;	  /* It is the recorder's own, for mappings and threads. */
+	bool adds_period; /* To its samples, because the kernel must not be asked for that. */
 	struct sl_perf_attr attr;
 	size_t recorded; /* Its index in the recording's events, unless it is silent. */
 	uint64_t count;	 /* What its openings had counted when they were closed. */
@@ -70,6 +71,18 @@ struct sl_recorder {
 
 /* recorder.c */
 
+/* cpu-clock or task-clock. */
+static inline bool sl_is_clock(const struct sl_perf_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+/* Whether the user asked for its samples. */
+static inline bool sl_is_sampled(const struct sl_channel *channel)
+{
+	return channel->role == SL_ROLE_SAMPLES && !channel->tracks;
+}
+
 bool sl_recorder_copies_stacks(const struct sl_recorder *recorder);
 
 /* stations.c */
@@ -101,9 +114,9 @@ void sl_changes_prepare(struct sl_channel *channel);
 /* In place of sl_station_start(). Closes the groups that get no counter, and says so. */
 enum sl_status sl_changes_start(struct sl_recorder *recorder, struct sl_station *station,
 				struct sl_error *err);
-/* The sample to write in place of @sample. */
-const struct perf_event_header *sl_changes_apply(struct sl_recorder *recorder,
-						 const struct sl_recorded_sample *sample);
+/* Sets a sample's period to its counter's change. Returns it, or its copy in recorder->copy. */
+const struct sl_recorded_sample *sl_changes_apply(struct sl_recorder *recorder,
+						  const struct sl_recorded_sample *sample);
 void sl_changes_stop(struct sl_recorder *recorder);
 /* Once the station's events have stopped, and its ring is empty. */
 enum sl_status sl_changes_finish(struct sl_recorder *recorder, const struct sl_station *station,

@@ -29,10 +29,16 @@ test_frame_pointers_give_stacks_that_perf_agrees_with() {
 	assert_equal "$(of_function outer total)" "$(perf_stacks | grep -c ';outer')"
 }
 
+test_a_software_events_period_is_kept() {
+	need_perf_events
+	sampled perf.data --board host --per-thread -e page-faults:u -c 10 -- "$TOOLS/sampled" 1 500
+	assert_equal "$(of_function touch samples) $(of_function touch self)" "50 500"
+}
+
 test_dwarf_gives_stacks_without_frame_pointers() {
 	need_perf_events
 	for capture in c.apc perf.data; do
-		sampled $capture --board host --call-graph dwarf -e page-faults:u -c 10 \
+		sampled $capture --board host --per-thread --call-graph dwarf -e page-faults:u -c 10 \
 			-- "$TOOLS/sampled-without-frames" 1 200
 		assert_equal "$(of_function touch self)" 200
 		for name in outer main _start; do
