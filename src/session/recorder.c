@@ -22,16 +22,6 @@ static void ask_for_tracking(const struct sl_recorder *recorder, struct sl_perf_
 	attr->sample_period = 1;
 }
 
-/* Asked for the period of an event that it counts in software, Linux samples every occurrence. */
-static bool must_add_period(const struct sl_channel *channel)
-{
-	const struct sl_perf_attr *attr = &channel->attr;
-
-	return attr->sample_type & PERF_SAMPLE_PERIOD && !attr->freq && attr->sample_period > 1 &&
-	       ((attr->type == PERF_TYPE_SOFTWARE && !sl_is_clock(attr)) ||
-		attr->type == PERF_TYPE_TRACEPOINT || channel->event->probe_path);
-}
-
 static enum sl_status add_channel(struct sl_recorder *recorder, struct sl_channel channel,
 				  struct sl_error *err)
 {
@@ -41,7 +31,7 @@ static enum sl_status add_channel(struct sl_recorder *recorder, struct sl_channe
 	sl_target_prepare(recorder->target, channel.leads, attr);
 	attr->sample_type |= SL_RECORDED_FIELDS | PERF_SAMPLE_IP;
 	attr->sample_id_all = 1;
-	channel.adds_period = must_add_period(&channel);
+	channel.adds_period = sl_must_add_period(&channel);
 	if (channel.adds_period)
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 	if (channel.role == SL_ROLE_SNAPSHOT)
@@ -256,67 +246,12 @@ uint64_t sl_recorder_count(struct sl_recorder *recorder, size_t index)
 	return count;
 }
 
-static const struct sl_recorded_sample *
-add_period(struct sl_recorder *recorder, const struct sl_recorded_sample *sample, uint64_t period)
-{
-	const size_t before = offsetof(struct sl_recorded_sample, period);
-	struct sl_recorded_sample *copy = (void *)&recorder->copy;
-
-	memmove(copy->rest, (const char *)sample + before, sample->header.size - before);
-	memmove(copy, sample, before);
-	copy->header.size += sizeof(period);
-	copy->period = period;
-	return copy;
-}
-
-static enum sl_status keep_sample(struct sl_recorder *recorder, const struct sl_station *station,
-				  const struct sl_channel *channel,
-				  const struct sl_recorded_sample *sample, struct sl_error *err)
-{
-	const uint64_t *chain;
-
-	if (channel->adds_period && sample->header.size > SL_PERF_RECORD_MAX - sizeof(uint64_t)) {
-		recorder->totals.lost_records++;
-		return SL_OK;
-	}
-	if (channel->adds_period)
-		sample = add_period(recorder, sample, channel->attr.sample_period);
-	sample = sl_changes_apply(recorder, sample);
-	/* A kernel whose stacks are exact leaves one out only if there is no room for it. */
-	chain = sl_recorded_chain(sample, &channel->attr);
-	if (chain && sl_kernel_can(recorder->kernel, SL_CAN_EXACT_STACKS) && !chain[0])
-		recorder->totals.lost_stacks++;
-	recorder->totals.samples++;
-	return recorder->writer->ops->record(recorder->writer, station->cpu, &sample->header, err);
-}
-
-static enum sl_status take_sample(struct sl_recorder *recorder, struct sl_station *station,
-				  const struct sl_recorded_sample *sample, struct sl_error *err)
-{
-	const struct sl_channel *channel = sl_map_pointer(&recorder->channel_of_id, sample->id);
-
-	if (!channel)
-		return SL_OK;
-	if (channel->role != SL_ROLE_SNAPSHOT && channel->role != SL_ROLE_PACER)
-		return keep_sample(recorder, station, channel, sample, err);
-	if (channel->role == SL_ROLE_SNAPSHOT) {
-		recorder->snapshot_due = recorder->triggered = true;
-	} else if (channel->attr.aux_action & SL_AUX_PAUSE) {
-		recorder->totals.empty_windows += station->resumed_at == sample->time;
-		station->resumed_at = 0;
-	} else if (!station->resumed_at) {
-		recorder->totals.windows++;
-		station->resumed_at = sample->time;
-	}
-	return SL_OK;
-}
-
 static enum sl_status take_record(struct sl_recorder *recorder, struct sl_station *station,
 				  const struct perf_event_header *record, struct sl_error *err)
 {
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		return take_sample(recorder, station, (const void *)record, err);
+		return sl_take_sample(recorder, station, (const void *)record, err);
 	case PERF_RECORD_AUX:
 		return sl_aux_take_record(recorder, station, record, err);
 	case PERF_RECORD_LOST:

@@ -108,6 +108,12 @@ enum sl_status sl_aux_save(struct sl_recorder *recorder, struct sl_station *stat
 void sl_aux_switch_all(struct sl_recorder *recorder, bool on);
 void sl_aux_drain_sinks(struct sl_recorder *recorder);
 
+/* samples.c */
+
+bool sl_must_add_period(const struct sl_channel *channel);
+enum sl_status sl_take_sample(struct sl_recorder *recorder, struct sl_station *station,
+			      const struct sl_recorded_sample *sample, struct sl_error *err);
+
 /* changes.c */
 
 void sl_changes_prepare(struct sl_channel *channel);

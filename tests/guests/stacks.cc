@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#define STEP extern "C" __attribute__((noipa)) void
+#define STEP extern "C" __attribute__((noinline, weak)) void
 /* Keeps the call before it from becoming a jump. */
 #define STAY __asm__ volatile("")
 
