@@ -6,7 +6,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#define STEP extern "C" __attribute__((noinline, weak)) void
+// NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): only GCC builds this.
+#define STEP extern "C" __attribute__((noipa)) void
 /* Keeps the call before it from becoming a jump. */
 #define STAY __asm__ volatile("")
 
