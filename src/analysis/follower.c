@@ -54,10 +54,10 @@ static void report_mark(const struct sl_strand *strand, struct sl_mark mark)
 
 static bool calls_clone(const struct sl_range *range)
 {
-	const uint8_t *code = range->region->bytes + (range->start - range->region->address);
+	uint64_t end = range->start + range->size - range->region->address;
 
-	for (size_t i = 1; i <= SL_MIN(range->size / SL_A64_SIZE, SYSCALL_REACH); i++) {
-		uint32_t opcode = sl_load32(code + range->size - i * SL_A64_SIZE);
+	for (size_t i = 1; i <= SL_MIN(end / SL_A64_SIZE, SYSCALL_REACH); i++) {
+		uint32_t opcode = sl_load32(range->region->bytes + end - i * SL_A64_SIZE);
 
 		if ((opcode & ~(MOVZ_NUMBER | MOVZ_IS_64_BIT)) == MOVZ_X8)
 			return SL_GET(MOVZ_NUMBER, opcode) == SYSCALL_CLONE ||
@@ -208,10 +208,9 @@ static void select_strand(struct sl_strand *strand, bool selected)
 	if (selected == strand->selected)
 		return;
 	sl_strand_stop(strand);
-	strand->selected = false;
 	if (running) {
 		sl_strand_start(strand, next ? next : last->start + last->size - SL_A64_SIZE);
-		sl_vec_last(&strand->levels)->whole = false;
+		sl_vec_last(&strand->levels)->entered = false;
 	}
 	strand->selected = selected;
 }

@@ -10,7 +10,7 @@
 #include "arch/callstack.h"
 #include "capture/capture.h"
 
-#define SL_FOLLOWER_SHORTCUTS 4096
+#define SL_FOLLOWER_SHORTCUTS 8192
 
 /* The addresses that belong to a function, around one that was looked up. */
 struct sl_bounds {
@@ -45,7 +45,7 @@ struct sl_follower {
 	SL_VEC(struct sl_birth) births;
 	const struct sl_code_region *region; /* Where the latest range lies; spares a look-up. */
 	bool reports_calls, failed;
-	struct sl_shortcut shortcuts[SL_FOLLOWER_SHORTCUTS];
+	struct sl_shortcut shortcuts[SL_FOLLOWER_SHORTCUTS][2]; /* By hash; the newer first. */
 };
 
 /* @follower is all zeroes. */

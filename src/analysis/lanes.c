@@ -115,18 +115,27 @@ uint64_t sl_lane_horizon(const struct sl_lane *lane)
 	return lane->timed < lane->items.count ? lane->clock : UINT64_MAX;
 }
 
+/* An exception goes with the stretch before it: what it causes on other CPUs must come after. */
+static uint64_t turn_of(const struct sl_lane_item *item)
+{
+	return item->event.kind == SL_TRACE_EXCEPTION ? 0 : item->stretch.start;
+}
+
 const struct sl_lane_item *sl_lanes_take(struct sl_lane *lanes, size_t count, uint64_t horizon)
 {
 	struct sl_lane *first = NULL;
 	struct sl_lane_item *item;
 
 	for (struct sl_lane *lane = lanes; lane < lanes + count; lane++) {
-		if (lane->taken == lane->timed ||
-		    lane->items.items[lane->taken].stretch.start > horizon)
+		uint64_t turn;
+
+		if (lane->taken == lane->timed)
 			continue;
-		if (!first || lane->items.items[lane->taken].stretch.start < horizon)
+		turn = turn_of(&lane->items.items[lane->taken]);
+		if (first ? turn < horizon : turn <= horizon) {
 			first = lane;
-		horizon = lane->items.items[lane->taken].stretch.start;
+			horizon = turn;
+		}
 	}
 	if (!first)
 		return NULL;

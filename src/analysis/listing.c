@@ -1,9 +1,8 @@
 #include "analysis/listing.h"
 
-#include <inttypes.h>
-
 #include "arch/a64.h"
 #include "base/bytes.h"
+#include "base/text.h"
 
 #define CONTEXT_LINES	  3
 #define MAX_LISTING_BYTES (4 * SL_MIB) /* Of code. */
@@ -101,8 +100,9 @@ static void describe_branch(struct builder *builder, const struct sl_symbol *sym
 	if (flow.class & SL_A64_DIRECT && callee && (callee != symbol || flow.class & SL_A64_CALL))
 		sl_demangle(&builder->aside, callee->name, false);
 	if (flow.class & SL_A64_CONDITIONAL && exact && hit.count)
-		sl_buffer_printf(&builder->aside, "%staken %" PRIu64 " of %" PRIu64 " (%.1f%%)",
-				 builder->aside.size ? ", " : "", hit.taken, hit.count,
+		sl_buffer_printf(&builder->aside, "%staken %s of %s (%.1f%%)",
+				 builder->aside.size ? ", " : "", sl_text_number(hit.taken).text,
+				 sl_text_number(hit.count).text,
 				 100.0 * (double)hit.taken / (double)hit.count);
 }
 

@@ -5,12 +5,14 @@
 #include "analysis/attribution.h"
 #include "analysis/follower.h"
 #include "analysis/lanes.h"
+#include "analysis/sinks.h"
 #include "analysis/stacks.h"
 #include "arch/etm4.h"
 
 #define BITE	    (4 * SL_KIB) /* Of trace. What comes out of it stays in the cache. */
 #define MAX_WAITING (1U << 20)	 /* Ranges and events, in all lanes. */
-#define MAX_SOURCES 4096	 /* Sinks that are decoded side by side. */
+
+#define STOP SL_E_INVALID /* What a callback returns to end a decoder's run. */
 
 #define UNUSED_EVENTS                                                                   \
 	(SL_BIT(SL_TRACE_HANDLER) | SL_BIT(SL_TRACE_CYCLES) | SL_BIT(SL_TRACE_SIGNAL) | \
@@ -19,10 +21,9 @@
 /* One sink's fragments. */
 struct source {
 	struct sl_decoder *decoder;
-	SL_VEC(const struct sl_trace_piece *) pieces;
+	sl_piece_list pieces;
 	size_t piece, offset; /* What is to be fed next. */
 	uint64_t reached;     /* Nothing still to come from it is earlier. */
-	const struct sl_fragment *fragment;
 };
 
 /* Who a stream's trace belongs to. A break comes before the context that says whose it is. */
@@ -40,9 +41,10 @@ struct replay {
 	struct sl_capture *capture;
 	struct sl_stacks *stacks;
 	const struct sl_selection *selection;
+	sl_piece_list by_sink[SL_MAX_PIECE_LISTS];
 	SL_VEC(struct source) sources;
-	struct source *feeding;
-	struct sl_lane *lanes; /* These two are by stream. */
+	struct source *feeding; /* NULL until the first is. */
+	struct sl_lane *lanes;	/* These two are by stream. */
 	struct tenant *tenants;
 	size_t streams;
 	bool stamped;	       /* A timestamp has been seen. */
@@ -64,6 +66,8 @@ static enum sl_status on_ranges(void *user, uint32_t stream, const struct sl_ran
 	struct tenant *tenant = &replay->tenants[stream];
 	struct sl_lane *lane = &replay->lanes[stream];
 
+	if (!replay->feeding)
+		return STOP;
 	if (tenant->has_debt && !sl_lane_add_event(lane, &tenant->runner, tenant->debt))
 		return SL_E_MEMORY;
 	tenant->has_debt = false;
@@ -122,8 +126,11 @@ static enum sl_status on_event(void *user, const struct sl_trace_event *event)
 	struct replay *replay = replay_of(user);
 	struct tenant *tenant = &replay->tenants[event->context->stream];
 	struct sl_lane *lane = &replay->lanes[event->context->stream];
-	bool added = find_tenant(replay, event->context);
+	bool added;
 
+	if (!replay->feeding)
+		return STOP;
+	added = find_tenant(replay, event->context);
 	if (event->kind == SL_TRACE_TIMESTAMP) {
 		stamp(replay, lane, event->value);
 	} else if (event->kind == SL_TRACE_BREAK) {
@@ -237,17 +244,23 @@ static void release(struct replay *replay)
 
 /* Feeding */
 
+/* The fragment that is being fed, or else is next. */
+static const struct sl_fragment *next_fragment(const struct replay *replay,
+					       const struct source *source)
+{
+	return &replay->capture->fragments.items[source->pieces.items[source->piece].tag];
+}
+
 static void open_fragment(struct replay *replay, struct source *source)
 {
 	const struct sl_capture *capture = replay->capture;
 
-	source->fragment = &capture->fragments.items[source->pieces.items[source->piece]->tag];
 	if (replay->stamped)
 		return;
 	source->reached = SL_MAX(source->reached, replay->clock);
 	if (capture->timed && capture->clock.known)
-		source->reached =
-			SL_MAX(source->reached, SL_MIN(source->fragment->after, INT64_MAX));
+		source->reached = SL_MAX(source->reached,
+					 SL_MIN(next_fragment(replay, source)->after, INT64_MAX));
 }
 
 static enum sl_status close_fragment(struct replay *replay, struct source *source,
@@ -271,7 +284,7 @@ static enum sl_status close_fragment(struct replay *replay, struct source *sourc
 static enum sl_status feed(struct replay *replay, struct source *source, size_t *fed,
 			   struct sl_error *err)
 {
-	struct sl_trace_piece bite = *source->pieces.items[source->piece];
+	struct sl_trace_piece bite = source->pieces.items[source->piece];
 	size_t whole = bite.size;
 
 	bite.data = (const uint8_t *)bite.data + source->offset;
@@ -286,25 +299,43 @@ static enum sl_status feed(struct replay *replay, struct source *source, size_t 
 		return SL_OK;
 	source->offset = 0;
 	source->piece++;
-	if (!is_dry(source) && source->pieces.items[source->piece]->continues)
+	if (!is_dry(source) && source->pieces.items[source->piece].continues)
 		return SL_OK;
 	return close_fragment(replay, source, err);
 }
 
-/* With no timestamps to go by, that is the one whose fragment comes first in the capture. */
+/* With no timestamps to go by, fragments go in the order of their ends. */
+static uint64_t standing(const struct replay *replay, const struct source *source)
+{
+	return replay->stamped ? source->reached : next_fragment(replay, source)->time;
+}
+
 static struct source *furthest_behind(struct replay *replay)
 {
 	struct source *chosen = NULL;
 
-	SL_VEC_EACH(source, &replay->sources) {
-		if (is_dry(source))
-			continue;
-		if (!chosen || (replay->stamped ? source->reached < chosen->reached
-						: source->pieces.items[source->piece] <
-							  chosen->pieces.items[chosen->piece]))
+	SL_VEC_EACH(source, &replay->sources)
+		if (!is_dry(source) &&
+		    (!chosen || standing(replay, source) < standing(replay, chosen)))
 			chosen = source;
-	}
 	return chosen;
+}
+
+/*
+ * A decoder that is fed knows of 32-bit code only from an earlier run. The first thing that a run
+ * gives out comes after it has looked, so it is stopped there. Virtual boards have no such code.
+ */
+static enum sl_status look_for_32_bit_code(struct replay *replay, struct sl_error *err)
+{
+	SL_VEC_EACH(source, &replay->sources) {
+		enum sl_status status = sl_decoder_run(source->decoder, source->pieces.items,
+						       source->pieces.count, err);
+
+		if (status != STOP)
+			SL_TRY(status);
+		sl_decoder_reset(source->decoder);
+	}
+	return SL_OK;
 }
 
 static enum sl_status play(struct replay *replay, const struct sl_input *input,
@@ -315,6 +346,8 @@ static enum sl_status play(struct replay *replay, const struct sl_input *input,
 
 	SL_VEC_EACH(piece, &replay->capture->pieces)
 		total += piece->size;
+	if (!replay->capture->origin.board)
+		SL_TRY(look_for_32_bit_code(replay, err));
 	while ((source = furthest_behind(replay))) {
 		size_t fed = 0;
 
@@ -333,27 +366,16 @@ static enum sl_status play(struct replay *replay, const struct sl_input *input,
 
 /* Setting up */
 
-static enum sl_status sort_pieces(struct replay *replay, struct sl_map *by_sink,
-				  const struct sl_decoder_options *options, struct sl_error *err)
+static enum sl_status add_sources(struct replay *replay, const struct sl_decoder_options *options,
+				  struct sl_error *err)
 {
-	struct source *source = NULL;
-
-	SL_VEC_EACH(piece, &replay->capture->pieces) {
-		if (!source || !piece->continues) {
-			struct sl_map_entry *entry =
-				sl_map_insert(by_sink, (uint64_t)piece->framing << 32 |
-							       piece->origin % MAX_SOURCES);
-
-			if (entry && !entry->value)
-				entry->value = by_sink->count;
-			if (!entry || !sl_vec_extend(&replay->sources, entry->value))
-				return sl_fail_memory(err);
-			source = &replay->sources.items[entry->value - 1];
-		}
-		if (!source->decoder)
-			SL_TRY(sl_decoder_new(options, &source->decoder, err));
-		if (!sl_vec_push(&source->pieces, piece))
+	SL_TRY(sl_sort_by_sink(replay->capture, replay->by_sink, err));
+	for (size_t i = 0; i < SL_MAX_PIECE_LISTS; i++) {
+		if (!replay->by_sink[i].count)
+			continue;
+		if (!sl_vec_push(&replay->sources, (struct source){ .pieces = replay->by_sink[i] }))
 			return sl_fail_memory(err);
+		SL_TRY(sl_decoder_new(options, &sl_vec_last(&replay->sources)->decoder, err));
 	}
 	return SL_OK;
 }
@@ -364,8 +386,6 @@ static enum sl_status set_up(struct replay *replay, const struct sl_input *input
 	struct sl_decoder_options options = { .on_ranges = on_ranges,
 					      .on_event = on_event,
 					      .ignored_events = UNUSED_EVENTS };
-	struct sl_map by_sink = { 0 };
-	enum sl_status status;
 
 	replay->streams = replay->capture->tracers.count;
 	replay->lanes = calloc(replay->streams + 1, sizeof(*replay->lanes));
@@ -373,9 +393,7 @@ static enum sl_status set_up(struct replay *replay, const struct sl_input *input
 	if (!replay->lanes || !replay->tenants)
 		return sl_fail_memory(err);
 	SL_TRY(sl_attribution_start(&replay->attribution, replay->capture, input, &options, err));
-	status = sort_pieces(replay, &by_sink, &options, err);
-	sl_map_free(&by_sink);
-	return status;
+	return add_sources(replay, &options, err);
 }
 
 static enum sl_clock clock_of(const struct replay *replay)
@@ -389,10 +407,10 @@ static enum sl_clock clock_of(const struct replay *replay)
 
 static void free_replay(struct replay *replay)
 {
-	SL_VEC_EACH(source, &replay->sources) {
+	SL_VEC_EACH(source, &replay->sources)
 		sl_decoder_free(source->decoder);
-		sl_vec_free(&source->pieces);
-	}
+	for (size_t i = 0; i < SL_MAX_PIECE_LISTS; i++)
+		sl_vec_free(&replay->by_sink[i]);
 	for (size_t i = 0; replay->lanes && i < replay->streams; i++)
 		sl_lane_free(&replay->lanes[i]);
 	sl_vec_free(&replay->sources);

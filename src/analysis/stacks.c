@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/text.h"
+
 enum sl_status sl_stacks_init(struct sl_stacks *stacks, struct sl_error *err)
 {
 	*stacks = (struct sl_stacks){ .start = UINT64_MAX };
@@ -145,7 +147,7 @@ const char *sl_stacks_unit(const struct sl_stacks *stacks)
 
 void sl_stacks_summarise(const struct sl_stacks *stacks, struct sl_buffer *text)
 {
-	sl_buffer_printf(text, "%" PRIu64, sl_calltree_total(&stacks->tree));
+	sl_buffer_printf(text, "%s", sl_text_number(sl_calltree_total(&stacks->tree)).text);
 	if (stacks->event)
 		sl_buffer_printf(text, " samples of %s", stacks->event);
 	else

@@ -90,15 +90,12 @@ static bool lands_at(void *context, uint64_t call, uint64_t pad)
 /* Gives the newest level the instructions and time since the last change. */
 static inline void charge(struct sl_strand *strand)
 {
+	struct sl_level *level = sl_vec_last(&strand->levels);
 	uint64_t count = strand->position - strand->charged;
 	double cost = (double)(int64_t)count * strand->pace;
 
-	if (strand->selected && strand->levels.count) {
-		uint32_t node = sl_vec_last(&strand->levels)->node;
-
-		strand->follower->tree->nodes.items[node].self.count += count;
-		strand->follower->tree->nodes.items[node].self.cost += cost;
-	}
+	level->self.count += count;
+	level->self.cost += cost;
 	strand->charged = strand->position;
 	strand->time += cost;
 }
@@ -114,21 +111,26 @@ static void report_call(struct sl_strand *strand, const struct sl_level *level, 
 		.end = sl_strand_time(strand),
 		.position = level->position,
 		.instructions = instructions,
-		.self = instructions - level->inner,
-		.whole = whole && level->whole,
+		.self = level->self.count,
+		.whole = whole && level->entered,
 	};
 
-	if (strand->levels.count)
-		sl_vec_last(&strand->levels)->inner += instructions;
-	if (strand->selected && instructions)
+	if (instructions)
 		SL_NOTIFY(strand->follower->failed, strand->follower->observers, call, &call);
 }
 
 static inline void close_level(struct sl_strand *strand, bool whole)
 {
-	strand->levels.count--;
+	const struct sl_level *level = &strand->levels.items[--strand->levels.count];
+	struct sl_node *node = &strand->follower->tree->nodes.items[level->node];
+
+	if (!strand->selected)
+		return;
+	node->calls += level->entered;
+	node->self.count += level->self.count;
+	node->self.cost += level->self.cost;
 	if (strand->follower->reports_calls)
-		report_call(strand, &strand->levels.items[strand->levels.count], whole);
+		report_call(strand, level, whole);
 }
 
 static void close_down_to(struct sl_strand *strand, size_t count, bool whole)
@@ -137,24 +139,38 @@ static void close_down_to(struct sl_strand *strand, size_t count, bool whole)
 		close_level(strand, whole);
 }
 
+static inline bool leads(const struct sl_shortcut *shortcut, const struct sl_follower *follower,
+			 uint32_t parent, uint64_t target)
+{
+	return shortcut->target == target && shortcut->parent == parent &&
+	       shortcut->region == follower->region;
+}
+
+static void learn_shortcut(struct sl_strand *strand, struct sl_shortcut pair[2], uint32_t parent,
+			   uint64_t target)
+{
+	struct sl_follower *follower = strand->follower;
+	struct sl_bounds bounds = sl_strand_bounds(strand, target);
+
+	pair[1] = pair[0];
+	pair[0] = (struct sl_shortcut){ target, follower->region, parent,
+					sl_calltree_child(follower->tree, parent, bounds.function),
+					bounds };
+}
+
 static inline const struct sl_shortcut *find_shortcut(struct sl_strand *strand, uint32_t parent,
 						      uint64_t target)
 {
 	struct sl_follower *follower = strand->follower;
-	struct sl_shortcut *shortcut =
-		&follower->shortcuts[sl_hash(target + ((uint64_t)parent << 40)) %
-				     SL_FOLLOWER_SHORTCUTS];
+	struct sl_shortcut *pair =
+		follower->shortcuts[sl_hash(target * 0x10001 + parent) % SL_FOLLOWER_SHORTCUTS];
 
-	if (SL_UNLIKELY(shortcut->target != target || shortcut->parent != parent ||
-			shortcut->region != follower->region)) {
-		struct sl_bounds bounds = sl_strand_bounds(strand, target);
-
-		*shortcut = (struct sl_shortcut){
-			target, follower->region, parent,
-			sl_calltree_child(follower->tree, parent, bounds.function), bounds
-		};
-	}
-	return shortcut;
+	if (SL_LIKELY(leads(&pair[0], follower, parent, target)))
+		return &pair[0];
+	if (leads(&pair[1], follower, parent, target))
+		return &pair[1];
+	learn_shortcut(strand, pair, parent, target);
+	return &pair[0];
 }
 
 /* The levels have room for one more. Only a function that is @entered counts as called. */
@@ -164,10 +180,9 @@ static inline void open_level(struct sl_strand *strand, const struct sl_shortcut
 	strand->levels.items[strand->levels.count++] =
 		(struct sl_level){ .bounds = shortcut->bounds,
 				   .node = shortcut->node,
-				   .whole = entered,
+				   .entered = entered,
 				   .position = strand->position,
 				   .start = sl_strand_time(strand) };
-	strand->follower->tree->nodes.items[shortcut->node].calls += entered && strand->selected;
 }
 
 static inline uint32_t node_above(const struct sl_strand *strand, size_t level)
@@ -302,8 +317,8 @@ static inline void follow_return(struct sl_strand *strand, uint64_t target)
 		sl_strand_arrive(strand, change, target);
 }
 
-static inline void follow_branch(struct sl_strand *strand, const struct sl_range *from,
-				 uint64_t target)
+static inline __attribute__((always_inline)) void
+follow_branch(struct sl_strand *strand, const struct sl_range *from, uint64_t target)
 {
 	uint64_t end = from->start + from->size;
 	unsigned int ending = from->taken ? from->ending : 0;

@@ -8,9 +8,9 @@
 struct sl_level {
 	struct sl_bounds bounds;
 	uint32_t node;
-	bool whole;
+	bool entered; /* It was seen to start. */
 	uint64_t position, start;
-	uint64_t inner; /* Instructions in the callees that are over. */
+	struct sl_weight self; /* The node gets it when the call is over. */
 };
 
 struct sl_strand {
@@ -24,7 +24,7 @@ struct sl_strand {
 
 	struct sl_range last; /* The latest range. */
 	uint64_t position;    /* Instructions so far. */
-	uint64_t charged;     /* How many of those the tree has been given. */
+	uint64_t charged;     /* How many of those the levels have been given. */
 	double time;	      /* At that point, from the follower's origin. */
 	double pace;	      /* Nanoseconds for each instruction. */
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/cpuset.h"
+#include "base/text.h"
 
 /* An absence shorter than this share of the time so far does not end a stint. */
 #define STINT_RESOLUTION 4096
@@ -147,8 +148,9 @@ static void describe_left_out(const struct sl_slices *slices, const char *what,
 			      struct sl_buffer *text)
 {
 	if (slices->left_out)
-		sl_buffer_printf(text, "%" PRIu64 " %s shorter than %" PRIu64 " ns, ",
-				 slices->left_out, what, slices->least);
+		sl_buffer_printf(text, "%s %s shorter than %s ns, ",
+				 sl_text_number(slices->left_out).text, what,
+				 sl_text_number(slices->least).text);
 }
 
 void sl_timeline_omissions(const struct sl_timeline *timeline, struct sl_buffer *text)

@@ -268,11 +268,16 @@ static struct sl_frame *find_catcher(const struct sl_callstack *stack,
 static struct sl_frame *find_landing(const struct sl_callstack *stack,
 				     const struct sl_code_site *site, uint64_t target)
 {
-	struct sl_frame *frame = NULL;
+	struct sl_frame *frame;
 
-	if (site->follows_call)
-		frame = find_instance(&stack->live, stack->live.top, site, sl_return_bit(target));
-	return frame ? frame : find_catcher(stack, site, target);
+	if (!site->follows_call)
+		return find_catcher(stack, site, target);
+	frame = find_instance(&stack->live, stack->live.top, site, sl_return_bit(target));
+	if (frame)
+		return frame;
+	/* Where older frames are unknown, so may be the one that ran setjmp. */
+	return stack->live.complete ? find_catcher(stack, site, target)
+				    : find_by_pad(stack, site, target);
 }
 
 static enum sl_stack_change land_in(struct sl_callstack *stack, const struct sl_frame *frame)

@@ -15,7 +15,7 @@
 
 #define SL_CALLSTACK_MAX_DEPTH	65536 /* Beyond it, the older half is forgotten. */
 #define SL_CALLSTACK_MAX_PARKED 1024  /* Suspended coroutines; the oldest is forgotten. */
-#define SL_CALLSTACK_JUMP_SLOTS 512
+#define SL_CALLSTACK_JUMP_SLOTS 1024
 
 enum sl_frame_kind {
 	SL_FRAME_CALL,

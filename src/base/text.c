@@ -110,3 +110,17 @@ void sl_text_write_xml(FILE *stream, const char *text)
 	}
 	sl_buffer_free(&harmless);
 }
+
+struct sl_number_text sl_text_number(uint64_t number)
+{
+	struct sl_number_text grouped = { 0 };
+	char digits[24], *out = grouped.text;
+	int length = snprintf(digits, sizeof(digits), "%ju", (uintmax_t)number);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	return grouped;
+}

@@ -15,6 +15,13 @@ void sl_text_markup(struct sl_buffer *out, const char *text);
 /* The same, for XML's text and attributes. */
 void sl_text_write_xml(FILE *stream, const char *text);
 
+struct sl_number_text {
+	char text[27];
+};
+
+/* Meant to be used in place: sl_text_number(n).text is like "1,234,567". */
+struct sl_number_text sl_text_number(uint64_t number);
+
 /* Finds the name that a mistyped one was meant to be. Set .typed, then offer each candidate. */
 struct sl_suggestion {
 	const char *typed;

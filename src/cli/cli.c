@@ -54,15 +54,9 @@ bool cli_use_colour(FILE *stream)
 
 struct cli_figure cli_count(unsigned long long count)
 {
-	struct cli_figure figure = { 0 };
-	char digits[24], *out = figure.text;
-	int length = snprintf(digits, sizeof(digits), "%llu", count);
+	struct cli_figure figure;
 
-	for (int i = 0; i < length; i++) {
-		if (i && (length - i) % 3 == 0)
-			*out++ = ',';
-		*out++ = digits[i];
-	}
+	snprintf(figure.text, sizeof(figure.text), "%s", sl_text_number(count).text);
 	return figure;
 }
 

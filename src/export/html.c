@@ -168,10 +168,11 @@ static void put_notes(struct page *page)
 		PUT(page, "\"the flame graph leaves out stacks of fewer than %" PRIu64 " %s\",",
 		    page->lightest, sl_stacks_unit(page->stacks));
 	if (page->unnamed)
-		PUT(page, "\"the %zu functions with the least totals are not named\",",
-		    page->unnamed);
+		PUT(page, "\"the %s functions with the least totals are not named\",",
+		    sl_text_number(page->unnamed).text);
 	if (page->unlisted)
-		PUT(page, "\"the %zu functions that ran least have no listing\",", page->unlisted);
+		PUT(page, "\"the %s functions that ran least have no listing\",",
+		    sl_text_number(page->unlisted).text);
 	end_list(page, ']');
 	page->failed |= text.failed;
 	sl_buffer_free(&text);

@@ -113,6 +113,17 @@ function functionColour(index) {
 }
 
 /**
+ * In a narrow box, a function with no symbol shows its offset; its colour tells the image.
+ * @param {number} index
+ * @param {number} pixels
+ */
+function functionLabel(index, pixels) {
+	const name = report.functions[index][0];
+
+	return pixels > 7 * name.length ? name : name.replace(/^.*\+(?=0x[0-9a-f]+$)/, '');
+}
+
+/**
  * @param {MouseEvent} event
  * @param {string[]} lines The first is the heading. With none, the tip goes away.
  */

@@ -108,7 +108,7 @@ class FlameGraph {
 		let deepest = node.depth;
 
 		if (node.total > 28 * pixel)
-			box.textContent = report.functions[node.callee][0];
+			box.textContent = functionLabel(node.callee, node.total / pixel);
 		for (const child of node.children) {
 			if (child.total >= 2 * pixel)
 				deepest = Math.max(deepest, this.addTree(child, left, pixel));

@@ -1,7 +1,7 @@
 /* Time from left to right: what ran on each CPU and, below that, one thread's calls. */
 'use strict';
 
-const GUTTER = 68, MARGIN = 16, AXIS = 22, LANE = 22, LEVEL = 16;
+const GUTTER = 68, MARGIN = 16, RIGHT = 6, AXIS = 22, LANE = 22, LEVEL = 16;
 
 /** One canvas of the timeline. It remembers what it drew, for the tip. */
 class Strip {
@@ -59,12 +59,13 @@ class Strip {
 		this.canvas.style.height = `${height}px`;
 		this.canvas.width = this.canvas.clientWidth * devicePixelRatio;
 		this.canvas.height = height * devicePixelRatio;
-		this.width = this.canvas.clientWidth - GUTTER - MARGIN;
+		this.width = this.canvas.clientWidth - GUTTER - RIGHT;
 		this.ink = themeValue('--ink');
 		this.boxes = [];
 		this.pen.scale(devicePixelRatio, devicePixelRatio);
 		this.pen.font = `11px ${getComputedStyle(document.body).fontFamily}`;
 		this.pen.textBaseline = 'middle';
+		Object.assign(this.pen, { letterSpacing: '0.01px' }); // Keeps 0x8 from becoming 0×8.
 	}
 
 	/**
@@ -193,17 +194,18 @@ class TimelineView {
 	}
 
 	drawCalls() {
-		const strip = this.calls, least = (this.to - this.from) / strip.canvas.clientWidth / 8;
+		const strip = this.calls, pixel = (this.to - this.from) / strip.canvas.clientWidth;
 		const calls = report.timeline.calls.filter(([start, length, , , thread]) =>
-			thread === this.thread && length >= least && start < this.to && start + length > this.from);
-		const height = LEVEL * (1 + calls.reduce((most, call) => Math.max(most, call[2]), 0));
+			thread === this.thread && length >= pixel / 16 && start < this.to && start + length > this.from);
+		const depths = calls.filter(call => call[1] >= 2 * pixel).map(call => call[2]);
+		const height = LEVEL * (2 + depths.reduce((most, depth) => Math.max(most, depth), 0));
 
 		strip.begin(height);
 		strip.caption('Calls', MARGIN, LEVEL / 2);
 		for (const [start, length, depth, callee] of calls)
 			strip.box([start, length, depth * LEVEL, LEVEL - 1], functionColour(callee),
 				() => [report.functions[callee][0], `${formatTime(length)}, from ${formatTime(start, 6)}`],
-				report.functions[callee][0]);
+				functionLabel(callee, length / pixel));
 		for (const mark of report.timeline.marks.filter(each => each[2] === this.thread))
 			strip.mark(mark, 0, height);
 		strip.end();

@@ -1,0 +1,148 @@
+# shellcheck shell=bash
+# The exports that are made from stacks, read by other people's programs.
+
+# decode_with PROTO MESSAGE: every field must be known to the schema.
+decode_with() {
+	protoc --proto_path="$(dirname "$1")" --decode="$2" "$1" >decoded
+	assert_lacks decoded '^ *[0-9]+[: ]'
+}
+
+# Exports a timeline, and lists its calls in slices as: track, depth, start, end, count, name.
+perfetto() {
+	sightline export --format perfetto -o trace.pftrace "$@" 2>err
+	decode_with "$SOURCE/tests/cli/perfetto.proto" Trace <trace.pftrace
+	awk '$1 == "iid:" { id = $2; getline; names[id] = $2 }
+		$1 == "timestamp:" { time = $2 }
+		$1 == "uint_value:" { count = $2 }
+		$1 == "type:" { type = $2 }
+		$1 == "name_iid:" { name = names[$2] }
+		$1 == "track_uuid:" && type != "TYPE_INSTANT" {
+			if (time < clock[$2]) bad = "time runs backwards"
+			clock[$2] = time
+			if (type == "TYPE_SLICE_BEGIN") {
+				start[$2, ++depth[$2]] = time; rest[$2, depth[$2]] = count " " name
+			} else {
+				print $2, depth[$2], start[$2, depth[$2]], time, rest[$2, depth[$2]]
+				if (depth[$2]-- == 0) bad = "an end has no beginning"
+			}
+		}
+		END { for (track in depth) if (depth[track]) bad = "a call never ends"
+			if (bad) { print bad >"/dev/stderr"; exit 1 } }' decoded >slices
+}
+
+test_perfetto_has_every_call_nested_on_its_thread() {
+	traced -- "$GUESTS/requests"
+	perfetto
+	assert_equal "$(cut -d' ' -f2,5,6 slices | sort | uniq -c | xargs)" \
+		"1 1 9021 _start 4 2 2010 serve 96 2 7 serve 4 3 2002 slow_path"
+	assert_has decoded 'thread_name: "requests"'
+	assert_has decoded 'Sightline: modelled time'
+}
+
+test_time_never_runs_backwards_through_migration_or_gaps_and_those_are_marked() {
+	traced --migrate 3us -- "$GUESTS/known_stacks" threads
+	perfetto --max-calls 3000
+	assert_equal "$(cut -d' ' -f1 slices | sort -u | wc -l)" 4
+	traced --board etb --drain 150us -- "$GUESTS/known_stacks" longjmp
+	perfetto
+	assert_has decoded 'name: "gap: lost"'
+	traced --only slow_path -- "$GUESTS/requests"
+	perfetto
+	assert_equal "$(grep -c 'name: "pause"' decoded)" 3
+}
+
+test_a_timeline_drops_the_shortest_calls_and_says_so() {
+	traced -- "$GUESTS/requests"
+	perfetto --max-calls 9
+	assert_equal "$(cut -d' ' -f5 slices | sort -n | uniq -c | xargs)" "4 2002 4 2010 1 9021"
+	assert_has err 'the timeline leaves out 96 calls shorter than [0-9,]+ ns'
+	assert_has decoded 'the timeline leaves out 96 calls'
+}
+
+test_samples_make_a_timeline_too() {
+	sightline record --board quad -e instructions -c 100 -g -- "$GUESTS/requests"
+	perfetto
+	assert_equal "$(grep -c ' 20 "slow_path"' slices)" 4
+}
+
+test_pprof_has_the_stacks_by_its_own_schema() {
+	traced -- "$GUESTS/requests"
+	sightline export --format pprof -o profile.gz
+	gunzip <profile.gz | decode_with /usr/share/gocode/src/github.com/google/pprof/proto/profile.proto \
+		perftools.profiles.Profile
+	assert_equal "$(awk '/^sample / { depth = n = 0 } /location_id/ { depth++ }
+		/^  value:/ && ++n != 2 { print depth, $2 }' decoded | xargs)" "1 309 1 1 2 704 2 100 3 8008 3 4"
+	assert_has decoded 'string_table: "modelled_time"'
+}
+
+slow_test_pprof_itself_reads_the_profile() {
+	GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$SIGHTLINE_CACHE/go GOFLAGS='' \
+		go build -o pprof github.com/google/pprof
+	traced -- "$GUESTS/requests"
+	sightline export --format pprof -o profile.gz
+	./pprof -top -symbolize=none profile.gz >out
+	assert_has out '^ +704 .* 8712 .* serve$'
+	sightline record --board quad -e instructions -c 100 -g -- "$GUESTS/requests"
+	sightline export --format pprof -o profile.gz
+	./pprof -top -symbolize=none -sample_index=1 profile.gz >out
+	assert_has out '^ +8000 .* slow_path$'
+}
+
+test_the_flame_graph_is_well_formed_and_keeps_names_as_text() {
+	trace_hostile_program
+	sightline export --format flamegraph -o flame.svg
+	xmllint --xpath '//*[local-name() = "title"]/text()' flame.svg >titles
+	assert_has titles "^all \($(jq .instructions report.json) instructions, 100.00%\)"
+	assert_has titles "^&lt;/script&gt;.* \($(instructions_in "$(jq -r '.functions[].name | select(startswith("</"))' report.json)") instructions"
+	assert_equal "$(xmllint --xpath 'count(//*[local-name() = "script"] | //comment())' flame.svg)" 0
+	perfetto
+	assert_has decoded '</script>'
+}
+
+test_a_failed_export_leaves_no_file() {
+	traced -- "$GUESTS/requests"
+	assert_refuses 1 'nothing in perf.data fits' sightline export --format html -o report.html --pid 1
+	assert_refuses 2 'a timeline holds one capture' \
+		sightline export --format perfetto -o trace.pftrace perf.data perf.data
+	assert_equal "$(echo report.h* trace.*)" 'report.h* trace.*'
+}
+
+test_several_captures_add_up() {
+	traced -- "$GUESTS/requests"
+	sightline export --format folded -o - perf.data perf.data >folded
+	assert_has folded '^requests;_start;serve;slow_path 16016$'
+}
+
+# in_browser CHECKS FUNCTION [CAPTURE...]: see tests/browser/report.js.
+in_browser() {
+	sightline export --format html -o report.html "${@:3}"
+	node "$SOURCE/tests/browser/report.js" report.html "$1" "$2"
+}
+
+slow_test_the_page_is_quiet_and_zooms_searches_and_sorts() {
+	traced --migrate 50us -- "$GUESTS/known_stacks" threads
+	in_browser controls,source,board busy
+}
+
+slow_test_the_page_shows_names_paths_and_source_as_text() {
+	trace_hostile_program
+	in_browser source,markup '</script>'
+}
+
+slow_test_the_page_works_on_samples_and_on_several_captures() {
+	sightline record --board quad -e instructions -c 100 -g -- "$GUESTS/known_stacks" threads
+	in_browser controls,source busy
+	in_browser source busy perf.data perf.data
+}
+
+slow_test_the_page_works_on_sqlite3_and_python() {
+	local root
+	root=$(outside workloads)
+	traced --sysroot "$root" -- "$root/usr/bin/sqlite3" -cmd '.param set :rows 1000' :memory: \
+		<"$SHARED/workloads/orders.sql"
+	in_browser controls,board sqlite3VdbeExec
+	traced --sysroot "$root" -- "$root/usr/bin/python3" -S -c 'sorted(str(i) for i in range(20000))'
+	fold
+	assert_lacks folded 'unknown caller'
+	in_browser controls,board _PyEval_EvalFrameDefault
+}

@@ -1,0 +1,162 @@
+# shellcheck shell=bash
+# Call stacks from trace, against programs whose stacks are known.
+
+# assert_stacks <<LINES: the stacks of here(), from main or the first named function, and counts.
+assert_stacks() {
+	sed -E -n '/;here [0-9]+$/ { s/^[^;]*;(_start;.*;main;|(libc[^;]*;)*)//; p }' folded | sort >found
+	sort | diff - found
+}
+
+# known CASE [OPTION...]
+known() {
+	traced "${@:2}" -- "$GUESTS/known_stacks" "$1"
+	assert_nothing_lost
+	fold
+	assert_lacks folded 'unknown caller'
+}
+
+test_a_tail_call_replaces_its_caller() {
+	known tail
+	assert_stacks <<-END
+		here 1
+		tail_direct;here 1000
+		tail_indirect;here 1000
+		tail_end;here 1000
+	END
+}
+
+test_a_plt_stub_leaves_no_frame() {
+	known plt
+	assert_stacks <<-END
+		here 1
+		through_plt;here 1000
+		through_plt;bsearch;compare;here 1000
+	END
+	assert_has folded ';through_plt;getpid [0-9]+$'
+	assert_lacks folded '@plt;'
+}
+
+test_longjmp_lands_in_an_outer_instance_of_a_recursive_function() {
+	known longjmp
+	assert_stacks <<-END
+		here 1
+		jumping;jumping;here 1000
+	END
+}
+
+test_exceptions_unwind_frame_by_frame_and_land_where_the_tables_say() {
+	known exceptions
+	assert_stacks <<-END
+		here 1
+		catching;here 20
+		catching;throwing;here 20
+		catching;throwing;throwing;here 20
+		nesting;here 20
+	END
+}
+
+test_signal_handlers_stand_on_what_they_interrupted_until_they_return_or_jump_out() {
+	known signals
+	assert_stacks <<-END
+		here 1
+		signalled;here 1000
+		signalled;kill;returning_handler;here 1000
+		signalled;faulting;leaving_handler;here 1000
+	END
+}
+
+test_each_coroutine_has_its_own_stack() {
+	known coroutines
+	assert_stacks <<-END
+		here 1
+		scheduling;here 3002
+		first_coroutine;here 1000
+		second_coroutine;here 2000
+	END
+}
+
+test_stacks_follow_threads_from_cpu_to_cpu_and_through_fork() {
+	for board in quad per-core-etr armv9 etb; do
+		known threads --board $board --migrate 3us
+		assert_json report.json '.streams | length > 1'
+		assert_stacks <<-END
+			here 1
+			spawning;here 1
+			worker;busy;here 40000
+		END
+	done
+}
+
+test_sampled_stacks_follow_the_same_rules_as_traced_ones() {
+	for case in longjmp exceptions coroutines; do
+		known $case
+		sed 's/ [0-9]*$//' folded | sort -u >traced
+		sightline record --board quad -e instructions -c 97 -g -- "$GUESTS/known_stacks" $case
+		sightline report --json >report.json
+		fold
+		grep -E ';main;|_coroutine' folded | sed 's/ [0-9]*$//' | sort -u >sampled
+		assert_has sampled 'jumping;jumping;jumping|throwing;throwing|first_coroutine;yield'
+		assert_equal "$(comm -13 traced sampled)" ""
+	done
+}
+
+test_stripped_code_keeps_the_same_depths() {
+	aarch64-linux-gnu-strip -o known_stacks "$GUESTS/known_stacks"
+	for case in longjmp exceptions; do
+		known $case
+		grep ';__libc_start_main;' folded | awk -F';' '{ print NF }' | sort -n | tail -1 >named
+		traced -- ./known_stacks $case
+		fold
+		grep ';__libc_start_main;' folded | awk -F';' '{ print NF }' | sort -n | tail -1 | diff named -
+	done
+}
+
+test_a_start_in_mid_stack_has_an_unknown_caller() {
+	traced --only busy -- "$GUESTS/known_stacks" threads
+	sightline export --format folded -o folded
+	assert_stacks <<<'[unknown caller];busy;here 40000'
+	sightline calls --json busy >busy.json
+	assert_json busy.json '.calls == 2000 and .percentiles.min == .percentiles.max'
+}
+
+test_gaps_never_invent_a_caller_or_make_the_stack_climb() {
+	traced --board etb --drain 150us -- "$GUESTS/known_stacks" longjmp
+	assert_json report.json '.gaps.lost > 2'
+	fold 2>err
+	assert_has err 'the result is incomplete'
+	assert_has folded ';\[unknown caller\];(main;)?jumping'
+	assert_lacks folded '(jumping;){5}|(jumping|;main);(.*;)?main[; ]'
+	assert_exits 3 sightline export --strict --format folded -o folded
+}
+
+test_depth_is_bounded_and_the_running_function_is_kept() {
+	traced -- "$GUESTS/known_stacks" deep
+	fold
+	assert_equal "$(awk -F';' '{ print NF }' folded | sort -n | tail -1)" 1024
+	assert_has folded ';\[frames omitted\];here 1$'
+}
+
+test_self_counts_agree_with_the_report_for_every_function() {
+	known exceptions
+	sightline report --total --json >totals.json
+	assert_json totals.json '[.functions[] | [.name, .image, .instructions]] - [.totals[] | [.name, .image, .self]] == []'
+}
+
+test_a_trace_without_timestamps_has_stacks_and_says_that_time_is_estimated() {
+	known longjmp -e cs_etm/timestamp=0/u --per-thread
+	assert_has folded ';main;jumping;jumping;here 1000$'
+	sightline calls >out
+	assert_has out 'Time is estimated'
+}
+
+test_every_real_capture_has_stacks_that_add_up() {
+	need_shared
+	local compared=0
+	for capture in "$SHARED"/captures/snapshot{,-ete}/*/; do
+		sightline report --json "$capture" >report.json 2>/dev/null || continue
+		fold "$capture" 2>/dev/null
+		sightline last "$capture" >/dev/null 2>&1
+		compared=$((compared + 1))
+	done
+	[ $compared -gt 10 ]
+}
