@@ -6,7 +6,7 @@ const { once } = require('events');
 const path = require('path');
 const { pathToFileURL } = require('url');
 
-const FLAGS = ['--headless', '--no-sandbox', '--disable-gpu', '--disable-dev-shm-usage',
+const FLAGS = ['--headless', '--no-sandbox', '--disable-gpu', '--hide-scrollbars', '--disable-dev-shm-usage',
 	'--remote-debugging-pipe', '--disable-background-networking', '--disable-component-update',
 	'--host-resolver-rules=MAP * ~NOTFOUND', `--user-data-dir=${path.resolve('chromium')}`];
 

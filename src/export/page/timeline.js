@@ -60,7 +60,7 @@ class Strip {
 		this.canvas.width = this.canvas.clientWidth * devicePixelRatio;
 		this.canvas.height = height * devicePixelRatio;
 		this.width = this.canvas.clientWidth - GUTTER - RIGHT;
-		this.ink = themeValue('--ink');
+		this.ink = themeValue('--label');
 		this.boxes = [];
 		this.pen.scale(devicePixelRatio, devicePixelRatio);
 		this.pen.font = `11px ${getComputedStyle(document.body).fontFamily}`;
