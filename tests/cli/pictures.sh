@@ -109,7 +109,7 @@ test_a_failed_export_leaves_no_file() {
 
 test_several_captures_add_up() {
 	traced -- "$GUESTS/requests"
-	sightline export --format folded -o - perf.data perf.data >folded
+	sightline export --format folded -o folded perf.data perf.data
 	assert_has folded '^requests;_start;serve;slow_path 16016$'
 }
 
