@@ -3,6 +3,16 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#ifdef __SANITIZE_ADDRESS__
+/* GCC 12's leak checker can crash on the thread-local data of a library that is loaded late. */
+SL_API const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+	return "intercept_tls_get_addr=0";
+}
+#endif
+
 enum sl_status sl_dynlib_load(const char *soname, const char *const *names, void *calls,
 			      struct sl_error *err)
 {
