@@ -2,11 +2,15 @@
 
 #include "hw/retire.h"
 
+/* For one fetch or access: it spans at most 17 lines, and each can take three lines over the bus.
+ */
+#define MOST_SIGNALS_AT_ONCE 51
+
 enum sl_status sl_pipeline_init(struct sl_pipeline *pipeline,
-				const struct sl_core_geometry *geometry, const struct sl_cache *l2,
+				const struct sl_core_geometry *geometry, struct sl_cache *l2,
 				struct sl_error *err)
 {
-	*pipeline = (struct sl_pipeline){ .l2 = l2, .fetched = UINT64_MAX };
+	*pipeline = (struct sl_pipeline){ .l2 = l2 };
 	if (sl_cache_init(&pipeline->l1i, &geometry->l1i, err) == SL_OK &&
 	    sl_cache_init(&pipeline->l1d, &geometry->l1d, err) == SL_OK &&
 	    sl_cache_init(&pipeline->itlb, &geometry->itlb, err) == SL_OK &&
@@ -30,71 +34,81 @@ void sl_pipeline_release(struct sl_pipeline *pipeline)
 struct walk {
 	struct sl_pipeline *pipeline;
 	struct sl_tally *tally;
-	uint64_t wanted, space;
+	const struct sl_run *run;
+	uint64_t space;
 	const struct sl_access *access, *end; /* Those still to come. */
 };
 
-static inline uint64_t place_of(const struct walk *walk, uint64_t address)
+static inline uint64_t place_in(uint64_t space, uint64_t address)
 {
-	return walk->space | (address & SL_PLACE_ADDRESS);
+	return space | (address & SL_PLACE_ADDRESS);
 }
+
+/* One line at a time */
 
 /* A write-back brings its whole line along, so only a read that misses has to refill. */
-static void request_l2(const struct sl_cache *l2, struct sl_tally *tally, uint64_t place,
-		       uint64_t dirty)
+static inline void request_l2(const struct walk *walk, uint64_t place, bool writes)
 {
-	uint64_t evicted;
+	struct sl_cache_outcome outcome = sl_cache_touch(walk->pipeline->l2, place, writes);
 
-	sl_tally_raise(tally, SL_SIGNAL_L2_REQUEST);
-	if (!dirty)
-		sl_tally_raise(tally, SL_SIGNAL_L2_READ);
-	if (sl_cache_touch(l2, place, dirty, &evicted))
-		return;
-	if (!dirty) {
-		sl_tally_raise(tally, SL_SIGNAL_L2_REFILL);
-		sl_tally_raise(tally, SL_SIGNAL_BUS_ACCESS);
+	sl_tally_raise(walk->tally, SL_SIGNAL_L2_REQUEST);
+	if (!writes)
+		sl_tally_raise(walk->tally, SL_SIGNAL_L2_READ);
+	if (outcome.missed && !writes) {
+		sl_tally_raise(walk->tally, SL_SIGNAL_L2_REFILL);
+		sl_tally_raise(walk->tally, SL_SIGNAL_BUS_ACCESS);
 	}
-	if (evicted & SL_CACHE_DIRTY) {
-		sl_tally_raise(tally, SL_SIGNAL_L2_WRITE_BACK);
-		sl_tally_raise(tally, SL_SIGNAL_BUS_ACCESS);
+	if (outcome.written_back) {
+		sl_tally_raise(walk->tally, SL_SIGNAL_L2_WRITE_BACK);
+		sl_tally_raise(walk->tally, SL_SIGNAL_BUS_ACCESS);
 	}
 }
 
-static inline void fetch(const struct walk *walk, uint64_t line)
+/* Returns whether the L2 must be asked for the line. */
+static bool fetch_line(const struct walk *walk, uint64_t place)
 {
 	struct sl_pipeline *pipeline = walk->pipeline;
-	uint64_t evicted;
 
-	pipeline->fetched = line;
-	sl_tally_raise(walk->tally, SL_SIGNAL_FETCH);
-	if (walk->wanted & SL_SIGNAL_BIT(ITLB_REFILL) &&
-	    !sl_cache_touch(&pipeline->itlb, line, 0, &evicted))
+	if (sl_cache_touch(&pipeline->itlb, place, false).missed)
 		sl_tally_raise(walk->tally, SL_SIGNAL_ITLB_REFILL);
-	if (!(walk->wanted & SL_SIGNALS_OF_L1I) ||
-	    sl_cache_touch(&pipeline->l1i, line, 0, &evicted))
-		return;
+	if (!sl_cache_touch(&pipeline->l1i, place, false).missed)
+		return false;
 	sl_tally_raise(walk->tally, SL_SIGNAL_L1I_REFILL);
-	if (walk->wanted & SL_SIGNALS_OF_L2)
-		request_l2(pipeline->l2, walk->tally, line, 0);
+	return walk->tally->wanted & SL_SIGNALS_OF_L2;
 }
 
 /* QEMU may report an atomic as a load, a store or both, so the opcode says which kind missed. */
-static void refill_data(const struct sl_cache *l2, struct sl_tally *tally, uint64_t line,
-			uint64_t evicted, uint32_t opcode)
+static enum sl_signal kind_of_refill(const struct sl_run *run, const struct sl_access *access)
 {
-	bool loads = sl_a64_memory(opcode) & SL_A64_LOAD;
+	size_t index = (uint32_t)(access->position - run->position);
+	const struct sl_block *block = &run->blocks[run->path[SL_MIN(index, run->count - 1)]];
+	uint32_t opcode = block->code[SL_MIN(access->index, block->length - 1)];
 
-	sl_tally_raise(tally, SL_SIGNAL_L1D_REFILL);
-	sl_tally_raise(tally, loads ? SL_SIGNAL_L1D_LOAD_REFILL : SL_SIGNAL_L1D_STORE_REFILL);
-	if (evicted & SL_CACHE_DIRTY)
-		sl_tally_raise(tally, SL_SIGNAL_L1D_WRITE_BACK);
-	if (!(tally->wanted & SL_SIGNALS_OF_L2))
+	return sl_a64_memory(opcode) & SL_A64_LOAD ? SL_SIGNAL_L1D_LOAD_REFILL
+						   : SL_SIGNAL_L1D_STORE_REFILL;
+}
+
+static void search_l1d(const struct walk *walk, const struct sl_access *access, uint64_t place)
+{
+	struct sl_cache_outcome outcome =
+		sl_cache_search(&walk->pipeline->l1d, place, access->is_store);
+	struct sl_tally *tally = walk->tally;
+
+	if (!outcome.missed)
 		return;
-	sl_tally_raise(tally, SL_SIGNAL_L2_DATA_REQUEST);
-	request_l2(l2, tally, line, 0);
-	if (evicted & SL_CACHE_DIRTY) {
+	sl_tally_raise(tally, SL_SIGNAL_L1D_REFILL);
+	if (tally->wanted & SL_SIGNAL_RANGE(L1D_LOAD_REFILL, L1D_STORE_REFILL))
+		sl_tally_raise(tally, kind_of_refill(walk->run, access));
+	if (tally->wanted & SL_SIGNALS_OF_L2) {
 		sl_tally_raise(tally, SL_SIGNAL_L2_DATA_REQUEST);
-		request_l2(l2, tally, evicted, SL_CACHE_DIRTY);
+		request_l2(walk, place, false);
+	}
+	if (!outcome.written_back)
+		return;
+	sl_tally_raise(tally, SL_SIGNAL_L1D_WRITE_BACK);
+	if (tally->wanted & SL_SIGNALS_OF_L2) {
+		sl_tally_raise(tally, SL_SIGNAL_L2_DATA_REQUEST);
+		request_l2(walk, outcome.written_back, true);
 	}
 }
 
@@ -102,77 +116,224 @@ static void refill_data(const struct sl_cache *l2, struct sl_tally *tally, uint6
  * Touches each line of an access in turn. To touch a line twice running changes nothing, so it is
  * all the same whether QEMU reports a pair of registers as one access or as two.
  */
-static inline void touch_data(const struct walk *walk, const struct sl_access *access,
-			      const struct sl_block *block)
+static void touch_l1d(const struct walk *walk, const struct sl_access *access)
 {
-	const struct sl_pipeline *pipeline = walk->pipeline;
-	uint64_t first = place_of(walk, access->address), evicted;
-	uint64_t line = sl_cache_line(&pipeline->l1d, first);
+	struct sl_cache *l1d = &walk->pipeline->l1d;
+	uint64_t first = place_in(walk->space, access->address), place = first;
 
 	do {
-		if (walk->wanted & SL_SIGNAL_BIT(DTLB_REFILL) &&
-		    !sl_cache_touch(&pipeline->dtlb, line, 0, &evicted))
-			sl_tally_raise(walk->tally, SL_SIGNAL_DTLB_REFILL);
-		if (walk->wanted & SL_SIGNALS_OF_L1D &&
-		    !sl_cache_touch(&pipeline->l1d, line, access->is_store, &evicted))
-			refill_data(pipeline->l2, walk->tally, line, evicted,
-				    block->code[access->index]);
-		line += pipeline->l1d.line_size;
-	} while (SL_UNLIKELY(line - first < access->size));
+		if (!sl_cache_try(l1d, place, access->is_store))
+			search_l1d(walk, access, place);
+		place = sl_cache_tag(l1d, place) + 1;
+	} while (place - first < access->size);
 }
 
-/* These two take a block's instructions up to @to, and return where they stopped. */
-static inline unsigned int walk_data(struct walk *walk, const struct sl_block *block,
-				     uint32_t position, unsigned int to)
+static void touch_dtlb(const struct walk *walk, const struct sl_access *access)
 {
-	for (; walk->access < walk->end && walk->access->position == position &&
-	       walk->access->index < to;
-	     walk->access++) {
-		touch_data(walk, walk->access, block);
-		if (SL_UNLIKELY(walk->tally->full))
+	struct sl_cache *dtlb = &walk->pipeline->dtlb;
+	uint64_t first = place_in(walk->space, access->address), place = first;
+
+	do {
+		if (sl_cache_touch(dtlb, place, false).missed)
+			sl_tally_raise(walk->tally, SL_SIGNAL_DTLB_REFILL);
+		place = sl_cache_tag(dtlb, place) + 1;
+	} while (place - first < access->size);
+}
+
+/* All parts in step, so that the run can end on any instruction */
+
+static inline bool is_next(const struct walk *walk, size_t index, unsigned int before)
+{
+	return walk->access < walk->end &&
+	       walk->access->position == walk->run->position + (uint32_t)index &&
+	       walk->access->index < before;
+}
+
+/* These two take the instructions of a block of the path up to @to, and return where they stop. */
+static unsigned int step_data(struct walk *walk, size_t index, unsigned int to)
+{
+	for (; is_next(walk, index, to); walk->access++) {
+		if (walk->tally->wanted & SL_SIGNAL_BIT(DTLB_REFILL))
+			touch_dtlb(walk, walk->access);
+		if (walk->tally->wanted & SL_SIGNALS_OF_L1D)
+			touch_l1d(walk, walk->access);
+		if (walk->tally->full)
 			to = walk->access->index + 1U;
 	}
 	return to;
 }
 
-static inline unsigned int walk_lines(struct walk *walk, const struct sl_block *block,
-				      uint32_t position, unsigned int at, unsigned int to)
+static unsigned int step_lines(struct walk *walk, size_t index, unsigned int to)
 {
-	const struct sl_cache *l1i = &walk->pipeline->l1i;
+	const struct sl_block *block = &walk->run->blocks[walk->run->path[index]];
+	unsigned int at = sl_run_from(walk->run, index);
 
 	do {
-		uint64_t place = place_of(walk, sl_block_address(block, at));
-		uint64_t line = sl_cache_line(l1i, place);
-		unsigned int in_line = (unsigned int)(line + l1i->line_size - place) / SL_A64_SIZE;
+		uint64_t place = place_in(walk->space, sl_block_address(block, at));
+		uint64_t tag = sl_cache_tag(&walk->pipeline->l1i, place);
+		unsigned int in_line = (unsigned int)(tag - place) / SL_A64_SIZE + 1;
 
-		if (line != walk->pipeline->fetched)
-			fetch(walk, line);
-		if (SL_UNLIKELY(walk->tally->full))
-			in_line = 1;
-		at = walk_data(walk, block, position, SL_MIN(at + in_line, to));
+		if (tag != walk->pipeline->fetched) {
+			walk->pipeline->fetched = tag;
+			sl_tally_raise(walk->tally, SL_SIGNAL_FETCH);
+			if (fetch_line(walk, place))
+				request_l2(walk, place, false);
+		}
+		at = step_data(walk, index, walk->tally->full ? at + 1 : SL_MIN(at + in_line, to));
 	} while (at < to && !walk->tally->full);
 	return at;
 }
 
-static void walk_blocks(struct walk walk, struct sl_run *run)
+/* Returns where in the block it stopped. */
+static unsigned int step_block(struct walk *walk, size_t index)
 {
-	for (size_t i = 0; i < run->count; i++) {
-		const struct sl_block *block = &run->blocks[run->path[i]];
-		uint32_t position = run->position + (uint32_t)i;
-		unsigned int to = sl_run_to(run, i);
+	const struct sl_run *run = walk->run;
+	const struct sl_block *block = &run->blocks[run->path[index]];
+	uint64_t wanted = walk->tally->wanted;
+	unsigned int to = sl_run_to(run, index);
 
-		if (walk.wanted & SL_SIGNALS_OF_FETCHES)
-			to = walk_lines(&walk, block, position, sl_run_from(run, i), to);
-		else
-			to = walk_data(&walk, block, position, to);
-		if (walk.wanted & SL_SIGNAL_BIT(MISPREDICT) && to == block->length &&
-		    sl_predictor_misses(&walk.pipeline->predictor, block, sl_run_after(run, i)))
-			sl_tally_raise(walk.tally, SL_SIGNAL_MISPREDICT);
-		if (SL_UNLIKELY(walk.tally->full)) {
-			sl_run_cut(run, i + 1, to);
-			return;
-		}
+	to = wanted & SL_SIGNALS_OF_FETCHES ? step_lines(walk, index, to)
+					    : step_data(walk, index, to);
+	if (wanted & SL_SIGNAL_BIT(MISPREDICT) && to == block->length &&
+	    sl_predictor_misses(&walk->pipeline->predictor, block, sl_run_after(run, index)))
+		sl_tally_raise(walk->tally, SL_SIGNAL_MISPREDICT);
+	return to;
+}
+
+/*
+ * One part after another, for whole blocks that cannot reach a limit. Each loop is then simple
+ * enough for the host to predict. Each works on a copy of its part, which the compiler can keep in
+ * registers.
+ */
+
+typedef void toucher(const struct walk *walk, const struct sl_access *access);
+
+static inline void sweep_data(const struct walk *walk, const struct sl_access *end,
+			      struct sl_cache *original, toucher *touch)
+{
+	struct sl_cache cache = *original;
+	uint64_t space = walk->space;
+
+	for (const struct sl_access *access = walk->access; access < end; access++) {
+		bool in_one_line =
+			(access->address & cache.line_mask) + access->size - 1 <= cache.line_mask;
+
+		if (SL_LIKELY(in_one_line) &&
+		    sl_cache_try(&cache, place_in(space, access->address), access->is_store))
+			continue;
+		original->time = cache.time;
+		touch(walk, access);
+		cache.time = original->time;
 	}
+	original->time = cache.time;
+}
+
+/* The first access that is not before instruction @at of the block at @index. */
+static const struct sl_access *find_access(const struct walk *walk, size_t index, unsigned int at)
+{
+	const struct sl_access *access = walk->access;
+
+	for (size_t count = (size_t)(walk->end - access); count > 0;) {
+		const struct sl_access *middle = access + count / 2;
+		size_t its_index = (uint32_t)(middle->position - walk->run->position);
+		bool before = its_index < index || (its_index == index && middle->index < at);
+
+		access = before ? middle + 1 : access;
+		count = before ? (count - 1) / 2 : count / 2;
+	}
+	return access;
+}
+
+static void sweep_data_to(struct walk *walk, size_t index, unsigned int at)
+{
+	const struct sl_access *end = find_access(walk, index, at);
+
+	if (walk->tally->wanted & SL_SIGNALS_OF_L1D)
+		sweep_data(walk, end, &walk->pipeline->l1d, touch_l1d);
+	if (walk->tally->wanted & SL_SIGNAL_BIT(DTLB_REFILL))
+		sweep_data(walk, end, &walk->pipeline->dtlb, touch_dtlb);
+	walk->access = end;
+}
+
+/* The L2 must see requests in program order, so data catches up before a fetch goes there. */
+static void fetch_block(struct walk *walk, size_t index)
+{
+	const struct sl_block *block = &walk->run->blocks[walk->run->path[index]];
+	uint64_t first = place_in(walk->space, block->address);
+
+	for (uint64_t place = first; place - first < block->length * SL_A64_SIZE;
+	     place = sl_cache_tag(&walk->pipeline->l1i, place) + 1)
+		if (fetch_line(walk, place)) {
+			sweep_data_to(walk, index, (unsigned int)(place - first) / SL_A64_SIZE);
+			request_l2(walk, place, false);
+		}
+}
+
+static void sweep_fetches(struct walk *walk, size_t from, size_t to)
+{
+	struct sl_pipeline *pipeline = walk->pipeline;
+	const struct sl_block *blocks = walk->run->blocks;
+	const uint32_t *path = walk->run->path;
+	struct sl_cache l1i = pipeline->l1i;
+	uint64_t space = walk->space, page_mask = pipeline->itlb.line_mask;
+	uint64_t fetched = pipeline->fetched, fetches = 0;
+
+	for (size_t i = from; i < to; i++) {
+		const struct sl_block *block = &blocks[path[i]];
+		uint64_t first = sl_cache_tag(&l1i, place_in(space, block->address));
+		uint64_t last = sl_cache_tag(&l1i, place_in(space, sl_block_end(block) - 1));
+		uint64_t further = (last - first) >> l1i.line_shift;
+		bool same_page = (last ^ first) <= page_mask;
+
+		fetches += (first != fetched) + further;
+		fetched = last;
+		if (SL_LIKELY(further <= 1 && same_page) &&
+		    sl_cache_try(&pipeline->itlb, first, false) &&
+		    sl_cache_try(&l1i, first, false) && sl_cache_try(&l1i, last, false))
+			continue;
+		pipeline->l1i.time = l1i.time;
+		fetch_block(walk, i);
+		l1i.time = pipeline->l1i.time;
+	}
+	pipeline->l1i.time = l1i.time;
+	pipeline->fetched = fetched;
+	walk->tally->counts[SL_SIGNAL_FETCH] += fetches;
+}
+
+static void sweep_branches(const struct walk *walk, size_t from, size_t to)
+{
+	const struct sl_block *blocks = walk->run->blocks, *block = &blocks[walk->run->path[from]];
+	const uint32_t *path = walk->run->path;
+	struct sl_predictor predictor = walk->pipeline->predictor;
+	uint64_t misses = 0;
+
+	for (size_t i = from; i < to; i++) {
+		const struct sl_block *next = &blocks[path[i + 1]];
+
+		misses += sl_predictor_misses(&predictor, block, next->address);
+		block = next;
+	}
+	walk->pipeline->predictor = predictor;
+	walk->tally->counts[SL_SIGNAL_MISPREDICT] += misses;
+}
+
+static void sweep(struct walk *walk, size_t from, size_t to)
+{
+	if (walk->tally->wanted & SL_SIGNALS_OF_FETCHES)
+		sweep_fetches(walk, from, to);
+	sweep_data_to(walk, to, 0);
+	if (walk->tally->wanted & SL_SIGNAL_BIT(MISPREDICT))
+		sweep_branches(walk, from, to);
+}
+
+static bool may_reach_a_limit(const struct sl_run *run, const struct sl_tally *tally)
+{
+	uint64_t most = MOST_SIGNALS_AT_ONCE * (run->instructions + run->access_count);
+
+	SL_BITS_EACH(signal, tally->limited & SL_SIGNALS_OF_PIPELINE)
+		if (tally->limits[signal] <= most)
+			return true;
+	return false;
 }
 
 void sl_pipeline_run(struct sl_pipeline *pipeline, struct sl_run *run, uint32_t space,
@@ -181,12 +342,27 @@ void sl_pipeline_run(struct sl_pipeline *pipeline, struct sl_run *run, uint32_t 
 	struct walk walk = {
 		.pipeline = pipeline,
 		.tally = tally,
-		.wanted = tally->wanted,
+		.run = run,
 		.space = SL_FIELD(SL_PLACE_SPACE, space),
 		.access = run->accesses,
 		.end = run->access_count ? run->accesses + run->access_count : run->accesses,
 	};
+	bool in_step = may_reach_a_limit(run, tally);
 
-	if (tally->wanted & SL_SIGNALS_OF_PIPELINE)
-		walk_blocks(walk, run);
+	if (!(tally->wanted & SL_SIGNALS_OF_PIPELINE))
+		return;
+	for (size_t i = 0; i < run->count; i++) {
+		unsigned int to;
+
+		/* Only the first and last blocks can be parts. */
+		if (i == 1 && !in_step) {
+			i = run->count - 1;
+			sweep(&walk, 1, i);
+		}
+		to = step_block(&walk, i);
+		if (tally->full) {
+			sl_run_cut(run, i + 1, to);
+			return;
+		}
+	}
 }

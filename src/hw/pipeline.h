@@ -8,14 +8,14 @@
 
 struct sl_pipeline {
 	struct sl_cache l1i, l1d, itlb, dtlb;
-	const struct sl_cache *l2; /* The cluster's. */
+	struct sl_cache *l2; /* The cluster's. */
 	struct sl_predictor predictor;
-	uint64_t fetched; /* The place of the line that instructions last came from. */
+	uint64_t fetched; /* The tag of the line that instructions last came from. */
 };
 
 /* Borrows @l2. */
 enum sl_status sl_pipeline_init(struct sl_pipeline *pipeline,
-				const struct sl_core_geometry *geometry, const struct sl_cache *l2,
+				const struct sl_core_geometry *geometry, struct sl_cache *l2,
 				struct sl_error *err);
 void sl_pipeline_release(struct sl_pipeline *pipeline);
 

@@ -22,41 +22,46 @@ enum sl_status sl_predictor_init(struct sl_predictor *predictor,
 				 struct sl_error *err);
 void sl_predictor_release(struct sl_predictor *predictor);
 
-static inline bool sl_predictor_misses_direction(struct sl_predictor *predictor, uint64_t end,
-						 bool taken)
+/* It takes no branch of its own, as those would be as hard for the host to predict. */
+static inline bool sl_predictor_misses_direction(struct sl_predictor *predictor,
+						 const struct sl_block *block, uint64_t next)
 {
-	static const uint8_t learned[2][4] = { { 0, 0, 1, 2 }, { 1, 2, 3, 3 } };
+	static const uint8_t learned[3][4] = { { 0, 1, 2, 3 }, { 0, 0, 1, 2 }, { 1, 2, 3, 3 } };
+	uint64_t end = sl_block_end(block);
 	uint64_t index = (end / SL_A64_SIZE ^ predictor->history) & predictor->counter_mask;
 	unsigned int counter = predictor->counters[index];
+	unsigned int conditional = (block->class & SL_A64_CONDITIONAL) != 0;
+	unsigned int taken = conditional & (next != end);
 
-	predictor->counters[index] = learned[taken][counter];
-	predictor->history = (predictor->history << 1 | taken) & predictor->history_mask;
-	return counter >> 1 != taken;
+	predictor->counters[index] = learned[conditional + taken][counter];
+	predictor->history = (predictor->history << conditional | taken) & predictor->history_mask;
+	return conditional & (counter >> 1 ^ taken);
 }
 
-static inline bool sl_predictor_misses_target(struct sl_predictor *predictor, uint64_t end,
-					      uint64_t next)
+static inline bool sl_predictor_misses_target(struct sl_predictor *predictor,
+					      const struct sl_block *block, uint64_t next)
 {
-	uint64_t *target = &predictor->targets[end / SL_A64_SIZE & predictor->target_mask];
-	bool missed = *target != next;
+	uint64_t end = sl_block_end(block), *target, guess;
 
+	if (block->class & SL_A64_RETURN)
+		return predictor->returns[--predictor->depth & predictor->return_mask] != next;
+	if (block->class & SL_A64_CALL)
+		predictor->returns[predictor->depth++ & predictor->return_mask] = end;
+	if (!(block->class & SL_A64_INDIRECT))
+		return false;
+	target = &predictor->targets[end / SL_A64_SIZE & predictor->target_mask];
+	guess = *target;
 	*target = next;
-	return missed;
+	return guess != next;
 }
 
 /* Learns that @next ran after @block. Returns whether it would have guessed otherwise. */
 static inline bool sl_predictor_misses(struct sl_predictor *predictor, const struct sl_block *block,
 				       uint64_t next)
 {
-	uint64_t end = sl_block_end(block);
-
-	if (block->class & SL_A64_CONDITIONAL)
-		return sl_predictor_misses_direction(predictor, end, next != end);
-	if (block->class & SL_A64_RETURN)
-		return predictor->returns[--predictor->depth & predictor->return_mask] != next;
-	if (block->class & SL_A64_CALL)
-		predictor->returns[predictor->depth++ & predictor->return_mask] = end;
-	return block->class & SL_A64_INDIRECT && sl_predictor_misses_target(predictor, end, next);
+	if (block->class & (SL_A64_CALL | SL_A64_INDIRECT))
+		return sl_predictor_misses_target(predictor, block, next);
+	return sl_predictor_misses_direction(predictor, block, next);
 }
 
 #endif

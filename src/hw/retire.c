@@ -21,9 +21,7 @@ static inline unsigned int weigh(const struct sl_block *block, uint64_t next, en
 	case SL_SIGNAL_RETURN:
 		return (block->class & SL_A64_RETURN) != 0;
 	case SL_SIGNAL_TAKEN_BRANCH:
-		/* As sl_block_taken(), but with no branch of our own to mispredict. */
-		return ((block->class & SL_A64_BRANCH) != 0) &
-		       (!(block->class & SL_A64_CONDITIONAL) | (next != sl_block_end(block)));
+		return sl_block_taken(block, next);
 	default:
 		return 0;
 	}
@@ -91,41 +89,46 @@ void sl_retire_cut(struct sl_run *run, const struct sl_tally *tally)
 			cut_at(run, signal, tally->limits[signal]);
 }
 
-/* Kept apart from the tally so that the compiler can hold it in registers. */
+/* What weigh() would give, in as few operations as can be: this runs for every block. */
 struct block_sums {
-	uint64_t loads, stores, branches, direct, taken, returns;
+	uint64_t loads, stores, untaken;
+	uint64_t direct, indirect, returns; /* Each is a multiple of its class bit. */
 };
 
 static inline void add_block(struct block_sums *sums, const struct sl_block *block, uint64_t next)
 {
-	sums->loads += weigh(block, next, SL_SIGNAL_LOAD);
-	sums->stores += weigh(block, next, SL_SIGNAL_STORE);
-	sums->branches += weigh(block, next, SL_SIGNAL_BRANCH);
-	sums->direct += weigh(block, next, SL_SIGNAL_DIRECT_BRANCH);
-	sums->taken += weigh(block, next, SL_SIGNAL_TAKEN_BRANCH);
-	sums->returns += weigh(block, next, SL_SIGNAL_RETURN);
+	sums->loads += block->loads;
+	sums->stores += block->stores;
+	sums->direct += block->class & SL_A64_DIRECT;
+	sums->indirect += block->class & SL_A64_INDIRECT;
+	sums->returns += block->class & SL_A64_RETURN;
+	sums->untaken += ((block->class & SL_A64_CONDITIONAL) != 0) & (next == sl_block_end(block));
 }
 
 static void count_blocks(const struct sl_run *run, uint64_t *counts)
 {
 	struct block_sums sums = { 0 };
-	struct sl_block edge = part_in_run(run, 0);
-	size_t last = run->count - 1;
+	struct sl_block edge = part_in_run(run, run->count - 1);
+	uint64_t next = edge.address;
 
-	add_block(&sums, &edge, sl_run_after(run, 0));
-	for (size_t i = 1; i < last; i++)
-		add_block(&sums, &run->blocks[run->path[i]], run->blocks[run->path[i + 1]].address);
-	if (last > 0) {
-		edge = part_in_run(run, last);
-		add_block(&sums, &edge, run->next);
+	add_block(&sums, &edge, run->next);
+	for (size_t i = run->count - 1; i-- > 1;) {
+		const struct sl_block *block = &run->blocks[run->path[i]];
+
+		add_block(&sums, block, next);
+		next = block->address;
+	}
+	if (run->count > 1) {
+		edge = part_in_run(run, 0);
+		add_block(&sums, &edge, next);
 	}
 	counts[SL_SIGNAL_LOAD] = sums.loads;
 	counts[SL_SIGNAL_STORE] = sums.stores;
 	counts[SL_SIGNAL_LOAD_OR_STORE] = sums.loads + sums.stores;
-	counts[SL_SIGNAL_BRANCH] = sums.branches;
-	counts[SL_SIGNAL_DIRECT_BRANCH] = sums.direct;
-	counts[SL_SIGNAL_TAKEN_BRANCH] = sums.taken;
-	counts[SL_SIGNAL_RETURN] = sums.returns;
+	counts[SL_SIGNAL_DIRECT_BRANCH] = sums.direct / SL_A64_DIRECT;
+	counts[SL_SIGNAL_BRANCH] = sums.direct / SL_A64_DIRECT + sums.indirect / SL_A64_INDIRECT;
+	counts[SL_SIGNAL_TAKEN_BRANCH] = counts[SL_SIGNAL_BRANCH] - sums.untaken;
+	counts[SL_SIGNAL_RETURN] = sums.returns / SL_A64_RETURN;
 }
 
 static inline enum sl_signal opcode_signal(uint32_t opcode)
