@@ -99,22 +99,56 @@ static void on_lone_mark(unsigned int vcpu, void *mark)
 	first_feed.feed.writer.mark = (uintptr_t)mark;
 }
 
-static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address, void *index)
+/* Asking QEMU what kind an access is takes two calls, so the answers are kept. */
+struct access_kind {
+	qemu_plugin_meminfo_t info;
+	uint16_t unused;
+	uint8_t size, is_store;
+};
+
+static _Alignas(8) _Atomic struct access_kind access_kinds[256];
+
+static inline _Atomic struct access_kind *kind_slot(qemu_plugin_meminfo_t info)
+{
+	return &access_kinds[info * 0x9e3779b1U >> 24];
+}
+
+static inline void write_access(struct sl_feed *feed, struct access_kind kind, uint64_t address,
+				uintptr_t index)
+{
+	uint64_t count = feed->writer.accesses++;
+
+	feed->accesses[count % SL_FEED_ACCESSES] =
+		(struct sl_access){ address, (uint32_t)(feed->writer.blocks - 1), (uint16_t)index,
+				    kind.size, kind.is_store };
+}
+
+__attribute__((noinline)) static void write_access_slowly(qemu_plugin_meminfo_t info,
+							  uint64_t address, uintptr_t index)
 {
 	struct sl_feed *feed = self.feed;
+	struct access_kind kind = { .info = info,
+				    .size = (uint8_t)(1U << qemu_plugin_mem_size_shift(info)),
+				    .is_store = qemu_plugin_mem_is_store(info) };
 
-	(void)vcpu;
-	if (SL_UNLIKELY(feed->writer.accesses >= feed->writer.access_limit)) {
+	atomic_store_explicit(kind_slot(info), kind, memory_order_relaxed);
+	if (feed->writer.accesses >= feed->writer.access_limit) {
 		feed_make_room();
 		signals_keep_watch();
 	}
-	feed->accesses[feed->writer.accesses++ % SL_FEED_ACCESSES] = (struct sl_access){
-		.address = address,
-		.position = (uint32_t)(feed->writer.blocks - 1),
-		.index = (uint16_t)(uintptr_t)index,
-		.size = (uint8_t)(1U << qemu_plugin_mem_size_shift(info)),
-		.is_store = qemu_plugin_mem_is_store(info),
-	};
+	write_access(feed, kind, address, index);
+}
+
+static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address, void *index)
+{
+	struct access_kind kind = atomic_load_explicit(kind_slot(info), memory_order_relaxed);
+	struct sl_feed *feed = self.feed;
+
+	(void)vcpu;
+	if (SL_LIKELY(kind.info == info && feed->writer.accesses < feed->writer.access_limit))
+		write_access(feed, kind, address, (uintptr_t)index);
+	else
+		write_access_slowly(info, address, (uintptr_t)index);
 }
 
 /*

@@ -10,18 +10,19 @@
 
 /* A place is a byte's address and its address space in one word. */
 #define SL_PLACE_ADDRESS SL_BITS64(47, 0)
-#define SL_PLACE_SPACE	 SL_BITS64(63, 48)
+#define SL_PLACE_SPACE	 SL_BITS64(55, 48)
 
 struct sl_cache_entry {
 	uint64_t tag; /* The place of the line's last byte, so 0 is an empty entry. */
-	uint64_t use; /* Twice the time of its last use, plus 1 if it is dirty. */
+	uint64_t used;
+	uint8_t dirty;
 };
 
 struct sl_cache {
-	struct sl_cache_entry *entries;
+	struct sl_cache_entry *entries; /* One that stays empty, then the sets. */
 	/*
-	 * Where each line was last seen, by the low bits of its number. With these a hit needs no
-	 * search, whose length the host could not predict.
+	 * By the low bits of a line's number: the offset of the entry that holds it, or another
+	 * line with those bits, or nothing. With these a hit needs no search.
 	 */
 	uint32_t *hints;
 	uint64_t line_mask, hint_mask, set_mask;
@@ -38,23 +39,29 @@ static inline uint64_t sl_cache_tag(const struct sl_cache *cache, uint64_t place
 	return place | cache->line_mask;
 }
 
-static inline uint32_t *sl_cache_hint(const struct sl_cache *cache, uint64_t place)
+static inline uint32_t *sl_cache_hint(const struct sl_cache *cache, uint64_t address)
 {
-	return &cache->hints[place >> cache->line_shift & cache->hint_mask];
+	return &cache->hints[address >> cache->line_shift & cache->hint_mask];
 }
 
-static inline void sl_cache_use(struct sl_cache *cache, struct sl_cache_entry *entry, bool dirties)
+static inline void sl_cache_use(struct sl_cache *cache, struct sl_cache_entry *entry,
+				uint8_t dirties)
 {
-	cache->time += 2;
-	entry->use = cache->time | (entry->use & 1) | dirties;
+	entry->used = ++cache->time;
+	entry->dirty |= dirties;
 }
 
-/* Uses the line if it is where it was last seen. If it is not, call sl_cache_search(). */
-static inline bool sl_cache_try(struct sl_cache *cache, uint64_t place, bool dirties)
+/*
+ * Uses the line, if the hints know it and it holds all from @address to the place @last. If not,
+ * call sl_cache_search().
+ */
+static inline bool sl_cache_try(struct sl_cache *cache, uint64_t address, uint64_t last,
+				uint8_t dirties)
 {
-	struct sl_cache_entry *entry = &cache->entries[*sl_cache_hint(cache, place)];
+	struct sl_cache_entry *entry =
+		(void *)((char *)cache->entries + *sl_cache_hint(cache, address));
 
-	if (SL_UNLIKELY(entry->tag != sl_cache_tag(cache, place)))
+	if (SL_UNLIKELY(entry->tag != sl_cache_tag(cache, last)))
 		return false;
 	sl_cache_use(cache, entry, dirties);
 	return true;
@@ -66,37 +73,12 @@ struct sl_cache_outcome {
 };
 
 /* Uses the line, bringing it in if need be. */
-static inline struct sl_cache_outcome sl_cache_search(struct sl_cache *cache, uint64_t place,
-						      bool dirties)
-{
-	uint32_t first = (uint32_t)(place >> cache->line_shift & cache->set_mask) * cache->ways;
-	uint64_t tag = sl_cache_tag(cache, place), oldest = UINT64_MAX;
-	struct sl_cache_outcome outcome = { 0 };
-	struct sl_cache_entry *entry;
-	uint32_t chosen = first;
-
-	/* The line itself ranks before any victim. */
-	for (uint32_t at = first; at < first + cache->ways; at++) {
-		uint64_t rank =
-			(cache->entries[at].use + 1) & -(uint64_t)(cache->entries[at].tag != tag);
-
-		chosen = rank < oldest ? at : chosen;
-		oldest = SL_MIN(rank, oldest);
-	}
-	entry = &cache->entries[chosen];
-	if (entry->tag != tag) {
-		outcome = (struct sl_cache_outcome){ true, entry->use & 1 ? entry->tag : 0 };
-		*entry = (struct sl_cache_entry){ .tag = tag };
-	}
-	*sl_cache_hint(cache, place) = chosen;
-	sl_cache_use(cache, entry, dirties);
-	return outcome;
-}
+struct sl_cache_outcome sl_cache_search(struct sl_cache *cache, uint64_t place, uint8_t dirties);
 
 static inline struct sl_cache_outcome sl_cache_touch(struct sl_cache *cache, uint64_t place,
-						     bool dirties)
+						     uint8_t dirties)
 {
-	if (sl_cache_try(cache, place, dirties))
+	if (sl_cache_try(cache, place, place, dirties))
 		return (struct sl_cache_outcome){ 0 };
 	return sl_cache_search(cache, place, dirties);
 }

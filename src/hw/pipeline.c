@@ -88,27 +88,23 @@ static enum sl_signal kind_of_refill(const struct sl_run *run, const struct sl_a
 						   : SL_SIGNAL_L1D_STORE_REFILL;
 }
 
-static void search_l1d(const struct walk *walk, const struct sl_access *access, uint64_t place)
+static inline void refill_l1d(const struct walk *walk, const struct sl_access *access,
+			      uint64_t place, uint64_t written_back)
 {
-	struct sl_cache_outcome outcome =
-		sl_cache_search(&walk->pipeline->l1d, place, access->is_store);
 	struct sl_tally *tally = walk->tally;
 
-	if (!outcome.missed)
-		return;
 	sl_tally_raise(tally, SL_SIGNAL_L1D_REFILL);
 	if (tally->wanted & SL_SIGNAL_RANGE(L1D_LOAD_REFILL, L1D_STORE_REFILL))
 		sl_tally_raise(tally, kind_of_refill(walk->run, access));
-	if (tally->wanted & SL_SIGNALS_OF_L2) {
-		sl_tally_raise(tally, SL_SIGNAL_L2_DATA_REQUEST);
-		request_l2(walk, place, false);
-	}
-	if (!outcome.written_back)
+	if (written_back)
+		sl_tally_raise(tally, SL_SIGNAL_L1D_WRITE_BACK);
+	if (!(tally->wanted & SL_SIGNALS_OF_L2))
 		return;
-	sl_tally_raise(tally, SL_SIGNAL_L1D_WRITE_BACK);
-	if (tally->wanted & SL_SIGNALS_OF_L2) {
+	sl_tally_raise(tally, SL_SIGNAL_L2_DATA_REQUEST);
+	request_l2(walk, place, false);
+	if (written_back) {
 		sl_tally_raise(tally, SL_SIGNAL_L2_DATA_REQUEST);
-		request_l2(walk, outcome.written_back, true);
+		request_l2(walk, written_back, true);
 	}
 }
 
@@ -122,8 +118,10 @@ static void touch_l1d(const struct walk *walk, const struct sl_access *access)
 	uint64_t first = place_in(walk->space, access->address), place = first;
 
 	do {
-		if (!sl_cache_try(l1d, place, access->is_store))
-			search_l1d(walk, access, place);
+		struct sl_cache_outcome outcome = sl_cache_search(l1d, place, access->is_store);
+
+		if (outcome.missed)
+			refill_l1d(walk, access, place, outcome.written_back);
 		place = sl_cache_tag(l1d, place) + 1;
 	} while (place - first < access->size);
 }
@@ -134,10 +132,18 @@ static void touch_dtlb(const struct walk *walk, const struct sl_access *access)
 	uint64_t first = place_in(walk->space, access->address), place = first;
 
 	do {
-		if (sl_cache_touch(dtlb, place, false).missed)
+		if (sl_cache_search(dtlb, place, false).missed)
 			sl_tally_raise(walk->tally, SL_SIGNAL_DTLB_REFILL);
 		place = sl_cache_tag(dtlb, place) + 1;
 	} while (place - first < access->size);
+}
+
+/* A tag in the pointer's top byte just makes this fail. */
+static inline bool try_access(struct sl_cache *cache, uint64_t space,
+			      const struct sl_access *access, uint8_t dirties)
+{
+	return sl_cache_try(cache, access->address, access->address + access->size + (space - 1),
+			    dirties);
 }
 
 /* All parts in step, so that the run can end on any instruction */
@@ -153,12 +159,16 @@ static inline bool is_next(const struct walk *walk, size_t index, unsigned int b
 static unsigned int step_data(struct walk *walk, size_t index, unsigned int to)
 {
 	for (; is_next(walk, index, to); walk->access++) {
-		if (walk->tally->wanted & SL_SIGNAL_BIT(DTLB_REFILL))
-			touch_dtlb(walk, walk->access);
-		if (walk->tally->wanted & SL_SIGNALS_OF_L1D)
-			touch_l1d(walk, walk->access);
+		const struct sl_access *access = walk->access;
+
+		if (walk->tally->wanted & SL_SIGNAL_BIT(DTLB_REFILL) &&
+		    !try_access(&walk->pipeline->dtlb, walk->space, access, false))
+			touch_dtlb(walk, access);
+		if (walk->tally->wanted & SL_SIGNALS_OF_L1D &&
+		    !try_access(&walk->pipeline->l1d, walk->space, access, access->is_store))
+			touch_l1d(walk, access);
 		if (walk->tally->full)
-			to = walk->access->index + 1U;
+			to = access->index + 1U;
 	}
 	return to;
 }
@@ -206,26 +216,28 @@ static unsigned int step_block(struct walk *walk, size_t index)
  * registers.
  */
 
-typedef void toucher(const struct walk *walk, const struct sl_access *access);
-
-static inline void sweep_data(const struct walk *walk, const struct sl_access *end,
-			      struct sl_cache *original, toucher *touch)
+/* Returns the first access that is not a plain hit. Apart, so that all it needs stays in registers.
+ */
+__attribute__((noinline)) static const struct sl_access *sweep_hits(struct sl_cache *original,
+								    uint64_t space,
+								    const struct sl_access *access,
+								    const struct sl_access *end)
 {
 	struct sl_cache cache = *original;
-	uint64_t space = walk->space;
 
-	for (const struct sl_access *access = walk->access; access < end; access++) {
-		bool in_one_line =
-			(access->address & cache.line_mask) + access->size - 1 <= cache.line_mask;
-
-		if (SL_LIKELY(in_one_line) &&
-		    sl_cache_try(&cache, place_in(space, access->address), access->is_store))
-			continue;
-		original->time = cache.time;
-		touch(walk, access);
-		cache.time = original->time;
-	}
+	while (access < end && try_access(&cache, space, access, access->is_store))
+		access++;
 	original->time = cache.time;
+	return access;
+}
+
+static void sweep_data(const struct walk *walk, const struct sl_access *end, struct sl_cache *cache,
+		       void (*touch)(const struct walk *walk, const struct sl_access *access))
+{
+	const struct sl_access *access = walk->access;
+
+	while ((access = sweep_hits(cache, walk->space, access, end)) < end)
+		touch(walk, access++);
 }
 
 /* The first access that is not before instruction @at of the block at @index. */
@@ -256,51 +268,54 @@ static void sweep_data_to(struct walk *walk, size_t index, unsigned int at)
 }
 
 /* The L2 must see requests in program order, so data catches up before a fetch goes there. */
-static void fetch_block(struct walk *walk, size_t index)
+static void fetch_in_sweep(struct walk *walk, size_t index, uint64_t tag)
 {
 	const struct sl_block *block = &walk->run->blocks[walk->run->path[index]];
 	uint64_t first = place_in(walk->space, block->address);
+	uint64_t place = SL_MAX(first, tag - walk->pipeline->l1i.line_mask);
 
-	for (uint64_t place = first; place - first < block->length * SL_A64_SIZE;
-	     place = sl_cache_tag(&walk->pipeline->l1i, place) + 1)
-		if (fetch_line(walk, place)) {
-			sweep_data_to(walk, index, (unsigned int)(place - first) / SL_A64_SIZE);
-			request_l2(walk, place, false);
-		}
+	if (fetch_line(walk, place)) {
+		sweep_data_to(walk, index, (unsigned int)(place - first) / SL_A64_SIZE);
+		request_l2(walk, place, false);
+	}
 }
 
-static void sweep_fetches(struct walk *walk, size_t from, size_t to)
+__attribute__((noinline)) static void sweep_fetches(struct walk *walk, size_t from, size_t to)
 {
 	struct sl_pipeline *pipeline = walk->pipeline;
 	const struct sl_block *blocks = walk->run->blocks;
 	const uint32_t *path = walk->run->path;
 	struct sl_cache l1i = pipeline->l1i;
-	uint64_t space = walk->space, page_mask = pipeline->itlb.line_mask;
-	uint64_t fetched = pipeline->fetched, fetches = 0;
+	uint64_t space = walk->space, fetched = pipeline->fetched, fetches = 0;
+	uint64_t page_mask = walk->tally->wanted & SL_SIGNAL_BIT(ITLB_REFILL)
+				     ? pipeline->itlb.line_mask
+				     : UINT64_MAX;
 
 	for (size_t i = from; i < to; i++) {
 		const struct sl_block *block = &blocks[path[i]];
-		uint64_t first = sl_cache_tag(&l1i, place_in(space, block->address));
-		uint64_t last = sl_cache_tag(&l1i, place_in(space, sl_block_end(block) - 1));
-		uint64_t further = (last - first) >> l1i.line_shift;
-		bool same_page = (last ^ first) <= page_mask;
+		uint64_t first = place_in(space, block->address), tag = sl_cache_tag(&l1i, first);
+		uint64_t last = sl_cache_tag(&l1i, first + block->length * SL_A64_SIZE - 1);
 
-		fetches += (first != fetched) + further;
-		fetched = last;
-		if (SL_LIKELY(further <= 1 && same_page) &&
-		    sl_cache_try(&pipeline->itlb, first, false) &&
-		    sl_cache_try(&l1i, first, false) && sl_cache_try(&l1i, last, false))
-			continue;
-		pipeline->l1i.time = l1i.time;
-		fetch_block(walk, i);
-		l1i.time = pipeline->l1i.time;
+		if (tag == fetched)
+			tag += l1i.line_mask + 1;
+		for (; tag <= last; fetched = tag, tag += l1i.line_mask + 1, fetches++) {
+			bool has_page = (tag ^ fetched) <= page_mask ||
+					sl_cache_try(&pipeline->itlb, tag, tag, false);
+
+			if (SL_LIKELY(has_page && sl_cache_try(&l1i, tag, tag, false)))
+				continue;
+			pipeline->l1i.time = l1i.time;
+			fetch_in_sweep(walk, i, tag);
+			l1i.time = pipeline->l1i.time;
+		}
 	}
 	pipeline->l1i.time = l1i.time;
 	pipeline->fetched = fetched;
 	walk->tally->counts[SL_SIGNAL_FETCH] += fetches;
 }
 
-static void sweep_branches(const struct walk *walk, size_t from, size_t to)
+__attribute__((noinline)) static void sweep_branches(const struct walk *walk, size_t from,
+						     size_t to)
 {
 	const struct sl_block *blocks = walk->run->blocks, *block = &blocks[walk->run->path[from]];
 	const uint32_t *path = walk->run->path;

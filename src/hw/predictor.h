@@ -12,8 +12,8 @@
 struct sl_predictor {
 	uint8_t *counters; /* 0 and 1 predict "not taken"; 2 and 3, "taken". */
 	uint64_t *targets, *returns;
-	uint32_t counter_mask, target_mask, return_mask, history_mask;
-	uint32_t history; /* The latest conditional branch is in bit 0. */
+	uint64_t counter_mask, target_mask, return_mask, history_mask;
+	uint64_t history; /* The latest conditional branch is in bit 0. */
 	uint32_t depth;	  /* Of calls. The stack is a ring, so a deep one loses its oldest. */
 };
 
@@ -22,20 +22,17 @@ enum sl_status sl_predictor_init(struct sl_predictor *predictor,
 				 struct sl_error *err);
 void sl_predictor_release(struct sl_predictor *predictor);
 
-/* It takes no branch of its own, as those would be as hard for the host to predict. */
 static inline bool sl_predictor_misses_direction(struct sl_predictor *predictor,
 						 const struct sl_block *block, uint64_t next)
 {
-	static const uint8_t learned[3][4] = { { 0, 1, 2, 3 }, { 0, 0, 1, 2 }, { 1, 2, 3, 3 } };
-	uint64_t end = sl_block_end(block);
+	static const uint8_t learned[4][2] = { { 0, 1 }, { 0, 2 }, { 1, 3 }, { 2, 3 } };
+	uint64_t end = sl_block_end(block), taken = next != end;
 	uint64_t index = (end / SL_A64_SIZE ^ predictor->history) & predictor->counter_mask;
-	unsigned int counter = predictor->counters[index];
-	unsigned int conditional = (block->class & SL_A64_CONDITIONAL) != 0;
-	unsigned int taken = conditional & (next != end);
+	uint64_t counter = predictor->counters[index];
 
-	predictor->counters[index] = learned[conditional + taken][counter];
-	predictor->history = (predictor->history << conditional | taken) & predictor->history_mask;
-	return conditional & (counter >> 1 ^ taken);
+	predictor->counters[index] = learned[counter][taken];
+	predictor->history = (2 * predictor->history + taken) & predictor->history_mask;
+	return counter >> 1 ^ taken;
 }
 
 static inline bool sl_predictor_misses_target(struct sl_predictor *predictor,
@@ -59,9 +56,10 @@ static inline bool sl_predictor_misses_target(struct sl_predictor *predictor,
 static inline bool sl_predictor_misses(struct sl_predictor *predictor, const struct sl_block *block,
 				       uint64_t next)
 {
-	if (block->class & (SL_A64_CALL | SL_A64_INDIRECT))
-		return sl_predictor_misses_target(predictor, block, next);
-	return sl_predictor_misses_direction(predictor, block, next);
+	if (SL_LIKELY(block->class & SL_A64_CONDITIONAL))
+		return sl_predictor_misses_direction(predictor, block, next);
+	return block->class & (SL_A64_CALL | SL_A64_INDIRECT) &&
+	       sl_predictor_misses_target(predictor, block, next);
 }
 
 #endif
