@@ -2,7 +2,8 @@
 # What counting costs.
 
 exact=instructions,branches,ld_retired,st_retired,pc_write_retired,exc_taken
-caches=l1d_cache_refill,l1i_cache_refill,l2d_cache_refill,l1d_tlb_refill,l1i_tlb_refill,branch-misses
+caches=l1d_cache,l1d_cache_refill,l1i_cache_refill,l2d_cache_refill,l2cache_0/total-requests/
+everything=$caches,l1d_tlb_refill,l1i_tlb_refill,branch-misses
 
 heading "stat, against bare QEMU"
 for name in "${WORKLOADS[@]}"; do
@@ -10,10 +11,10 @@ for name in "${WORKLOADS[@]}"; do
 	measure qemu "$(bare "$program")" \
 		exact "$(on_board "stat -e $exact" "$program")" \
 		default "$(on_board stat "$program")" \
-		l1 "$(on_board "stat -e cache-references,cache-misses" "$program")" \
-		caches "$(on_board "stat -e $caches,l2cache_0/total-requests/" "$program")"
+		caches "$(on_board "stat -e $caches" "$program")" \
+		everything "$(on_board "stat -e $everything" "$program")"
 	costs "$name, six exact events" exact qemu 2
-	costs "$name, the default set" default qemu
-	costs "$name, L1 data misses" l1 qemu 5
-	costs "$name, all caches, TLBs and the predictor" caches qemu 5
+	costs "$name, the default set, with the predictor" default qemu
+	costs "$name, both L1s, the L2 and its PMU" caches qemu 5
+	costs "$name, those, both TLBs and the predictor" everything qemu 5
 done

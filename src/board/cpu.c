@@ -23,6 +23,7 @@ void sl_cpu_interrupt(struct sl_board *board, struct sl_cpu *cpu, enum sl_except
 	cpu->in_user = false;
 	/* A drain here may hold other CPUs' trace, and must not seem older than their mappings. */
 	cpu->time = SL_MAX(cpu->time, SL_MAX(board->now, board->side_band_time));
+	sl_soc_advance(board->soc, cpu->time);
 }
 
 static void serve_irqs(struct sl_board *board, struct sl_cpu *cpu)

@@ -57,11 +57,14 @@ static struct cli_figure figure_of(const struct sl_stat_event *event, const stru
 
 static void add_ratio(struct sl_buffer *line, struct sl_ratio ratio)
 {
-	struct cli_figure figure = cli_count((unsigned long long)fmin(ratio.value, 1e18));
+	static const char *const multiples[] = { "", "K", "M", "G", "T" };
+	struct cli_figure figure;
+	size_t multiple = 0;
 
-	if (ratio.value < 1000)
-		snprintf(figure.text, sizeof(figure.text), "%.2f", ratio.value);
-	sl_buffer_printf(line, "  # %*s%s%s%s", (int)SL_MAX(8 - (int)strlen(figure.text), 1),
+	for (; ratio.value >= 1000 && multiple + 1 < SL_COUNT(multiples); multiple++)
+		ratio.value /= 1000;
+	snprintf(figure.text, sizeof(figure.text), "%.2f%s", ratio.value, multiples[multiple]);
+	sl_buffer_printf(line, "  # %*s%s%s%s", (int)SL_MAX(9 - (int)strlen(figure.text), 1),
 			 ratio.approximate ? "~" : "", figure.text, ratio.unit[0] == '%' ? "" : " ",
 			 ratio.unit);
 }

@@ -153,6 +153,11 @@ void sl_soc_exception(struct sl_soc *soc, int cpu, enum sl_exception exception,
 		sl_tracer_exception(soc->tracers.items[cpu], exception, return_address, time);
 }
 
+void sl_soc_advance(struct sl_soc *soc, uint64_t time)
+{
+	sl_counters_advance(soc->counters, time);
+}
+
 void sl_soc_lose_track(struct sl_soc *soc, int cpu)
 {
 	if (soc->tracers.items[cpu])

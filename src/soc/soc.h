@@ -33,6 +33,8 @@ void sl_soc_run(struct sl_soc *soc, int cpu, struct sl_run *run);
 /* If the next entry is to level 0, the handler counts as having run untraced. */
 void sl_soc_exception(struct sl_soc *soc, int cpu, enum sl_exception exception,
 		      uint64_t return_address, uint64_t time);
+/* Clocks run on while processors are idle. */
+void sl_soc_advance(struct sl_soc *soc, uint64_t time);
 /* Something ran that the caller cannot describe. The tracer reports an overflow. */
 void sl_soc_lose_track(struct sl_soc *soc, int cpu);
 bool sl_soc_irq_pending(const struct sl_soc *soc, int cpu);

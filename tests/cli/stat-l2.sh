@@ -34,6 +34,13 @@ test_events_count_once_for_each_cpumask_entry() {
 	assert_near "$(count_of 1)" "$(jq '.elapsed * 2 * 2' stat.json)" 1
 }
 
+test_cycles_run_on_while_the_program_sleeps() {
+	local root
+	root=$(outside workloads)
+	stat_json --board quad --sysroot "$root" -I 10 -e $L2/cycles/ -- "$root/bin/sleep" 0.05
+	assert_json stat.json '.intervals[2] | .events[0].count == 2 * 2 * .elapsed'
+}
+
 test_the_origin_filter_counts_one_cpus_traffic() {
 	stat_json --board quad -C 1 --migrate 100us -e $L2/clrex,l2_prefix=5/,$L2/strex/ \
 		-e br_return_retired -- "$GUESTS/known_counts"
