@@ -70,7 +70,7 @@ struct sl_recorded_sample {
 	uint64_t time;
 	uint32_t cpu, padding;
 	uint64_t period;
-	uint64_t rest[]; /* Of these, those that the attr asks for: a value and an ID; a chain. */
+	uint64_t rest[]; /* Of these, those that the attr asks for: a read; a chain. */
 };
 
 /* The length of a sample's call chain, which the chain follows; NULL if it has none. */
@@ -79,7 +79,9 @@ static inline const uint64_t *sl_recorded_chain(const struct sl_recorded_sample 
 {
 	if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN))
 		return NULL;
-	return sample->rest + (attr->sample_type & PERF_SAMPLE_READ ? 2 : 0);
+	if (!(attr->sample_type & PERF_SAMPLE_READ))
+		return sample->rest;
+	return sample->rest + 1 + __builtin_popcountll(attr->read_format);
 }
 
 struct sl_writer_ops {

@@ -35,44 +35,57 @@ enum sl_status sl_kernel_view(struct sl_kernel *kernel, struct sl_buffer *text,
 	return read_text(kernel, full, text, err);
 }
 
-static enum sl_status parse_signed(const char *text, uint64_t *number, struct sl_error *err)
+struct file_kind {
+	const char *name;
+	enum sl_status (*parse)(const char *text, void *value);
+};
+
+static enum sl_status read_value(struct sl_kernel *kernel, const char *path, struct file_kind kind,
+				 void *value, struct sl_error *err)
+{
+	struct sl_buffer text = { 0 };
+	enum sl_status status = read_text(kernel, path, &text, err);
+
+	if (status == SL_OK && kind.parse(sl_buffer_text(&text), value) != SL_OK)
+		status = sl_fail(err, SL_E_FORMAT, "%s does not hold %s", path, kind.name);
+	sl_buffer_free(&text);
+	return status;
+}
+
+static enum sl_status parse_signed(const char *text, void *value)
 {
 	const bool negative = text[0] == '-';
+	uint64_t *number = value;
 
-	SL_TRY(sl_parse_number(text + negative, number, err));
+	SL_TRY(sl_parse_number(text + negative, number, NULL));
 	if (negative)
 		*number = -*number;
 	return SL_OK;
 }
 
+static enum sl_status parse_cpus(const char *text, void *cpus)
+{
+	return sl_cpuset_parse(text, cpus, NULL);
+}
+
 enum sl_status sl_kernel_view_number(struct sl_kernel *kernel, uint64_t *number,
 				     struct sl_error *err, const char *path, ...)
 {
-	struct sl_buffer text = { 0 };
-	enum sl_status status;
 	char full[PATH_MAX];
 
 	FORMAT_PATH(full, path);
-	status = read_text(kernel, full, &text, err);
-	if (status == SL_OK && parse_signed(sl_buffer_text(&text), number, NULL) != SL_OK)
-		status = sl_fail(err, SL_E_FORMAT, "%s does not hold a number", full);
-	sl_buffer_free(&text);
-	return status;
+	return read_value(kernel, full, (struct file_kind){ "a number", parse_signed }, number,
+			  err);
 }
 
 enum sl_status sl_kernel_view_cpus(struct sl_kernel *kernel, struct sl_cpuset *cpus,
 				   struct sl_error *err, const char *path, ...)
 {
-	struct sl_buffer text = { 0 };
-	enum sl_status status;
 	char full[PATH_MAX];
 
 	FORMAT_PATH(full, path);
-	status = read_text(kernel, full, &text, err);
-	if (status == SL_OK && sl_cpuset_parse(sl_buffer_text(&text), cpus, NULL) != SL_OK)
-		status = sl_fail(err, SL_E_FORMAT, "%s does not hold a list of CPUs", full);
-	sl_buffer_free(&text);
-	return status;
+	return read_value(kernel, full, (struct file_kind){ "a list of CPUs", parse_cpus }, cpus,
+			  err);
 }
 
 static int compare_names(const void *a, const void *b)

@@ -7,6 +7,7 @@
 
 struct read_record {
 	struct sl_perf_read read;
+	uint64_t lost; /* In case the format has it; the trailer is found from the end. */
 	struct sl_record_trailer trailer;
 };
 
@@ -15,7 +16,7 @@ void sl_changes_prepare(struct sl_channel *channel)
 	if (!sl_is_sampled(channel))
 		return;
 	channel->attr.pinned = channel->leads;
-	channel->attr.read_format = PERF_FORMAT_ID;
+	channel->attr.read_format |= PERF_FORMAT_ID;
 	/* A clock runs on where it may take no sample, and the next must not be blamed for that. */
 	if (!sl_is_clock(&channel->attr))
 		channel->attr.sample_type |= PERF_SAMPLE_READ;
@@ -31,8 +32,7 @@ static enum sl_status write_value(struct sl_recorder *recorder, const struct sl_
 		  UINT32_MAX,
 		  value,
 		  opening->id },
-		{ UINT32_MAX, UINT32_MAX, sl_kernel_time(recorder->kernel), (uint32_t)station->cpu,
-		  .id = opening->id },
+		.trailer = sl_station_trailer(recorder, station, opening),
 	};
 
 	return recorder->writer->ops->record(recorder->writer, station->cpu, &record.read.header,
@@ -57,7 +57,7 @@ static enum sl_status take_baseline(struct sl_recorder *recorder, struct sl_open
 /* A pinned event that found no counter cannot even be read. */
 static bool is_active(struct sl_recorder *recorder, const struct sl_opening *opening)
 {
-	uint64_t words[2];
+	uint64_t words[3];
 	size_t count = 0;
 
 	sl_kernel_read(recorder->kernel, opening->handle, words, SL_COUNT(words), &count, NULL);

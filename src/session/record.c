@@ -166,6 +166,23 @@ static enum sl_status choose_writer(const struct sl_record_options *options,
 	return SL_OK;
 }
 
+/* Linux has it from 6.0 on. */
+static bool can_count_losses(const struct sl_target *target)
+{
+	const struct sl_perf_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					   .config = PERF_COUNT_SW_DUMMY,
+					   .read_format = PERF_FORMAT_LOST,
+					   .disabled = 1,
+					   .exclude_kernel = 1 };
+	int event = SL_NO_EVENT;
+
+	if (target->threads.count)
+		sl_kernel_open(target->kernel, &attr, target->threads.items[0],
+			       sl_cpuset_next(&target->pmus.online, -1), SL_NO_EVENT, &event, NULL);
+	sl_kernel_close(target->kernel, event);
+	return event != SL_NO_EVENT;
+}
+
 enum sl_status sl_record(struct sl_target *target, const struct sl_record_options *options,
 			 struct sl_record_result *result, struct sl_error *err)
 {
@@ -185,8 +202,10 @@ enum sl_status sl_record(struct sl_target *target, const struct sl_record_option
 	status = plan_events(target, options, &events, err);
 	if (status == SL_OK)
 		status = sl_target_start(target, err);
-	if (status == SL_OK)
+	if (status == SL_OK) {
+		plan.counts_losses = can_count_losses(target);
 		status = sl_recorder_new(target, &plan, &recorder, err);
+	}
 	if (status == SL_OK)
 		status = sl_recorder_run(recorder, &result->totals, err);
 	sl_recorder_free(recorder);

@@ -42,6 +42,8 @@ static enum sl_status add_channel(struct sl_recorder *recorder, struct sl_channe
 		attr->use_clockid = 1;
 		attr->clockid = SL_KERNEL_CLOCK;
 	}
+	if (recorder->options->counts_losses)
+		attr->read_format |= PERF_FORMAT_LOST;
 	if (recorder->options->keeps_changes)
 		sl_changes_prepare(&channel);
 	channel.recorded = recording->events.count;
@@ -255,6 +257,7 @@ static enum sl_status take_record(struct sl_recorder *recorder, struct sl_statio
 	case PERF_RECORD_AUX:
 		return sl_aux_take_record(recorder, station, record, err);
 	case PERF_RECORD_LOST:
+		station->lost += ((const struct sl_perf_lost *)record)->count;
 		recorder->totals.lost_records += ((const struct sl_perf_lost *)record)->count;
 		break;
 	case PERF_RECORD_THROTTLE:
@@ -330,6 +333,14 @@ static enum sl_status collect(struct sl_recorder *recorder, struct sl_error *err
 	return recorder->snapshot_due ? take_snapshot(recorder, err) : SL_OK;
 }
 
+static enum sl_status settle_accounts(struct sl_recorder *recorder, struct sl_station *station,
+				      struct sl_error *err)
+{
+	if (recorder->options->counts_losses)
+		SL_TRY(sl_take_last_loss(recorder, station, err));
+	return sl_changes_finish(recorder, station, err);
+}
+
 /* After a snapshot that a trigger chose, a normal end is of no interest and would hide it. */
 static enum sl_status collect_last(struct sl_recorder *recorder, struct sl_error *err)
 {
@@ -339,7 +350,7 @@ static enum sl_status collect_last(struct sl_recorder *recorder, struct sl_error
 		sl_changes_stop(recorder);
 	SL_TRY(empty_all(recorder, !recorder->options->snapshot, err));
 	SL_VEC_EACH(station, &recorder->stations)
-		SL_TRY(sl_changes_finish(recorder, station, err));
+		SL_TRY(settle_accounts(recorder, station, err));
 	if (recorder->options->snapshot && (recorder->snapshot_due || !recorder->triggered ||
 					    WIFSIGNALED(recorder->totals.wait_status)))
 		return take_snapshot(recorder, err);
@@ -363,7 +374,7 @@ static enum sl_status lose_cpu(struct sl_recorder *recorder, struct sl_station *
 {
 	SL_TRY(empty_station(recorder, station,
 			     !recorder->options->snapshot || recorder->target->cpu_wide, err));
-	SL_TRY(sl_changes_finish(recorder, station, err));
+	SL_TRY(settle_accounts(recorder, station, err));
 	SL_TRY(announce(recorder, station, false, err));
 	if (recorder->target->cpu_wide)
 		sl_station_close(recorder, station);

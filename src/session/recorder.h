@@ -37,6 +37,7 @@ struct sl_recorder_options {
 	bool switches;			 /* Record context switches. */
 	bool code;			 /* Save the code that has no file. */
 	bool own_clock;	    /* Records are on the clock of sl_kernel_time(). Trace cannot be. */
+	bool counts_losses; /* The kernel has PERF_FORMAT_LOST. */
 	bool keeps_changes; /* Whole CPUs are sampled, as changes.c explains. Needs own_clock. */
 
 	/* For an AUX event. */

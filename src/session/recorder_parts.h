@@ -37,6 +37,7 @@ struct sl_station {
 	SL_VEC(struct sl_opening) openings;
 	int owner; /* The event whose ring it is. */
 	struct sl_ring ring;
+	uint64_t lost; /* What LOST records have owned up to since it was opened. */
 	char *dropped; /* Why its CPU is not traced, or NULL. */
 
 	uint64_t aux_read; /* How far the AUX ring has been read. */
@@ -110,9 +111,16 @@ void sl_aux_drain_sinks(struct sl_recorder *recorder);
 
 /* samples.c */
 
+/* For a record that is made up now, by no thread. */
+struct sl_record_trailer sl_station_trailer(struct sl_recorder *recorder,
+					    const struct sl_station *station,
+					    const struct sl_opening *opening);
 bool sl_must_add_period(const struct sl_channel *channel);
 enum sl_status sl_take_sample(struct sl_recorder *recorder, struct sl_station *station,
 			      const struct sl_recorded_sample *sample, struct sl_error *err);
+/* The kernel owns up to a loss only ahead of the next record, so the last has to be asked for. */
+enum sl_status sl_take_last_loss(struct sl_recorder *recorder, struct sl_station *station,
+				 struct sl_error *err);
 
 /* changes.c */
 

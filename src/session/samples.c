@@ -65,3 +65,42 @@ enum sl_status sl_take_sample(struct sl_recorder *recorder, struct sl_station *s
 	}
 	return SL_OK;
 }
+
+struct sl_record_trailer sl_station_trailer(struct sl_recorder *recorder,
+					    const struct sl_station *station,
+					    const struct sl_opening *opening)
+{
+	return (struct sl_record_trailer){ UINT32_MAX, UINT32_MAX, sl_kernel_time(recorder->kernel),
+					   (uint32_t)station->cpu, .id = opening->id };
+}
+
+static uint64_t lost_by(struct sl_recorder *recorder, const struct sl_opening *opening)
+{
+	uint64_t words[3];
+	size_t count = 0;
+
+	sl_kernel_read(recorder->kernel, opening->handle, words, SL_COUNT(words), &count, NULL);
+	return count ? words[count - 1] : 0;
+}
+
+enum sl_status sl_take_last_loss(struct sl_recorder *recorder, struct sl_station *station,
+				 struct sl_error *err)
+{
+	struct {
+		struct sl_perf_lost lost;
+		struct sl_record_trailer trailer;
+	} record = { .lost.header = { PERF_RECORD_LOST, 0, sizeof(record) } };
+	uint64_t total = 0;
+
+	SL_VEC_EACH(opening, &station->openings)
+		total += lost_by(recorder, opening);
+	if (total <= station->lost)
+		return SL_OK;
+	record.trailer = sl_station_trailer(recorder, station, station->openings.items);
+	record.lost.id = record.trailer.id;
+	record.lost.count = total - station->lost;
+	recorder->totals.lost_records += record.lost.count;
+	station->lost = total;
+	return recorder->writer->ops->record(recorder->writer, station->cpu, &record.lost.header,
+					     err);
+}

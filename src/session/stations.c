@@ -204,6 +204,7 @@ void sl_station_close(struct sl_recorder *recorder, struct sl_station *station)
 	station->aux_base += sl_round_up(station->aux_read, 4 * SL_KIB);
 	station->aux_read = 0;
 	station->held.count = 0;
+	station->lost = 0;
 }
 
 static enum sl_status enable_groups(struct sl_recorder *recorder, const struct sl_station *station,

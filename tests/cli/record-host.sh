@@ -68,6 +68,21 @@ test_changes_add_up_on_a_real_kernel_that_loses_samples() {
 		fail "the changes of the lost samples are missing"
 }
 
+test_a_loss_at_the_very_end_is_counted() {
+	need_perf_events
+	perf record -q -N -e dummy:u -o theirs.data -- true 2>/dev/null
+	perf evlist -v -i theirs.data >attr
+	grep -q LOST attr || skip "this kernel does not count each event's losses"
+	# The recorder is woken only after the program has ended, so no record follows the loss.
+	# shellcheck disable=SC2016
+	sampled perf.data --board host --per-thread -m 1 -e page-faults:u -c 1 -- sh -c '
+		kill -STOP $PPID
+		(until grep -q zombie /proc/$$/status; do sleep 0.01; done; kill -CONT $PPID) &
+		exec "$0" 1 5000' "$TOOLS/sampled"
+	assert_has err 'records did not fit'
+	assert_json report.json '.samples + .lost_records >= 5000'
+}
+
 test_a_running_process_can_be_sampled() {
 	local pid
 	need_perf_events

@@ -148,6 +148,11 @@ test_with_tiny_buffers_and_cpus_coming_and_going_changes_add_up() {
 	done
 }
 
+test_every_overflow_is_either_a_sample_or_a_counted_loss() {
+	sampled perf.data -a -g -m 1 -e r8,r8,r8,r8,r8,r8 -c 1000 -- "$GUESTS/stacks" 400
+	assert_json report.json ".lost_records > 0 and .samples + .lost_records == 6 * $(($(instructions_run) / 1000))"
+}
+
 test_bad_requests_are_refused_before_the_program_runs() {
 	local record=(sightline record --board quad) program=(-- "$GUESTS/exit42")
 	assert_refuses 125 '-c and -F' "${record[@]}" -c 1 -F 1 "${program[@]}"
