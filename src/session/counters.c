@@ -9,6 +9,7 @@ struct site {
 	struct sl_place place;
 	const struct sl_pmu_info *uncore; /* The group's, or NULL. */
 	size_t clock;
+	int origin; /* The CPU whose traffic a filtered L2 event counts. */
 };
 
 static bool is_generic(const struct sl_perf_attr *attr)
@@ -104,12 +105,16 @@ static const struct sl_event_form *form_at(const struct sl_event_spec *event,
 static enum sl_status open_group(struct sl_counter_set *set, size_t leader, struct site site,
 				 struct sl_error *err)
 {
+	const int cpu = site.place.cpu;
+
 	for (size_t i = leader, end = sl_events_group_end(set->events, leader); i < end; i++) {
 		const struct sl_event_spec *event = &set->events->items[i];
 		const struct sl_event_form *form = form_at(event, &site);
 
-		if (form)
-			SL_TRY(open_counter(set, event, i, form->attr, &site, err));
+		if (!form)
+			continue;
+		site.place.cpu = site.uncore && sl_event_has_origin(form) ? site.origin : cpu;
+		SL_TRY(open_counter(set, event, i, form->attr, &site, err));
 	}
 	return SL_OK;
 }
@@ -198,7 +203,7 @@ static enum sl_status open_unit(struct sl_counter_set *set, size_t leader, struc
 				       "%s cannot count for two CPUs of a cluster, as both would "
 				       "need its column; name one of each cluster with -C",
 				       set->events->items[leader].name);
-		site.place.cpu = sl_cpuset_next(&asked, -1);
+		site.origin = sl_cpuset_next(&asked, -1);
 	}
 	return open_group(set, leader, site, err);
 }
@@ -214,7 +219,8 @@ static enum sl_status open_uncore(struct sl_counter_set *set, size_t leader, str
 		SL_CPUSET_EACH(cpu, &form->pmu->cpus)
 			SL_TRY(open_unit(
 				set, leader,
-				(struct site){ { -1, cpu, SL_NO_EVENT }, form->pmu, SL_NO_CLOCK },
+				(struct site){
+					{ -1, cpu, SL_NO_EVENT }, form->pmu, SL_NO_CLOCK, cpu },
 				err));
 	return SL_OK;
 }

@@ -127,4 +127,6 @@ test_software_members_are_fine() {
 	stat_json --board quad -e "{cpu-clock,$L2/ldrex/},{$L2/strex/,context-switches}" \
 		-- "$GUESTS/known_counts"
 	assert_json stat.json 'all(.events[]; .state == "counted") and .events[1].count == 100000'
+	stat_json --board quad -C 1 -e "{$L2/ldrex,l2_prefix=5/,cpu-clock}" -- "$GUESTS/exit0"
+	assert_json stat.json 'all(.events[]; .state == "counted")'
 }
