@@ -128,6 +128,7 @@ void sl_decoder_reset(struct sl_decoder *decoder)
 	for (size_t i = 0; i < decoder->worker_count; i++)
 		sl_worker_reset(decoder->workers[i]);
 	decoder->account.bytes = 0;
+	decoder->counts.current = false;
 }
 
 /* A status that one of the caller's functions gave is passed on as it is. */
@@ -174,6 +175,7 @@ static enum sl_status decode(struct sl_decoder *decoder, const struct sl_trace_p
 	decoder->reports_progress =
 		setup->options.on_progress && setup->mode == mode_of(&setup->options);
 	decoder->account.bytes += decoder->total;
+	decoder->counts.current = false;
 	sl_decode_pieces(decoder, pieces, count);
 	return outcome(decoder, err);
 }
@@ -199,6 +201,7 @@ enum sl_status sl_decoder_feed(struct sl_decoder *decoder, const struct sl_trace
 
 enum sl_status sl_decoder_finish(struct sl_decoder *decoder, struct sl_error *err)
 {
+	decoder->counts.current = false;
 	sl_fragment_close(&decoder->fragment, decoder->workers[0]);
 	return outcome(decoder, err);
 }
@@ -279,8 +282,9 @@ const struct sl_trace_account *sl_decoder_account(struct sl_decoder *decoder)
 enum sl_status sl_decoder_counts(struct sl_decoder *decoder, const struct sl_trace_counts **counts,
 				 struct sl_error *err)
 {
-	if (!sl_counts_gather(decoder))
+	if (!decoder->counts.current && !sl_counts_gather(decoder))
 		return sl_fail_memory(err);
+	decoder->counts.current = true;
 	*counts = &decoder->counts.view;
 	return SL_OK;
 }

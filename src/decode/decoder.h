@@ -12,6 +12,7 @@ struct sl_count_lists {
 	SL_VEC(struct sl_space_count) spaces;
 	SL_VEC(struct sl_missing_count) missing;
 	struct sl_trace_counts view;
+	bool current; /* Nothing has been counted since they were gathered. */
 };
 
 struct sl_decoder {

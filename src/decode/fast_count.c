@@ -90,15 +90,12 @@ __attribute__((noinline)) static void count_edges(struct sl_trace_stream *stream
 /* Sees to it that the way here leads to a row with a step for the next packet. */
 static bool learn(struct sl_worker *worker, struct loop *loop)
 {
-	size_t slot = loop->step ? (size_t)(loop->step - worker->steps.table) : 0;
 	uint32_t row;
 
 	if (*current_row(loop) == SL_ROW_BRANCHED)
 		return false;
 	row = sl_steps_learn(&worker->steps, &worker->graph, current_node(worker, loop),
 			     *loop->in.at);
-	if (loop->step)
-		loop->step = &worker->steps.table[slot];
 	if (row)
 		*current_row(loop) = row;
 	return row;

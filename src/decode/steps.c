@@ -1,11 +1,13 @@
 #include "decode/steps.h"
 
+#include <sys/mman.h>
+
 #include "arch/etm4.h"
 
-#define FIRST_SLOTS 16384U
-#define MOST_SLOTS  SL_BIT(21)
-#define WORD_BITS   64U
-#define FIRST_ROW   (SL_ROW_BRANCHED + 1)
+#define SLOTS	   SL_BIT(21)
+#define TABLE_SIZE (SLOTS * sizeof(struct sl_step))
+#define WORD_BITS  64U
+#define FIRST_ROW  (SL_ROW_BRANCHED + 1)
 /* A new row's steps are all this close to the frontier, and so are the bits read to place it. */
 #define REACH (4 * WORD_BITS)
 /* With this, SL_MOST_SUMMED costs fit their field. */
@@ -16,50 +18,38 @@ static unsigned int header_of(const struct sl_step *step)
 	return (unsigned int)SL_GET(SL_COST_HEADER, step->cost);
 }
 
-/* @array is the address of the pointer. */
-static bool lengthen(void *array, size_t old_size, size_t size)
-{
-	char *longer = realloc(*(void **)array, size);
-
-	if (!longer)
-		return false;
-	memset(longer + old_size, 0, size - old_size);
-	*(void **)array = longer;
-	return true;
-}
-
-static bool grow(struct sl_steps *steps)
-{
-	size_t old = steps->capacity, capacity = old ? 2 * old : FIRST_SLOTS;
-	struct sl_step_ends *ends;
-
-	if (capacity > MOST_SLOTS)
-		return false;
-	ends = realloc(steps->ends, capacity * sizeof(*ends));
-	if (!ends)
-		return false;
-	steps->ends = ends;
-	if (!lengthen(&steps->table, old * sizeof(*steps->table),
-		      capacity * sizeof(*steps->table)) ||
-	    !lengthen(&steps->filled, old / 8, capacity / 8) ||
-	    !lengthen(&steps->row_starts, old / 8, capacity / 8))
-		return false;
-	steps->capacity = capacity;
-	return true;
-}
-
+/*
+ * The table is mapped at its full size, and memory is used only as it fills. Huge pages matter once
+ * much code is hot: each look-up would otherwise wait for the page tables too.
+ */
 bool sl_steps_init(struct sl_steps *steps)
 {
-	*steps = (struct sl_steps){ .frontier = FIRST_ROW + REACH };
-	return grow(steps);
+	void *table = mmap(NULL, TABLE_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (table == MAP_FAILED)
+		return false;
+	madvise(table, TABLE_SIZE, MADV_HUGEPAGE);
+	*steps = (struct sl_steps){ .table = table,
+				    .ends = malloc(SLOTS * sizeof(*steps->ends)),
+				    .filled = calloc(1, SLOTS / 8),
+				    .row_starts = calloc(1, SLOTS / 8),
+				    .frontier = FIRST_ROW + REACH };
+	return steps->ends && steps->filled && steps->row_starts;
 }
 
 void sl_steps_free(struct sl_steps *steps)
 {
-	free(steps->table);
+	if (steps->table)
+		munmap(steps->table, TABLE_SIZE);
 	free(steps->ends);
 	free(steps->filled);
 	free(steps->row_starts);
+}
+
+static bool is_full(const struct sl_steps *steps)
+{
+	return steps->frontier + REACH > SLOTS;
 }
 
 static void spread(struct sl_step *step, uint32_t at, struct sl_node *nodes)
@@ -85,12 +75,12 @@ void sl_steps_spread(struct sl_steps *steps, struct sl_graph *graph)
 
 void sl_steps_trim(struct sl_steps *steps, struct sl_graph *graph)
 {
-	if (steps->frontier + REACH <= MOST_SLOTS)
+	if (!is_full(steps))
 		return;
 	sl_steps_spread(steps, graph);
-	memset(steps->table, 0, steps->capacity * sizeof(*steps->table));
-	memset(steps->filled, 0, steps->capacity / 8);
-	memset(steps->row_starts, 0, steps->capacity / 8);
+	memset(steps->table, 0, TABLE_SIZE);
+	memset(steps->filled, 0, SLOTS / 8);
+	memset(steps->row_starts, 0, SLOTS / 8);
 	steps->frontier = FIRST_ROW + REACH;
 	SL_VEC_EACH(node, &graph->nodes)
 		node->row = SL_ROW_UNKNOWN;
@@ -195,8 +185,7 @@ uint32_t sl_steps_learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t
 
 	if (header_of(&steps->table[row + header]) == header)
 		return row;
-	if ((steps->frontier + REACH > steps->capacity && !grow(steps)) ||
-	    !walk(graph, sl_etm4_atoms(header), &step, &ends.to) ||
+	if (is_full(steps) || !walk(graph, sl_etm4_atoms(header), &step, &ends.to) ||
 	    SL_GET(SL_COST_INSTRUCTIONS, step.cost) > LONGEST_STEP)
 		return SL_ROW_UNKNOWN;
 	if (!row || steps->table[row + header].cost)

@@ -39,9 +39,8 @@ struct sl_steps {
 	struct sl_step *table;
 	struct sl_step_ends *ends;     /* Beside each step. */
 	uint64_t *filled, *row_starts; /* A bit for each slot. */
-	size_t capacity;
-	size_t frontier; /* No step is at or after this slot. */
-	uint64_t bytes;	 /* Decoded since the hits were last spread. */
+	size_t frontier;	       /* No step is at or after this slot. */
+	uint64_t bytes;		       /* Decoded since the hits were last spread. */
 };
 
 bool sl_steps_init(struct sl_steps *steps);
@@ -49,8 +48,8 @@ void sl_steps_free(struct sl_steps *steps);
 /* Forgets all steps and rows, if there are too many. The counts stay. */
 void sl_steps_trim(struct sl_steps *steps, struct sl_graph *graph);
 /*
- * Returns a row of @node that has a step for @header. The table may move. SL_ROW_UNKNOWN if it is
- * full, or the atoms do not lead from block to block within one segment.
+ * Returns a row of @node that has a step for @header. SL_ROW_UNKNOWN if the table is full, or the
+ * atoms do not lead from block to block within one segment.
  */
 uint32_t sl_steps_learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t node,
 			uint8_t header);

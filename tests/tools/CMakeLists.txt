@@ -14,7 +14,9 @@ add_executable(decode-check ${decode_check_sources})
 target_link_libraries(decode-check PRIVATE sightline-static)
 
 add_executable(opencsd-judge opencsd-judge.c open-trace.c)
-target_link_libraries(opencsd-judge PRIVATE sightline-static opencsd_c_api)
+# Linked statically, OpenCSD is a little faster.
+target_link_libraries(opencsd-judge PRIVATE sightline-static
+	-l:libopencsd_c_api.a -l:libopencsd.a -l:libstdc++.so.6)
 
 add_executable(ordered-ranges ordered-ranges.c open-trace.c)
 target_link_libraries(ordered-ranges PRIVATE sightline-static)
