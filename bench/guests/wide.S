@@ -4,7 +4,9 @@
  */
 #define FUNCTIONS 16384
 #define SIZE_LOG2 8
-#define CALLS	  5000000
+#ifndef CALLS
+#define CALLS 5000000
+#endif
 
 	.globl	_start
 _start:	ldr	x19, =CALLS

@@ -2,13 +2,16 @@
 #include "decode/fast.h"
 
 /* A step's hits cannot overflow in this many bytes. */
-#define BYTES_BETWEEN_SPREADS SL_BIT(30)
+#define BYTES_BETWEEN_SPREADS SL_BIT(26)
+#define CACHE_LINE	      64U
+#define LINES_AHEAD	      6U
 
 struct loop {
 	struct sl_reading in;
 	struct sl_landing *landing; /* Of the last address. */
 	struct sl_step *step;	    /* The last since then, or NULL. */
 	uint64_t cost;
+	struct sl_etm4_atoms atoms; /* What is left of a packet that is taken singly. */
 };
 
 static uint32_t current_node(const struct sl_worker *worker, const struct loop *loop)
@@ -31,8 +34,44 @@ SL_HOT void count_edge(struct sl_worker *worker, const struct sl_step *step,
 		 from << 32 | sl_landing_spot(&worker->graph, landing).node, 1);
 }
 
+SL_HOT bool take_step(struct loop *loop, size_t *row, struct sl_step *table, size_t header,
+		      int32_t weight)
+{
+	struct sl_step *step = &table[header] + *row;
+
+	if (SL_UNLIKELY(SL_GET(SL_COST_HEADER, step->cost) != header))
+		return false;
+	*row = step->next;
+	step->hits += weight;
+	loop->cost += step->cost;
+	loop->step = step;
+	return true;
+}
+
+/* The header of the packet that would hold only the oldest of @atoms. */
+SL_HOT uint8_t first_alone(struct sl_etm4_atoms atoms)
+{
+	return (uint8_t)(SL_ETM4_ATOM_1 + (atoms.bits & 1));
+}
+
+SL_HOT bool take_singly(struct loop *loop, size_t *row, struct sl_step *table, int32_t weight)
+{
+	for (; loop->atoms.count; loop->atoms.count--, loop->atoms.bits >>= 1)
+		if (!take_step(loop, row, table, first_alone(loop->atoms), weight))
+			return false;
+	return true;
+}
+
+/* The steps of the blocks that come next were laid out just after @step. */
+SL_HOT void prefetch_ahead(const struct sl_step *step)
+{
+	for (size_t line = 1; line <= LINES_AHEAD; line++)
+		__builtin_prefetch((const char *)step + line * CACHE_LINE);
+}
+
 /* It calls nothing, unless it counts edges, so that all it needs stays in registers. */
-SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, bool with_edges)
+SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, bool with_edges,
+			bool singly)
 {
 	struct sl_worker *worker = stream->worker;
 	struct sl_step *table = worker->steps.table;
@@ -41,20 +80,16 @@ SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, boo
 	struct loop loop = *shared;
 	size_t row = *current_row(&loop);
 
-	while (loop.in.at < loop.in.limit) {
+	while ((!singly || take_singly(&loop, &row, table, weight)) && loop.in.at < loop.in.limit) {
 		size_t header = *loop.in.at, size;
 		struct sl_landing *landing;
 		uint64_t address;
 
 		if (header >= SL_ETM4_ATOM_6) {
-			struct sl_step *step = &table[header] + row;
-
-			if (SL_UNLIKELY(SL_GET(SL_COST_HEADER, step->cost) != header))
+			if (singly)
+				loop.atoms = worker->setup->atoms[header - SL_ETM4_ATOM_6];
+			else if (!take_step(&loop, &row, table, header, weight))
 				break;
-			row = step->next;
-			step->hits += weight;
-			loop.cost += step->cost;
-			loop.step = step;
 			loop.in.at++;
 		} else if (SL_LIKELY(size = sl_peek_address(&loop.in, &address))) {
 			landing = sl_landing_for(worker->graph.landings, worker->graph.landing_mask,
@@ -64,6 +99,8 @@ SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, boo
 			if (with_edges && row == SL_ROW_BRANCHED)
 				count_edge(worker, loop.step, landing);
 			row = landing->row;
+			if (singly)
+				prefetch_ahead(&table[row + SL_ETM4_ATOM_1]);
 			loop.landing = landing;
 			loop.step = NULL;
 			sl_pass_address(&loop.in, address, size);
@@ -76,26 +113,28 @@ SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, boo
 	*shared = loop;
 }
 
-__attribute__((noinline)) static void count_blocks(struct sl_trace_stream *stream,
-						   struct loop *loop)
+__attribute__((noinline)) static void count_packets(struct sl_trace_stream *stream,
+						    struct loop *loop)
 {
-	count_known(stream, loop, false);
+	if (sl_counts_edges(stream->worker))
+		count_known(stream, loop, true, false);
+	else
+		count_known(stream, loop, false, false);
 }
 
-__attribute__((noinline)) static void count_edges(struct sl_trace_stream *stream, struct loop *loop)
+__attribute__((noinline)) static void count_atoms(struct sl_trace_stream *stream, struct loop *loop)
 {
-	count_known(stream, loop, true);
+	count_known(stream, loop, sl_counts_edges(stream->worker), true);
 }
 
-/* Sees to it that the way here leads to a row with a step for the next packet. */
-static bool learn(struct sl_worker *worker, struct loop *loop)
+/* Sees to it that the way here leads to a row with a step for @header. */
+static bool learn(struct sl_worker *worker, struct loop *loop, uint8_t header)
 {
 	uint32_t row;
 
 	if (*current_row(loop) == SL_ROW_BRANCHED)
 		return false;
-	row = sl_steps_learn(&worker->steps, &worker->graph, current_node(worker, loop),
-			     *loop->in.at);
+	row = sl_steps_learn(&worker->steps, &worker->graph, current_node(worker, loop), header);
 	if (row)
 		*current_row(loop) = row;
 	return row;
@@ -106,13 +145,22 @@ static bool get_past(struct sl_trace_stream *stream, struct loop *loop)
 {
 	size_t size;
 
+	if (loop->atoms.count)
+		return learn(stream->worker, loop, first_alone(loop->atoms));
 	if (loop->in.at >= loop->in.limit)
 		return false;
 	if (*loop->in.at >= SL_ETM4_ATOM_6)
-		return learn(stream->worker, loop);
+		return learn(stream->worker, loop, *loop->in.at);
 	size = sl_pass_timing(stream, loop->in.at);
 	loop->in.at += size;
 	return size;
+}
+
+static void add_bytes(struct sl_worker *worker, uint64_t bytes)
+{
+	if (worker->steps.bytes % BYTES_BETWEEN_SPREADS + bytes >= BYTES_BETWEEN_SPREADS)
+		sl_steps_spread(&worker->steps, &worker->graph);
+	worker->steps.bytes += bytes;
 }
 
 void sl_count_fast(struct sl_trace_stream *stream, struct sl_reading *reading)
@@ -123,16 +171,17 @@ void sl_count_fast(struct sl_trace_stream *stream, struct sl_reading *reading)
 	if (!loop.landing || !current_node(worker, &loop))
 		return;
 	sl_steps_trim(&worker->steps, &worker->graph);
-	if (worker->steps.bytes > BYTES_BETWEEN_SPREADS)
-		sl_steps_spread(&worker->steps, &worker->graph);
 	do
-		(sl_counts_edges(worker) ? count_edges : count_blocks)(stream, &loop);
+		(worker->steps.singly ? count_atoms : count_packets)(stream, &loop);
 	while (get_past(stream, &loop));
 
-	worker->steps.bytes += (uint64_t)(loop.in.at - reading->at);
+	add_bytes(worker, (uint64_t)(loop.in.at - reading->at));
 	*reading = loop.in;
 	stream->ledger.account.instructions += SL_GET(SL_COST_INSTRUCTIONS, loop.cost);
 	stream->ledger.account.taken_branches += SL_GET(SL_COST_TAKEN, loop.cost);
 	sl_stop_at(stream, sl_landing_spot(&worker->graph, loop.landing).region,
 		   current_node(worker, &loop), *current_row(&loop) == SL_ROW_BRANCHED);
+	if (loop.atoms.count)
+		sl_flow_apply(stream,
+			      &(struct sl_packet){ .kind = SL_PACKET_ATOMS, .atoms = loop.atoms });
 }

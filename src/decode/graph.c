@@ -1,11 +1,14 @@
 #include "decode/graph.h"
 
+#include <sys/mman.h>
+
 #include "base/bytes.h"
 #include "decode/table.h"
 
 /* Code with no waypoint is cut at multiples of this, so that all ways into it share its blocks. */
 #define STRETCH	       (16 * SL_KIB)
 #define SEGMENT_BITS   40U
+#define HUGE_PAGE      (2 * SL_MIB)
 #define FIRST_LANDINGS 4096U
 /* Past this many, addresses are forgotten and looked up again. */
 #define MOST_LANDINGS SL_BIT(20)
@@ -142,10 +145,21 @@ static struct sl_landing *add_landing(struct sl_graph *graph, struct sl_landing 
 	return slot;
 }
 
+/* Look-ups are all over the table, so a large one is worth a huge page. */
+static struct sl_landing *new_landings(size_t capacity)
+{
+	size_t size = capacity * sizeof(struct sl_landing);
+	void *table = aligned_alloc(SL_MIN(size, HUGE_PAGE), size);
+
+	if (table && size >= HUGE_PAGE)
+		madvise(table, size, MADV_HUGEPAGE);
+	return table ? memset(table, 0, size) : NULL;
+}
+
 /* Unless the table grows, it is emptied. */
 static bool resize_landings(struct sl_graph *graph, size_t capacity)
 {
-	struct sl_landing *old = graph->landings, *landings = calloc(capacity, sizeof(*old));
+	struct sl_landing *old = graph->landings, *landings = new_landings(capacity);
 	struct sl_spot *old_spots = graph->spots, *spots = malloc(capacity * sizeof(*spots));
 	size_t kept = old && capacity > graph->landing_mask + 1 ? graph->landing_mask + 1 : 0;
 

@@ -10,8 +10,13 @@
 #define FIRST_ROW  (SL_ROW_BRANCHED + 1)
 /* A new row's steps are all this close to the frontier, and so are the bits read to place it. */
 #define REACH (4 * WORD_BITS)
-/* With this, SL_MOST_SUMMED costs fit their field. */
-#define LONGEST_STEP UINT16_MAX
+/* A table too large for the caches is worth having only if so much trace has used each slot. */
+#define CACHED_SLOTS	   SL_BIT(17)
+#define LEAST_BYTES_A_SLOT 16U
+/* Taken singly, the steps this many conditional branches ahead are laid out together. */
+#define LOOK_AHEAD 16U
+/* With this, the costs of SL_MOST_SUMMED packets fit their field, even an atom at a time. */
+#define LONGEST_STEP (UINT16_MAX / (SL_ETM4_ATOM_6_MOST + 1))
 
 static unsigned int header_of(const struct sl_step *step)
 {
@@ -70,15 +75,19 @@ void sl_steps_spread(struct sl_steps *steps, struct sl_graph *graph)
 	for (size_t slot = 0; slot < steps->frontier; slot++)
 		if (steps->table[slot].hits)
 			spread(&steps->table[slot], steps->ends[slot].from, graph->nodes.items);
-	steps->bytes = 0;
 }
 
 void sl_steps_trim(struct sl_steps *steps, struct sl_graph *graph)
 {
-	if (!is_full(steps))
+	bool wasteful = !steps->singly && steps->frontier > CACHED_SLOTS &&
+			steps->bytes < LEAST_BYTES_A_SLOT * steps->frontier;
+
+	if (!wasteful && !is_full(steps))
 		return;
+	steps->singly |= wasteful;
+	steps->bytes = 0;
 	sl_steps_spread(steps, graph);
-	memset(steps->table, 0, TABLE_SIZE);
+	memset(steps->table, 0, steps->frontier * sizeof(*steps->table));
 	memset(steps->filled, 0, SLOTS / 8);
 	memset(steps->row_starts, 0, SLOTS / 8);
 	steps->frontier = FIRST_ROW + REACH;
@@ -111,6 +120,8 @@ static void put(struct sl_steps *steps, uint32_t row, struct sl_step step, struc
 }
 
 /* Sets of atom packets have a bit for each, from SL_ETM4_ATOM_6 on. */
+#define SINGLE_ATOMS (UINT64_C(3) << (SL_ETM4_ATOM_1 - SL_ETM4_ATOM_6))
+
 static unsigned int first_header(uint64_t packets)
 {
 	return SL_ETM4_ATOM_6 + (unsigned int)__builtin_ctzll(packets);
@@ -143,7 +154,8 @@ static uint32_t find_row(const struct sl_steps *steps, uint64_t packets)
 static uint32_t copy_row(struct sl_steps *steps, uint32_t old, unsigned int new_header)
 {
 	uint64_t packets = old ? packets_in(steps, old) : 0;
-	uint32_t row = find_row(steps, packets | SL_BIT64(new_header - SL_ETM4_ATOM_6));
+	uint64_t added = steps->singly ? SINGLE_ATOMS : SL_BIT64(new_header - SL_ETM4_ATOM_6);
+	uint32_t row = find_row(steps, packets | added);
 
 	set_bit(steps->row_starts, row);
 	for (; packets; packets &= packets - 1) {
@@ -176,8 +188,7 @@ static bool walk(struct sl_graph *graph, struct sl_etm4_atoms atoms, struct sl_s
 	return true;
 }
 
-uint32_t sl_steps_learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t node,
-			uint8_t header)
+static uint32_t learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t node, uint8_t header)
 {
 	struct sl_step step = { .cost = SL_FIELD(SL_COST_HEADER, header) };
 	struct sl_step_ends ends = { node, node };
@@ -192,4 +203,25 @@ uint32_t sl_steps_learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t
 		row = graph->nodes.items[node].row = copy_row(steps, row, header);
 	put(steps, row, step, ends);
 	return row;
+}
+
+static void learn_ahead(struct sl_steps *steps, struct sl_graph *graph, uint32_t node,
+			unsigned int depth)
+{
+	if (!node || graph->nodes.items[node].row)
+		return;
+	learn(steps, graph, node, SL_ETM4_ATOM_1 + 1);
+	if (!(graph->nodes.items[node].ending & SL_A64_CONDITIONAL))
+		return;
+	learn(steps, graph, node, SL_ETM4_ATOM_1);
+	for (size_t atom = 0; depth && graph->nodes.items[node].row && atom < 2; atom++)
+		learn_ahead(steps, graph, graph->nodes.items[node].next[atom], depth - 1);
+}
+
+uint32_t sl_steps_learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t node,
+			uint8_t header)
+{
+	if (steps->singly)
+		learn_ahead(steps, graph, node, LOOK_AHEAD);
+	return learn(steps, graph, node, header);
 }

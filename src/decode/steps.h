@@ -17,7 +17,7 @@
 #define SL_ROW_UNKNOWN	0U /* The block's row has yet to be asked for. */
 #define SL_ROW_BRANCHED 1U /* An indirect branch was taken, so an address is due. */
 
-/* A step's cost. Those of SL_MOST_SUMMED steps can be added up, and the header falls off the top.
+/* A step's cost. Those of SL_MOST_SUMMED packets can be added up, and the header falls off the top.
  */
 #define SL_COST_TAKEN	     SL_BITS64(23, 0)
 #define SL_COST_INSTRUCTIONS SL_BITS64(55, 24)
@@ -40,12 +40,14 @@ struct sl_steps {
 	struct sl_step_ends *ends;     /* Beside each step. */
 	uint64_t *filled, *row_starts; /* A bit for each slot. */
 	size_t frontier;	       /* No step is at or after this slot. */
-	uint64_t bytes;		       /* Decoded since the hits were last spread. */
+	/* Packets repeat too seldom to be worth a step each, so every atom is a step of its own. */
+	bool singly;
+	uint64_t bytes; /* Decoded with this table. */
 };
 
 bool sl_steps_init(struct sl_steps *steps);
 void sl_steps_free(struct sl_steps *steps);
-/* Forgets all steps and rows, if there are too many. The counts stay. */
+/* Forgets all steps and rows, if there are too many or they are of too little use. Counts stay. */
 void sl_steps_trim(struct sl_steps *steps, struct sl_graph *graph);
 /*
  * Returns a row of @node that has a step for @header. SL_ROW_UNKNOWN if the table is full, or the

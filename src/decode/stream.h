@@ -2,7 +2,7 @@
  * One tracer's bytes, within one fragment. They pass through these files:
  *
  *	stream.c -> speculation.c -> flow.c -> output.c    every packet, carefully
- *	         -> fast*.c                                runs of the common ones
+ *	         -> fast.c                                 runs of the common ones
  *	         -> opencsd.c                              all of a foreign stream
  */
 #ifndef SL_DECODE_STREAM_H

@@ -35,3 +35,22 @@ slow_test_neon_passes_the_same_tests() {
 	"${run[@]}" whole 1 6 >/dev/null
 	"${run[@]}" damaged 1 6 >/dev/null
 }
+
+# OpenCSD 1.3.3 predates some of the ETE captures; paths.tsv has what a newer one makes of those.
+test_the_judge_and_the_decoder_agree_range_for_range_on_silicon() {
+	need_shared
+	local capture
+	for capture in juno_r1_1 juno-uname-002 tc2-ptm-rstk-t32; do
+		sightline dump --ranges "$SHARED/captures/snapshot/$capture" | grep -v '^#' | sort -s -k1,1 >ours
+		"$TOOLS/opencsd-judge" "$SHARED/captures/snapshot/$capture" | sort -s -k1,1 >theirs
+		cmp ours theirs
+	done
+}
+
+slow_test_counts_are_exact_when_megabytes_of_code_are_hot() {
+	aarch64-linux-gnu-gcc -nostdlib -static -DCALLS=200000 -o wide "$SOURCE/bench/guests/wide.S"
+	sightline trace --board quad -- ./wide
+	sightline report --json -j 2 >report.json
+	assert_json report.json ".instructions == $("$TOOLS/opencsd-judge" --count perf.data)"
+	assert_json report.json '.instructions == ([.functions[].instructions] | add)'
+}

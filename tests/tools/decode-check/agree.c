@@ -13,7 +13,8 @@ struct way {
 	uint64_t seed; /* ...or, if this is not 0, of random sizes up to it. */
 	uint32_t threads;
 	bool raw, ordered, packets, edges, quiet;
-	bool twice; /* Once before, to warm the graph. */
+	bool singly; /* As when very much code is hot. */
+	bool twice;  /* Once before, to warm the graph. */
 };
 
 struct trial {
@@ -224,6 +225,7 @@ static struct sl_decoder *make_decoder(struct trial *trial, struct way way)
 	options.threads = way.threads;
 	check(sl_decoder_new(&options, &decoder, &err), &err);
 	decoder->least_task = decoder->largest_task = SMALL_TASK;
+	decoder->workers[0]->steps.singly = way.singly;
 	if (way.vector)
 		decoder->setup.vector = way.vector;
 	return decoder;
@@ -340,6 +342,7 @@ struct outcome decode_every_way(const struct scene *scene, uint64_t seed)
 	compare(scene, &first,
 		(struct way){
 			.piece = whole, .threads = 7, .edges = true, .raw = !scene->needs_frames });
+	compare(scene, &first, (struct way){ .piece = whole, .edges = true, .singly = true });
 	compare_splits(scene, &first, seed);
 	return first;
 }
