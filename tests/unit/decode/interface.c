@@ -173,7 +173,7 @@ TEST(options_may_be_older_or_newer_than_the_library)
 	assert_ok(sl_decoder_new(&newer.options, &decoder, &test_error));
 	sl_decoder_free(decoder);
 	newer.unknown = 1;
-	assert_fails(sl_decoder_new(&newer.options, &decoder, &test_error), "use a newer one");
+	assert_fails(sl_decoder_new(&newer.options, &decoder, &test_error), "use a newer library");
 
 	newer.options.size = offsetof(struct sl_decoder_options, find_code);
 	decoder = make(newer.options);
