@@ -22,8 +22,9 @@ slow_test_neon_passes_the_same_tests() {
 	local loader run trace
 	mkdir include
 	ln -s /usr/include/opencsd include/
-	aarch64-linux-gnu-gcc -O2 -D_GNU_SOURCE -I"$SOURCE/src" -I"$SOURCE/include" -Iinclude -o check \
-		"$SOURCE"/src/decode/*.c "$SOURCE"/src/base/{buffer,dynlib,error,file,map,vec}.c \
+	aarch64-linux-gnu-gcc -O2 -D_GNU_SOURCE -DSL_VERSION=\"test\" \
+		-I"$SOURCE/src" -I"$SOURCE/include" -Iinclude -o check \
+		"$SOURCE"/src/decode/*.c "$SOURCE"/src/base/{buffer,dynlib,error,file,map,sized,vec}.c \
 		"$SOURCE/src/arch/a64.c" "$SOURCE"/tests/tools/decode-check/*.c
 	loader=$(aarch64-linux-gnu-gcc -print-file-name=ld-linux-aarch64.so.1)
 	run=(qemu-aarch64 "$loader" --library-path "$(dirname "$loader")" ./check)
