@@ -8,6 +8,7 @@ function(add_guests target folder)
 	file(MAKE_DIRECTORY ${folder})
 	foreach(source ${ARGN})
 		cmake_path(GET source STEM name)
+		set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 		file(READ ${source} flags LIMIT 4096)
 		string(REGEX REPLACE "\n \\* " " " flags "${flags}") # The comment may be wrapped.
 		string(REGEX MATCH "build: ([^*]*)" flags "${flags}")

@@ -1,6 +1,6 @@
 /*
  * The demo's program: three mirrored spheres on a chequered floor, drawn in text by four threads.
- * build: -O2 -fno-inline-functions-called-once -pthread -lm
+ * build: -O2 -fno-inline-functions -fno-inline-functions-called-once -fno-ipa-sra -pthread -lm
  */
 #include <math.h>
 #include <pthread.h>
@@ -41,18 +41,18 @@ static const struct vector sun = { -0.48, 0.64, -0.6 };
 
 static char picture[ROWS][COLUMNS + 1];
 
-static double dot(struct vector a, struct vector b)
+static inline double dot(struct vector a, struct vector b)
 {
 	return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
 /* a + b * scale */
-static struct vector along(struct vector a, struct vector b, double scale)
+static inline struct vector along(struct vector a, struct vector b, double scale)
 {
 	return (struct vector){ a.x + b.x * scale, a.y + b.y * scale, a.z + b.z * scale };
 }
 
-static struct vector unit(struct vector v)
+static inline struct vector unit(struct vector v)
 {
 	return along((struct vector){ 0 }, v, 1 / sqrt(dot(v, v)));
 }

@@ -194,7 +194,7 @@ test_a_program_that_cannot_run_gets_one_line_and_leaves_no_capture() {
 test_the_demo_draws_its_picture_and_finds_its_hot_spot() {
 	traced -- "$BUILD/examples/raytracer"
 	assert_has out '##'
-	assert_json report.json '.functions[0].name == "find_nearest"'
+	assert_json report.json '.functions[0].name == "hit_sphere"'
 	assert_nothing_lost
 }
 
