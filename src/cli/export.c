@@ -33,6 +33,8 @@ static const struct cli_option options[] = {
 	{ 'f', "format", "FORMAT", set_format, AT(format), "one of those above" },
 	{ 'o', "output", "OUT", cli_set_text, AT(request.output),
 	  "where to write it; - is standard output" },
+	{ 0, "gcc", "RELEASE", cli_set_number, AT(request.gcc),
+	  "the GCC that gcc-afdo is for (default: 12 or later)" },
 	{ 0, "binary", "NAME", cli_set_text, AT(request.binary),
 	  "the program or library, for formats that describe one" },
 	CLI_EVENT_OPTION(AT(request.event)),

@@ -9,6 +9,7 @@
 	/* For people */ \
 	X(html) X(flamegraph) X(folded) X(perfetto) X(pprof) \
 	/* For compilers and coverage */ \
+	X(llvm_prof) X(gcc_afdo) X(autofdo) X(bolt) X(lcov) \
 	/* Captures */ \
 	X(bundle) \
 	X(snapshot)

@@ -1,0 +1,37 @@
+/* BOLT's pre-aggregated profile: taken branches, and the stretches that were fallen through. */
+#include <inttypes.h>
+
+#include "arch/a64.h"
+#include "export/per_binary.h"
+
+static void put_stretch(FILE *out, uint64_t first, uint64_t last, uint64_t count)
+{
+	if (count)
+		fprintf(out, "F %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", first, last, count);
+}
+
+static enum sl_status write_file(const struct sl_binary_profile *binary,
+				 const struct sl_export *request, FILE *out, struct sl_error *err)
+{
+	(void)request, (void)err;
+	SL_VEC_EACH(transfer, &binary->transfers)
+		fprintf(out, "B %" PRIx64 " %" PRIx64 " %" PRIu64 " 0\n", transfer->from,
+			transfer->to, transfer->edge->count);
+	/* BOLT learns of a branch that was not taken only from a stretch that runs across it. */
+	SL_VEC_EACH(passage, &binary->passages) {
+		put_stretch(out, passage->first, passage->last, passage->taken);
+		put_stretch(out, passage->first, passage->last + SL_A64_SIZE,
+			    passage->runs - passage->taken);
+	}
+	return SL_OK;
+}
+
+static enum sl_status export(struct sl_export *request, struct sl_error *err) {
+	static const struct sl_binary_format format = { "bolt", write_file };
+
+		return sl_export_binaries(request, &format, err);
+}
+
+const struct sl_export_format sl_export_bolt = { "bolt",
+						 "a pre-aggregated profile, for llvm-bolt -pa",
+						 export };

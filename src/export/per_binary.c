@@ -1,0 +1,131 @@
+#include "export/per_binary.h"
+
+#include <sys/stat.h>
+
+#include "base/output.h"
+
+struct job {
+	const struct sl_export *request;
+	const struct sl_binary_format *format;
+	struct sl_profile profile;
+};
+
+void sl_export_put_text(FILE *out, const char *text, size_t length)
+{
+	for (size_t i = 0; i < length && text[i]; i++) {
+		if ((unsigned char)text[i] < ' ')
+			fprintf(out, "\\x%02x", text[i]);
+		else
+			fputc(text[i], out);
+	}
+}
+
+static enum sl_status write_one(const struct job *job, struct sl_image *image, const char *path,
+				struct sl_error *err)
+{
+	struct sl_binary_profile binary;
+	struct sl_output out = { 0 };
+	enum sl_status status = sl_binary_profile_init(&binary, &job->profile, image, err);
+
+	if (status == SL_OK)
+		status = sl_output_open(&out, path, 0666, err);
+	if (status == SL_OK)
+		status = job->format->write(&binary, job->request, out.stream, err);
+	if (status == SL_OK)
+		status = sl_output_commit(&out, err);
+	sl_output_discard(&out);
+	sl_binary_profile_free(&binary);
+	return status;
+}
+
+static bool has_namesake(const struct job *job, const struct sl_image *image)
+{
+	SL_VEC_EACH(other, &job->profile.images->all)
+		if (*other != image && sl_binary_ran(&job->profile, *other) &&
+		    strcmp((*other)->name, image->name) == 0)
+			return true;
+	return false;
+}
+
+static enum sl_status write_into_folder(const struct job *job, struct sl_image *image,
+					struct sl_error *err)
+{
+	struct sl_buffer path = { 0 };
+	enum sl_status status;
+
+	sl_buffer_printf(&path, "%s/%s", job->request->output, image->name);
+	if (has_namesake(job, image) && image->elf->build_id.size)
+		sl_buffer_printf(&path, "-%s", sl_build_id_hex(&image->elf->build_id).text);
+	else if (has_namesake(job, image))
+		sl_buffer_printf(&path, "-%u", image->index);
+	sl_buffer_printf(&path, ".%s", job->format->extension);
+	status = sl_buffer_check(&path, err);
+	if (status == SL_OK)
+		status = write_one(job, image, path.data, err);
+	sl_buffer_free(&path);
+	return status;
+}
+
+/* Most libraries have no debug information, which is worth a word only at the end. */
+static enum sl_status write_all(const struct job *job, struct sl_error *err)
+{
+	struct sl_error why = { 0 };
+	size_t written = 0, skipped = 0;
+
+	SL_VEC_EACH(image, &job->profile.images->all) {
+		enum sl_status status;
+
+		if (!sl_binary_ran(&job->profile, *image))
+			continue;
+		status = write_into_folder(job, *image, &why);
+		if (status != SL_OK && status != SL_E_NOT_FOUND)
+			return sl_fail(err, status, "%s", why.message);
+		written += status == SL_OK;
+		skipped += status != SL_OK;
+	}
+	if (!written)
+		return sl_fail(err, SL_E_NOT_FOUND, "%s",
+			       skipped ? why.message
+				       : "no ELF file was traced; record with 'sightline trace'");
+	if (skipped)
+		sl_warn(job->request->input->log, "%zu of %zu binaries are left out; for one: %s",
+			skipped, skipped + written, why.message);
+	return SL_OK;
+}
+
+static bool names_folder(const char *path)
+{
+	struct stat info;
+
+	return (*path && path[strlen(path) - 1] == '/') ||
+	       (stat(path, &info) == 0 && S_ISDIR(info.st_mode));
+}
+
+static enum sl_status run(struct job *job, struct sl_error *err)
+{
+	const struct sl_export *request = job->request;
+	struct sl_image *image = NULL;
+
+	SL_TRY(sl_profile_read(&job->profile, request->input, err));
+	SL_TRY(sl_profile_check(&job->profile, err));
+	if (request->binary || !names_folder(request->output))
+		SL_TRY(sl_binary_choose(&job->profile, request->binary, &image, err));
+	if (!names_folder(request->output))
+		return write_one(job, image, request->output, err);
+	if (mkdir(request->output, 0777) != 0 && errno != EEXIST)
+		return sl_fail_errno(err, "cannot make %s", request->output);
+	return image ? write_into_folder(job, image, err) : write_all(job, err);
+}
+
+enum sl_status sl_export_binaries(struct sl_export *request, const struct sl_binary_format *format,
+				  struct sl_error *err)
+{
+	struct job job = { request, format, { .with_edges = true } };
+	enum sl_status status = run(&job, err);
+
+	if (status == SL_OK)
+		sl_account_warn(&job.profile.account, request->input->log);
+	request->lost = sl_account_has_loss(&job.profile.account);
+	sl_profile_free(&job.profile);
+	return status;
+}
