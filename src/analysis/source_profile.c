@@ -193,8 +193,7 @@ static enum sl_status add_call(const struct builder *builder, const struct sl_tr
 	known = line ? FIND_OR_INSERT(&line->targets, &target, compare_names) : NULL;
 	if (!known)
 		return sl_fail_memory(builder->err);
-	known->count += transfer->edge->count *
-			(builder->discriminators ? llvm_copies(frames[0].at.discriminator) : 1);
+	known->count += transfer->edge->count;
 	known->indirect |= target.indirect;
 	return SL_OK;
 }

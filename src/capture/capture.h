@@ -82,6 +82,7 @@ struct sl_capture {
 	SL_VEC(struct sl_fragment) fragments;
 	struct sl_trace_clock clock;
 	bool has_switches;	   /* The system knows of every thread's every turn on a CPU. */
+	bool overwritten;	   /* Only the newest trace was kept, on purpose. */
 	bool windowed;		   /* Triggers paused and resumed the trace. */
 	const char *foreign_trace; /* The name of a kind of AUX data that is not CoreSight. */
 	uint64_t foreign_bytes;

@@ -185,6 +185,7 @@ static bool open_fragment(struct matcher *matcher, const struct sl_aux_span *spa
 	struct sl_fragment fragment = { span->after, stamp.time,
 					matcher->per_thread ? SL_NO_CPU : stamp.cpu, stamp.tid };
 
+	capture->overwritten |= (span->flags & PERF_AUX_FLAG_OVERWRITE) != 0;
 	return sl_vec_push(&capture->fragments, fragment) && sl_vec_push(&capture->pieces, piece);
 }
 

@@ -60,17 +60,23 @@ static void add_count(struct writer *writer, uint64_t count)
 			count / writer->divisor + (count % writer->divisor != 0));
 }
 
+/* GCC 11 crashes when it promotes an indirect call from a profile. */
+static bool is_wanted(const struct writer *writer, const struct sl_call_target *target)
+{
+	return target->indirect && writer->version > 1;
+}
+
 static void add_line(struct writer *writer, const struct sl_counted_line *line)
 {
 	uint32_t targets = 0;
 
 	SL_VEC_EACH(target, &line->targets)
-		targets += target->indirect;
+		targets += is_wanted(writer, target);
 	sl_buffer_add32(&writer->functions, line->spot.line << 16);
 	sl_buffer_add32(&writer->functions, targets);
 	add_count(writer, line->count);
 	SL_VEC_EACH(target, &line->targets) {
-		if (!target->indirect)
+		if (!is_wanted(writer, target))
 			continue;
 		sl_buffer_add32(&writer->functions, CALL_TARGET);
 		sl_buffer_add64(&writer->functions, index_of(writer, target->name, target->length));

@@ -87,7 +87,7 @@ static bool is_partial(const struct sl_binary_profile *binary, const struct sl_e
 {
 	const struct sl_account *account = &binary->profile->account;
 
-	return sl_account_has_loss(account) || account->windowed ||
+	return sl_account_has_loss(account) || account->windowed || account->overwritten ||
 	       !sl_selects_all(&request->input->selection);
 }
 

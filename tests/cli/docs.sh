@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The manual stays true.
+# shellcheck disable=SC2016 # The patterns hold dollars and backquotes.
 
 # Each page's commands, those after "$ ", run in order in a folder that looks like the checkout.
 test_the_commands_that_the_docs_show_work() {
