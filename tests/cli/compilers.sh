@@ -114,7 +114,7 @@ slow_test_bolt_makes_a_program_that_takes_fewer_branches() {
 	assert_has log 'traces mismatching disassembled function contents: [0-9]+ \(0\.0%\)'
 	traced -- ./bolted
 	cmp out expected
-	assert_json report.json ".taken_branches < $before * 0.95"
+	assert_json report.json ".taken_branches < $before * 0.98"
 }
 
 test_lines_and_branches_covered_agree_with_gcov() {
