@@ -72,6 +72,25 @@ add_dependencies(sightline sightline-plugin)
 add_dependencies(sightline-shared sightline-plugin)
 set_property(GLOBAL APPEND PROPERTY SIGHTLINE_PLUGINS sightline-plugin)
 
+# The plugin for whole machines holds the models. A sanitized build compiles them again for it.
+file(GLOB machine_sources CONFIGURE_DEPENDS plugin/machine/*.c)
+add_library(sightline-machine MODULE ${machine_sources})
+if(SIGHTLINE_SANITIZE)
+	file(GLOB model_sources CONFIGURE_DEPENDS src/arch/*.c src/base/*.c src/hw/*.c src/soc/*.c)
+	target_sources(sightline-machine PRIVATE ${model_sources})
+	target_link_libraries(sightline-machine PRIVATE sightline-flags sightline-dependencies)
+else()
+	target_link_libraries(sightline-machine PRIVATE sightline-static)
+endif()
+target_compile_options(sightline-machine PRIVATE ${SIGHTLINE_STRICT})
+target_link_options(sightline-machine PRIVATE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+set_target_properties(sightline-machine PROPERTIES PREFIX "")
+add_dependencies(sightline sightline-machine)
+set_property(GLOBAL APPEND PROPERTY SIGHTLINE_PLUGINS sightline-machine)
+set_source_files_properties(src/board/vm/scripts.c PROPERTIES
+	OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/src/board/vm/init.sh;${PROJECT_SOURCE_DIR}/scripts/debian-root"
+	COMPILE_DEFINITIONS SL_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}/")
+
 add_subdirectory(packaging)
 
 if(SIGHTLINE_TESTS)

@@ -2,6 +2,9 @@
 # needed (src/base/dynlib.h).
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+if(SIGHTLINE_STATIC_DEPENDENCIES)
+	list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libelf jansson libzstd zlib)
 pkg_check_modules(LOADED REQUIRED libdw capstone libxml-2.0)
 find_library(FDT_LIBRARY fdt REQUIRED)

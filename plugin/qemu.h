@@ -12,6 +12,7 @@ typedef uint64_t qemu_plugin_id_t;
 typedef uint32_t qemu_plugin_meminfo_t;
 struct qemu_plugin_tb;
 struct qemu_plugin_insn;
+struct qemu_plugin_hwaddr;
 
 enum {
 	QEMU_PLUGIN_CB_NO_REGS = 0,
@@ -28,6 +29,7 @@ typedef void qemu_exec_callback(unsigned int vcpu, void *data);
 typedef void qemu_memory_callback(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address,
 				  void *data);
 typedef void qemu_translate_callback(qemu_plugin_id_t id, struct qemu_plugin_tb *tb);
+typedef void qemu_simple_callback(qemu_plugin_id_t id);
 typedef void qemu_vcpu_callback(qemu_plugin_id_t id, unsigned int vcpu);
 typedef void qemu_syscall_callback(qemu_plugin_id_t id, unsigned int vcpu, int64_t number,
 				   uint64_t a1, uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5,
@@ -60,6 +62,13 @@ struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb
 void *qemu_plugin_insn_haddr(const struct qemu_plugin_insn *insn);
 unsigned int qemu_plugin_mem_size_shift(qemu_plugin_meminfo_t info);
 bool qemu_plugin_mem_is_store(qemu_plugin_meminfo_t info);
+
+/* For whole machines. A reset drops all callbacks and translations, then calls @callback. */
+void qemu_plugin_reset(qemu_plugin_id_t id, qemu_simple_callback *callback);
+void qemu_plugin_register_flush_cb(qemu_plugin_id_t id, qemu_simple_callback *callback);
+struct qemu_plugin_hwaddr *qemu_plugin_get_hwaddr(qemu_plugin_meminfo_t info, uint64_t address);
+bool qemu_plugin_hwaddr_is_io(const struct qemu_plugin_hwaddr *address);
+uint64_t qemu_plugin_hwaddr_phys_addr(const struct qemu_plugin_hwaddr *address);
 
 /* Versions 2 and up, which hand over GLib's arrays. */
 struct glib_array {

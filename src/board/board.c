@@ -105,6 +105,8 @@ void sl_board_free(struct sl_board *board)
 enum sl_status sl_board_set_option(struct sl_board *board, const char *name, const char *value,
 				   struct sl_error *err)
 {
+	if (strcmp(name, "bus-log") == 0)
+		return sl_soc_log_bus(board->soc, value, err);
 	return sl_board_options_set(&board->options, board->cpu_count, name, value, err);
 }
 

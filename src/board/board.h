@@ -30,6 +30,7 @@ const struct sl_platform *sl_board_platform(const struct sl_board *board);
  *	drain	auto | switch | TIME
  *	migrate	TIME
  *	start-cpu	CPU
+ *	bus-log	FILE
  *	hotplug	off:CPU@TIME,on:CPU@TIME,...
  */
 enum sl_status sl_board_set_option(struct sl_board *board, const char *name, const char *value,

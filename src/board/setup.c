@@ -75,33 +75,36 @@ static enum sl_status check_version(struct sl_launcher *launcher, struct sl_erro
 	return SL_OK;
 }
 
-/* Beside the library or the command, as in a build folder, or where an installation puts it. */
-static enum sl_status find_plugin(char found[PATH_MAX], struct sl_error *err)
+enum sl_status sl_setup_find_plugin(const char *name, char found[PATH_MAX], struct sl_error *err)
 {
 	static const char *const places[] = { "", "sightline/",
 					      "../" SL_LIBRARY_FOLDER "/sightline/" };
-	const char *chosen = getenv("SIGHTLINE_PLUGIN");
 	char self[PATH_MAX], path[PATH_MAX];
 	struct link_map *object = NULL;
 	Dl_info info;
 
-	if (chosen && *chosen)
-		return realpath(chosen, found)
-			       ? SL_OK
-			       : sl_fail_errno(err, "cannot use SIGHTLINE_PLUGIN, %s", chosen);
 	dladdr1(places, &info, (void **)&object, RTLD_DL_LINKMAP);
 	if (!realpath(object && *object->l_name ? object->l_name : "/proc/self/exe", self))
 		return sl_fail_errno(err, "cannot find where Sightline is installed");
 	for (size_t i = 0; i < SL_COUNT(places); i++) {
-		snprintf(path, sizeof(path), "%.*s%s" PLUGIN_NAME, (int)(sl_path_name(self) - self),
-			 self, places[i]);
+		snprintf(path, sizeof(path), "%.*s%s%s", (int)(sl_path_name(self) - self), self,
+			 places[i], name);
 		if (realpath(path, found))
 			return SL_OK;
 	}
-	return sl_fail(err, SL_E_NOT_FOUND,
-		       PLUGIN_NAME
-		       " is not beside %s; build or install again, or set SIGHTLINE_PLUGIN",
+	return sl_fail(err, SL_E_NOT_FOUND, "%s is not beside %s; build or install again", name,
 		       self);
+}
+
+static enum sl_status find_plugin(char found[PATH_MAX], struct sl_error *err)
+{
+	const char *chosen = getenv("SIGHTLINE_PLUGIN");
+
+	if (!chosen || !*chosen)
+		return sl_setup_find_plugin(PLUGIN_NAME, found, err);
+	if (!realpath(chosen, found))
+		return sl_fail_errno(err, "cannot use SIGHTLINE_PLUGIN, %s", chosen);
+	return SL_OK;
 }
 
 enum sl_status sl_setup_tools(struct sl_launcher *launcher, struct sl_error *err)

@@ -4,6 +4,8 @@
 
 #include "board/launch.h"
 
+/* Looks beside the library or the command, as in a build folder, and where they are installed. */
+enum sl_status sl_setup_find_plugin(const char *name, char found[PATH_MAX], struct sl_error *err);
 /* Fills in the launcher's QEMU and plugin. SIGHTLINE_QEMU and SIGHTLINE_PLUGIN override them. */
 enum sl_status sl_setup_tools(struct sl_launcher *launcher, struct sl_error *err);
 /*

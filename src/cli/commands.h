@@ -21,7 +21,8 @@
 	/* Boards */ \
 	X(topology) \
 	X(list) \
-	X(doctor)
+	X(doctor) \
+	X(vm)
 /* clang-format on */
 
 #define CLI_DECLARE(name) extern const struct cli_command cli_##name;

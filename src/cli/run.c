@@ -33,6 +33,8 @@ const struct cli_option cli_run_options[] = {
 	  "on a virtual board: move each thread that often" },
 	{ 0, "max-sample-rate", "HZ", cli_set_text, FIELD(target.max_sample_rate),
 	  "on a virtual board: throttle as Linux would" },
+	{ 0, "bus-log", "FILE", cli_set_text, FIELD(target.bus_log),
+	  "on a virtual board: list every access to a register" },
 	{ 0 },
 };
 

@@ -223,6 +223,12 @@ void sl_tracer_run(struct sl_tracer *tracer, const struct sl_run *run)
 void sl_tracer_exception(struct sl_tracer *tracer, enum sl_exception exception,
 			 uint64_t return_address, uint64_t time)
 {
+	/* An interrupt can come between an exception return and its first instruction. */
+	if (tracer->flow == SL_FLOW_DIVERTED && !tracer->in_handler && !is_blind(tracer) &&
+	    sl_view_is_everything(&tracer->settings.view)) {
+		announce(tracer, return_address);
+		tracer->flow = SL_FLOW_AT_TARGET;
+	}
 	if (!knows_place(tracer)) {
 		tracer->flow = SL_FLOW_LOST;
 		return;

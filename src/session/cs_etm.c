@@ -62,9 +62,13 @@ struct sl_cpuset sl_cs_etm_tracers(const struct sl_pmu_info *pmu)
 /* The kernel takes an option that a tracer lacks, and fails only when the thread is scheduled. */
 static bool all_have(const struct sl_pmu_info *pmu, const char *name, uint64_t field)
 {
-	SL_CPUSET_EACH(cpu, &pmu->cpus)
-		if (!(sl_cs_etm_register(pmu, cpu, name, UNKNOWN) & field))
+	SL_CPUSET_EACH(cpu, &pmu->cpus) {
+		uint64_t value = sl_cs_etm_register(pmu, cpu, name, UNKNOWN);
+
+		/* Linux shows zeroes for an offline CPU. */
+		if (value && !(value & field))
 			return false;
+	}
 	return true;
 }
 

@@ -163,8 +163,11 @@ static enum sl_status put(const struct filter *filter, const struct sl_function 
 			path);
 	sl_buffer_printf(out, "%s%s 0x%llx", out->size ? "," : "", filter->action.text,
 			 (unsigned long long)place->offset);
+	/* Linux programs START + SIZE as the last address, which would take in the next function.
+	 */
 	if (is_range)
-		sl_buffer_printf(out, "/0x%llx", (unsigned long long)place->size);
+		sl_buffer_printf(out, "/0x%llx",
+				 (unsigned long long)place->size - (place->size % 4 == 0));
 	if (path)
 		sl_buffer_printf(out, "@%s", path);
 	return sl_buffer_check(out, err);

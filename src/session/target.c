@@ -96,6 +96,7 @@ enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_o
 	SL_TRY(pass_option(target, "hotplug", options->hotplug, err));
 	SL_TRY(pass_option(target, "migrate", options->migrate, err));
 	SL_TRY(pass_option(target, "max-sample-rate", options->max_sample_rate, err));
+	SL_TRY(pass_option(target, "bus-log", options->bus_log, err));
 	SL_TRY(sl_pmus_load(&target->pmus, target->kernel, err));
 	SL_TRY(choose_cpus(target, err));
 	suggest_first_cpu(target);

@@ -80,6 +80,13 @@ uint64_t sl_interconnect_peek(const struct sl_interconnect *bus, uint64_t addres
 	return at.window ? sl_model_peek(at.window->model, at.index, size) : 0;
 }
 
+bool sl_interconnect_answers(const struct sl_interconnect *bus, uint64_t address)
+{
+	struct target at = decode(bus, address);
+
+	return at.window && sl_model_find(at.window->model, at.index);
+}
+
 static enum sl_status map_dma(struct sl_bus *bus, struct sl_dma *dma, struct sl_error *err)
 {
 	return sl_memory_place(&interconnect_of(bus)->memory, dma, err);

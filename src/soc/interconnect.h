@@ -49,6 +49,7 @@ enum sl_status sl_interconnect_attach(struct sl_interconnect *bus, int cpu, stru
 enum sl_status sl_interconnect_wire_irq(struct sl_interconnect *bus, struct sl_model *model,
 					unsigned int number, int cpu, struct sl_error *err);
 
+bool sl_interconnect_answers(const struct sl_interconnect *bus, uint64_t address);
 uint64_t sl_interconnect_peek(const struct sl_interconnect *bus, uint64_t address,
 			      unsigned int size);
 /* The handler of a raised line that is routed to @cpu, or NULL. */

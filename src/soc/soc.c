@@ -1,5 +1,8 @@
 #include "soc/soc.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "hw/tracer.h"
 #include "soc/counters.h"
 #include "soc/interconnect.h"
@@ -10,6 +13,7 @@
 struct sl_soc {
 	const struct sl_platform *platform;
 	struct sl_interconnect bus;
+	FILE *log; /* May be NULL. */
 	struct sl_counters *counters;
 	SL_VEC(struct sl_component *) components; /* By device; NULL where there is no model. */
 	SL_VEC(struct sl_tracer *) tracers;	  /* By CPU; NULL where there is none. */
@@ -120,6 +124,8 @@ void sl_soc_free(struct sl_soc *soc)
 	sl_vec_free(&soc->tracers);
 	sl_counters_free(soc->counters);
 	sl_interconnect_release(&soc->bus);
+	if (soc->log)
+		fclose(soc->log);
 	free(soc);
 }
 
@@ -190,6 +196,11 @@ uint64_t sl_soc_peek(const struct sl_soc *soc, uint64_t address, unsigned int si
 	return sl_interconnect_peek(&soc->bus, address, size);
 }
 
+bool sl_soc_has_register(const struct sl_soc *soc, uint64_t address)
+{
+	return sl_interconnect_answers(&soc->bus, address);
+}
+
 enum sl_status sl_soc_add_ram(struct sl_soc *soc, const struct sl_dma *ram, struct sl_error *err)
 {
 	return sl_memory_add(&soc->bus.memory, ram, err);
@@ -199,4 +210,26 @@ void sl_soc_watch(struct sl_soc *soc, sl_bus_watcher *watcher, void *context)
 {
 	soc->bus.watcher = watcher;
 	soc->bus.watcher_context = context;
+}
+
+static void log_access(void *log, const struct sl_bus_access *access)
+{
+	uint64_t offset = access->address & SL_SYSREG_WINDOW ? access->address & SL_SYSREG_NUMBER
+							     : access->address % SL_CORESIGHT_SIZE;
+
+	fprintf(log, "%s %s 0x%03" PRIx64 " %s 0x%" PRIx64 "\n",
+		access->device ? access->device : "-", access->is_write ? "write" : "read", offset,
+		access->reg ? access->reg : "-", access->value);
+}
+
+enum sl_status sl_soc_log_bus(struct sl_soc *soc, const char *path, struct sl_error *err)
+{
+	if (soc->log)
+		return sl_fail(err, SL_E_INVALID, "the bus has a log already");
+	soc->log = fopen(path, "we");
+	if (!soc->log)
+		return sl_fail_errno(err, "cannot write %s", path);
+	setvbuf(soc->log, NULL, _IOLBF, 0); /* It is wanted most after a hang. */
+	sl_soc_watch(soc, log_access, soc->log);
+	return SL_OK;
 }

@@ -47,6 +47,7 @@ bool sl_soc_wants_accesses(const struct sl_soc *soc);
 
 /* What a read would give, without what it would do. */
 uint64_t sl_soc_peek(const struct sl_soc *soc, uint64_t address, unsigned int size);
+bool sl_soc_has_register(const struct sl_soc *soc, uint64_t address);
 /* Lets devices reach @ram at its own address. The memory is borrowed. */
 enum sl_status sl_soc_add_ram(struct sl_soc *soc, const struct sl_dma *ram, struct sl_error *err);
 
@@ -63,5 +64,7 @@ typedef void sl_bus_watcher(void *context, const struct sl_bus_access *access);
 
 /* Calls @watcher after each read and write, until it is replaced. May be NULL. */
 void sl_soc_watch(struct sl_soc *soc, sl_bus_watcher *watcher, void *context);
+/* Watches by writing a line for each access to a new file: DEVICE read|write OFFSET NAME VALUE. */
+enum sl_status sl_soc_log_bus(struct sl_soc *soc, const char *path, struct sl_error *err);
 
 #endif

@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# What the models cost a virtual machine. The peer is the same machine on a board with no devices.
+
+dtc -q -o bare.dtb - <<<'/dts-v1/; / { cpus { cpu@0 {}; cpu@1 {}; cpu@2 {}; cpu@3 {}; }; };'
+cp "$GUESTS/disturbed" .
+record="perf record -N -B --no-bpf-event --per-thread -o perf.data"
+quietly "sightline vm --board bare.dtb -- true </dev/null" # Fetches the root.
+
+heading "vm: boot, perf record and power-off"
+RUNS=$((RUNS < 3 ? RUNS : 3)) measure \
+	trace "sightline vm --board quad -- $record -e cs_etm//u ./disturbed 100000 </dev/null" \
+	sample "sightline vm --board bare.dtb -- $record -e dummy ./disturbed 100000 </dev/null" \
+	boot "sightline vm --board bare.dtb -- ./disturbed 100000 </dev/null"
+costs "against the same with no models" trace sample 3
+costs "against no models and no perf" trace boot 3

@@ -1,0 +1,59 @@
+/* Follows one processor through blocks, exceptions and context switches, and tells its tracer. */
+#ifndef SL_PLUGIN_MACHINE_CPU_H
+#define SL_PLUGIN_MACHINE_CPU_H
+
+#include "soc/soc.h"
+#include "spaces.h"
+
+#define CPU_RUN_BLOCKS	    1024U
+#define CPU_PROLOGUE_BLOCKS 16U
+
+/* A block as QEMU translated it. Its address is that of the first mapping to run it. */
+struct translation {
+	struct sl_block block;
+	uint64_t physical;
+	struct translation *older;
+	uint32_t code[];
+};
+
+/* What the processors share. */
+struct cluster {
+	struct sl_soc *soc;
+	struct layout layout;
+	uint64_t vectors;	       /* The kernel's exception table; 0 until it is known. */
+	uint64_t epoch;		       /* The host's clock when the machine's was 0. */
+	uint32_t path[CPU_RUN_BLOCKS]; /* Counts up: a run lists its blocks in order. */
+};
+
+struct cpu {
+	struct cluster *cluster;
+	int number;
+	bool tracing;
+	const struct translation *previous;
+	struct task task;
+	uint32_t context_id;	   /* The register, which the tracer sees at the next waypoint. */
+	struct sl_context context; /* As the tracer has it. */
+
+	/* What the tracer has not been told. The last is still running. */
+	struct sl_block blocks[CPU_RUN_BLOCKS];
+	size_t count;
+	/* The start of an exception handler, held until it shows where the exception was taken. */
+	const struct translation *prologue[CPU_PROLOGUE_BLOCKS];
+	size_t prologue_count;
+
+	struct page_guesses guesses;
+};
+
+void cluster_init(struct cluster *cluster, struct sl_soc *soc, const struct ram *ram);
+
+/* @translation is about to run. */
+void cpu_run(struct cpu *cpu, const struct translation *translation);
+/* The kernel has saved ELR_EL1. */
+void cpu_saved_return_address(struct cpu *cpu, uint64_t address);
+/* Tells the tracer of every block that has ended. */
+void cpu_catch_up(struct cpu *cpu);
+void cpu_set_tracing(struct cpu *cpu, bool tracing);
+/* Lets go of every translation. If it is being traced, that leaves a gap. */
+void cpu_forget(struct cpu *cpu);
+
+#endif

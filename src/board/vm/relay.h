@@ -1,0 +1,25 @@
+/* Carries the command's input and output, and watches the machine until it has ended. */
+#ifndef SL_BOARD_VM_RELAY_H
+#define SL_BOARD_VM_RELAY_H
+
+#include "board/vm/vm.h"
+
+/*
+ * Sockets to QEMU: the serial console, then the virtio ports by their numbers. On the control port
+ * the guest says "alive" every second, and at last "exit STATUS OUTPUT_BYTES ERROR_BYTES". The host
+ * sends signal numbers, and "end" once it has all those bytes.
+ */
+enum sl_vm_port {
+	SL_VM_CONSOLE,
+	SL_VM_INPUT,
+	SL_VM_OUTPUT,
+	SL_VM_ERRORS,
+	SL_VM_CONTROL,
+	SL_VM_PORTS
+};
+
+/* @console is a file for all that the console says, or -1. */
+enum sl_status sl_vm_relay(const struct sl_vm_options *options, const int ports[SL_VM_PORTS],
+			   int console, int *exit_status, struct sl_error *err);
+
+#endif

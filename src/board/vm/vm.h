@@ -1,0 +1,32 @@
+/* A virtual machine: a real Linux kernel under QEMU, with a board's CoreSight models as devices. */
+#ifndef SL_BOARD_VM_VM_H
+#define SL_BOARD_VM_VM_H
+
+#include <signal.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct sl_vm_options {
+	char *const *argv; /* Runs in the current folder, which the guest shares. */
+	/* Each of these may be NULL. */
+	const char *board;
+	const char *root, *kernel;
+	const char *append;	       /* More for the kernel's command line. */
+	const char *console, *bus_log; /* Files to write. */
+
+	uint64_t hang_after;	   /* Nanoseconds with no sign of life. */
+	int input, output, errors; /* The command's. With an input of -1 it reads nothing. */
+	/* A signal to pass to the command. The second one ends the machine. */
+	volatile sig_atomic_t *signal;
+	const struct sl_log *log;
+};
+
+/*
+ * Boots, runs the command and powers off. *@exit_status is as a shell would give it. If the machine
+ * ends any other way, the last lines of its console go to the log.
+ */
+enum sl_status sl_vm_run(const struct sl_vm_options *options, int *exit_status,
+			 struct sl_error *err);
+
+#endif

@@ -1,0 +1,8 @@
+/* The third way to a kernel: not behind the seam, but whole, with the caller's command inside it.
+ */
+#ifndef SL_KERNEL_VM_H
+#define SL_KERNEL_VM_H
+
+#include "board/vm/vm.h"
+
+#endif

@@ -1,0 +1,170 @@
+# shellcheck shell=bash
+# sightline vm. A boot takes seconds, so each slow test makes one serve several rules.
+
+VM_ROOT=$SIGHTLINE_CACHE/vm-root
+
+# boot [OPTION...] -- COMMAND...: two cores with every kind of sink.
+boot() {
+	dtc -q -o board.dtb "$SOURCE/tests/vm/three-sinks.dts"
+	timeout 800 sightline vm --board board.dtb --hang-after 300s "$@"
+}
+
+# report NAME: leaves the report on NAME.data in report.json. Only the vDSO may be missing.
+report() {
+	sightline report --json --sysroot "$VM_ROOT" "$1.data" >report.json 2>err
+	assert_json report.json '.gaps.overflow + .gaps.corrupt == 0'
+}
+
+# perf_counts NAME FUNCTION...: how many instructions today's perf finds in each.
+perf_counts() {
+	"$PERF/run" perf script -f -i "$1.data" --itrace=i1i -F ip,sym 2>perf.err |
+		awk -v names="${*:2}" '{ n[$2]++ }
+			END { for (i = 1; i <= split(names, name); i++) print n[name[i]] + 0 }' | xargs
+}
+
+test_boards_that_need_system_registers_or_interrupts_are_refused() {
+	assert_refuses 125 "armv9 needs system registers and a TRBE's interrupts" \
+		sightline vm --board armv9 -- true
+	assert_refuses 125 "host's devices" sightline vm --board host -- true
+	assert_refuses 125 "no command" sightline vm
+}
+
+slow_test_a_root_or_kernel_that_cannot_boot_is_refused() {
+	assert_refuses 125 "cannot use the root" sightline vm --root nowhere -- true
+	mkdir -p root/usr/lib/modules/1.0 root/bin
+	assert_refuses 125 "has no kernel" sightline vm --root root -- true
+	echo text >root/usr/lib/modules/1.0/vmlinuz
+	assert_refuses 125 "not an arm64 kernel" sightline vm --root root -- true
+	echo text | gzip >image
+	assert_refuses 125 "no bin/busybox" sightline vm --root root --kernel image -- true
+	cp "$GUESTS/disturbed" root/bin/busybox
+	assert_refuses 125 "not a static AArch64" sightline vm --root root --kernel image -- true
+}
+
+slow_test_the_command_gets_its_folder_input_and_arguments_and_gives_its_output_and_status() {
+	mkdir "it's, here" && cd "it's, here" || return
+	head -c 1000000 /dev/urandom >input
+	# shellcheck disable=SC2016 # The guest's shell expands these.
+	assert_exits 42 timeout 800 sightline vm --hang-after 300s -- sh -c 'cat; pwd >folder
+		printf "%s|" "$@" >&2; ls /sys/class/net >networks; ls /sys/bus/coresight/devices >devices
+		sleep 1000 & exit 42' sh "it's" '$HOME *' '' <input
+	cmp input out
+	assert_equal "$(tail -n 1 err)" "it's|\$HOME *||"
+	assert_equal "$(cat folder)" "$(pwd -P)"
+	assert_equal "$(cat networks)" lo
+	assert_equal "$(xargs <devices)" \
+		"etm0 etm1 etm2 etm3 funnel0 funnel1 funnel2 replicator0 tmc_etf0 tmc_etr0"
+}
+
+slow_test_a_panic_ends_with_the_console_and_125() {
+	assert_exits 125 boot -- sh -c 'echo c >/proc/sysrq-trigger' </dev/null
+	assert_has err 'console: .*Kernel panic - not syncing: sysrq'
+	assert_has err "kernel panicked"
+}
+
+# A kernel that waits for ever for its root device never shows life, however fast the host is.
+slow_test_a_hang_ends_with_125() {
+	assert_exits 125 boot --append 'rdinit=/none root=/dev/none rootwait' --hang-after 2s -- true </dev/null
+	assert_has err "the guest hung"
+}
+
+slow_test_stock_perf_records_exactly_through_every_sink() {
+	local sink
+	cp "$GUESTS/disturbed" "$SOURCE/tests/vm/stock-perf.sh" .
+	boot -- sh stock-perf.sh </dev/null
+	for sink in etb0 tmc_etf0 tmc_etr0; do
+		report $sink
+		assert_equal "$(counts_of spin hop touch between_naps)" "20001 3002 501 210"
+	done
+	report family
+	assert_json report.json '.gaps.lost == 0'
+	assert_equal "$(counts_of spin hop touch between_naps)" "600003 90006 1503 630"
+
+	PERF=$(outside current)
+	for sink in etb0 tmc_etf0 tmc_etr0; do
+		assert_equal "$(perf_counts $sink spin hop touch between_naps)" "20001 3002 501 210"
+	done
+}
+
+# Leaves ./sightline, for arm64.
+cross_build() {
+	cmake -S "$SOURCE" -B "$BUILD/arm64" -G Ninja --toolchain "$SOURCE/cmake/aarch64.cmake" \
+		-DSIGHTLINE_TESTS=OFF -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 >/dev/null
+	cmake --build "$BUILD/arm64" --target sightline -j "$(nproc)" >build.log || fail "$(cat build.log)"
+	cp "$BUILD/arm64/sightline" .
+}
+
+check_every_way_to_trace_is_exact() {
+	report plain
+	assert_nothing_lost
+	assert_equal "$(counts_of spin hop touch between_naps)" "60003 9006 1503 630"
+	report snapshot
+	assert_equal "$(counts_of before after)" "0 2001"
+	report filtered
+	assert_equal "$(counts_of before inside after)" "0 12003 0"
+	report paused
+	assert_equal "$(counts_of before inside after)" "0 12003 0"
+}
+
+check_a_cpu_that_comes_online_is_traced_counted_and_sampled() {
+	assert_lacks guest.err "no context IDs"
+	report hotplug
+	assert_equal "$(counts_of before inside after)" "200100 400100 600100"
+	assert_json stat.json '.events | length == 3 and all(.state == "counted" and .count > 0)'
+	report samples
+	assert_json report.json '.samples > 0'
+}
+
+check_a_system_call_decodes_with_kernel_symbols() {
+	local instructions
+	report kernel
+	assert_nothing_lost
+	assert_equal "$(counts_of choose ask_pid)" "6000 1500"
+	instructions=$(instructions_in __arm64_sys_getpid)
+	((instructions > 0 && instructions % 500 == 0)) || fail "500 calls ran $instructions instructions"
+}
+
+# first_writes LOG SINK: up to the sink's first release, less the differences that docs/vm.md gives.
+first_writes() {
+	awk -v sink="$2" '$2 != "write" || $4 == "LAR" { next }
+		$1 ~ /^etm/ && ($3 == "0x680" || $3 == "0x688") { next }
+		$4 == "RRP/RWP" && $5 == "0x0" { next }
+		$4 == "DBA" { $5 = "address" }
+		{ print }
+		$1 == sink && $4 == "CLAIMCLR" { exit }' "$1"
+}
+
+check_our_drivers_write_what_the_kernels_do() {
+	local sink
+	for sink in etb0 tmc_etf0 tmc_etr0; do
+		assert_exits 0 sightline trace --board board.dtb --bus-log ours.log --sink $sink \
+			--per-thread --drain switch -m ,1M -- ./exit0
+		first_writes ours.log $sink >ours
+		assert_has ours "^$sink write .* CTL 0x1"
+		first_writes "linux-$sink.log" $sink | diff - ours
+	done
+}
+
+check_perf_decodes_the_files() {
+	PERF=$(outside current)
+	assert_equal "$(perf_counts plain spin touch)" "60003 1503"
+	assert_equal "$(perf_counts snapshot after)" 2001
+	assert_equal "$(perf_counts filtered inside after)" "12003 0"
+	assert_equal "$(perf_counts paused inside after)" "12003 0"
+	assert_equal "$(perf_counts hotplug inside)" 400100
+	report kernel
+	assert_equal "$(perf_counts kernel __arm64_sys_getpid)" "$(instructions_in __arm64_sys_getpid)"
+	report samples
+	assert_equal "$("$PERF/run" perf script -f -i samples.data -F tid | wc -l)" "$(jq .samples report.json)"
+}
+
+slow_test_sightline_works_on_the_kernels_drivers() {
+	cross_build
+	cp "$GUESTS"/{disturbed,scenes,branches,exit0} "$SOURCE/tests/vm/sightline.sh" .
+	boot --bus-log bus.log -- sh sightline.sh </dev/null 2>guest.err || fail "$(cat guest.err)"
+	check_every_way_to_trace_is_exact
+	check_a_cpu_that_comes_online_is_traced_counted_and_sampled
+	check_a_system_call_decodes_with_kernel_symbols
+	check_our_drivers_write_what_the_kernels_do
+	check_perf_decodes_the_files
+}

@@ -1,0 +1,37 @@
+# shellcheck shell=sh
+# Runs in the guest: the kernel's drivers, under Sightline.
+set -e
+
+trace() {
+	name=$1
+	shift
+	./sightline trace --board host -o "$name.data" "$@"
+}
+
+set_cpu1() {
+	echo "$1" >/sys/devices/system/cpu/cpu1/online
+}
+
+# across_hotplug COMMAND...: CPU 1 is offline as it starts. Its program then runs there.
+across_hotplug() {
+	set_cpu1 0
+	"$@" -- sh -c 'echo 1 >/sys/devices/system/cpu/cpu1/online && sleep 1 &&
+		taskset 2 ./scenes phases 100'
+}
+
+trace plain -- ./disturbed 10000 2
+trace snapshot --snapshot -m ,64K --sink tmc_etf0 --per-thread -- ./scenes flood 100000
+trace filtered --filter 'filter inside' -- ./scenes phases 3
+trace paused --per-thread --resume-on begin --pause-on end -- ./scenes phases 3
+trace kernel -e cs_etm//uk --per-thread -- ./branches
+across_hotplug trace hotplug
+across_hotplug ./sightline stat --board host --json -o stat.json -e task-clock,page-faults,cycles
+across_hotplug ./sightline record --board host -o samples.data -e cpu-clock -c 200000
+
+# The bus log is in this folder too, so each scenario's part of it can be cut out.
+for sink in etb0 tmc_etf0 tmc_etr0; do
+	before=$(wc -l <bus.log)
+	taskset 1 ./sightline trace --board host -o scenario.data --sink $sink --per-thread \
+		--drain switch -m ,1M -- ./exit0
+	tail -n +$((before + 1)) bus.log >"linux-$sink.log"
+done
