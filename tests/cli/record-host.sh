@@ -64,7 +64,7 @@ test_changes_add_up_on_a_real_kernel_that_loses_samples() {
 	sampled c.apc --board host --apc-protocol 8 -a -m 1 -e page-faults -c 1 -- \
 		sh -c 'kill -STOP $PPID; "$0" 1 5000; kill -CONT $PPID' "$TOOLS/sampled"
 	sightline dump --records c.apc >records
-	[ "$(sum_of records APC_CHANGE change)" -ge $(($(jq .samples report.json) + 4000)) ] ||
+	[ "$(sum_field records APC_CHANGE change)" -ge $(($(jq .samples report.json) + 4000)) ] ||
 		fail "the changes of the lost samples are missing"
 }
 

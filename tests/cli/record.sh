@@ -125,7 +125,7 @@ test_a_cpu_that_comes_online_starts_from_zero() {
 	sightline dump --records >records
 	assert_equal "$(grep -c ' READ ' records)" $((2 * (4 + 10)))
 	assert_equal "$(awk '$2 == "READ" && n[$7]++ % 2 == 0 { print $5 }' records | sort -u)" value=0
-	assert_equal "$(sum_of records READ value)" "$(instructions_run)"
+	assert_equal "$(sum_field records READ value)" "$(instructions_run)"
 	assert_equal "$(perf script -F period | awk '{ sum += $1 } END { print sum }')" \
 		"$(jq '.events[0].count' report.json)"
 }
@@ -144,7 +144,7 @@ test_with_tiny_buffers_and_cpus_coming_and_going_changes_add_up() {
 	assert_has records 'APC_LOSS'
 	assert_has records 'APC_CHANGE.* change=2000$'
 	for key in 0x4 0x6 0x8 0xa 0xc 0xe; do
-		assert_equal "$(sum_of <(grep "key=$key " records) APC_CHANGE change)" "$(instructions_run)"
+		assert_equal "$(sum_field <(grep "key=$key " records) APC_CHANGE change)" "$(instructions_run)"
 	done
 }
 

@@ -19,8 +19,8 @@ perf_stacks() {
 		awk 'NF { stack = $2 (stack == "" ? "" : ";") stack; next } stack != "" { print stack; stack = "" }'
 }
 
-# sum_of FILE RECORD FIELD: adds up FIELD= over those lines of a listing.
-sum_of() {
+# sum_field FILE RECORD FIELD: adds up FIELD= over those lines of a listing.
+sum_field() {
 	awk -v record="$2" -v field="$3=" '$2 == record {
 		for (i = 3; i <= NF; i++) if (index($i, field) == 1) sum += substr($i, length(field) + 1)
 	} END { printf "%d\n", sum }' "$1"
