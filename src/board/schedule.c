@@ -64,12 +64,13 @@ bool sl_schedule_dispatch(struct sl_board *board)
 	return true;
 }
 
+/* Not once the last thread has ended: how long the host takes to clear it away means nothing. */
 bool sl_schedule_is_idle(const struct sl_board *board)
 {
 	SL_VEC_EACH(thread, &board->threads)
 		if ((*thread)->state != SL_THREAD_BLOCKED)
 			return false;
-	return true;
+	return board->threads.count;
 }
 
 /* Only one thread can be due: what it does next may be what the one after it waits for. */

@@ -159,6 +159,11 @@ test_repeats_of_the_same_work_have_no_spread() {
 	assert_json stat.json 'all(.events[]; .spread == 0)'
 }
 
+test_the_clock_stops_when_the_last_thread_ends() {
+	stat_json --board quad -r 10 -e l2cache_0/cycles/ -- "$GUESTS/exit0"
+	assert_json stat.json '.elapsed < 1000 and .events[0].spread == 0'
+}
+
 test_a_mistyped_name_gets_the_nearest_right_one() {
 	assert_refuses 125 "did you mean 'instructions'" \
 		sightline stat --board quad -e instrucions -- "$GUESTS/exit0"
