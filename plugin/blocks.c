@@ -139,16 +139,28 @@ __attribute__((noinline)) static void write_access_slowly(qemu_plugin_meminfo_t 
 	write_access(feed, kind, address, index);
 }
 
-static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address, void *index)
+static inline void report_access(struct sl_feed *feed, qemu_plugin_meminfo_t info, uint64_t address,
+				 void *index)
 {
 	struct access_kind kind = atomic_load_explicit(kind_slot(info), memory_order_relaxed);
-	struct sl_feed *feed = self.feed;
 
-	(void)vcpu;
 	if (SL_LIKELY(kind.info == info && feed->writer.accesses < feed->writer.access_limit))
 		write_access(feed, kind, address, (uintptr_t)index);
 	else
 		write_access_slowly(info, address, (uintptr_t)index);
+}
+
+static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address, void *index)
+{
+	(void)vcpu;
+	report_access(self.feed, info, address, index);
+}
+
+static void on_lone_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address,
+			   void *index)
+{
+	(void)vcpu;
+	report_access(&first_feed.feed, info, address, index);
 }
 
 /*
@@ -178,9 +190,9 @@ static void instrument(struct qemu_plugin_tb *tb, const uint32_t *code, size_t l
 			continue;
 		mark_instruction(instruction, ++marks);
 		if (lobby->wants_accesses)
-			qemu_plugin_register_vcpu_mem_cb(instruction, on_access,
-							 QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW,
-							 (void *)i);
+			qemu_plugin_register_vcpu_mem_cb(
+				instruction, threaded ? on_access : on_lone_access,
+				QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, (void *)i);
 	}
 }
 

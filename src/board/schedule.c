@@ -1,4 +1,5 @@
 /* Places threads on CPUs, and takes them off again. */
+#include "arch/linux.h"
 #include "base/parse.h"
 #include "board/machine.h"
 
@@ -73,6 +74,15 @@ bool sl_schedule_is_idle(const struct sl_board *board)
 	return board->threads.count;
 }
 
+/* Then how long the host took to wake it means nothing. */
+static bool was_woken_by_guest(const struct sl_thread *thread)
+{
+	struct sl_feed_event event;
+
+	return sl_tap_peek(thread->trail.tap, 0, &event) && event.kind == SL_FEED_RETURN &&
+	       event.number == SL_LINUX_FUTEX && event.result >= 0;
+}
+
 /* Only one thread can be due: what it does next may be what the one after it waits for. */
 bool sl_schedule_wake(struct sl_board *board)
 {
@@ -82,7 +92,8 @@ bool sl_schedule_wake(struct sl_board *board)
 	if (!thread || thread->state != SL_THREAD_BLOCKED)
 		return false;
 	/* If nothing else runs, board time must first pass as the host's did. */
-	if (stamp > board->stamp && stamp <= sl_feed_stamp() && sl_schedule_is_idle(board))
+	if (stamp > board->stamp && stamp <= sl_feed_stamp() && sl_schedule_is_idle(board) &&
+	    !was_woken_by_guest(thread))
 		return false;
 	thread->woken = true;
 	thread->time = SL_MAX(thread->time, board->call_time);
