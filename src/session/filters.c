@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/parse.h"
 
 #define BLANKS	       " \t\r\n"
@@ -146,8 +147,27 @@ static enum sl_status set_size(struct sl_program_files *files, const struct filt
 	return status;
 }
 
-static enum sl_status put(const struct filter *filter, const struct sl_function *place,
-			  struct sl_buffer *out, struct sl_error *err)
+/* The kernel ends a path at a blank or comma, so such a file is named by a descriptor. */
+static enum sl_status put_file(struct sl_program_files *files, const char *path,
+			       struct sl_buffer *out, struct sl_error *err)
+{
+	int fd;
+
+	if (!strpbrk(path, SEPARATORS)) {
+		sl_buffer_printf(out, "@%s", path);
+		return SL_OK;
+	}
+	if (!sl_vec_reserve(&files->held, files->held.count + 1))
+		return sl_fail_memory(err);
+	SL_TRY(sl_file_open(path, &fd, err));
+	files->held.items[files->held.count++] = fd;
+	sl_buffer_printf(out, "@/proc/self/fd/%d", fd);
+	return SL_OK;
+}
+
+static enum sl_status put(struct sl_program_files *files, const struct filter *filter,
+			  const struct sl_function *place, struct sl_buffer *out,
+			  struct sl_error *err)
 {
 	const char *path = place->image ? place->image->is.path : NULL;
 	bool is_range = is(&filter->action, "filter");
@@ -155,12 +175,6 @@ static enum sl_status put(const struct filter *filter, const struct sl_function 
 	if (is_range && !place->size)
 		return sl_fail(err, SL_E_INVALID, "the range at %s has no size; write %s/SIZE",
 			       filter->start.text, filter->start.text);
-	if (path && strpbrk(path, " ,\n"))
-		return sl_fail(
-			err, SL_E_UNSUPPORTED,
-			"the kernel's filters cannot name %s, with its blank or comma; move the "
-			"file, or use --only",
-			path);
 	sl_buffer_printf(out, "%s%s 0x%llx", out->size ? "," : "", filter->action.text,
 			 (unsigned long long)place->offset);
 	/* Linux programs START + SIZE as the last address, which would take in the next function.
@@ -169,7 +183,7 @@ static enum sl_status put(const struct filter *filter, const struct sl_function 
 		sl_buffer_printf(out, "/0x%llx",
 				 (unsigned long long)place->size - (place->size % 4 == 0));
 	if (path)
-		sl_buffer_printf(out, "@%s", path);
+		SL_TRY(put_file(files, path, out, err));
 	return sl_buffer_check(out, err);
 }
 
@@ -183,7 +197,7 @@ static enum sl_status resolve(struct sl_program_files *files, const struct filte
 		if (status == SL_OK)
 			status = set_size(files, filter, place, err);
 		if (status == SL_OK)
-			status = put(filter, place, out, err);
+			status = put(files, filter, place, out, err);
 	}
 	sl_vec_free(&places);
 	return status;

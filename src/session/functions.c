@@ -245,5 +245,8 @@ enum sl_status sl_program_functions(struct sl_program_files *files, const char *
 
 void sl_program_files_free(struct sl_program_files *files)
 {
+	SL_VEC_EACH(fd, &files->held)
+		close(*fd);
+	sl_vec_free(&files->held);
 	sl_images_free(&files->images);
 }

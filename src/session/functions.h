@@ -11,6 +11,7 @@ struct sl_program_files {
 	struct sl_images images; /* In the order that the loader searches. */
 	size_t linked;		 /* How many of them the program starts with. */
 	bool listed;
+	SL_VEC(int) held; /* Descriptors that stand for files in filters. */
 };
 
 struct sl_function {

@@ -26,6 +26,14 @@ test_a_filter_takes_addresses_offsets_ranges_and_lists() {
 	assert_equal "$(counts_of before inside after)" "2001 0 6001"
 }
 
+test_a_filter_can_name_a_file_with_a_blank_or_comma() {
+	cp "$GUESTS/scenes" 'my scenes, v2'
+	for filter in inside "filter inside @ './my scenes, v2'" 'start begin, stop end'; do
+		traced --filter "$filter" -- './my scenes, v2' phases 1
+		assert_equal "$(counts_of before inside after)" "0 4001 0"
+	done
+}
+
 test_start_and_stop_filters_open_and_close_a_window() {
 	trace_scene phases 3 --filter 'start begin, stop end'
 	assert_equal "$(counts_of before inside after)" "0 $((3 * 4001)) 0"
