@@ -1,11 +1,11 @@
 /* Chooses a back end, and passes calls on to it. */
 #include "kernel/backend.h"
 
-#include <elf.h>
 #include <limits.h>
-#include <unistd.h>
+#include <stdio.h>
 
 #include "base/file.h"
+#include "board/launch.h"
 
 #define DEFAULT_BOARD "quad"
 
@@ -15,20 +15,21 @@
 #define HOST_RUNS_AARCH64 false
 #endif
 
-static bool is_aarch64_program(const char *sysroot, const char *program)
+/* A script goes where its interpreter would. */
+static enum sl_status choose_board(const struct sl_kernel_choice *choice, const char **board,
+				   struct sl_error *err)
 {
+	struct sl_launcher launcher = { 0 };
+	struct sl_program program;
 	char path[PATH_MAX];
-	Elf64_Ehdr header;
-	bool complete;
-	int fd;
 
-	if (sl_find_program(sysroot, program, path, NULL) != SL_OK ||
-	    sl_file_open(path, &fd, NULL) != SL_OK)
-		return false;
-	complete = read(fd, &header, sizeof(header)) == sizeof(header);
-	close(fd);
-	return complete && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-	       header.e_machine == EM_AARCH64;
+	SL_TRY(sl_find_program(choice->sysroot, choice->program, path, err));
+	snprintf(launcher.sysroot, sizeof(launcher.sysroot), "%s",
+		 choice->sysroot ? choice->sysroot : "");
+	if (!HOST_RUNS_AARCH64 && sl_launch_identify(&launcher, path, &program, NULL) == SL_OK &&
+	    program.is_aarch64)
+		*board = DEFAULT_BOARD;
+	return SL_OK;
 }
 
 enum sl_status sl_kernel_new(const struct sl_kernel_choice *choice, struct sl_kernel **kernel,
@@ -36,9 +37,8 @@ enum sl_status sl_kernel_new(const struct sl_kernel_choice *choice, struct sl_ke
 {
 	const char *board = choice->board;
 
-	if (!board && !HOST_RUNS_AARCH64 && choice->program &&
-	    is_aarch64_program(choice->sysroot, choice->program))
-		board = DEFAULT_BOARD;
+	if (!board && choice->program)
+		SL_TRY(choose_board(choice, &board, err));
 	if (!board || strcmp(board, "host") == 0)
 		return sl_linux_kernel_new(kernel, err);
 	return sl_board_kernel_new(board, choice->log, kernel, err);
