@@ -209,6 +209,9 @@ void blocks_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 	void *label = (void *)(block.address << 32 | block.id);
 
 	(void)id;
+	/* A wild branch: QEMU makes a block that only raises the fault. */
+	if (block.address % SL_A64_SIZE)
+		return;
 	if (self.feed == &no_feed)
 		tasks_adopt();
 	if (block.id == 0) {

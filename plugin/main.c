@@ -1,4 +1,5 @@
 /* Installs the plugin, and reports system calls. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +45,9 @@ static void on_syscall(qemu_plugin_id_t id, unsigned int vcpu, int64_t number, u
 	else if (number == SL_LINUX_SIGACTION)
 		signals_note_action(a1, a2);
 	else if (number == SL_LINUX_EXECVE)
-		tasks_exec(a1, a2, a3);
+		tasks_exec(AT_FDCWD, a1, a2, a3);
+	else if (number == SL_LINUX_EXECVEAT)
+		tasks_exec((int)a1, a2, a3, a4);
 	else if (number == SL_LINUX_EXIT_GROUP)
 		wake_board();
 }

@@ -50,7 +50,7 @@ void tasks_adopt(void);
 int tasks_before_clone(uint64_t flags);
 void tasks_after_clone(int64_t result);
 /* Returns only if the program is not ours to run. */
-void tasks_exec(uint64_t path, uint64_t argv, uint64_t envp);
+void tasks_exec(int folder, uint64_t path, uint64_t argv, uint64_t envp);
 void tasks_thread_ended(void);
 
 /* blocks.c: instrumenting code. */

@@ -1,4 +1,5 @@
 /* Gives each thread, fork and exec a feed. */
+#include <fcntl.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -10,7 +11,8 @@
 #include "board/launch.h"
 #include "plugin.h"
 
-#define PAGE 4096
+#define PAGE	    4096
+#define DESCRIPTORS "/proc/self/fd/"
 
 /*
  * A parent gets its child's feed before the clone, so that the board knows whose child it is, and
@@ -128,35 +130,73 @@ static bool read_strings(uint64_t array, sl_words *words)
 	return !string;
 }
 
+/* The next QEMU opens the program itself, when /proc/self means something else. */
+static const char *lasting_path(const char *path, char resolved[PATH_MAX])
+{
+	if (strcmp(path, "/proc/self/exe") == 0)
+		return program_path;
+	if (strncmp(path, DESCRIPTORS, strlen(DESCRIPTORS)) == 0 && realpath(path, resolved))
+		return resolved;
+	return path;
+}
+
+/* The lobby says what others exec, so unlike a feed it is never handed to another user. */
+static bool can_be_followed(void)
+{
+	struct shmid_ds segment;
+
+	return self.id >= 0 && shmctl(lobby->launcher.lobby, IPC_STAT, &segment) == 0;
+}
+
 static void relaunch(const struct sl_exec *exec)
 {
-	const char *path = strcmp(exec->path, "/proc/self/exe") == 0 ? program_path : exec->path;
+	int feed = can_be_followed() ? self.id : -1;
 	struct sl_program program;
 	struct sl_launch launch;
+	char resolved[PATH_MAX];
 
-	if (sl_launch_identify(&lobby->launcher, path, &program, NULL) != SL_OK)
+	if (sl_launch_identify(&lobby->launcher, lasting_path(exec->path, resolved), &program,
+			       NULL) != SL_OK)
 		return;
 	if (!program.is_aarch64) {
 		atomic_fetch_add(&lobby->foreign, 1);
 		return;
 	}
-	if (sl_launch_prepare(&lobby->launcher, &program, exec, self.id, &launch, NULL) != SL_OK)
+	if (sl_launch_prepare(&lobby->launcher, &program, exec, feed, &launch, NULL) != SL_OK)
 		return;
-	sl_launch_announce(self.feed, &program, exec, getpid());
+	if (feed >= 0)
+		sl_launch_announce(self.feed, &program, exec, getpid());
+	else
+		atomic_fetch_add(&lobby->unseen, 1);
 	execve(launch.argv.items[0], launch.argv.items, launch.envp.items);
 	atomic_store(&self.feed->in_transit, 0);
 	sl_launch_free(&launch);
 }
 
+/* An empty path names the descriptor's own file. */
+static bool read_path(int folder, uint64_t address, struct sl_buffer *path)
+{
+	struct sl_buffer given = { 0 };
+	bool is_read = read_string(address, &given);
+	const char *name = sl_buffer_text(&given);
+
+	if (folder != AT_FDCWD && name[0] != '/')
+		sl_buffer_printf(path, DESCRIPTORS "%d%s", folder, name[0] ? "/" : "");
+	sl_buffer_printf(path, "%s", name);
+	sl_buffer_free(&given);
+	return is_read && !path->failed;
+}
+
 /* QEMU would hand the file to the host's kernel, which cannot run it, or not with the plugin. */
-void tasks_exec(uint64_t path, uint64_t argv, uint64_t envp)
+void tasks_exec(int folder, uint64_t path, uint64_t argv, uint64_t envp)
 {
 	sl_words arguments = { 0 }, environment = { 0 };
 	struct sl_buffer name = { 0 };
 
-	if (read_string(path, &name) && read_strings(argv, &arguments) &&
+	if (read_path(folder, path, &name) && read_strings(argv, &arguments) &&
 	    read_strings(envp, &environment))
-		relaunch(&(struct sl_exec){ name.data, arguments.items, environment.items });
+		relaunch(&(struct sl_exec){ sl_buffer_text(&name), arguments.items,
+					    environment.items });
 	sl_buffer_free(&name);
 	sl_words_free(&arguments);
 	sl_words_free(&environment);

@@ -83,6 +83,7 @@ struct feed_handle feed_request(void)
 	struct feed_handle handle;
 
 	door->asker = getpid();
+	door->user = geteuid();
 	atomic_store(&door->state, SL_DOOR_KNOCKED);
 	atomic_fetch_add(&lobby->knocks, 1);
 	while (atomic_load(&door->state) == SL_DOOR_KNOCKED)

@@ -19,7 +19,7 @@
 
 #include "arch/run.h"
 
-#define SL_FEED_VERSION 1
+#define SL_FEED_VERSION 2
 
 /* Ring sizes, in entries. */
 #define SL_FEED_PATH	 SL_BIT(18)
@@ -133,6 +133,7 @@ struct sl_launcher {
 struct sl_feed_door {
 	_Atomic uint32_t state; /* A futex. */
 	int32_t asker;		/* Its pid. */
+	uint32_t user;		/* Its effective uid. */
 	int32_t feed;		/* The answer, or -1. */
 };
 

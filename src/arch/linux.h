@@ -21,7 +21,13 @@ enum sl_linux_call {
 	SL_LINUX_EXECVE = 221,
 	SL_LINUX_MMAP = 222,
 	SL_LINUX_WAIT4 = 260,
+	SL_LINUX_EXECVEAT = 281,
 };
+
+static inline bool sl_linux_is_exec(unsigned int number)
+{
+	return number == SL_LINUX_EXECVE || number == SL_LINUX_EXECVEAT;
+}
 
 enum sl_linux_wait {
 	SL_LINUX_NEVER_WAITS,

@@ -88,7 +88,7 @@ static enum sl_status on_call(struct sl_board *board, struct sl_cpu *cpu,
 	struct sl_thread *thread = cpu->thread;
 
 	/* These end the other threads, whose earlier work must come first. */
-	if ((call->number == SL_LINUX_EXIT_GROUP || call->number == SL_LINUX_EXECVE) &&
+	if ((call->number == SL_LINUX_EXIT_GROUP || sl_linux_is_exec(call->number)) &&
 	    must_yield(board, call))
 		*step = SL_STEP_BLOCKED;
 	else if (call->number == SL_LINUX_CLONE)

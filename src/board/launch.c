@@ -156,7 +156,7 @@ enum sl_status sl_launch_prepare(const struct sl_launcher *launcher,
 	*launch = (struct sl_launch){ 0 };
 	if (sl_words_add(&launch->argv, launcher->qemu) &&
 	    add_pair(&launch->argv, "-L", launcher->sysroot[0] ? launcher->sysroot : "/") &&
-	    add_plugin(&launch->argv, launcher, feed) &&
+	    (feed < 0 || add_plugin(&launch->argv, launcher, feed)) &&
 	    add_environment(launch, exec->envp, launcher->reverses_environment) &&
 	    add_command(&launch->argv, program, exec))
 		return SL_OK;

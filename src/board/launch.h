@@ -37,7 +37,7 @@ struct sl_launch {
 	sl_words argv, envp;
 };
 
-/* The new plugin will report to @feed that it has taken over. */
+/* The new plugin will report to @feed that it has taken over. With -1 there is no plugin. */
 enum sl_status sl_launch_prepare(const struct sl_launcher *launcher,
 				 const struct sl_program *program, const struct sl_exec *exec,
 				 int feed, struct sl_launch *launch, struct sl_error *err);

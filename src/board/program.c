@@ -127,7 +127,7 @@ void sl_program_report(struct sl_board *board)
 			foreign);
 	if (unseen)
 		sl_warn(board->log,
-			"%u threads could not reach the board's shared memory, and ran unobserved; a change of user or of IPC namespace has that effect",
+			"%u threads or programs could not reach the board's shared memory, and ran unobserved; an exec after a change of user has that effect, as has a new IPC namespace",
 			unseen);
 }
 

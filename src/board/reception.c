@@ -70,16 +70,38 @@ enum sl_status sl_reception_answer(struct sl_reception *reception, struct sl_err
 		if (atomic_load(&door->state) != SL_DOOR_KNOCKED)
 			continue;
 		SL_TRY(sl_reception_add(reception, door->asker, &tap, err));
+		sl_tap_give_to(tap, door->user);
 		door->feed = tap->id;
 		sl_futex_set(&door->state, SL_DOOR_ANSWERED);
 	}
 	return SL_OK;
 }
 
+/* A thread that is killed at a door would hold it for ever, and nobody would hear of its feed. */
+static bool free_door_of(struct sl_lobby *lobby, const struct sl_tap *tap)
+{
+	for (size_t i = 0; i < SL_COUNT(lobby->doors); i++) {
+		struct sl_feed_door *door = &lobby->doors[i];
+
+		if (atomic_load(&door->state) == SL_DOOR_ANSWERED && door->feed == tap->id) {
+			atomic_store(&door->state, SL_DOOR_FREE);
+			return true;
+		}
+	}
+	return false;
+}
+
 void sl_reception_sweep(struct sl_reception *reception)
 {
-	SL_VEC_EACH(tap, &reception->taps)
-		sl_tap_check_writer(*tap);
+	for (size_t i = reception->taps.count; i-- > 0;) {
+		struct sl_tap *tap = reception->taps.items[i];
+		bool was_sealed = tap->sealed;
+
+		sl_tap_check_writer(tap);
+		if (tap->sealed && !was_sealed && !tap->claimed &&
+		    free_door_of(reception->lobby, tap))
+			sl_reception_drop(reception, tap);
+	}
 }
 
 bool sl_reception_is_crowded(const struct sl_reception *reception)

@@ -40,6 +40,16 @@ enum sl_status sl_tap_new(pid_t writer, struct sl_tap **tap, struct sl_error *er
 	return SL_OK;
 }
 
+void sl_tap_give_to(const struct sl_tap *tap, uid_t user)
+{
+	struct shmid_ds segment;
+
+	if (user == 0 || geteuid() != 0 || shmctl(tap->id, IPC_STAT, &segment) != 0)
+		return;
+	segment.shm_perm.uid = user;
+	shmctl(tap->id, IPC_SET, &segment);
+}
+
 void sl_tap_free(struct sl_tap *tap)
 {
 	shmdt(tap->feed);

@@ -23,6 +23,8 @@ typedef SL_VEC(struct sl_access) sl_accesses;
 
 /* Makes a feed. It vanishes once nobody has it attached. */
 enum sl_status sl_tap_new(pid_t writer, struct sl_tap **tap, struct sl_error *err);
+/* Lets a guest that has given up being root attach the feed. */
+void sl_tap_give_to(const struct sl_tap *tap, uid_t user);
 void sl_tap_free(struct sl_tap *tap);
 /* Shared memory that nothing can leave behind. */
 enum sl_status sl_segment_new(size_t size, void **memory, int *id, struct sl_error *err);

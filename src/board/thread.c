@@ -147,7 +147,7 @@ enum sl_status sl_thread_exec(struct sl_board *board, struct sl_cpu *cpu,
 	thread->restart_count = 0;
 	sl_perf_exec(board->perf, cpu->number, name);
 	if (thread->in_call)
-		sl_perf_syscall_exit(board->perf, cpu->number, SL_LINUX_EXECVE);
+		sl_perf_syscall_exit(board->perf, cpu->number, thread->call.number);
 	thread->in_call = false;
 	board->program.started = true;
 	board->side_band_time = ++cpu->time;
@@ -163,8 +163,8 @@ static int fatal_signal(struct sl_board *board, struct sl_thread *thread, bool f
 
 	if (process->end_explained || call == SL_LINUX_EXIT)
 		return 0;
-	process->end_explained = faulted || call == SL_LINUX_EXECVE || call == SL_LINUX_EXIT_GROUP;
-	if (process->pid != board->program.pid || call == SL_LINUX_EXECVE ||
+	process->end_explained = faulted || sl_linux_is_exec(call) || call == SL_LINUX_EXIT_GROUP;
+	if (process->pid != board->program.pid || sl_linux_is_exec(call) ||
 	    !(faulted || process->threads == 1))
 		return faulted ? SIGSEGV : 0;
 	sl_program_reap(board, true);

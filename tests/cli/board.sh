@@ -148,6 +148,28 @@ test_a_daemon_that_closes_every_descriptor_is_followed() {
 	assert_equal "$(instructions_in work)" 6003
 }
 
+test_a_program_that_gives_up_root_is_followed_until_it_execs() {
+	setpriv --reuid 65534 true || skip "it needs root"
+	cp "$GUESTS/unruly" .
+	chmod 755 . unruly
+	traced -- ./unruly user 3
+	assert_equal "$(instructions_in work)" $((6 * 2001))
+	assert_has err '1 threads or programs .* ran unobserved'
+	assert_nothing_lost
+}
+
+test_an_exec_of_a_descriptor_is_followed() {
+	traced -- "$GUESTS/unruly" fexecve 1
+	assert_equal "$(instructions_in work)" $((2 * 2001))
+	assert_nothing_lost
+}
+
+test_a_branch_to_a_misaligned_address_leaves_its_trace() {
+	STATUS=135 traced -- "$GUESTS/unruly" wild 1
+	assert_equal "$(instructions_in work)" 2001
+	assert_nothing_lost
+}
+
 test_hundreds_of_forks_are_followed() {
 	traced -- "$GUESTS/unruly" forks 200
 	assert_equal "$(instructions_in work)" $((200 * 2001))
@@ -191,6 +213,23 @@ test_a_program_that_cannot_run_gets_one_line_and_leaves_no_capture() {
 	[ ! -e perf.data ]
 }
 
+test_with_no_board_named_a_missing_program_is_still_the_cause() {
+	touch notes
+	assert_refuses 125 'no such program' sightline trace -- ./absent
+	assert_refuses 125 'no such program on the PATH' sightline record -- absent
+	assert_refuses 125 'chmod' sightline trace -- ./notes
+}
+
+test_a_script_with_an_aarch64_interpreter_gets_the_virtual_board() {
+	[ "$(uname -m)" != aarch64 ] || skip "the host's programs are AArch64"
+	mkdir -p root/bin
+	cp "$GUESTS/exit42" root/bin/sh
+	echo '#!/bin/sh' >script
+	chmod +x script
+	assert_exits 42 sightline trace --sysroot root -- ./script
+	assert_has err 'virtual board quad'
+}
+
 test_the_demo_draws_its_picture_and_finds_its_hot_spot() {
 	traced -- "$BUILD/examples/raytracer"
 	assert_has out '##'
@@ -211,6 +250,8 @@ slow_test_qemu_10_gives_the_same_counts() {
 	test_timer_signals_change_no_count
 	test_a_handler_that_is_simply_called_is_no_signal
 	test_a_daemon_that_closes_every_descriptor_is_followed
+	test_an_exec_of_a_descriptor_is_followed
+	test_a_branch_to_a_misaligned_address_leaves_its_trace
 	family quad --migrate 50us
 	traced -- "$GUESTS/unaligned_atomic"
 	assert_equal "$(instructions_in add)" 4000

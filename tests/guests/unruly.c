@@ -1,5 +1,6 @@
 /* CASE N: N tasks each call work(1000), in a way that is hard to follow. build: -O1 -static
  * -pthread */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,13 +60,40 @@ static int detach(int count)
 	return threads(count);
 }
 
+static char *again[] = { "unruly", "threads", "1", NULL };
+
+static int change_user(int count)
+{
+	if (setuid(65534) || threads(count) || forks(count))
+		return 1;
+	return execv("./unruly", again);
+}
+
+static int exec_descriptor(int count)
+{
+	forks(count);
+	return fexecve(open("/proc/self/exe", O_RDONLY | O_CLOEXEC), again, again + 3);
+}
+
+static int jump_wild(int count)
+{
+	forks(count);
+	return ((int (*)(void))((char *)work + 1))();
+}
+
 int main(int argc, char **argv)
 {
-	int count = argc > 2 ? atoi(argv[2]) : 0;
+	static const struct {
+		const char *name;
+		int (*run)(int count);
+	} cases[] = {
+		{ "threads", threads },		{ "forks", forks },
+		{ "daemon", detach },		{ "user", change_user },
+		{ "fexecve", exec_descriptor }, { "wild", jump_wild },
+	};
 
-	if (!count)
-		return 2;
-	if (strcmp(argv[1], "threads") == 0)
-		return threads(count);
-	return strcmp(argv[1], "forks") == 0 ? forks(count) : detach(count);
+	for (size_t i = 0; argc > 2 && i < sizeof(cases) / sizeof(*cases); i++)
+		if (strcmp(argv[1], cases[i].name) == 0)
+			return cases[i].run(atoi(argv[2]));
+	return 2;
 }
