@@ -152,6 +152,20 @@ void sl_demangle(struct sl_buffer *out, const char *name, bool with_parameters)
 	sl_buffer_free(&plain);
 }
 
+/* Whether @text is empty, or one list of template arguments and no more. */
+static bool is_only_arguments(const char *text)
+{
+	int depth = 0;
+
+	for (const char *at = text; *at; at++) {
+		if (depth == 0 && (at > text || *at != '<'))
+			return false;
+		depth += (*at == '<') - (*at == '>');
+	}
+	return depth == 0;
+}
+
+/* A template's bare name stands for all its instances. */
 static bool is_called(const struct sl_symbol *symbol, const char *name)
 {
 	struct sl_buffer plain = { 0 };
@@ -160,7 +174,8 @@ static bool is_called(const struct sl_symbol *symbol, const char *name)
 	if (same || !is_mangled(symbol->name))
 		return same;
 	sl_demangle(&plain, symbol->name, strchr(name, '(') != NULL);
-	same = strcmp(sl_buffer_text(&plain), name) == 0;
+	same = strncmp(sl_buffer_text(&plain), name, strlen(name)) == 0 &&
+	       is_only_arguments(sl_buffer_text(&plain) + strlen(name));
 	sl_buffer_free(&plain);
 	return same;
 }

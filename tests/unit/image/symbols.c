@@ -41,6 +41,22 @@ TEST(overloads_are_found_together_or_by_their_parameters)
 	sl_symbols_free(&symbols);
 }
 
+TEST(a_templates_instances_are_found_together_or_by_their_arguments)
+{
+	struct sl_symbols symbols = { 0 };
+	const struct sl_symbol *found;
+
+	add(&symbols, 0, 4, "_ZN1a1fIiEEvT_", SL_SYMBOL_WEAK);
+	add(&symbols, 4, 4, "_ZN1a1fIdEEvT_", SL_SYMBOL_WEAK);
+	add(&symbols, 8, 4, "_ZN1a1fIiE1gIiEEvT_", SL_SYMBOL_WEAK); /* a::f<int>::g<int> */
+	assert_true(sl_symbols_sort(&symbols));
+	found = sl_symbols_named(&symbols, "a::f", sl_symbols_named(&symbols, "a::f", NULL));
+	assert_int_equal(found->offset, 4);
+	assert_null(sl_symbols_named(&symbols, "a::f", found));
+	assert_ptr_equal(sl_symbols_named(&symbols, "a::f<double>", NULL), found);
+	sl_symbols_free(&symbols);
+}
+
 TEST(names_are_demangled_where_they_can_be)
 {
 	static const char *const cases[][2] = {
