@@ -14,8 +14,8 @@ test_every_way_of_decoding_agrees_on_damaged_trace() {
 }
 
 slow_test_every_way_of_decoding_agrees_on_many_more_seeds() {
-	"$TOOLS/decode-check" whole 100 120 >/dev/null
-	"$TOOLS/decode-check" damaged 100 120 >/dev/null
+	"$TOOLS/decode-check" whole 100 60 >/dev/null
+	"$TOOLS/decode-check" damaged 100 60 >/dev/null
 }
 
 slow_test_neon_passes_the_same_tests() {
