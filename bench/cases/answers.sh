@@ -2,7 +2,7 @@
 # From a trace to pictures.
 
 heading "export, sqlite3"
-quietly "$(on_board "trace -o sqlite3.data" "$(workload sqlite3)")"
+record sqlite3 "$(workload sqlite3)"
 measure flamegraph "sightline export --format flamegraph -o flame.svg sqlite3.data" \
 	html "sightline export --format html -o report.html sqlite3.data" \
 	opencsd "$TOOLS/opencsd-judge --count sqlite3.data"
@@ -10,7 +10,7 @@ faster "flamegraph, against OpenCSD only counting" flamegraph opencsd 15
 faster "html, against OpenCSD only counting" html opencsd
 
 heading "export --format html, a billion instructions"
-quietly "$(on_board "trace -o sqlite3.data" "$(workload sqlite3 3)")"
+record sqlite3 "$(workload sqlite3 3)"
 note capture "$(sightline report --json sqlite3.data | jq '.instructions / 1e6 | round') M instructions"
 note memory "$(peak_memory "sightline export --format html -o report.html sqlite3.data") MB; the target is under 500"
 note page "$(($(stat -c %s report.html) / 1000000)) MB; the target is under 20"
