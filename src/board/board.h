@@ -8,10 +8,12 @@
 #include <sys/types.h>
 
 #include "base/cpuset.h"
+/* The board's perf core is part of what it offers: see sl_board_perf(). */
+#include "perfcore/pmu.h"
+#include "perfcore/user.h"
 
 struct sl_board;
 struct sl_coresight;
-struct sl_perf;
 struct sl_platform;
 
 /* @name is a built-in board or a .dtb file. @log is borrowed. */

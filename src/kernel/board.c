@@ -3,8 +3,6 @@
 
 #include "base/parse.h"
 #include "kernel/backend.h"
-#include "perfcore/pmu.h"
-#include "perfcore/user.h"
 
 struct virtual
 {
