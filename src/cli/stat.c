@@ -14,7 +14,7 @@ struct command {
 	struct sl_stat_options stat;
 	cli_strings events;
 	bool json, per_cpu, per_cluster;
-	FILE *stream;
+	struct cli_stat_style style;
 	json_t *intervals;
 };
 
@@ -57,6 +57,14 @@ static enum sl_status set_on_conflict(void *field, const char *value, struct sl_
 	return sl_fail(err, SL_E_INVALID, "'%s' is not off, multiplex or rerun", value);
 }
 
+static enum sl_status set_separator(void *field, const char *value, struct sl_error *err)
+{
+	if (!*value)
+		return sl_fail(err, SL_E_INVALID, "it is empty; for CSV, write -x,");
+	*(const char **)field = strcmp(value, "\\t") == 0 ? "\t" : value;
+	return SL_OK;
+}
+
 #define FIELD(member) offsetof(struct command, member)
 
 static const struct cli_option options[] = {
@@ -73,6 +81,8 @@ static const struct cli_option options[] = {
 	{ 0, "no-aggr", NULL, cli_set_flag, FIELD(per_cpu), NULL },
 	{ 0, "per-cluster", NULL, cli_set_flag, FIELD(per_cluster),
 	  "show each cluster's counts too" },
+	{ 'x', "field-separator", "SEP", set_separator, FIELD(style.separator),
+	  "write fields for scripts, with this between them" },
 	{ 'j', "json", NULL, cli_set_flag, FIELD(json),
 	  "write JSON, to stdout unless -o is given" },
 	{ 0 },
@@ -85,7 +95,7 @@ static enum sl_status on_interval(void *context, const struct sl_stat *stat,
 	struct command *command = context;
 
 	if (!command->json) {
-		cli_stat_print_interval(command->stream, stat, table, time);
+		cli_stat_print_interval(&command->style, stat, table, time);
 		return SL_OK;
 	}
 	if (!command->intervals)
@@ -97,13 +107,15 @@ static enum sl_status on_interval(void *context, const struct sl_stat *stat,
 static enum sl_status count(struct command *command, int *wait_status, struct sl_error *err)
 {
 	struct sl_stat stat;
+	/* As in perf: totals among the intervals would have one field fewer. */
+	bool with_totals = !command->style.separator || !command->stat.interval;
 	enum sl_status status = sl_stat_run(&command->run.target, &command->stat, &stat, err);
 
 	if (status == SL_OK && command->json)
-		status = cli_json_print(command->stream, cli_stat_json(&stat, command->intervals),
-					err);
-	else if (status == SL_OK)
-		cli_stat_print(command->stream, &stat, &command->run.target);
+		status = cli_json_print(command->style.stream,
+					cli_stat_json(&stat, command->intervals), err);
+	else if (status == SL_OK && with_totals)
+		cli_stat_print(&command->style, &stat, &command->run.target);
 	*wait_status = stat.wait_status;
 	sl_stat_free(&stat);
 	return status;
@@ -116,11 +128,11 @@ static enum sl_status count_to_output(struct command *command, int *wait_status,
 	enum sl_status status;
 
 	/* As in perf, the table leaves stdout to the program. */
-	command->stream = stderr;
+	command->style.stream = stderr;
 	if (!command->run.output && !command->json)
 		return count(command, wait_status, err);
 	SL_TRY(sl_output_open(&output, command->run.output ? command->run.output : "-", 0666, err));
-	command->stream = output.stream;
+	command->style.stream = output.stream;
 	status = count(command, wait_status, err);
 	if (status == SL_OK)
 		status = sl_output_commit(&output, err);
@@ -135,6 +147,10 @@ static int run_parsed(struct command *command)
 
 	if (command->per_cpu && command->per_cluster) {
 		cli_say("--per-cpu and --per-cluster are different views; choose one");
+		return CLI_RUN_FAILED;
+	}
+	if (command->json && command->style.separator) {
+		cli_say("-x and --json are different formats; choose one");
 		return CLI_RUN_FAILED;
 	}
 	if (command->per_cpu || command->per_cluster)

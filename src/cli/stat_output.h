@@ -1,4 +1,4 @@
-/* What stat prints: a table for people, or JSON. */
+/* What stat prints: a table for people, separated fields, or JSON. */
 #ifndef SL_CLI_STAT_OUTPUT_H
 #define SL_CLI_STAT_OUTPUT_H
 
@@ -6,9 +6,14 @@
 
 #include "session/stat.h"
 
-void cli_stat_print_interval(FILE *stream, const struct sl_stat *stat,
+struct cli_stat_style {
+	FILE *stream;
+	const char *separator; /* As in perf stat -x. NULL for a table. */
+};
+
+void cli_stat_print_interval(const struct cli_stat_style *style, const struct sl_stat *stat,
 			     const struct sl_stat_table *table, uint64_t time);
-void cli_stat_print(FILE *stream, const struct sl_stat *stat,
+void cli_stat_print(const struct cli_stat_style *style, const struct sl_stat *stat,
 		    const struct sl_target_options *target);
 
 /* Each gives NULL when memory runs out. @intervals may be NULL. */

@@ -13,6 +13,7 @@ struct layout {
 	FILE *stream;
 	const struct sl_stat *stat;
 	const struct sl_stat_table *table;
+	const char *separator; /* Between fields, for scripts. NULL for a table. */
 	char prefix[32];
 	int name_width, unit_width;
 };
@@ -22,10 +23,12 @@ static const char *unit_of(const struct sl_stat_event *event)
 	return event->is_time ? "msec" : event->unit;
 }
 
-static struct layout lay_out(FILE *stream, const struct sl_stat *stat,
+static struct layout lay_out(const struct cli_stat_style *style, const struct sl_stat *stat,
 			     const struct sl_stat_table *table)
 {
-	struct layout layout = { .stream = stream, .stat = stat, .table = table };
+	struct layout layout = {
+		.stream = style->stream, .separator = style->separator, .stat = stat, .table = table
+	};
 
 	SL_VEC_EACH(event, &stat->events) {
 		int name_width = (int)strnlen(event->name, MAX_NAME_WIDTH);
@@ -69,16 +72,21 @@ static void add_ratio(struct sl_buffer *line, struct sl_ratio ratio)
 			 ratio.unit);
 }
 
+/* A percentage, rounded down so that an estimate never claims 100. */
+static double running_share(const struct sl_count *count)
+{
+	if (count->state != SL_COUNT_MULTIPLEXED || !count->known)
+		return count->known ? 100 : 0;
+	return floor(1e4 * (double)count->sum.running / (double)count->sum.enabled) / 100;
+}
+
 static void add_remarks(struct sl_buffer *line, const struct sl_stat *stat,
 			const struct sl_count *count)
 {
-	/* Rounded down, so that an estimate never claims 100%. */
-	double share = floor(1e4 * (double)count->sum.running / (double)count->sum.enabled) / 100;
-
 	if (count->known && stat->repeats > 1)
 		sl_buffer_printf(line, "  (+- %.2f%%)", 100 * count->spread);
 	if (count->state == SL_COUNT_MULTIPLEXED && count->known)
-		sl_buffer_printf(line, "  (scaled from %.2f%%)", share);
+		sl_buffer_printf(line, "  (scaled from %.2f%%)", running_share(count));
 	else if (count->state == SL_COUNT_MULTIPLEXED)
 		sl_buffer_printf(line, "  (its turn never came)");
 	else if (count->state == SL_COUNT_CONFLICT)
@@ -103,6 +111,57 @@ static const char *fidelity(const struct sl_stat_event *event, const struct sl_c
 	return count->state == SL_COUNT_WHOLE ? "exact" : "estimate";
 }
 
+static struct cli_figure label_of(const struct sl_stat *stat, size_t row)
+{
+	struct cli_figure label = { "all" };
+
+	if (row)
+		snprintf(label.text, sizeof(label.text), "%s%d",
+			 stat->view == SL_VIEW_CPUS ? "CPU" : "cluster", stat->rows.items[row]);
+	return label;
+}
+
+/* It is quoted as in CSV if it has to be. */
+static void put_field(const struct layout *layout, const char *text)
+{
+	bool quoted = strstr(text, layout->separator) || strpbrk(text, "\"\r\n");
+
+	fputs(quoted ? "\"" : "", layout->stream);
+	for (; *text; text++)
+		fprintf(layout->stream, "%s%c", *text == '"' ? "\"" : "", *text);
+	fprintf(layout->stream, "%s%s", quoted ? "\"" : "", layout->separator);
+}
+
+/* perf's fields in perf's order, and then what the figure is worth. */
+static void print_fields(const struct layout *layout, size_t row, size_t index)
+{
+	const struct sl_stat *stat = layout->stat;
+	const struct sl_stat_event *event = &stat->events.items[index];
+	const struct sl_count *count = &sl_stat_row(stat, layout->table, row)[index];
+	struct sl_ratio ratio = sl_stat_ratio(stat, layout->table, row, index);
+	const char *separator = layout->separator;
+
+	if (layout->prefix[0])
+		put_field(layout, layout->prefix + strspn(layout->prefix, " "));
+	if (stat->view != SL_VIEW_TOTAL)
+		put_field(layout, label_of(stat, row).text);
+	if (count->known && !event->is_time && event->scale == 1)
+		fprintf(layout->stream, "%" PRIu64 "%s", count->value, separator);
+	else
+		put_field(layout, figure_of(event, count).text);
+	put_field(layout, unit_of(event));
+	put_field(layout, event->name);
+	if (stat->repeats > 1)
+		fprintf(layout->stream, "%.2f%%%s", 100 * count->spread, separator);
+	fprintf(layout->stream, "%" PRIu64 "%s%.2f%s", count->sum.running, separator,
+		running_share(count), separator);
+	if (ratio.unit)
+		fprintf(layout->stream, "%s%.3f", ratio.approximate ? "~" : "", ratio.value);
+	fputs(separator, layout->stream);
+	put_field(layout, ratio.unit ? ratio.unit : "");
+	fprintf(layout->stream, "%s\n", stat->modelled ? fidelity(event, count) : "");
+}
+
 static void print_line(const struct layout *layout, size_t row, size_t index)
 {
 	const struct sl_stat *stat = layout->stat;
@@ -110,14 +169,10 @@ static void print_line(const struct layout *layout, size_t row, size_t index)
 	const struct sl_count *count = &sl_stat_row(stat, layout->table, row)[index];
 	struct sl_ratio ratio = sl_stat_ratio(stat, layout->table, row, index);
 	struct sl_buffer line = { 0 };
-	char label[24] = "all";
 
-	if (row)
-		snprintf(label, sizeof(label), "%s%d",
-			 stat->view == SL_VIEW_CPUS ? "CPU" : "cluster", stat->rows.items[row]);
 	sl_buffer_printf(&line, "%s", layout->prefix);
 	if (stat->view != SL_VIEW_TOTAL)
-		add_padded(&line, label, stat->view == SL_VIEW_CPUS ? 6 : 9);
+		add_padded(&line, label_of(stat, row).text, stat->view == SL_VIEW_CPUS ? 6 : 9);
 	sl_buffer_printf(&line, "%18s", figure_of(event, count).text);
 	add_padded(&line, unit_of(event), layout->unit_width);
 	add_padded(&line, event->name, layout->name_width + 1);
@@ -136,29 +191,31 @@ static void print_line(const struct layout *layout, size_t row, size_t index)
 static void print_table(const struct layout *layout)
 {
 	const struct sl_stat *stat = layout->stat;
+	void (*print)(const struct layout *, size_t, size_t) =
+		layout->separator ? print_fields : print_line;
 
 	for (size_t row = 1; row < stat->rows.count; row++) {
 		const struct sl_count *counts = sl_stat_row(stat, layout->table, row);
 
 		for (size_t i = 0; i < stat->events.count; i++)
 			if (counts[i].known || counts[i].state > SL_COUNT_WHOLE)
-				print_line(layout, row, i);
+				print(layout, row, i);
 	}
-	if (stat->view != SL_VIEW_TOTAL && !layout->prefix[0])
+	if (stat->view != SL_VIEW_TOTAL && !layout->prefix[0] && !layout->separator)
 		fputc('\n', layout->stream);
 	for (size_t i = 0; i < stat->events.count; i++)
-		print_line(layout, 0, i);
+		print(layout, 0, i);
 }
 
-void cli_stat_print_interval(FILE *stream, const struct sl_stat *stat,
+void cli_stat_print_interval(const struct cli_stat_style *style, const struct sl_stat *stat,
 			     const struct sl_stat_table *table, uint64_t time)
 {
-	struct layout layout = lay_out(stream, stat, table);
+	struct layout layout = lay_out(style, stat, table);
 
 	snprintf(layout.prefix, sizeof(layout.prefix), "%6" PRIu64 ".%09" PRIu64, time / SL_SECOND,
 		 time % SL_SECOND);
 	print_table(&layout);
-	fflush(stream);
+	fflush(style->stream);
 }
 
 static void print_subject(FILE *stream, const struct sl_target_options *target)
@@ -219,12 +276,17 @@ static void print_notes(FILE *stream, const struct sl_stat *stat)
 		fputc('\n', stream);
 }
 
-void cli_stat_print(FILE *stream, const struct sl_stat *stat,
+void cli_stat_print(const struct cli_stat_style *style, const struct sl_stat *stat,
 		    const struct sl_target_options *target)
 {
-	struct layout layout = lay_out(stream, stat, &stat->table);
+	struct layout layout = lay_out(style, stat, &stat->table);
 	const struct sl_count *elapsed = &stat->table.elapsed;
+	FILE *stream = style->stream;
 
+	if (style->separator) {
+		print_table(&layout);
+		return;
+	}
 	print_heading(stream, stat, target);
 	print_table(&layout);
 	fprintf(stream, "\n%18.9f seconds elapsed%s", (double)elapsed->value / SL_SECOND,

@@ -338,7 +338,7 @@ static enum sl_status check_options(const struct sl_target_options *target,
 	if (reruns && options->interval)
 		return sl_fail(
 			err, SL_E_INVALID,
-			"-I follows a single run; leave out it, or -r and --on-conflict rerun");
+			"-I follows a single run, so it cannot go with -r or --on-conflict rerun");
 	return SL_OK;
 }
 

@@ -146,6 +146,18 @@ test_the_default_set_has_ratios_and_marks_what_is_modelled() {
 	[ ! -s out ] || fail "the table should leave stdout to the program"
 }
 
+test_separated_fields_are_in_perfs_order() {
+	local run=(sightline stat --board quad '-x,')
+	assert_exits 0 "${run[@]}" -e instructions,branches,page-faults,cpu/event=6,long/ -- "$GUESTS/known_counts"
+	assert_has err '^1700007,,instructions,[0-9]+,100.00,,,exact$'
+	assert_has err '^400000,,branches,[0-9]+,100.00,23.529,% of instructions,exact$'
+	assert_has err '^<not supported>,,page-faults,0,0.00,,,$'
+	assert_has err '^300000,,"cpu/event=6,long/",'
+	assert_exits 0 "${run[@]}" -I 100us -e instructions -- "$GUESTS/known_counts"
+	assert_equal "$(awk -F, '{ sum += $2 } END { print NR, sum }' err)" "16 1700007"
+	assert_refuses 125 'choose one' "${run[@]}" --json -- "$GUESTS/exit0"
+}
+
 test_intervals_add_up_to_the_total() {
 	stat_json --board quad -I 100us -e instructions -- "$GUESTS/known_counts"
 	assert_json stat.json '[.intervals[].events[0].count] | length == 16 and add == 1700007'
