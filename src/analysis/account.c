@@ -177,7 +177,7 @@ uint64_t sl_account_gaps(const struct sl_account *account)
 bool sl_account_has_loss(const struct sl_account *account)
 {
 	return sl_account_gaps(account) || account->unclaimed_bytes ||
-	       account->losses.missing_trace;
+	       account->losses.missing_trace || account->losses.throttles;
 }
 
 const char *sl_gap_name(enum sl_gap_cause cause)

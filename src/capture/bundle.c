@@ -115,7 +115,7 @@ enum sl_status sl_bundle_write(struct sl_capture *capture, FILE *stream, struct 
 
 	if (capture->format != &sl_perf_format && capture->format != &sl_bundle_format)
 		return sl_fail(err, SL_E_UNSUPPORTED,
-			       "only perf.data can be bundled, and %s is a %s; copy it as it is",
+			       "only perf.data can be bundled, not %s (%s); copy it as it is",
 			       capture->path, capture->format->name);
 	write_member(stream, MARKER, (struct sl_file){ (const uint8_t *)VERSION, strlen(VERSION) });
 	write_member(stream, "data", reader->file);

@@ -69,7 +69,7 @@ static const struct cli_option options[] = {
 	{ 0, "children", NULL, cli_set_flag, AT(more.totals), NULL },
 	{ 0, "callers", "FUNCTION", cli_set_text, AT(more.callers), "who called it" },
 	{ 0, "callees", "FUNCTION", cli_set_text, AT(more.callees), "what it called" },
-	CLI_EVENT_OPTION(AT(more.event)),
+	CLI_EVENT_OPTION(AT(tables.event)),
 	{ 'n', "top", "N", cli_set_number, AT(tables.rows),
 	  "rows in a table (default 20; 0 for all)" },
 	{ 0, "json", NULL, cli_set_flag, AT(more.json), "print everything, as JSON" },
@@ -81,7 +81,7 @@ static enum sl_status print_report(struct sl_profile *profile, const struct sl_i
 {
 	const struct cli_stack_tables *more = &settings->more;
 
-	if (more->totals || more->lines || more->callers || more->callees || more->event)
+	if (more->totals || more->lines || more->callers || more->callees || settings->tables.event)
 		return cli_report_stacks(profile, input, &settings->tables, more, err);
 	SL_TRY(sl_profile_read(profile, input, err));
 	if (more->json)

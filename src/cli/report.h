@@ -11,13 +11,13 @@ struct cli_tables {
 	unsigned int
 		groupings; /* A bit for each enum sl_grouping. 0 picks those that say anything. */
 	uint64_t rows;	   /* 0 for all. */
+	const char *event; /* Only this event's samples, or NULL for everything. */
 };
 
 /* The tables that need stacks or source lines. */
 struct cli_stack_tables {
 	bool totals, lines;
 	const char *callers, *callees; /* Of the function so named. */
-	const char *event;
 	bool json;
 };
 

@@ -7,6 +7,7 @@
 
 struct report {
 	const struct cli_stack_tables *wanted;
+	const struct cli_tables *tables;
 	struct sl_stacks stacks;
 	struct sl_hits hits;
 	uint64_t rows;
@@ -157,7 +158,7 @@ static enum sl_status read_both(struct report *report, struct sl_profile *profil
 {
 	sl_hits_init(&report->hits);
 	SL_TRY(sl_stacks_init(&report->stacks, err));
-	report->stacks.wanted_event = report->wanted->event;
+	report->stacks.wanted_event = report->tables->event;
 	report->stacks.keeps_captures = true;
 	if (report->wanted->lines)
 		sl_stacks_watch(&report->stacks, &report->hits.observer);
@@ -170,8 +171,10 @@ static enum sl_status read_both(struct report *report, struct sl_profile *profil
 static enum sl_status add_tables(struct report *report, struct sl_error *err)
 {
 	const struct cli_stack_tables *wanted = report->wanted;
+	bool has_others =
+		wanted->callers || wanted->callees || wanted->lines || report->tables->groupings;
 
-	if (wanted->totals || !(wanted->callers || wanted->callees || wanted->lines))
+	if (wanted->totals || !has_others)
 		SL_TRY(add_relation(report, SL_ALL_FUNCTIONS, NULL, err));
 	if (wanted->callers)
 		SL_TRY(add_relation(report, SL_CALLERS, wanted->callers, err));
@@ -181,8 +184,7 @@ static enum sl_status add_tables(struct report *report, struct sl_error *err)
 }
 
 static enum sl_status make_report(struct report *report, struct sl_profile *profile,
-				  const struct sl_input *input, const struct cli_tables *tables,
-				  struct sl_error *err)
+				  const struct sl_input *input, struct sl_error *err)
 {
 	SL_TRY(read_both(report, profile, input, err));
 	if (report->wanted->json) {
@@ -191,8 +193,8 @@ static enum sl_status make_report(struct report *report, struct sl_profile *prof
 		return cli_json_print(stdout, json_incref(report->json), err);
 	}
 	cli_print_account(&profile->account);
-	if (tables->groupings)
-		SL_TRY(cli_print_tables(profile, tables, err));
+	if (report->tables->groupings)
+		SL_TRY(cli_print_tables(profile, report->tables, err));
 	return add_tables(report, err);
 }
 
@@ -200,8 +202,8 @@ enum sl_status cli_report_stacks(struct sl_profile *profile, const struct sl_inp
 				 const struct cli_tables *tables,
 				 const struct cli_stack_tables *wanted, struct sl_error *err)
 {
-	struct report report = { .wanted = wanted, .rows = tables->rows };
-	enum sl_status status = make_report(&report, profile, input, tables, err);
+	struct report report = { .wanted = wanted, .tables = tables, .rows = tables->rows };
+	enum sl_status status = make_report(&report, profile, input, err);
 
 	json_decref(report.json);
 	sl_hits_free(&report.hits);

@@ -175,10 +175,11 @@ static enum sl_status print_measure(const struct sl_profile *profile,
 enum sl_status cli_print_tables(const struct sl_profile *profile, const struct cli_tables *tables,
 				struct sl_error *err)
 {
-	if (profile->traced.sum)
+	if (profile->traced.sum && !tables->event)
 		SL_TRY(print_measure(profile, &profile->traced, tables, err));
 	SL_VEC_EACH(measure, &profile->sampled) {
-		if (!measure->samples)
+		if (!measure->samples ||
+		    (tables->event && !sl_names_event(tables->event, measure->event)))
 			continue;
 		fputs("\nEvent    ", stdout);
 		cli_put_text(stdout, measure->event);

@@ -36,6 +36,13 @@ test_several_events_are_sampled_at_once_each_at_its_own_rate() {
 	assert_equal "$(perf script -F event | sort | uniq -c | awk '{ print $1 }' | xargs)" "300 1700 800"
 }
 
+test_report_shows_only_the_event_that_was_asked_for() {
+	sampled perf.data -e instructions,branches -c 1000 -- "$GUESTS/known_counts"
+	assert_exits 0 sightline report --event branches --by cpu
+	assert_has out '^Event +branches: 400 samples'
+	assert_lacks out '^Event +instructions|Function'
+}
+
 test_the_default_follows_threads_and_children() {
 	for board in quad juno; do
 		sampled perf.data --board $board -e instructions -c 1000 -- "$GUESTS/family" 10000
@@ -90,6 +97,8 @@ test_throttling_is_reported() {
 	sampled perf.data --max-sample-rate 100000 -e instructions -c 1000 -- "$GUESTS/known_counts"
 	assert_has err 'throttled sampling 2 times'
 	assert_json report.json '.throttles == 2 and .samples == 200'
+	assert_exits 3 sightline report --strict
+	assert_lacks out 'Gaps +none'
 	sampled perf.data --max-sample-rate 1000 -F 5000 -- "$GUESTS/known_counts"
 	assert_has err 'sampling at 1000 Hz'
 }
