@@ -97,8 +97,9 @@ static bool is_plausible(const struct sl_code *code, const struct sl_feed_code *
 {
 	size_t seen = 0;
 
+	/* By records, not by the highest id, or each leap would make room for the next. */
 	for (const struct sl_code *owner = code; owner; owner = owner->parent)
-		seen = SL_MAX(seen, owner->blocks.count);
+		seen += owner->records;
 	if (record->size == 0 || record->id > seen + LONGEST_LEAP || record->address >> 56)
 		return false;
 	if (record->kind == SL_FEED_MAPPING)
@@ -115,6 +116,7 @@ static enum sl_status read_record(struct sl_code *code, struct sl_tap *tap,
 
 	if (!is_plausible(code, record))
 		return sl_fail_feed(err);
+	code->records++;
 	contents = allocate(code, record->size);
 	if (!contents)
 		return sl_fail_memory(err);

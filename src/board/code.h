@@ -21,6 +21,7 @@ struct sl_code {
 	SL_VEC(struct sl_block) blocks;
 	SL_VEC(uint32_t) homes; /* Each block's mapping. */
 	SL_VEC(struct sl_code_mapping) mappings;
+	size_t records; /* How many descriptions have been read. */
 
 	/* Of the threads that describe code. One's blocks may be run by any other. */
 	SL_VEC(struct sl_tap *) taps;
