@@ -85,6 +85,11 @@ enum sl_status sl_kernel_view_cpus(struct sl_kernel *kernel, struct sl_cpuset *c
 SL_PRINTF(4, 5)
 enum sl_status sl_kernel_list(struct sl_kernel *kernel, sl_names *names, struct sl_error *err,
 			      const char *path, ...);
+/*
+ * Fails if any of the above has run out of memory since the last check. For callers that take a
+ * failed look to mean that the file is not there.
+ */
+enum sl_status sl_kernel_check_views(struct sl_kernel *kernel, struct sl_error *err);
 void sl_names_free(sl_names *names);
 
 /* Events, which are named by numbers as files are. */

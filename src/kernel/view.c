@@ -16,14 +16,28 @@
 		va_end(values);                                \
 	} while (0)
 
+static enum sl_status noted(struct sl_kernel *kernel, enum sl_status status)
+{
+	kernel->view_starved |= status == SL_E_MEMORY;
+	return status;
+}
+
+enum sl_status sl_kernel_check_views(struct sl_kernel *kernel, struct sl_error *err)
+{
+	bool starved = kernel->view_starved;
+
+	kernel->view_starved = false;
+	return starved ? sl_fail_memory(err) : SL_OK;
+}
+
 static enum sl_status read_text(struct sl_kernel *kernel, const char *path, struct sl_buffer *text,
 				struct sl_error *err)
 {
 	sl_buffer_clear(text);
-	SL_TRY(kernel->ops->view(kernel, path, text, err));
+	SL_TRY(noted(kernel, kernel->ops->view(kernel, path, text, err)));
 	if (text->size && text->data[text->size - 1] == '\n')
 		text->data[--text->size] = '\0';
-	return sl_buffer_check(text, err);
+	return noted(kernel, sl_buffer_check(text, err));
 }
 
 enum sl_status sl_kernel_view(struct sl_kernel *kernel, struct sl_buffer *text,
@@ -113,7 +127,7 @@ enum sl_status sl_kernel_list(struct sl_kernel *kernel, sl_names *names, struct 
 	char full[PATH_MAX];
 
 	FORMAT_PATH(full, path);
-	status = kernel->ops->list(kernel, full, names, err);
+	status = noted(kernel, kernel->ops->list(kernel, full, names, err));
 	if (status != SL_OK) {
 		sl_names_free(names);
 		return status;

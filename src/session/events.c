@@ -307,6 +307,8 @@ enum sl_status sl_events_parse(const struct sl_pmus *pmus, const char *text, sl_
 	enum sl_status status = copy ? parse_list(&parser, copy, err) : sl_fail_memory(err);
 
 	free(copy);
+	if (sl_kernel_check_views(pmus->kernel, err) != SL_OK)
+		status = SL_E_MEMORY;
 	if (status != SL_OK)
 		shorten(events, before);
 	return status;
