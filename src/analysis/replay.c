@@ -287,7 +287,8 @@ static enum sl_status feed(struct replay *replay, struct source *source, size_t 
 	struct sl_trace_piece bite = source->pieces.items[source->piece];
 	size_t whole = bite.size;
 
-	bite.data = (const uint8_t *)bite.data + source->offset;
+	if (source->offset) /* An empty piece has no data to point into. */
+		bite.data = (const uint8_t *)bite.data + source->offset;
 	bite.size = *fed = SL_MIN(whole - source->offset, BITE);
 	bite.continues |= source->offset > 0;
 	if (!bite.continues)
