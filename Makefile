@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 build = { [ -e $(1)/CMakeCache.txt ] || cmake -B $(1) -G Ninja --log-level=WARNING $(2); } && \
 	cmake --build $(1) -j $(JOBS)
 
-.PHONY: all demo test test-full bench deb lint format clean
+.PHONY: all demo test test-full fuzz bench deb lint format clean
 
 all:
 	@scripts/install-packages build
@@ -28,6 +28,16 @@ test-full: all
 	@$(call build,build-sanitize,-DSIGHTLINE_SANITIZE='address$(comma)undefined' \
 		-DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g1')
 	@scripts/run-tests build slow build-sanitize quick
+
+# make fuzz PARSERS='perf tree' FUZZ_SECONDS=60
+FUZZ_SECONDS ?= 600
+fuzz: all
+	@scripts/install-packages fuzz
+	@[ -e build-fuzz/CMakeCache.txt ] || cmake -B build-fuzz -G Ninja --log-level=WARNING \
+		-DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g1' \
+		-DSIGHTLINE_SANITIZE=address,undefined,fuzzer-no-link
+	@cmake --build build-fuzz -j $(JOBS) --target fuzzer
+	@tests/fuzz/run build build-fuzz $(FUZZ_SECONDS) $(PARSERS)
 
 # make bench CASES=trace RUNS=9
 bench: all

@@ -1,0 +1,17 @@
+file(GLOB harnesses CONFIGURE_DEPENDS *.c)
+list(FILTER harnesses EXCLUDE REGEX "/(libfuzzer|survive)\\.c$")
+add_library(harnesses OBJECT ${harnesses})
+target_link_libraries(harnesses PUBLIC sightline-static)
+target_compile_definitions(harnesses PRIVATE GUESTS="${PROJECT_BINARY_DIR}/tests/guests")
+
+add_executable(survive survive.c)
+target_link_libraries(survive PRIVATE harnesses)
+foreach(function malloc calloc realloc reallocarray strdup strndup)
+	target_link_options(survive PRIVATE LINKER:--wrap=${function})
+endforeach()
+
+# Only make fuzz builds this, with clang.
+add_executable(fuzzer EXCLUDE_FROM_ALL libfuzzer.c)
+add_dependencies(fuzzer test-guests)
+target_link_libraries(fuzzer PRIVATE harnesses)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=mmap,--wrap=munmap)

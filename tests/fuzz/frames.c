@@ -1,0 +1,7 @@
+/* Formatter frames, as a sink writes them. */
+#include "fuzz.h"
+
+enum sl_status fuzz_frames(struct trial *trial)
+{
+	return decode_both_ways(trial, SL_FRAMING_MEMORY);
+}

@@ -1,0 +1,7 @@
+/* The packets of one tracer, and the flow that they describe. */
+#include "fuzz.h"
+
+enum sl_status fuzz_packets(struct trial *trial)
+{
+	return decode_both_ways(trial, SL_FRAMING_NONE);
+}

@@ -1,0 +1,77 @@
+/* Reads a capture as dump, report and export do. */
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/profile.h"
+#include "export/formats.h"
+#include "fuzz.h"
+
+#define SEPARATOR "\n====\n"
+
+static void write_file(const char *path, const uint8_t *data, size_t size)
+{
+	FILE *file;
+
+	unlink(path); /* Some file systems flush a file that is overwritten. */
+	file = fopen(path, "wb");
+	require(file && (!size || fwrite(data, size, 1, file) == 1) && fclose(file) == 0,
+		"the current folder can be written to");
+}
+
+static enum sl_status check_line(void *user, const char *line, struct sl_error *err)
+{
+	(void)user, (void)err;
+	require(strlen(line) > 0, "every record is described");
+	return SL_OK;
+}
+
+static enum sl_status list_records(void *user, struct sl_capture *capture,
+				   const struct sl_input *input, struct sl_error *err)
+{
+	(void)input;
+	return sl_capture_records(capture, check_line, user, err);
+}
+
+static enum sl_status read_capture(struct trial *trial, const char *path)
+{
+	struct sl_images images = { 0 };
+	struct sl_input input = { .paths = &path, .count = 1, .read.images = &images };
+	struct sl_profile profile = { .with_edges = true };
+	struct sl_export stacks = { .input = &input, .output = "stacks" };
+	enum sl_status status = sl_input_each(&input, list_records, NULL, &trial->err);
+
+	if (status == SL_OK)
+		status = sl_profile_read(&profile, &input, &trial->err);
+	if (status == SL_OK) {
+		trial->found = profile.traced.sum + profile.account.samples;
+		unlink(stacks.output);
+		status = sl_export_folded.write(&stacks, &trial->err);
+	}
+	sl_profile_free(&profile);
+	sl_images_free(&images);
+	return status;
+}
+
+enum sl_status read_as_file(struct trial *trial)
+{
+	write_file("capture", trial->input.data, trial->input.size);
+	return read_capture(trial, "capture");
+}
+
+enum sl_status read_as_folder(struct trial *trial, const char *folder, const char *const *names,
+			      size_t count)
+{
+	const uint8_t *at = trial->input.data, *end = at + trial->input.size;
+
+	mkdir(folder, 0700);
+	for (size_t i = 0; i < count; i++) {
+		const uint8_t *stop = memmem(at, (size_t)(end - at), SEPARATOR, strlen(SEPARATOR));
+		char path[PATH_MAX];
+
+		snprintf(path, sizeof(path), "%s/%s", folder, names[i]);
+		write_file(path, at, (size_t)((stop ? stop : end) - at));
+		at = stop ? stop + strlen(SEPARATOR) : end;
+	}
+	return read_capture(trial, folder);
+}
