@@ -121,6 +121,17 @@ static void choose_sysroot(struct sl_launcher *launcher, const char *sysroot)
 		launcher->sysroot[0] = '\0';
 }
 
+static bool is_cut_short(const struct sl_elf *elf)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; i < elf->header.e_phnum; i++)
+		if (!gelf_getphdr(elf->handle, i, &header) ||
+		    (header.p_filesz && !sl_fits(header.p_offset, header.p_filesz, elf->size)))
+			return true;
+	return false;
+}
+
 static enum sl_status check_elf(const struct sl_launcher *launcher, const struct sl_elf *elf,
 				struct sl_error *err)
 {
@@ -133,6 +144,9 @@ static enum sl_status check_elf(const struct sl_launcher *launcher, const struct
 			elf->path, sl_elf_machine_name(elf));
 	if (elf->header.e_type != ET_EXEC && elf->header.e_type != ET_DYN)
 		return sl_fail(err, SL_E_FORMAT, "%s is not a linked program; link it first",
+			       elf->path);
+	if (is_cut_short(elf))
+		return sl_fail(err, SL_E_FORMAT, "%s is cut short; copy or build it again",
 			       elf->path);
 	if (!elf->interpreter)
 		return SL_OK;

@@ -201,6 +201,8 @@ test_a_program_that_cannot_run_gets_one_line_and_leaves_no_capture() {
 	local run=(sightline trace --board quad)
 	echo text >notes && cp notes executable && chmod +x executable && mkdir empty
 	assert_refuses 125 'no such program' "${run[@]}" -- ./absent
+	head -c 5000 "$GUESTS/family" >partial && chmod +x partial
+	assert_refuses 125 'cut short' "${run[@]}" -- ./partial
 	assert_refuses 125 'chmod' "${run[@]}" -- ./notes
 	assert_refuses 125 'not an AArch64 ELF' "${run[@]}" -- ./executable
 	assert_refuses 125 'cannot use absent' "${run[@]}" --sysroot absent -- "$GUESTS/parrot"
@@ -217,6 +219,8 @@ test_with_no_board_named_a_missing_program_is_still_the_cause() {
 	touch notes
 	assert_refuses 125 'no such program' sightline trace -- ./absent
 	assert_refuses 125 'no such program on the PATH' sightline record -- absent
+	head -c 5000 "$GUESTS/family" >partial && chmod +x partial
+	assert_refuses 125 'cut short' "${run[@]}" -- ./partial
 	assert_refuses 125 'chmod' sightline trace -- ./notes
 }
 
