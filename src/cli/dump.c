@@ -246,8 +246,11 @@ static int run(int argc, char **argv)
 		cli_say("dump takes one capture; run it once for each");
 		status = CLI_USAGE;
 	} else if (captures) {
-		cli_read_start(&read, captures);
-		status = dump(&read, &settings);
+		struct sl_error err;
+
+		status = cli_read_start(&read, captures, &err) == SL_OK
+				 ? dump(&read, &settings)
+				 : cli_read_fail(&read, &err);
 	}
 	cli_read_free(&read);
 	return status;

@@ -85,8 +85,11 @@ static int run(int argc, char **argv)
 	syntax.description = sl_buffer_text(&description);
 	captures = cli_parse(&syntax, argc, argv, &status);
 	if (captures) {
-		cli_read_start(&read, captures);
-		status = export(&read, &settings);
+		struct sl_error err;
+
+		status = cli_read_start(&read, captures, &err) == SL_OK
+				 ? export(&read, &settings)
+				 : cli_read_fail(&read, &err);
 	}
 	sl_buffer_free(&description);
 	sl_wiring_free(&settings.wiring);

@@ -44,7 +44,7 @@ int cli_ask(const struct cli_asker *asker, int argc, char **argv)
 enum sl_status cli_question_read(struct cli_question *question, char **captures,
 				 struct sl_error *err)
 {
-	cli_read_start(&question->read, captures);
+	SL_TRY(cli_read_start(&question->read, captures, err));
 	question->stacks.wanted_event = question->event;
 	return sl_stacks_read(&question->stacks, &question->read.input, err);
 }

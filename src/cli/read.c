@@ -82,6 +82,7 @@ static enum sl_status set_period(void *field, const char *value, struct sl_error
 #define AT(field) offsetof(struct cli_read, field)
 
 const struct cli_option cli_read_options[] = {
+	{ 'i', "input", "CAPTURE", cli_set_text, AT(named), "another way to name it, as in perf" },
 	{ 0, "sysroot", "DIR", set_sysroot, AT(images.sysroot),
 	  "where the recorded programs and libraries are" },
 	{ 0, "symfs", "DIR", set_sysroot, AT(images.sysroot), NULL },
@@ -120,12 +121,16 @@ static uint32_t count_cpus(void)
 								    : 1;
 }
 
-void cli_read_start(struct cli_read *read, char **captures)
+enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_error *err)
 {
-	static const char *const usual[] = { "perf.data", NULL };
 	struct sl_input *input = &read->input;
 
-	input->paths = captures[0] ? (const char *const *)captures : usual;
+	if (read->named[0] && captures[0])
+		return sl_fail(err, SL_E_INVALID,
+			       "-i names the only capture; for several, leave it out");
+	if (!read->named[0])
+		read->named[0] = "perf.data";
+	input->paths = captures[0] ? (const char *const *)captures : read->named;
 	for (input->count = 0; input->paths[input->count];)
 		input->count++;
 	input->read.images = &read->images;
@@ -135,6 +140,7 @@ void cli_read_start(struct cli_read *read, char **captures)
 		input->on_progress = cli_progress_show;
 		input->progress_context = &read->progress;
 	}
+	return SL_OK;
 }
 
 int cli_read_status(const struct cli_read *read, bool lost)

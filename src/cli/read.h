@@ -11,6 +11,7 @@
 struct cli_read {
 	struct sl_input input;
 	struct sl_images images;
+	const char *named[2]; /* The capture of -i, and NULL. */
 	uint64_t threads;
 	bool strict;
 	struct cli_progress progress;
@@ -25,8 +26,8 @@ extern const struct cli_option cli_read_options[], cli_select_options[], cli_raw
 		"Bare dumps of a trace sink", cli_raw_options, read                       \
 	}
 
-/* Completes .input with the @captures that were named, which end with NULL, or else perf.data. */
-void cli_read_start(struct cli_read *read, char **captures);
+/* Completes .input with @captures, which end with NULL, or that of -i, or else perf.data. */
+enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_error *err);
 /* The exit status of a command that has otherwise succeeded. */
 int cli_read_status(const struct cli_read *read, bool lost);
 /* The exit status after @err: a failure, or a mistake in the options. */

@@ -138,8 +138,11 @@ static int run(int argc, char **argv)
 	char **captures = cli_parse(&syntax, argc, argv, &status);
 
 	if (captures) {
-		cli_read_start(&read, captures);
-		status = report(&read, &settings);
+		struct sl_error err;
+
+		status = cli_read_start(&read, captures, &err) == SL_OK
+				 ? report(&read, &settings)
+				 : cli_read_fail(&read, &err);
 	}
 	cli_read_free(&read);
 	return status;

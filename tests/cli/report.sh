@@ -5,6 +5,15 @@ small_trace() {
 	printf '%s\n' tracer "$(map_loop three)" 'comm loops' 'trace sync tid:1 go:0x1000 EEEEE go:0x100c E'
 }
 
+test_a_capture_can_be_named_as_in_perf() {
+	small_trace | forge
+	mv perf.data other.data
+	for command in report dump calls; do
+		assert_equal "$(sightline $command -i other.data)" "$(sightline $command other.data)"
+		assert_refuses 2 'only capture' sightline $command -i other.data other.data
+	done
+}
+
 test_the_report_is_headed_by_its_source_and_loss_account() {
 	small_trace | forge
 	assert_exits 0 sightline report --strict
