@@ -7,6 +7,8 @@
 #include "board/machine.h"
 #include "board/setup.h"
 
+#define START_NAP_NS 1000000
+
 static _Noreturn void wait_then_exec(int gate, const struct sl_launch *launch)
 {
 	char go;
@@ -74,16 +76,34 @@ enum sl_status sl_board_start(struct sl_board *board, char *const *argv, pid_t *
 	return SL_OK;
 }
 
+/* A run that QEMU cannot start must fail before its caller replaces an earlier capture. */
+static enum sl_status await_plugin(struct sl_board *board, struct sl_error *err)
+{
+	struct sl_tap *tap = board->threads.items[0]->trail.tap;
+
+	for (sl_tap_refresh(tap); !tap->event_head && !tap->sealed; sl_tap_refresh(tap)) {
+		SL_TRY(sl_reception_answer(&board->reception, err));
+		if (sl_reception_nap(&board->reception, START_NAP_NS))
+			sl_tap_check_writer(tap);
+	}
+	if (tap->event_head)
+		return SL_OK;
+	return sl_fail(
+		err, SL_E_SYSTEM,
+		"%s ended before it had loaded our plugin; it must be QEMU 7.2 or later, built with plugins",
+		board->launcher.qemu);
+}
+
 enum sl_status sl_board_release(struct sl_board *board, struct sl_error *err)
 {
-	if (!board->program.pid)
+	if (!board->threads.count)
 		return sl_fail(err, SL_E_INVALID, "no program has been started");
 	board->reception.lobby->wants_accesses = sl_soc_wants_accesses(board->soc);
 	board->program.start_time = board->migrated_at = board->drained_at = board->now;
 	board->stamp = board->paused_at = sl_feed_stamp();
 	if (send(board->program.gate, "", 1, MSG_NOSIGNAL) != 1)
 		return sl_fail_errno(err, "cannot release the program");
-	return SL_OK;
+	return await_plugin(board, err);
 }
 
 void sl_program_reap(struct sl_board *board, bool wait)

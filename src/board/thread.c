@@ -186,10 +186,5 @@ enum sl_status sl_thread_end(struct sl_board *board, struct sl_cpu *cpu,
 	board->call_time = SL_MAX(board->call_time, cpu->time);
 	status = sl_code_read(thread->trail.code, thread->trail.tap, err);
 	sl_thread_abandon(board, thread);
-	if (!board->program.started)
-		return sl_fail(
-			err, SL_E_SYSTEM,
-			"%s ended before it had loaded our plugin; it must be QEMU 7.2 or later, built with plugins",
-			board->launcher.qemu);
 	return status;
 }
