@@ -114,25 +114,40 @@ uint64_t sl_cs_etm_legacy_config(const struct sl_pmu_info *pmu, const struct sl_
 	return trcconfigr(pmu, attr) & SL_TRCCONFIGR_TS ? LEGACY_TIMESTAMP : 0;
 }
 
+/* Linux shows zeroes for an offline CPU, so the nearest tracer that answers stands in for it. */
+static int stand_in(const struct sl_pmu_info *pmu, int cpu)
+{
+	int nearest = -1;
+
+	if (sl_cs_etm_register(pmu, cpu, "trcidr/trcidr0", UNKNOWN))
+		return cpu;
+	SL_CPUSET_EACH(other, &pmu->cpus)
+		if ((nearest < 0 || abs(other - cpu) < abs(nearest - cpu)) &&
+		    sl_cs_etm_register(pmu, other, "trcidr/trcidr0", 0))
+			nearest = other;
+	return nearest < 0 ? cpu : nearest;
+}
+
 static void put_tracer(const struct sl_pmu_info *pmu, int cpu, uint64_t config,
 		       struct sl_buffer *record)
 {
-	uint64_t architecture = sl_cs_etm_register(pmu, cpu, "mgmt/trcdevarch", 0);
+	int like = stand_in(pmu, cpu);
+	uint64_t architecture = sl_cs_etm_register(pmu, like, "mgmt/trcdevarch", 0);
 	bool is_ete = (architecture & ~(uint64_t)SL_TRCDEVARCH_MINOR) == SL_TRCDEVARCH_ETE;
 	size_t count = is_ete ? SL_CS_ETE_PARAMETERS : SL_CS_ETM4_PARAMETERS;
 	uint64_t parameters[SL_CS_ETE_PARAMETERS] = {
 		[SL_CS_TRCCONFIGR] = config,
 		[SL_CS_TRCTRACEIDR] = sl_legacy_trace_id(cpu % SL_LEGACY_ID_CPUS),
-		[SL_CS_TRCIDR0] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr0", 0),
-		[SL_CS_TRCIDR1] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr1", 0),
-		[SL_CS_TRCIDR2] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr2", 0),
-		[SL_CS_TRCIDR8] = sl_cs_etm_register(pmu, cpu, "trcidr/trcidr8", 0),
-		[SL_CS_TRCAUTHSTATUS] = sl_cs_etm_register(pmu, cpu, "mgmt/trcauthstatus", 0),
+		[SL_CS_TRCIDR0] = sl_cs_etm_register(pmu, like, "trcidr/trcidr0", 0),
+		[SL_CS_TRCIDR1] = sl_cs_etm_register(pmu, like, "trcidr/trcidr1", 0),
+		[SL_CS_TRCIDR2] = sl_cs_etm_register(pmu, like, "trcidr/trcidr2", 0),
+		[SL_CS_TRCIDR8] = sl_cs_etm_register(pmu, like, "trcidr/trcidr8", 0),
+		[SL_CS_TRCAUTHSTATUS] = sl_cs_etm_register(pmu, like, "mgmt/trcauthstatus", 0),
 		[SL_CS_ETE_TRCDEVARCH] = architecture,
 	};
 
 	parameters[is_ete ? SL_CS_ETE_TS_SOURCE : SL_CS_ETM4_TS_SOURCE] =
-		sl_cs_etm_register(pmu, cpu, "ts_source", UNKNOWN);
+		sl_cs_etm_register(pmu, like, "ts_source", UNKNOWN);
 	sl_buffer_add64(record, is_ete ? SL_CS_ETE_MAGIC : SL_CS_ETM4_MAGIC);
 	sl_buffer_add64(record, (uint64_t)cpu);
 	sl_buffer_add64(record, count);

@@ -15,9 +15,20 @@ report() {
 	assert_json report.json '.gaps.overflow + .gaps.corrupt == 0'
 }
 
+# Sets $PERF, and makes a folder in which it finds the guest's files.
+use_current_perf() {
+	PERF=$(outside current)
+	mkdir -p symfs/.sightline "symfs$(dirname "$(pwd -P)")"
+	ln -s "$VM_ROOT/usr" symfs/usr
+	ln -s "$VM_ROOT/usr/bin/busybox" symfs/.sightline
+	ln -s "$(pwd -P)" "symfs$(pwd -P)"
+}
+
 # perf_counts NAME FUNCTION...: how many instructions today's perf finds in each.
 perf_counts() {
-	"$PERF/run" perf script -f -i "$1.data" --itrace=i1i -F ip,sym 2>perf.err |
+	local symfs=(--symfs symfs)
+	[ ! -d "$1.data" ] || symfs=() # It has the kernel's code with it.
+	"$PERF/run" perf script -f "${symfs[@]}" -i "$1.data" --itrace=i1i -F ip,sym 2>perf.err |
 		awk -v names="${*:2}" '{ n[$2]++ }
 			END { for (i = 1; i <= split(names, name); i++) print n[name[i]] + 0 }' | xargs
 }
@@ -80,7 +91,7 @@ slow_test_stock_perf_records_exactly_through_every_sink() {
 	assert_json report.json '.gaps.lost == 0'
 	assert_equal "$(counts_of spin hop touch between_naps)" "600003 90006 1503 630"
 
-	PERF=$(outside current)
+	use_current_perf
 	for sink in etb0 tmc_etf0 tmc_etr0; do
 		assert_equal "$(perf_counts $sink spin hop touch between_naps)" "20001 3002 501 210"
 	done
@@ -90,7 +101,7 @@ slow_test_stock_perf_records_exactly_through_every_sink() {
 cross_build() {
 	cmake -S "$SOURCE" -B "$BUILD/arm64" -G Ninja --toolchain "$SOURCE/cmake/aarch64.cmake" \
 		-DSIGHTLINE_TESTS=OFF -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 >/dev/null
-	cmake --build "$BUILD/arm64" --target sightline -j "$(nproc)" >build.log || fail "$(cat build.log)"
+	cmake --build "$BUILD/arm64" --target sightline -j "$(nproc)" >build.log || fail "$(tail -n 20 build.log)"
 	cp "$BUILD/arm64/sightline" .
 }
 
@@ -146,7 +157,7 @@ check_our_drivers_write_what_the_kernels_do() {
 }
 
 check_perf_decodes_the_files() {
-	PERF=$(outside current)
+	use_current_perf
 	assert_equal "$(perf_counts plain spin touch)" "60003 1503"
 	assert_equal "$(perf_counts snapshot after)" 2001
 	assert_equal "$(perf_counts filtered inside after)" "12003 0"

@@ -11,4 +11,4 @@ record() {
 for sink in etb0 tmc_etf0 tmc_etr0; do
 	record $sink -e cs_etm/@$sink/u --per-thread -- ./disturbed 10000
 done
-record family -m,16M -e cs_etm/@tmc_etr1/u -- ./disturbed 100000 2
+record family -m,2M -e cs_etm/@tmc_etr1/u -- ./disturbed 100000 2
