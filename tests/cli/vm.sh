@@ -120,7 +120,7 @@ check_every_way_to_trace_is_exact() {
 check_a_cpu_that_comes_online_is_traced_counted_and_sampled() {
 	assert_lacks guest.err "no context IDs"
 	report hotplug
-	assert_equal "$(counts_of before inside after)" "200100 400100 600100"
+	assert_equal "$(counts_of spin hop touch)" "200001 30002 501"
 	assert_json stat.json '.events | length == 3 and all(.state == "counted" and .count > 0)'
 	report samples
 	assert_json report.json '.samples > 0'
@@ -162,7 +162,7 @@ check_perf_decodes_the_files() {
 	assert_equal "$(perf_counts snapshot after)" 2001
 	assert_equal "$(perf_counts filtered inside after)" "12003 0"
 	assert_equal "$(perf_counts paused inside after)" "12003 0"
-	assert_equal "$(perf_counts hotplug inside)" 400100
+	assert_equal "$(perf_counts hotplug spin)" 200001
 	report kernel
 	assert_equal "$(perf_counts kernel __arm64_sys_getpid)" "$(instructions_in __arm64_sys_getpid)"
 	report samples

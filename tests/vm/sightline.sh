@@ -16,7 +16,7 @@ set_cpu1() {
 across_hotplug() {
 	set_cpu1 0
 	"$@" -- sh -c 'echo 1 >/sys/devices/system/cpu/cpu1/online && sleep 1 &&
-		taskset 2 ./scenes phases 100'
+		taskset 2 ./disturbed 100000'
 }
 
 trace plain -- ./disturbed 10000 2
