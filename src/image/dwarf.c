@@ -9,6 +9,7 @@
 #include "base/dynlib.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "image/discarded_lines.h"
 #include "image/zstd_sections.h"
 
 #define MAX_NESTING 256 /* Of debugging entries. */
@@ -387,7 +388,21 @@ static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
 }
 
-/* libdw gets a handle of its own: it changes the sections that it inflates. */
+/* libdw has inflated the section by now, and has not yet read it. */
+static void hide_discarded_lines(const struct sl_dwarf *dwarf, const struct sl_elf *elf)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = sl_elf_section(elf, ".debug_line", &header);
+	Elf_Data *data;
+
+	if (!section)
+		section = sl_elf_section(elf, ".zdebug_line", &header);
+	data = section ? elf_getdata(elf_getscn(dwarf->elf, elf_ndxscn(section)), NULL) : NULL;
+	if (data && data->d_buf && elf->header.e_ident[EI_DATA] == ELFDATA2LSB)
+		sl_move_discarded_lines(data->d_buf, data->d_size);
+}
+
+/* libdw gets a handle and a private mapping of its own, since sections are changed. */
 static enum sl_status begin(struct sl_dwarf *dwarf, const struct sl_elf *elf, struct sl_error *err)
 {
 	SL_TRY(libdw_load(&dwarf->dw, "libdw.so.1", err));
@@ -396,12 +411,13 @@ static enum sl_status begin(struct sl_dwarf *dwarf, const struct sl_elf *elf, st
 		dwarf->elf = elf_memory(dwarf->inflated.data, dwarf->inflated.size);
 	} else {
 		SL_TRY(sl_file_open(elf->path, &dwarf->fd, err));
-		dwarf->elf = elf_begin(dwarf->fd, ELF_C_READ_MMAP, NULL);
+		dwarf->elf = elf_begin(dwarf->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	}
 	dwarf->handle = dwarf->dw.dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
 	if (!dwarf->handle)
 		return sl_fail(err, SL_E_FORMAT, "cannot read the debug information of %s: %s",
 			       elf->path, dwarf->dw.dwarf_errmsg(-1));
+	hide_discarded_lines(dwarf, elf);
 	return index_units(dwarf, err);
 }
 

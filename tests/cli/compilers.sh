@@ -183,3 +183,21 @@ test_what_is_missing_is_named_and_no_file_is_left() {
 	assert_refuses 1 "exact counts; record with 'sightline trace'" "${export[@]}"
 	assert_equal "$(echo result*)" 'result*'
 }
+
+test_the_lines_of_a_function_that_the_linker_discarded_are_not_mixed_with_real_ones() {
+	local compiler
+	{
+		echo 'volatile int v; void discarded(int x) {'
+		seq -f 'if (x) v += %g;' 3000
+		printf '%s\n' '}' 'int main(void) {' 'for (int i = 0; i < 10; i++)' 'v++;' '}'
+	} >program.c
+	for compiler in aarch64-linux-gnu-gcc "aarch64-linux-gnu-gcc -gdwarf-3 -gz" \
+		"aarch64-linux-gnu-gcc -gdwarf64" "${cross_clang[*]} -fuse-ld=lld"; do
+		$compiler -g -O0 -pie -ffunction-sections -Wl,--gc-sections -o program program.c
+		traced -- ./program
+		export_as lcov coverage.info
+		assert_equal "$(sed -n 's/^DA://p' coverage.info | xargs)" "3003,1 3004,11 3005,10 3006,1"
+		export_as llvm-prof profile
+		assert_lacks profile '^ [0-9]{2}'
+	done
+}
