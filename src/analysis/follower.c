@@ -134,8 +134,8 @@ static enum turn diverted(const struct sl_strand *strand, uint64_t address)
 
 	if (!strand->interlude.untraced)
 		return TURN_HANDLER;
-	if (address + SL_A64_SIZE == strand->interlude.next) /* A system call is restarted. */
-		return TURN_NONE;
+	if (strand->interlude.system_call && address + SL_A64_SIZE == strand->interlude.next)
+		return TURN_NONE; /* It is restarted. */
 	if (strand->follower->capture->windowed)
 		return TURN_UNKNOWN;
 	if (bounds.is_entry ||
@@ -143,6 +143,13 @@ static enum turn diverted(const struct sl_strand *strand, uint64_t address)
 		return TURN_HANDLER;
 	return bounds.function == sl_vec_last(&strand->levels)->bounds.function ? TURN_NONE
 										: TURN_UNKNOWN;
+}
+
+/* In a hot loop a pause often ends where it began, and then it looks like any interrupt. */
+static bool may_have_paused(const struct sl_strand *strand)
+{
+	return strand->follower->capture->periodic && strand->interlude.untraced &&
+	       !strand->interlude.system_call;
 }
 
 static enum turn find_turn(const struct sl_strand *strand, uint64_t address)
@@ -153,13 +160,15 @@ static enum turn find_turn(const struct sl_strand *strand, uint64_t address)
 	if (strand->levels.count && !since->exception && !since->untraced && !since->unreadable)
 		return TURN_BRANCH;
 	if (strand->levels.count && address == since->next)
-		return TURN_NONE;
+		return may_have_paused(strand) ? TURN_UNKNOWN : TURN_NONE;
 	if (starts_program(strand, address))
 		return TURN_EXEC;
 	if (!strand->levels.count)
 		return last->region || since->lost ? TURN_UNKNOWN : TURN_BORN;
 	if (since->next && !since->unreadable)
 		return diverted(strand, address);
+	if (!since->unreadable && may_have_paused(strand))
+		return TURN_UNKNOWN;
 	if (address == last->start + last->size && (!last->taken || last->ending & SL_ENDS_CALL))
 		return TURN_NONE;
 	return address == strand->stack.live.top->return_address ? TURN_RETURNED : TURN_UNKNOWN;
@@ -265,10 +274,11 @@ static void take_exception(struct sl_strand *strand, uint32_t number, uint64_t a
 	if (!strand->levels.count || since->exception || since->untraced || since->unreadable)
 		return;
 	since->exception = true;
+	since->system_call = number == SL_EXCEPTION_CALL;
 	since->next = address;
 	if (address && strand->last.taken)
 		sl_strand_branch(strand, &strand->last, address);
-	if (number != SL_EXCEPTION_CALL)
+	if (!since->system_call)
 		return;
 	top = strand->stack.live.top;
 	if (top->kind == SL_FRAME_TRAMPOLINE) {

@@ -31,7 +31,7 @@ struct sl_strand {
 	/* What has happened since the latest range. */
 	struct sl_interlude {
 		uint64_t next; /* Where the thread was to go on, or 0 if that is not known. */
-		bool exception, untraced, unreadable, lost;
+		bool exception, system_call, untraced, unreadable, lost;
 	} interlude;
 };
 

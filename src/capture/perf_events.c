@@ -115,6 +115,8 @@ enum sl_status sl_perf_settle_events(struct sl_perf_reader *reader, struct sl_er
 
 		capture->timed &= layout->sample_id_all && layout->sample_type & PERF_SAMPLE_TIME;
 		capture->windowed |= layout->aux_action != 0;
+		capture->periodic |=
+			layout->aux_action && (layout->period > 1 || layout->frequency);
 		reader->layouts_differ |=
 			layout->sample_type != reader->layouts.items[0].sample_type;
 		if (!capture->events.items[i].name)

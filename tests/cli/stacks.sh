@@ -160,3 +160,15 @@ test_every_real_capture_has_stacks_that_add_up() {
 	done
 	[ $compared -gt 10 ]
 }
+
+test_a_pause_that_ends_where_it_began_does_not_join_two_calls() {
+	cat >program.c <<-END
+		volatile int v;
+		__attribute__((noipa)) void spin(int n) { while (n--) v++; }
+		int main(void) { for (int i = 0; i < 5000; i++) spin(300); }
+	END
+	aarch64-linux-gnu-gcc -O1 -o program program.c
+	traced --duty 10 -- ./program
+	sightline calls --json spin >calls.json
+	assert_json calls.json '.calls > 100 and (.histogram | length == 1 and .[0].from == .[0].to)'
+}
