@@ -48,6 +48,7 @@ enum sl_status sl_account_add_capture(struct sl_account *account, const struct s
 	account->any_tracers |= capture->tracers.count != 0;
 	account->bare |= capture->bare;
 	account->windowed |= capture->windowed;
+	account->periodic |= capture->periodic;
 	account->overwritten |= capture->overwritten;
 	account->samples += capture->samples;
 	account->foreign_bytes += capture->foreign_bytes;

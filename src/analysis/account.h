@@ -25,7 +25,7 @@ struct sl_account {
 	const char *format;
 	struct sl_origin origin;
 	bool any_modelled, any_real; /* From a virtual board; from anywhere else. */
-	bool any_tracers, windowed, overwritten, bare;
+	bool any_tracers, windowed, periodic, overwritten, bare;
 
 	struct sl_capture_losses losses;
 	uint64_t samples;

@@ -111,6 +111,17 @@ static enum sl_status check_limit(const struct sl_changes *changes, double limit
 	return SL_OK;
 }
 
+/* How much a duty cycle or a snapshot keeps says little about how much ran. */
+static enum sl_status check_whole(const struct sl_account *account, struct sl_error *err)
+{
+	if (!account->periodic && !account->overwritten)
+		return SL_OK;
+	return sl_fail(
+		err, SL_E_LIMIT,
+		"%s holds only %s of the run, so --fail-above cannot judge it; trace all of it, or one function with --only",
+		account->path, account->periodic ? "periodic windows" : "a snapshot");
+}
+
 static enum sl_status read_sides(const struct sl_input *both, struct sl_profile *profiles,
 				 struct sl_error *err)
 {
@@ -142,6 +153,9 @@ static enum sl_status compare(const struct sl_profile *profiles, const struct se
 	else if (status == SL_OK)
 		print_changes(&changes, settings, profiles->account.any_modelled);
 	fflush(stdout);
+	for (enum sl_side side = 0; side < SL_BOTH_SIDES; side++)
+		if (status == SL_OK && settings->limit >= 0)
+			status = check_whole(&profiles[side].account, err);
 	if (status == SL_OK)
 		status = check_limit(&changes, settings->limit, *lossy, err);
 	sl_vec_free(&changes.functions);

@@ -127,6 +127,20 @@ test_diff_does_not_pass_a_capture_with_gaps() {
 		sightline diff --fail-above 5 whole.data perf.data
 }
 
+test_diff_does_not_pass_a_duty_cycle_or_a_snapshot() {
+	local options
+	traced -- "$BUILD/examples/tokens"
+	mv perf.data whole.data
+	for options in "--duty 10" "--snapshot -m ,64K"; do
+		# shellcheck disable=SC2086 # Several words.
+		traced $options -- "$BUILD/examples/tokens"
+		assert_refuses 1 'perf.data holds only .* of the run' \
+			sightline diff --fail-above 5 whole.data perf.data
+	done
+	traced --only scan -- "$BUILD/examples/tokens"
+	assert_exits 0 sightline diff --fail-above 0 perf.data perf.data
+}
+
 test_selections_split_the_stacks_exactly() {
 	traced --migrate 5us -- "$GUESTS/known_stacks" threads
 	fold
