@@ -58,7 +58,7 @@ struct unit {
 struct sl_dwarf {
 	struct libdw dw;
 	int fd;
-	struct sl_buffer inflated;
+	struct sl_buffer copy; /* Of the file, unless it can be mapped as it is. */
 	Elf *elf;
 	Dwarf *handle;
 	SL_VEC(struct unit) units;
@@ -406,9 +406,12 @@ static void hide_discarded_lines(const struct sl_dwarf *dwarf, const struct sl_e
 static enum sl_status begin(struct sl_dwarf *dwarf, const struct sl_elf *elf, struct sl_error *err)
 {
 	SL_TRY(libdw_load(&dwarf->dw, "libdw.so.1", err));
-	SL_TRY(sl_inflate_zstd_sections(elf, &dwarf->inflated, err));
-	if (dwarf->inflated.size) {
-		dwarf->elf = elf_memory(dwarf->inflated.data, dwarf->inflated.size);
+	SL_TRY(sl_inflate_zstd_sections(elf, &dwarf->copy, err));
+	if (elf->in_memory && !dwarf->copy.size)
+		sl_buffer_add(&dwarf->copy, elf->data, elf->size);
+	SL_TRY(sl_buffer_check(&dwarf->copy, err));
+	if (dwarf->copy.size) {
+		dwarf->elf = elf_memory(dwarf->copy.data, dwarf->copy.size);
 	} else {
 		SL_TRY(sl_file_open(elf->path, &dwarf->fd, err));
 		dwarf->elf = elf_begin(dwarf->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
@@ -474,7 +477,7 @@ void sl_dwarf_close(struct sl_dwarf *dwarf)
 	if (dwarf->handle)
 		dwarf->dw.dwarf_end(dwarf->handle);
 	elf_end(dwarf->elf);
-	sl_buffer_free(&dwarf->inflated);
+	sl_buffer_free(&dwarf->copy);
 	if (dwarf->fd >= 0)
 		close(dwarf->fd);
 	free(dwarf);

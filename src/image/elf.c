@@ -127,7 +127,9 @@ enum sl_status sl_elf_from_memory(const char *name, const void *data, size_t siz
 				  struct sl_elf **elf, struct sl_error *err)
 {
 	elf_version(EV_CURRENT);
-	return adopt(name, elf_memory((char *)data, size), elf, err);
+	SL_TRY(adopt(name, elf_memory((char *)data, size), elf, err));
+	(*elf)->in_memory = true;
+	return SL_OK;
 }
 
 void sl_elf_close(struct sl_elf *elf)

@@ -23,6 +23,7 @@ struct sl_elf {
 		*name; /* What unnamed functions are named after: at first, the end of the path. */
 	const uint8_t *data; /* The whole file. */
 	size_t size;
+	bool in_memory; /* The file at the path, if there is one, may hold something else. */
 	GElf_Ehdr header;
 	const char *interpreter; /* NULL if it needs no loader. */
 	struct sl_build_id build_id;

@@ -157,6 +157,20 @@ test_a_bundle_needs_no_other_file() {
 	sightline export --format bundle -o - bundle.tar | zstd | sightline report --json - | cmp - report.json
 }
 
+test_source_lines_come_from_the_bundle_or_packed_file_and_not_from_its_path() {
+	cp "$GUESTS/covered" prog
+	traced -- ./prog
+	sightline export --format lcov -o wanted
+	sightline export --format bundle -o bundle.tar
+	mkdir packed
+	gzip <prog >packed/prog
+	cp "$GUESTS/uses_libc" prog
+	sightline export --format lcov -o - bundle.tar | cmp - wanted
+	rm prog
+	sightline export --format lcov -o - bundle.tar | cmp - wanted
+	sightline export --format lcov -o - --sysroot packed | cmp - wanted
+}
+
 test_a_bundle_of_a_later_version_is_refused() {
 	make_snapshot
 	sightline export --format bundle -o bundle.tar
