@@ -1,8 +1,7 @@
 #include "analysis/binary.h"
 
-#include <sys/stat.h>
-
 #include "arch/a64.h"
+#include "base/file.h"
 
 /* Choosing */
 
@@ -24,14 +23,6 @@ static bool is_program(const struct sl_elf *elf)
 	return elf->header.e_type == ET_EXEC;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 /* "libc" and "libc.so" stand for libc.so.6 too. */
 static bool is_called(const struct sl_image *image, const char *name)
 {
@@ -39,7 +30,7 @@ static bool is_called(const struct sl_image *image, const char *name)
 
 	if (strchr(name, '/'))
 		return strcmp(image->is.path, name) == 0 ||
-		       (image->elf && is_same_file(image->elf->path, name));
+		       (image->elf && sl_same_file(image->elf->path, name));
 	if (strncmp(image->name, name, length) != 0)
 		return false;
 	return !image->name[length] || (image->name[length] == '.' && strstr(image->name, ".so"));

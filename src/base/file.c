@@ -123,6 +123,14 @@ const char *sl_guest_sysroot(const char *given)
 	return prefix && *prefix ? prefix : "/usr/aarch64-linux-gnu";
 }
 
+bool sl_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
 const char *sl_path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

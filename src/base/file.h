@@ -27,6 +27,8 @@ enum sl_status sl_find_program(const char *root, const char *name, char path[PAT
 			       struct sl_error *err);
 /* Where AArch64 programs' libraries are: @given, else QEMU_LD_PREFIX, else the cross compiler's. */
 const char *sl_guest_sysroot(const char *given);
+/* Whether both paths lead to one file that exists. */
+bool sl_same_file(const char *a, const char *b);
 /* What follows the last slash. */
 const char *sl_path_name(const char *path);
 

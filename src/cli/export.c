@@ -1,5 +1,6 @@
 #include "export/export.h"
 
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/question.h"
 #include "kernel/wiring.h"
@@ -53,6 +54,14 @@ static void describe_formats(struct sl_buffer *text)
 		sl_buffer_printf(text, "\n  %-14s%s", format->name, format->summary);
 }
 
+static bool replaces_capture(const struct sl_input *input, const char *output)
+{
+	for (size_t i = 0; i < input->count; i++)
+		if (sl_same_file(input->paths[i], output))
+			return true;
+	return false;
+}
+
 static int export(struct cli_read *read, struct settings *settings)
 {
 	struct sl_error err;
@@ -60,6 +69,11 @@ static int export(struct cli_read *read, struct settings *settings)
 	if (!settings->format || !settings->request.output) {
 		cli_say("export needs %s; see 'sightline export --help'",
 			settings->format ? "-o OUT" : "--format FORMAT");
+		return CLI_USAGE;
+	}
+	if (replaces_capture(&read->input, settings->request.output)) {
+		cli_say("%s is being read, and -o would replace it; name another file",
+			settings->request.output);
 		return CLI_USAGE;
 	}
 	settings->request.input = &read->input;

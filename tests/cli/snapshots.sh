@@ -171,6 +171,13 @@ test_source_lines_come_from_the_bundle_or_packed_file_and_not_from_its_path() {
 	sightline export --format lcov -o - --sysroot packed | cmp - wanted
 }
 
+test_an_export_never_replaces_the_capture_that_it_reads() {
+	make_snapshot
+	cp perf.data kept
+	assert_refuses 2 'would replace it' sightline export --format folded -o ./perf.data
+	cmp perf.data kept
+}
+
 test_a_bundle_of_a_later_version_is_refused() {
 	make_snapshot
 	sightline export --format bundle -o bundle.tar
