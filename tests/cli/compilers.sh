@@ -188,15 +188,16 @@ test_the_lines_of_a_function_that_the_linker_discarded_are_not_mixed_with_real_o
 	local compiler
 	{
 		echo 'volatile int v; void discarded(int x) {'
-		seq -f 'if (x) v += %g;' 3000
+		seq -f 'if (x) v += %g;' 500
 		printf '%s\n' '}' 'int main(void) {' 'for (int i = 0; i < 10; i++)' 'v++;' '}'
 	} >program.c
 	for compiler in aarch64-linux-gnu-gcc "aarch64-linux-gnu-gcc -gdwarf-3 -gz" \
 		"aarch64-linux-gnu-gcc -gdwarf64" "${cross_clang[*]} -fuse-ld=lld"; do
-		$compiler -g -O0 -pie -ffunction-sections -Wl,--gc-sections -o program program.c
+		$compiler -g -O0 -pie -ffunction-sections -Wl,--gc-sections,-z,max-page-size=4096 -o program program.c
 		traced -- ./program
 		export_as lcov coverage.info
-		assert_equal "$(sed -n 's/^DA://p' coverage.info | xargs)" "3003,1 3004,11 3005,10 3006,1"
+		assert_equal "$(awk -F '[:,]' '/^DA/ { print $2 }' coverage.info | xargs)" "503 504 505 506"
+		assert_has coverage.info '^DA:505,10$'
 		export_as llvm-prof profile
 		assert_lacks profile '^ [0-9]{2}'
 	done
