@@ -63,8 +63,9 @@ struct sl_dwarf {
 	Dwarf *handle;
 	SL_VEC(struct unit) units;
 	span_list spans;
-	struct sl_map paths; /* From libdw's relative path to our whole one. */
-	bool out_of_memory;
+	struct sl_map paths;	  /* From libdw's relative path to our whole one. */
+	const char *missing_part; /* The first .dwo file that was not found. */
+	bool has_trees, out_of_memory;
 };
 
 /* Spans */
@@ -359,12 +360,24 @@ static enum sl_status visit_unit(struct sl_dwarf *dwarf, struct unit *unit,
 enum sl_status sl_dwarf_walk(struct sl_dwarf *dwarf, const struct sl_dwarf_visitor *visitor,
 			     struct sl_error *err)
 {
+	if (visitor->function && dwarf->missing_part && !dwarf->has_trees)
+		return sl_fail(
+			err, SL_E_NOT_FOUND,
+			"the debug information is split, and %s is missing or of another build; put it back where it was made, or build without -gsplit-dwarf",
+			dwarf->missing_part);
 	SL_VEC_EACH(unit, &dwarf->units)
 		SL_TRY(visit_unit(dwarf, unit, visitor));
 	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
 }
 
 /* Opening */
+
+static const char *split_name(struct sl_dwarf *dwarf, Dwarf_Die *skeleton)
+{
+	const char *name = text_of(dwarf, skeleton, DW_AT_dwo_name);
+
+	return name ? name : text_of(dwarf, skeleton, DW_AT_GNU_dwo_name);
+}
 
 /* From the units themselves: clang writes no .debug_aranges. */
 static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
@@ -377,6 +390,10 @@ static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 					  &unit.tree)) {
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
+		if (type == DW_UT_compile || unit.tree.addr)
+			dwarf->has_trees = true;
+		else if (!dwarf->missing_part)
+			dwarf->missing_part = split_name(dwarf, &unit.die);
 		if (!unit.tree.addr)
 			unit.tree = unit.die;
 		unit.folder = text_of(dwarf, &unit.die, DW_AT_comp_dir);

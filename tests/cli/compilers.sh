@@ -202,3 +202,15 @@ test_the_lines_of_a_function_that_the_linker_discarded_are_not_mixed_with_real_o
 		assert_lacks profile '^ [0-9]{2}'
 	done
 }
+
+test_a_missing_part_of_split_debug_information_is_named() {
+	local version
+	for version in 4 5; do
+		aarch64-linux-gnu-gcc -gdwarf-$version -gsplit-dwarf -o program "$SOURCE/tests/guests/covered.c"
+		traced -- ./program
+		export_as lcov coverage.info
+		assert_has coverage.info '^FNDA:0,never_called$'
+		rm ./*.dwo
+		assert_refuses 1 'covered.dwo is missing' sightline export --format lcov -o result
+	done
+}
