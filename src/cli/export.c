@@ -92,19 +92,12 @@ static int run(int argc, char **argv)
 					    { 0 } };
 	struct cli_syntax syntax = { .usage = "--format FORMAT -o OUT [OPTIONS] [CAPTURE...]",
 				     .groups = groups };
-	char **captures;
 	int status;
 
 	describe_formats(&description);
 	syntax.description = sl_buffer_text(&description);
-	captures = cli_parse(&syntax, argc, argv, &status);
-	if (captures) {
-		struct sl_error err;
-
-		status = cli_read_start(&read, captures, &err) == SL_OK
-				 ? export(&read, &settings)
-				 : cli_read_fail(&read, &err);
-	}
+	if (cli_read_parse(&syntax, &read, argc, argv, &status))
+		status = export(&read, &settings);
 	sl_buffer_free(&description);
 	sl_wiring_free(&settings.wiring);
 	sl_kernel_free(settings.board);

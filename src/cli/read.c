@@ -143,6 +143,20 @@ enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_
 	return SL_OK;
 }
 
+bool cli_read_parse(const struct cli_syntax *syntax, struct cli_read *read, int argc, char **argv,
+		    int *exit_status)
+{
+	char **captures = cli_parse(syntax, argc, argv, exit_status);
+	struct sl_error err;
+
+	if (!captures)
+		return false;
+	if (cli_read_start(read, captures, &err) == SL_OK)
+		return true;
+	*exit_status = cli_read_fail(read, &err);
+	return false;
+}
+
 int cli_read_status(const struct cli_read *read, bool lost)
 {
 	return read->strict && lost ? CLI_LOSS : CLI_OK;

@@ -28,6 +28,9 @@ extern const struct cli_option cli_read_options[], cli_select_options[], cli_raw
 
 /* Completes .input with @captures, which end with NULL, or that of -i, or else perf.data. */
 enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_error *err);
+/* Parses a command line whose operands are captures, and starts. If false, see @exit_status. */
+bool cli_read_parse(const struct cli_syntax *syntax, struct cli_read *read, int argc, char **argv,
+		    int *exit_status);
 /* The exit status of a command that has otherwise succeeded. */
 int cli_read_status(const struct cli_read *read, bool lost);
 /* The exit status after @err: a failure, or a mistake in the options. */

@@ -135,15 +135,9 @@ static int run(int argc, char **argv)
 		.groups = groups,
 	};
 	int status;
-	char **captures = cli_parse(&syntax, argc, argv, &status);
 
-	if (captures) {
-		struct sl_error err;
-
-		status = cli_read_start(&read, captures, &err) == SL_OK
-				 ? report(&read, &settings)
-				 : cli_read_fail(&read, &err);
-	}
+	if (cli_read_parse(&syntax, &read, argc, argv, &status))
+		status = report(&read, &settings);
 	cli_read_free(&read);
 	return status;
 }
