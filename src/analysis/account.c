@@ -39,6 +39,37 @@ static void add_losses(struct sl_account *account, const struct sl_capture_losse
 	account->total.gaps[SL_GAP_CORRUPT] += losses->damaged != 0;
 }
 
+static void add_counts(struct sl_stream_account *sum, const struct sl_stream_account *more)
+{
+	sum->bytes += more->bytes;
+	sum->skipped += more->skipped;
+	sum->syncs += more->syncs;
+	sum->instructions += more->instructions;
+	sum->taken_branches += more->taken_branches;
+	sum->exceptions += more->exceptions;
+	sum->unplaced += more->unplaced;
+	for (size_t cause = 0; cause < SL_GAP_CAUSES; cause++)
+		sum->gaps[cause] += more->gaps[cause];
+}
+
+/* The first name in the alphabet, so that the order of the captures does not matter. */
+static enum sl_status note_board(struct sl_account *account, const char *board,
+				 struct sl_error *err)
+{
+	if (!board || (account->origin.board && strcmp(account->origin.board, board) <= 0))
+		return SL_OK;
+	return sl_capture_set_text(&account->origin.board, board, SIZE_MAX, err);
+}
+
+void sl_account_add_stored(struct sl_account *account, const struct sl_stored_counts *stored)
+{
+	account->trace_bytes += stored->trace_bytes;
+	account->unclaimed_bytes += stored->unclaimed_bytes;
+	account->any_real |= stored->any_real;
+	account->any_tracers = true;
+	add_counts(&account->total, &stored->total);
+}
+
 enum sl_status sl_account_add_capture(struct sl_account *account, const struct sl_capture *capture,
 				      struct sl_error *err)
 {
@@ -54,20 +85,9 @@ enum sl_status sl_account_add_capture(struct sl_account *account, const struct s
 	account->foreign_bytes += capture->foreign_bytes;
 	if (capture->foreign_trace)
 		account->foreign_trace = capture->foreign_trace;
+	account->any_stored |= capture->stored != NULL;
+	SL_TRY(note_board(account, capture->origin.board, err));
 	return account->captures++ ? SL_OK : copy_origin(account, capture, err);
-}
-
-static void add_counts(struct sl_stream_account *sum, const struct sl_stream_account *more)
-{
-	sum->bytes += more->bytes;
-	sum->skipped += more->skipped;
-	sum->syncs += more->syncs;
-	sum->instructions += more->instructions;
-	sum->taken_branches += more->taken_branches;
-	sum->exceptions += more->exceptions;
-	sum->unplaced += more->unplaced;
-	for (size_t cause = 0; cause < SL_GAP_CAUSES; cause++)
-		sum->gaps[cause] += more->gaps[cause];
 }
 
 static int compare_streams(const void *left, const void *right)
@@ -221,6 +241,8 @@ static enum sl_status explain_no_trace(const struct sl_account *account, struct 
 {
 	const char *path = account->path;
 
+	if (account->any_stored)
+		return sl_fail(err, SL_E_UNSUPPORTED, SL_NEEDS_CAPTURE, path);
 	if (account->losses.cut || account->losses.damaged)
 		return sl_fail(
 			err, SL_E_FORMAT,

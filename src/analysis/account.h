@@ -26,6 +26,7 @@ struct sl_account {
 	struct sl_origin origin;
 	bool any_modelled, any_real; /* From a virtual board; from anywhere else. */
 	bool any_tracers, windowed, periodic, overwritten, bare;
+	bool any_stored; /* Some captures were profiles, which know of no streams. */
 
 	struct sl_capture_losses losses;
 	uint64_t samples;
@@ -47,6 +48,8 @@ enum sl_status sl_account_add_capture(struct sl_account *account, const struct s
 /* Once for each decoder, after it has finished with trace of @capture. */
 enum sl_status sl_account_add_decoder(struct sl_account *account, const struct sl_capture *capture,
 				      struct sl_decoder *decoder, struct sl_error *err);
+/* Instead of that, for a capture that is a profile. */
+void sl_account_add_stored(struct sl_account *account, const struct sl_stored_counts *stored);
 void sl_account_free(struct sl_account *account);
 
 /* Of all causes. */

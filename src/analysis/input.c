@@ -48,6 +48,11 @@ bool sl_selects_all(const struct sl_selection *selection)
 enum sl_status sl_selection_check(const struct sl_selection *selection,
 				  const struct sl_capture *capture, struct sl_error *err)
 {
+	if (capture->stored && !sl_selects_all(selection))
+		return sl_fail(
+			err, SL_E_INVALID,
+			"%s is a profile, which knows of no threads, CPUs or times; select when you make it",
+			capture->path);
 	if (capture->timed || (!selection->from && !selection->until))
 		return SL_OK;
 	return sl_fail(err, SL_E_INVALID, "%s records no times; leave out --time", capture->path);

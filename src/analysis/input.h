@@ -36,7 +36,7 @@ enum sl_status sl_input_each(const struct sl_input *input, sl_capture_visitor *v
 			     struct sl_error *err);
 
 bool sl_selects_all(const struct sl_selection *selection);
-/* Fails if @selection asks for times that @capture does not have. */
+/* Fails if @selection asks for what @capture does not know. */
 enum sl_status sl_selection_check(const struct sl_selection *selection,
 				  const struct sl_capture *capture, struct sl_error *err);
 /* @thread may be NULL, if it is not known. */

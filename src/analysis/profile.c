@@ -74,6 +74,8 @@ enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_block 
 				    struct sl_error *err)
 {
 	profile->images = block.image->set;
+	if (profile->by_build)
+		SL_TRY(sl_builds_unite(&profile->builds, &block.image, err));
 	if (profile->blocks.count > 2 * profile->blocks_merged + MERGE_FLOOR)
 		merge_blocks(profile);
 	return sl_vec_push(&profile->blocks, block) ? SL_OK : sl_fail_memory(err);
@@ -82,6 +84,10 @@ enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_block 
 enum sl_status sl_profile_add_edge(struct sl_profile *profile, struct sl_edge edge,
 				   struct sl_error *err)
 {
+	if (profile->by_build) {
+		SL_TRY(sl_builds_unite(&profile->builds, &edge.from_image, err));
+		SL_TRY(sl_builds_unite(&profile->builds, &edge.to_image, err));
+	}
 	if (profile->edges.count > 2 * profile->edges_merged + MERGE_FLOOR)
 		merge_edges(profile);
 	return sl_vec_push(&profile->edges, edge) ? SL_OK : sl_fail_memory(err);
@@ -134,7 +140,7 @@ static enum sl_status add_code(struct sl_profile *profile, const struct sl_trace
 		if (range->owner == SL_OWNER_WANTED)
 			SL_TRY(sl_profile_add_block(profile, block, err));
 	}
-	for (size_t i = 0; i < counts->edge_count; i++) {
+	for (size_t i = 0; profile->with_edges && i < counts->edge_count; i++) {
 		const struct sl_edge_count *taken = &counts->edges[i];
 		struct sl_edge edge = { (struct sl_image *)taken->from_image,
 					(struct sl_image *)taken->to_image,
@@ -202,11 +208,29 @@ static enum sl_status add_trace(struct sl_profile *profile, struct sl_capture *c
 	return status;
 }
 
+static enum sl_status add_stored(struct sl_profile *profile, const struct sl_stored_counts *stored,
+				 struct sl_error *err)
+{
+	uint64_t instructions = 0;
+	uint32_t nobody;
+
+	for (size_t i = 0; i < stored->code.range_count; i++)
+		instructions += stored->code.ranges[i].runs * stored->code.ranges[i].instructions;
+	sl_account_add_stored(&profile->account, stored);
+	SL_TRY(sl_profile_thread(profile, NULL, &nobody, err));
+	SL_TRY(credit(profile, SL_BY_THREAD, nobody, instructions, err));
+	SL_TRY(credit(profile, SL_BY_CPU, 0, instructions, err));
+	return add_code(profile, &stored->code, err);
+}
+
 enum sl_status sl_profile_add(struct sl_profile *profile, struct sl_capture *capture,
 			      const struct sl_input *input, struct sl_error *err)
 {
 	profile->images = input->read.images;
 	SL_TRY(sl_account_add_capture(&profile->account, capture, err));
+	SL_TRY(sl_selection_check(&input->selection, capture, err));
+	if (capture->stored)
+		return add_stored(profile, capture->stored, err);
 	if (capture->pieces.count)
 		SL_TRY(add_trace(profile, capture, input, err));
 	return capture->samples ? sl_profile_add_samples(profile, capture, input, err) : SL_OK;
@@ -233,8 +257,22 @@ static enum sl_status credit_functions(struct sl_profile *profile, const struct 
 	return SL_OK;
 }
 
+/* Whichever copy of a build was met first has stood for it so far. */
+static enum sl_status settle_builds(struct sl_profile *profile, struct sl_error *err)
+{
+	SL_VEC_EACH(block, &profile->blocks)
+		block->image = sl_builds_chosen(&profile->builds, block->image);
+	SL_VEC_EACH(edge, &profile->edges) {
+		edge->from_image = sl_builds_chosen(&profile->builds, edge->from_image);
+		edge->to_image = sl_builds_chosen(&profile->builds, edge->to_image);
+	}
+	return sl_builds_share_files(&profile->builds, err);
+}
+
 enum sl_status sl_profile_finish(struct sl_profile *profile, struct sl_error *err)
 {
+	if (profile->by_build)
+		SL_TRY(settle_builds(profile, err));
 	merge_blocks(profile);
 	merge_edges(profile);
 	SL_VEC_EACH(block, &profile->blocks) {
@@ -257,6 +295,7 @@ static enum sl_status add_capture(void *profile, struct sl_capture *capture,
 enum sl_status sl_profile_read(struct sl_profile *profile, const struct sl_input *input,
 			       struct sl_error *err)
 {
+	profile->by_build |= input->count > 1;
 	SL_TRY(sl_input_each(input, add_capture, profile, err));
 	return sl_profile_finish(profile, err);
 }
@@ -291,6 +330,7 @@ void sl_profile_free(struct sl_profile *profile)
 	sl_vec_free(&profile->blocks);
 	sl_vec_free(&profile->edges);
 	sl_vec_free(&profile->threads);
+	sl_builds_free(&profile->builds);
 	sl_map_free(&profile->thread_numbers);
 	sl_functions_free(&profile->functions);
 	sl_account_free(&profile->account);

@@ -8,6 +8,7 @@
 #include "analysis/account.h"
 #include "analysis/functions.h"
 #include "analysis/input.h"
+#include "image/builds.h"
 
 /*
  * Instructions that ran one after the other, and how often. Blocks overlap where code has several
@@ -57,9 +58,12 @@ struct sl_profile_thread {
 	char name[16];
 };
 
-/* Set .with_edges if those are wanted, and leave the rest zero. */
+/* Set the first two as wanted, and leave the rest zero. */
 struct sl_profile {
 	bool with_edges;
+	/* Copies of one build are one image, wherever they were. Reading several captures sets
+	 * this. */
+	bool by_build;
 	const struct sl_images *images; /* NULL while the profile is empty. */
 	struct sl_account account;
 	struct sl_functions functions;
@@ -72,6 +76,7 @@ struct sl_profile {
 	SL_VEC(struct sl_measure) sampled; /* Events of the same name are one. */
 
 	struct sl_map thread_numbers;
+	struct sl_builds builds;
 	size_t blocks_merged, edges_merged;
 };
 

@@ -68,6 +68,8 @@ enum sl_status sl_stacks_add(struct sl_stacks *stacks, struct sl_capture *captur
 {
 	bool use_trace = capture->pieces.count && !stacks->wanted_event;
 
+	if (capture->stored)
+		return sl_fail(err, SL_E_UNSUPPORTED, SL_NEEDS_CAPTURE, capture->path);
 	SL_TRY(sl_account_add_capture(&stacks->account, capture, err));
 	sl_map_free(&stacks->runner_index);
 	if (!use_trace && !stacks->event)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/bits.h"
+#include "base/bytes.h"
 #include "base/vec.h"
 
 static bool make_room(struct sl_buffer *buffer, size_t size)
@@ -81,4 +82,11 @@ void sl_buffer_free(struct sl_buffer *buffer)
 {
 	free(buffer->data);
 	*buffer = (struct sl_buffer){ 0 };
+}
+
+void sl_buffer_add_varint(struct sl_buffer *buffer, uint64_t value)
+{
+	uint8_t bytes[SL_MAX_VARINT];
+
+	sl_buffer_add(buffer, bytes, sl_store_varint(bytes, value));
 }

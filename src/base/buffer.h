@@ -21,6 +21,8 @@ struct sl_buffer {
 void sl_buffer_add(struct sl_buffer *buffer, const void *bytes, size_t size);
 void sl_buffer_add32(struct sl_buffer *buffer, uint32_t value);
 void sl_buffer_add64(struct sl_buffer *buffer, uint64_t value);
+/* Seven bits to a byte, the low ones first. */
+void sl_buffer_add_varint(struct sl_buffer *buffer, uint64_t value);
 /* Adds zeroes up to a multiple of @unit, a power of two. */
 void sl_buffer_align(struct sl_buffer *buffer, size_t unit);
 SL_PRINTF(2, 3) void sl_buffer_printf(struct sl_buffer *buffer, const char *format, ...);

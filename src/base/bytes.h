@@ -26,4 +26,17 @@ SL_DEFINE_ACCESS(64)
 
 #undef SL_DEFINE_ACCESS
 
+#define SL_MAX_VARINT 10
+
+/* Seven bits to a byte, the low ones first. Returns the size. */
+static inline size_t sl_store_varint(uint8_t bytes[SL_MAX_VARINT], uint64_t value)
+{
+	size_t size = 0;
+
+	for (; value > 0x7f; value >>= 7)
+		bytes[size++] = (uint8_t)(value | 0x80);
+	bytes[size] = (uint8_t)value;
+	return size + 1;
+}
+
 #endif

@@ -49,6 +49,20 @@ static inline int32_t sl_take_id(struct sl_cursor *cursor)
 	return (int32_t)sl_take32(cursor);
 }
 
+/* Seven bits to a byte, the low ones first. */
+static inline uint64_t sl_take_varint(struct sl_cursor *cursor)
+{
+	uint64_t value = 0;
+	const uint8_t *byte;
+
+	for (unsigned int shift = 0; shift < 64 && (byte = sl_take(cursor, 1)); shift += 7) {
+		value |= (uint64_t)(*byte & 0x7f) << shift;
+		if (*byte < 0x80)
+			break;
+	}
+	return value;
+}
+
 /* Steps over @count items of @size bytes, with no overflow on a hostile count. */
 static inline const uint8_t *sl_take_array(struct sl_cursor *cursor, uint64_t count, size_t size)
 {

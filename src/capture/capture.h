@@ -64,6 +64,16 @@ struct sl_trace_clock {
 	uint64_t cycles, mask; /* For a short counter; else 0 and all ones. */
 };
 
+/* What is left of trace that was decoded earlier: its counts, and the heart of its account. */
+struct sl_stored_counts {
+	struct sl_trace_counts code; /* Only ranges and edges. */
+	uint64_t trace_bytes, unclaimed_bytes;
+	struct sl_stream_account total;
+	bool any_real; /* Some of it came from no virtual board. */
+};
+
+#define SL_NEEDS_CAPTURE "%s is a profile, which holds only counts; this needs the capture itself"
+
 struct sl_capture {
 	char *path;
 	const struct sl_capture_format *format;
@@ -87,6 +97,8 @@ struct sl_capture {
 	bool periodic;		   /* Some did so after a period, and so at any instruction. */
 	const char *foreign_trace; /* The name of a kind of AUX data that is not CoreSight. */
 	uint64_t foreign_bytes;
+
+	const struct sl_stored_counts *stored; /* NULL unless the capture is a profile. */
 
 	SL_VEC(struct sl_file) files; /* Mapped for as long as the capture is open. */
 	void *reader;		      /* The format's own. */

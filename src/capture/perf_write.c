@@ -124,23 +124,6 @@ static void put_start(struct perf_writer *self)
 	put_early_description(out, recording);
 }
 
-static void put_build_id(struct sl_buffer *out, const char *path, const struct sl_build_id *id)
-{
-	size_t length = strlen(path), padded = sl_round_up(length + 1, SL_PERF_NAME_ALIGN);
-	struct sl_perf_build_id record = { .pid = -1, .id_size = id->size };
-
-	padded += -sizeof(record) % 8;
-	record.header = (struct perf_event_header){
-		.type = SL_RECORD_BUILD_ID,
-		.misc = PERF_RECORD_MISC_USER | SL_PERF_BUILD_ID_HAS_SIZE,
-		.size = (uint16_t)(sizeof(record) + padded),
-	};
-	memcpy(record.id, id->bytes, sizeof(record.id));
-	sl_buffer_add(out, &record, sizeof(record));
-	sl_buffer_add(out, path, length);
-	sl_buffer_add(out, NULL, padded - length);
-}
-
 /* The file is read now, because by the end of a long run it may have been rebuilt. */
 static enum sl_status note_image(struct perf_writer *self, const struct sl_perf_mmap2 *mapping,
 				 struct sl_error *err)
@@ -156,8 +139,8 @@ static enum sl_status note_image(struct perf_writer *self, const struct sl_perf_
 	if (seen->value++ || sl_elf_open(mapping->name, &elf, NULL) != SL_OK)
 		return SL_OK;
 	if (elf->build_id.size) {
-		put_build_id(&self->stream.pending, mapping->name, &elf->build_id);
-		put_build_id(&self->build_ids, mapping->name, &elf->build_id);
+		sl_perf_put_build_id(&self->stream.pending, mapping->name, &elf->build_id);
+		sl_perf_put_build_id(&self->build_ids, mapping->name, &elf->build_id);
 	}
 	sl_elf_close(elf);
 	return SL_OK;

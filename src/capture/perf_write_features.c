@@ -114,3 +114,20 @@ bool sl_perf_put_feature(struct sl_buffer *out, const struct sl_recording *recor
 		return false;
 	}
 }
+
+void sl_perf_put_build_id(struct sl_buffer *out, const char *path, const struct sl_build_id *id)
+{
+	size_t length = strlen(path), padded = sl_round_up(length + 1, SL_PERF_NAME_ALIGN);
+	struct sl_perf_build_id record = { .pid = -1, .id_size = id->size };
+
+	padded += -sizeof(record) % 8;
+	record.header = (struct perf_event_header){
+		.type = SL_RECORD_BUILD_ID,
+		.misc = PERF_RECORD_MISC_USER | SL_PERF_BUILD_ID_HAS_SIZE,
+		.size = (uint16_t)(sizeof(record) + padded),
+	};
+	memcpy(record.id, id->bytes, sizeof(record.id));
+	sl_buffer_add(out, &record, sizeof(record));
+	sl_buffer_add(out, path, length);
+	sl_buffer_add(out, NULL, padded - length);
+}

@@ -12,5 +12,7 @@ void sl_perf_put_attr(struct sl_buffer *out, const struct sl_perf_attr *attr);
 /* Appends the body of @feature. False if it is not one that describes a recording. */
 bool sl_perf_put_feature(struct sl_buffer *out, const struct sl_recording *recording,
 			 enum sl_perf_feature feature);
+/* A record for the data or for the feature. It says that the file is a user's. */
+void sl_perf_put_build_id(struct sl_buffer *out, const char *path, const struct sl_build_id *id);
 
 #endif

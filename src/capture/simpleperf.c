@@ -142,28 +142,15 @@ struct field {
 	struct sl_cursor bytes;
 };
 
-static uint64_t take_varint(struct sl_cursor *message)
-{
-	uint64_t value = 0;
-	const uint8_t *byte;
-
-	for (unsigned int shift = 0; shift < 64 && (byte = sl_take(message, 1)); shift += 7) {
-		value |= (uint64_t)(*byte & 0x7f) << shift;
-		if (*byte < 0x80)
-			break;
-	}
-	return value;
-}
-
 static bool take_field(struct sl_cursor *message, struct field *field)
 {
 	enum {
 		VARINT = 0,
 		BYTES = 2
 	};
-	uint64_t key = take_varint(message);
+	uint64_t key = sl_take_varint(message);
 
-	*field = (struct field){ .number = key >> 3, .value = take_varint(message) };
+	*field = (struct field){ .number = key >> 3, .value = sl_take_varint(message) };
 	if ((key & 7) == BYTES)
 		field->bytes = sl_take_part(message, field->value);
 	return !message->overrun && ((key & 7) == VARINT || (key & 7) == BYTES);

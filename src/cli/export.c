@@ -38,6 +38,8 @@ static const struct cli_option options[] = {
 	  "the GCC that gcc-afdo is for (default: 12 or later)" },
 	{ 0, "binary", "NAME", cli_set_text, AT(request.binary),
 	  "the program or library, for formats that describe one" },
+	{ 'c', "period", "N", cli_set_number, AT(request.period),
+	  "perf-brstack: a sample every N instructions (100000)" },
 	CLI_EVENT_OPTION(AT(request.event)),
 	CLI_SOURCE_OPTION(AT(request.source_folder)),
 	{ 0, "max-calls", "N", cli_set_number, AT(request.max_calls),

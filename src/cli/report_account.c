@@ -66,11 +66,10 @@ static void print_origin(const struct sl_account *account)
 	print_source(account);
 }
 
-static void print_trace(const struct sl_account *account)
+static void describe_streams(const struct sl_account *account, struct sl_buffer *text)
 {
-	const struct sl_stream_account *total = &account->total;
-	size_t streams = 0;
 	const char *protocol = "";
+	size_t streams = 0;
 
 	SL_VEC_EACH(stream, &account->streams) {
 		const char *its = sl_protocol_name(stream->protocol);
@@ -78,10 +77,22 @@ static void print_trace(const struct sl_account *account)
 		if (stream->protocol != SL_PROTOCOL_NO_FLOW)
 			protocol = !streams++ || its == protocol ? its : "mixed";
 	}
-	say("Trace", "%s captured, %s decoded, %s skipped; %zu %s%sstream%s%s",
-	    cli_bytes(account->trace_bytes).text, cli_bytes(total->bytes - total->skipped).text,
-	    cli_bytes(total->skipped).text, streams, protocol, streams ? " " : "", plural(streams),
-	    account->windowed ? ", traced in windows" : "");
+	if (streams && !account->any_stored)
+		sl_buffer_printf(text, "; %zu %s stream%s", streams, protocol, plural(streams));
+	if (account->windowed)
+		sl_buffer_printf(text, ", traced in windows");
+}
+
+static void print_trace(const struct sl_account *account)
+{
+	const struct sl_stream_account *total = &account->total;
+	struct sl_buffer streams = { 0 };
+
+	describe_streams(account, &streams);
+	say("Trace", "%s captured, %s decoded, %s skipped%s", cli_bytes(account->trace_bytes).text,
+	    cli_bytes(total->bytes - total->skipped).text, cli_bytes(total->skipped).text,
+	    sl_buffer_text(&streams));
+	sl_buffer_free(&streams);
 	say("Ran", "%s instructions, %s taken branches, %s exception%s",
 	    cli_count(total->instructions).text, cli_count(total->taken_branches).text,
 	    cli_count(total->exceptions).text, plural(total->exceptions));
@@ -92,7 +103,10 @@ static void print_trace(const struct sl_account *account)
 
 static void print_unread(const struct sl_account *account)
 {
-	if (account->unclaimed_bytes)
+	if (account->unclaimed_bytes && !account->unclaimed_id)
+		say("Unread", "%s under trace IDs that no tracer has",
+		    cli_bytes(account->unclaimed_bytes).text);
+	if (account->unclaimed_id)
 		say("Unread", "%s under trace IDs that no tracer has, such as %#x",
 		    cli_bytes(account->unclaimed_bytes).text, account->unclaimed_id);
 	if (account->no_flow_bytes)

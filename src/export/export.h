@@ -10,6 +10,7 @@ struct sl_export {
 	const char *output;
 	const char *binary; /* For formats that describe one: its name or path. May be NULL. */
 	uint64_t gcc;	    /* The release that gcc-afdo is for; 0 for a current one. */
+	uint64_t period;    /* For formats that are made of samples: in instructions, or 0. */
 	/* For formats that are made from call stacks. Each may be left zero. */
 	const char *event; /* Use its samples. */
 	const char *source_folder;

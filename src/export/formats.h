@@ -11,6 +11,8 @@
 	/* For compilers and coverage */ \
 	X(llvm_prof) X(gcc_afdo) X(autofdo) X(bolt) X(lcov) \
 	/* Captures */ \
+	X(perf_brstack) \
+	X(profile) \
 	X(bundle) \
 	X(snapshot)
 /* clang-format on */

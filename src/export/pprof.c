@@ -149,13 +149,13 @@ static void add_sample(struct sl_buffer *out, const struct sl_stacks *stacks,
 
 	for (const struct sl_node *at = node; at->depth > 1;
 	     at = &stacks->tree.nodes.items[at->parent])
-		sl_proto_varint(out, at->function);
+		sl_buffer_add_varint(out, at->function);
 	sl_proto_end(out, list);
 	list = sl_proto_begin(out, SAMPLE_VALUES);
-	sl_proto_varint(out, node->self.count);
-	sl_proto_varint(out, sl_weight_cost(node->self));
+	sl_buffer_add_varint(out, node->self.count);
+	sl_buffer_add_varint(out, sl_weight_cost(node->self));
 	if (!stacks->event)
-		sl_proto_varint(out, node->calls);
+		sl_buffer_add_varint(out, node->calls);
 	sl_proto_end(out, list);
 	sl_proto_numbers(out, SAMPLE_LABEL, LABEL_KEY, key, LABEL_TEXT, thread);
 	sl_proto_end(out, sample);

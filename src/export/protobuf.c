@@ -2,36 +2,18 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
-
-#define MAX_VARINT 10
 
 enum wire_type {
 	VARINT = 0,
 	DELIMITED = 2,
 };
 
-static size_t encode(uint8_t bytes[MAX_VARINT], uint64_t value)
-{
-	size_t size = 0;
-
-	for (; value > 0x7f; value >>= 7)
-		bytes[size++] = (uint8_t)(value | 0x80);
-	bytes[size] = (uint8_t)value;
-	return size + 1;
-}
-
-void sl_proto_varint(struct sl_buffer *out, uint64_t value)
-{
-	uint8_t bytes[MAX_VARINT];
-
-	sl_buffer_add(out, bytes, encode(bytes, value));
-}
-
 void sl_proto_number(struct sl_buffer *out, unsigned int field, uint64_t value)
 {
-	sl_proto_varint(out, field << 3 | VARINT);
-	sl_proto_varint(out, value);
+	sl_buffer_add_varint(out, field << 3 | VARINT);
+	sl_buffer_add_varint(out, value);
 }
 
 void sl_proto_text(struct sl_buffer *out, unsigned int field, const char *text)
@@ -44,15 +26,15 @@ void sl_proto_text(struct sl_buffer *out, unsigned int field, const char *text)
 
 size_t sl_proto_begin(struct sl_buffer *out, unsigned int field)
 {
-	sl_proto_varint(out, field << 3 | DELIMITED);
+	sl_buffer_add_varint(out, field << 3 | DELIMITED);
 	return out->size;
 }
 
 /* The contents move up to make room for their length. */
 void sl_proto_end(struct sl_buffer *out, size_t start)
 {
-	uint8_t length[MAX_VARINT];
-	size_t size = out->size - start, room = encode(length, size);
+	uint8_t length[SL_MAX_VARINT];
+	size_t size = out->size - start, room = sl_store_varint(length, size);
 
 	sl_buffer_add(out, NULL, room);
 	if (out->failed)

@@ -10,8 +10,6 @@ void sl_proto_text(struct sl_buffer *out, unsigned int field, const char *text);
 /* A message of two numbers. */
 void sl_proto_numbers(struct sl_buffer *out, unsigned int field, unsigned int first_field,
 		      uint64_t first, unsigned int second_field, uint64_t second);
-/* One value of a packed field. */
-void sl_proto_varint(struct sl_buffer *out, uint64_t value);
 
 /* Around the contents of a message or a packed field: end takes what begin returned. */
 size_t sl_proto_begin(struct sl_buffer *out, unsigned int field);

@@ -164,6 +164,21 @@ enum sl_status sl_image_load(struct sl_image *image, struct sl_error *err)
 	}
 }
 
+enum sl_status sl_image_borrow(struct sl_image *image, const struct sl_image *copy,
+			       struct sl_error *err)
+{
+	/* Symbols that have been handed out must stay where they are. */
+	if (image->elf || !copy->elf || image->symbols.functions.count)
+		return SL_OK;
+	free(image->problem);
+	image->problem = NULL;
+	image->code.count = 0;
+	image->loaded = image->symbols_loaded = image->wrong_build = false;
+	image->parts[SL_PART_PROGRAM] = copy->parts[SL_PART_PROGRAM];
+	image->parts[SL_PART_DEBUG] = copy->parts[SL_PART_DEBUG];
+	return sl_image_load(image, err);
+}
+
 enum sl_status sl_image_load_debug(struct sl_image *image, struct sl_error *err)
 {
 	SL_TRY(sl_image_load(image, err));

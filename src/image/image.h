@@ -106,6 +106,10 @@ enum sl_status sl_image_load(struct sl_image *image, struct sl_error *err);
 enum sl_status sl_image_load_debug(struct sl_image *image, struct sl_error *err);
 enum sl_status sl_image_load_symbols(struct sl_image *image, struct sl_error *err);
 
+/* Has an image that was not found use the file of @copy, a loaded image of the same build. */
+enum sl_status sl_image_borrow(struct sl_image *image, const struct sl_image *copy,
+			       struct sl_error *err);
+
 /* The loaded code around @offset, or NULL. */
 const struct sl_extent *sl_image_code(const struct sl_image *image, uint64_t offset);
 /* The address that a loaded image's ELF file and debug information know @offset by. */

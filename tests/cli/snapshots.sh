@@ -189,7 +189,7 @@ test_a_bundle_of_a_later_version_is_refused() {
 # tests/stored holds one file of each version of each format that we have ever written.
 test_files_that_were_written_before_still_read() {
 	local file
-	for file in perf-1.data bundle-1.tar snapshot-1; do
+	for file in perf-1.data bundle-1.tar snapshot-1 profile-1.profile; do
 		sightline report --json --strict --sysroot "$SOURCE/tests/stored/snapshot-1" "$SOURCE/tests/stored/$file" >report.json
 		assert_json report.json '.instructions == 2005 and .functions[0].name == "_start"'
 	done

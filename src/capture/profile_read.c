@@ -1,0 +1,194 @@
+/* A stored profile, read as a capture that holds only counts. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <zlib.h>
+
+#include "base/cursor.h"
+#include "capture/formats.h"
+#include "capture/profile_format.h"
+
+#define MAGIC_SIZE     (sizeof(SL_PROFILE_MAGIC) - 1)
+#define MAX_BLOCK_SIZE (16 * SL_MIB)
+
+struct reader {
+	struct sl_stored_counts stored;
+	SL_VEC(struct sl_image *) images;
+	SL_VEC(struct sl_range_count) ranges;
+	SL_VEC(struct sl_edge_count) edges;
+};
+
+/* A value that is out of range spoils the cursor, as running off its end does. */
+static uint64_t take_up_to(struct sl_cursor *in, uint64_t most)
+{
+	uint64_t value = sl_take_varint(in);
+
+	if (value <= most)
+		return value;
+	sl_take(in, UINT64_MAX);
+	return 0;
+}
+
+static bool take_image(struct reader *reader, struct sl_images *images, struct sl_cursor *in)
+{
+	struct sl_image_identity is = { .kind = (enum sl_image_kind)take_up_to(in,
+									       SL_IMAGE_MODULE) };
+	struct sl_cursor id = sl_take_part(in, take_up_to(in, SL_BUILD_ID_MAX));
+	struct sl_image *image;
+
+	is.path = sl_take_text(in);
+	is.anchor = sl_take_text(in);
+	is.anchor = *is.anchor ? is.anchor : NULL;
+	is.base = sl_take_varint(in);
+	is.pid = (int32_t)take_up_to(in, UINT32_MAX);
+	if (id.left)
+		is.build_id = sl_build_id_from(id.at, id.left);
+	image = sl_images_get(images, &is);
+	if (image && is.kind != SL_IMAGE_DUMP && !image->machine)
+		image->machine = EM_AARCH64;
+	return image && sl_vec_push(&reader->images, image);
+}
+
+static bool take_blocks(struct reader *reader, const struct sl_image *image, struct sl_cursor *in)
+{
+	struct sl_range_count block = { .image = image };
+
+	for (uint64_t count = sl_take_varint(in); count && !in->overrun; count--) {
+		block.offset += sl_take_varint(in);
+		block.size = (uint32_t)take_up_to(in, MAX_BLOCK_SIZE);
+		block.instructions = (uint32_t)take_up_to(in, block.size);
+		block.ending = (uint16_t)take_up_to(in, UINT16_MAX);
+		block.runs = sl_take_varint(in);
+		block.taken = take_up_to(in, block.runs);
+		if (!sl_vec_push(&reader->ranges, block))
+			return false;
+	}
+	return true;
+}
+
+static bool take_edges(struct reader *reader, const struct sl_image *image, struct sl_cursor *in)
+{
+	struct sl_edge_count edge = { .from_image = image };
+
+	for (uint64_t count = sl_take_varint(in); count && !in->overrun; count--) {
+		edge.from += sl_take_varint(in);
+		edge.to_image = reader->images.items[take_up_to(in, reader->images.count - 1)];
+		edge.to = sl_take_varint(in);
+		edge.ending = (uint16_t)take_up_to(in, UINT16_MAX);
+		edge.count = sl_take_varint(in);
+		if (!sl_vec_push(&reader->edges, edge))
+			return false;
+	}
+	return true;
+}
+
+static bool take_code(struct reader *reader, struct sl_images *images, struct sl_cursor *in)
+{
+	for (uint64_t count = sl_take_varint(in); count && !in->overrun; count--)
+		if (!take_image(reader, images, in))
+			return false;
+	SL_VEC_EACH(image, &reader->images)
+		if (!take_blocks(reader, *image, in) || !take_edges(reader, *image, in))
+			return false;
+	reader->stored.code = (struct sl_trace_counts){ .ranges = reader->ranges.items,
+							.range_count = reader->ranges.count,
+							.edges = reader->edges.items,
+							.edge_count = reader->edges.count };
+	return true;
+}
+
+static enum sl_status take_account(struct sl_capture *capture, struct sl_stored_counts *stored,
+				   struct sl_cursor *in, struct sl_error *err)
+{
+	uint64_t flags = sl_take_varint(in);
+	const char *board = sl_take_text(in);
+
+	stored->any_real = flags & SL_PROFILE_ANY_REAL;
+	capture->windowed = flags & SL_PROFILE_WINDOWED;
+	capture->overwritten = flags & SL_PROFILE_OVERWRITTEN;
+#define TAKE(field) stored->field = sl_take_varint(in);
+	SL_PROFILE_TOTALS(TAKE)
+#undef TAKE
+	return *board ? sl_capture_set_text(&capture->origin.board, board, SIZE_MAX, err) : SL_OK;
+}
+
+/* Part of a profile would pass for the whole of a smaller one, so damage is refused outright. */
+static enum sl_status refuse_damage(const struct sl_capture *capture, struct sl_error *err)
+{
+	return sl_fail(err, SL_E_FORMAT, "the profile %s is damaged or cut short; export it again",
+		       capture->path);
+}
+
+static enum sl_status open_profile(struct sl_capture *capture,
+				   const struct sl_read_options *options, struct sl_error *err)
+{
+	const size_t checked = capture->file.size - sizeof(uint32_t);
+	struct sl_cursor in = { .at = capture->file.data, .left = checked };
+	struct reader *reader = calloc(1, sizeof(*reader));
+	uint64_t version;
+
+	if (!reader)
+		return sl_fail_memory(err);
+	capture->reader = reader;
+	capture->stored = &reader->stored;
+	sl_take(&in, MAGIC_SIZE);
+	version = sl_take_varint(&in);
+	if (version > SL_PROFILE_VERSION)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "%s is a profile of version %" PRIu64 "; try a newer Sightline",
+			       capture->path, version);
+	if (crc32_z(0, capture->file.data, checked) != sl_load32(capture->file.data + checked))
+		return refuse_damage(capture, err);
+	SL_TRY(take_account(capture, &reader->stored, &in, err));
+	if (!take_code(reader, options->images, &in))
+		return sl_fail_memory(err);
+	return in.overrun || in.left ? refuse_damage(capture, err) : SL_OK;
+}
+
+static enum sl_status list_counts(struct sl_capture *capture, sl_line_visitor *visit, void *user,
+				  struct sl_error *err)
+{
+	const struct reader *reader = capture->reader;
+	char line[1024];
+
+	SL_VEC_EACH(block, &reader->ranges) {
+		snprintf(line, sizeof(line),
+			 "BLOCK %s+%#" PRIx64 " instructions=%u runs=%" PRIu64 " taken=%" PRIu64,
+			 ((const struct sl_image *)block->image)->name, block->offset,
+			 block->instructions, block->runs, block->taken);
+		SL_TRY(visit(user, line, err));
+	}
+	SL_VEC_EACH(edge, &reader->edges) {
+		snprintf(line, sizeof(line), "EDGE %s+%#" PRIx64 " %s+%#" PRIx64 " count=%" PRIu64,
+			 ((const struct sl_image *)edge->from_image)->name, edge->from,
+			 ((const struct sl_image *)edge->to_image)->name, edge->to, edge->count);
+		SL_TRY(visit(user, line, err));
+	}
+	return SL_OK;
+}
+
+static void close_profile(struct sl_capture *capture)
+{
+	struct reader *reader = capture->reader;
+
+	if (!reader)
+		return;
+	sl_vec_free(&reader->images);
+	sl_vec_free(&reader->ranges);
+	sl_vec_free(&reader->edges);
+	free(reader);
+}
+
+static bool recognises(const struct sl_capture *capture, const struct sl_read_options *options)
+{
+	(void)options;
+	return capture->file.size >= MAGIC_SIZE &&
+	       memcmp(capture->file.data, SL_PROFILE_MAGIC, MAGIC_SIZE) == 0;
+}
+
+const struct sl_capture_format sl_profile_format = {
+	.name = "profile",
+	.recognises = recognises,
+	.open = open_profile,
+	.records = list_counts,
+	.close = close_profile,
+};

@@ -1,0 +1,30 @@
+/*
+ * Images that are one build under several names, as across a fleet: those with one build ID, or
+ * with none and one path. All zeroes is an empty set.
+ */
+#ifndef SL_IMAGE_BUILDS_H
+#define SL_IMAGE_BUILDS_H
+
+#include "image/image.h"
+
+struct sl_build_member {
+	struct sl_image *image; /* NULL if it has not been met. */
+	struct sl_image *first;
+	struct sl_image *chosen; /* Kept up to date only in the first. */
+};
+
+struct sl_builds {
+	SL_VEC(struct sl_build_member) members; /* By the image's index. */
+	struct sl_map first_of_key;
+};
+
+/* Replaces *@image by the first of its build that was met. */
+enum sl_status sl_builds_unite(struct sl_builds *builds, struct sl_image **image,
+			       struct sl_error *err);
+/* The one that stands for the build of @image, which has been met, whatever the order was. */
+struct sl_image *sl_builds_chosen(const struct sl_builds *builds, const struct sl_image *image);
+/* Loads the chosen ones, from the file of any copy that is to be found. */
+enum sl_status sl_builds_share_files(struct sl_builds *builds, struct sl_error *err);
+void sl_builds_free(struct sl_builds *builds);
+
+#endif

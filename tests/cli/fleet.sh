@@ -1,0 +1,168 @@
+# shellcheck shell=bash
+# Stored profiles and how they merge; and trace as samples with branch stacks.
+
+# capture NAME PATH PACKET...: a capture of loops, installed as PATH, which holds a copy.
+capture() {
+	cp "$GUESTS/loops" "$2"
+	printf '%s\n' tracer "build-id $PWD/$2 $(build_id_of "$2")" "$(map_loop three "$PWD/$2")" \
+		"trace sync el:0 ${*:3}" | "$TOOLS/forge-capture" >"$1"
+}
+
+three_captures() {
+	capture a.data first go:0x1000 EE
+	capture b.data second go:0x100c EEE
+	capture c.data third go:0x1000 E flags=1
+}
+
+merge() {
+	sightline export --format profile -o "$@" 2>/dev/null
+}
+
+test_a_profile_reports_as_its_capture_does() {
+	traced -- "$GUESTS/uses_libc"
+	merge one.profile
+	sightline report --json one.profile >stored.json
+	local same='{source, modelled, instructions, taken_branches, exceptions, gaps, bytes, functions, images}'
+	assert_equal "$(jq "$same" stored.json)" "$(jq "$same" report.json)"
+	merge again.profile one.profile
+	cmp one.profile again.profile
+	assert_exits 0 sightline diff --fail-above 0 perf.data one.profile
+}
+
+test_merging_is_associative_and_the_order_changes_no_byte() {
+	three_captures
+	merge all a.data b.data c.data
+	merge backwards -j 1 c.data b.data a.data
+	merge bc b.data c.data
+	merge ca c.data a.data
+	merge b b.data
+	merge left bc a.data
+	rm first second third
+	merge right b ca
+	cmp all backwards
+	cmp all left
+	cmp all right
+	assert_equal "$(sightline dump all 2>/dev/null | awk '{ print $1, $NF }' | xargs)" \
+		'BLOCK taken=3 BLOCK taken=3 EDGE count=3 EDGE count=3'
+}
+
+test_copies_of_one_build_are_one_image_found_under_any_of_their_names() {
+	three_captures
+	merge a a.data
+	merge b b.data
+	rm first
+	sightline report --json a b c.data >report.json
+	assert_counts 'five=15 three=9'
+	assert_json report.json '(.images | length) == 1'
+}
+
+test_a_profile_keeps_its_losses() {
+	three_captures
+	merge all a.data c.data
+	assert_exits 3 sightline report --json --strict all
+	assert_json out '.gaps.lost == 1'
+}
+
+test_what_a_profile_cannot_answer_is_refused() {
+	capture a.data first go:0x1000 EE
+	merge a a.data
+	assert_refuses 1 'holds only counts' sightline export --format folded -o folded a.data a
+	assert_refuses 1 'holds only counts' sightline dump --ranges a
+	assert_refuses 2 'knows of no threads' sightline report --pid 1 a
+	echo 'sample 0x1000' | forge
+	assert_refuses 1 'gives only samples' sightline export --format profile -o none
+	[ ! -e none ]
+}
+
+test_a_damaged_or_newer_profile_is_refused() {
+	capture a.data first go:0x1000 EE
+	merge a a.data
+	head -c -1 a >cut.profile
+	assert_refuses 1 'damaged or cut short' sightline report cut.profile
+	sed 's/first/firsT/' a >changed
+	assert_refuses 1 'damaged or cut short' sightline report changed
+	printf '\2' | dd of=a bs=1 seek=8 conv=notrunc status=none
+	assert_refuses 1 'version 2; try a newer' sightline report a
+}
+
+# The commands of docs/fleets.md.
+test_gnu_parallel_maps_and_reduces_to_the_same_bytes() {
+	local i
+	mkdir captures parts
+	for i in {1..6}; do
+		capture "captures/$i.data" "copy$i" go:0x1000 "$(printf 'E%.0s' $(seq "$i"))"
+	done
+	find captures -name '*.data' | parallel --halt soon,fail=1 sightline export -j 1 --format profile -o '{.}.profile' {}
+	find captures -name '*.profile' | parallel -n 4 sightline export --format profile -o 'parts/{#}.profile' {}
+	merge fleet.profile parts/*.profile
+	merge direct.profile captures/*.data
+	cmp fleet.profile direct.profile
+	sightline report --json fleet.profile >report.json
+	assert_counts three=63
+}
+
+test_samples_fall_on_every_nth_instruction_and_stacks_never_span_a_break() {
+	printf '%s\n' tracer 'comm loops' "$(map_loop three)" 'trace sync tid:1 go:0x1000 EEE x:04 go:0x100c EE' | forge
+	sightline export --format perf-brstack --period 4 -o stacks.data
+	assert_equal "$(perf script -i stacks.data -F comm,period,ip,sym,brstack | sed 's,/P/[^ ]*,,g' | xargs)" \
+		"loops 4 1000 three 0x1008/0x1000 loops 4 1004 three 0x1008/0x1000 0x1008/0x1000 \
+loops 4 1014 five loops 4 1010 five 0x101c/0x100c"
+	assert_refuses 1 'give a shorter --period' sightline export --format perf-brstack -o none
+	[ ! -e none ]
+}
+
+test_branch_stacks_are_those_that_perf_makes_of_the_same_trace() {
+	traced -- "$GUESTS/known_counts"
+	sightline export --format perf-brstack --period 100003 -o ours.data
+	stacks() {
+		perf script "$@" -F ip,sym,brstack | sed -n '1,16{s,/P/[^ ]*,,g;s/  */ /g;p}'
+	}
+	stacks -i ours.data >ours
+	assert_equal "$(wc -l <ours) $(head -1 ours | wc -w)" '16 66'
+	stacks -i perf.data --itrace=i100003il64 | cmp - ours
+}
+
+test_samples_cover_every_image_also_one_that_replaces_another() {
+	traced -- "$GUESTS/uses_libc"
+	sightline export --format perf-brstack --period 7 -o stacks.data
+	sightline report --json stacks.data >sampled.json
+	assert_json sampled.json ".samples == ($(jq .instructions report.json) / 7 | floor) and .modelled"
+	printf '%s\n' tracer "$(map_loop three)" 'trace sync tid:1 go:0x1000 E' "$(map_loop five)" \
+		'trace sync tid:1 go:0x1000 E' | forge
+	sightline export --format perf-brstack --period 1 -o stacks.data
+	assert_equal "$(perf script -i stacks.data -F ip,sym | awk '{ print $2 }' | uniq -c | xargs)" '3 three 5 five'
+}
+
+test_create_llvm_prof_reads_the_branch_stacks() {
+	cat >hot.c <<-'END'
+		#include <stdio.h>
+		__attribute__((noinline)) static int step(int n)
+		{
+			if (n & 1)
+				return 3 * n + 1;
+			return n / 2;
+		}
+		int main(void)
+		{
+			long steps = 0;
+			for (int i = 1; i < 1000; i++)
+				for (int n = i; n > 1; n = step(n))
+					steps++;
+			printf("%ld\n", steps);
+		}
+	END
+	aarch64-linux-gnu-gcc -O1 -gdwarf-4 hot.c -o hot
+	traced -- ./hot
+	sightline export --format perf-brstack --period 1009 -o stacks.data
+	create_llvm_prof --binary="$PWD/hot" --profile=stacks.data --out=hot.txt --format=text 2>err
+	assert_has hot.txt '^step:[1-9]'
+	assert_has hot.txt ' step:[1-9][0-9]*$'
+}
+
+test_compilers_get_the_same_from_a_profile_as_from_its_capture() {
+	traced -- "$GUESTS/uses_libc"
+	merge one.profile
+	sightline export --format autofdo --binary uses_libc -o direct perf.data
+	sightline export --format autofdo --binary uses_libc -o stored one.profile
+	cmp direct stored
+}
