@@ -1,6 +1,6 @@
 /*
  * The demo's program: three mirrored spheres on a chequered floor, drawn in text by four threads.
- * build: -O2 -fno-inline-functions -fno-inline-functions-called-once -fno-ipa-sra -pthread -lm
+ * build: -O2 -fno-inline -fno-ipa-sra -fno-ipa-cp -pthread -lm
  */
 #include <math.h>
 #include <pthread.h>
@@ -14,6 +14,9 @@
 #define SAMPLES 3 /* Each way, per character. */
 #define BOUNCES 4
 #define NEAR	1e-6
+
+/* Nothing else is inlined, so that the profile has more to show. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 struct vector {
 	double x, y, z;
@@ -41,18 +44,18 @@ static const struct vector sun = { -0.48, 0.64, -0.6 };
 
 static char picture[ROWS][COLUMNS + 1];
 
-static inline double dot(struct vector a, struct vector b)
+static ALWAYS_INLINE double dot(struct vector a, struct vector b)
 {
 	return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
 /* a + b * scale */
-static inline struct vector along(struct vector a, struct vector b, double scale)
+static ALWAYS_INLINE struct vector along(struct vector a, struct vector b, double scale)
 {
 	return (struct vector){ a.x + b.x * scale, a.y + b.y * scale, a.z + b.z * scale };
 }
 
-static inline struct vector unit(struct vector v)
+static ALWAYS_INLINE struct vector unit(struct vector v)
 {
 	return along((struct vector){ 0 }, v, 1 / sqrt(dot(v, v)));
 }

@@ -23,7 +23,7 @@ test_every_option_that_the_docs_show_exists() {
 		sightline "$command" "$option" --help >out 2>err </dev/null || assert_lacks err 'unknown option|no command'
 	done < <(cat "$SOURCE/README.md" "$SOURCE"/docs/*.md |
 		grep -oP '(^ *|\$ |`)\Ksightline [a-z]+ .*?(?=`| -- | \| |$)' |
-		awk '{ for (i = 3; i <= NF; i++) if ($i ~ /^--[a-z-]+$/) print $2, $i }' | sort -u | tee options)
+		awk '{ for (i = 3; i <= NF && $i != "--"; i++) if ($i ~ /^--[a-z-]+$/) print $2, $i }' | sort -u | tee options)
 	[ "$(wc -l <options)" -ge 20 ]
 }
 
