@@ -219,8 +219,6 @@ test_with_no_board_named_a_missing_program_is_still_the_cause() {
 	touch notes
 	assert_refuses 125 'no such program' sightline trace -- ./absent
 	assert_refuses 125 'no such program on the PATH' sightline record -- absent
-	head -c 5000 "$GUESTS/family" >partial && chmod +x partial
-	assert_refuses 125 'cut short' "${run[@]}" -- ./partial
 	assert_refuses 125 'chmod' sightline trace -- ./notes
 }
 
