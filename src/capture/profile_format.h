@@ -12,6 +12,7 @@ enum sl_profile_flag {
 	SL_PROFILE_ANY_REAL = SL_BIT(0),
 	SL_PROFILE_WINDOWED = SL_BIT(1),
 	SL_PROFILE_OVERWRITTEN = SL_BIT(2),
+	SL_PROFILE_PERIODIC = SL_BIT(3),
 };
 
 /* The totals of a struct sl_stored_counts, in the order in which they are stored. */

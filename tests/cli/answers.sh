@@ -136,6 +136,9 @@ test_diff_does_not_pass_a_duty_cycle_or_a_snapshot() {
 		traced $options -- "$BUILD/examples/tokens"
 		assert_refuses 1 'perf.data holds only .* of the run' \
 			sightline diff --fail-above 5 whole.data perf.data
+		sightline export --format profile -o stored
+		assert_refuses 1 'stored holds only .* of the run' \
+			sightline diff --fail-above 5 whole.data stored
 	done
 	traced --only scan -- "$BUILD/examples/tokens"
 	assert_exits 0 sightline diff --fail-above 0 perf.data perf.data
