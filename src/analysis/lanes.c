@@ -66,6 +66,11 @@ static double likely_pace(const struct sl_lane *lane)
 	return lane->pace > 0 ? lane->pace : ASSUMED_PACE;
 }
 
+static uint64_t at_most(double time, uint64_t limit)
+{
+	return time < (double)limit ? (uint64_t)time : limit;
+}
+
 /* Times the waiting items so that they end at @end, and take @busy in all. The rest is a break. */
 static void share_out(struct sl_lane *lane, uint64_t end, uint64_t busy, uint64_t instructions)
 {
@@ -77,11 +82,10 @@ static void share_out(struct sl_lane *lane, uint64_t end, uint64_t busy, uint64_
 
 		if (lane->timed >= lane->resumed)
 			start = end - busy;
-		stretch->start = start + SL_MIN((uint64_t)((double)done * pace), busy);
+		stretch->start = start + at_most((double)done * pace, busy);
 		done += stretch->instructions;
 		stretch->end =
-			start + (done < instructions ? SL_MIN((uint64_t)((double)done * pace), busy)
-						     : busy);
+			start + (done < instructions ? at_most((double)done * pace, busy) : busy);
 	}
 	lane->clock = end;
 }
@@ -92,7 +96,7 @@ void sl_lane_stamp(struct sl_lane *lane, uint64_t time)
 	uint64_t end = SL_MAX(time, lane->clock), busy = end - lane->clock;
 
 	if (!lane->running)
-		busy = (uint64_t)SL_MIN((double)busy, (double)instructions * likely_pace(lane));
+		busy = at_most((double)instructions * likely_pace(lane), busy);
 	else if (instructions >= LEAST_MEASURED_RUN)
 		lane->pace = (double)busy / (double)instructions;
 	share_out(lane, end, busy, instructions);

@@ -37,7 +37,10 @@ struct sl_strand {
 
 static inline uint64_t sl_strand_time(const struct sl_strand *strand)
 {
-	return strand->follower->origin + (uint64_t)(int64_t)strand->time;
+	/* A damaged capture's times can lie further apart than an integer can say. */
+	int64_t elapsed = strand->time < (double)INT64_MAX ? (int64_t)strand->time : INT64_MAX;
+
+	return strand->follower->origin + (uint64_t)elapsed;
 }
 
 /* NULL when memory runs out. */
