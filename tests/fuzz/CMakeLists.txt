@@ -14,4 +14,6 @@ endforeach()
 add_executable(fuzzer EXCLUDE_FROM_ALL libfuzzer.c)
 add_dependencies(fuzzer test-guests)
 target_link_libraries(fuzzer PRIVATE harnesses)
-target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=mmap,--wrap=munmap)
+# Without the C++ runtime, a leak in OpenCSD has no stack for leaks.txt to match.
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer -fsanitize-link-c++-runtime
+	LINKER:--wrap=mmap,--wrap=munmap)
