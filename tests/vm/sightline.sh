@@ -19,7 +19,8 @@ across_hotplug() {
 		taskset 2 ./disturbed 100000'
 }
 
-trace plain -- ./disturbed 10000 2
+# On one CPU: see docs/vm.md on sinks that two CPUs share.
+taskset 2 ./sightline trace --board host -o plain.data -- ./disturbed 10000 2
 trace snapshot --snapshot -m ,64K --sink tmc_etf0 --per-thread -- ./scenes flood 100000
 trace filtered --filter 'filter inside' -- ./scenes phases 3
 trace paused --per-thread --resume-on begin --pause-on end -- ./scenes phases 3
