@@ -25,11 +25,18 @@ static uint32_t llvm_copies(uint32_t packed)
 	return SL_MAX(llvm_number(packed >> (packed & 1 ? 1 : packed & 0x40 ? 14 : 7)), 1);
 }
 
+static uint32_t discriminator_of(const struct builder *builder, uint32_t recorded)
+{
+	if (builder->discriminators == SL_LLVM_DISCRIMINATORS)
+		return llvm_number(recorded);
+	return builder->discriminators == SL_PLAIN_DISCRIMINATORS ? recorded : 0;
+}
+
 static struct sl_spot spot_of(const struct builder *builder, const struct sl_source_frame *frame)
 {
 	return (struct sl_spot){
 		.line = (frame->at.line - frame->function.declared.line) & UINT16_MAX,
-		.discriminator = builder->discriminators ? llvm_number(frame->at.discriminator) : 0,
+		.discriminator = discriminator_of(builder, frame->at.discriminator),
 	};
 }
 
@@ -124,7 +131,7 @@ static enum sl_status add_instruction(const struct builder *builder, uint64_t ad
 
 	if (!depth)
 		return SL_OK;
-	if (builder->discriminators)
+	if (builder->discriminators == SL_LLVM_DISCRIMINATORS)
 		count *= llvm_copies(frames[0].at.discriminator);
 	line = descend(builder, frames, depth, count);
 	if (!line)

@@ -34,8 +34,9 @@ struct sl_body {
 };
 
 enum sl_discriminators {
-	SL_NO_DISCRIMINATORS,	/* One count for each line. */
-	SL_LLVM_DISCRIMINATORS, /* They also say how often a loop was unrolled, which is undone. */
+	SL_NO_DISCRIMINATORS,	 /* One count for each line. */
+	SL_PLAIN_DISCRIMINATORS, /* GCC's. */
+	SL_LLVM_DISCRIMINATORS,	 /* They also say how often a loop was unrolled, which is undone. */
 };
 
 /* Makes the functions that ran the inlined bodies of @root, by name. Free it even if this fails. */

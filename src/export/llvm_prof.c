@@ -37,11 +37,25 @@ static void put_body(FILE *out, const struct sl_body *body, int depth)
 	}
 }
 
+/* Each compiler signs .comment. GCC's start-up code is in clang's programs too. */
+static enum sl_discriminators discriminators_in(const struct sl_elf *elf)
+{
+	GElf_Shdr header;
+	const uint8_t *comment =
+		sl_elf_section(elf, ".comment", &header) ? sl_elf_contents(elf, &header) : NULL;
+
+	if (comment && !memmem(comment, header.sh_size, "clang", 5) &&
+	    !memmem(comment, header.sh_size, "rustc", 5))
+		return SL_PLAIN_DISCRIMINATORS;
+	return SL_LLVM_DISCRIMINATORS;
+}
+
 static enum sl_status write_file(const struct sl_binary_profile *binary,
 				 const struct sl_export *request, FILE *out, struct sl_error *err)
 {
 	struct sl_body root;
-	enum sl_status status = sl_source_profile(binary, SL_LLVM_DISCRIMINATORS, &root, err);
+	enum sl_status status =
+		sl_source_profile(binary, discriminators_in(binary->image->elf), &root, err);
 
 	(void)request;
 	for (size_t i = 0; status == SL_OK && i < root.inlined.count; i++) {

@@ -54,6 +54,15 @@ test_llvm_prof_has_lines_inline_stacks_call_targets_and_head_counts() {
 	assert_lacks read-back '^on_other'
 }
 
+test_llvm_prof_does_not_take_gccs_discriminators_for_unrolling() {
+	printf '%s\n' 'volatile int v;' 'int main(void)' '{' \
+		"for (int i = 0; i < 30; i++) { $(printf 'if (!v) v = 0; %.0s' {1..12}) }" '}' >program.c
+	aarch64-linux-gnu-gcc -g -o program program.c
+	traced -- ./program
+	export_as llvm-prof profile
+	assert_equal "$(awk '/^ / && $2 > most { most = $2 } END { print most }' profile)" 31
+}
+
 # The counts that a text profile gives the lines of functions, as "FUNCTION LINE COUNT". Left out are
 # inlined functions' names, which create_llvm_prof 0.19 garbles, and its entries for line 0.
 line_counts() {
