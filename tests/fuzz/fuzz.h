@@ -8,7 +8,8 @@
 
 /* X(name) stands for fuzz_name(), in name.c. */
 #define FUZZ_HARNESSES(X) \
-	X(perf) X(bundle) X(snapshot) X(apc) X(frames) X(packets) X(tree) X(syntax) X(feed)
+	X(perf)           \
+	X(bundle) X(profile) X(snapshot) X(apc) X(frames) X(packets) X(tree) X(syntax) X(feed)
 
 struct trial {
 	struct sl_file input;
@@ -31,6 +32,7 @@ enum sl_status run_trial(harness *run, struct trial *trial);
 
 /* These write below the current folder. */
 
+void write_file(const char *path, const uint8_t *data, size_t size);
 enum sl_status read_as_file(struct trial *trial);
 /* The input is the contents of each of @names in turn, with "\n====\n" between them. */
 enum sl_status read_as_folder(struct trial *trial, const char *folder, const char *const *names,

@@ -9,7 +9,7 @@
 
 #define SEPARATOR "\n====\n"
 
-static void write_file(const char *path, const uint8_t *data, size_t size)
+void write_file(const char *path, const uint8_t *data, size_t size)
 {
 	FILE *file;
 

@@ -2,7 +2,7 @@
 # Good inputs for the harnesses of tests/fuzz, made by Sightline and its test tools.
 
 # shellcheck disable=SC2034 # Its users are other files.
-PARSERS=(perf bundle snapshot apc frames packets tree syntax feed)
+PARSERS=(perf bundle profile snapshot apc frames packets tree syntax feed)
 
 # make_inputs PARSER: puts them in a folder of that name, here.
 make_inputs() {
@@ -58,6 +58,11 @@ perf_inputs() {
 
 bundle_inputs() {
 	cp "$SOURCE/tests/stored/bundle-1.tar" bundle/stored
+}
+
+profile_inputs() {
+	busy_script | "$TOOLS/forge-capture" >busy.data
+	sightline export --format profile -o profile/busy busy.data 2>err
 }
 
 snapshot_inputs() {
