@@ -188,7 +188,9 @@ static void instrument(struct qemu_plugin_tb *tb, const uint32_t *code, size_t l
 
 		if (!sl_a64_may_fault(code[i]))
 			continue;
-		mark_instruction(instruction, ++marks);
+		/* The first needs none: a block that faults with no mark has faulted there. */
+		if (marks++)
+			mark_instruction(instruction, marks - 1);
 		if (lobby->wants_accesses)
 			qemu_plugin_register_vcpu_mem_cb(
 				instruction, threaded ? on_access : on_lone_access,

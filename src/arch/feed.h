@@ -43,8 +43,8 @@ enum sl_feed_event_kind {
 
 /* How far the last block got. */
 struct sl_feed_progress {
-	uint16_t mark;	  /* How many of its instructions that may fault have begun. */
-	uint16_t faulted; /* The host saw the last of those fault. */
+	uint16_t mark;	  /* The latest to have begun of its instructions that may fault, from 0. */
+	uint16_t faulted; /* The host saw that one fault. */
 };
 
 struct sl_feed_event {

@@ -162,10 +162,10 @@ static int faulting_access(const struct sl_block *block, struct sl_feed_progress
 	unsigned int marks = 0;
 
 	for (int i = 0; i < block->length; i++)
-		if (sl_a64_may_fault(block->code[i]) && ++marks == progress.mark)
+		if (sl_a64_may_fault(block->code[i]) && marks++ == progress.mark)
 			marked = i;
 	/* QEMU finds some faults without the host's help. Then later marks are missing. */
-	return progress.faulted || progress.mark < marks ? marked : -1;
+	return progress.faulted || progress.mark + 1U < marks ? marked : -1;
 }
 
 /*
