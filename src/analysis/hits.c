@@ -86,9 +86,21 @@ static bool on_sample(struct sl_observer *observer, struct sl_image *image, uint
 	return !image || add_hit(hits, (struct sl_hit){ image, offset, 1, 0 });
 }
 
+static bool on_counted(struct sl_observer *observer, const struct sl_range_count *range)
+{
+	struct sl_hits *hits = SL_CONTAINER_OF(observer, struct sl_hits, observer);
+
+	hits->exact = true;
+	return spread(hits, &(struct sl_recent_range){
+				    (struct sl_image *)range->image, range->offset, range->size,
+				    range->instructions, range->runs, range->taken });
+}
+
 void sl_hits_init(struct sl_hits *hits)
 {
-	*hits = (struct sl_hits){ .observer = { .stretch = on_stretch, .sample = on_sample } };
+	*hits = (struct sl_hits){
+		.observer = { .stretch = on_stretch, .sample = on_sample, .counted = on_counted }
+	};
 }
 
 enum sl_status sl_hits_finish(struct sl_hits *hits, struct sl_error *err)

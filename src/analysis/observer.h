@@ -64,6 +64,8 @@ struct sl_observer {
 	bool (*mark)(struct sl_observer *observer, const struct sl_mark *mark);
 	bool (*call)(struct sl_observer *observer, const struct sl_call *call);
 	bool (*sample)(struct sl_observer *observer, struct sl_image *image, uint64_t offset);
+	/* From a profile, which has neither order nor stacks. */
+	bool (*counted)(struct sl_observer *observer, const struct sl_range_count *range);
 	/* A thread's stack, outermost first, whenever its trace or its selected part ends. */
 	bool (*stopped)(struct sl_observer *observer, const struct sl_runner *runner,
 			const struct sl_stack_entry *stack, size_t depth);

@@ -63,13 +63,47 @@ static enum sl_status choose_event(struct sl_stacks *stacks, const struct sl_cap
 	return chosen ? sl_capture_set_text(&stacks->event, chosen, SIZE_MAX, err) : SL_OK;
 }
 
+static enum sl_status add_counted(struct sl_stacks *stacks, const struct sl_range_count *range,
+				  struct sl_error *err)
+{
+	struct sl_calltree *tree = &stacks->tree;
+	uint32_t thread = sl_calltree_thread(tree, NULL), function, node;
+	bool failed = false;
+
+	/* Code can fall from one function into the next. */
+	for (uint64_t i = 0; i < range->instructions; i++) {
+		SL_TRY(sl_functions_at(&tree->functions, (struct sl_image *)range->image,
+				       range->offset + i * range->size / range->instructions,
+				       &function, NULL, err));
+		node = sl_calltree_child(tree, thread, function);
+		tree->nodes.items[node].self.count += range->runs;
+	}
+	SL_NOTIFY(failed, stacks->observers, counted, range);
+	return failed ? sl_fail_memory(err) : SL_OK;
+}
+
+static enum sl_status add_stored(struct sl_stacks *stacks, const struct sl_capture *capture,
+				 const struct sl_input *input, struct sl_error *err)
+{
+	const struct sl_trace_counts *counts = &capture->stored->code;
+
+	if (!stacks->counts_suffice || stacks->event || stacks->wanted_event)
+		return sl_fail(err, SL_E_UNSUPPORTED, SL_NEEDS_CAPTURE, capture->path);
+	SL_TRY(sl_selection_check(&input->selection, capture, err));
+	SL_TRY(sl_account_add_capture(&stacks->account, capture, err));
+	sl_account_add_stored(&stacks->account, capture->stored);
+	for (size_t i = 0; i < counts->range_count; i++)
+		SL_TRY(add_counted(stacks, &counts->ranges[i], err));
+	return SL_OK;
+}
+
 enum sl_status sl_stacks_add(struct sl_stacks *stacks, struct sl_capture *capture,
 			     const struct sl_input *input, struct sl_error *err)
 {
 	bool use_trace = capture->pieces.count && !stacks->wanted_event;
 
 	if (capture->stored)
-		return sl_fail(err, SL_E_UNSUPPORTED, SL_NEEDS_CAPTURE, capture->path);
+		return add_stored(stacks, capture, input, err);
 	SL_TRY(sl_account_add_capture(&stacks->account, capture, err));
 	sl_map_free(&stacks->runner_index);
 	if (!use_trace && !stacks->event)

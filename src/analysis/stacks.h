@@ -21,6 +21,7 @@ enum sl_clock {
 struct sl_stacks {
 	/* These may be set between sl_stacks_init() and the first capture. */
 	const char *wanted_event; /* Use this event's samples, even if there is a trace. */
+	bool counts_suffice;	  /* Profiles are taken too, each function as a stack of its own. */
 	bool keeps_captures;	  /* Runners, and what observers keep, point into them. */
 	struct sl_observer *observers;
 

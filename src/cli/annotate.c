@@ -85,7 +85,7 @@ static void print_listing(const struct sl_stacks *stacks, const struct sl_tally 
 	printf(": %s %s of its own, %.2f%% of all", cli_count(tally->self.count).text,
 	       sl_stacks_unit(stacks),
 	       cli_percent(tally->self.count, sl_calltree_total(&stacks->tree)));
-	if (!stacks->event)
+	if (!stacks->event && !stacks->account.any_stored)
 		printf(", in %s call%s", cli_count(tally->calls).text,
 		       tally->calls == 1 ? "" : "s");
 	putchar('\n');
@@ -138,6 +138,7 @@ static enum sl_status answer(struct cli_question *question, const void *settings
 		return sl_fail(
 			err, SL_E_INVALID,
 			"annotate needs a function; 'sightline report' lists those that ran");
+	question->stacks.counts_suffice = true;
 	sl_hits_init(&hits);
 	sl_stacks_watch(&question->stacks, &hits.observer);
 	status = cli_question_read(question, operands + 1, err);

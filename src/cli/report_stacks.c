@@ -160,6 +160,8 @@ static enum sl_status read_both(struct report *report, struct sl_profile *profil
 	SL_TRY(sl_stacks_init(&report->stacks, err));
 	report->stacks.wanted_event = report->tables->event;
 	report->stacks.keeps_captures = true;
+	report->stacks.counts_suffice = report->wanted->lines && !report->wanted->totals &&
+					!report->wanted->callers && !report->wanted->callees;
 	if (report->wanted->lines)
 		sl_stacks_watch(&report->stacks, &report->hits.observer);
 	SL_TRY(sl_stacks_read(&report->stacks, input, err));

@@ -63,6 +63,16 @@ test_a_profile_keeps_its_losses() {
 	assert_json out '.gaps.lost == 1'
 }
 
+test_annotation_and_lines_from_a_profile_are_those_of_its_capture() {
+	traced -- "$GUESTS/covered"
+	merge counts perf.data
+	diff <(sightline annotate classify | sed 's/, in 10 calls$//') <(sightline annotate classify counts | tee shown)
+	assert_has shown 'value--'
+	diff <(sightline report --by line -n 0 | grep covered.c) <(sightline report --by line -n 0 counts | grep covered.c | tee shown)
+	assert_has shown classify
+	assert_refuses 1 'holds only counts' sightline report --total counts
+}
+
 test_what_a_profile_cannot_answer_is_refused() {
 	capture a.data first go:0x1000 EE
 	merge a a.data
