@@ -13,6 +13,8 @@
 #define SHORTEST_NAP (500 * SL_MICROSECOND)
 #define LONGEST_NAP  (10 * SL_MILLISECOND)
 #define PAUSE_EVERY  (20 * SL_MILLISECOND)
+/* A shorter silence may be only the host taking its time to wake a thread. */
+#define IDLE_AFTER (10 * SL_MILLISECOND)
 
 static const struct sl_hotplug *next_hotplug(const struct sl_board *board)
 {
@@ -66,7 +68,7 @@ static bool pass_idle_time(struct sl_board *board, uint64_t deadline, uint64_t s
 	bool has_wakeup = sl_board_oldest(board, &until);
 
 	until = has_wakeup ? SL_MIN(until, stamp) : stamp;
-	if (until <= board->stamp || (!has_wakeup && until - board->stamp < IDLE_ROUND))
+	if (until <= board->stamp || (!has_wakeup && until - board->stamp < IDLE_AFTER))
 		return false;
 	passed = SL_MIN(SL_MIN(until - board->stamp, IDLE_ROUND),
 			next_timer(board, deadline) - board->now);
