@@ -32,7 +32,7 @@ test_every_link_in_the_docs_leads_somewhere() {
 	for page in "$SOURCE"/*.md "$SOURCE"/docs/*.md; do
 		while read -r target; do
 			[ -e "$(dirname "$page")/$target" ] || fail "$page links to $target"
-		done < <(grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page")
+		done < <(grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page" || true)
 	done
 	for page in "$SOURCE"/docs/*.md; do
 		assert_has "$SOURCE/README.md" "\(docs/$(basename "$page")\)"
