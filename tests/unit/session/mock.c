@@ -81,11 +81,11 @@ static const struct sl_kernel_ops ops = {
 void mock_start(struct mock *mock, const struct mock_file *files)
 {
 	*mock = (struct mock){
-		.kernel = { &ops,
-			    { .name = "host",
-			      .machine = "aarch64",
-			      .capabilities = SL_CAN_ATTACH,
-			      .page_size = 4096 } },
+		.kernel = { .ops = &ops,
+			    .info = { .name = "host",
+				      .machine = "aarch64",
+				      .capabilities = SL_CAN_ATTACH,
+				      .page_size = 4096 } },
 		.files = files,
 	};
 	assert_ok(sl_pmus_load(&mock->pmus, &mock->kernel, &test_error));
