@@ -5,6 +5,7 @@
 #define BYTES_BETWEEN_SPREADS SL_BIT(26)
 #define CACHE_LINE	      64U
 #define LINES_AHEAD	      6U
+#define ADDRESSES_AHEAD	      24U
 
 struct loop {
 	struct sl_reading in;
@@ -12,6 +13,7 @@ struct loop {
 	struct sl_step *step;	    /* The last since then, or NULL. */
 	uint64_t cost;
 	struct sl_etm4_atoms atoms; /* What is left of a packet that is taken singly. */
+	const uint8_t *scouted;
 };
 
 static uint32_t current_node(const struct sl_worker *worker, const struct loop *loop)
@@ -65,7 +67,7 @@ SL_HOT bool take_singly(struct loop *loop, size_t *row, struct sl_step *table, i
 /* The steps of the blocks that come next were laid out just after @step. */
 SL_HOT void prefetch_ahead(const struct sl_step *step)
 {
-	for (size_t line = 1; line <= LINES_AHEAD; line++)
+	for (size_t line = 0; line <= LINES_AHEAD; line++)
 		__builtin_prefetch((const char *)step + line * CACHE_LINE);
 }
 
@@ -99,8 +101,6 @@ SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, boo
 			if (with_edges && row == SL_ROW_BRANCHED)
 				count_edge(worker, loop.step, landing);
 			row = landing->row;
-			if (singly)
-				prefetch_ahead(&table[row + SL_ETM4_ATOM_1]);
 			loop.landing = landing;
 			loop.step = NULL;
 			sl_pass_address(&loop.in, address, size);
@@ -122,9 +122,52 @@ __attribute__((noinline)) static void count_packets(struct sl_trace_stream *stre
 		count_known(stream, loop, false, false);
 }
 
+/*
+ * Where atoms are taken singly the tables are too large for the caches, and each address would wait
+ * for memory twice: for its landing, then for its steps. Addresses can be read without following
+ * the path, so this fetches both for the next few, side by side. Returns how far it looked.
+ */
+static const uint8_t *scout(const struct sl_trace_stream *stream, struct sl_reading in)
+{
+	const struct sl_graph *graph = &stream->worker->graph;
+	const uint32_t view = stream->view->number;
+	uint64_t addresses[ADDRESSES_AHEAD], address;
+	size_t count = 0, size;
+
+	while (count < ADDRESSES_AHEAD && in.at < in.limit) {
+		if (*in.at >= SL_ETM4_ATOM_6) {
+			in.at++;
+		} else if ((size = sl_peek_address(&in, &address))) {
+			__builtin_prefetch(&graph->landings[sl_landing_home(graph->landing_mask,
+									    view, address)]);
+			addresses[count++] = address;
+			sl_pass_address(&in, address, size);
+		} else {
+			in.at++;
+			break;
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		size_t row =
+			sl_landing_for(graph->landings, graph->landing_mask, view, addresses[i])
+				->row;
+
+		prefetch_ahead(&stream->worker->steps.table[row + SL_ETM4_ATOM_1]);
+	}
+	return SL_MIN(in.at, in.limit);
+}
+
 __attribute__((noinline)) static void count_atoms(struct sl_trace_stream *stream, struct loop *loop)
 {
-	count_known(stream, loop, sl_counts_edges(stream->worker), true);
+	const uint8_t *limit = loop->in.limit;
+
+	do {
+		if (loop->in.at >= loop->scouted)
+			loop->scouted = scout(stream, loop->in);
+		loop->in.limit = loop->scouted;
+		count_known(stream, loop, sl_counts_edges(stream->worker), true);
+		loop->in.limit = limit;
+	} while (!loop->atoms.count && loop->in.at >= loop->scouted && loop->in.at < limit);
 }
 
 /* Sees to it that the way here leads to a row with a step for @header. */
@@ -166,7 +209,9 @@ static void add_bytes(struct sl_worker *worker, uint64_t bytes)
 void sl_count_fast(struct sl_trace_stream *stream, struct sl_reading *reading)
 {
 	struct sl_worker *worker = stream->worker;
-	struct loop loop = { .in = *reading, .landing = sl_find_landing(stream, stream->state.pc) };
+	struct loop loop = { .in = *reading,
+			     .scouted = reading->at,
+			     .landing = sl_find_landing(stream, stream->state.pc) };
 
 	if (!loop.landing || !current_node(worker, &loop))
 		return;

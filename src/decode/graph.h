@@ -91,11 +91,16 @@ static inline bool sl_graph_is_full(const struct sl_graph *graph)
 	return graph->nodes.count >= SL_MAX_NODES || graph->segments.count >= SL_MAX_NODES;
 }
 
+static inline size_t sl_landing_home(size_t mask, uint32_t view, uint64_t address)
+{
+	return (address + view) * UINT64_C(0x9e3779b97f4a7c15) >> 40 & mask;
+}
+
 /* The landing for @address, or the free slot where it belongs. */
 static inline struct sl_landing *sl_landing_for(struct sl_landing *landings, size_t mask,
 						uint32_t view, uint64_t address)
 {
-	size_t slot = (address + view) * UINT64_C(0x9e3779b97f4a7c15) >> 40 & mask;
+	size_t slot = sl_landing_home(mask, view, address);
 
 	while (SL_UNLIKELY(landings[slot].address != address || landings[slot].view != view) &&
 	       landings[slot].view)
