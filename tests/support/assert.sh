@@ -17,7 +17,10 @@ need_shared() {
 
 # root=$(outside NAME): the folder of a set of outside programs; see scripts/outside.
 outside() {
-	"$SOURCE/scripts/outside" "$1"
+	local status=0
+	"$SOURCE/scripts/outside" "$1" || status=$?
+	[ "$status" != 77 ] || touch "$SKIPPED"
+	return "$status"
 }
 
 # assert_equal GOT WANTED
