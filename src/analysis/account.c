@@ -92,7 +92,7 @@ enum sl_status sl_account_add_capture(struct sl_account *account, const struct s
 
 static int compare_streams(const void *left, const void *right)
 {
-	const struct sl_stream *a = left, *b = right;
+	const struct sl_tracer_account *a = left, *b = right;
 
 	if (a->cpu != b->cpu)
 		return SL_COMPARE(a->cpu, b->cpu);
@@ -100,11 +100,11 @@ static int compare_streams(const void *left, const void *right)
 					  : SL_COMPARE(a->protocol, b->protocol);
 }
 
-static bool add_stream(struct sl_account *account, const struct sl_tracer *tracer,
+static bool add_stream(struct sl_account *account, const struct sl_captured_tracer *tracer,
 		       const struct sl_stream_account *counts)
 {
-	struct sl_stream stream = { tracer->cpu, tracer->source.trace_id, tracer->source.protocol,
-				    *counts };
+	struct sl_tracer_account stream = { tracer->cpu, tracer->source.trace_id,
+					    tracer->source.protocol, *counts };
 
 	if (stream.protocol == SL_PROTOCOL_NO_FLOW) {
 		account->no_flow_bytes += counts->bytes;

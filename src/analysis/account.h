@@ -5,7 +5,7 @@
 #include "capture/capture.h"
 
 /* One tracer that sent anything. */
-struct sl_stream {
+struct sl_tracer_account {
 	int32_t cpu;
 	uint32_t trace_id;
 	enum sl_protocol protocol;
@@ -38,8 +38,8 @@ struct sl_account {
 	uint64_t foreign_bytes;
 	/* Of program flow. The gaps include those that the capture's own losses made. */
 	struct sl_stream_account total;
-	SL_VEC(struct sl_stream) streams;	 /* By CPU and trace ID. */
-	SL_VEC(struct sl_missing_image) missing; /* Most gaps first. */
+	SL_VEC(struct sl_tracer_account) streams; /* By CPU and trace ID. */
+	SL_VEC(struct sl_missing_image) missing;  /* Most gaps first. */
 };
 
 /* Once for each capture. */

@@ -118,7 +118,7 @@ static const struct sl_process *find_process(const struct sl_capture *capture,
 					     const struct sl_trace_context *context,
 					     const struct sl_thread *thread)
 {
-	const struct sl_tracer *tracer = &capture->tracers.items[context->stream];
+	const struct sl_captured_tracer *tracer = &capture->tracers.items[context->stream];
 	const struct sl_process *special = tracer->memory_at[context->secure][context->level % 4];
 
 	if (capture->bare)
@@ -128,18 +128,18 @@ static const struct sl_process *find_process(const struct sl_capture *capture,
 	return thread ? thread->process : capture->system.only_process;
 }
 
-static bool same_space(const struct sl_space *a, const struct sl_space *b)
+static bool same_space(const struct sl_traced_space *a, const struct sl_traced_space *b)
 {
 	return a->version == b->version && a->thread == b->thread && a->cpu == b->cpu &&
 	       a->owner == b->owner;
 }
 
-static uint64_t space_id(struct sl_attribution *attribution, struct sl_space space)
+static uint64_t space_id(struct sl_attribution *attribution, struct sl_traced_space space)
 {
 	uint64_t hash = sl_hash((uintptr_t)space.version) + sl_hash((uintptr_t)space.thread * 3) +
 			(uint32_t)space.cpu;
 	struct sl_map_entry *entry = sl_map_insert(&attribution->space_of_hash, hash);
-	const struct sl_space *all = attribution->spaces.items;
+	const struct sl_traced_space *all = attribution->spaces.items;
 
 	for (uint64_t at = entry ? entry->value : 0; at; at = all[at - 1].same_hash)
 		if (same_space(&all[at - 1], &space))
@@ -154,7 +154,7 @@ static uint64_t space_id(struct sl_attribution *attribution, struct sl_space spa
 }
 
 static void apply_selection(const struct sl_attribution *attribution, int32_t cpu,
-			    struct moment *moment, struct sl_space *space)
+			    struct moment *moment, struct sl_traced_space *space)
 {
 	const struct sl_selection *selection = &attribution->input->selection;
 
@@ -191,8 +191,8 @@ static void find_space(void *user, const struct sl_trace_context *context,
 	struct sl_attribution *attribution = user;
 	struct sl_capture *capture = attribution->capture;
 	struct moment moment = moment_of(capture, context);
-	struct sl_space space = { .thread = find_thread(capture, context, &moment),
-				  .cpu = SL_NO_CPU };
+	struct sl_traced_space space = { .thread = find_thread(capture, context, &moment),
+					 .cpu = SL_NO_CPU };
 	const struct sl_process *process = find_process(capture, context, space.thread);
 	uint64_t until;
 
@@ -209,7 +209,7 @@ static void find_space(void *user, const struct sl_trace_context *context,
 }
 
 /* Older tracers do not say which level they are at, so the kernel is always worth a look. */
-static bool find_mapping(const struct sl_system *system, const struct sl_space *space,
+static bool find_mapping(const struct sl_system *system, const struct sl_traced_space *space,
 			 uint64_t address, struct sl_mapping *mapping)
 {
 	if (space->version && sl_system_find(system, space->version, address, mapping))
@@ -238,7 +238,7 @@ static const uint8_t *find_bytes(struct sl_mapping *mapping, uint64_t address)
 static void find_code(void *user, uint64_t id, uint64_t address, struct sl_code_region *region)
 {
 	struct sl_attribution *attribution = user;
-	const struct sl_space *space = &attribution->spaces.items[id];
+	const struct sl_traced_space *space = &attribution->spaces.items[id];
 	struct sl_mapping mapping;
 
 	if (attribution->failure.status ||
@@ -273,7 +273,7 @@ enum sl_status sl_attribution_start(struct sl_attribution *attribution, struct s
 		if (!sl_vec_push(&attribution->sources, tracer->source))
 			return sl_fail_memory(err);
 	/* Space 0 is what the decoder assumes before it has asked. */
-	space_id(attribution, (struct sl_space){ .cpu = SL_NO_CPU });
+	space_id(attribution, (struct sl_traced_space){ .cpu = SL_NO_CPU });
 	options->size = sizeof(*options);
 	options->sources = attribution->sources.items;
 	options->source_count = attribution->sources.count;

@@ -21,7 +21,7 @@ enum sl_owner {
 };
 
 /* What one of the decoder's space IDs stands for. */
-struct sl_space {
+struct sl_traced_space {
 	const struct sl_version *version; /* NULL if nothing is known to be mapped. */
 	struct sl_thread *thread;	  /* NULL if it is not known. */
 	int32_t cpu;			  /* SL_NO_CPU unless only some are selected. */
@@ -32,7 +32,7 @@ struct sl_space {
 struct sl_attribution {
 	struct sl_capture *capture;
 	const struct sl_input *input;
-	SL_VEC(struct sl_space) spaces; /* By ID. */
+	SL_VEC(struct sl_traced_space) spaces; /* By ID. */
 	/* The decoder's questions cannot fail, so a failure to answer one waits here. */
 	struct sl_error failure;
 

@@ -17,9 +17,9 @@ static uint64_t key_of(uint32_t parent, uint32_t function)
 static uint32_t find_or_add(struct sl_calltree *tree, uint32_t parent, uint32_t function)
 {
 	struct sl_map_entry *entry = sl_map_insert(&tree->children, key_of(parent, function));
-	struct sl_node node = { .parent = parent,
-				.function = function,
-				.depth = tree->nodes.items[parent].depth + 1 };
+	struct sl_call_node node = { .parent = parent,
+				     .function = function,
+				     .depth = tree->nodes.items[parent].depth + 1 };
 
 	if (entry && !entry->value && sl_vec_push(&tree->nodes, node))
 		entry->value = tree->nodes.count - 1;
@@ -31,7 +31,7 @@ static uint32_t find_or_add(struct sl_calltree *tree, uint32_t parent, uint32_t 
 
 uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function)
 {
-	const struct sl_node *above = &tree->nodes.items[parent];
+	const struct sl_call_node *above = &tree->nodes.items[parent];
 
 	if (tree->nodes.count >= SL_CALLTREE_MAX_NODES &&
 	    !sl_map_find(&tree->children, key_of(parent, function))) {
@@ -79,8 +79,8 @@ static int compare_functions(const struct sl_calltree *tree, uint32_t left, uint
 static int compare_nodes(const void *left, const void *right, void *context)
 {
 	const struct sl_calltree *tree = context;
-	const struct sl_node *a = &tree->nodes.items[*(const uint32_t *)left];
-	const struct sl_node *b = &tree->nodes.items[*(const uint32_t *)right];
+	const struct sl_call_node *a = &tree->nodes.items[*(const uint32_t *)left];
+	const struct sl_call_node *b = &tree->nodes.items[*(const uint32_t *)right];
 
 	if (a->parent != b->parent)
 		return SL_COMPARE(a->parent, b->parent);
@@ -97,7 +97,7 @@ struct seat {
 /* A parent always has a lower number than its children. */
 static void add_up(struct sl_calltree *tree, struct seat *seats)
 {
-	struct sl_node *nodes = tree->nodes.items;
+	struct sl_call_node *nodes = tree->nodes.items;
 
 	for (size_t i = tree->nodes.count; i-- > 1;) {
 		add_weight(&nodes[i].total, nodes[i].self);
@@ -109,13 +109,13 @@ static void add_up(struct sl_calltree *tree, struct seat *seats)
 
 /* @order lists the nodes but the root, with siblings together. */
 static void seat_all(const struct sl_calltree *tree, const uint32_t *order, struct seat *seats,
-		     struct sl_node *seated)
+		     struct sl_call_node *seated)
 {
 	uint32_t parent = SL_CALLTREE_ROOT, place = 1;
 
 	seated[0] = tree->nodes.items[SL_CALLTREE_ROOT];
 	for (size_t i = 0; i + 1 < tree->nodes.count; i++) {
-		const struct sl_node *node = &tree->nodes.items[order[i]];
+		const struct sl_call_node *node = &tree->nodes.items[order[i]];
 
 		if (!node->total.count)
 			continue;
@@ -135,7 +135,7 @@ enum sl_status sl_calltree_finish(struct sl_calltree *tree, struct sl_error *err
 	size_t count = tree->nodes.count;
 	struct seat *seats = calloc(count, sizeof(*seats));
 	uint32_t *order = calloc(count, sizeof(*order));
-	struct sl_node *seated = calloc(count, sizeof(*seated));
+	struct sl_call_node *seated = calloc(count, sizeof(*seated));
 	bool failed = tree->failed || !seats || !order || !seated;
 
 	sl_map_free(&tree->children);
@@ -155,7 +155,7 @@ enum sl_status sl_calltree_finish(struct sl_calltree *tree, struct sl_error *err
 }
 
 /* The function whose tally @node belongs in, or SL_LABEL_ALL for none. */
-static uint32_t tallied_under(const struct sl_calltree *tree, const struct sl_node *node,
+static uint32_t tallied_under(const struct sl_calltree *tree, const struct sl_call_node *node,
 			      enum sl_relation relation, struct sl_sought *sought)
 {
 	uint32_t caller = tree->nodes.items[node->parent].function;
@@ -171,7 +171,7 @@ static uint32_t tallied_under(const struct sl_calltree *tree, const struct sl_no
 
 static int compare_tallies(const void *left, const void *right, void *tree)
 {
-	const struct sl_tally *a = left, *b = right;
+	const struct sl_function_tally *a = left, *b = right;
 
 	if (a->total.count != b->total.count)
 		return SL_COMPARE(b->total.count, a->total.count);
@@ -190,10 +190,10 @@ enum sl_status sl_calltree_tally(const struct sl_calltree *tree, enum sl_relatio
 		free(on_path);
 		return sl_fail_memory(err);
 	}
-	for (const struct sl_node *node = tree->nodes.items + 1;
+	for (const struct sl_call_node *node = tree->nodes.items + 1;
 	     node < tree->nodes.items + tree->nodes.count; node++) {
 		uint32_t function = tallied_under(tree, node, relation, sought);
-		struct sl_tally *tally = &tallies->items[function];
+		struct sl_function_tally *tally = &tallies->items[function];
 
 		while (depth && depth >= node->depth)
 			on_path[path[--depth]]--;
@@ -205,7 +205,7 @@ enum sl_status sl_calltree_tally(const struct sl_calltree *tree, enum sl_relatio
 			add_weight(&tally->total, node->total);
 	}
 	free(on_path);
-	tallies->items[SL_LABEL_ALL] = (struct sl_tally){ 0 };
+	tallies->items[SL_LABEL_ALL] = (struct sl_function_tally){ 0 };
 	qsort_r(tallies->items, count, sizeof(*tallies->items), compare_tallies, (void *)tree);
 	while (tallies->count && !sl_vec_last(tallies)->total.count)
 		tallies->count--;

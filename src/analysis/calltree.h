@@ -25,7 +25,7 @@ struct sl_weight {
 	double cost;	/* Nanoseconds on a CPU, or the events that the samples stand for. */
 };
 
-struct sl_node {
+struct sl_call_node {
 	uint32_t parent, function;
 	uint32_t depth;
 	uint64_t calls;
@@ -33,19 +33,19 @@ struct sl_node {
 };
 
 /* A function's figures over all stacks. Recursion is counted once in the total. */
-struct sl_tally {
+struct sl_function_tally {
 	uint32_t function;
 	uint64_t calls;
 	struct sl_weight self, total;
 };
 
-typedef SL_VEC(struct sl_tally) sl_tallies;
+typedef SL_VEC(struct sl_function_tally) sl_tallies;
 
 struct sl_calltree {
 	struct sl_functions functions;
 	/* Once finished: depth first, heaviest child first, and without those that weigh nothing.
 	 */
-	SL_VEC(struct sl_node) nodes;
+	SL_VEC(struct sl_call_node) nodes;
 	struct sl_map children, labels;
 	bool crowded; /* It reached SL_CALLTREE_MAX_NODES. */
 	bool failed;  /* Memory ran out. */

@@ -15,7 +15,7 @@ static struct sl_thread_ending *find_ending(struct sl_endings *endings,
 	return &endings->threads.items[runner->index];
 }
 
-static bool add_step(struct sl_thread_ending *ending, struct sl_step step, size_t wanted)
+static bool add_step(struct sl_thread_ending *ending, struct sl_last_step step, size_t wanted)
 {
 	size_t enough = 2 * wanted; /* At least every other step has an instruction. */
 
@@ -26,15 +26,15 @@ static bool add_step(struct sl_thread_ending *ending, struct sl_step step, size_
 	return sl_vec_push(&ending->steps, step);
 }
 
-static struct sl_step step_of(const struct sl_range *range)
+static struct sl_last_step step_of(const struct sl_range *range)
 {
 	const struct sl_code_region *region = range->region;
 	uint64_t into = range->start - region->address;
 
-	return (struct sl_step){ .code = { range->start, range->start + range->size,
-					   (struct sl_image *)region->image, region->offset + into,
-					   region->bytes + into },
-				 .instructions = range->instructions };
+	return (struct sl_last_step){ .code = { range->start, range->start + range->size,
+						(struct sl_image *)region->image,
+						region->offset + into, region->bytes + into },
+				      .instructions = range->instructions };
 }
 
 static bool on_stretch(struct sl_observer *observer, const struct sl_stretch *stretch)
@@ -56,7 +56,8 @@ static bool on_stretch(struct sl_observer *observer, const struct sl_stretch *st
 static bool on_mark(struct sl_observer *observer, const struct sl_mark *mark)
 {
 	struct sl_thread_ending *ending = find_ending(endings_of(observer), &mark->runner);
-	struct sl_step step = { .mark = (uint16_t)mark->kind, .cause = (uint16_t)mark->number };
+	struct sl_last_step step = { .mark = (uint16_t)mark->kind,
+				     .cause = (uint16_t)mark->number };
 
 	if (!ending)
 		return false;

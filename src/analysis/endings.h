@@ -7,7 +7,7 @@
 #define SL_MAX_LAST_INSTRUCTIONS 1000000
 
 /* A range of code that ran or, with no instructions, a gap or a pause. */
-struct sl_step {
+struct sl_last_step {
 	struct sl_mapping code;
 	uint32_t instructions;
 	uint16_t mark, cause; /* Of a gap or pause: its sl_mark's kind and number. */
@@ -16,7 +16,8 @@ struct sl_step {
 struct sl_thread_ending {
 	struct sl_runner runner;
 	uint64_t time;
-	SL_VEC(struct sl_step) steps; /* Oldest first; they may hold more than was asked for. */
+	/* Oldest first; they may hold more than was asked for. */
+	SL_VEC(struct sl_last_step) steps;
 	SL_VEC(struct sl_stack_entry) stack;
 	struct sl_mark exception; /* If its kind is SL_MARK_EXCEPTION, nothing ran after it. */
 };

@@ -10,7 +10,7 @@
 
 static int compare_blocks(const void *left, const void *right)
 {
-	const struct sl_block *a = left, *b = right;
+	const struct sl_counted_block *a = left, *b = right;
 
 	if (a->image != b->image)
 		return sl_image_compare(a->image, b->image);
@@ -37,7 +37,7 @@ static int compare_edges(const void *left, const void *right)
 
 static void merge_blocks(struct sl_profile *profile)
 {
-	struct sl_block *kept = NULL;
+	struct sl_counted_block *kept = NULL;
 
 	sl_vec_sort(&profile->blocks, compare_blocks);
 	profile->blocks_merged = 0;
@@ -70,7 +70,7 @@ static void merge_edges(struct sl_profile *profile)
 	profile->edges.count = profile->edges_merged;
 }
 
-enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_block block,
+enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_counted_block block,
 				    struct sl_error *err)
 {
 	profile->images = block.image->set;
@@ -129,13 +129,13 @@ static enum sl_status add_code(struct sl_profile *profile, const struct sl_trace
 {
 	for (size_t i = 0; i < counts->range_count; i++) {
 		const struct sl_range_count *range = &counts->ranges[i];
-		struct sl_block block = { (struct sl_image *)range->image,
-					  range->offset,
-					  range->size,
-					  range->instructions,
-					  range->runs,
-					  range->taken,
-					  range->ending };
+		struct sl_counted_block block = { (struct sl_image *)range->image,
+						  range->offset,
+						  range->size,
+						  range->instructions,
+						  range->runs,
+						  range->taken,
+						  range->ending };
 
 		if (range->owner == SL_OWNER_WANTED)
 			SL_TRY(sl_profile_add_block(profile, block, err));
@@ -160,7 +160,8 @@ static enum sl_status add_spaces(struct sl_profile *profile,
 				 const struct sl_trace_counts *counts, struct sl_error *err)
 {
 	for (size_t i = 0; i < counts->space_count; i++) {
-		const struct sl_space *space = &attribution->spaces.items[counts->spaces[i].space];
+		const struct sl_traced_space *space =
+			&attribution->spaces.items[counts->spaces[i].space];
 		uint64_t instructions = counts->spaces[i].instructions;
 		uint32_t thread;
 
@@ -237,8 +238,8 @@ enum sl_status sl_profile_add(struct sl_profile *profile, struct sl_capture *cap
 }
 
 /* Code can fall from one function into the next, so a block may have to be shared out. */
-static enum sl_status credit_functions(struct sl_profile *profile, const struct sl_block *block,
-				       struct sl_error *err)
+static enum sl_status credit_functions(struct sl_profile *profile,
+				       const struct sl_counted_block *block, struct sl_error *err)
 {
 	bool even = block->size == (uint64_t)block->instructions * SL_A64_SIZE;
 	uint64_t offset = block->offset, left = block->instructions;

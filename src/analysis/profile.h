@@ -14,7 +14,7 @@
  * Instructions that ran one after the other, and how often. Blocks overlap where code has several
  * ways in or out: an instruction's count is the sum over the blocks that hold it.
  */
-struct sl_block {
+struct sl_counted_block {
 	struct sl_image *image;
 	uint64_t offset;
 	uint32_t size, instructions;
@@ -71,9 +71,9 @@ struct sl_profile {
 
 	struct sl_measure traced;
 	uint64_t taken_branches;
-	SL_VEC(struct sl_block) blocks;	   /* By image, offset and size. */
-	SL_VEC(struct sl_edge) edges;	   /* By source, then target. */
-	SL_VEC(struct sl_measure) sampled; /* Events of the same name are one. */
+	SL_VEC(struct sl_counted_block) blocks; /* By image, offset and size. */
+	SL_VEC(struct sl_edge) edges;		/* By source, then target. */
+	SL_VEC(struct sl_measure) sampled;	/* Events of the same name are one. */
 
 	struct sl_map thread_numbers;
 	struct sl_builds builds;
@@ -89,7 +89,7 @@ enum sl_status sl_profile_read(struct sl_profile *profile, const struct sl_input
 /* The same in steps: add captures, or blocks and edges of your own, and then finish once. */
 enum sl_status sl_profile_add(struct sl_profile *profile, struct sl_capture *capture,
 			      const struct sl_input *input, struct sl_error *err);
-enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_block block,
+enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_counted_block block,
 				    struct sl_error *err);
 enum sl_status sl_profile_add_edge(struct sl_profile *profile, struct sl_edge edge,
 				   struct sl_error *err);

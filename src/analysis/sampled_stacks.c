@@ -115,7 +115,7 @@ static void close_calls(struct sampler *sampler, uint32_t depth, const struct mo
 
 static void step_to(struct sampler *sampler, const struct moment *moment)
 {
-	const struct sl_node *nodes = sampler->stacks->tree.nodes.items;
+	const struct sl_call_node *nodes = sampler->stacks->tree.nodes.items;
 	uint32_t shared = moment->node;
 
 	if (moment > sampler->moments.items &&

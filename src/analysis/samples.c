@@ -7,7 +7,7 @@
 struct cached_place {
 	const struct sl_version *version;
 	uint64_t address;
-	struct sl_place place;
+	struct sl_sampled_place place;
 };
 
 struct placer {
@@ -18,25 +18,26 @@ struct placer {
 	void *user;
 	bool selects_all;
 	uint64_t seen;
-	SL_VEC(struct sl_place) places;
+	SL_VEC(struct sl_sampled_place) places;
 	struct cached_place cache[CACHE_SIZE];
 };
 
 static enum sl_status find_place(struct placer *placer, const struct sl_version *version,
-				 uint64_t address, struct sl_place *place, struct sl_error *err)
+				 uint64_t address, struct sl_sampled_place *place,
+				 struct sl_error *err)
 {
 	struct sl_mapping mapping;
 
-	*place = (struct sl_place){ .offset = address };
+	*place = (struct sl_sampled_place){ .offset = address };
 	if (sl_system_find(&placer->capture->system, version, address, &mapping))
-		*place = (struct sl_place){ mapping.image, address - mapping.start + mapping.offset,
-					    0 };
+		*place = (struct sl_sampled_place){ mapping.image,
+						    address - mapping.start + mapping.offset, 0 };
 	return sl_functions_at(placer->functions, place->image, place->offset, &place->function,
 			       NULL, err);
 }
 
 static inline enum sl_status place_address(struct placer *placer, const struct sl_version *version,
-					   uint64_t address, struct sl_place *place,
+					   uint64_t address, struct sl_sampled_place *place,
 					   struct sl_error *err)
 {
 	struct cached_place *cached =
@@ -156,7 +157,7 @@ static inline bool add_total(struct counter *counter, struct sl_measure *measure
 	return true;
 }
 
-static size_t image_index(const struct sl_place *place)
+static size_t image_index(const struct sl_sampled_place *place)
 {
 	return place->image ? place->image->index + 1 : 0;
 }
@@ -164,7 +165,7 @@ static size_t image_index(const struct sl_place *place)
 static bool add_stack(struct counter *counter, struct sl_measure *measure,
 		      const struct sl_placed_sample *placed)
 {
-	const struct sl_place *places = placed->places;
+	const struct sl_sampled_place *places = placed->places;
 	uint64_t period = placed->sample->period;
 
 	counter->serial++;

@@ -4,7 +4,7 @@
 
 #include "analysis/profile.h"
 
-struct sl_place {
+struct sl_sampled_place {
 	struct sl_image *image; /* NULL if nothing was mapped there. */
 	uint64_t offset;	/* For a caller, inside its call instruction. */
 	uint32_t function;
@@ -12,8 +12,8 @@ struct sl_place {
 
 struct sl_placed_sample {
 	const struct sl_sample *sample;
-	struct sl_thread *thread;      /* NULL if the sample names none. */
-	const struct sl_place *places; /* Innermost first. There is always one. */
+	struct sl_thread *thread;	       /* NULL if the sample names none. */
+	const struct sl_sampled_place *places; /* Innermost first. There is always one. */
 	uint32_t depth;
 };
 

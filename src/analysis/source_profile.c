@@ -32,15 +32,16 @@ static uint32_t discriminator_of(const struct builder *builder, uint32_t recorde
 	return builder->discriminators == SL_PLAIN_DISCRIMINATORS ? recorded : 0;
 }
 
-static struct sl_spot spot_of(const struct builder *builder, const struct sl_source_frame *frame)
+static struct sl_source_spot spot_of(const struct builder *builder,
+				     const struct sl_source_frame *frame)
 {
-	return (struct sl_spot){
+	return (struct sl_source_spot){
 		.line = (frame->at.line - frame->function.declared.line) & UINT16_MAX,
 		.discriminator = discriminator_of(builder, frame->at.discriminator),
 	};
 }
 
-static int compare_spots(struct sl_spot a, struct sl_spot b)
+static int compare_spots(struct sl_source_spot a, struct sl_source_spot b)
 {
 	return a.line != b.line ? SL_COMPARE(a.line, b.line)
 				: SL_COMPARE(a.discriminator, b.discriminator);
@@ -94,7 +95,7 @@ static struct sl_counted_line *descend(const struct builder *builder,
 				       uint64_t count)
 {
 	struct sl_body *body = builder->root;
-	struct sl_spot spot = { 0 };
+	struct sl_source_spot spot = { 0 };
 
 	while (depth-- > 0) {
 		struct sl_body key = { .name = frames[depth].function.linkage_name,

@@ -5,7 +5,7 @@
 #include "analysis/binary.h"
 
 /* A place in a function, which stays the same when lines are added above the function. */
-struct sl_spot {
+struct sl_source_spot {
 	uint32_t line; /* Counted from the function's declaration, modulo 2^16. */
 	uint32_t discriminator;
 };
@@ -18,7 +18,7 @@ struct sl_call_target {
 };
 
 struct sl_counted_line {
-	struct sl_spot spot;
+	struct sl_source_spot spot;
 	uint64_t count;			       /* Of its busiest instruction. */
 	SL_VEC(struct sl_call_target) targets; /* Most frequent first. */
 };
@@ -26,7 +26,7 @@ struct sl_counted_line {
 /* A function, or one inlined copy of it. */
 struct sl_body {
 	const char *name; /* As linked. */
-	struct sl_spot called_at;
+	struct sl_source_spot called_at;
 	uint64_t total;			      /* Instructions, with those of inlined calls. */
 	uint64_t entries;		      /* 0 for an inlined copy. */
 	SL_VEC(struct sl_counted_line) lines; /* In order. */

@@ -90,7 +90,7 @@ static bool lands_at(void *context, uint64_t call, uint64_t pad)
 /* Gives the newest level the instructions and time since the last change. */
 static inline void charge(struct sl_strand *strand)
 {
-	struct sl_level *level = sl_vec_last(&strand->levels);
+	struct sl_strand_call *level = sl_vec_last(&strand->levels);
 	uint64_t count = strand->position - strand->charged;
 	double cost = (double)(int64_t)count * strand->pace;
 
@@ -100,7 +100,7 @@ static inline void charge(struct sl_strand *strand)
 	strand->time += cost;
 }
 
-static void report_call(struct sl_strand *strand, const struct sl_level *level, bool whole)
+static void report_call(struct sl_strand *strand, const struct sl_strand_call *level, bool whole)
 {
 	uint64_t instructions = strand->position - level->position;
 	struct sl_call call = {
@@ -121,8 +121,8 @@ static void report_call(struct sl_strand *strand, const struct sl_level *level, 
 
 static inline void close_level(struct sl_strand *strand, bool whole)
 {
-	const struct sl_level *level = &strand->levels.items[--strand->levels.count];
-	struct sl_node *node = &strand->follower->tree->nodes.items[level->node];
+	const struct sl_strand_call *level = &strand->levels.items[--strand->levels.count];
+	struct sl_call_node *node = &strand->follower->tree->nodes.items[level->node];
 
 	if (!strand->selected)
 		return;
@@ -178,11 +178,11 @@ static inline void open_level(struct sl_strand *strand, const struct sl_shortcut
 			      bool entered)
 {
 	strand->levels.items[strand->levels.count++] =
-		(struct sl_level){ .bounds = shortcut->bounds,
-				   .node = shortcut->node,
-				   .entered = entered,
-				   .position = strand->position,
-				   .start = sl_strand_time(strand) };
+		(struct sl_strand_call){ .bounds = shortcut->bounds,
+					 .node = shortcut->node,
+					 .entered = entered,
+					 .position = strand->position,
+					 .start = sl_strand_time(strand) };
 }
 
 static inline uint32_t node_above(const struct sl_strand *strand, size_t level)

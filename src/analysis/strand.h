@@ -5,7 +5,7 @@
 #include "analysis/follower.h"
 
 /* A call that is open. */
-struct sl_level {
+struct sl_strand_call {
 	struct sl_bounds bounds;
 	uint32_t node;
 	bool entered; /* It was seen to start. */
@@ -17,8 +17,8 @@ struct sl_strand {
 	struct sl_follower *follower;
 	struct sl_runner runner;
 	struct sl_callstack stack;
-	SL_VEC(struct sl_level)
-	levels;	       /* One more than the stack has frames, or none if stopped. */
+	/* One more than the stack has frames, or none if stopped. */
+	SL_VEC(struct sl_strand_call) levels;
 	uint32_t base; /* The node above the outermost level. */
 	bool selected;
 

@@ -10,14 +10,14 @@
 
 static int longest_first(const void *left, const void *right)
 {
-	const struct sl_slice *a = left, *b = right;
+	const struct sl_timeline_slice *a = left, *b = right;
 
 	return SL_COMPARE(b->length, a->length);
 }
 
 static int in_order(const void *left, const void *right)
 {
-	const struct sl_slice *a = left, *b = right;
+	const struct sl_timeline_slice *a = left, *b = right;
 
 	if (a->runner != b->runner)
 		return SL_COMPARE(a->runner, b->runner);
@@ -40,7 +40,7 @@ static void keep_to_budget(struct sl_slices *slices)
 	}
 }
 
-static bool add_slice(struct sl_slices *slices, struct sl_slice slice)
+static bool add_slice(struct sl_slices *slices, struct sl_timeline_slice slice)
 {
 	if (slices->kept.count > 2 * slices->budget)
 		keep_to_budget(slices);
@@ -75,9 +75,10 @@ static bool on_call(struct sl_observer *observer, const struct sl_call *call)
 		return true;
 	}
 	return add_slice(&timeline_of(observer)->calls,
-			 (struct sl_slice){ call->start, call->end - call->start, call->position,
-					    call->instructions, call->function, call->depth,
-					    call->runner.index, call->runner.cpu });
+			 (struct sl_timeline_slice){ call->start, call->end - call->start,
+						     call->position, call->instructions,
+						     call->function, call->depth,
+						     call->runner.index, call->runner.cpu });
 }
 
 static bool on_stretch(struct sl_observer *observer, const struct sl_stretch *stretch)
@@ -85,7 +86,7 @@ static bool on_stretch(struct sl_observer *observer, const struct sl_stretch *st
 	struct sl_timeline *timeline = timeline_of(observer);
 	const struct sl_runner *runner = &stretch->runner;
 	int cpu = runner->cpu >= 0 && runner->cpu < SL_MAX_CPUS ? runner->cpu : -1;
-	struct sl_slice *stint;
+	struct sl_timeline_slice *stint;
 
 	if (!note_runner(timeline, runner) ||
 	    !sl_vec_extend(&timeline->open_stints, (size_t)(cpu + 2)))
@@ -98,9 +99,9 @@ static bool on_stretch(struct sl_observer *observer, const struct sl_stretch *st
 				     (timeline->end - timeline->start) / STINT_RESOLUTION) {
 		if (stint->length && !add_slice(&timeline->stints, *stint))
 			return false;
-		*stint = (struct sl_slice){ .start = stretch->start,
-					    .runner = runner->index,
-					    .cpu = cpu };
+		*stint = (struct sl_timeline_slice){ .start = stretch->start,
+						     .runner = runner->index,
+						     .cpu = cpu };
 	}
 	stint->length = SL_MAX(stretch->end, stint->start) - stint->start;
 	return true;

@@ -8,7 +8,7 @@
 #define SL_TIMELINE_MAX_MARKS  10000
 #define SL_TIMELINE_MAX_DEPTH  1024
 
-struct sl_slice {
+struct sl_timeline_slice {
 	uint64_t start, length;
 	uint64_t position, instructions; /* Of a call. */
 	uint32_t function, depth;	 /* Likewise. */
@@ -17,7 +17,8 @@ struct sl_slice {
 };
 
 struct sl_slices {
-	SL_VEC(struct sl_slice) kept; /* Once finished: by runner, in order, callers first. */
+	/* Once finished: by runner, in order, callers first. */
+	SL_VEC(struct sl_timeline_slice) kept;
 	size_t budget;
 	uint64_t least; /* Any that is shorter is left out. */
 	uint64_t left_out;
@@ -32,7 +33,7 @@ struct sl_timeline {
 	SL_VEC(bool) seen; /* By runner. */
 	uint64_t start, end;
 
-	SL_VEC(struct sl_slice) open_stints; /* By CPU, from -1. */
+	SL_VEC(struct sl_timeline_slice) open_stints; /* By CPU, from -1. */
 };
 
 void sl_timeline_init(struct sl_timeline *timeline, size_t max_calls);

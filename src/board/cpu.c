@@ -7,7 +7,7 @@
 
 static void enter(struct sl_board *board, struct sl_cpu *cpu)
 {
-	const struct sl_thread *thread = cpu->thread;
+	const struct sl_guest_thread *thread = cpu->thread;
 	struct sl_context context = { .id = (uint32_t)thread->tid,
 				      .space = thread->process->serial };
 
@@ -128,7 +128,7 @@ static void announce_region(struct sl_board *board, const struct sl_cpu *cpu,
 static enum sl_status admit(struct sl_board *board, struct sl_cpu *cpu, uint32_t id, bool *news,
 			    struct sl_error *err)
 {
-	struct sl_process *process = cpu->thread->process;
+	struct sl_guest_process *process = cpu->thread->process;
 	struct sl_block *block = &process->code->blocks.items[id];
 	struct sl_novelty novelty;
 
@@ -152,8 +152,8 @@ static enum sl_status admit(struct sl_board *board, struct sl_cpu *cpu, uint32_t
 }
 
 /* Ends the stretch before the next probe that would fire in it. */
-static void stop_at_probes(struct sl_board *board, struct sl_thread *thread,
-			   struct sl_stretch *stretch)
+static void stop_at_probes(struct sl_board *board, struct sl_guest_thread *thread,
+			   struct sl_trail_stretch *stretch)
 {
 	const struct sl_run *run = &stretch->run;
 	const struct sl_block *first = &run->blocks[run->path[0]];
@@ -173,7 +173,7 @@ static void stop_at_probes(struct sl_board *board, struct sl_thread *thread,
 	}
 }
 
-static void retire(struct sl_board *board, struct sl_cpu *cpu, struct sl_stretch *stretch)
+static void retire(struct sl_board *board, struct sl_cpu *cpu, struct sl_trail_stretch *stretch)
 {
 	struct sl_run *run = &stretch->run;
 	uint64_t planned = run->instructions;
@@ -189,9 +189,9 @@ static void retire(struct sl_board *board, struct sl_cpu *cpu, struct sl_stretch
 	sl_stack_follow(cpu->thread, run, run->count - 1);
 }
 
-static void execute(struct sl_board *board, struct sl_cpu *cpu, struct sl_stretch *stretch)
+static void execute(struct sl_board *board, struct sl_cpu *cpu, struct sl_trail_stretch *stretch)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 
 	if (stretch->run.count)
 		stop_at_probes(board, thread, stretch);
@@ -212,9 +212,9 @@ static void execute(struct sl_board *board, struct sl_cpu *cpu, struct sl_stretc
 
 /* Whatever calls the perf core is a step of its own, as it changes what may run next. */
 static enum sl_status run_stretch(struct sl_board *board, struct sl_cpu *cpu,
-				  struct sl_stretch *stretch, struct sl_error *err)
+				  struct sl_trail_stretch *stretch, struct sl_error *err)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 	const struct sl_block *first = &stretch->run.blocks[stretch->ids[0]];
 	unsigned int from = stretch->run.from;
 	bool news = false;
@@ -234,10 +234,10 @@ static enum sl_status run_stretch(struct sl_board *board, struct sl_cpu *cpu,
 }
 
 static enum sl_status take_step(struct sl_board *board, struct sl_cpu *cpu, size_t blocks,
-				enum sl_step *step, struct sl_error *err)
+				enum sl_turn *step, struct sl_error *err)
 {
-	struct sl_thread *thread = cpu->thread;
-	struct sl_stretch *stretch = &board->stretch;
+	struct sl_guest_thread *thread = cpu->thread;
+	struct sl_trail_stretch *stretch = &board->stretch;
 
 	SL_TRY(sl_trail_next(&thread->trail,
 			     (struct sl_allowance){ blocks, cycles_left(board, cpu) }, stretch,
@@ -246,17 +246,17 @@ static enum sl_status take_step(struct sl_board *board, struct sl_cpu *cpu, size
 		return run_stretch(board, cpu, stretch, err);
 	if (stretch->kind == SL_STRETCH_EVENT)
 		return sl_syscall_handle_event(board, cpu, &stretch->event, step, err);
-	*step = thread->in_call ? sl_syscall_await(thread) : SL_STEP_STARVED;
+	*step = thread->in_call ? sl_syscall_await(thread) : SL_TURN_STARVED;
 	return SL_OK;
 }
 
-enum sl_status sl_cpu_step(struct sl_board *board, struct sl_cpu *cpu, enum sl_step *step,
+enum sl_status sl_cpu_step(struct sl_board *board, struct sl_cpu *cpu, enum sl_turn *step,
 			   struct sl_error *err)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 	size_t blocks = blocks_that_fit(board, cpu);
 
-	*step = blocks ? SL_STEP_PROGRESS : SL_STEP_NEEDS_READER;
+	*step = blocks ? SL_TURN_PROGRESS : SL_TURN_NEEDS_READER;
 	if (!blocks)
 		return SL_OK;
 	if (thread->stack && thread->stack->returns_due &&
@@ -266,10 +266,10 @@ enum sl_status sl_cpu_step(struct sl_board *board, struct sl_cpu *cpu, enum sl_s
 	}
 	sl_tap_refresh(thread->trail.tap);
 	SL_TRY(take_step(board, cpu, blocks, step, err));
-	if (*step == SL_STEP_ENDED)
+	if (*step == SL_TURN_ENDED)
 		return SL_OK;
-	if (*step != SL_STEP_PROGRESS)
+	if (*step != SL_TURN_PROGRESS)
 		SL_TRY(sl_code_read(thread->trail.code, thread->trail.tap, err));
-	sl_tap_release(thread->trail.tap, *step != SL_STEP_PROGRESS);
+	sl_tap_release(thread->trail.tap, *step != SL_TURN_PROGRESS);
 	return SL_OK;
 }

@@ -13,9 +13,9 @@
 /* A call that can wait, and takes the host longer than this, has waited. */
 #define LONGEST_BUSY_CALL (2 * SL_MILLISECOND)
 
-struct sl_thread *sl_board_oldest(struct sl_board *board, uint64_t *stamp)
+struct sl_guest_thread *sl_board_oldest(struct sl_board *board, uint64_t *stamp)
 {
-	struct sl_thread *oldest = NULL;
+	struct sl_guest_thread *oldest = NULL;
 
 	SL_VEC_EACH(thread, &board->threads) {
 		struct sl_feed_event event;
@@ -49,18 +49,18 @@ static bool has_waited(const struct sl_feed_event *call, uint64_t until)
 	       (wait == SL_LINUX_MAY_WAIT && until > call->stamp + LONGEST_BUSY_CALL);
 }
 
-enum sl_step sl_syscall_await(const struct sl_thread *thread)
+enum sl_turn sl_syscall_await(const struct sl_guest_thread *thread)
 {
-	return !thread->woken && has_waited(&thread->call, sl_feed_stamp()) ? SL_STEP_BLOCKED
-									    : SL_STEP_STARVED;
+	return !thread->woken && has_waited(&thread->call, sl_feed_stamp()) ? SL_TURN_BLOCKED
+									    : SL_TURN_STARVED;
 }
 
 /* A child's first event has its ids. It has none if the clone failed. */
 static enum sl_status bear_child(struct sl_board *board, struct sl_cpu *cpu,
-				 const struct sl_feed_event *call, enum sl_step *step,
+				 const struct sl_feed_event *call, enum sl_turn *step,
 				 struct sl_error *err)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 	struct sl_feed_event start;
 
 	if (!thread->unborn)
@@ -70,7 +70,7 @@ static enum sl_status bear_child(struct sl_board *board, struct sl_cpu *cpu,
 	sl_tap_check_writer(thread->unborn);
 	sl_tap_refresh(thread->unborn);
 	if (!sl_tap_peek(thread->unborn, 0, &start)) {
-		*step = SL_STEP_STARVED;
+		*step = SL_TURN_STARVED;
 		return SL_OK;
 	}
 	if (start.kind == SL_FEED_START)
@@ -82,18 +82,18 @@ static enum sl_status bear_child(struct sl_board *board, struct sl_cpu *cpu,
 }
 
 static enum sl_status on_call(struct sl_board *board, struct sl_cpu *cpu,
-			      const struct sl_feed_event *call, enum sl_step *step,
+			      const struct sl_feed_event *call, enum sl_turn *step,
 			      struct sl_error *err)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 
 	/* These end the other threads, whose earlier work must come first. */
 	if ((call->number == SL_LINUX_EXIT_GROUP || sl_linux_is_exec(call->number)) &&
 	    must_yield(board, call))
-		*step = SL_STEP_BLOCKED;
+		*step = SL_TURN_BLOCKED;
 	else if (call->number == SL_LINUX_CLONE)
 		SL_TRY(bear_child(board, cpu, call, step, err));
-	if (*step != SL_STEP_PROGRESS)
+	if (*step != SL_TURN_PROGRESS)
 		return SL_OK;
 	thread->call = *call;
 	thread->in_call = true;
@@ -106,7 +106,7 @@ static enum sl_status on_call(struct sl_board *board, struct sl_cpu *cpu,
 	return SL_OK;
 }
 
-static bool must_wait_to_return(struct sl_board *board, const struct sl_thread *thread,
+static bool must_wait_to_return(struct sl_board *board, const struct sl_guest_thread *thread,
 				const struct sl_feed_event *event)
 {
 	if (sl_linux_waits(thread->call.number) == SL_LINUX_NEVER_WAITS)
@@ -120,12 +120,12 @@ static bool must_wait_to_return(struct sl_board *board, const struct sl_thread *
 }
 
 static void on_return(struct sl_board *board, struct sl_cpu *cpu, const struct sl_feed_event *event,
-		      enum sl_step *step)
+		      enum sl_turn *step)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 
 	if (must_wait_to_return(board, thread, event)) {
-		*step = SL_STEP_BLOCKED;
+		*step = SL_TURN_BLOCKED;
 		return;
 	}
 	if (sl_linux_waits(thread->call.number) != SL_LINUX_NEVER_WAITS)
@@ -141,7 +141,7 @@ static void on_return(struct sl_board *board, struct sl_cpu *cpu, const struct s
 	sl_perf_syscall_exit(board->perf, cpu->number, event->number);
 }
 
-bool sl_syscall_skip_repeat(struct sl_thread *thread, const struct sl_block *block)
+bool sl_syscall_skip_repeat(struct sl_guest_thread *thread, const struct sl_block *block)
 {
 	unsigned int latest = (thread->restart_count - 1) % SL_MAX_RESTARTS;
 
@@ -157,7 +157,7 @@ bool sl_syscall_skip_repeat(struct sl_thread *thread, const struct sl_block *blo
 
 static void on_handler(struct sl_board *board, struct sl_cpu *cpu, uint64_t signals, bool faulted)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 
 	if (faulted && signals & SL_SIGNAL(SIGSEGV))
 		signals = SL_SIGNAL(SIGSEGV);
@@ -173,19 +173,19 @@ static void on_name(struct sl_board *board, const struct sl_cpu *cpu, struct sl_
 }
 
 static enum sl_status on_exec(struct sl_board *board, struct sl_cpu *cpu,
-			      const struct sl_feed_event *event, enum sl_step *step,
+			      const struct sl_feed_event *event, enum sl_turn *step,
 			      struct sl_error *err)
 {
 	if (cpu->thread->process->threads == 1)
 		return sl_thread_exec(board, cpu, event, err);
 	/* The exec has killed the others. They must end here too. */
 	sl_reception_sweep(&board->reception);
-	*step = must_yield(board, event) ? SL_STEP_BLOCKED : SL_STEP_STARVED;
+	*step = must_yield(board, event) ? SL_TURN_BLOCKED : SL_TURN_STARVED;
 	return SL_OK;
 }
 
 enum sl_status sl_syscall_handle_event(struct sl_board *board, struct sl_cpu *cpu,
-				       const struct sl_feed_event *event, enum sl_step *step,
+				       const struct sl_feed_event *event, enum sl_turn *step,
 				       struct sl_error *err)
 {
 	sl_cpu_interrupt(board, cpu, SL_EXCEPTION_IRQ);
@@ -205,12 +205,12 @@ enum sl_status sl_syscall_handle_event(struct sl_board *board, struct sl_cpu *cp
 	case SL_FEED_EXEC:
 		return on_exec(board, cpu, event, step, err);
 	case SL_FEED_END:
-		*step = SL_STEP_ENDED;
+		*step = SL_TURN_ENDED;
 		return sl_thread_end(board, cpu, event, err);
 	default:
 		return sl_fail_feed(err);
 	}
-	if (*step == SL_STEP_PROGRESS) {
+	if (*step == SL_TURN_PROGRESS) {
 		cpu->thread->trail.tap->events++;
 		board->stamp = SL_MAX(board->stamp, event->stamp);
 	}

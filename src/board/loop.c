@@ -16,7 +16,7 @@
 /* A shorter silence may be only the host taking its time to wake a thread. */
 #define IDLE_AFTER (10 * SL_MILLISECOND)
 
-static const struct sl_hotplug *next_hotplug(const struct sl_board *board)
+static const struct sl_planned_hotplug *next_hotplug(const struct sl_board *board)
 {
 	return board->next_hotplug < board->options.hotplug.count
 		       ? &board->options.hotplug.items[board->next_hotplug]
@@ -25,7 +25,7 @@ static const struct sl_hotplug *next_hotplug(const struct sl_board *board)
 
 static bool hotplug(struct sl_board *board, struct sl_board_news *news)
 {
-	const struct sl_hotplug *change = next_hotplug(board);
+	const struct sl_planned_hotplug *change = next_hotplug(board);
 
 	if (!change || board->program.start_time + change->time > board->now)
 		return false;
@@ -124,18 +124,18 @@ static void note_progress(struct sl_board *board, struct sl_cpu *cpu)
 static enum sl_status give_turn(struct sl_board *board, struct sl_cpu *cpu, bool *needs_reader,
 				struct sl_error *err)
 {
-	enum sl_step step;
+	enum sl_turn step;
 
 	SL_TRY(sl_cpu_step(board, cpu, &step, err));
-	*needs_reader = step == SL_STEP_NEEDS_READER;
-	cpu->starved = step == SL_STEP_STARVED;
+	*needs_reader = step == SL_TURN_NEEDS_READER;
+	cpu->starved = step == SL_TURN_STARVED;
 	if (!cpu->starved)
 		note_progress(board, cpu);
 	else if (!cpu->thread->starved_at)
 		cpu->thread->starved_at = sl_feed_stamp();
-	if (step == SL_STEP_BLOCKED)
+	if (step == SL_TURN_BLOCKED)
 		sl_schedule_block(board, cpu);
-	if (step != SL_STEP_PROGRESS)
+	if (step != SL_TURN_PROGRESS)
 		sl_schedule_wake(board);
 	return SL_OK;
 }

@@ -13,7 +13,7 @@
 
 #define SL_MAX_RESTARTS 8
 
-struct sl_process {
+struct sl_guest_process {
 	pid_t pid;
 	uint32_t serial; /* Names the address space. */
 	struct sl_code *code;
@@ -44,8 +44,8 @@ struct sl_thread_stack {
 	bool returns_due; /* Once the thread reaches that position. */
 };
 
-struct sl_thread {
-	struct sl_process *process;
+struct sl_guest_thread {
+	struct sl_guest_process *process;
 	pid_t tid;
 	struct sl_task *task;
 	struct sl_trail trail;
@@ -77,13 +77,13 @@ struct sl_cpu {
 	int number;
 	uint64_t hertz;
 	uint64_t time, remainder; /* Nanoseconds, and hertz-ths of one. */
-	struct sl_thread *thread;
+	struct sl_guest_thread *thread;
 	uint64_t slice_start;
 	uint64_t sample_pc; /* If not 0, samples belong here and not to the next instruction. */
 	bool online, in_user, starved;
 };
 
-typedef SL_VEC(struct sl_thread *) sl_threads;
+typedef SL_VEC(struct sl_guest_thread *) sl_threads;
 
 struct sl_board {
 	const struct sl_log *log;
@@ -127,7 +127,7 @@ struct sl_board {
 	uint64_t paused_at;
 	unsigned int naps; /* Since the last progress. */
 
-	struct sl_stretch stretch;
+	struct sl_trail_stretch stretch;
 };
 
 static inline struct sl_board *sl_board_of(struct sl_perf_host *host)
@@ -140,17 +140,17 @@ static inline struct sl_board *sl_board_of(struct sl_perf_host *host)
 	     (cpu)++)
 
 /* What came of giving a CPU its turn. */
-enum sl_step {
-	SL_STEP_PROGRESS,
-	SL_STEP_STARVED,      /* Its thread's feed does not say what happens next. */
-	SL_STEP_BLOCKED,      /* Its thread must wait for others. */
-	SL_STEP_ENDED,	      /* Its thread is gone. */
-	SL_STEP_NEEDS_READER, /* An AUX ring is full. */
+enum sl_turn {
+	SL_TURN_PROGRESS,
+	SL_TURN_STARVED,      /* Its thread's feed does not say what happens next. */
+	SL_TURN_BLOCKED,      /* Its thread must wait for others. */
+	SL_TURN_ENDED,	      /* Its thread is gone. */
+	SL_TURN_NEEDS_READER, /* An AUX ring is full. */
 };
 
 /* cpu.c: running a thread's instructions on the models. */
 
-enum sl_status sl_cpu_step(struct sl_board *board, struct sl_cpu *cpu, enum sl_step *step,
+enum sl_status sl_cpu_step(struct sl_board *board, struct sl_cpu *cpu, enum sl_turn *step,
 			   struct sl_error *err);
 /* Takes the CPU out of user code, if it is there, as it must be before the perf core is called. */
 void sl_cpu_interrupt(struct sl_board *board, struct sl_cpu *cpu, enum sl_exception cause);
@@ -173,20 +173,20 @@ enum sl_status sl_thread_exec(struct sl_board *board, struct sl_cpu *cpu,
 enum sl_status sl_thread_end(struct sl_board *board, struct sl_cpu *cpu,
 			     const struct sl_feed_event *end, struct sl_error *err);
 /* Forgets a thread in any state. Unless it is on a CPU, its task stays in the perf core. */
-void sl_thread_abandon(struct sl_board *board, struct sl_thread *thread);
+void sl_thread_abandon(struct sl_board *board, struct sl_guest_thread *thread);
 
 /* events.c: what a kernel would do about the events of a feed. */
 
 enum sl_status sl_syscall_handle_event(struct sl_board *board, struct sl_cpu *cpu,
-				       const struct sl_feed_event *event, enum sl_step *step,
+				       const struct sl_feed_event *event, enum sl_turn *step,
 				       struct sl_error *err);
 /* What becomes of a thread that is in a system call which has not returned yet. */
-enum sl_step sl_syscall_await(const struct sl_thread *thread);
+enum sl_turn sl_syscall_await(const struct sl_guest_thread *thread);
 /* The thread whose next event is the oldest, and that event's stamp; NULL if none has one. */
-struct sl_thread *sl_board_oldest(struct sl_board *board, uint64_t *stamp);
+struct sl_guest_thread *sl_board_oldest(struct sl_board *board, uint64_t *stamp);
 
 /* Passes over @block if it is an SVC that QEMU runs again after a signal: a call counts once. */
-bool sl_syscall_skip_repeat(struct sl_thread *thread, const struct sl_block *block);
+bool sl_syscall_skip_repeat(struct sl_guest_thread *thread, const struct sl_block *block);
 
 /* schedule.c. Each that returns bool says whether it changed anything. */
 
@@ -204,11 +204,11 @@ bool sl_schedule_is_idle(const struct sl_board *board);
 
 /* stack.c: exact call stacks. */
 
-enum sl_status sl_stack_start(struct sl_board *board, struct sl_thread *thread,
-			      const struct sl_thread *forked_from, struct sl_error *err);
-void sl_stack_free(struct sl_thread *thread);
+enum sl_status sl_stack_start(struct sl_board *board, struct sl_guest_thread *thread,
+			      const struct sl_guest_thread *forked_from, struct sl_error *err);
+void sl_stack_free(struct sl_guest_thread *thread);
 /* Follows the branches of the run's first @count blocks, but stops once a return probe is due. */
-void sl_stack_follow(struct sl_thread *thread, const struct sl_run *run, size_t count);
+void sl_stack_follow(struct sl_guest_thread *thread, const struct sl_run *run, size_t count);
 size_t sl_stack_sample(struct sl_perf_host *host, int number, uint64_t *addresses, size_t capacity);
 
 /* probes.c */
@@ -217,7 +217,7 @@ enum sl_status sl_probe_insert(struct sl_perf_host *host, const struct sl_probe 
 			       struct sl_error *err);
 void sl_probe_remove(struct sl_perf_host *host, const struct sl_probe *about);
 /* The index of the block's first probed instruction from @from on, or its length. */
-unsigned int sl_probe_find(const struct sl_board *board, const struct sl_process *process,
+unsigned int sl_probe_find(const struct sl_board *board, const struct sl_guest_process *process,
 			   const struct sl_block *block, unsigned int from);
 enum sl_status sl_probe_fire_entries(struct sl_board *board, struct sl_cpu *cpu,
 				     struct sl_error *err);

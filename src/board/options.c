@@ -70,7 +70,7 @@ static enum sl_status set_start_cpu(struct sl_board_options *options, int cpus, 
 static enum sl_status add_hotplug(struct sl_board_options *options, int cpus, const char *text,
 				  struct sl_error *err)
 {
-	struct sl_hotplug change, *list;
+	struct sl_planned_hotplug change, *list;
 	char action[4], cpu[32];
 	int time_at = 0;
 	size_t at;

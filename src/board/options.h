@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-struct sl_hotplug {
+struct sl_planned_hotplug {
 	uint64_t time;
 	int cpu;
 	bool online;
@@ -20,7 +20,7 @@ struct sl_board_options {
 	uint64_t drain_period;	 /* 0 for no timer. */
 	uint64_t migrate_period; /* 0 for never. */
 	int start_cpu;
-	SL_VEC(struct sl_hotplug) hotplug; /* In order of time. */
+	SL_VEC(struct sl_planned_hotplug) hotplug; /* In order of time. */
 };
 
 enum sl_status sl_board_options_set(struct sl_board_options *options, int cpus, const char *name,

@@ -51,7 +51,7 @@ static uint64_t distance_to(const struct sl_placed_probe *probe, const struct sl
 	return probe->about->offset - sl_region_offset(region, address);
 }
 
-unsigned int sl_probe_find(const struct sl_board *board, const struct sl_process *process,
+unsigned int sl_probe_find(const struct sl_board *board, const struct sl_guest_process *process,
 			   const struct sl_block *block, unsigned int from)
 {
 	const struct sl_region *region =
@@ -86,7 +86,7 @@ static enum sl_status open_call(struct sl_thread_stack *stack, const struct sl_p
 enum sl_status sl_probe_fire_entries(struct sl_board *board, struct sl_cpu *cpu,
 				     struct sl_error *err)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 	const struct sl_region *region = sl_space_region(&thread->process->space, thread->pc);
 
 	thread->probed_pc = thread->pc;

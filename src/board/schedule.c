@@ -12,9 +12,9 @@
 #define RETRY_STALLED	 (20 * SL_MILLISECOND)
 #define HANDLER_PATIENCE (200 * SL_MILLISECOND)
 
-static void enqueue(struct sl_board *board, struct sl_thread *thread, size_t at)
+static void enqueue(struct sl_board *board, struct sl_guest_thread *thread, size_t at)
 {
-	struct sl_thread **queue = board->queue.items;
+	struct sl_guest_thread **queue = board->queue.items;
 
 	for (size_t i = board->queue.count++; i > at; i--)
 		queue[i] = queue[i - 1];
@@ -22,9 +22,10 @@ static void enqueue(struct sl_board *board, struct sl_thread *thread, size_t at)
 	thread->state = SL_THREAD_QUEUED;
 }
 
-static struct sl_thread *switch_out(struct sl_board *board, struct sl_cpu *cpu, bool preempted)
+static struct sl_guest_thread *switch_out(struct sl_board *board, struct sl_cpu *cpu,
+					  bool preempted)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 
 	sl_cpu_interrupt(board, cpu, SL_EXCEPTION_IRQ);
 	sl_cpu_serve(board, cpu);
@@ -48,7 +49,7 @@ static struct sl_cpu *find_cpu(struct sl_board *board, int from, bool idle)
 
 bool sl_schedule_dispatch(struct sl_board *board)
 {
-	struct sl_thread *thread = board->queue.count ? board->queue.items[0] : NULL;
+	struct sl_guest_thread *thread = board->queue.count ? board->queue.items[0] : NULL;
 	struct sl_cpu *cpu = thread ? find_cpu(board, thread->cpu, true) : NULL;
 
 	if (!cpu)
@@ -75,7 +76,7 @@ bool sl_schedule_is_idle(const struct sl_board *board)
 }
 
 /* Then how long the host took to wake it means nothing. */
-static bool was_woken_by_guest(const struct sl_thread *thread)
+static bool was_woken_by_guest(const struct sl_guest_thread *thread)
 {
 	struct sl_feed_event event;
 
@@ -87,7 +88,7 @@ static bool was_woken_by_guest(const struct sl_thread *thread)
 bool sl_schedule_wake(struct sl_board *board)
 {
 	uint64_t stamp;
-	struct sl_thread *thread = sl_board_oldest(board, &stamp);
+	struct sl_guest_thread *thread = sl_board_oldest(board, &stamp);
 
 	if (!thread || thread->state != SL_THREAD_BLOCKED)
 		return false;
@@ -111,7 +112,7 @@ bool sl_schedule_revive(struct sl_board *board, uint64_t stamp)
 	bool revived = false;
 
 	SL_VEC_EACH(entry, &board->threads) {
-		struct sl_thread *thread = *entry;
+		struct sl_guest_thread *thread = *entry;
 
 		if (thread->state != SL_THREAD_STALLED)
 			continue;
@@ -136,7 +137,7 @@ bool sl_schedule_stall(struct sl_board *board, uint64_t stamp)
 	if (!sl_reception_is_crowded(&board->reception))
 		return false;
 	SL_CPU_EACH(cpu, board) {
-		struct sl_thread *thread = cpu->thread;
+		struct sl_guest_thread *thread = cpu->thread;
 
 		if (!thread || !cpu->starved || stamp < thread->starved_at + STALL_AFTER)
 			continue;

@@ -4,7 +4,7 @@
 
 static void describe(void *context, uint64_t address, struct sl_code_site *site)
 {
-	const struct sl_space *space = &((struct sl_thread *)context)->process->space;
+	const struct sl_space *space = &((struct sl_guest_thread *)context)->process->space;
 	const struct sl_region *region = sl_space_region(space, address);
 	const struct sl_symbol *function = region ? sl_region_function(region, address) : NULL;
 	uint32_t before;
@@ -21,7 +21,7 @@ static void describe(void *context, uint64_t address, struct sl_code_site *site)
 static bool lands_at(void *context, uint64_t call, uint64_t pad)
 {
 	const struct sl_region *region =
-		sl_space_region(&((struct sl_thread *)context)->process->space, call);
+		sl_space_region(&((struct sl_guest_thread *)context)->process->space, call);
 
 	return region && region->binary &&
 	       sl_elf_lands_at(region->binary->elf, sl_region_offset(region, call),
@@ -31,7 +31,7 @@ static bool lands_at(void *context, uint64_t call, uint64_t pad)
 /* A call that is unwound is over too, or whatever its probe opened would never close. */
 static void left(void *context, const struct sl_frame *frame, bool returned)
 {
-	struct sl_thread_stack *stack = ((struct sl_thread *)context)->stack;
+	struct sl_thread_stack *stack = ((struct sl_guest_thread *)context)->stack;
 
 	(void)returned;
 	SL_VEC_EACH(call, &stack->open) {
@@ -52,8 +52,8 @@ static bool wants_stacks(const struct sl_board *board)
 	return sl_perf_wants_stacks(board->perf);
 }
 
-enum sl_status sl_stack_start(struct sl_board *board, struct sl_thread *thread,
-			      const struct sl_thread *forked_from, struct sl_error *err)
+enum sl_status sl_stack_start(struct sl_board *board, struct sl_guest_thread *thread,
+			      const struct sl_guest_thread *forked_from, struct sl_error *err)
 {
 	const struct sl_thread_stack *parent = forked_from ? forked_from->stack : NULL;
 
@@ -71,7 +71,7 @@ enum sl_status sl_stack_start(struct sl_board *board, struct sl_thread *thread,
 	return sl_callstack_copy(&thread->stack->calls, &parent->calls, thread, err);
 }
 
-void sl_stack_free(struct sl_thread *thread)
+void sl_stack_free(struct sl_guest_thread *thread)
 {
 	if (!thread->stack)
 		return;
@@ -87,7 +87,7 @@ static inline void follow_block(struct sl_thread_stack *stack, const struct sl_b
 	sl_callstack_step(&stack->calls, block->class, sl_block_end(block) - SL_A64_SIZE, next);
 }
 
-void sl_stack_follow(struct sl_thread *thread, const struct sl_run *run, size_t count)
+void sl_stack_follow(struct sl_guest_thread *thread, const struct sl_run *run, size_t count)
 {
 	struct sl_thread_stack *stack = thread->stack;
 	uint64_t start = thread->trail.tap->blocks;
@@ -112,7 +112,7 @@ void sl_stack_follow(struct sl_thread *thread, const struct sl_run *run, size_t 
 size_t sl_stack_sample(struct sl_perf_host *host, int number, uint64_t *addresses, size_t capacity)
 {
 	const struct sl_cpu *cpu = &sl_board_of(host)->cpus[number];
-	const struct sl_thread *thread = cpu->thread;
+	const struct sl_guest_thread *thread = cpu->thread;
 
 	if (!thread)
 		return 0;

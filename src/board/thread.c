@@ -5,21 +5,23 @@
 #include "arch/linux.h"
 #include "board/machine.h"
 
-static struct sl_process *new_process(struct sl_board *board, pid_t pid,
-				      struct sl_code *forked_from)
+static struct sl_guest_process *new_process(struct sl_board *board, pid_t pid,
+					    struct sl_code *forked_from)
 {
-	struct sl_process *process = malloc(sizeof(*process));
+	struct sl_guest_process *process = malloc(sizeof(*process));
 	struct sl_code *code = process ? sl_code_new(forked_from) : NULL;
 
 	if (!code) {
 		free(process);
 		return NULL;
 	}
-	*process = (struct sl_process){ .pid = pid, .serial = ++board->last_serial, .code = code };
+	*process = (struct sl_guest_process){ .pid = pid,
+					      .serial = ++board->last_serial,
+					      .code = code };
 	return process;
 }
 
-static void free_if_empty(struct sl_process *process)
+static void free_if_empty(struct sl_guest_process *process)
 {
 	if (!process || process->threads)
 		return;
@@ -29,8 +31,8 @@ static void free_if_empty(struct sl_process *process)
 }
 
 /* @process is NULL if there was no memory for it. */
-static enum sl_status join(struct sl_thread *thread, struct sl_process *process, struct sl_tap *tap,
-			   struct sl_error *err)
+static enum sl_status join(struct sl_guest_thread *thread, struct sl_guest_process *process,
+			   struct sl_tap *tap, struct sl_error *err)
 {
 	if (!process || sl_code_add_tap(process->code, tap, err) != SL_OK) {
 		free_if_empty(process);
@@ -42,9 +44,10 @@ static enum sl_status join(struct sl_thread *thread, struct sl_process *process,
 	return SL_OK;
 }
 
-static enum sl_status leave(struct sl_board *board, struct sl_thread *thread, struct sl_error *err)
+static enum sl_status leave(struct sl_board *board, struct sl_guest_thread *thread,
+			    struct sl_error *err)
 {
-	struct sl_process *process = thread->process;
+	struct sl_guest_process *process = thread->process;
 	enum sl_status status;
 
 	sl_stack_free(thread);
@@ -59,9 +62,9 @@ static enum sl_status leave(struct sl_board *board, struct sl_thread *thread, st
 }
 
 /* The queue always has room for every thread. */
-static struct sl_thread *new_thread(struct sl_board *board, pid_t tid)
+static struct sl_guest_thread *new_thread(struct sl_board *board, pid_t tid)
 {
-	struct sl_thread *thread = calloc(1, sizeof(*thread));
+	struct sl_guest_thread *thread = calloc(1, sizeof(*thread));
 
 	if (!thread || !sl_vec_reserve(&board->queue, board->threads.count + 1) ||
 	    !sl_vec_push(&board->threads, thread)) {
@@ -74,7 +77,7 @@ static struct sl_thread *new_thread(struct sl_board *board, pid_t tid)
 	return thread;
 }
 
-void sl_thread_abandon(struct sl_board *board, struct sl_thread *thread)
+void sl_thread_abandon(struct sl_board *board, struct sl_guest_thread *thread)
 {
 	struct sl_cpu *cpu = &board->cpus[thread->cpu];
 
@@ -93,7 +96,7 @@ void sl_thread_abandon(struct sl_board *board, struct sl_thread *thread)
 enum sl_status sl_thread_spawn(struct sl_board *board, pid_t pid, struct sl_tap *tap,
 			       struct sl_error *err)
 {
-	struct sl_thread *thread = new_thread(board, pid);
+	struct sl_guest_thread *thread = new_thread(board, pid);
 
 	if (!thread)
 		return sl_fail_memory(err);
@@ -106,8 +109,8 @@ enum sl_status sl_thread_clone(struct sl_board *board, struct sl_cpu *cpu,
 			       const struct sl_feed_event *start, bool is_thread,
 			       struct sl_error *err)
 {
-	struct sl_thread *parent = cpu->thread, *child = new_thread(board, start->start.tid);
-	struct sl_process *process = parent->process;
+	struct sl_guest_thread *parent = cpu->thread, *child = new_thread(board, start->start.tid);
+	struct sl_guest_process *process = parent->process;
 	struct sl_tap *tap = parent->unborn;
 
 	if (!child)
@@ -129,7 +132,7 @@ enum sl_status sl_thread_clone(struct sl_board *board, struct sl_cpu *cpu,
 enum sl_status sl_thread_exec(struct sl_board *board, struct sl_cpu *cpu,
 			      const struct sl_feed_event *exec, struct sl_error *err)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 	struct sl_tap *tap = sl_reception_claim(&board->reception, exec->feed);
 	pid_t pid = thread->process->pid;
 	char name[sizeof(tap->feed->name)] = { 0 };
@@ -156,9 +159,9 @@ enum sl_status sl_thread_exec(struct sl_board *board, struct sl_cpu *cpu,
 }
 
 /* The signal that killed the thread's process, if this is the thread to report it; else 0. */
-static int fatal_signal(struct sl_board *board, struct sl_thread *thread, bool faulted)
+static int fatal_signal(struct sl_board *board, struct sl_guest_thread *thread, bool faulted)
 {
-	struct sl_process *process = thread->process;
+	struct sl_guest_process *process = thread->process;
 	unsigned int call = thread->in_call ? thread->call.number : 0;
 
 	if (process->end_explained || call == SL_LINUX_EXIT)
@@ -174,7 +177,7 @@ static int fatal_signal(struct sl_board *board, struct sl_thread *thread, bool f
 enum sl_status sl_thread_end(struct sl_board *board, struct sl_cpu *cpu,
 			     const struct sl_feed_event *end, struct sl_error *err)
 {
-	struct sl_thread *thread = cpu->thread;
+	struct sl_guest_thread *thread = cpu->thread;
 	int signal = fatal_signal(board, thread, end->stop.progress.faulted && !thread->in_call);
 	enum sl_status status;
 

@@ -26,7 +26,7 @@ bool sl_trail_may_break_at(const struct sl_block *block)
  * would have too few registers.
  */
 __attribute__((noinline)) static void
-scan(const struct sl_trail *trail, struct sl_allowance allowance, struct sl_stretch *stretch)
+scan(const struct sl_trail *trail, struct sl_allowance allowance, struct sl_trail_stretch *stretch)
 {
 	const struct sl_block *blocks = trail->code->blocks.items,
 			      *block = &blocks[stretch->ids[0]];
@@ -56,12 +56,12 @@ scan(const struct sl_trail *trail, struct sl_allowance allowance, struct sl_stre
 
 /* The rest is about one block at a time: the stretch's first. */
 static const struct sl_block *first_block(const struct sl_trail *trail,
-					  const struct sl_stretch *stretch)
+					  const struct sl_trail_stretch *stretch)
 {
 	return &trail->code->blocks.items[stretch->ids[0]];
 }
 
-static void run_to(const struct sl_trail *trail, struct sl_stretch *stretch, unsigned int to,
+static void run_to(const struct sl_trail *trail, struct sl_trail_stretch *stretch, unsigned int to,
 		   uint64_t next)
 {
 	struct sl_run *run = &stretch->run;
@@ -77,7 +77,7 @@ static void run_to(const struct sl_trail *trail, struct sl_stretch *stretch, uns
 	run->cycles = part.cycles;
 }
 
-static void raise_after(const struct sl_trail *trail, struct sl_stretch *stretch,
+static void raise_after(const struct sl_trail *trail, struct sl_trail_stretch *stretch,
 			enum sl_exception exception, uint64_t next)
 {
 	run_to(trail, stretch, first_block(trail, stretch)->length, next);
@@ -85,7 +85,7 @@ static void raise_after(const struct sl_trail *trail, struct sl_stretch *stretch
 	stretch->exception = exception;
 }
 
-static void raise_at(const struct sl_trail *trail, struct sl_stretch *stretch,
+static void raise_at(const struct sl_trail *trail, struct sl_trail_stretch *stretch,
 		     enum sl_exception exception, unsigned int index)
 {
 	index = SL_MAX(index, trail->from);
@@ -129,7 +129,7 @@ static uint64_t find_resumption(const struct sl_tap *tap)
 }
 
 /* A signal came after a branch that can go more than one way. */
-static enum sl_status resolve_branch(const struct sl_trail *trail, struct sl_stretch *stretch,
+static enum sl_status resolve_branch(const struct sl_trail *trail, struct sl_trail_stretch *stretch,
 				     struct sl_error *err)
 {
 	bool known = stretch->event.stop.knows_interrupted;
@@ -179,7 +179,7 @@ static bool ends_in_trap(const struct sl_block *block, uint64_t signals)
 }
 
 /* The block was the last before a signal handler, or before the thread's end. */
-static enum sl_status interrupt(const struct sl_trail *trail, struct sl_stretch *stretch,
+static enum sl_status interrupt(const struct sl_trail *trail, struct sl_trail_stretch *stretch,
 				struct sl_error *err)
 {
 	const struct sl_block *block = first_block(trail, stretch);
@@ -203,8 +203,8 @@ static enum sl_status interrupt(const struct sl_trail *trail, struct sl_stretch 
 	return SL_OK;
 }
 
-static enum sl_status follow_by_block(const struct sl_trail *trail, struct sl_stretch *stretch,
-				      struct sl_error *err)
+static enum sl_status follow_by_block(const struct sl_trail *trail,
+				      struct sl_trail_stretch *stretch, struct sl_error *err)
 {
 	const struct sl_block *block;
 	struct sl_block next;
@@ -228,7 +228,7 @@ static enum sl_status follow_by_block(const struct sl_trail *trail, struct sl_st
 }
 
 /* Whether the handler that the event announces was simply called by the block. */
-static enum sl_status calls_handler(const struct sl_trail *trail, struct sl_stretch *stretch,
+static enum sl_status calls_handler(const struct sl_trail *trail, struct sl_trail_stretch *stretch,
 				    bool *calls, struct sl_error *err)
 {
 	const struct sl_block *block;
@@ -241,7 +241,7 @@ static enum sl_status calls_handler(const struct sl_trail *trail, struct sl_stre
 	return SL_OK;
 }
 
-static enum sl_status follow_by_event(struct sl_trail *trail, struct sl_stretch *stretch,
+static enum sl_status follow_by_event(struct sl_trail *trail, struct sl_trail_stretch *stretch,
 				      struct sl_error *err)
 {
 	bool called = false;
@@ -265,7 +265,7 @@ static enum sl_status follow_by_event(struct sl_trail *trail, struct sl_stretch 
 }
 
 enum sl_status sl_trail_next(struct sl_trail *trail, struct sl_allowance allowance,
-			     struct sl_stretch *stretch, struct sl_error *err)
+			     struct sl_trail_stretch *stretch, struct sl_error *err)
 {
 	struct sl_tap *tap = trail->tap;
 	bool has_event = sl_tap_peek(tap, 0, &stretch->event);
@@ -299,7 +299,7 @@ enum sl_status sl_trail_next(struct sl_trail *trail, struct sl_allowance allowan
 	return SL_OK;
 }
 
-void sl_stretch_cut(struct sl_stretch *stretch, size_t count, unsigned int to)
+void sl_stretch_cut(struct sl_trail_stretch *stretch, size_t count, unsigned int to)
 {
 	if (count == stretch->run.count && to >= stretch->run.to)
 		return;
@@ -307,7 +307,7 @@ void sl_stretch_cut(struct sl_stretch *stretch, size_t count, unsigned int to)
 	stretch->raises = stretch->loses_track = false;
 }
 
-void sl_trail_advance(struct sl_trail *trail, const struct sl_stretch *stretch)
+void sl_trail_advance(struct sl_trail *trail, const struct sl_trail_stretch *stretch)
 {
 	const struct sl_run *run = &stretch->run;
 	size_t last = run->count ? run->count - 1 : 0;

@@ -18,7 +18,7 @@ struct sl_trail {
 };
 
 /* What comes next. */
-struct sl_stretch {
+struct sl_trail_stretch {
 	enum {
 		SL_STRETCH_NOTHING, /* The feed does not say yet. */
 		SL_STRETCH_HELD,    /* That depends on a signal handler that is still running. */
@@ -50,10 +50,10 @@ struct sl_allowance {
 bool sl_trail_may_break_at(const struct sl_block *block);
 /* Only the first block of a run can have a tag other than PLAIN, and is then the only one. */
 enum sl_status sl_trail_next(struct sl_trail *trail, struct sl_allowance allowance,
-			     struct sl_stretch *stretch, struct sl_error *err);
+			     struct sl_trail_stretch *stretch, struct sl_error *err);
 /* Ends a stretch's run early, as sl_run_cut() does. */
-void sl_stretch_cut(struct sl_stretch *stretch, size_t count, unsigned int to);
+void sl_stretch_cut(struct sl_trail_stretch *stretch, size_t count, unsigned int to);
 /* Moves past the run. */
-void sl_trail_advance(struct sl_trail *trail, const struct sl_stretch *stretch);
+void sl_trail_advance(struct sl_trail *trail, const struct sl_trail_stretch *stretch);
 
 #endif

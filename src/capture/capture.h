@@ -40,7 +40,7 @@ struct sl_capture_event {
 	uint64_t samples;
 };
 
-struct sl_tracer {
+struct sl_captured_tracer {
 	struct sl_trace_source source;
 	char *name; /* May be NULL. */
 	int32_t cpu;
@@ -87,7 +87,8 @@ struct sl_capture {
 	SL_VEC(struct sl_capture_event) events;
 	uint64_t samples;
 
-	SL_VEC(struct sl_tracer) tracers;     /* An index here is the decoder's stream number. */
+	/* An index here is the decoder's stream number. */
+	SL_VEC(struct sl_captured_tracer) tracers;
 	SL_VEC(struct sl_trace_piece) pieces; /* By the time of their fragments. */
 	SL_VEC(struct sl_fragment) fragments;
 	struct sl_trace_clock clock;

@@ -58,9 +58,9 @@ enum sl_status sl_perf_add_event(struct sl_perf_reader *reader, struct sl_cursor
 {
 	size_t event = reader->layouts.count;
 
-	if (event == SL_MAX_EVENTS)
+	if (event == SL_PERF_MAX_EVENTS)
 		return sl_fail(err, SL_E_LIMIT, "%s has more than %d events, which is the limit",
-			       reader->capture->path, SL_MAX_EVENTS);
+			       reader->capture->path, SL_PERF_MAX_EVENTS);
 	if (!sl_vec_extend(&reader->capture->events, event + 1) ||
 	    !sl_vec_push(&reader->layouts, read_attr(attr)))
 		return sl_fail_memory(err);

@@ -7,7 +7,7 @@
 #include "capture/capture.h"
 #include "capture/perf_format.h"
 
-#define SL_MAX_EVENTS 65536
+#define SL_PERF_MAX_EVENTS 65536
 
 /* The fields of an attr that say what its records look like. */
 struct sl_perf_layout {

@@ -51,7 +51,7 @@ static struct sl_trace_source etm4_source(const uint64_t *values, bool is_ete)
 
 /* False if the block is damaged, or for a tracer that is not known. */
 static bool take_tracer(struct sl_perf_reader *reader, struct sl_cursor *body,
-			struct sl_tracer *tracer)
+			struct sl_captured_tracer *tracer)
 {
 	uint64_t magic = sl_take64(body), cpu = sl_take64(body), count;
 	uint64_t values[SL_CS_ETE_PARAMETERS] = { 0 };
@@ -70,8 +70,9 @@ static bool take_tracer(struct sl_perf_reader *reader, struct sl_cursor *body,
 	if (body->overrun || cpu >= SL_MAX_CPUS ||
 	    !(is_etm3 || is_ete || magic == SL_CS_ETM4_MAGIC))
 		return false;
-	*tracer = (struct sl_tracer){ is_etm3 ? etm3_source(values) : etm4_source(values, is_ete),
-				      .cpu = (int32_t)cpu };
+	*tracer = (struct sl_captured_tracer){ is_etm3 ? etm3_source(values)
+						       : etm4_source(values, is_ete),
+					       .cpu = (int32_t)cpu };
 	reader->timestamps_are_time &=
 		values[is_ete ? SL_CS_ETE_TS_SOURCE : SL_CS_ETM4_TS_SOURCE] ==
 		SL_CS_TS_SOURCE_VIRTUAL;
@@ -84,7 +85,7 @@ enum sl_status sl_perf_read_aux_info(struct sl_perf_reader *reader, struct sl_cu
 {
 	struct sl_capture *capture = reader->capture;
 	uint32_t kind = sl_take32(&body), cpus;
-	struct sl_tracer tracer;
+	struct sl_captured_tracer tracer;
 
 	if (kind != SL_AUX_CS_ETM) {
 		capture->foreign_trace = foreign_name(kind);
@@ -147,7 +148,7 @@ void sl_perf_read_clock(struct sl_perf_reader *reader, struct sl_cursor body)
 }
 
 /* In version 2, a CPU that never reported an ID has only a made-up one. */
-static void settle_trace_id(const struct sl_perf_reader *reader, struct sl_tracer *tracer)
+static void settle_trace_id(const struct sl_perf_reader *reader, struct sl_captured_tracer *tracer)
 {
 	const struct sl_map_entry *reported =
 		sl_map_find(&reader->hw_id_of_cpu, (uint64_t)tracer->cpu);

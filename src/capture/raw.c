@@ -79,8 +79,8 @@ static enum sl_status add_tracers(struct sl_capture *capture, struct sl_trace_so
 				  bool framed, struct sl_error *err)
 {
 	uint32_t last = source.trace_id || !framed ? source.trace_id : SL_TRACE_ID_LAST;
-	struct sl_tracer tracer = { source, .cpu = SL_NO_CPU,
-				    .memory = sl_bare_memory(capture, 0) };
+	struct sl_captured_tracer tracer = { source, .cpu = SL_NO_CPU,
+					     .memory = sl_bare_memory(capture, 0) };
 
 	if (framed && !source.trace_id)
 		tracer.source.trace_id = SL_TRACE_ID_FIRST;

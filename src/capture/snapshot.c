@@ -273,7 +273,7 @@ static enum sl_status read_register(const struct sl_ini *ini, const struct sl_in
 }
 
 static void give_core(const struct sl_capture *capture, const struct device *core,
-		      struct sl_tracer *tracer)
+		      struct sl_captured_tracer *tracer)
 {
 	int32_t first = core->index * MEMORIES;
 
@@ -289,7 +289,7 @@ static enum sl_status add_tracer(struct snapshot *snapshot, const struct device 
 {
 	struct sl_capture *capture = snapshot->capture;
 	const struct device *core = core_of(snapshot, device);
-	struct sl_tracer tracer = { .cpu = SL_NO_CPU };
+	struct sl_captured_tracer tracer = { .cpu = SL_NO_CPU };
 	struct sl_trace_source *source = &tracer.source;
 
 	if (!protocol_of(device, &source->protocol))

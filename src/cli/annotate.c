@@ -75,7 +75,7 @@ static void explain_no_source(const struct sl_function *function)
 		cli_say("no source: %s has no line numbers; build it with -g", function->name);
 }
 
-static void print_listing(const struct sl_stacks *stacks, const struct sl_tally *tally,
+static void print_listing(const struct sl_stacks *stacks, const struct sl_function_tally *tally,
 			  const struct sl_listing *listing, const struct settings *settings)
 {
 	const struct sl_function *function = sl_calltree_function(&stacks->tree, tally->function);

@@ -17,14 +17,14 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static bool is_shown(const struct sl_calltree *tree, const struct sl_node *node,
+static bool is_shown(const struct sl_calltree *tree, const struct sl_call_node *node,
 		     const struct cli_calls_settings *settings)
 {
 	return node->depth && (!settings->depth || node->depth - 1 <= settings->depth) &&
 	       cli_percent(node->total.count, sl_calltree_total(tree)) >= settings->least;
 }
 
-static void print_figures(const struct sl_stacks *stacks, const struct sl_node *node)
+static void print_figures(const struct sl_stacks *stacks, const struct sl_call_node *node)
 {
 	printf("%6.2f%% %14s %14s ",
 	       cli_percent(node->total.count, sl_calltree_total(&stacks->tree)),
@@ -91,8 +91,9 @@ static json_t *describe_tree(const struct sl_stacks *stacks,
 
 		if (!is_shown(&stacks->tree, node, settings))
 			continue;
-		entry = cli_describe_tally(stacks, &(struct sl_tally){ node->function, node->calls,
-								       node->self, node->total });
+		entry = cli_describe_tally(stacks,
+					   &(struct sl_function_tally){ node->function, node->calls,
+									node->self, node->total });
 		cli_json_set(&entry, "depth", json_integer(node->depth - 1));
 		cli_json_append(&list, entry);
 	}

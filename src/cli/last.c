@@ -114,8 +114,8 @@ static enum sl_status print_instruction(struct printer *printer, const struct sl
 }
 
 /* Prints the step's instructions from the one numbered @from. */
-static enum sl_status print_step(struct printer *printer, const struct sl_step *step, uint32_t from,
-				 struct sl_error *err)
+static enum sl_status print_step(struct printer *printer, const struct sl_last_step *step,
+				 uint32_t from, struct sl_error *err)
 {
 	const struct sl_mapping *code = &step->code;
 
@@ -137,7 +137,7 @@ static enum sl_status print_step(struct printer *printer, const struct sl_step *
 static enum sl_status print_steps(struct printer *printer, const struct sl_thread_ending *ending,
 				  uint64_t wanted, struct sl_error *err)
 {
-	const struct sl_step *end = ending->steps.items + ending->steps.count, *step = end;
+	const struct sl_last_step *end = ending->steps.items + ending->steps.count, *step = end;
 	const char *fault = sl_ending_fault(ending);
 	uint64_t found = fault != NULL;
 

@@ -56,7 +56,7 @@ static void print_heading(struct command *command, const struct sl_event_name *e
 	command->pmu = event->pmu;
 	printf("%s%s", command->shown ? "\n" : "", kinds[event->kind].heading);
 	cli_put_text(stdout, event->pmu ? event->pmu->name : "");
-	puts(event->pmu && event->pmu->kind == SL_PMU_UNCORE ? " (uncore):" : ":");
+	puts(event->pmu && event->pmu->kind == SL_PMU_KIND_UNCORE ? " (uncore):" : ":");
 }
 
 static void print_entry(struct command *command, const struct sl_catalogue_entry *entry)

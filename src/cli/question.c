@@ -111,7 +111,7 @@ json_t *cli_describe_function(const struct sl_function *function)
 			 cli_json_text_or_null(function->image ? function->image->name : NULL));
 }
 
-json_t *cli_describe_tally(const struct sl_stacks *stacks, const struct sl_tally *tally)
+json_t *cli_describe_tally(const struct sl_stacks *stacks, const struct sl_function_tally *tally)
 {
 	json_t *object =
 		cli_describe_function(sl_calltree_function(&stacks->tree, tally->function));

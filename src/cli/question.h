@@ -53,7 +53,7 @@ SL_PRINTF(1, 2) void cli_heading(const char *format, ...);
 /* Objects for --json, to which more keys can be added. NULL when memory runs out. */
 json_t *cli_describe_stacks(const struct sl_stacks *stacks);
 json_t *cli_describe_function(const struct sl_function *function);
-json_t *cli_describe_tally(const struct sl_stacks *stacks, const struct sl_tally *tally);
+json_t *cli_describe_tally(const struct sl_stacks *stacks, const struct sl_function_tally *tally);
 
 static inline double cli_percent(uint64_t part, uint64_t whole)
 {

@@ -35,7 +35,7 @@ static void print_tallies(const struct report *report, const sl_tallies *tallies
 	cli_heading("%7s %14s %7s %14s %s %s%s", "Total", sl_stacks_unit(stacks), "Self",
 		    sl_stacks_unit(stacks), stacks->event ? "" : "       Calls ", title, name);
 	for (size_t i = 0; i < rows_of(report, tallies->count); i++) {
-		const struct sl_tally *tally = &tallies->items[i];
+		const struct sl_function_tally *tally = &tallies->items[i];
 
 		printf("%6.2f%% %14s %6.2f%% %14s ", cli_percent(tally->total.count, all),
 		       cli_count(tally->total.count).text, cli_percent(tally->self.count, all),

@@ -31,7 +31,7 @@ void sl_stop_at(struct sl_trace_stream *stream, const struct sl_code_region *reg
 }
 
 /* Passes over trace that stays in one image that cannot be read, as all of a kernel's may. */
-static void pass_missing(struct sl_trace_stream *stream, struct sl_reading *in)
+static void pass_missing(struct sl_trace_stream *stream, struct sl_fast_reading *in)
 {
 	while (in->at < in->limit) {
 		uint64_t address;
@@ -66,7 +66,7 @@ size_t sl_decode_fast(struct sl_trace_stream *stream, const uint8_t *bytes, size
 {
 	struct sl_stream_state *state = &stream->state;
 	uint64_t *history = state->parser.history;
-	struct sl_reading in = { bytes, bytes, history[0], history[1], history[2] };
+	struct sl_fast_reading in = { bytes, bytes, history[0], history[1], history[2] };
 
 	if (size <= SL_FAST_MARGIN || !is_plain(stream))
 		return 0;

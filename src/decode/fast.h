@@ -16,14 +16,14 @@
 size_t sl_decode_fast(struct sl_trace_stream *stream, const uint8_t *bytes, size_t size);
 
 /* A loop's place in the trace. It works on a copy, which stays in registers. */
-struct sl_reading {
+struct sl_fast_reading {
 	const uint8_t *at, *limit;
 	uint64_t newest, second, third; /* The address history. */
 };
 
 /* Each starts at the stream's pc, and leaves the stream as the careful path would have. */
-void sl_count_fast(struct sl_trace_stream *stream, struct sl_reading *reading);
-void sl_walk_fast(struct sl_trace_stream *stream, struct sl_reading *reading);
+void sl_count_fast(struct sl_trace_stream *stream, struct sl_fast_reading *reading);
+void sl_walk_fast(struct sl_trace_stream *stream, struct sl_fast_reading *reading);
 
 /* For those two: the next to run is @node of @region, or else @node has just branched indirectly.
  */
@@ -33,7 +33,7 @@ void sl_stop_at(struct sl_trace_stream *stream, const struct sl_code_region *reg
 size_t sl_pass_timing(struct sl_trace_stream *stream, const uint8_t *at);
 
 /* Returns the size of the next packet if it is a plain A64 address, and 0 if it is not. */
-SL_HOT size_t sl_peek_address(const struct sl_reading *in, uint64_t *address)
+SL_HOT size_t sl_peek_address(const struct sl_fast_reading *in, uint64_t *address)
 {
 	unsigned int header = in->at[0];
 	uint64_t payload = sl_load64(in->at + 1);
@@ -59,7 +59,7 @@ SL_HOT size_t sl_peek_address(const struct sl_reading *in, uint64_t *address)
 	return header == SL_ETM4_ADDRESS_64_IS0 ? 9 : 0;
 }
 
-SL_HOT void sl_pass_address(struct sl_reading *in, uint64_t address, size_t size)
+SL_HOT void sl_pass_address(struct sl_fast_reading *in, uint64_t address, size_t size)
 {
 	in->third = in->second;
 	in->second = in->newest;
@@ -68,7 +68,7 @@ SL_HOT void sl_pass_address(struct sl_reading *in, uint64_t address, size_t size
 }
 
 /* The size of the next packet if it is a cycle count whose header tells that, and else 0. */
-SL_HOT size_t sl_peek_short_cycles(const struct sl_reading *in)
+SL_HOT size_t sl_peek_short_cycles(const struct sl_fast_reading *in)
 {
 	unsigned int header = in->at[0];
 

@@ -8,7 +8,7 @@
 #define ADDRESSES_AHEAD	      24U
 
 struct loop {
-	struct sl_reading in;
+	struct sl_fast_reading in;
 	struct sl_landing *landing; /* Of the last address. */
 	struct sl_step *step;	    /* The last since then, or NULL. */
 	uint64_t cost;
@@ -32,8 +32,8 @@ SL_HOT void count_edge(struct sl_worker *worker, const struct sl_step *step,
 {
 	uint64_t from = worker->steps.ends[step - worker->steps.table].to;
 
-	sl_tally(worker, &worker->node_edges,
-		 from << 32 | sl_landing_spot(&worker->graph, landing).node, 1);
+	sl_worker_count(worker, &worker->node_edges,
+			from << 32 | sl_landing_spot(&worker->graph, landing).node, 1);
 }
 
 SL_HOT bool take_step(struct loop *loop, size_t *row, struct sl_step *table, size_t header,
@@ -127,7 +127,7 @@ __attribute__((noinline)) static void count_packets(struct sl_trace_stream *stre
  * for memory twice: for its landing, then for its steps. Addresses can be read without following
  * the path, so this fetches both for the next few, side by side. Returns how far it looked.
  */
-static const uint8_t *scout(const struct sl_trace_stream *stream, struct sl_reading in)
+static const uint8_t *scout(const struct sl_trace_stream *stream, struct sl_fast_reading in)
 {
 	const struct sl_graph *graph = &stream->worker->graph;
 	const uint32_t view = stream->view->number;
@@ -206,7 +206,7 @@ static void add_bytes(struct sl_worker *worker, uint64_t bytes)
 	worker->steps.bytes += bytes;
 }
 
-void sl_count_fast(struct sl_trace_stream *stream, struct sl_reading *reading)
+void sl_count_fast(struct sl_trace_stream *stream, struct sl_fast_reading *reading)
 {
 	struct sl_worker *worker = stream->worker;
 	struct loop loop = { .in = *reading,

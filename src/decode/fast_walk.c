@@ -2,7 +2,7 @@
 #include "decode/fast.h"
 
 struct loop {
-	struct sl_reading in;
+	struct sl_fast_reading in;
 	struct sl_spot spot; /* The block that runs next... */
 	bool branched;	     /* ...or that has just taken its indirect branch. */
 	uint64_t instructions, taken;
@@ -69,7 +69,7 @@ SL_HOT bool take_other(struct sl_trace_stream *stream, struct loop *loop, bool w
 	return true;
 }
 
-void sl_walk_fast(struct sl_trace_stream *stream, struct sl_reading *reading)
+void sl_walk_fast(struct sl_trace_stream *stream, struct sl_fast_reading *reading)
 {
 	struct sl_worker *worker = stream->worker;
 	struct loop loop = { .in = *reading, .spot = sl_find_spot(stream, stream->state.pc) };

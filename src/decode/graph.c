@@ -89,11 +89,12 @@ uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom)
 	return next;
 }
 
-const struct sl_view *sl_graph_view(struct sl_graph *graph, uint64_t space, uint32_t waypoints)
+const struct sl_space_view *sl_graph_view(struct sl_graph *graph, uint64_t space,
+					  uint32_t waypoints)
 {
-	struct sl_view key = { space, waypoints, 0 };
-	struct sl_view *view =
-		get(graph, &graph->views, &key, offsetof(struct sl_view, number), sizeof(key));
+	struct sl_space_view key = { space, waypoints, 0 };
+	struct sl_space_view *view = get(graph, &graph->views, &key,
+					 offsetof(struct sl_space_view, number), sizeof(key));
 
 	if (view && !view->number)
 		view->number = (uint32_t)graph->views.count;
@@ -115,7 +116,8 @@ static const struct sl_segment *segment_of(struct sl_graph *graph,
 	return segment;
 }
 
-static struct sl_spot ask(struct sl_graph *graph, const struct sl_view *view, uint64_t address)
+static struct sl_spot ask(struct sl_graph *graph, const struct sl_space_view *view,
+			  uint64_t address)
 {
 	struct sl_code_region region = { 0 };
 	const struct sl_segment *segment;
@@ -180,7 +182,7 @@ static bool resize_landings(struct sl_graph *graph, size_t capacity)
 	return true;
 }
 
-struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_view *view,
+struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_space_view *view,
 				 uint64_t address)
 {
 	struct sl_landing *landing =

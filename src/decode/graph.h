@@ -69,7 +69,7 @@ struct sl_graph {
 	size_t landing_count, landing_mask;
 };
 
-struct sl_view {
+struct sl_space_view {
 	uint64_t space, waypoints;
 	uint32_t number; /* From 1. What comes before is the key. */
 };
@@ -78,9 +78,10 @@ bool sl_graph_init(struct sl_graph *graph, const struct sl_decoder_options *opti
 		   pthread_mutex_t *lock);
 void sl_graph_free(struct sl_graph *graph);
 /* These record a failure in the graph's status, and then find nothing. Nodes may move. */
-const struct sl_view *sl_graph_view(struct sl_graph *graph, uint64_t space, uint32_t waypoints);
+const struct sl_space_view *sl_graph_view(struct sl_graph *graph, uint64_t space,
+					  uint32_t waypoints);
 /* Landings may move too. */
-struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_view *view,
+struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_space_view *view,
 				 uint64_t address);
 /* The block after a waypoint. SL_NO_NODE if only an address can tell, or it is in another segment.
  */

@@ -1,7 +1,7 @@
 /* Where a stream's findings go: to the counts, or to the caller in order. */
 #include "decode/stream.h"
 
-static const struct sl_view *find_view(struct sl_trace_stream *stream)
+static const struct sl_space_view *find_view(struct sl_trace_stream *stream)
 {
 	struct sl_stream_state *state = &stream->state;
 	struct sl_decode_setup *setup = stream->worker->setup;
@@ -23,7 +23,7 @@ static const struct sl_view *find_view(struct sl_trace_stream *stream)
 
 struct sl_landing *sl_find_landing(struct sl_trace_stream *stream, uint64_t address)
 {
-	const struct sl_view *view = stream->view ? stream->view : find_view(stream);
+	const struct sl_space_view *view = stream->view ? stream->view : find_view(stream);
 
 	return view ? sl_graph_land(&stream->worker->graph, view, address) : NULL;
 }
@@ -40,8 +40,8 @@ static void leave_view(struct sl_trace_stream *stream)
 	uint64_t instructions = stream->ledger.account.instructions;
 
 	if (instructions != stream->instructions_before_space)
-		sl_tally(stream->worker, &stream->worker->spaces, stream->state.space.id,
-			 instructions - stream->instructions_before_space);
+		sl_worker_count(stream->worker, &stream->worker->spaces, stream->state.space.id,
+				instructions - stream->instructions_before_space);
 	stream->instructions_before_space = instructions;
 	stream->view = NULL;
 }
@@ -145,7 +145,7 @@ void sl_put_missing(struct sl_trace_stream *stream, const struct sl_code_region 
 	state->in_missing_code = true;
 	state->missing_image = image;
 	stream->ledger.account.gaps[SL_GAP_NO_IMAGE]++;
-	sl_tally(stream->worker, &stream->worker->missing, (uintptr_t)image, 1);
+	sl_worker_count(stream->worker, &stream->worker->missing, (uintptr_t)image, 1);
 	sl_put_event(stream, SL_TRACE_GAP, SL_GAP_NO_IMAGE, address);
 }
 

@@ -70,7 +70,7 @@ struct sl_trace_stream {
 
 	/* These last only while a piece is being decoded. */
 	struct sl_worker *worker;
-	const struct sl_view *view;
+	const struct sl_space_view *view;
 	uint64_t instructions_before_space;
 
 	uint64_t offset,

@@ -67,7 +67,7 @@ void sl_ledger_add(struct sl_ledger *to, const struct sl_ledger *from)
 	to->bad_packets += from->bad_packets;
 }
 
-void sl_tally(struct sl_worker *worker, struct sl_map *counts, uint64_t key, uint64_t amount)
+void sl_worker_count(struct sl_worker *worker, struct sl_map *counts, uint64_t key, uint64_t amount)
 {
 	struct sl_map_entry *entry = sl_map_insert(counts, key);
 

@@ -113,7 +113,8 @@ static inline uint64_t sl_weighted(const struct sl_worker *worker, uint64_t amou
 	return amount * (uint64_t)worker->weight;
 }
 
-void sl_tally(struct sl_worker *worker, struct sl_map *counts, uint64_t key, uint64_t amount);
+void sl_worker_count(struct sl_worker *worker, struct sl_map *counts, uint64_t key,
+		     uint64_t amount);
 void sl_tally_part(struct sl_worker *worker, const struct sl_range *range);
 void sl_tally_edge(struct sl_worker *worker, const struct sl_branch *from, struct sl_place to);
 

@@ -57,12 +57,12 @@ struct canvas {
 	uint32_t depth;
 };
 
-static double width_of(const struct canvas *canvas, const struct sl_node *node)
+static double width_of(const struct canvas *canvas, const struct sl_call_node *node)
 {
 	return (double)node->total.count * canvas->scale;
 }
 
-static void put_box(struct canvas *canvas, const struct sl_node *node, double x)
+static void put_box(struct canvas *canvas, const struct sl_call_node *node, double x)
 {
 	const struct sl_calltree *tree = &canvas->stacks->tree;
 	const struct sl_function *function = sl_calltree_function(tree, node->function);

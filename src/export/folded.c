@@ -29,7 +29,7 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	enum sl_status status;
 
 	for (size_t i = 1; i < tree->nodes.count && !line.failed; i++) {
-		const struct sl_node *node = &tree->nodes.items[i];
+		const struct sl_call_node *node = &tree->nodes.items[i];
 
 		line.size = ends[node->depth - 1];
 		sl_buffer_add(&line, ";", node->depth > 1);

@@ -182,7 +182,7 @@ static void put_notes(struct page *page)
 
 static int most_self_first(const void *left, const void *right)
 {
-	const struct sl_tally *a = left, *b = right;
+	const struct sl_function_tally *a = left, *b = right;
 
 	return a->self.count != b->self.count ? SL_COMPARE(b->self.count, a->self.count)
 					      : SL_COMPARE(a->function, b->function);

@@ -4,7 +4,7 @@
 #include "analysis/source_profile.h"
 #include "export/per_binary.h"
 
-static void put_spot(FILE *out, int depth, struct sl_spot spot)
+static void put_spot(FILE *out, int depth, struct sl_source_spot spot)
 {
 	fprintf(out, "%*s%" PRIu32, depth, "", spot.line);
 	if (spot.discriminator)

@@ -123,7 +123,8 @@ static void put_notes(struct writer *writer, const struct sl_picture *picture)
 	sl_buffer_free(&text);
 }
 
-static void begin_call(struct writer *writer, const struct sl_slice *call, const char *unit)
+static void begin_call(struct writer *writer, const struct sl_timeline_slice *call,
+		       const char *unit)
 {
 	struct sl_buffer *out =
 		begin_event(writer, SLICE_BEGIN, FIRST_TRACK + call->runner, call->start);
@@ -138,10 +139,12 @@ static void begin_call(struct writer *writer, const struct sl_slice *call, const
 }
 
 /* Writes @call and the calls inside it. Returns the one after those. */
-static const struct sl_slice *put_call(struct writer *writer, const struct sl_slice *call,
-				       const struct sl_slice *end, const char *unit)
+static const struct sl_timeline_slice *put_call(struct writer *writer,
+						const struct sl_timeline_slice *call,
+						const struct sl_timeline_slice *end,
+						const char *unit)
 {
-	const struct sl_slice *next = call + 1;
+	const struct sl_timeline_slice *next = call + 1;
 
 	begin_call(writer, call, unit);
 	while (next < end && next->runner == call->runner && next->depth > call->depth)
@@ -154,7 +157,7 @@ static const struct sl_slice *put_call(struct writer *writer, const struct sl_sl
 static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct sl_error *err)
 {
 	const struct sl_timeline *timeline = &picture->timeline;
-	const struct sl_slice *call = timeline->calls.kept.items;
+	const struct sl_timeline_slice *call = timeline->calls.kept.items;
 	struct writer writer = { .out = out };
 
 	put_names(&writer, &picture->stacks.tree.functions);

@@ -142,12 +142,12 @@ static void add_function(struct writer *writer, const struct sl_function *functi
 }
 
 static void add_sample(struct sl_buffer *out, const struct sl_stacks *stacks,
-		       const struct sl_node *node, uint64_t key, uint64_t thread)
+		       const struct sl_call_node *node, uint64_t key, uint64_t thread)
 {
 	size_t sample = sl_proto_begin(out, PROFILE_SAMPLE);
 	size_t list = sl_proto_begin(out, SAMPLE_LOCATIONS);
 
-	for (const struct sl_node *at = node; at->depth > 1;
+	for (const struct sl_call_node *at = node; at->depth > 1;
 	     at = &stacks->tree.nodes.items[at->parent])
 		sl_buffer_add_varint(out, at->function);
 	sl_proto_end(out, list);

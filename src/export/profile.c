@@ -80,7 +80,7 @@ static void put_numbers(struct sl_buffer *out, const uint64_t *numbers, size_t c
 
 static void put_blocks(struct encoder *encoder, const struct sl_image *image)
 {
-	const struct sl_block *all = encoder->profile->blocks.items;
+	const struct sl_counted_block *all = encoder->profile->blocks.items;
 	size_t first = encoder->next_block, end = first;
 
 	while (end < encoder->profile->blocks.count && all[end].image == image)

@@ -204,7 +204,7 @@ static enum sl_status write_tracer(struct writer *writer, uint32_t stream, struc
 
 static enum sl_status write_core(struct writer *writer, uint32_t stream, struct sl_error *err)
 {
-	const struct sl_tracer *tracer = &writer->capture->tracers.items[stream];
+	const struct sl_captured_tracer *tracer = &writer->capture->tracers.items[stream];
 	bool is_64_bit = tracer->source.protocol == SL_PROTOCOL_ETM4 ||
 			 tracer->source.protocol == SL_PROTOCOL_ETE;
 	uint32_t cpu = tracer->cpu == SL_NO_CPU ? stream : (uint32_t)tracer->cpu;

@@ -32,8 +32,8 @@ static bool read_program_header(struct sl_elf *elf, const GElf_Phdr *header)
 
 	if (header->p_type == PT_LOAD)
 		return sl_vec_push(&elf->segments,
-				   (struct sl_segment){ header->p_vaddr, header->p_offset, size,
-							header->p_memsz, header->p_flags });
+				   (struct sl_elf_segment){ header->p_vaddr, header->p_offset, size,
+							    header->p_memsz, header->p_flags });
 	if (header->p_type == PT_INTERP && size && memchr(elf->data + header->p_offset, 0, size))
 		elf->interpreter = (const char *)elf->data + header->p_offset;
 	if (header->p_type == PT_NOTE && size && !elf->build_id.size)
@@ -63,8 +63,8 @@ static bool read_section_header(struct sl_elf *elf, Elf_Scn *section, const GElf
 		return true;
 	/* Nothing is linked yet, so offsets serve as addresses. */
 	return sl_vec_push(&elf->segments,
-			   (struct sl_segment){ header->sh_offset, header->sh_offset, size, size,
-						PF_R | PF_X });
+			   (struct sl_elf_segment){ header->sh_offset, header->sh_offset, size,
+						    size, PF_R | PF_X });
 }
 
 static bool read_section_headers(struct sl_elf *elf)

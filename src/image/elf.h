@@ -9,7 +9,7 @@
 #include "image/build_id.h"
 
 /* A loadable segment. In a kernel module, which has none, a section of code. */
-struct sl_segment {
+struct sl_elf_segment {
 	uint64_t address; /* As linked. */
 	uint64_t offset;
 	uint64_t size; /* In the file, which in a separate debug file is 0. */
@@ -27,7 +27,7 @@ struct sl_elf {
 	GElf_Ehdr header;
 	const char *interpreter; /* NULL if it needs no loader. */
 	struct sl_build_id build_id;
-	SL_VEC(struct sl_segment) segments;
+	SL_VEC(struct sl_elf_segment) segments;
 	Elf *handle; /* For libelf and libdw; one thread at a time. */
 };
 

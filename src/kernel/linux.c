@@ -37,7 +37,7 @@ struct host {
 	struct utsname system;
 	SL_VEC(struct descriptor) descriptors; /* By number. */
 	SL_VEC(struct pollfd) polls;
-	struct sl_process process;
+	struct sl_host_process process;
 	struct sl_hotplug hotplug;
 	sl_uprobe_events uprobes;
 };
@@ -208,28 +208,28 @@ static enum sl_status host_map(struct sl_kernel *kernel, int event, uint64_t off
 static enum sl_status host_start(struct sl_kernel *kernel, char *const *argv, pid_t *pid,
 				 struct sl_error *err)
 {
-	struct sl_process *process = &host_of(kernel)->process;
+	struct sl_host_process *process = &host_of(kernel)->process;
 
-	sl_process_end(process);
-	SL_TRY(sl_process_start(process, argv, err));
+	sl_host_process_end(process);
+	SL_TRY(sl_host_process_start(process, argv, err));
 	*pid = process->pid;
 	return SL_OK;
 }
 
 static enum sl_status host_release(struct sl_kernel *kernel, struct sl_error *err)
 {
-	return sl_process_release(&host_of(kernel)->process, err);
+	return sl_host_process_release(&host_of(kernel)->process, err);
 }
 
 static enum sl_status host_attach(struct sl_kernel *kernel, pid_t pid, struct sl_error *err)
 {
-	sl_process_end(&host_of(kernel)->process);
-	return sl_process_attach(&host_of(kernel)->process, pid, err);
+	sl_host_process_end(&host_of(kernel)->process);
+	return sl_host_process_attach(&host_of(kernel)->process, pid, err);
 }
 
 static void host_signal(struct sl_kernel *kernel, int signal)
 {
-	const struct sl_process *process = &host_of(kernel)->process;
+	const struct sl_host_process *process = &host_of(kernel)->process;
 
 	if (process->is_child)
 		kill(process->pid, signal);
@@ -294,7 +294,7 @@ static enum sl_status host_wait(struct sl_kernel *kernel, uint64_t deadline, str
 		news->kind = SL_NEWS_WAKEUP;
 	if (host_time(kernel) >= deadline)
 		news->kind = SL_NEWS_DEADLINE;
-	if (sl_process_ended(&host->process, &news->wait_status))
+	if (sl_host_process_ended(&host->process, &news->wait_status))
 		news->kind = SL_NEWS_FINISHED;
 	return SL_OK;
 }
@@ -326,7 +326,7 @@ static void host_free(struct sl_kernel *kernel)
 {
 	struct host *host = host_of(kernel);
 
-	sl_process_end(&host->process);
+	sl_host_process_end(&host->process);
 	for (size_t fd = 0; fd < host->descriptors.count; fd++)
 		host_close(kernel, (int)fd);
 	sl_uprobe_events_free(&host->uprobes);

@@ -11,13 +11,13 @@
 
 #define EXIT_CANNOT_EXEC 127
 
-static void watch(struct sl_process *process, pid_t pid)
+static void watch(struct sl_host_process *process, pid_t pid)
 {
 	process->pid = pid;
 	process->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
-static void forget(struct sl_process *process)
+static void forget(struct sl_host_process *process)
 {
 	if (process->pidfd >= 0)
 		close(process->pidfd);
@@ -38,7 +38,8 @@ static _Noreturn void be_the_child(int gate, const char *path, char *const *argv
 	_exit(EXIT_CANNOT_EXEC);
 }
 
-enum sl_status sl_process_start(struct sl_process *process, char *const *argv, struct sl_error *err)
+enum sl_status sl_host_process_start(struct sl_host_process *process, char *const *argv,
+				     struct sl_error *err)
 {
 	enum sl_status status = SL_OK;
 	int gate[2];
@@ -64,7 +65,7 @@ enum sl_status sl_process_start(struct sl_process *process, char *const *argv, s
 	return status;
 }
 
-enum sl_status sl_process_release(struct sl_process *process, struct sl_error *err)
+enum sl_status sl_host_process_release(struct sl_host_process *process, struct sl_error *err)
 {
 	ssize_t size;
 	int errnum;
@@ -91,7 +92,8 @@ static bool exists(pid_t pid)
 	return kill(pid, 0) == 0 || errno != ESRCH;
 }
 
-enum sl_status sl_process_attach(struct sl_process *process, pid_t pid, struct sl_error *err)
+enum sl_status sl_host_process_attach(struct sl_host_process *process, pid_t pid,
+				      struct sl_error *err)
 {
 	if (pid <= 0 || !exists(pid))
 		return sl_refuse(err, ESRCH, "there is no process %d; ps lists those that run",
@@ -100,7 +102,7 @@ enum sl_status sl_process_attach(struct sl_process *process, pid_t pid, struct s
 	return SL_OK;
 }
 
-static bool has_ended(const struct sl_process *process, int *wait_status)
+static bool has_ended(const struct sl_host_process *process, int *wait_status)
 {
 	struct pollfd end = { .fd = process->pidfd, .events = POLLIN };
 
@@ -110,7 +112,7 @@ static bool has_ended(const struct sl_process *process, int *wait_status)
 	return process->pidfd >= 0 ? poll(&end, 1, 0) > 0 : !exists(process->pid);
 }
 
-bool sl_process_ended(struct sl_process *process, int *wait_status)
+bool sl_host_process_ended(struct sl_host_process *process, int *wait_status)
 {
 	if (!process->pid || !has_ended(process, wait_status))
 		return false;
@@ -118,7 +120,7 @@ bool sl_process_ended(struct sl_process *process, int *wait_status)
 	return true;
 }
 
-void sl_process_end(struct sl_process *process)
+void sl_host_process_end(struct sl_host_process *process)
 {
 	if (process->is_child) {
 		kill(process->pid, SIGKILL);

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-struct sl_process {
+struct sl_host_process {
 	pid_t pid; /* 0 if there is none. */
 	bool is_child;
 	int pidfd; /* Readable once it has ended; -1 on kernels before 5.3. */
@@ -16,16 +16,17 @@ struct sl_process {
 	char path[PATH_MAX];
 };
 
-#define SL_NO_PROCESS ((struct sl_process){ .pidfd = -1, .gate = -1 })
+#define SL_NO_PROCESS ((struct sl_host_process){ .pidfd = -1, .gate = -1 })
 
-enum sl_status sl_process_start(struct sl_process *process, char *const *argv,
-				struct sl_error *err);
+enum sl_status sl_host_process_start(struct sl_host_process *process, char *const *argv,
+				     struct sl_error *err);
 /* Returns once the exec has happened, or has failed. */
-enum sl_status sl_process_release(struct sl_process *process, struct sl_error *err);
-enum sl_status sl_process_attach(struct sl_process *process, pid_t pid, struct sl_error *err);
+enum sl_status sl_host_process_release(struct sl_host_process *process, struct sl_error *err);
+enum sl_status sl_host_process_attach(struct sl_host_process *process, pid_t pid,
+				      struct sl_error *err);
 /* Does not block. If it has ended, @process is empty afterwards. */
-bool sl_process_ended(struct sl_process *process, int *wait_status);
+bool sl_host_process_ended(struct sl_host_process *process, int *wait_status);
 /* Kills and reaps a child; only forgets any other process. */
-void sl_process_end(struct sl_process *process);
+void sl_host_process_end(struct sl_host_process *process);
 
 #endif

@@ -36,7 +36,7 @@ struct file_id {
 	ino_t inode; /* 0 for no file. */
 };
 
-static inline bool sl_same_file(struct file_id a, struct file_id b)
+static inline bool sl_file_id_equal(struct file_id a, struct file_id b)
 {
 	return a.inode == b.inode && a.device == b.device;
 }

@@ -129,7 +129,7 @@ static struct sl_filter place_filter(struct sl_filter filter, struct file_id fil
 			SL_MIN(filter_end, mapping->offset + mapping->end - mapping->start);
 		const uint64_t address = mapping->start + (from - mapping->offset);
 
-		if (!sl_same_file(file, mapping->file) || from >= to)
+		if (!sl_file_id_equal(file, mapping->file) || from >= to)
 			continue;
 		if (!placed.mapped)
 			placed = (struct sl_filter){ filter.action, address, 0, true };
@@ -163,7 +163,7 @@ static void take_off_users(struct sl_perf *perf, const struct process *process, 
 			continue;
 		SL_PRESENT_EACH(event, &perf->cpus[cpu])
 		for (size_t i = 0; i < event->family->filter_count; i++)
-			if (sl_same_file(file, event->family->filter_files[i]))
+			if (sl_file_id_equal(file, event->family->filter_files[i]))
 				sl_group_take_off(sl_event_inner(event->base.leader));
 	}
 }

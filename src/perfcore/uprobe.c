@@ -19,7 +19,8 @@ static struct shared_probe *find_probe(const struct sl_perf *perf, struct file_i
 	SL_VEC_EACH(each, &perf->probes) {
 		struct shared_probe *shared = *each;
 
-		if (sl_same_file(shared->file, file) && shared->probe.offset == wanted->offset &&
+		if (sl_file_id_equal(shared->file, file) &&
+		    shared->probe.offset == wanted->offset &&
 		    shared->probe.on_return == wanted->on_return)
 			return shared;
 	}

@@ -6,7 +6,7 @@
 
 /* Where a group is being opened. */
 struct site {
-	struct sl_place place;
+	struct sl_event_place place;
 	const struct sl_pmu_info *uncore; /* The group's, or NULL. */
 	size_t clock;
 	int origin; /* The CPU whose traffic a filtered L2 event counts. */
@@ -148,7 +148,7 @@ static enum sl_status open_groups(struct sl_counter_set *set, pid_t thread, int 
 	if (thread >= 0 && cpu >= 0)
 		SL_TRY(open_clock(set, &site, err));
 	for (size_t i = 0; i < set->events->count; i++)
-		if (is_chosen(set, i) && !sl_events_group_find(set->events, i, SL_PMU_UNCORE))
+		if (is_chosen(set, i) && !sl_events_group_find(set->events, i, SL_PMU_KIND_UNCORE))
 			SL_TRY(open_group(set, i, site, err));
 	return SL_OK;
 }
@@ -211,7 +211,7 @@ static enum sl_status open_unit(struct sl_counter_set *set, size_t leader, struc
 static enum sl_status open_uncore(struct sl_counter_set *set, size_t leader, struct sl_error *err)
 {
 	const struct sl_event_spec *event =
-		sl_events_group_find(set->events, leader, SL_PMU_UNCORE);
+		sl_events_group_find(set->events, leader, SL_PMU_KIND_UNCORE);
 
 	if (!event)
 		return SL_OK;

@@ -149,7 +149,7 @@ static bool apply_generic(struct sl_event_form *form, const char *name)
 		form->attr.config = generic.config;
 		return true;
 	}
-	if (form->pmu->kind != SL_PMU_CORE || generic.type == PERF_TYPE_SOFTWARE)
+	if (form->pmu->kind != SL_PMU_KIND_CORE || generic.type == PERF_TYPE_SOFTWARE)
 		return false;
 	form->attr.type = generic.type;
 	form->attr.config = generic.config | (uint64_t)form->pmu->type << PERF_PMU_TYPE_SHIFT;

@@ -37,7 +37,8 @@ bool sl_pmu_has_columns(const struct sl_pmu_info *pmu)
 {
 	struct sl_pmu_text unused;
 
-	return pmu && pmu->kind == SL_PMU_UNCORE && sl_pmu_read(pmu, &unused, "format/l2_group");
+	return pmu && pmu->kind == SL_PMU_KIND_UNCORE &&
+	       sl_pmu_read(pmu, &unused, "format/l2_group");
 }
 
 bool sl_event_has_origin(const struct sl_event_form *form)
@@ -50,7 +51,7 @@ const struct sl_pmu_event *sl_event_table(const struct sl_event_form *form)
 {
 	if (!form->pmu || !sl_kernel_info(form->pmu->kernel)->modelled)
 		return NULL;
-	if (form->pmu->kind == SL_PMU_CORE)
+	if (form->pmu->kind == SL_PMU_KIND_CORE)
 		return sl_pmuv3_events;
 	return sl_pmu_has_columns(form->pmu) ? sl_l2_events : NULL;
 }

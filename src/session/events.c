@@ -51,7 +51,7 @@ static enum sl_status add_generic(const struct sl_pmus *pmus, struct sl_event_sp
 	    attr.type != PERF_TYPE_RAW)
 		return add_form(event, sl_pmus_of_type(pmus, attr.type), attr, err);
 	SL_VEC_EACH(pmu, &pmus->list)
-		if (pmu->kind == SL_PMU_CORE)
+		if (pmu->kind == SL_PMU_KIND_CORE)
 			SL_TRY(add_form(event, pmu, cores > 1 ? for_core(attr, pmu) : attr, err));
 	return cores ? SL_OK : add_form(event, NULL, attr, err);
 }
@@ -62,7 +62,8 @@ static enum sl_status add_aliases(const struct sl_pmus *pmus, struct sl_event_sp
 	struct sl_pmu_text alias;
 
 	SL_VEC_EACH(pmu, &pmus->list) {
-		if ((pmu->kind == SL_PMU_CORE) != of_cores || !sl_sysfs_event(pmu, name, &alias))
+		if ((pmu->kind == SL_PMU_KIND_CORE) != of_cores ||
+		    !sl_sysfs_event(pmu, name, &alias))
 			continue;
 		SL_TRY(add_form(event, pmu, (struct sl_perf_attr){ .type = pmu->type }, err));
 		SL_TRY(sl_event_apply_terms(event, sl_vec_last(&event->forms), alias.text, err));
@@ -87,7 +88,8 @@ static enum sl_status add_pmus(const struct sl_pmus *pmus, struct sl_event_spec 
 
 	SL_VEC_EACH(pmu, &pmus->list)
 		if (exact ? pmu == exact
-			  : is_instance(pmu->name, name) || (any_core && pmu->kind == SL_PMU_CORE))
+			  : is_instance(pmu->name, name) ||
+				    (any_core && pmu->kind == SL_PMU_KIND_CORE))
 			SL_TRY(add_form(event, pmu, (struct sl_perf_attr){ .type = pmu->type },
 					err));
 	return SL_OK;

@@ -80,7 +80,7 @@ static const char *file_of(const struct filter *filter)
 	return *filter->file.text ? filter->file.text : NULL;
 }
 
-static struct sl_function all_code(const struct sl_image *image)
+static struct sl_function_span all_code(const struct sl_image *image)
 {
 	uint64_t start = UINT64_MAX, end = 0;
 
@@ -88,12 +88,12 @@ static struct sl_function all_code(const struct sl_image *image)
 		start = SL_MIN(start, extent->offset);
 		end = SL_MAX(end, extent->offset + extent->size);
 	}
-	return (struct sl_function){ image, SL_MIN(start, end), end - SL_MIN(start, end) };
+	return (struct sl_function_span){ image, SL_MIN(start, end), end - SL_MIN(start, end) };
 }
 
 /* As in perf, a number with a file is an offset in it. Alone it is an address, as nm shows it. */
 static enum sl_status place_number(struct sl_program_files *files, const struct filter *filter,
-				   struct sl_function *place, struct sl_error *err)
+				   struct sl_function_span *place, struct sl_error *err)
 {
 	struct sl_image *image;
 
@@ -113,9 +113,9 @@ static enum sl_status place_number(struct sl_program_files *files, const struct 
 }
 
 static enum sl_status find_starts(struct sl_program_files *files, const struct filter *filter,
-				  sl_functions *places, struct sl_error *err)
+				  sl_function_spans *places, struct sl_error *err)
 {
-	struct sl_function place = { 0 };
+	struct sl_function_span place = { 0 };
 
 	if (!is(&filter->start, "*") &&
 	    sl_parse_number(filter->start.text, &place.offset, NULL) != SL_OK)
@@ -127,9 +127,9 @@ static enum sl_status find_starts(struct sl_program_files *files, const struct f
 
 /* The end is a size, or the last function of the range. */
 static enum sl_status set_size(struct sl_program_files *files, const struct filter *filter,
-			       struct sl_function *place, struct sl_error *err)
+			       struct sl_function_span *place, struct sl_error *err)
 {
-	sl_functions lasts = { 0 };
+	sl_function_spans lasts = { 0 };
 	enum sl_status status;
 	uint64_t end = 0;
 
@@ -166,7 +166,7 @@ static enum sl_status put_file(struct sl_program_files *files, const char *path,
 }
 
 static enum sl_status put(struct sl_program_files *files, const struct filter *filter,
-			  const struct sl_function *place, struct sl_buffer *out,
+			  const struct sl_function_span *place, struct sl_buffer *out,
 			  struct sl_error *err)
 {
 	const char *path = place->image ? place->image->is.path : NULL;
@@ -190,7 +190,7 @@ static enum sl_status put(struct sl_program_files *files, const struct filter *f
 static enum sl_status resolve(struct sl_program_files *files, const struct filter *filter,
 			      struct sl_buffer *out, struct sl_error *err)
 {
-	sl_functions places = { 0 };
+	sl_function_spans places = { 0 };
 	enum sl_status status = find_starts(files, filter, &places, err);
 
 	SL_VEC_EACH(place, &places) {

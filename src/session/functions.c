@@ -183,8 +183,8 @@ enum sl_status sl_program_file(struct sl_program_files *files, const char *name,
 	return SL_OK;
 }
 
-static enum sl_status find_in(struct sl_image *image, const char *name, sl_functions *functions,
-			      struct sl_error *err)
+static enum sl_status find_in(struct sl_image *image, const char *name,
+			      sl_function_spans *functions, struct sl_error *err)
 {
 	const struct sl_symbol *symbol = NULL;
 
@@ -199,8 +199,9 @@ static enum sl_status find_in(struct sl_image *image, const char *name, sl_funct
 				       name, image->name);
 		SL_VEC_EACH(other, functions)
 			known |= other->image == image && other->offset == symbol->offset;
-		if (!known && !sl_vec_push(functions, (struct sl_function){ image, symbol->offset,
-									    symbol->size }))
+		if (!known &&
+		    !sl_vec_push(functions,
+				 (struct sl_function_span){ image, symbol->offset, symbol->size }))
 			return sl_fail_memory(err);
 	}
 	return SL_OK;
@@ -230,7 +231,8 @@ static enum sl_status refuse(struct sl_image *const *images, size_t count, const
 }
 
 enum sl_status sl_program_functions(struct sl_program_files *files, const char *name,
-				    const char *file, sl_functions *functions, struct sl_error *err)
+				    const char *file, sl_function_spans *functions,
+				    struct sl_error *err)
 {
 	struct sl_image *named, **images = &named;
 	size_t count = 1;

@@ -14,12 +14,12 @@ struct sl_program_files {
 	SL_VEC(int) held; /* Descriptors that stand for files in filters. */
 };
 
-struct sl_function {
+struct sl_function_span {
 	const struct sl_image *image; /* Its .is.path is absolute, with no links in it. */
 	uint64_t offset, size;
 };
 
-typedef SL_VEC(struct sl_function) sl_functions;
+typedef SL_VEC(struct sl_function_span) sl_function_spans;
 
 /* @name is a path, or one of the program's libraries, such as libc.so.6 or libc; NULL for itself.
  */
@@ -28,7 +28,7 @@ enum sl_status sl_program_file(struct sl_program_files *files, const char *name,
 /* Fills an empty list with every function called @name in @file or, if that is NULL, in the first
  * file with one. */
 enum sl_status sl_program_functions(struct sl_program_files *files, const char *name,
-				    const char *file, sl_functions *functions,
+				    const char *file, sl_function_spans *functions,
 				    struct sl_error *err);
 void sl_program_files_free(struct sl_program_files *files);
 

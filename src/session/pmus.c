@@ -52,12 +52,12 @@ static enum sl_status add_pmu(struct sl_pmus *pmus, const char *name, struct sl_
 	if (!pmu.name)
 		return sl_fail_memory(err);
 	if (read_cpus(&pmu, "cpus")) {
-		pmu.kind = SL_PMU_CORE;
+		pmu.kind = SL_PMU_KIND_CORE;
 	} else if (read_cpus(&pmu, "cpumask")) {
-		pmu.kind = SL_PMU_UNCORE;
+		pmu.kind = SL_PMU_KIND_UNCORE;
 	} else {
 		/* Where all cores are alike, some architectures leave the list out. */
-		pmu.kind = strcmp(name, "cpu") == 0 ? SL_PMU_CORE : SL_PMU_OTHER;
+		pmu.kind = strcmp(name, "cpu") == 0 ? SL_PMU_KIND_CORE : SL_PMU_KIND_OTHER;
 		pmu.cpus = pmus->present;
 	}
 	if (sl_vec_push(&pmus->list, pmu))
@@ -112,7 +112,7 @@ size_t sl_pmus_count_cores(const struct sl_pmus *pmus)
 	size_t count = 0;
 
 	SL_VEC_EACH(pmu, &pmus->list)
-		count += pmu->kind == SL_PMU_CORE;
+		count += pmu->kind == SL_PMU_KIND_CORE;
 	return count;
 }
 

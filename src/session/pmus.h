@@ -5,9 +5,9 @@
 #include "kernel/kernel.h"
 
 enum sl_pmu_kind {
-	SL_PMU_OTHER,  /* Software, probes, tracers. */
-	SL_PMU_CORE,   /* One per kind of core. */
-	SL_PMU_UNCORE, /* Counts for a part of the machine, never for a thread. */
+	SL_PMU_KIND_OTHER,  /* Software, probes, tracers. */
+	SL_PMU_KIND_CORE,   /* One per kind of core. */
+	SL_PMU_KIND_UNCORE, /* Counts for a part of the machine, never for a thread. */
 };
 
 struct sl_pmu_info {

@@ -97,7 +97,7 @@ static enum sl_status check_event(const struct sl_event_spec *event,
 	if (form->attr.aux_action || (form->pmu && strcmp(form->pmu->name, "cs_etm") == 0))
 		return sl_fail(err, SL_E_INVALID, "%s is for tracing; use 'sightline trace'",
 			       event->name);
-	if (form->pmu && form->pmu->kind == SL_PMU_UNCORE)
+	if (form->pmu && form->pmu->kind == SL_PMU_KIND_UNCORE)
 		return sl_fail(
 			err, SL_E_UNSUPPORTED,
 			"%s is shared by several CPUs, so it cannot be sampled; count it with 'sightline stat'",

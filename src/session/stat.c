@@ -86,7 +86,7 @@ static enum sl_status describe_event(struct job *job, const struct run *run, siz
 		.modelled = sl_event_is_modelled(&run->target.pmus, form),
 		.is_time = form->attr.type == PERF_TYPE_SOFTWARE &&
 			   form->attr.config <= PERF_COUNT_SW_TASK_CLOCK,
-		.shared = sl_events_group_find(&run->events, spec->leader, SL_PMU_UNCORE),
+		.shared = sl_events_group_find(&run->events, spec->leader, SL_PMU_KIND_UNCORE),
 	};
 	memcpy(event->unit, spec->unit, sizeof(event->unit));
 	if (event->pass != SL_NO_PASS)

@@ -105,8 +105,9 @@ struct trial {
 static bool trial_add(struct trial *trial, const struct sl_event_spec *event)
 {
 	const struct sl_event_form *form = sl_event_form_for(event, trial->pmu);
-	struct sl_place place = {
-		.thread = trial->pmu->kind == SL_PMU_CORE ? trial->target->threads.items[0] : -1,
+	struct sl_event_place place = {
+		.thread =
+			trial->pmu->kind == SL_PMU_KIND_CORE ? trial->target->threads.items[0] : -1,
 		.cpu = sl_cpuset_next(&trial->pmu->cpus, -1),
 		.leader = trial->count ? trial->handles[0] : SL_NO_EVENT,
 	};
@@ -164,7 +165,7 @@ static bool fits(struct search *search, size_t last)
 		    (is_exclusive(search, &groups[g]) || is_exclusive(search, &groups[last])))
 			return false;
 	SL_VEC_EACH(pmu, &search->target->pmus.list)
-		if (pmu->kind != SL_PMU_OTHER && !fits_pmu(search, last, pmu))
+		if (pmu->kind != SL_PMU_KIND_OTHER && !fits_pmu(search, last, pmu))
 			return false;
 	return true;
 }
@@ -197,7 +198,7 @@ static size_t weigh(const sl_event_list *events, size_t leader)
 		uint32_t cycles = form->attr.type == PERF_TYPE_HARDWARE ? PERF_COUNT_HW_CPU_CYCLES
 									: SL_PMUV3_CPU_CYCLES;
 
-		if (form->pmu && form->pmu->kind != SL_PMU_OTHER &&
+		if (form->pmu && form->pmu->kind != SL_PMU_KIND_OTHER &&
 		    (uint32_t)form->attr.config != cycles)
 			weight += 1 + sl_pmu_get_term(form->pmu, "long", &form->attr);
 	}
@@ -235,6 +236,6 @@ enum sl_status sl_plan_passes(struct sl_target *target, const sl_event_list *eve
 	struct search search = { .target = target, .events = events, .best = SIZE_MAX };
 
 	search.passes = passes;
-	SL_TRY(plan_kind(search, SL_PMU_CORE, err));
-	return plan_kind(search, SL_PMU_UNCORE, err);
+	SL_TRY(plan_kind(search, SL_PMU_KIND_CORE, err));
+	return plan_kind(search, SL_PMU_KIND_UNCORE, err);
 }

@@ -83,7 +83,7 @@ static enum sl_status connect_output(struct sl_recorder *recorder, struct sl_sta
 }
 
 static enum sl_status open_channel(struct sl_recorder *recorder, struct sl_station *station,
-				   struct sl_channel *channel, struct sl_place place,
+				   struct sl_channel *channel, struct sl_event_place place,
 				   struct sl_error *err)
 {
 	const char *filter = channel->event->filter;
@@ -119,8 +119,8 @@ static enum sl_status open_thread(struct sl_recorder *recorder, struct sl_statio
 
 	for (size_t i = 0; i < count; i++) {
 		struct sl_channel *channel = &recorder->channels.items[(from + i) % count];
-		struct sl_place place = { thread, station->cpu,
-					  find_leader(recorder, station, first, channel) };
+		struct sl_event_place place = { thread, station->cpu,
+						find_leader(recorder, station, first, channel) };
 
 		if (belongs(recorder, station, channel) &&
 		    (channel->leads || place.leader != SL_NO_EVENT))

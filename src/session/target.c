@@ -153,14 +153,14 @@ void sl_target_prepare(const struct sl_target *target, bool leads, struct sl_per
 }
 
 static enum sl_status open_at(struct sl_target *target, const struct sl_perf_attr *attr,
-			      struct sl_place place, int *handle, struct sl_error *err)
+			      struct sl_event_place place, int *handle, struct sl_error *err)
 {
 	return sl_kernel_open(target->kernel, attr, place.thread, place.cpu, place.leader, handle,
 			      err);
 }
 
 static bool open_user_only(struct sl_target *target, struct sl_perf_attr *attr,
-			   struct sl_place place, int *handle)
+			   struct sl_event_place place, int *handle)
 {
 	struct sl_perf_attr modest = *attr;
 
@@ -173,7 +173,7 @@ static bool open_user_only(struct sl_target *target, struct sl_perf_attr *attr,
 }
 
 enum sl_status sl_target_open(struct sl_target *target, const struct sl_event_spec *event,
-			      struct sl_perf_attr *attr, struct sl_place place, int *handle,
+			      struct sl_perf_attr *attr, struct sl_event_place place, int *handle,
 			      struct sl_error *err)
 {
 	struct sl_error refusal;

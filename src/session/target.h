@@ -60,7 +60,7 @@ enum sl_status sl_target_start(struct sl_target *target, struct sl_error *err);
 void sl_target_prepare(const struct sl_target *target, bool leads, struct sl_perf_attr *attr);
 
 /* Where an event is opened. Each member may be -1. */
-struct sl_place {
+struct sl_event_place {
 	pid_t thread;
 	int cpu;
 	int leader;
@@ -71,7 +71,7 @@ struct sl_place {
  * code may be watched, and @event did not ask for more, @attr is changed to suit.
  */
 enum sl_status sl_target_open(struct sl_target *target, const struct sl_event_spec *event,
-			      struct sl_perf_attr *attr, struct sl_place place, int *handle,
+			      struct sl_perf_attr *attr, struct sl_event_place place, int *handle,
 			      struct sl_error *err);
 enum sl_status sl_target_release(struct sl_target *target, struct sl_error *err);
 /*

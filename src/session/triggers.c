@@ -60,8 +60,8 @@ static enum sl_status add_signal(const struct trigger *trigger, struct sl_error 
 	return SL_OK;
 }
 
-static enum sl_status add_probe(const struct trigger *trigger, const struct sl_function *function,
-				struct sl_error *err)
+static enum sl_status add_probe(const struct trigger *trigger,
+				const struct sl_function_span *function, struct sl_error *err)
 {
 	struct sl_event_spec *event;
 	struct sl_perf_attr *attr;
@@ -82,7 +82,7 @@ static enum sl_status add_probe(const struct trigger *trigger, const struct sl_f
 static enum sl_status add_function(const struct trigger *trigger, struct sl_error *err)
 {
 	char *file = sl_cut_at(trigger->what, "@");
-	sl_functions functions = { 0 };
+	sl_function_spans functions = { 0 };
 	enum sl_status status = sl_program_functions(trigger->files, sl_trim(trigger->what),
 						     file ? sl_trim(file) : NULL, &functions, err);
 
