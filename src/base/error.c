@@ -54,6 +54,16 @@ void sl_error_prefix(struct sl_error *err, const char *format, ...)
 	va_end(values);
 }
 
+enum sl_status sl_pass_shortage(const struct sl_error *why, struct sl_error *err)
+{
+	if (why->status != SL_E_MEMORY && why->errnum != ENOMEM && why->errnum != EMFILE &&
+	    why->errnum != ENFILE)
+		return SL_OK;
+	if (err)
+		*err = *why;
+	return why->status;
+}
+
 void sl_warn(const struct sl_log *log, const char *format, ...)
 {
 	struct sl_error warning;

@@ -33,6 +33,11 @@ void sl_error_set(struct sl_error *err, enum sl_status status, int errnum, const
 SL_PRINTF(2, 3) void sl_error_set_errno(struct sl_error *err, const char *format, ...);
 /* Puts context and ": " in front of the message that @err already holds. */
 SL_PRINTF(2, 3) void sl_error_prefix(struct sl_error *err, const char *format, ...);
+/*
+ * For work that may fail harmlessly, such as trying a path. Passes @why on if it is a want of
+ * memory or descriptors, which says nothing about what was tried. Anything else gives SL_OK.
+ */
+enum sl_status sl_pass_shortage(const struct sl_error *why, struct sl_error *err);
 
 /* The library never prints: what the user should know goes to the caller's function. */
 struct sl_log {

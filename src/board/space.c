@@ -38,7 +38,8 @@ static enum sl_status find_binary(sl_binaries *binaries, const char *path, struc
 			return SL_OK;
 		}
 	}
-	if (sl_elf_open(path, &binary.elf, NULL) != SL_OK)
+	SL_TRY(sl_elf_try_open(path, &binary.elf, err));
+	if (!binary.elf)
 		return SL_OK;
 	*found = sl_vec_reserve(binaries, binaries->count + 1) ? malloc(sizeof(binary)) : NULL;
 	if (!*found) {

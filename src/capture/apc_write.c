@@ -240,6 +240,7 @@ static enum sl_status write_record(struct sl_writer *writer, int cpu,
 	if (cpu < 0 && record->type == PERF_RECORD_SAMPLE)
 		cpu = (int)((const struct sl_recorded_sample *)record)->cpu;
 	self->dialect->record(self, (size_t)cpu < self->cpus.count ? cpu : 0, record);
+	SL_TRY(sl_pass_shortage(&self->failure, err));
 	return self->stream.pending.size >= BUFFER_SIZE ? flush(self, err) : SL_OK;
 }
 

@@ -165,18 +165,17 @@ static void put_words(struct sl_buffer *out, const void *start, size_t size)
 }
 
 /* APC has no other place for a build ID. It goes where a kernel that is asked for it puts it. */
-static void put_mapping(struct sl_buffer *out, const struct sl_perf_mmap2 *mapping)
+static void put_mapping(struct sl_buffer *out, const struct sl_perf_mmap2 *mapping,
+			struct sl_error *failure)
 {
 	struct sl_perf_mmap2 start = *mapping;
-	struct sl_elf *elf;
+	struct sl_build_id id;
 
-	if (mapping->name[0] == '/' && sl_elf_open(mapping->name, &elf, NULL) == SL_OK) {
-		if (elf->build_id.size) {
-			start.header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-			start.major = elf->build_id.size; /* Clears the padding too. */
-			memcpy(start.build_id, elf->build_id.bytes, sizeof(start.build_id));
-		}
-		sl_elf_close(elf);
+	if (mapping->name[0] == '/' && sl_elf_read_build_id(mapping->name, &id, failure) == SL_OK &&
+	    id.size) {
+		start.header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+		start.major = id.size; /* Clears the padding too. */
+		memcpy(start.build_id, id.bytes, sizeof(start.build_id));
 	}
 	put_words(out, &start, sizeof(start));
 	put_words(out, mapping->name, mapping->header.size - sizeof(start));
@@ -187,7 +186,7 @@ static void put_record(struct sl_apc_writer *self, int cpu, const struct perf_ev
 	if (record->type == PERF_RECORD_READ)
 		put_value(self, cpu, (const void *)record);
 	else if (record->type == PERF_RECORD_MMAP2)
-		put_mapping(&self->cpus.items[cpu], (const void *)record);
+		put_mapping(&self->cpus.items[cpu], (const void *)record, &self->failure);
 	else
 		put_words(&self->cpus.items[cpu], record, record->size);
 	sl_apc_check_buffer(self, cpu);

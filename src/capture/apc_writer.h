@@ -40,6 +40,7 @@ struct sl_apc_writer {
 	struct sl_stream stream;
 	SL_VEC(struct sl_buffer) cpus; /* Each one's messages that are not in a frame yet. */
 	struct sl_map event_of_id;
+	struct sl_error failure; /* A dialect's, if the buffers cannot show it. */
 };
 
 /* Frames are built in place, in self->stream.pending. */

@@ -84,22 +84,17 @@ enum sl_status sl_bare_map(struct sl_capture *capture, int32_t memory, struct sl
 	return sl_system_note(&capture->system, change, err);
 }
 
-static bool is_elf(const char *path)
-{
-	struct sl_elf *elf = NULL;
-	bool opened = sl_elf_open(path, &elf, NULL) == SL_OK;
-
-	sl_elf_close(elf);
-	return opened;
-}
-
 enum sl_status sl_bare_image(struct sl_capture *capture, const char *path, bool may_be_elf,
 			     struct sl_image **image, struct sl_error *err)
 {
 	struct sl_images *images = capture->system.images;
-	struct sl_image_identity is = { may_be_elf && is_elf(path) ? SL_IMAGE_FILE : SL_IMAGE_DUMP,
-					.path = path };
+	struct sl_image_identity is = { .path = path };
+	struct sl_elf *elf = NULL;
 
+	if (may_be_elf)
+		SL_TRY(sl_elf_try_open(path, &elf, err));
+	is.kind = elf ? SL_IMAGE_FILE : SL_IMAGE_DUMP;
+	sl_elf_close(elf);
 	*image = sl_images_get(images, &is);
 	if (!*image)
 		return sl_fail_memory(err);

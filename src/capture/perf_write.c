@@ -129,20 +129,20 @@ static enum sl_status note_image(struct perf_writer *self, const struct sl_perf_
 				 struct sl_error *err)
 {
 	struct sl_map_entry *seen;
-	struct sl_elf *elf;
+	struct sl_build_id id;
 
 	if (!(mapping->protection & PROT_EXEC) || mapping->name[0] != '/')
 		return SL_OK;
 	seen = sl_map_insert(&self->images, sl_hash_bytes(mapping->name, strlen(mapping->name)));
 	if (!seen)
 		return sl_fail_memory(err);
-	if (seen->value++ || sl_elf_open(mapping->name, &elf, NULL) != SL_OK)
+	if (seen->value++)
 		return SL_OK;
-	if (elf->build_id.size) {
-		sl_perf_put_build_id(&self->stream.pending, mapping->name, &elf->build_id);
-		sl_perf_put_build_id(&self->build_ids, mapping->name, &elf->build_id);
+	SL_TRY(sl_elf_read_build_id(mapping->name, &id, err));
+	if (id.size) {
+		sl_perf_put_build_id(&self->stream.pending, mapping->name, &id);
+		sl_perf_put_build_id(&self->build_ids, mapping->name, &id);
 	}
-	sl_elf_close(elf);
 	return SL_OK;
 }
 

@@ -88,11 +88,11 @@ static enum sl_status read_headers(struct sl_elf *elf, struct sl_error *err)
 	return SL_OK;
 }
 
-/* Takes over @handle, which may be NULL. */
+/* Takes over @handle. If that is NULL, only errno tells a want of memory from a bad file. */
 static enum sl_status adopt(const char *path, Elf *handle, struct sl_elf **out,
 			    struct sl_error *err)
 {
-	struct sl_elf *elf = calloc(1, sizeof(*elf));
+	struct sl_elf *elf = !handle && errno == ENOMEM ? NULL : calloc(1, sizeof(*elf));
 	enum sl_status status;
 
 	if (!elf) {
@@ -116,6 +116,7 @@ enum sl_status sl_elf_open(const char *path, struct sl_elf **elf, struct sl_erro
 
 	SL_TRY(sl_file_open(path, &fd, err));
 	elf_version(EV_CURRENT);
+	errno = 0;
 	status = adopt(path, elf_begin(fd, ELF_C_READ_MMAP, NULL), elf, err);
 	if (status == SL_OK)
 		elf_cntl((*elf)->handle, ELF_C_FDDONE);
@@ -123,10 +124,29 @@ enum sl_status sl_elf_open(const char *path, struct sl_elf **elf, struct sl_erro
 	return status;
 }
 
+enum sl_status sl_elf_try_open(const char *path, struct sl_elf **elf, struct sl_error *err)
+{
+	struct sl_error why;
+
+	*elf = NULL;
+	return sl_elf_open(path, elf, &why) == SL_OK ? SL_OK : sl_pass_shortage(&why, err);
+}
+
+enum sl_status sl_elf_read_build_id(const char *path, struct sl_build_id *id, struct sl_error *err)
+{
+	struct sl_elf *elf;
+
+	SL_TRY(sl_elf_try_open(path, &elf, err));
+	*id = elf ? elf->build_id : (struct sl_build_id){ 0 };
+	sl_elf_close(elf);
+	return SL_OK;
+}
+
 enum sl_status sl_elf_from_memory(const char *name, const void *data, size_t size,
 				  struct sl_elf **elf, struct sl_error *err)
 {
 	elf_version(EV_CURRENT);
+	errno = 0;
 	SL_TRY(adopt(name, elf_memory((char *)data, size), elf, err));
 	(*elf)->in_memory = true;
 	return SL_OK;

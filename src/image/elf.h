@@ -33,7 +33,11 @@ struct sl_elf {
 
 /* SL_E_FORMAT means that the file can be read, and is not ELF. */
 enum sl_status sl_elf_open(const char *path, struct sl_elf **elf, struct sl_error *err);
-/* The same for bytes in memory, which must outlive the result. @name stands for the path. */
+/* For a path that may be anything: *@elf becomes NULL if no ELF file can be read there. */
+enum sl_status sl_elf_try_open(const char *path, struct sl_elf **elf, struct sl_error *err);
+/* Likewise. *@id is empty if there is no such file, or it has none. */
+enum sl_status sl_elf_read_build_id(const char *path, struct sl_build_id *id, struct sl_error *err);
+/* Opens bytes in memory, which must outlive the result. @name stands for the path. */
 enum sl_status sl_elf_from_memory(const char *name, const void *data, size_t size,
 				  struct sl_elf **elf, struct sl_error *err);
 /* Accepts NULL. */

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/bytes.h"
@@ -20,7 +21,8 @@ struct search {
 	const uint8_t *wanted_crc; /* Of a debug file, where there is no build ID to go by. */
 	struct sl_elf *found;
 	struct sl_error near_miss; /* Why the first file that was there did not fit. */
-	bool wrong_build, out_of_memory;
+	struct sl_error failure;   /* A shortage, which ends the search. */
+	bool wrong_build;
 };
 
 enum sl_status sl_image_set_problem(struct sl_image *image, struct sl_error *err,
@@ -39,7 +41,7 @@ enum sl_status sl_image_set_problem(struct sl_image *image, struct sl_error *err
 
 static bool is_over(const struct search *search)
 {
-	return search->found || search->out_of_memory;
+	return search->found || search->failure.status;
 }
 
 static bool holds_code(const struct sl_elf *elf)
@@ -84,6 +86,16 @@ static enum sl_status check_fit(const struct search *search, const struct sl_elf
 	return check_build(search, elf, why);
 }
 
+static void note_miss(struct search *search, const struct sl_error *why)
+{
+	bool wrong_build = why->status == SL_E_NOT_FOUND;
+
+	sl_pass_shortage(why, &search->failure);
+	if (!search->near_miss.status || (wrong_build && !search->wrong_build))
+		search->near_miss = *why;
+	search->wrong_build |= wrong_build;
+}
+
 static bool try_bytes(struct search *search, const char *name, struct sl_file file)
 {
 	struct sl_elf *elf = NULL;
@@ -101,66 +113,77 @@ static bool try_bytes(struct search *search, const char *name, struct sl_file fi
 		return true;
 	}
 	sl_elf_close(elf);
-	search->out_of_memory = status == SL_E_MEMORY;
-	if (!search->near_miss.status || (status == SL_E_NOT_FOUND && !search->wrong_build))
-		search->near_miss = why;
-	search->wrong_build |= status == SL_E_NOT_FOUND;
+	note_miss(search, &why);
 	return false;
 }
 
 /* Takes over @file, which may be packed. */
 static void try_file(struct search *search, const char *name, struct sl_file file)
 {
-	if (sl_unpack_in_place(&file, NULL) != SL_OK || !try_bytes(search, name, file))
-		sl_file_unmap(&file);
-	else if (sl_images_keep(search->image->set, file, NULL) != SL_OK)
-		search->out_of_memory = true;
+	struct sl_error why;
+
+	if (sl_unpack_in_place(&file, &why) != SL_OK) {
+		sl_error_prefix(&why, "cannot unpack %s", name);
+		note_miss(search, &why);
+	} else if (try_bytes(search, name, file)) {
+		sl_images_keep(search->image->set, file, &search->failure);
+		return;
+	}
+	sl_file_unmap(&file);
 }
 
 SL_PRINTF(2, 3) static void try_path(struct search *search, const char *format, ...)
 {
 	char path[PATH_MAX];
 	struct sl_file file;
+	struct sl_error why;
 	va_list values;
 	int length;
 
 	va_start(values, format);
 	length = vsnprintf(path, sizeof(path), format, values);
 	va_end(values);
-	if (!is_over(search) && length < PATH_MAX && sl_file_map(path, &file, NULL) == SL_OK)
+	if (is_over(search) || length >= PATH_MAX)
+		return;
+	if (sl_file_map(path, &file, &why) == SL_OK)
 		try_file(search, path, file);
+	else if (why.status == SL_E_SYSTEM && why.errnum != ENOENT && access(path, F_OK) == 0)
+		note_miss(search, &why);
 }
 
-static bool note_sysroot_file(struct sl_images *images, const char *name)
+static enum sl_status note_sysroot_file(struct sl_images *images, const char *name,
+					struct sl_error *err)
 {
 	char path[PATH_MAX];
 	struct sl_known_file known;
-	struct sl_elf *elf;
 
 	snprintf(path, sizeof(path), "%s/%s", images->sysroot, name);
-	if (sl_elf_open(path, &elf, NULL) != SL_OK)
-		return true;
-	known = (struct sl_known_file){ strdup(path), elf->build_id };
-	sl_elf_close(elf);
+	SL_TRY(sl_elf_read_build_id(path, &known.build_id, err));
+	if (!known.build_id.size)
+		return SL_OK;
+	known.path = strdup(path);
 	if (known.path && sl_vec_push(&images->in_sysroot, known))
-		return true;
+		return SL_OK;
 	free(known.path);
-	return false;
+	return sl_fail_memory(err);
 }
 
-static bool list_sysroot(struct sl_images *images)
+static enum sl_status list_sysroot(struct sl_images *images, struct sl_error *err)
 {
 	DIR *folder = opendir(images->sysroot);
+	enum sl_status status = SL_OK;
 	const struct dirent *entry;
-	bool ok = true;
+	struct sl_error why;
 
 	images->sysroot_listed = true;
-	if (!folder)
-		return true;
-	for (int i = 0; ok && i < MAX_SYSROOT_FILES && (entry = readdir(folder)); i++)
-		ok = note_sysroot_file(images, entry->d_name);
+	if (!folder) {
+		sl_error_set_errno(&why, "cannot read %s", images->sysroot);
+		return sl_pass_shortage(&why, err);
+	}
+	for (int i = 0; status == SL_OK && i < MAX_SYSROOT_FILES && (entry = readdir(folder)); i++)
+		status = note_sysroot_file(images, entry->d_name, err);
 	closedir(folder);
-	return ok;
+	return status;
 }
 
 /* Any file directly in the sysroot that has the build ID, whatever it is called. */
@@ -172,8 +195,8 @@ static void try_sysroot_by_id(struct search *search)
 	if (is_over(search) || !images->sysroot || !search->wanted->size)
 		return;
 	try_path(search, "%s/%s", images->sysroot, sl_build_id_hex(search->wanted).text);
-	if (!is_over(search) && !images->sysroot_listed && !list_sysroot(images))
-		search->out_of_memory = true;
+	if (!is_over(search) && !images->sysroot_listed)
+		list_sysroot(images, &search->failure);
 	SL_VEC_EACH(known, &images->in_sysroot)
 		if (sl_build_id_equal(&known->build_id, search->wanted) &&
 		    !(program && strcmp(known->path, program->path) == 0))
@@ -241,13 +264,13 @@ static void try_sysroot(struct search *search, const char *sysroot)
 /* Closes the search, and passes on what it found. */
 static enum sl_status finish(struct search *search, struct sl_elf **elf, struct sl_error *err)
 {
-	if (!search->out_of_memory) {
+	if (!search->failure.status) {
 		*elf = search->found;
 		return SL_OK;
 	}
 	sl_elf_close(search->found);
 	search->image->parts[search->part] = (struct sl_file){ 0 };
-	return sl_fail_memory(err);
+	return sl_pass_shortage(&search->failure, err);
 }
 
 enum sl_status sl_locate_program(struct sl_image *image, struct sl_error *err)
@@ -289,8 +312,10 @@ enum sl_status sl_locate_dump(struct sl_image *image, struct sl_error *err)
 
 	if (image->parts[SL_PART_PROGRAM].data)
 		return SL_OK;
-	if (sl_file_map(image->is.path, &file, &why) != SL_OK)
+	if (sl_file_map(image->is.path, &file, &why) != SL_OK) {
+		SL_TRY(sl_pass_shortage(&why, err));
 		return sl_image_set_problem(image, err, "%s", why.message);
+	}
 	SL_TRY(sl_images_keep(image->set, file, err));
 	image->parts[SL_PART_PROGRAM] = file;
 	return SL_OK;
@@ -341,15 +366,20 @@ static void try_embedded(struct search *search)
 {
 	static const struct sl_build_id any;
 	const struct sl_elf *elf = search->image->elf;
-	struct sl_file packed = { 0 }, plain;
+	struct sl_file packed, plain;
+	struct sl_error why;
 	GElf_Shdr header;
 
 	if (is_over(search) || !sl_elf_section(elf, ".gnu_debugdata", &header))
 		return;
 	packed = (struct sl_file){ sl_elf_contents(elf, &header), header.sh_size };
 	search->wanted = &any;
-	if (packed.data && sl_unpack(&packed, &plain, NULL) == SL_OK)
+	if (!packed.data)
+		return;
+	if (sl_unpack(&packed, &plain, &why) == SL_OK)
 		try_file(search, elf->path, plain);
+	else
+		note_miss(search, &why);
 }
 
 enum sl_status sl_locate_debug(struct sl_image *image, struct sl_error *err)
@@ -373,9 +403,12 @@ enum sl_status sl_locate_debug(struct sl_image *image, struct sl_error *err)
 	return finish(&search, &image->debug, err);
 }
 
-SL_PRINTF(2, 3) static enum sl_status try_names(struct sl_image *image, const char *format, ...)
+SL_PRINTF(3, 4)
+static enum sl_status try_names(struct sl_image *image, struct sl_error *err, const char *format,
+				...)
 {
 	char path[PATH_MAX];
+	struct sl_error why;
 	va_list values;
 
 	if (image->parts[SL_PART_NAMES].data)
@@ -383,7 +416,9 @@ SL_PRINTF(2, 3) static enum sl_status try_names(struct sl_image *image, const ch
 	va_start(values, format);
 	vsnprintf(path, sizeof(path), format, values);
 	va_end(values);
-	return sl_images_map(image->set, path, &image->parts[SL_PART_NAMES], NULL);
+	if (sl_images_map(image->set, path, &image->parts[SL_PART_NAMES], &why) == SL_OK)
+		return SL_OK;
+	return sl_pass_shortage(&why, err);
 }
 
 enum sl_status sl_locate_jit_map(struct sl_image *image, struct sl_error *err)
@@ -391,11 +426,11 @@ enum sl_status sl_locate_jit_map(struct sl_image *image, struct sl_error *err)
 	const char *sysroot = image->set->sysroot;
 	int pid = image->is.pid;
 
-	if ((sysroot && (try_names(image, "%s/tmp/perf-%d.map", sysroot, pid) == SL_E_MEMORY ||
-			 try_names(image, "%s/perf-%d.map", sysroot, pid) == SL_E_MEMORY)) ||
-	    try_names(image, "/tmp/perf-%d.map", pid) == SL_E_MEMORY)
-		return sl_fail_memory(err);
-	return SL_OK;
+	if (sysroot) {
+		SL_TRY(try_names(image, err, "%s/tmp/perf-%d.map", sysroot, pid));
+		SL_TRY(try_names(image, err, "%s/perf-%d.map", sysroot, pid));
+	}
+	return try_names(image, err, "/tmp/perf-%d.map", pid);
 }
 
 enum sl_status sl_locate_kallsyms(struct sl_image *image, struct sl_error *err)
@@ -405,11 +440,12 @@ enum sl_status sl_locate_kallsyms(struct sl_image *image, struct sl_error *err)
 	struct sl_file live;
 	char root[PATH_MAX];
 
-	if ((sysroot && (try_names(image, "%s/proc/kallsyms", sysroot) == SL_E_MEMORY ||
-			 try_names(image, "%s/kallsyms", sysroot) == SL_E_MEMORY)) ||
-	    try_names(image, "%s/[kernel.kallsyms]/%s/kallsyms", cache_root(root), hex.text) ==
-		    SL_E_MEMORY)
-		return sl_fail_memory(err);
+	if (sysroot) {
+		SL_TRY(try_names(image, err, "%s/proc/kallsyms", sysroot));
+		SL_TRY(try_names(image, err, "%s/kallsyms", sysroot));
+	}
+	SL_TRY(try_names(image, err, "%s/[kernel.kallsyms]/%s/kallsyms", cache_root(root),
+			 hex.text));
 	if (image->parts[SL_PART_NAMES].data || !sl_host_kallsyms(&image->is.build_id, &live))
 		return SL_OK;
 	SL_TRY(sl_images_keep(image->set, live, err));

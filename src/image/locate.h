@@ -4,7 +4,7 @@
 
 #include "image/image.h"
 
-/* Each uses the part that the capture supplied, if any. They fail only for want of memory. */
+/* Each uses the part that the capture supplied, if any. Only a shortage makes them fail. */
 
 /* Sets .elf, or .problem. */
 enum sl_status sl_locate_program(struct sl_image *image, struct sl_error *err);

@@ -23,14 +23,14 @@ static enum sl_status add_file(struct sl_program_files *files, const char *path,
 {
 	const struct sl_image *first = files->images.all.count ? files->images.all.items[0] : NULL;
 	char real[PATH_MAX];
-	struct sl_elf *elf;
-	enum sl_status status;
+	struct sl_elf *elf = NULL;
 	bool suits;
 
 	*image = NULL;
-	status = realpath(path, real) ? sl_elf_open(real, &elf, NULL) : SL_E_NOT_FOUND;
-	if (status != SL_OK)
-		return status == SL_E_MEMORY ? sl_fail_memory(err) : SL_OK;
+	if (realpath(path, real))
+		SL_TRY(sl_elf_try_open(real, &elf, err));
+	if (!elf)
+		return SL_OK;
 	suits = !first || !first->elf || first->elf->header.e_machine == elf->header.e_machine;
 	sl_elf_close(elf);
 	if (!suits)
