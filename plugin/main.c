@@ -98,11 +98,11 @@ int qemu_plugin_install(qemu_plugin_id_t id, const void *info, int argc, char **
 {
 	(void)info;
 	lobby = shmat(number_argument(argc, argv, "lobby="), NULL, 0);
-	if (lobby == (void *)-1 || lobby->version != SL_FEED_VERSION ||
-	    !tasks_start_program(number_argument(argc, argv, "feed="))) {
+	if (lobby == (void *)-1 || lobby->version != SL_FEED_VERSION) {
 		fputs("sightline: the plugin cannot reach a board of its own version\n", stderr);
 		return 1;
 	}
+	tasks_start_program(number_argument(argc, argv, "feed="));
 	memory_init();
 	qemu_plugin_register_vcpu_tb_trans_cb(id, blocks_translate);
 	qemu_plugin_register_vcpu_syscall_cb(id, on_syscall);

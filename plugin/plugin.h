@@ -31,6 +31,8 @@ extern __attribute__((visibility("hidden"))) union feed_pages {
 	alignas(LARGEST_PAGE) char page;
 } first_feed;
 
+/* Kills the process, and has the board end the run with errno as the cause. */
+_Noreturn void give_up(void);
 struct feed_handle feed_attach(int id);
 struct feed_handle feed_request(void);
 /* Moves a feed to @place, over whatever is mapped there. */
@@ -44,7 +46,7 @@ void wake_board(void);
 
 /* tasks.c: threads, forks and execs. */
 
-bool tasks_start_program(int previous_feed);
+void tasks_start_program(int previous_feed);
 /* Gives a thread that has not run yet the feed that its parent prepared. */
 void tasks_adopt(void);
 int tasks_before_clone(uint64_t flags);

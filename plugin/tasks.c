@@ -30,26 +30,20 @@ static void keep_from_forks(struct feed_handle handle)
 	madvise(handle.feed, sizeof(*handle.feed), MADV_DONTFORK);
 }
 
-static void send_start(enum sl_feed_event_kind kind, int feed)
-{
-	feed_send((struct sl_feed_event){
-		.kind = (uint16_t)kind, .feed = feed, .start = { getpid(), gettid() } });
-	wake_board();
-}
-
-bool tasks_start_program(int previous_feed)
+void tasks_start_program(int previous_feed)
 {
 	struct feed_handle previous = feed_attach(previous_feed), next = feed_request();
 
+	if (previous.id < 0 || next.id < 0 || sem_init(&cradle, 0, 1) != 0)
+		give_up();
 	snprintf(program_path, sizeof(program_path), "%s", previous.feed->executable);
 	atomic_store(&previous.feed->in_transit, 0);
 	self = previous;
-	send_start(SL_FEED_EXEC, next.id);
+	feed_send((struct sl_feed_event){ .kind = SL_FEED_EXEC, .feed = next.id });
+	wake_board();
 	feed_detach(previous);
 	self = feed_move(next, &first_feed.feed);
-	self.feed->pid = getpid();
 	keep_from_forks(self);
-	return sem_init(&cradle, 0, 1) == 0;
 }
 
 int tasks_before_clone(uint64_t flags)
@@ -68,9 +62,9 @@ int tasks_before_clone(uint64_t flags)
 void tasks_adopt(void)
 {
 	self = unborn;
-	self.feed->pid = getpid();
+	self.feed->tid = gettid();
 	sem_post(&cradle);
-	send_start(SL_FEED_START, -1);
+	wake_board();
 }
 
 /* Translated code holds the address of the parent's feed, so the child's must be there too. */
@@ -86,6 +80,9 @@ void tasks_after_clone(int64_t result)
 	if (result == 0) {
 		become_forked_child();
 	} else if (result < 0 || !making_thread) {
+		/* The board waits for this, and the child may be stopped before it can say so. */
+		if (result > 0)
+			unborn.feed->tid = (int32_t)result;
 		feed_detach(unborn);
 		sem_post(&cradle);
 	}
@@ -97,6 +94,15 @@ void tasks_thread_ended(void)
 	wake_board();
 	feed_detach(self);
 	self = (struct feed_handle){ &no_feed, -1 };
+}
+
+/* Left to QEMU, the exec would fail, and the program go another way than it does by itself. */
+static void require_memory(bool had)
+{
+	if (had)
+		return;
+	errno = ENOMEM;
+	give_up();
 }
 
 static bool read_string(uint64_t address, struct sl_buffer *text)
@@ -111,8 +117,9 @@ static bool read_string(uint64_t address, struct sl_buffer *text)
 			return false;
 		length = strnlen(piece, size);
 		sl_buffer_add(text, piece, length);
-	} while (length == size && !text->failed);
-	return !text->failed;
+		require_memory(!text->failed);
+	} while (length == size);
+	return true;
 }
 
 static bool read_strings(uint64_t array, sl_words *words)
@@ -123,8 +130,9 @@ static bool read_strings(uint64_t array, sl_words *words)
 	for (; array; array += sizeof(string)) {
 		string = 1;
 		if (!memory_read(array, &string, sizeof(string)) || !string ||
-		    !read_string(string, &text) || !sl_words_add(words, text.data))
+		    !read_string(string, &text))
 			break;
+		require_memory(sl_words_add(words, text.data));
 	}
 	sl_buffer_free(&text);
 	return !string;
@@ -162,8 +170,8 @@ static void relaunch(const struct sl_exec *exec)
 		atomic_fetch_add(&lobby->foreign, 1);
 		return;
 	}
-	if (sl_launch_prepare(&lobby->launcher, &program, exec, feed, &launch, NULL) != SL_OK)
-		return;
+	require_memory(sl_launch_prepare(&lobby->launcher, &program, exec, feed, &launch, NULL) ==
+		       SL_OK);
 	if (feed >= 0)
 		sl_launch_announce(self.feed, &program, exec, getpid());
 	else
@@ -184,7 +192,8 @@ static bool read_path(int folder, uint64_t address, struct sl_buffer *path)
 		sl_buffer_printf(path, DESCRIPTORS "%d%s", folder, name[0] ? "/" : "");
 	sl_buffer_printf(path, "%s", name);
 	sl_buffer_free(&given);
-	return is_read && !path->failed;
+	require_memory(!path->failed);
+	return is_read;
 }
 
 /* QEMU would hand the file to the host's kernel, which cannot run it, or not with the plugin. */

@@ -1,7 +1,6 @@
 /* Getting a feed from the board, and writing to its rings. */
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -22,6 +21,14 @@ void wake_board(void)
 		sl_futex_set(&lobby->asleep, 0);
 }
 
+void give_up(void)
+{
+	atomic_store(&lobby->failure, errno);
+	wake_board();
+	for (;;)
+		raise(SIGKILL);
+}
+
 static bool board_is_gone(void)
 {
 	pid_t board = lobby->board;
@@ -29,7 +36,7 @@ static bool board_is_gone(void)
 	return board <= 0 || (kill(board, 0) != 0 && errno == ESRCH);
 }
 
-/* With its board gone, a guest would wait for ever. */
+/* If the keeper has died with the board, nobody else will end the wait. */
 static void wait_for_board(_Atomic uint32_t *word, uint32_t while_equal)
 {
 	wake_board();
@@ -43,11 +50,13 @@ struct feed_handle feed_attach(int id)
 
 	if (feed != MAP_FAILED)
 		return (struct feed_handle){ feed, id };
+	if (id >= 0 && errno == ENOMEM)
+		give_up();
 	atomic_fetch_add(&lobby->unseen, 1);
 	feed = mmap(NULL, sizeof(struct sl_feed), PROT_READ | PROT_WRITE,
 		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (feed == MAP_FAILED)
-		abort();
+		give_up();
 	return (struct feed_handle){ feed, -1 };
 }
 
@@ -55,7 +64,7 @@ struct feed_handle feed_move(struct feed_handle handle, struct sl_feed *place)
 {
 	if (mremap(handle.feed, sizeof(*place), sizeof(*place), MREMAP_MAYMOVE | MREMAP_FIXED,
 		   place) != place)
-		abort();
+		give_up();
 	return (struct feed_handle){ place, handle.id };
 }
 

@@ -19,7 +19,7 @@
 
 #include "arch/run.h"
 
-#define SL_FEED_VERSION 2
+#define SL_FEED_VERSION 3
 
 /* Ring sizes, in entries. */
 #define SL_FEED_PATH	 SL_BIT(18)
@@ -32,9 +32,8 @@
 #define SL_FEED_LONGEST_BLOCK 512
 
 enum sl_feed_event_kind {
-	SL_FEED_START,	 /* A new thread or process is about to run. */
-	SL_FEED_SYSCALL, /* The last block's SVC has run. */
-	SL_FEED_RETURN,	 /* From that system call. */
+	SL_FEED_SYSCALL = 1, /* The last block's SVC has run. */
+	SL_FEED_RETURN,	     /* From that system call. */
 	SL_FEED_HANDLER, /* The next block begins a signal handler, unless it was just called. */
 	SL_FEED_EXEC,	 /* The thread goes on in a new program, with a new feed. */
 	SL_FEED_NAME,	 /* The thread has renamed itself. */
@@ -54,9 +53,6 @@ struct sl_feed_event {
 	uint16_t number; /* Of the system call. */
 	int32_t feed;	 /* The child's, for a clone, or -1; the next one, for EXEC. */
 	union {
-		struct {
-			int32_t pid, tid;
-		} start; /* And EXEC. */
 		uint64_t clone_flags;
 		int64_t result;
 		char name[16];
@@ -100,7 +96,7 @@ struct sl_feed {
 
 	alignas(64) _Atomic uint32_t
 		waiting;     /* A futex: the thread sleeps until a ring has room. */
-	_Atomic int32_t pid; /* The writer's, once it runs. */
+	_Atomic int32_t tid; /* A child's, once it exists. */
 	/* The pid of a writer that is alive but not attached: not yet, or between two QEMUs. */
 	_Atomic int32_t in_transit;
 	/* Of the exec that ends this feed. */
@@ -153,6 +149,7 @@ struct sl_lobby {
 	_Atomic uint32_t knocks;
 	_Atomic uint32_t unseen;  /* Threads and programs that had to run with no feed. */
 	_Atomic uint32_t foreign; /* Execs of programs that are not AArch64. */
+	_Atomic int32_t failure;  /* Why a plugin had to kill its process: an errno value. */
 	alignas(64) _Atomic uint32_t asleep; /* A futex: the board waits for news. */
 	_Atomic int32_t board;		     /* Its pid; 0 once it has closed. */
 };

@@ -63,7 +63,7 @@ struct sl_board_news {
 /* @deadline is in board time, or UINT64_MAX. Afterwards, events may be read, changed and closed. */
 enum sl_status sl_board_run(struct sl_board *board, uint64_t deadline, struct sl_board_news *news,
 			    struct sl_error *err);
-/* Sends a signal to the program or, once that has ended, to what it left running. */
+/* Signals the program or, once that has ended, what it left running. SIGKILL goes to all. */
 void sl_board_signal(struct sl_board *board, int signal);
 /* In nanoseconds. */
 uint64_t sl_board_time(const struct sl_board *board);

@@ -50,8 +50,4 @@ static inline const struct sl_code_mapping *sl_code_home(const struct sl_code *c
 	return &code->mappings.items[code->homes.items[id]];
 }
 
-#define sl_fail_feed(err)         \
-	sl_fail(err, SL_E_FORMAT, \
-		"the program has overwritten the memory that QEMU's plugin reports through; it cannot be followed further")
-
 #endif

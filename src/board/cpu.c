@@ -265,6 +265,8 @@ enum sl_status sl_cpu_step(struct sl_board *board, struct sl_cpu *cpu, enum sl_t
 		return SL_OK;
 	}
 	sl_tap_refresh(thread->trail.tap);
+	if (thread->trail.tap->damaged)
+		return sl_fail_feed(err);
 	SL_TRY(take_step(board, cpu, blocks, step, err));
 	if (*step == SL_TURN_ENDED)
 		return SL_OK;

@@ -55,27 +55,27 @@ enum sl_turn sl_syscall_await(const struct sl_guest_thread *thread)
 									    : SL_TURN_STARVED;
 }
 
-/* A child's first event has its ids. It has none if the clone failed. */
+/* If the clone has failed, the child's feed is given up with no tid in it. */
 static enum sl_status bear_child(struct sl_board *board, struct sl_cpu *cpu,
 				 const struct sl_feed_event *call, enum sl_turn *step,
 				 struct sl_error *err)
 {
 	struct sl_guest_thread *thread = cpu->thread;
-	struct sl_feed_event start;
+	pid_t tid;
 
 	if (!thread->unborn)
 		thread->unborn = sl_reception_claim(&board->reception, call->feed);
 	if (!thread->unborn)
 		return SL_OK;
 	sl_tap_check_writer(thread->unborn);
-	sl_tap_refresh(thread->unborn);
-	if (!sl_tap_peek(thread->unborn, 0, &start)) {
+	tid = atomic_load(&thread->unborn->feed->tid);
+	if (tid)
+		return sl_thread_clone(board, cpu, tid, sl_linux_makes_thread(call->clone_flags),
+				       err);
+	if (!thread->unborn->sealed) {
 		*step = SL_TURN_STARVED;
 		return SL_OK;
 	}
-	if (start.kind == SL_FEED_START)
-		return sl_thread_clone(board, cpu, &start, sl_linux_makes_thread(call->clone_flags),
-				       err);
 	sl_reception_drop(&board->reception, thread->unborn);
 	thread->unborn = NULL;
 	return SL_OK;
@@ -172,6 +172,15 @@ static void on_name(struct sl_board *board, const struct sl_cpu *cpu, struct sl_
 	sl_perf_comm(board->perf, cpu->number, event.name);
 }
 
+static bool has_unsealed_thread(const struct sl_board *board,
+				const struct sl_guest_process *process)
+{
+	SL_VEC_EACH(thread, &board->threads)
+		if ((*thread)->process == process && !(*thread)->trail.tap->sealed)
+			return true;
+	return false;
+}
+
 static enum sl_status on_exec(struct sl_board *board, struct sl_cpu *cpu,
 			      const struct sl_feed_event *event, enum sl_turn *step,
 			      struct sl_error *err)
@@ -181,7 +190,16 @@ static enum sl_status on_exec(struct sl_board *board, struct sl_cpu *cpu,
 	/* The exec has killed the others. They must end here too. */
 	sl_reception_sweep(&board->reception);
 	*step = must_yield(board, event) ? SL_TURN_BLOCKED : SL_TURN_STARVED;
+	if (*step == SL_TURN_STARVED && !has_unsealed_thread(board, cpu->thread->process))
+		return sl_fail_feed(err); /* They claim to have outlived it. */
 	return SL_OK;
+}
+
+/* Only a thread that exits says so itself. The board would wait for any other to be gone. */
+static bool can_end(const struct sl_guest_thread *thread)
+{
+	return thread->trail.tap->sealed ||
+	       (thread->in_call && thread->call.number == SL_LINUX_EXIT);
 }
 
 enum sl_status sl_syscall_handle_event(struct sl_board *board, struct sl_cpu *cpu,
@@ -206,7 +224,8 @@ enum sl_status sl_syscall_handle_event(struct sl_board *board, struct sl_cpu *cp
 		return on_exec(board, cpu, event, step, err);
 	case SL_FEED_END:
 		*step = SL_TURN_ENDED;
-		return sl_thread_end(board, cpu, event, err);
+		return can_end(cpu->thread) ? sl_thread_end(board, cpu, event, err)
+					    : sl_fail_feed(err);
 	default:
 		return sl_fail_feed(err);
 	}

@@ -16,6 +16,10 @@
 /* A shorter silence may be only the host taking its time to wake a thread. */
 #define IDLE_AFTER (10 * SL_MILLISECOND)
 
+/* How many futile naps show that a feed is damaged: about half a minute, and half a second. */
+#define STUCK_WHILE_RUNNING 3000
+#define STUCK_AFTER_THE_END 100
+
 static const struct sl_planned_hotplug *next_hotplug(const struct sl_board *board)
 {
 	return board->next_hotplug < board->options.hotplug.count
@@ -117,7 +121,7 @@ static void note_progress(struct sl_board *board, struct sl_cpu *cpu)
 {
 	if (cpu->thread)
 		cpu->thread->starved_at = 0;
-	board->naps = 0;
+	board->naps = board->futile_naps = 0;
 	sl_reception_rouse(&board->reception);
 }
 
@@ -140,6 +144,20 @@ static enum sl_status give_turn(struct sl_board *board, struct sl_cpu *cpu, bool
 	return SL_OK;
 }
 
+/* Not all news wakes the board, and the end of a writer is such news. */
+static void look_around(struct sl_board *board)
+{
+	board->naps++;
+	SL_CPU_EACH(cpu, board)
+		if (cpu->thread)
+			sl_tap_check_writer(cpu->thread->trail.tap);
+	sl_keeper_listen(&board->keeper, false);
+	if (board->keeper.all_ended || sl_reception_is_crowded(&board->reception))
+		board->futile_naps++;
+	else
+		board->futile_naps = 0;
+}
+
 /* Nothing can go on until a feed says more. Afterwards every CPU tries again. */
 static void wait_for_news(struct sl_board *board)
 {
@@ -147,12 +165,8 @@ static void wait_for_news(struct sl_board *board)
 
 	if (!sl_schedule_stall(board, stamp) && !sl_schedule_revive(board, stamp) &&
 	    sl_reception_nap(&board->reception,
-			     (long)SL_MIN(SHORTEST_NAP * (board->naps / 8 + 1), LONGEST_NAP))) {
-		board->naps++;
-		SL_CPU_EACH(cpu, board)
-			if (cpu->thread)
-				sl_tap_check_writer(cpu->thread->trail.tap);
-	}
+			     (long)SL_MIN(SHORTEST_NAP * (board->naps / 8 + 1), LONGEST_NAP)))
+		look_around(board);
 	SL_CPU_EACH(cpu, board)
 		cpu->starved = false;
 }
@@ -200,8 +214,8 @@ static bool is_finished(struct sl_board *board)
 {
 	if (board->threads.count)
 		return false;
-	sl_program_reap(board, false);
-	return board->program.reaped;
+	sl_keeper_listen(&board->keeper, false);
+	return board->keeper.program_ended;
 }
 
 static bool pause_is_due(struct sl_board *board)
@@ -230,6 +244,16 @@ static bool has_news(struct sl_board *board, uint64_t deadline, struct sl_board_
 	return true;
 }
 
+/* Damage that looks sound can leave the board waiting for what will never come. */
+static enum sl_status check_health(const struct sl_board *board, struct sl_error *err)
+{
+	SL_TRY(sl_reception_inspect(&board->reception, err));
+	if (board->futile_naps >
+	    (board->keeper.all_ended ? STUCK_AFTER_THE_END : STUCK_WHILE_RUNNING))
+		return sl_fail_feed(err);
+	return SL_OK;
+}
+
 enum sl_status sl_board_run(struct sl_board *board, uint64_t deadline, struct sl_board_news *news,
 			    struct sl_error *err)
 {
@@ -243,9 +267,12 @@ enum sl_status sl_board_run(struct sl_board *board, uint64_t deadline, struct sl
 		else
 			start_round(board, deadline);
 	}
+	if (news->kind == SL_BOARD_PAUSE || news->kind == SL_BOARD_FINISHED)
+		SL_TRY(check_health(board, err));
 	if (news->kind == SL_BOARD_FINISHED) {
 		end_round(board);
-		news->wait_status = board->program.wait_status;
+		board->program.finished = true;
+		news->wait_status = board->keeper.wait_status;
 		sl_program_report(board);
 	}
 	return SL_OK;

@@ -4,6 +4,7 @@
 
 #include "arch/callstack.h"
 #include "board/board.h"
+#include "board/keeper.h"
 #include "board/options.h"
 #include "board/reception.h"
 #include "board/space.h"
@@ -19,8 +20,7 @@ struct sl_guest_process {
 	struct sl_code *code;
 	struct sl_space space;
 	unsigned int threads;
-	bool end_explained; /* It has left for a foreign program, or its fatal signal is reported.
-			     */
+	bool end_explained; /* It left for a foreign program, or its fatal signal is reported. */
 };
 
 struct sl_placed_probe {
@@ -100,11 +100,9 @@ struct sl_board {
 	sl_binaries binaries;
 	SL_VEC(struct sl_placed_probe) probes;
 	struct sl_launcher launcher;
+	struct sl_keeper keeper;
 	struct {
-		pid_t pid;
-		int gate; /* Writing to it lets the program start. */
-		bool started, reaped;
-		int wait_status;
+		bool started, finished, signalled;
 		uint64_t start_time;
 	} program;
 
@@ -125,7 +123,8 @@ struct sl_board {
 	/* The host's clock. */
 	uint64_t stamp; /* Board time accounts for it up to here. */
 	uint64_t paused_at;
-	unsigned int naps; /* Since the last progress. */
+	unsigned int naps;	  /* Since the last progress. */
+	unsigned int futile_naps; /* The latest of those, during which no news could come. */
 
 	struct sl_trail_stretch stretch;
 };
@@ -165,9 +164,8 @@ void sl_cpu_fence(struct sl_board *board, struct sl_cpu *cpu);
 enum sl_status sl_thread_spawn(struct sl_board *board, pid_t pid, struct sl_tap *tap,
 			       struct sl_error *err);
 /* These three are about the CPU's thread. */
-enum sl_status sl_thread_clone(struct sl_board *board, struct sl_cpu *cpu,
-			       const struct sl_feed_event *start, bool is_thread,
-			       struct sl_error *err);
+enum sl_status sl_thread_clone(struct sl_board *board, struct sl_cpu *cpu, pid_t tid,
+			       bool is_thread, struct sl_error *err);
 enum sl_status sl_thread_exec(struct sl_board *board, struct sl_cpu *cpu,
 			      const struct sl_feed_event *exec, struct sl_error *err);
 enum sl_status sl_thread_end(struct sl_board *board, struct sl_cpu *cpu,
@@ -227,8 +225,6 @@ void sl_probe_abandon_calls(struct sl_board *board, struct sl_cpu *cpu);
 
 /* program.c: the process that the board starts. */
 
-/* Collects the program's status if it has ended; with @wait, once it has. */
-void sl_program_reap(struct sl_board *board, bool wait);
 /* Warns of what ran unseen. */
 void sl_program_report(struct sl_board *board);
 /* Kills whatever is left, and forgets it. */

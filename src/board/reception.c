@@ -2,6 +2,8 @@
 
 #include <sys/shm.h>
 
+#include "board/segment.h"
+
 enum sl_status sl_reception_open(struct sl_reception *reception, struct sl_error *err)
 {
 	void *memory;
@@ -70,7 +72,7 @@ enum sl_status sl_reception_answer(struct sl_reception *reception, struct sl_err
 		if (atomic_load(&door->state) != SL_DOOR_KNOCKED)
 			continue;
 		SL_TRY(sl_reception_add(reception, door->asker, &tap, err));
-		sl_tap_give_to(tap, door->user);
+		sl_segment_give_to(tap->id, door->user);
 		door->feed = tap->id;
 		sl_futex_set(&door->state, SL_DOOR_ANSWERED);
 	}
@@ -102,6 +104,26 @@ void sl_reception_sweep(struct sl_reception *reception)
 		    free_door_of(reception->lobby, tap))
 			sl_reception_drop(reception, tap);
 	}
+}
+
+static bool is_damaged(const struct sl_reception *reception)
+{
+	const struct sl_lobby *lobby = reception->lobby;
+	bool damaged = lobby->version != SL_FEED_VERSION || lobby->board != getpid();
+
+	for (size_t i = 0; i < SL_COUNT(lobby->doors); i++)
+		damaged |= atomic_load(&lobby->doors[i].state) > SL_DOOR_ANSWERED;
+	SL_VEC_EACH(tap, &reception->taps)
+		damaged |= (*tap)->damaged;
+	return damaged;
+}
+
+enum sl_status sl_reception_inspect(const struct sl_reception *reception, struct sl_error *err)
+{
+	if (is_damaged(reception))
+		return sl_fail_feed(err);
+	errno = atomic_load(&reception->lobby->failure);
+	return errno ? sl_fail_errno(err, "QEMU's plugin cannot follow the program") : SL_OK;
 }
 
 bool sl_reception_is_crowded(const struct sl_reception *reception)

@@ -26,6 +26,8 @@ void sl_reception_drop(struct sl_reception *reception, struct sl_tap *tap);
 enum sl_status sl_reception_answer(struct sl_reception *reception, struct sl_error *err);
 /* Seals the taps whose writers have gone. */
 void sl_reception_sweep(struct sl_reception *reception);
+/* Fails if shared memory has been overwritten, or a plugin has given up. */
+enum sl_status sl_reception_inspect(const struct sl_reception *reception, struct sl_error *err);
 /* Whether some thread is held up by a full ring. */
 bool sl_reception_is_crowded(const struct sl_reception *reception);
 

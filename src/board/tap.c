@@ -1,28 +1,9 @@
 #include "board/tap.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/shm.h>
 
-enum sl_status sl_segment_new(size_t size, void **memory, int *id, struct sl_error *err)
-{
-	enum sl_status status = SL_OK;
-
-	*id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
-	if (*id < 0 && errno == ENOSPC)
-		return sl_fail(err, SL_E_LIMIT,
-			       "out of shared memory segments; raise kernel.shmmni with sysctl");
-	if (*id < 0)
-		return sl_fail_errno(err, "cannot make shared memory");
-	*memory = shmat(*id, NULL, 0);
-	if (*memory == (void *)-1)
-		status = sl_fail_errno(err, "cannot attach shared memory");
-	/* Linux lets others attach a removed segment for as long as anyone has it. */
-	shmctl(*id, IPC_RMID, NULL);
-	if (status == SL_OK)
-		madvise(*memory, size, MADV_DONTFORK);
-	return status;
-}
+#include "board/segment.h"
 
 enum sl_status sl_tap_new(pid_t writer, struct sl_tap **tap, struct sl_error *err)
 {
@@ -40,16 +21,6 @@ enum sl_status sl_tap_new(pid_t writer, struct sl_tap **tap, struct sl_error *er
 	return SL_OK;
 }
 
-void sl_tap_give_to(const struct sl_tap *tap, uid_t user)
-{
-	struct shmid_ds segment;
-
-	if (user == 0 || geteuid() != 0 || shmctl(tap->id, IPC_STAT, &segment) != 0)
-		return;
-	segment.shm_perm.uid = user;
-	shmctl(tap->id, IPC_SET, &segment);
-}
-
 void sl_tap_free(struct sl_tap *tap)
 {
 	shmdt(tap->feed);
@@ -57,14 +28,19 @@ void sl_tap_free(struct sl_tap *tap)
 }
 
 /* A head can neither go back, nor be further ahead than the ring is long. */
-static uint64_t plausible(uint64_t head, uint64_t before, uint64_t tail, uint64_t size)
+static uint64_t plausible(struct sl_tap *tap, uint64_t head, uint64_t before, uint64_t tail,
+			  uint64_t size)
 {
-	return head >= before && head - tail <= size ? head : before;
+	if (SL_LIKELY(head >= before && head - tail <= size))
+		return head;
+	tap->damaged = true;
+	return before;
 }
 
-static uint64_t head_of(struct sl_feed_ring *ring, uint64_t before, uint64_t tail, uint64_t size)
+static uint64_t head_of(struct sl_tap *tap, struct sl_feed_ring *ring, uint64_t before,
+			uint64_t tail, uint64_t size)
 {
-	return plausible(atomic_load_explicit(&ring->head, memory_order_acquire), before, tail,
+	return plausible(tap, atomic_load_explicit(&ring->head, memory_order_acquire), before, tail,
 			 size);
 }
 
@@ -77,13 +53,15 @@ void sl_tap_refresh(struct sl_tap *tap)
 		return;
 	/* The blocks must reach to each event, and no event among the blocks may be missed. */
 	do {
-		events = head_of(&feed->event_ring, tap->event_head, tap->events, SL_FEED_EVENTS);
+		events = head_of(tap, &feed->event_ring, tap->event_head, tap->events,
+				 SL_FEED_EVENTS);
 		tap->block_head =
-			head_of(&feed->path_ring, tap->block_head, tap->blocks, SL_FEED_PATH);
-		tap->event_head = head_of(&feed->event_ring, events, tap->events, SL_FEED_EVENTS);
+			head_of(tap, &feed->path_ring, tap->block_head, tap->blocks, SL_FEED_PATH);
+		tap->event_head =
+			head_of(tap, &feed->event_ring, events, tap->events, SL_FEED_EVENTS);
 	} while (events != tap->event_head);
 	tap->access_head =
-		head_of(&feed->access_ring, tap->access_head, tap->accesses, SL_FEED_ACCESSES);
+		head_of(tap, &feed->access_ring, tap->access_head, tap->accesses, SL_FEED_ACCESSES);
 }
 
 bool sl_tap_peek(const struct sl_tap *tap, uint64_t ahead, struct sl_feed_event *event)
@@ -140,7 +118,7 @@ bool sl_tap_copy_accesses(struct sl_tap *tap, size_t count, sl_accesses *accesse
 
 bool sl_tap_take_code(struct sl_tap *tap, void *to, size_t size)
 {
-	uint64_t head = head_of(&tap->feed->code_ring, tap->code, tap->code, SL_FEED_CODE);
+	uint64_t head = head_of(tap, &tap->feed->code_ring, tap->code, tap->code, SL_FEED_CODE);
 	size_t at = tap->code % SL_FEED_CODE, first = SL_MIN(size, SL_FEED_CODE - at);
 
 	if (head - tap->code < size)
@@ -177,13 +155,6 @@ bool sl_tap_is_full(const struct sl_tap *tap)
 	       tap->event_head - tap->events == SL_FEED_EVENTS;
 }
 
-static bool is_detached(const struct sl_tap *tap)
-{
-	struct shmid_ds segment;
-
-	return shmctl(tap->id, IPC_STAT, &segment) != 0 || segment.shm_nattch <= 1;
-}
-
 /* A process has an executable from its start until it dies; a zombie has none. */
 static bool is_running(pid_t pid)
 {
@@ -198,14 +169,14 @@ void sl_tap_check_writer(struct sl_tap *tap)
 	const struct sl_feed *feed = tap->feed;
 
 	/* Look twice: a writer may arrive between the first look and the one at in_transit. */
-	if (tap->sealed || !is_detached(tap) || is_running(atomic_load(&feed->in_transit)) ||
-	    !is_detached(tap))
+	if (tap->sealed || sl_segment_is_shared(tap->id) ||
+	    is_running(atomic_load(&feed->in_transit)) || sl_segment_is_shared(tap->id))
 		return;
 	sl_tap_refresh(tap);
 	tap->block_head =
-		plausible(feed->writer.blocks, tap->block_head, tap->blocks, SL_FEED_PATH);
-	tap->access_head =
-		plausible(feed->writer.accesses, tap->access_head, tap->accesses, SL_FEED_ACCESSES);
+		plausible(tap, feed->writer.blocks, tap->block_head, tap->blocks, SL_FEED_PATH);
+	tap->access_head = plausible(tap, feed->writer.accesses, tap->access_head, tap->accesses,
+				     SL_FEED_ACCESSES);
 	/* Its stamp of 0 puts the end before anything that it can have caused. */
 	tap->end = (struct sl_feed_event){
 		.position = tap->block_head,

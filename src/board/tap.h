@@ -1,5 +1,4 @@
-/* The board's end of one feed. Whatever is wrong with the feed, a tap reads nothing out of bounds.
- */
+/* The board's end of one feed. Whatever is wrong with that, a tap reads nothing out of bounds. */
 #ifndef SL_BOARD_TAP_H
 #define SL_BOARD_TAP_H
 
@@ -12,6 +11,7 @@ struct sl_tap {
 	int id;
 	bool claimed; /* A thread owns it. */
 	bool sealed;  /* The writer is gone, and the last event is the END below. */
+	bool damaged; /* It has said something impossible. */
 	struct sl_feed_event end;
 
 	/* How much of each ring has been consumed, and how much was there at the last refresh. */
@@ -23,11 +23,7 @@ typedef SL_VEC(struct sl_access) sl_accesses;
 
 /* Makes a feed. It vanishes once nobody has it attached. */
 enum sl_status sl_tap_new(pid_t writer, struct sl_tap **tap, struct sl_error *err);
-/* Lets a guest that has given up being root attach the feed. */
-void sl_tap_give_to(const struct sl_tap *tap, uid_t user);
 void sl_tap_free(struct sl_tap *tap);
-/* Shared memory that nothing can leave behind. */
-enum sl_status sl_segment_new(size_t size, void **memory, int *id, struct sl_error *err);
 
 /* Looks at what has been published. */
 void sl_tap_refresh(struct sl_tap *tap);
@@ -50,5 +46,9 @@ void sl_tap_release(struct sl_tap *tap, bool urgent);
 bool sl_tap_is_full(const struct sl_tap *tap);
 /* Seals the tap if its writer has gone, however that came about. */
 void sl_tap_check_writer(struct sl_tap *tap);
+
+#define sl_fail_feed(err)         \
+	sl_fail(err, SL_E_FORMAT, \
+		"the program has overwritten the memory that QEMU's plugin reports through; it cannot be followed further")
 
 #endif

@@ -105,21 +105,17 @@ enum sl_status sl_thread_spawn(struct sl_board *board, pid_t pid, struct sl_tap 
 	return sl_perf_spawn(board->perf, (uint32_t)pid, &thread->task, err);
 }
 
-enum sl_status sl_thread_clone(struct sl_board *board, struct sl_cpu *cpu,
-			       const struct sl_feed_event *start, bool is_thread,
-			       struct sl_error *err)
+enum sl_status sl_thread_clone(struct sl_board *board, struct sl_cpu *cpu, pid_t tid,
+			       bool is_thread, struct sl_error *err)
 {
-	struct sl_guest_thread *parent = cpu->thread, *child = new_thread(board, start->start.tid);
+	struct sl_guest_thread *parent = cpu->thread, *child = new_thread(board, tid);
 	struct sl_guest_process *process = parent->process;
 	struct sl_tap *tap = parent->unborn;
 
 	if (!child)
 		return sl_fail_memory(err);
 	parent->unborn = NULL;
-	tap->events++;
-	SL_TRY(join(child,
-		    is_thread ? process : new_process(board, start->start.pid, process->code), tap,
-		    err));
+	SL_TRY(join(child, is_thread ? process : new_process(board, tid, process->code), tap, err));
 	SL_TRY(sl_stack_start(board, child, is_thread ? NULL : parent, err));
 	SL_TRY(sl_perf_fork(board->perf, cpu->number, (uint32_t)child->process->pid,
 			    (uint32_t)child->tid, &child->task, err));
@@ -167,11 +163,11 @@ static int fatal_signal(struct sl_board *board, struct sl_guest_thread *thread, 
 	if (process->end_explained || call == SL_LINUX_EXIT)
 		return 0;
 	process->end_explained = faulted || sl_linux_is_exec(call) || call == SL_LINUX_EXIT_GROUP;
-	if (process->pid != board->program.pid || sl_linux_is_exec(call) ||
+	if (process->pid != board->keeper.program || sl_linux_is_exec(call) ||
 	    !(faulted || process->threads == 1))
 		return faulted ? SIGSEGV : 0;
-	sl_program_reap(board, true);
-	return WIFSIGNALED(board->program.wait_status) ? WTERMSIG(board->program.wait_status) : 0;
+	sl_keeper_listen(&board->keeper, true);
+	return WIFSIGNALED(board->keeper.wait_status) ? WTERMSIG(board->keeper.wait_status) : 0;
 }
 
 enum sl_status sl_thread_end(struct sl_board *board, struct sl_cpu *cpu,

@@ -2,6 +2,8 @@
  * -pthread */
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -60,6 +62,72 @@ static int detach(int count)
 	return threads(count);
 }
 
+/* Each child is stopped before it has run, and its parent then does more than a feed holds. */
+static int stop_children(int count)
+{
+	for (int i = 0; i < count; i++) {
+		pid_t child = fork();
+
+		if (child == 0) {
+			work(1000);
+			_exit(0);
+		}
+		kill(child, SIGSTOP);
+		for (volatile int turn = 0; turn < 400000; turn++)
+			;
+		kill(child, SIGCONT);
+		wait(NULL);
+	}
+	return 0;
+}
+
+static _Noreturn void sleep_for_ever(void)
+{
+	printf("%d\n", getpid());
+	fflush(stdout);
+	for (;;)
+		pause();
+}
+
+/* Prints three pids: its own, a child's, and a daemon's, which only SIGKILL ends. */
+static int leave_sleepers(int count)
+{
+	work(1000L * count);
+	printf("%d\n", getpid());
+	fflush(stdout);
+	if (fork() == 0)
+		sleep_for_ever();
+	if (fork() == 0 && daemon(0, 1) == 0) {
+		signal(SIGINT, SIG_IGN);
+		signal(SIGTERM, SIG_IGN);
+		sleep_for_ever();
+	}
+	return getchar() == EOF;
+}
+
+static int signal_parent(int count)
+{
+	work(1000L * count);
+	kill(getppid(), SIGTERM);
+	return pause();
+}
+
+static void *run_briefly(void *unused)
+{
+	work(1000);
+	return unused;
+}
+
+static int threads_in_turn(int count)
+{
+	pthread_t thread;
+
+	for (int i = 0; i < count; i++)
+		if (pthread_create(&thread, NULL, run_briefly, NULL) || pthread_join(thread, NULL))
+			return 1;
+	return 0;
+}
+
 static char *again[] = { "unruly", "threads", "1", NULL };
 
 static int change_user(int count)
@@ -90,6 +158,8 @@ int main(int argc, char **argv)
 		{ "threads", threads },		{ "forks", forks },
 		{ "daemon", detach },		{ "user", change_user },
 		{ "fexecve", exec_descriptor }, { "wild", jump_wild },
+		{ "stopped", stop_children },	{ "sleepers", leave_sleepers },
+		{ "parent", signal_parent },	{ "in-turn", threads_in_turn },
 	};
 
 	for (size_t i = 0; argc > 2 && i < sizeof(cases) / sizeof(*cases); i++)

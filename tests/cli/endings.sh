@@ -1,0 +1,131 @@
+# shellcheck shell=bash
+# However a run on the board ends, its capture opens and nothing else is left of it.
+
+# Starts tracing a program whose child and daemon sleep, and returns once they do. Sets $recorder,
+# which leads a process group, and $guests, the program first.
+start_sleepers() {
+	mkdir run temporary
+	mkfifo input output
+	TMPDIR=$PWD/temporary setsid env --default-signal=INT \
+		sightline trace --board quad -m ,64K -o run/perf.data -- "$GUESTS/unruly" sleepers 3000 <input >output 2>err &
+	recorder=$!
+	exec 3>input 4<output
+	mapfile -t -n 3 -u 4 guests
+	assert_equal ${#guests[@]} 3
+	keeper=$(awk '$1 == "PPid:" { print $2 }' "/proc/${guests[0]}/status")
+	segments >made
+	assert_has made .
+	eventually has_work
+}
+
+has_work() {
+	sightline report --json run/perf.data >report.json 2>/dev/null && (($(instructions_in work) > 0))
+}
+
+segments() {
+	awk -v maker="$recorder" '$5 == maker' /proc/sysvipc/shm
+}
+
+is_all_gone() {
+	local pid
+	for pid in "$keeper" "${guests[@]}"; do
+		! grep -qs '^State:.[^Z]' "/proc/$pid/status" || return 1
+	done
+	[ -z "$(segments)" ]
+}
+
+assert_only_the_capture_is_left() {
+	eventually is_all_gone
+	assert_equal "$(find run temporary -mindepth 1)" run/perf.data
+	has_work
+}
+
+test_kill_9_leaves_no_sleeping_descendant() {
+	start_sleepers
+	kill -KILL "$recorder"
+	assert_only_the_capture_is_left
+}
+
+test_kill_9_of_the_process_group_leaves_no_daemon() {
+	start_sleepers
+	kill -KILL -- "-$recorder"
+	assert_only_the_capture_is_left
+}
+
+test_ctrl_c_leaves_no_daemon_that_ignores_it() {
+	start_sleepers
+	kill -INT "$recorder"
+	assert_exits 130 wait "$recorder"
+	assert_only_the_capture_is_left
+	assert_equal "$(instructions_in work)" 6000001
+}
+
+test_a_killed_qemu_leaves_all_that_it_had_run() {
+	start_sleepers
+	kill -KILL "${guests[@]}"
+	assert_exits 137 wait "$recorder"
+	assert_only_the_capture_is_left
+	assert_equal "$(instructions_in work)" 6000001
+	assert_nothing_lost
+}
+
+test_a_killed_keeper_takes_the_program_with_it_and_the_capture_is_finished() {
+	start_sleepers
+	kill -KILL "$keeper" "${guests[@]:1}"
+	assert_exits 137 wait "$recorder"
+	assert_only_the_capture_is_left
+	assert_equal "$(instructions_in work)" 6000001
+}
+
+test_a_disk_that_fills_leaves_no_sleeping_descendant() {
+	start_sleepers
+	prlimit --pid "$recorder" --fsize="$(stat -c %s run/perf.data)"
+	echo >&3
+	assert_exits 125 wait "$recorder"
+	assert_only_the_capture_is_left
+}
+
+test_a_signal_that_the_program_sends_to_its_parent_reaches_the_recorder() {
+	STATUS=143 traced -- "$GUESTS/unruly" parent 1
+	assert_equal "$(instructions_in work)" 2001
+}
+
+test_the_status_is_passed_on_although_sigchld_is_ignored() {
+	assert_exits 42 env --ignore-signal=CHLD sightline trace --board quad -- "$GUESTS/exit42"
+}
+
+test_a_child_that_is_stopped_at_birth_does_not_hold_up_its_parent() {
+	traced -- "$GUESTS/unruly" stopped 10
+	assert_equal "$(instructions_in work)" $((10 * 2001))
+}
+
+# scribble WHICH FROM SIZE BYTE: sets $status. Whatever that is, what came before is in the capture.
+scribble() {
+	status=0
+	timeout -s KILL 120 sightline trace --board quad -- "$GUESTS/scribbler" "$@" 2>err || status=$?
+	[[ $status == @(0|125) ]] || fail "$*: exit $status: $(<err)"
+	[ "$status" = 0 ] || assert_has err 'has overwritten'
+	sightline report --json >report.json
+	assert_equal "$* $(instructions_in before)" "$* 2001"
+}
+
+test_a_program_that_overwrites_its_feed_gets_an_error_and_a_capture() {
+	local byte
+	for byte in 0 255 -1; do
+		scribble feed 0 8192 $byte
+		assert_equal "$status" 125
+		scribble lobby 0 65536 $byte
+		assert_equal "$status" 125
+	done
+}
+
+# The writer's counts; its flags; each head and tail; then events, code and blocks.
+slow_test_no_part_of_a_feed_can_be_overwritten_so_that_the_board_hangs() {
+	local byte place
+	for byte in 0 1 -1; do
+		for place in {0,8,16,24,32,64,68,72}\ 4 {4224..4672..64}\ 8 '4736 190000' '200000 250000' '470000 1000000'; do
+			# shellcheck disable=SC2086
+			scribble feed $place $byte
+		done
+	done
+}
