@@ -1,31 +1,93 @@
 #include "base/output.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
+#define DESCRIPTORS "/proc/self/fd"
+
+static int folder_length(const char *path)
+{
+	return (int)(sl_path_name(path) - path);
+}
+
+/* Names the open file @unnamed, or with -1 opens a new one, beside the output. Negative if not. */
+static int make_draft(struct sl_output *out, int unnamed, mode_t mode)
+{
+	char draft[PATH_MAX + 32], source[32];
+	unsigned int attempt = 0;
+	int result;
+
+	snprintf(source, sizeof(source), DESCRIPTORS "/%d", unnamed);
+	do {
+		snprintf(draft, sizeof(draft), "%.*s.sightline-%d-%u", folder_length(out->path),
+			 out->path, gettid(), attempt++);
+		result = unnamed < 0 ? open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
+				     : linkat(AT_FDCWD, source, AT_FDCWD, draft, AT_SYMLINK_FOLLOW);
+	} while (result < 0 && errno == EEXIST);
+	if (result < 0)
+		return -1;
+	out->draft = strdup(draft);
+	if (out->draft)
+		return result;
+	unlink(draft);
+	if (unnamed < 0)
+		close(result);
+	errno = ENOMEM;
+	return -1;
+}
+
+/* Not every file system has files with no name, and naming one takes /proc. */
+static int open_draft(struct sl_output *out, mode_t mode)
+{
+	char folder[PATH_MAX + 1];
+	int fd = -1;
+
+	snprintf(folder, sizeof(folder), "%.*s.", folder_length(out->path), out->path);
+	if (access(DESCRIPTORS, F_OK) == 0)
+		fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+	out->unnamed = fd >= 0;
+	return out->unnamed ? fd : make_draft(out, -1, mode);
+}
+
+/* Such as /dev/stdout, which may lead to a file that the shell has open. */
+static bool names_descriptor(const char *path)
+{
+	return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+	       strncmp(path, "/proc/", 6) == 0;
+}
+
+/* It is the file that gets replaced, and not the link to it. */
+static bool follow_link(struct sl_output *out)
+{
+	char *target = realpath(out->path, NULL);
+
+	if (target) {
+		free(out->path);
+		out->path = target;
+	}
+	return target;
+}
+
 static int open_target(struct sl_output *out, mode_t mode)
 {
 	struct stat info;
-	char *draft;
-	int fd;
+	bool is_link;
 
 	if (strcmp(out->path, "-") == 0)
 		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	/* Renaming over a device or a link such as /dev/stdout would replace it. */
-	if (lstat(out->path, &info) == 0 && !S_ISREG(info.st_mode))
-		return open(out->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
-	if (asprintf(&draft, "%s.%d.part", out->path, gettid()) < 0)
+	if (lstat(out->path, &info) != 0)
+		return errno == ENOENT ? open_draft(out, mode) : -1;
+	is_link = S_ISLNK(info.st_mode);
+	if (is_link && stat(out->path, &info) != 0 && errno != ENOENT)
 		return -1;
-	fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-	if (fd >= 0)
-		out->draft = draft;
-	else
-		free(draft);
-	return fd;
+	if (!S_ISREG(info.st_mode) || names_descriptor(out->path))
+		return open(out->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+	return !is_link || follow_link(out) ? open_draft(out, mode) : -1;
 }
 
 enum sl_status sl_output_open(struct sl_output *out, const char *path, mode_t mode,
@@ -49,7 +111,8 @@ enum sl_status sl_output_open(struct sl_output *out, const char *path, mode_t mo
 
 enum sl_status sl_output_commit(struct sl_output *out, struct sl_error *err)
 {
-	bool whole = !ferror(out->stream);
+	bool whole = fflush(out->stream) == 0 && !ferror(out->stream) &&
+		     (!out->unnamed || make_draft(out, fileno(out->stream), 0) == 0);
 	enum sl_status status = SL_OK;
 
 	whole &= fclose(out->stream) == 0;

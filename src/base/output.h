@@ -2,6 +2,7 @@
 #ifndef SL_BASE_OUTPUT_H
 #define SL_BASE_OUTPUT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -10,7 +11,9 @@
 struct sl_output {
 	FILE *stream; /* Write here; errors are found by sl_output_commit(). */
 	char *path;
-	char *draft; /* NULL when writing straight to "-" (stdout), a pipe or a device. */
+	/* Both are unset when writing straight to "-" (stdout), a pipe or a device. */
+	bool unnamed; /* The draft has no name yet, so even a kill leaves nothing behind. */
+	char *draft;
 };
 
 /* Starts a file that will be created with @mode, less the umask. */
