@@ -2,7 +2,7 @@
 # However a run on the board ends, its capture opens and nothing else is left of it.
 
 # Starts tracing a program whose child and daemon sleep, and returns once they do. Sets $recorder,
-# which leads a process group, and $guests, the program first.
+# which leads a process group, and $family, the program first.
 start_sleepers() {
 	mkdir run temporary
 	mkfifo input output
@@ -10,9 +10,9 @@ start_sleepers() {
 		sightline trace --board quad -m ,64K -o run/perf.data -- "$GUESTS/unruly" sleepers 3000 <input >output 2>err &
 	recorder=$!
 	exec 3>input 4<output
-	mapfile -t -n 3 -u 4 guests
-	assert_equal ${#guests[@]} 3
-	keeper=$(awk '$1 == "PPid:" { print $2 }' "/proc/${guests[0]}/status")
+	mapfile -t -n 3 -u 4 family
+	assert_equal ${#family[@]} 3
+	keeper=$(awk '$1 == "PPid:" { print $2 }' "/proc/${family[0]}/status")
 	segments >made
 	assert_has made .
 	eventually has_work
@@ -28,7 +28,7 @@ segments() {
 
 is_all_gone() {
 	local pid
-	for pid in "$keeper" "${guests[@]}"; do
+	for pid in "$keeper" "${family[@]}"; do
 		! grep -qs '^State:.[^Z]' "/proc/$pid/status" || return 1
 	done
 	[ -z "$(segments)" ]
@@ -62,7 +62,7 @@ test_ctrl_c_leaves_no_daemon_that_ignores_it() {
 
 test_a_killed_qemu_leaves_all_that_it_had_run() {
 	start_sleepers
-	kill -KILL "${guests[@]}"
+	kill -KILL "${family[@]}"
 	assert_exits 137 wait "$recorder"
 	assert_only_the_capture_is_left
 	assert_equal "$(instructions_in work)" 6000001
@@ -71,7 +71,7 @@ test_a_killed_qemu_leaves_all_that_it_had_run() {
 
 test_a_killed_keeper_takes_the_program_with_it_and_the_capture_is_finished() {
 	start_sleepers
-	kill -KILL "$keeper" "${guests[@]:1}"
+	kill -KILL "$keeper" "${family[@]:1}"
 	assert_exits 137 wait "$recorder"
 	assert_only_the_capture_is_left
 	assert_equal "$(instructions_in work)" 6000001
