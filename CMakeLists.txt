@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
-project(sightline VERSION 0.1.0 LANGUAGES C
+
+# The version is written once, in the public header.
+file(STRINGS include/sightline/version.h version REGEX "^#define SL_VERSION_(MAJOR|MINOR|PATCH)")
+list(TRANSFORM version REPLACE "[^0-9]" "")
+list(JOIN version . version)
+project(sightline VERSION ${version} LANGUAGES C
 	DESCRIPTION "Counts, samples and traces AArch64 Linux programs")
 
 option(SIGHTLINE_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})

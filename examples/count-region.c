@@ -38,11 +38,14 @@ static void print(const struct sl_meter *meter)
 
 int main(int argc, char **argv)
 {
-	const char *events = argc > 1 ? argv[1] : "page-faults,task-clock,instructions";
+	const struct sl_meter_options options = {
+		.size = sizeof(options),
+		.events = argc > 1 ? argv[1] : "page-faults,task-clock,instructions",
+	};
 	struct sl_meter *meter = NULL;
 	struct sl_error err;
-	bool failed =
-		sl_meter_new(events, &meter, &err) != SL_OK || sl_meter_start(meter, &err) != SL_OK;
+	bool failed = sl_meter_new(&options, &meter, &err) != SL_OK ||
+		      sl_meter_start(meter, &err) != SL_OK;
 
 	if (!failed) {
 		touch_pages();

@@ -72,7 +72,11 @@ static enum sl_status try_trace(struct fuzzer *fuzzer, struct sl_decoder *decode
 	piece.data = trace;
 	fuzzer->previous = 0;
 	memset(fuzzer->hits, 0, MAP_SIZE);
-	status = sl_decoder_run(decoder, &piece, 1, err);
+	/* This takes one pass. sl_decoder_run() takes two, as it first looks for 32-bit code. */
+	sl_decoder_reset(decoder);
+	status = sl_decoder_feed(decoder, &piece, 1, sizeof(piece), err);
+	if (status == SL_OK)
+		status = sl_decoder_finish(decoder, err);
 	free(trace);
 	for (size_t i = 0; i < MAP_SIZE; i++) {
 		edges += fuzzer->hits[i];
@@ -100,6 +104,7 @@ int main(int argc, char **argv)
 		.size = sizeof(options),
 		.sources = &tracer,
 		.source_count = 1,
+		.source_size = sizeof(tracer),
 		.user = &fuzzer,
 		.find_code = find_code,
 		.on_ranges = add_edges,

@@ -17,19 +17,29 @@ static enum sl_status print(void *reader, uint32_t stream, const struct sl_range
 	return SL_OK;
 }
 
+static bool print_all(struct sl_reader *reader, struct sl_error *err)
+{
+	const struct sl_reader_walk_options options = { .size = sizeof(options),
+							.user = reader,
+							.on_ranges = print };
+
+	if (sl_reader_walk(reader, &options, err) != SL_OK)
+		return false;
+	fprintf(stderr, "%" PRIu64 " instructions\n",
+		sl_reader_account(reader)->total->instructions);
+	return true;
+}
+
 int main(int argc, char **argv)
 {
+	const char *path = argc > 1 ? argv[1] : "perf.data";
 	struct sl_reader *reader = NULL;
 	struct sl_error err;
 	bool failed =
-		sl_reader_open(argc > 1 ? argv[1] : "perf.data", NULL, &reader, &err) != SL_OK ||
-		sl_reader_walk(reader, print, reader, &err) != SL_OK;
+		sl_reader_open(path, NULL, &reader, &err) != SL_OK || !print_all(reader, &err);
 
 	if (failed)
 		fprintf(stderr, "%s\n", err.message);
-	else
-		fprintf(stderr, "%" PRIu64 " instructions\n",
-			sl_reader_account(reader)->total.instructions);
 	sl_reader_close(reader);
 	return failed;
 }

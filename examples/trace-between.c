@@ -12,9 +12,9 @@ static void warn(void *user, const char *message)
 
 int main(int argc, char **argv)
 {
-	struct sl_tracing_options options = { .size = sizeof(options),
-					      .board = "quad",
-					      .on_warning = warn };
+	struct sl_trace_program_options options = { .size = sizeof(options),
+						    .board = "quad",
+						    .on_warning = warn };
 	struct sl_error err;
 	int status;
 

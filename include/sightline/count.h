@@ -1,4 +1,4 @@
-/* Counting events around a part of the caller's own code. */
+/* Counting events around a part of the caller's own code. sightline.h has the rules. */
 #ifndef SIGHTLINE_COUNT_H
 #define SIGHTLINE_COUNT_H
 
@@ -12,8 +12,17 @@
 extern "C" {
 #endif
 
-/* Watches the thread that made it, and no other. Use it from one thread at a time. */
+/*
+ * Watches the thread that made it, and no other. Use it from one thread at a time. It holds a
+ * descriptor for each event, which an exec closes.
+ */
 struct sl_meter;
+
+struct sl_meter_options {
+	size_t size; /* sizeof(struct sl_meter_options) */
+	/* As for "sightline stat -e": "instructions,{cycles,branch-misses}". */
+	const char *events;
+};
 
 struct sl_meter_reading {
 	size_t size;	  /* The caller sets it to sizeof(struct sl_meter_reading). */
@@ -23,9 +32,8 @@ struct sl_meter_reading {
 	bool estimated; /* It took turns with other events, and the count is scaled up. */
 };
 
-/* @events is as for "sightline stat -e": "instructions,{cycles,branch-misses}". It starts stopped.
- */
-SL_API enum sl_status sl_meter_new(const char *events, struct sl_meter **meter,
+/* It starts stopped. */
+SL_API enum sl_status sl_meter_new(const struct sl_meter_options *options, struct sl_meter **meter,
 				   struct sl_error *err);
 /* Accepts NULL. */
 SL_API void sl_meter_free(struct sl_meter *meter);
@@ -34,7 +42,7 @@ SL_API void sl_meter_free(struct sl_meter *meter);
 SL_API enum sl_status sl_meter_start(struct sl_meter *meter, struct sl_error *err);
 SL_API enum sl_status sl_meter_stop(struct sl_meter *meter, struct sl_error *err);
 
-SL_API size_t sl_meter_events(const struct sl_meter *meter);
+SL_API size_t sl_meter_event_count(const struct sl_meter *meter);
 /* The event at @index in the list, as of the latest stop. */
 SL_API enum sl_status sl_meter_read(const struct sl_meter *meter, size_t index,
 				    struct sl_meter_reading *reading, struct sl_error *err);

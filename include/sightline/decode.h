@@ -1,6 +1,6 @@
 /*
  * Decoding CoreSight trace: bytes from trace sinks in, the executed path or its counts out.
- * docs/decoder.md has an example. Damaged trace is no failure: it is counted, and decoding goes on.
+ * Damaged trace is no failure: it is counted, and decoding goes on. sightline.h has the rules.
  */
 #ifndef SIGHTLINE_DECODE_H
 #define SIGHTLINE_DECODE_H
@@ -70,7 +70,8 @@ struct sl_trace_context {
 
 /* An address space whose contents do not change. */
 struct sl_code_space {
-	uint64_t id; /* The caller's own. What was found in a space is remembered under its id. */
+	uint64_t
+		id; /* The caller's own. What was found, or not, is remembered under it for good. */
 	/* A timestamp outside these bounds, which are inclusive, makes the decoder ask again. */
 	uint64_t from, until;
 };
@@ -108,10 +109,11 @@ struct sl_range {
 	const struct sl_code_region *region; /* Lives as long as the decoder. */
 	uint32_t size;			     /* In bytes. */
 	uint32_t instructions;
-	uint16_t ending;
-	bool taken; /* It ended in a branch, which was taken. */
+	uint16_t ending; /* Bits of enum sl_ending. */
+	bool taken;	 /* It ended in a branch, which was taken. */
 };
 
+/* Fixed. */
 enum sl_gap_cause {
 	SL_GAP_OVERFLOW, /* The tracer could not keep up. */
 	SL_GAP_LOST,	 /* A buffer wrapped, was dropped or ends inside a packet. */
@@ -141,6 +143,7 @@ enum sl_transaction {
 	SL_TRANSACTION_FAIL
 };
 
+/* What a kind does not name is 0 or NULL. */
 struct sl_trace_event {
 	enum sl_trace_event_kind kind;
 	uint32_t number;
@@ -195,52 +198,67 @@ struct sl_stream_account {
 	uint64_t syncs;
 	uint64_t instructions, taken_branches, exceptions;
 	uint64_t unplaced; /* More instructions, which Q packets count but give no path for. */
-	uint64_t gaps[SL_GAP_CAUSES];
+	uint64_t gaps[SL_GAP_CAUSES]; /* By cause. */
 };
 
 struct sl_trace_account {
 	uint64_t bytes;		 /* All input. What no field below holds was framing and padding. */
 	uint64_t unclaimed[128]; /* By trace ID; [0] came before any ID. */
 	/* The streams' sum, but a loss that hit a whole sink is here only. */
-	struct sl_stream_account total;
-	const struct sl_stream_account *streams;
+	const struct sl_stream_account *total;
+	const struct sl_stream_account *const *streams; /* By stream number. */
+	size_t stream_count;
 };
 
 /* The decoder. */
 
+/*
+ * What callbacks are given is valid during the call only. To stop the work, return anything but
+ * SL_OK, such as SL_E_STOPPED: the function that you called then fails with that.
+ */
+typedef enum sl_status sl_range_visitor(void *user, uint32_t stream, const struct sl_range *ranges,
+					size_t count);
+typedef enum sl_status sl_trace_event_visitor(void *user, const struct sl_trace_event *event);
+/* @offset counts the stream's own bytes. @text is for people, and its wording may change. */
+typedef enum sl_status sl_packet_visitor(void *user, uint32_t stream, uint64_t offset,
+					 const uint8_t *bytes, size_t size, const char *text);
+
 struct sl_decoder_options {
-	size_t size; /* sizeof(struct sl_decoder_options); fields beyond it read as 0. */
+	size_t size;			       /* sizeof(struct sl_decoder_options) */
 	const struct sl_trace_source *sources; /* Copied. */
 	size_t source_count;
-	void *user; /* Passed to every function below. No two of them ever run at once. */
+	size_t source_size; /* sizeof(struct sl_trace_source) */
 
-	/* May be NULL: all is space 0. @space comes filled in as that, valid for all time. */
+	uint32_t threads;	 /* For counting. 0 means 1. They last only as long as a call. */
+	uint32_t ignored_events; /* Bit (1 << kind) keeps that kind from on_event. */
+	bool count_edges;
+
+	/* Passed to every function below. Each may be NULL, and no two ever run at once. */
+	void *user;
+
+	/*
+	 * These two are called on any of the decoder's threads. @space comes filled in as space 0,
+	 * valid for all time. @region comes zeroed, to be filled in if there is one at @address.
+	 */
 	void (*find_space)(void *user, const struct sl_trace_context *context,
 			   struct sl_code_space *space);
-	/* Fills in the region that holds @address, if any. @region comes zeroed. */
 	void (*find_code)(void *user, uint64_t space, uint64_t address,
 			  struct sl_code_region *region);
 
 	/*
-	 * With on_ranges the decoder gives the path, each stream in its own order, on the calling
-	 * thread. With on_packet it only lists packets. With neither it counts, which is fastest.
-	 * To stop the decoder, return anything but SL_OK: its caller gets that, with no message.
+	 * The rest are called on the calling thread. With on_ranges or on_event the decoder gives
+	 * the path, each stream in its own order. With on_packet in their place it lists packets.
+	 * With none of the three it counts, which is fastest.
 	 */
-	enum sl_status (*on_ranges)(void *user, uint32_t stream, const struct sl_range *ranges,
-				    size_t count);
-	enum sl_status (*on_event)(void *user, const struct sl_trace_event *event);
-	/* @offset counts the stream's own bytes. */
-	enum sl_status (*on_packet)(void *user, uint32_t stream, uint64_t offset,
-				    const uint8_t *bytes, size_t size, const char *text);
-	/* Now and then, on the calling thread: how many bytes of this call's input are done. */
+	sl_range_visitor *on_ranges;
+	sl_trace_event_visitor *on_event;
+	sl_packet_visitor *on_packet;
+	/* Now and then: how many bytes of this call's input are done. */
 	void (*on_progress)(void *user, uint64_t done, uint64_t total);
-
-	uint32_t ignored_events; /* Bit (1 << kind) keeps that kind from on_event. */
-	uint32_t threads;	 /* For counting. 0 means 1. */
-	bool count_edges;
 };
 
-struct sl_decoder; /* Use from one thread at a time. */
+/* Use from one thread at a time. Those that need OpenCSD take turns, as it has global state. */
+struct sl_decoder;
 
 SL_API enum sl_status sl_decoder_new(const struct sl_decoder_options *options,
 				     struct sl_decoder **decoder, struct sl_error *err);
@@ -249,25 +267,27 @@ SL_API void sl_decoder_free(struct sl_decoder *decoder);
 
 /*
  * Decodes a whole capture, in place of any earlier results. Streams that hold 32-bit code are found
- * before there is any output, and go through OpenCSD.
+ * before there is any output, and go through OpenCSD. @piece_size is sizeof(*@pieces).
  */
 SL_API enum sl_status sl_decoder_run(struct sl_decoder *decoder,
 				     const struct sl_trace_piece *pieces, size_t count,
-				     struct sl_error *err);
+				     size_t piece_size, struct sl_error *err);
 
 /*
- * Decodes trace as it arrives; nothing of @pieces is kept. As it cannot look ahead, 32-bit code is
- * an SL_GAP_NO_IMAGE here, unless sl_decoder_run() has met some in that stream before.
+ * Decodes trace as it arrives, and adds to the results; nothing of @pieces is kept. As it cannot
+ * look ahead, 32-bit code is an SL_GAP_NO_IMAGE here, unless the latest sl_decoder_run() met some
+ * in that stream. If it fails or is stopped, reset the decoder before feeding it more.
  */
 SL_API enum sl_status sl_decoder_feed(struct sl_decoder *decoder,
 				      const struct sl_trace_piece *pieces, size_t count,
-				      struct sl_error *err);
+				      size_t piece_size, struct sl_error *err);
 /* Ends the last fragment that was fed. */
 SL_API enum sl_status sl_decoder_finish(struct sl_decoder *decoder, struct sl_error *err);
 /* Forgets the results, and keeps what it has learnt about the code. */
 SL_API void sl_decoder_reset(struct sl_decoder *decoder);
 
-/* The results so far. Both stay valid until the decoder is next given input, reset or freed. */
+/* The results so far. Both are the decoder's, and last until it next decodes, or is reset or freed.
+ */
 SL_API const struct sl_trace_account *sl_decoder_account(struct sl_decoder *decoder);
 /* When the decoder gives the path, only spaces and missing are counted. */
 SL_API enum sl_status sl_decoder_counts(struct sl_decoder *decoder,

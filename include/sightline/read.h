@@ -1,4 +1,7 @@
-/* Reading the executed path out of a capture file, with its code and symbols found for you. */
+/*
+ * Reading the executed path out of a capture file, with its code and symbols found for you.
+ * sightline.h has the rules.
+ */
 #ifndef SIGHTLINE_READ_H
 #define SIGHTLINE_READ_H
 
@@ -8,10 +11,11 @@
 extern "C" {
 #endif
 
-struct sl_reader; /* Use from one thread at a time. */
+/* Use from one thread at a time. It maps its files, so do not shorten them while it is open. */
+struct sl_reader;
 
 struct sl_reader_options {
-	size_t size;	     /* sizeof(struct sl_reader_options); fields beyond it read as 0. */
+	size_t size;	     /* sizeof(struct sl_reader_options) */
 	const char *sysroot; /* Where else to look for the traced programs. Copied. May be NULL. */
 };
 
@@ -21,19 +25,30 @@ SL_API enum sl_status sl_reader_open(const char *path, const struct sl_reader_op
 /* Accepts NULL. */
 SL_API void sl_reader_close(struct sl_reader *reader);
 
-/* To stop the walk, return anything but SL_OK. @ranges is valid during the call only. */
-typedef enum sl_status sl_range_visitor(void *user, uint32_t stream, const struct sl_range *ranges,
-					size_t count);
+/* The rest are as in struct sl_decoder_options. */
+struct sl_reader_walk_options {
+	size_t size; /* sizeof(struct sl_reader_walk_options) */
+	uint32_t ignored_events;
+	void *user;
+	sl_range_visitor *on_ranges;
+	sl_trace_event_visitor *on_event;
+};
 
-/* Visits the whole path: each stream, which is one tracer's, in its own order. */
-SL_API enum sl_status sl_reader_walk(struct sl_reader *reader, sl_range_visitor *visit, void *user,
+/*
+ * Decodes the whole path, on the calling thread: each stream, which is one tracer's, in its own
+ * order. With no callbacks, or no @options, it only fills in the account.
+ */
+SL_API enum sl_status sl_reader_walk(struct sl_reader *reader,
+				     const struct sl_reader_walk_options *options,
 				     struct sl_error *err);
 /* What the latest walk decoded and what it could not; NULL before any. Valid until the next. */
 SL_API const struct sl_trace_account *sl_reader_account(struct sl_reader *reader);
 
+/* A walk's callbacks may call these three. Strings live as long as the reader. */
+
 /* The CPU that a stream is from, or -1 if that is not known. */
 SL_API int sl_reader_cpu(const struct sl_reader *reader, uint32_t stream);
-/* The file that a range's code is from. These strings live as long as the reader. */
+/* The file that a range's code is from. */
 SL_API const char *sl_reader_image(struct sl_reader *reader, const struct sl_range *range);
 /* The function that a range starts in, as linked, or NULL if that is not known. */
 SL_API const char *sl_reader_function(struct sl_reader *reader, const struct sl_range *range);

@@ -162,7 +162,7 @@ enum sl_status sl_account_add_decoder(struct sl_account *account, const struct s
 	const struct sl_trace_counts *counts;
 
 	account->trace_bytes += trace->bytes;
-	add_counts(&account->total, &trace->total);
+	add_counts(&account->total, trace->total);
 	/* What comes before the first ID of a wrapped buffer is no stream's, and no surprise. */
 	for (uint32_t id = 1; id < SL_COUNT(trace->unclaimed); id++) {
 		account->unclaimed_bytes += trace->unclaimed[id];
@@ -170,7 +170,7 @@ enum sl_status sl_account_add_decoder(struct sl_account *account, const struct s
 			account->unclaimed_id = id;
 	}
 	for (size_t i = 0; i < capture->tracers.count; i++)
-		if (!add_stream(account, &capture->tracers.items[i], &trace->streams[i]))
+		if (!add_stream(account, &capture->tracers.items[i], trace->streams[i]))
 			return sl_fail_memory(err);
 	sl_vec_sort(&account->streams, compare_streams);
 	SL_TRY(sl_decoder_counts(decoder, &counts, err));

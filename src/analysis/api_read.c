@@ -11,8 +11,7 @@ struct sl_reader {
 	struct sl_capture *capture;
 	struct sl_attribution attribution;
 	struct sl_decoder *decoder;
-	sl_range_visitor *visit;
-	void *user;
+	struct sl_reader_walk_options walk;
 };
 
 static enum sl_status open_capture(struct sl_reader *reader, const char *path,
@@ -61,30 +60,43 @@ void sl_reader_close(struct sl_reader *reader)
 	free(reader);
 }
 
-static enum sl_status pass_on(void *attribution, uint32_t stream, const struct sl_range *ranges,
-			      size_t count)
+static const struct sl_reader_walk_options *walk_of(void *attribution)
 {
-	const struct sl_reader *reader =
-		SL_CONTAINER_OF(attribution, struct sl_reader, attribution);
-
-	return reader->visit(reader->user, stream, ranges, count);
+	return &SL_CONTAINER_OF(attribution, struct sl_reader, attribution)->walk;
 }
 
-enum sl_status sl_reader_walk(struct sl_reader *reader, sl_range_visitor *visit, void *user,
-			      struct sl_error *err)
+static enum sl_status pass_ranges(void *attribution, uint32_t stream, const struct sl_range *ranges,
+				  size_t count)
 {
-	struct sl_decoder_options options = { .on_ranges = pass_on };
+	const struct sl_reader_walk_options *walk = walk_of(attribution);
 
+	return walk->on_ranges(walk->user, stream, ranges, count);
+}
+
+static enum sl_status pass_event(void *attribution, const struct sl_trace_event *event)
+{
+	const struct sl_reader_walk_options *walk = walk_of(attribution);
+
+	return walk->on_event(walk->user, event);
+}
+
+enum sl_status sl_reader_walk(struct sl_reader *reader,
+			      const struct sl_reader_walk_options *options, struct sl_error *err)
+{
+	struct sl_decoder_options decoding = { 0 };
+
+	SL_TRY(sl_sized_import(&reader->walk, sizeof(reader->walk), options, err));
 	forget_walk(reader);
 	if (!reader->capture->pieces.count)
 		return sl_fail(err, SL_E_NOT_FOUND,
 			       "%s holds no CoreSight trace; record one with 'sightline trace'",
 			       reader->capture->path);
-	reader->visit = visit;
-	reader->user = user;
-	SL_TRY(sl_attribution_start(&reader->attribution, reader->capture, &reader->input, &options,
-				    err));
-	return sl_attribution_decode(&reader->attribution, &options, &reader->decoder, err);
+	decoding.on_ranges = reader->walk.on_ranges ? pass_ranges : NULL;
+	decoding.on_event = reader->walk.on_event ? pass_event : NULL;
+	decoding.ignored_events = reader->walk.ignored_events;
+	SL_TRY(sl_attribution_start(&reader->attribution, reader->capture, &reader->input,
+				    &decoding, err));
+	return sl_attribution_decode(&reader->attribution, &decoding, &reader->decoder, err);
 }
 
 const struct sl_trace_account *sl_reader_account(struct sl_reader *reader)

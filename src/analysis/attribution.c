@@ -277,6 +277,7 @@ enum sl_status sl_attribution_start(struct sl_attribution *attribution, struct s
 	options->size = sizeof(*options);
 	options->sources = attribution->sources.items;
 	options->source_count = attribution->sources.count;
+	options->source_size = sizeof(*options->sources);
 	options->user = attribution;
 	options->find_space = find_space;
 	options->find_code = find_code;
@@ -301,7 +302,8 @@ enum sl_status sl_attribution_decode(struct sl_attribution *attribution,
 
 	*decoder = NULL;
 	SL_TRY(sl_decoder_new(options, decoder, err));
-	status = sl_decoder_run(*decoder, capture->pieces.items, capture->pieces.count, err);
+	status = sl_decoder_run(*decoder, capture->pieces.items, capture->pieces.count,
+				sizeof(*capture->pieces.items), err);
 	if (options->on_progress)
 		options->on_progress(attribution, 1, 1);
 	SL_TRY(sl_attribution_check(attribution, err));

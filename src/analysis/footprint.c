@@ -94,7 +94,7 @@ static enum sl_status take_results(struct sl_footprint *footprint, struct listen
 
 	SL_TRY(sl_account_add_decoder(&footprint->account, capture, decoder, err));
 	for (uint32_t i = 0; i < capture->tracers.count; i++)
-		if (sl_decoder_account(decoder)->streams[i].bytes &&
+		if (sl_decoder_account(decoder)->streams[i]->bytes &&
 		    capture->tracers.items[i].source.protocol != SL_PROTOCOL_NO_FLOW &&
 		    !sl_vec_push(&footprint->streams, i))
 			return sl_fail_memory(err);

@@ -186,7 +186,7 @@ static enum sl_status add_results(struct sl_profile *profile,
 	SL_TRY(sl_account_add_decoder(&profile->account, capture, decoder, err));
 	for (size_t i = 0; attribution->selects_all && i < capture->tracers.count; i++)
 		SL_TRY(credit(profile, SL_BY_CPU, (size_t)capture->tracers.items[i].cpu + 1,
-			      sl_decoder_account(decoder)->streams[i].instructions, err));
+			      sl_decoder_account(decoder)->streams[i]->instructions, err));
 	SL_TRY(sl_decoder_counts(decoder, &counts, err));
 	SL_TRY(add_spaces(profile, attribution, counts, err));
 	return add_code(profile, counts, err);

@@ -12,8 +12,6 @@
 #define BITE	    (4 * SL_KIB) /* Of trace. What comes out of it stays in the cache. */
 #define MAX_WAITING (1U << 20)	 /* Ranges and events, in all lanes. */
 
-#define STOP SL_E_INVALID /* What a callback returns to end a decoder's run. */
-
 #define UNUSED_EVENTS                                                                   \
 	(SL_BIT(SL_TRACE_HANDLER) | SL_BIT(SL_TRACE_CYCLES) | SL_BIT(SL_TRACE_SIGNAL) | \
 	 SL_BIT(SL_TRACE_TRANSACTION) | SL_BIT(SL_TRACE_INSTRUMENTATION))
@@ -67,7 +65,7 @@ static enum sl_status on_ranges(void *user, uint32_t stream, const struct sl_ran
 	struct sl_lane *lane = &replay->lanes[stream];
 
 	if (!replay->feeding)
-		return STOP;
+		return SL_E_STOPPED;
 	if (tenant->has_debt && !sl_lane_add_event(lane, &tenant->runner, tenant->debt))
 		return SL_E_MEMORY;
 	tenant->has_debt = false;
@@ -129,7 +127,7 @@ static enum sl_status on_event(void *user, const struct sl_trace_event *event)
 	bool added;
 
 	if (!replay->feeding)
-		return STOP;
+		return SL_E_STOPPED;
 	added = find_tenant(replay, event->context);
 	if (event->kind == SL_TRACE_TIMESTAMP) {
 		stamp(replay, lane, event->value);
@@ -294,7 +292,7 @@ static enum sl_status feed(struct replay *replay, struct source *source, size_t 
 	if (!bite.continues)
 		open_fragment(replay, source);
 	replay->feeding = source;
-	SL_TRY(sl_decoder_feed(source->decoder, &bite, 1, err));
+	SL_TRY(sl_decoder_feed(source->decoder, &bite, 1, sizeof(bite), err));
 	source->offset += bite.size;
 	if (source->offset < whole)
 		return SL_OK;
@@ -329,10 +327,11 @@ static struct source *furthest_behind(struct replay *replay)
 static enum sl_status look_for_32_bit_code(struct replay *replay, struct sl_error *err)
 {
 	SL_VEC_EACH(source, &replay->sources) {
-		enum sl_status status = sl_decoder_run(source->decoder, source->pieces.items,
-						       source->pieces.count, err);
+		enum sl_status status =
+			sl_decoder_run(source->decoder, source->pieces.items, source->pieces.count,
+				       sizeof(*source->pieces.items), err);
 
-		if (status != STOP)
+		if (status != SL_E_STOPPED)
 			SL_TRY(status);
 		sl_decoder_reset(source->decoder);
 	}

@@ -25,15 +25,15 @@ static size_t lowest_fellow(const struct sorter *sorter, size_t stream)
 /* Joins the streams that the fragment just fed had bytes of, and returns the lowest. */
 static size_t join_streams(struct sorter *sorter)
 {
-	const struct sl_stream_account *accounts = sl_decoder_account(sorter->decoder)->streams;
+	const struct sl_trace_account *account = sl_decoder_account(sorter->decoder);
 	size_t joined = SIZE_MAX;
 
 	for (size_t i = 0; i < sorter->streams.count; i++) {
 		size_t lowest;
 
-		if (sorter->streams.items[i].bytes == accounts[i].bytes)
+		if (sorter->streams.items[i].bytes == account->streams[i]->bytes)
 			continue;
-		sorter->streams.items[i].bytes = accounts[i].bytes;
+		sorter->streams.items[i].bytes = account->streams[i]->bytes;
 		lowest = lowest_fellow(sorter, i);
 		if (joined != SIZE_MAX)
 			sorter->streams.items[SL_MAX(joined, lowest)].fellow =
@@ -55,6 +55,7 @@ static enum sl_status start(struct sorter *sorter, struct sl_error *err)
 	}
 	options.sources = sorter->sources.items;
 	options.source_count = sorter->sources.count;
+	options.source_size = sizeof(*options.sources);
 	return sl_decoder_new(&options, &sorter->decoder, err);
 }
 
@@ -66,7 +67,7 @@ static enum sl_status sort(struct sorter *sorter, sl_piece_list *lists, struct s
 
 	SL_TRY(start(sorter, err));
 	for (const struct sl_trace_piece *piece = first; piece < end; piece++) {
-		SL_TRY(sl_decoder_feed(sorter->decoder, piece, 1, err));
+		SL_TRY(sl_decoder_feed(sorter->decoder, piece, 1, sizeof(*piece), err));
 		if ((piece + 1 == end || !piece[1].continues) &&
 		    !sl_vec_push(&sorter->owners, join_streams(sorter)))
 			return sl_fail_memory(err);

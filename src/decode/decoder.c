@@ -8,10 +8,38 @@
 #define LARGEST_TASK SL_MIB
 #define MAX_SOURCES  65536U
 
+#define FIRST_SOURCE_SIZE SL_SIZE_UP_TO(struct sl_trace_source, devarch)
+#define FIRST_PIECE_SIZE  SL_SIZE_UP_TO(struct sl_trace_piece, tag)
+
+/*
+ * OpenCSD's decoders share unguarded lists and an error log, so this is as global as they are: the
+ * library's only such state. It is recursive because a callback may use another decoder.
+ */
+static pthread_mutex_t opencsd_turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+static void take_turn(const struct sl_decoder *decoder)
+{
+	if (decoder->opencsd)
+		pthread_mutex_lock(&opencsd_turn);
+}
+
+static void end_turn(const struct sl_decoder *decoder)
+{
+	if (decoder->opencsd)
+		pthread_mutex_unlock(&opencsd_turn);
+}
+
 static void find_no_code(void *user, uint64_t space, uint64_t address,
 			 struct sl_code_region *region)
 {
 	(void)user, (void)space, (void)address, (void)region;
+}
+
+static enum sl_status ignore_ranges(void *user, uint32_t stream, const struct sl_range *ranges,
+				    size_t count)
+{
+	(void)user, (void)stream, (void)ranges, (void)count;
+	return SL_OK;
 }
 
 static enum sl_status copy_options(struct sl_decoder_options *to,
@@ -21,29 +49,38 @@ static enum sl_status copy_options(struct sl_decoder_options *to,
 	if (to->source_count > MAX_SOURCES)
 		return sl_fail(err, SL_E_LIMIT, "%zu trace sources are more than the limit of %u",
 			       to->source_count, MAX_SOURCES);
+	if (to->on_packet && (to->on_ranges || to->on_event))
+		return sl_fail(err, SL_E_INVALID,
+			       "a decoder gives the path or lists packets; make one for each");
 	to->threads = SL_MIN(SL_MAX(to->threads, 1), SL_MAX_DECODE_THREADS);
 	if (!to->on_event)
 		to->ignored_events = UINT32_MAX;
+	else if (!to->on_ranges)
+		to->on_ranges = ignore_ranges;
 	if (!to->find_code)
 		to->find_code = find_no_code;
 	return SL_OK;
 }
 
-static enum sl_status add_source(struct sl_decode_setup *setup, uint32_t index,
-				 struct sl_error *err)
+static bool is_always_foreign(const struct sl_trace_source *source)
 {
-	const struct sl_trace_source *source = &setup->options.sources[index];
+	return source->protocol == SL_PROTOCOL_ETM3 || source->protocol == SL_PROTOCOL_PTM;
+}
+
+static enum sl_status add_source(struct sl_decode_setup *setup, uint32_t index,
+				 const struct sl_trace_source *source, struct sl_error *err)
+{
 	uint64_t key = sl_sink_key(source->sink, source->trace_id);
 	struct sl_map_entry *entry;
 
 	if ((unsigned int)source->protocol > SL_PROTOCOL_NO_FLOW)
-		return sl_fail(err, SL_E_INVALID, "trace source %u has no known protocol", index);
-	setup->streams[index] = (struct sl_stream_setup){
-		.source = *source,
-		.dialect = sl_dialect_of(source),
-		.foreign =
-			source->protocol == SL_PROTOCOL_ETM3 || source->protocol == SL_PROTOCOL_PTM,
-	};
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "trace source %u has protocol %d, which Sightline " SL_VERSION
+			       " does not know",
+			       index, source->protocol);
+	setup->streams[index] = (struct sl_stream_setup){ .source = *source,
+							  .dialect = sl_dialect_of(source),
+							  .foreign = is_always_foreign(source) };
 	/* Where two claim one ID, the first has it. */
 	if (source->trace_id >= SL_TRACE_IDS || sl_map_find(&setup->stream_of, key))
 		return SL_OK;
@@ -52,6 +89,21 @@ static enum sl_status add_source(struct sl_decode_setup *setup, uint32_t index,
 		return sl_fail_memory(err);
 	entry->value = index;
 	return SL_OK;
+}
+
+static enum sl_status add_sources(struct sl_decode_setup *setup, struct sl_error *err)
+{
+	struct sl_decoder_options *options = &setup->options;
+	void *sources;
+	enum sl_status status = sl_sized_import_array(
+		&sources, sizeof(*options->sources), FIRST_SOURCE_SIZE, options->sources,
+		options->source_size, options->source_count, err);
+
+	for (uint32_t i = 0; status == SL_OK && i < options->source_count; i++)
+		status = add_source(setup, i, (const struct sl_trace_source *)sources + i, err);
+	options->sources = NULL;
+	free(sources);
+	return status;
 }
 
 static enum sl_decode_mode mode_of(const struct sl_decoder_options *options)
@@ -77,13 +129,15 @@ static enum sl_status set_up(struct sl_decoder *decoder, const struct sl_decoder
 	slots = setup->options.source_count + 1;
 	setup->streams = calloc(slots, sizeof(*setup->streams));
 	decoder->stream_accounts = calloc(slots, sizeof(*decoder->stream_accounts));
+	decoder->account_of = calloc(slots, sizeof(*decoder->account_of));
 	decoder->workers[0] = sl_worker_new(setup);
 	decoder->worker_count = decoder->workers[0] != NULL;
-	if (!setup->streams || !decoder->stream_accounts || !decoder->worker_count)
+	if (!setup->streams || !decoder->stream_accounts || !decoder->account_of ||
+	    !decoder->worker_count)
 		return sl_fail_memory(err);
-	for (uint32_t i = 0; i < setup->options.source_count; i++)
-		SL_TRY(add_source(setup, i, err));
-	return SL_OK;
+	for (size_t i = 0; i < slots; i++)
+		decoder->account_of[i] = &decoder->stream_accounts[i];
+	return add_sources(setup, err);
 }
 
 enum sl_status sl_decoder_new(const struct sl_decoder_options *options, struct sl_decoder **decoder,
@@ -106,11 +160,18 @@ enum sl_status sl_decoder_new(const struct sl_decoder_options *options, struct s
 	return status;
 }
 
+static void abandon_fragment(struct sl_decoder *decoder)
+{
+	take_turn(decoder);
+	sl_fragment_free(&decoder->fragment);
+	end_turn(decoder);
+}
+
 void sl_decoder_free(struct sl_decoder *decoder)
 {
 	if (!decoder)
 		return;
-	sl_fragment_free(&decoder->fragment);
+	abandon_fragment(decoder);
 	for (size_t i = 0; i < decoder->worker_count; i++)
 		sl_worker_free(decoder->workers[i]);
 	sl_counts_free(&decoder->counts);
@@ -118,20 +179,20 @@ void sl_decoder_free(struct sl_decoder *decoder)
 	pthread_mutex_destroy(&decoder->setup.lock);
 	free(decoder->setup.streams);
 	free(decoder->stream_accounts);
+	free(decoder->account_of);
 	free(decoder->opencsd);
 	free(decoder);
 }
 
 void sl_decoder_reset(struct sl_decoder *decoder)
 {
-	sl_fragment_free(&decoder->fragment);
+	abandon_fragment(decoder);
 	for (size_t i = 0; i < decoder->worker_count; i++)
 		sl_worker_reset(decoder->workers[i]);
 	decoder->account.bytes = 0;
 	decoder->counts.current = false;
 }
 
-/* A status that one of the caller's functions gave is passed on as it is. */
 static enum sl_status outcome(const struct sl_decoder *decoder, struct sl_error *err)
 {
 	const struct sl_graph *graph = &decoder->workers[0]->graph;
@@ -144,7 +205,9 @@ static enum sl_status outcome(const struct sl_decoder *decoder, struct sl_error 
 				err, SL_E_LIMIT,
 				"the trace reaches more than %u blocks of code; decode it in parts",
 				SL_MAX_NODES);
-	return graph->status;
+	if (graph->status != SL_OK)
+		return sl_fail(err, graph->status, "a callback stopped the decoder");
+	return SL_OK;
 }
 
 static enum sl_status check_pieces(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
@@ -156,6 +219,12 @@ static enum sl_status check_pieces(struct sl_decoder *decoder, const struct sl_t
 	for (size_t i = 0; i < count; i++) {
 		const struct sl_trace_piece *piece = &pieces[i];
 
+		if (!piece->continues && (unsigned int)piece->framing > SL_FRAMING_NONE)
+			return sl_fail(
+				err, SL_E_UNSUPPORTED,
+				"a piece of trace has framing %d, which Sightline " SL_VERSION
+				" does not know",
+				piece->framing);
 		if (!piece->continues && piece->framing == SL_FRAMING_NONE &&
 		    piece->origin >= decoder->setup.options.source_count)
 			return sl_fail(err, SL_E_INVALID,
@@ -176,7 +245,9 @@ static enum sl_status decode(struct sl_decoder *decoder, const struct sl_trace_p
 		setup->options.on_progress && setup->mode == mode_of(&setup->options);
 	decoder->account.bytes += decoder->total;
 	decoder->counts.current = false;
+	take_turn(decoder);
 	sl_decode_pieces(decoder, pieces, count);
+	end_turn(decoder);
 	return outcome(decoder, err);
 }
 
@@ -190,8 +261,8 @@ static enum sl_status use_opencsd(struct sl_decoder *decoder, size_t stream, str
 	return SL_OK;
 }
 
-enum sl_status sl_decoder_feed(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
-			       size_t count, struct sl_error *err)
+static enum sl_status feed(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+			   size_t count, struct sl_error *err)
 {
 	for (size_t i = 0; i < decoder->setup.options.source_count; i++)
 		if (decoder->setup.streams[i].foreign)
@@ -202,7 +273,9 @@ enum sl_status sl_decoder_feed(struct sl_decoder *decoder, const struct sl_trace
 enum sl_status sl_decoder_finish(struct sl_decoder *decoder, struct sl_error *err)
 {
 	decoder->counts.current = false;
+	take_turn(decoder);
 	sl_fragment_close(&decoder->fragment, decoder->workers[0]);
+	end_turn(decoder);
 	return outcome(decoder, err);
 }
 
@@ -234,12 +307,14 @@ static struct sl_ledger ledger_of(const struct sl_decoder *decoder, size_t strea
  * Counting is so cheap that it is also the way to learn which streams need OpenCSD. For a caller
  * who wants counts of 64-bit code, that first pass is all there is to do.
  */
-enum sl_status sl_decoder_run(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
-			      size_t count, struct sl_error *err)
+static enum sl_status run(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+			  size_t count, struct sl_error *err)
 {
 	struct sl_decode_setup *setup = &decoder->setup;
 
 	setup->opencsd = NULL;
+	for (size_t i = 0; i < setup->options.source_count; i++)
+		setup->streams[i].foreign = is_always_foreign(&setup->streams[i].source);
 	SL_TRY(decode_afresh(decoder, SL_DECODE_COUNTS, pieces, count, err));
 	for (size_t i = 0; i < setup->options.source_count; i++) {
 		struct sl_ledger ledger = ledger_of(decoder, i);
@@ -255,24 +330,61 @@ enum sl_status sl_decoder_run(struct sl_decoder *decoder, const struct sl_trace_
 	return decode_afresh(decoder, setup->mode, pieces, count, err);
 }
 
+typedef enum sl_status piece_taker(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+				   size_t count, struct sl_error *err);
+
+/* The pieces of a caller who was built against other headers are converted first. */
+static enum sl_status give_pieces(piece_taker *take, struct sl_decoder *decoder,
+				  const struct sl_trace_piece *pieces, size_t count,
+				  size_t piece_size, struct sl_error *err)
+{
+	enum sl_status status;
+	void *ours;
+
+	if (pieces && piece_size == sizeof(*pieces))
+		return take(decoder, pieces, count, err);
+	status = sl_sized_import_array(&ours, sizeof(*pieces), FIRST_PIECE_SIZE, pieces, piece_size,
+				       count, err);
+	if (status == SL_OK)
+		status = take(decoder, ours, count, err);
+	free(ours);
+	return status;
+}
+
+enum sl_status sl_decoder_run(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+			      size_t count, size_t piece_size, struct sl_error *err)
+{
+	return give_pieces(run, decoder, pieces, count, piece_size, err);
+}
+
+enum sl_status sl_decoder_feed(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
+			       size_t count, size_t piece_size, struct sl_error *err)
+{
+	return give_pieces(feed, decoder, pieces, count, piece_size, err);
+}
+
 const struct sl_trace_account *sl_decoder_account(struct sl_decoder *decoder)
 {
 	struct sl_trace_account *account = &decoder->account;
+	size_t streams = decoder->setup.options.source_count;
 	struct sl_ledger total = { 0 };
 
 	for (size_t i = 0; i < decoder->fragment.open_count; i++)
 		sl_trace_stream_settle(decoder->fragment.streams.items[i], decoder->workers[0]);
-	for (size_t i = 0; i < decoder->setup.options.source_count; i++) {
+	for (size_t i = 0; i < streams; i++) {
 		struct sl_ledger ledger = ledger_of(decoder, i);
 
 		decoder->stream_accounts[i] = ledger.account;
 		sl_ledger_add(&total, &ledger);
 	}
+	decoder->stream_accounts[streams] = total.account;
 	*account = (struct sl_trace_account){ .bytes = account->bytes,
-					      .total = total.account,
-					      .streams = decoder->stream_accounts };
+					      .total = decoder->account_of[streams],
+					      .streams = decoder->account_of,
+					      .stream_count = streams };
 	for (size_t i = 0; i < decoder->worker_count; i++) {
-		account->total.gaps[SL_GAP_LOST] += decoder->workers[i]->sink_losses;
+		decoder->stream_accounts[streams].gaps[SL_GAP_LOST] +=
+			decoder->workers[i]->sink_losses;
 		for (size_t id = 0; id < SL_TRACE_IDS; id++)
 			account->unclaimed[id] += decoder->workers[i]->unclaimed[id];
 	}

@@ -32,7 +32,8 @@ struct sl_decoder {
 	uint64_t redone_slices;
 
 	struct sl_trace_account account;
-	struct sl_stream_account *stream_accounts;
+	struct sl_stream_account *stream_accounts; /* Each stream's, and then their total. */
+	const struct sl_stream_account **account_of;
 	struct sl_count_lists counts;
 };
 

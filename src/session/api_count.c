@@ -13,24 +13,31 @@ struct sl_meter {
 	struct sl_counter_set set;
 };
 
-static enum sl_status open_meter(struct sl_meter *meter, const char *events, struct sl_error *err)
+static enum sl_status open_meter(struct sl_meter *meter, const struct sl_meter_options *options,
+				 struct sl_error *err)
 {
+	struct sl_meter_options given;
+
+	SL_TRY(sl_sized_import(&given, sizeof(given), options, err));
+	if (!given.events)
+		return sl_fail(err, SL_E_INVALID, "a meter needs events; name some in its options");
 	meter->options = (struct sl_target_options){
 		.board = "host",
 		.scope = { .per_thread = true, .pid = (uint64_t)getpid() },
 	};
 	meter->set = (struct sl_counter_set){ .target = &meter->target, .events = &meter->events };
 	SL_TRY(sl_target_init(&meter->target, &meter->options, err));
-	SL_TRY(sl_events_parse(&meter->target.pmus, events, &meter->events, err));
+	SL_TRY(sl_events_parse(&meter->target.pmus, given.events, &meter->events, err));
 	if (!sl_vec_push(&meter->target.threads, gettid()))
 		return sl_fail_memory(err);
 	return sl_counter_set_open(&meter->set, err);
 }
 
-enum sl_status sl_meter_new(const char *events, struct sl_meter **meter, struct sl_error *err)
+enum sl_status sl_meter_new(const struct sl_meter_options *options, struct sl_meter **meter,
+			    struct sl_error *err)
 {
 	struct sl_meter *fresh = calloc(1, sizeof(*fresh));
-	enum sl_status status = fresh ? open_meter(fresh, events, err) : sl_fail_memory(err);
+	enum sl_status status = fresh ? open_meter(fresh, options, err) : sl_fail_memory(err);
 
 	if (status == SL_OK)
 		*meter = fresh;
@@ -63,7 +70,7 @@ enum sl_status sl_meter_stop(struct sl_meter *meter, struct sl_error *err)
 	return sl_counter_set_read(&meter->set, err);
 }
 
-size_t sl_meter_events(const struct sl_meter *meter)
+size_t sl_meter_event_count(const struct sl_meter *meter)
 {
 	return meter->events.count;
 }

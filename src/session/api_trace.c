@@ -1,6 +1,8 @@
 /* The public way to trace: sightline/trace.h. */
 #include <sightline/trace.h>
 
+#include <signal.h>
+
 #include "base/sized.h"
 #include "session/trace.h"
 
@@ -10,7 +12,7 @@ static sl_texts list_of(const char **text)
 	return (sl_texts){ .items = text, .count = *text != NULL };
 }
 
-static enum sl_status trace(char *const *argv, struct sl_tracing_options *given,
+static enum sl_status trace(char *const *argv, struct sl_trace_program_options *given,
 			    struct sl_trace_result *result, struct sl_error *err)
 {
 	const struct sl_log log = { given->on_warning, given->user };
@@ -36,13 +38,26 @@ static enum sl_status trace(char *const *argv, struct sl_tracing_options *given,
 	return status;
 }
 
-enum sl_status sl_trace_program(char *const *argv, const struct sl_tracing_options *options,
+/* The kernel would then discard the program's status, and could give its pid to another. */
+static bool children_are_reaped_for_us(void)
+{
+	struct sigaction action;
+
+	return sigaction(SIGCHLD, NULL, &action) == 0 &&
+	       (action.sa_handler == SIG_IGN || action.sa_flags & SA_NOCLDWAIT);
+}
+
+enum sl_status sl_trace_program(char *const *argv, const struct sl_trace_program_options *options,
 				int *wait_status, struct sl_error *err)
 {
-	struct sl_tracing_options given;
+	struct sl_trace_program_options given;
 	struct sl_trace_result result;
 
 	SL_TRY(sl_sized_import(&given, sizeof(given), options, err));
+	if (children_are_reaped_for_us())
+		return sl_fail(
+			err, SL_E_INVALID,
+			"SIGCHLD is ignored, so the program's end would go unseen; restore its default action first");
 	SL_TRY(trace(argv, &given, &result, err));
 	if (wait_status)
 		*wait_status = result.totals.wait_status;

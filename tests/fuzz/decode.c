@@ -47,13 +47,13 @@ static enum sl_status decode(const struct sl_decoder_options *options,
 	enum sl_status status;
 
 	SL_TRY(sl_decoder_new(options, &decoder, &trial->err));
-	status = sl_decoder_feed(decoder, piece, 1, &trial->err);
+	status = sl_decoder_feed(decoder, piece, 1, sizeof(*piece), &trial->err);
 	if (status == SL_OK)
 		status = sl_decoder_finish(decoder, &trial->err);
 	if (status == SL_OK)
 		status = sl_decoder_counts(decoder, &counts, &trial->err);
 	if (status == SL_OK)
-		trial->found = sl_decoder_account(decoder)->total.instructions;
+		trial->found = sl_decoder_account(decoder)->total->instructions;
 	sl_decoder_free(decoder);
 	return status;
 }
@@ -68,6 +68,7 @@ enum sl_status decode_both_ways(struct trial *trial, enum sl_framing framing)
 	struct sl_decoder_options options = { .size = sizeof(options),
 					      .sources = sources,
 					      .source_count = SL_COUNT(sources),
+					      .source_size = sizeof(*sources),
 					      .user = &walked,
 					      .find_code = find_code,
 					      .on_ranges = add_ranges };

@@ -219,7 +219,7 @@ static struct sl_decoder *make_decoder(struct trial *trial, struct way way)
 	struct sl_error err;
 
 	options.on_ranges = way.ordered ? on_ranges : NULL;
-	options.on_event = way.quiet ? NULL : on_event;
+	options.on_event = way.ordered && !way.quiet ? on_event : NULL;
 	options.on_packet = way.packets ? on_packet : NULL;
 	options.count_edges = way.edges;
 	options.threads = way.threads;
@@ -236,13 +236,15 @@ static void feed(struct sl_decoder *decoder, const piece_list *pieces, bool stre
 	struct sl_error err;
 
 	if (!streaming) {
-		check(sl_decoder_run(decoder, pieces->items, pieces->count, &err), &err);
+		check(sl_decoder_run(decoder, pieces->items, pieces->count, sizeof(*pieces->items),
+				     &err),
+		      &err);
 		return;
 	}
 	sl_decoder_reset(decoder);
 	for (size_t i = 0; i < pieces->count; i += 3)
 		check(sl_decoder_feed(decoder, pieces->items + i, SL_MIN(3, pieces->count - i),
-				      &err),
+				      sizeof(*pieces->items), &err),
 		      &err);
 	check(sl_decoder_finish(decoder, &err), &err);
 }
@@ -265,7 +267,7 @@ static struct outcome decode(const struct scene *scene, struct way way)
 	check(sl_decoder_counts(decoder, &counts, &err), &err);
 	sum_counts(counts, &trial.outcome);
 	account = sl_decoder_account(decoder);
-	trial.outcome.total = account->total;
+	trial.outcome.total = *account->total;
 	trial.outcome.other_sum += sl_hash_bytes(account->unclaimed, sizeof(account->unclaimed));
 	trial.outcome.redone_slices = decoder->redone_slices;
 	sl_decoder_free(decoder);

@@ -76,6 +76,7 @@ struct sl_decoder_options scene_options(const struct scene **user)
 	return (struct sl_decoder_options){ .size = sizeof(struct sl_decoder_options),
 					    .sources = (*user)->sources,
 					    .source_count = (*user)->source_count,
+					    .source_size = sizeof(struct sl_trace_source),
 					    .user = user,
 					    .find_space = find_space,
 					    .find_code = find_code };

@@ -238,7 +238,7 @@ static void feed(struct sl_decoder *decoder, const struct lab *lab,
 	piece.framing = is_raw(fragment) ? SL_FRAMING_NONE : SL_FRAMING_MEMORY;
 	piece.origin =
 		is_raw(fragment) ? (uint32_t)fragment->cpu : source_of(lab, fragment->cpu).sink;
-	assert_ok(sl_decoder_feed(decoder, &piece, 1, &test_error));
+	assert_ok(sl_decoder_feed(decoder, &piece, 1, sizeof(piece), &test_error));
 }
 
 struct verdict *judge_by_sightline(const struct lab *lab)
@@ -248,6 +248,7 @@ struct verdict *judge_by_sightline(const struct lab *lab)
 		.size = sizeof(options),
 		.sources = sources,
 		.source_count = (size_t)lab->cpu_count,
+		.source_size = sizeof(*sources),
 		.user = new_verdict(lab),
 		.find_code = find_code,
 		.on_ranges = on_ranges,
@@ -266,7 +267,7 @@ struct verdict *judge_by_sightline(const struct lab *lab)
 		if (fragment->bytes.size)
 			feed(decoder, lab, fragment);
 	assert_ok(sl_decoder_finish(decoder, &test_error));
-	total = &sl_decoder_account(decoder)->total;
+	total = sl_decoder_account(decoder)->total;
 	assert_int_equal(total->gaps[SL_GAP_CORRUPT] + total->gaps[SL_GAP_NO_IMAGE], 0);
 	sl_decoder_free(decoder);
 	return options.user;

@@ -29,7 +29,7 @@ static enum sl_status refuse_ranges(void *user, uint32_t stream, const struct sl
 {
 	(void)stream, (void)ranges, (void)count;
 	((struct seen *)user)->batches++;
-	return SL_E_SYSTEM;
+	return SL_E_STOPPED;
 }
 
 static void note_progress(void *user, uint64_t done, uint64_t total)
@@ -45,6 +45,7 @@ static struct sl_decoder_options options_for(struct seen *seen)
 	return (struct sl_decoder_options){ .size = sizeof(struct sl_decoder_options),
 					    .sources = &source,
 					    .source_count = 1,
+					    .source_size = sizeof(source),
 					    .user = seen,
 					    .find_code = find_loop };
 }
@@ -71,7 +72,7 @@ TEST(counts_name_code_by_image_offset_and_owner)
 
 	options.count_edges = true;
 	decoder = make(options);
-	assert_ok(sl_decoder_run(decoder, &piece, 1, &test_error));
+	assert_ok(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error));
 	assert_ok(sl_decoder_counts(decoder, &counts, &test_error));
 	assert_true(counts->range_count == 1 && counts->edge_count == 1 &&
 		    counts->space_count == 1);
@@ -91,8 +92,8 @@ TEST(a_second_run_starts_from_nothing_but_looks_no_code_up_again)
 	struct sl_trace_piece piece = raw(three_laps, sizeof(three_laps));
 
 	for (int run = 0; run < 2; run++) {
-		assert_ok(sl_decoder_run(decoder, &piece, 1, &test_error));
-		assert_int_equal(sl_decoder_account(decoder)->total.instructions, 6);
+		assert_ok(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error));
+		assert_int_equal(sl_decoder_account(decoder)->total->instructions, 6);
 		assert_int_equal(seen.lookups, 1);
 	}
 	sl_decoder_free(decoder);
@@ -119,13 +120,13 @@ TEST(the_account_holds_every_byte)
 	options.source_count = SL_COUNT(sources);
 	options.on_progress = note_progress;
 	decoder = make(options);
-	assert_ok(sl_decoder_run(decoder, pieces, SL_COUNT(pieces), &test_error));
+	assert_ok(sl_decoder_run(decoder, pieces, SL_COUNT(pieces), sizeof(*pieces), &test_error));
 	account = sl_decoder_account(decoder);
 	assert_true(account->bytes == 48 && seen.done == 48 && seen.total == 48);
 	assert_true(account->unclaimed[0] == 12 && account->unclaimed[0x11] == 3);
-	assert_true(account->streams[0].bytes == 3 && account->streams[0].skipped == 3);
-	assert_true(account->streams[1].bytes == 6 && account->total.syncs == 0);
-	assert_int_equal(account->total.gaps[SL_GAP_LOST], 1);
+	assert_true(account->streams[0]->bytes == 3 && account->streams[0]->skipped == 3);
+	assert_true(account->streams[1]->bytes == 6 && account->total->syncs == 0);
+	assert_int_equal(account->total->gaps[SL_GAP_LOST], 1);
 	sl_decoder_free(decoder);
 }
 
@@ -139,7 +140,9 @@ TEST(the_caller_can_stop_the_decoder)
 
 	options.on_ranges = refuse_ranges;
 	decoder = make(options);
-	assert_int_equal(sl_decoder_run(decoder, pieces, 2, NULL), SL_E_SYSTEM);
+	assert_fails(sl_decoder_run(decoder, pieces, 2, sizeof(piece), &test_error),
+		     "a callback stopped");
+	assert_int_equal(test_error.status, SL_E_STOPPED);
 	assert_int_equal(seen.batches, 1);
 	sl_decoder_free(decoder);
 }
@@ -155,9 +158,23 @@ TEST(without_opencsd_32_bit_code_is_refused_before_any_output)
 	options.on_ranges = refuse_ranges;
 	decoder = make(options);
 	decoder->opencsd_library = "libabsent.so";
-	assert_fails(sl_decoder_run(decoder, &piece, 1, &test_error),
+	assert_fails(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error),
 		     "trace of 32-bit code (trace ID 0x10) needs OpenCSD");
 	assert_int_equal(seen.batches, 0);
+	sl_decoder_free(decoder);
+}
+
+TEST(a_run_is_not_affected_by_32_bit_code_in_the_one_before)
+{
+	static const uint8_t trace[] = { SYNC, START_32, 0xff };
+	struct sl_decoder *decoder = make(options_for(&(struct seen){ 0 }));
+	struct sl_trace_piece piece = raw(trace, sizeof(trace));
+
+	decoder->opencsd_library = "libabsent.so";
+	assert_fails(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error), "OpenCSD");
+	piece = raw(three_laps, sizeof(three_laps));
+	assert_ok(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error));
+	assert_int_equal(sl_decoder_account(decoder)->total->instructions, 6);
 	sl_decoder_free(decoder);
 }
 
@@ -179,11 +196,52 @@ TEST(options_may_be_older_or_newer_than_the_library)
 	decoder = make(newer.options);
 	assert_ok(sl_decoder_run(decoder,
 				 (struct sl_trace_piece[]){ raw(three_laps, sizeof(three_laps)) },
-				 1, &test_error));
-	assert_int_equal(sl_decoder_account(decoder)->total.gaps[SL_GAP_NO_IMAGE], 1);
+				 1, sizeof(struct sl_trace_piece), &test_error));
+	assert_int_equal(sl_decoder_account(decoder)->total->gaps[SL_GAP_NO_IMAGE], 1);
 	sl_decoder_free(decoder);
 	newer.options.size = 0;
 	assert_fails(sl_decoder_new(&newer.options, &decoder, &test_error), "set it to sizeof");
+}
+
+TEST(sources_may_be_newer_than_the_library)
+{
+	struct {
+		struct sl_trace_source source;
+		uint32_t unknown;
+	} newer[2] = { [1].source.protocol = SL_PROTOCOL_NO_FLOW };
+	struct sl_decoder_options options = options_for(NULL);
+	struct sl_decoder *decoder;
+
+	options.sources = &newer->source;
+	options.source_count = SL_COUNT(newer);
+	options.source_size = sizeof(*newer);
+	decoder = make(options);
+	assert_int_equal(decoder->setup.streams[1].source.protocol, SL_PROTOCOL_NO_FLOW);
+	sl_decoder_free(decoder);
+	newer[1].unknown = 1;
+	assert_fails(sl_decoder_new(&options, &decoder, &test_error), "use a newer library");
+	options.source_size = 0;
+	assert_fails(sl_decoder_new(&options, &decoder, &test_error), "give sizeof one element");
+}
+
+TEST(pieces_may_be_newer_than_the_library)
+{
+	struct sl_trace_piece piece = raw(three_laps, sizeof(three_laps));
+	struct {
+		struct sl_trace_piece piece;
+		uint64_t unknown;
+	} newer[] = { { piece, 0 }, { piece, 0 } };
+	struct sl_decoder *decoder = make(options_for(&(struct seen){ 0 }));
+
+	assert_ok(sl_decoder_run(decoder, &newer->piece, 2, sizeof(*newer), &test_error));
+	assert_int_equal(sl_decoder_account(decoder)->total->instructions, 12);
+	newer[1].unknown = 1;
+	assert_fails(sl_decoder_feed(decoder, &newer->piece, 2, sizeof(*newer), &test_error),
+		     "use a newer library");
+	assert_fails(sl_decoder_feed(decoder, &piece, 1, sizeof(&piece), &test_error),
+		     "give sizeof one element");
+	assert_fails(sl_decoder_feed(decoder, NULL, 1, sizeof(piece), &test_error), "is NULL");
+	sl_decoder_free(decoder);
 }
 
 TEST(a_piece_must_belong_somewhere)
@@ -192,8 +250,12 @@ TEST(a_piece_must_belong_somewhere)
 	struct sl_trace_piece piece = raw(three_laps, sizeof(three_laps));
 
 	piece.origin = 1;
-	assert_fails(sl_decoder_feed(decoder, &piece, 1, &test_error), "has no source");
+	assert_fails(sl_decoder_feed(decoder, &piece, 1, sizeof(piece), &test_error),
+		     "has no source");
+	piece.framing = SL_FRAMING_NONE + 1;
+	assert_fails(sl_decoder_feed(decoder, &piece, 1, sizeof(piece), &test_error), "framing 2");
 	piece.continues = true;
-	assert_fails(sl_decoder_feed(decoder, &piece, 1, &test_error), "continues no fragment");
+	assert_fails(sl_decoder_feed(decoder, &piece, 1, sizeof(piece), &test_error),
+		     "continues no fragment");
 	sl_decoder_free(decoder);
 }
