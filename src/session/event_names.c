@@ -113,6 +113,12 @@ enum sl_status sl_event_refuse_name(const struct sl_pmus *pmus, const char *name
 	const char *board = sl_kernel_info(pmus->kernel)->name;
 	struct nearest nearest = { .suggestion.typed = name };
 
+	if (!strcmp(name, "duration_time") || !strcmp(name, "user_time") ||
+	    !strcmp(name, "system_time"))
+		return sl_fail(
+			err, SL_E_NOT_FOUND,
+			"perf's %s is not taken; stat shows the elapsed time, and task-clock counts CPU time",
+			name);
 	SL_TRY(sl_events_each(pmus, offer_event, &nearest, err));
 	SL_VEC_EACH(pmu, &pmus->list)
 		offer(&nearest, pmu->name);

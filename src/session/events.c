@@ -1,11 +1,13 @@
 #include "session/events.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 
 #include "session/event_names.h"
 #include "session/words.h"
 
 #define MODIFIERS   "ukhIGHpPDWe"
+#define WILDCARDS   "*?["
 #define MAX_PRECISE 3
 
 /* One event's text, cut up. */
@@ -71,11 +73,13 @@ static enum sl_status add_aliases(const struct sl_pmus *pmus, struct sl_event_sp
 	return SL_OK;
 }
 
-/* As in perf, "l2cache" stands for l2cache_0, l2cache_1 and so on. */
+/* As in perf, "l2cache" and "l2cache_*" stand for l2cache_0, l2cache_1 and so on. */
 static bool is_instance(const char *pmu, const char *name)
 {
 	size_t length = strlen(name);
 
+	if (strpbrk(name, WILDCARDS))
+		return fnmatch(name, pmu, 0) == 0;
 	return strncmp(pmu, name, length) == 0 && pmu[length] == '_' && pmu[length + 1] &&
 	       !pmu[length + 1 + strspn(pmu + length + 1, "0123456789")];
 }
@@ -150,6 +154,10 @@ static enum sl_status check_modifiers(const char *text, struct sl_error *err)
 {
 	if (are_modifiers(text))
 		return SL_OK;
+	if (strchr(text, 'S') && !text[strspn(text, MODIFIERS "S")])
+		return sl_fail(
+			err, SL_E_UNSUPPORTED,
+			"perf's modifier S is not taken; leave it out, and each event is sampled on its own");
 	return sl_fail(err, SL_E_INVALID, "'%s' is not a list of modifiers; choose from " MODIFIERS,
 		       text);
 }
@@ -236,6 +244,53 @@ static enum sl_status parse_event(struct parser *parser, char *text, struct sl_e
 	return SL_OK;
 }
 
+/* A pattern for tracepoints, such as syscalls:sys_enter_*, while it is matched. */
+struct expansion {
+	struct parser *parser;
+	char pattern[256];
+	const char *rest; /* The terms and modifiers, which each match gets. */
+	enum sl_status status;
+	struct sl_error *err;
+};
+
+/* Where the name ends, if @text starts with such a pattern; else NULL. */
+static const char *end_of_pattern(const char *text)
+{
+	const char *colon = text + strcspn(text, ":/");
+	const char *end = *colon == ':' ? colon + 1 + strcspn(colon + 1, ":/") : text;
+
+	return text + strcspn(text, WILDCARDS) < end ? end : NULL;
+}
+
+static void parse_match(void *context, const struct sl_event_name *event)
+{
+	struct expansion *expansion = context;
+	struct sl_buffer text = { 0 };
+
+	if (expansion->status != SL_OK || event->kind != SL_EVENT_TRACEPOINT ||
+	    fnmatch(expansion->pattern, event->name, 0) != 0)
+		return;
+	sl_buffer_printf(&text, "%s%s", event->name, expansion->rest);
+	expansion->status = text.failed ? sl_fail_memory(expansion->err)
+					: parse_event(expansion->parser, text.data, expansion->err);
+	sl_buffer_free(&text);
+}
+
+/* A pattern that matches nothing is refused like any other unknown name. */
+static enum sl_status parse_pattern(struct parser *parser, char *text, struct sl_error *err)
+{
+	struct expansion expansion = { .parser = parser, .rest = end_of_pattern(text), .err = err };
+	size_t before = parser->events->count;
+
+	if (expansion.rest) {
+		snprintf(expansion.pattern, sizeof(expansion.pattern), "%.*s",
+			 (int)(expansion.rest - text), text);
+		SL_TRY(sl_events_each(parser->pmus, parse_match, &expansion, err));
+		SL_TRY(expansion.status);
+	}
+	return parser->events->count > before ? SL_OK : parse_event(parser, text, err);
+}
+
 /* Ends @text at its first comma outside terms and groups, and returns the rest, or NULL. */
 static char *cut_item(char *text)
 {
@@ -283,7 +338,7 @@ static enum sl_status parse_list(struct parser *parser, char *text, struct sl_er
 		members =
 			sl_cut_at(text, "{"); /* A group's name, before the brace, has no effect. */
 		SL_TRY(members ? parse_group(parser, members, err)
-			       : parse_event(parser, text, err));
+			       : parse_pattern(parser, text, err));
 	}
 	return SL_OK;
 }

@@ -4,9 +4,10 @@
 #include "base/parse.h"
 #include "capture/apc.h"
 
-#define DEFAULT_STACK_COPY 8192
-#define MAX_STACK_COPY	   65528 /* The ABI's limit, */
-#define ROOMY_STACK_COPY   63488 /* which leaves a record no room for anything else. */
+#define LINUX_MAX_FREQUENCY 100000 /* Its default, for a board that sets no limit. */
+#define DEFAULT_STACK_COPY  8192
+#define MAX_STACK_COPY	    65528 /* The ABI's limit, */
+#define ROOMY_STACK_COPY    63488 /* which leaves a record no room for anything else. */
 
 /* What every event's samples hold beside the place. */
 struct stack_plan {
@@ -73,6 +74,8 @@ static uint64_t choose_frequency(const struct sl_target *target, uint64_t asked)
 
 	sl_kernel_view_number(target->kernel, &limit, NULL,
 			      SL_PERF_SYSCTL "/perf_event_max_sample_rate");
+	if (asked == SL_HIGHEST_FREQUENCY)
+		return limit >= SL_SECOND ? LINUX_MAX_FREQUENCY : limit;
 	if (asked > limit)
 		sl_warn(target->log, "sampling at %llu Hz, which is all that the kernel allows",
 			(unsigned long long)limit);

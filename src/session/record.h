@@ -5,6 +5,7 @@
 #include "session/recorder.h"
 
 #define SL_DEFAULT_FREQUENCY 4000
+#define SL_HIGHEST_FREQUENCY UINT64_MAX /* Stands for all that the kernel allows. */
 
 /* Text is as typed. All zeroes, but for the output, samples cycles without stacks. */
 struct sl_record_options {

@@ -132,6 +132,10 @@ static enum sl_status lay_out_table(struct job *job, const struct sl_pmus *pmus,
 
 static enum sl_status plan(struct job *job, struct run *run, struct sl_error *err)
 {
+	SL_VEC_EACH(event, &run->events)
+		if (event->forms.items[0].pmu && !strcmp(event->forms.items[0].pmu->name, "cs_etm"))
+			return sl_fail(err, SL_E_INVALID,
+				       "%s is for tracing; use 'sightline trace'", event->name);
 	SL_TRY(sl_plan_check_groups(&run->events, err));
 	if (job->options->on_conflict == SL_CONFLICT_OFF)
 		sl_plan_switch_off(&run->events, job->passes.items, job->target->log);

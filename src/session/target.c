@@ -147,7 +147,7 @@ enum sl_status sl_target_start(struct sl_target *target, struct sl_error *err)
 void sl_target_prepare(const struct sl_target *target, bool leads, struct sl_perf_attr *attr)
 {
 	attr->size = sizeof(*attr);
-	attr->inherit = !target->cpu_wide && !target->unbound;
+	attr->inherit = !target->cpu_wide && !target->unbound && !target->options->scope.no_inherit;
 	attr->disabled = leads;
 	attr->enable_on_exec = leads && target->starts_at_exec;
 }
@@ -159,14 +159,25 @@ static enum sl_status open_at(struct sl_target *target, const struct sl_perf_att
 			      err);
 }
 
+static bool is_denial(const struct sl_error *refusal)
+{
+	return refusal->errnum == EACCES || refusal->errnum == EPERM;
+}
+
+/* Linux checks permission first, so only this second try shows that there is no such event. */
 static bool open_user_only(struct sl_target *target, struct sl_perf_attr *attr,
-			   struct sl_event_place place, int *handle)
+			   struct sl_event_place place, int *handle, struct sl_error *refusal)
 {
 	struct sl_perf_attr modest = *attr;
+	struct sl_error second;
 
 	modest.exclude_kernel = modest.exclude_hv = modest.exclude_callchain_kernel = 1;
-	if (open_at(target, &modest, place, handle, NULL) != SL_OK)
+	if (open_at(target, &modest, place, handle, &second) != SL_OK) {
+		/* EINVAL and EOPNOTSUPP may only mean that the PMU cannot leave the kernel out. */
+		if (!is_denial(&second) && second.errnum != EINVAL && second.errnum != EOPNOTSUPP)
+			*refusal = second;
 		return false;
+	}
 	*attr = modest;
 	target->user_only = true;
 	return true;
@@ -180,9 +191,8 @@ enum sl_status sl_target_open(struct sl_target *target, const struct sl_event_sp
 
 	if (open_at(target, attr, place, handle, &refusal) == SL_OK)
 		return SL_OK;
-	if ((refusal.errnum == EACCES || refusal.errnum == EPERM) &&
-	    (!event->levels_given || attr->exclude_kernel) &&
-	    open_user_only(target, attr, place, handle))
+	if (is_denial(&refusal) && (!event->levels_given || attr->exclude_kernel) &&
+	    open_user_only(target, attr, place, handle, &refusal))
 		return SL_OK;
 	sl_diagnose_open(&target->pmus, attr, place.thread, &refusal);
 	sl_error_prefix(&refusal, "cannot open %s", event->name);

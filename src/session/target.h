@@ -8,6 +8,7 @@
 
 /* As in perf. All zeroes means one inherited event per CPU, on the program and its children. */
 struct sl_scope {
+	bool no_inherit;       /* Not the threads and processes that the program starts. */
 	bool per_thread;       /* One event, bound to no CPU, on the first thread. */
 	bool all_cpus;	       /* Whatever runs, on every CPU. */
 	struct sl_cpuset cpus; /* Whatever runs on these; with a @pid, just that process. */
