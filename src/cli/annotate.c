@@ -2,6 +2,7 @@
 
 #include "analysis/listing.h"
 #include "cli/commands.h"
+#include "cli/json.h"
 #include "cli/question.h"
 
 /* Shares of the function, in per cent, at which a row stands out. */
@@ -9,31 +10,47 @@
 #define WARM 0.5
 
 struct settings {
-	bool source, assembly;
+	const char *function, *event, *source_folder;
+	bool source, assembly, json;
 };
 
+struct annotator {
+	const struct settings *settings;
+	const struct sl_stacks *stacks;
+	struct sl_hits hits;
+	struct sl_lister lister;
+	json_t *functions;
+	size_t shown;
+};
+
+#define AT(field) offsetof(struct settings, field)
+
 static const struct cli_option options[] = {
-	{ 0, "source", NULL, cli_set_flag, offsetof(struct settings, source), "only the source" },
-	{ 0, "asm", NULL, cli_set_flag, offsetof(struct settings, assembly),
-	  "only the disassembly" },
+	{ 's', "symbol", "FUNCTION", cli_set_text, AT(function),
+	  "another way to name the function, as in perf" },
+	{ 0, "source", NULL, cli_set_flag, AT(source), "only the source" },
+	{ 0, "asm", NULL, cli_set_flag, AT(assembly), "only the disassembly" },
+	CLI_EVENT_OPTION(AT(event)),
+	CLI_SOURCE_OPTION(AT(source_folder)),
+	CLI_JSON_OPTION(AT(json)),
+	CLI_PERF_READ_OPTIONS,
 	{ 0 },
 };
 
-static const char *colour_of(const struct sl_row *row, double share)
+static enum cli_style style_of(const struct sl_row *row, double share)
 {
 	if (row->kind == SL_ROW_CAPTION)
-		return "\033[36m";
+		return CLI_CYAN;
 	if (!row->count)
-		return "\033[2m";
-	return share >= HOT ? "\033[31m" : share >= WARM ? "\033[33m" : "";
+		return CLI_DIM;
+	return share >= HOT ? CLI_RED : share >= WARM ? CLI_YELLOW : CLI_PLAIN;
 }
 
 static void print_row(const struct sl_row *row, uint64_t total, bool is_assembly)
 {
 	double share = cli_percent(row->count, total);
-	bool colour = cli_use_colour(stdout);
 
-	fputs(colour ? colour_of(row, share) : "", stdout);
+	fputs(cli_paint(style_of(row, share)), stdout);
 	if (row->kind == SL_ROW_CODE)
 		printf("%6.2f%% %14s", share, cli_count(row->count).text);
 	else
@@ -47,7 +64,7 @@ static void print_row(const struct sl_row *row, uint64_t total, bool is_assembly
 		fputs(*row->text ? "   // " : "// ", stdout);
 		cli_put_text(stdout, row->aside);
 	}
-	puts(colour ? "\033[0m" : "");
+	puts(cli_paint(CLI_PLAIN));
 }
 
 static void print_rows(const sl_rows *rows, const char *unit, uint64_t total, bool is_assembly)
@@ -86,8 +103,7 @@ static void print_listing(const struct sl_stacks *stacks, const struct sl_functi
 	       sl_stacks_unit(stacks),
 	       cli_percent(tally->self.count, sl_calltree_total(&stacks->tree)));
 	if (!stacks->event && !stacks->account.any_stored)
-		printf(", in %s call%s", cli_count(tally->calls).text,
-		       tally->calls == 1 ? "" : "s");
+		printf(", in %s call%s", cli_count(tally->calls).text, cli_plural(tally->calls));
 	putchar('\n');
 	if ((both || settings->source) && listing->source.count)
 		print_rows(&listing->source, stacks->event ? "Samples" : "Instructions",
@@ -99,57 +115,161 @@ static void print_listing(const struct sl_stacks *stacks, const struct sl_functi
 			   tally->self.count, true);
 }
 
-static enum sl_status print_all(const struct cli_question *question, struct sl_sought *sought,
-				const struct sl_hits *hits, const struct settings *settings,
-				struct sl_error *err)
+/* A caption among source lines names their file. */
+static json_t *describe_lines(const sl_rows *rows)
 {
-	const struct sl_calltree *tree = &question->stacks.tree;
-	struct sl_lister lister = { .sources.folder = question->source_folder };
-	sl_tallies tallies = { 0 };
-	enum sl_status status = sl_calltree_tally(tree, SL_ALL_FUNCTIONS, NULL, &tallies, err);
-	size_t printed = 0;
+	json_t *list = json_array();
+	const char *file = NULL;
 
-	SL_VEC_EACH(tally, &tallies) {
-		struct sl_listing listing = { 0 };
-
-		if (status != SL_OK || !sl_is_sought(sought, tally->function))
-			continue;
-		status = sl_listing_make(&lister, sl_calltree_function(tree, tally->function), hits,
-					 &listing, err);
-		if (status == SL_OK) {
-			fputs(printed++ ? "\n" : "", stdout);
-			print_listing(&question->stacks, tally, &listing, settings);
-		}
-		sl_listing_free(&listing);
+	SL_VEC_EACH(row, rows) {
+		if (row->kind == SL_ROW_CAPTION)
+			file = row->text;
+		else if (row->kind == SL_ROW_CODE)
+			cli_json_append(&list, json_pack("{so so so so}", "file",
+							 cli_json_text_or_null(file), "line",
+							 cli_json_number(row->place), "text",
+							 cli_json_text(row->text), "self",
+							 cli_json_number(row->count)));
 	}
-	sl_vec_free(&tallies);
-	sl_lister_free(&lister);
+	return list;
+}
+
+static json_t *describe_code(const struct annotator *annotator, const struct sl_function *function,
+			     const sl_rows *rows)
+{
+	uint64_t start = function->symbol->offset;
+	uint64_t shift = sl_shown_address(function->image, start) - start;
+	json_t *list = json_array();
+
+	SL_VEC_EACH(row, rows) {
+		uint64_t offset = row->place - shift;
+		json_t *entry;
+
+		if (row->kind != SL_ROW_CODE)
+			continue;
+		entry = json_pack("{so so so so}", "address", cli_json_address(row->place), "text",
+				  cli_json_text(row->text), "self", cli_json_number(row->count),
+				  "frames", cli_describe_frames(function->image, offset));
+		if (annotator->hits.exact)
+			cli_json_set(&entry, "taken",
+				     cli_json_number(
+					     sl_hits_at(&annotator->hits, function->image, offset)
+						     .taken));
+		cli_json_append(&list, entry);
+	}
+	return list;
+}
+
+static json_t *describe_listing(const struct annotator *annotator,
+				const struct sl_function_tally *tally,
+				const struct sl_listing *listing)
+{
+	const struct sl_function *function =
+		sl_calltree_function(&annotator->stacks->tree, tally->function);
+	json_t *entry = cli_describe_function(function);
+
+	cli_json_set(&entry, "self", cli_json_number(tally->self.count));
+	cli_json_set(&entry, "lines", describe_lines(&listing->source));
+	cli_json_set(&entry, "code", describe_code(annotator, function, &listing->assembly));
+	return entry;
+}
+
+static enum sl_status show_function(struct annotator *annotator,
+				    const struct sl_function_tally *tally, struct sl_error *err)
+{
+	const struct sl_stacks *stacks = annotator->stacks;
+	struct sl_listing listing = { 0 };
+	enum sl_status status = sl_listing_make(
+		&annotator->lister, sl_calltree_function(&stacks->tree, tally->function),
+		&annotator->hits, &listing, err);
+
+	if (status == SL_OK && annotator->settings->json) {
+		cli_json_append(&annotator->functions,
+				describe_listing(annotator, tally, &listing));
+	} else if (status == SL_OK) {
+		fputs(annotator->shown++ ? "\n" : "", stdout);
+		print_listing(stacks, tally, &listing, annotator->settings);
+	}
+	sl_listing_free(&listing);
 	return status;
 }
 
-static enum sl_status answer(struct cli_question *question, const void *settings, char **operands,
+static enum sl_status show_named(struct annotator *annotator, const sl_tallies *tallies,
+				 const char *name, struct sl_error *err)
+{
+	const struct sl_calltree *tree = &annotator->stacks->tree;
+	struct sl_sought sought = { name, &tree->functions, { 0 } };
+	enum sl_status status = sl_calltree_check_sought(tree, &sought, err);
+
+	SL_VEC_EACH(tally, tallies)
+		if (status == SL_OK && sl_is_sought(&sought, tally->function))
+			status = show_function(annotator, tally, err);
+	sl_sought_free(&sought);
+	return status;
+}
+
+static enum sl_status show_busiest(struct annotator *annotator, const sl_tallies *tallies,
+				   struct sl_error *err)
+{
+	const struct sl_function_tally *busiest = NULL;
+
+	SL_VEC_EACH(tally, tallies) {
+		const struct sl_function *function =
+			sl_calltree_function(&annotator->stacks->tree, tally->function);
+
+		if (function->symbol && sl_image_code(function->image, function->symbol->offset) &&
+		    (!busiest || tally->self.count > busiest->self.count))
+			busiest = tally;
+	}
+	if (!busiest)
+		return sl_fail(err, SL_E_NOT_FOUND,
+			       "no function that ran has both a symbol and code; see --sysroot");
+	return show_function(annotator, busiest, err);
+}
+
+/* With no @name, it is the function that did most itself. */
+static enum sl_status show(struct annotator *annotator, const char *name, struct sl_error *err)
+{
+	sl_tallies tallies = { 0 };
+	enum sl_status status;
+	json_t *answer;
+
+	SL_TRY(sl_hits_finish(&annotator->hits, err));
+	status = sl_calltree_tally(&annotator->stacks->tree, SL_ALL_FUNCTIONS, NULL, &tallies, err);
+	if (status == SL_OK)
+		status = name ? show_named(annotator, &tallies, name, err)
+			      : show_busiest(annotator, &tallies, err);
+	sl_vec_free(&tallies);
+	if (status != SL_OK || !annotator->settings->json)
+		return status;
+	answer = cli_describe_stacks(annotator->stacks);
+	cli_json_set(&answer, "functions", json_incref(annotator->functions));
+	return cli_json_print(stdout, answer, err);
+}
+
+static enum sl_status answer(struct cli_question *question, const void *context, char **operands,
 			     struct sl_error *err)
 {
-	struct sl_sought sought = { operands[0], &question->stacks.tree.functions, { 0 } };
-	struct sl_hits hits;
+	const struct settings *settings = context;
+	struct annotator annotator = { .settings = settings,
+				       .stacks = &question->stacks,
+				       .lister.sources.folder = settings->source_folder,
+				       .functions = json_array() };
+	const char *name = settings->function;
 	enum sl_status status;
 
-	if (!sought.name)
-		return sl_fail(
-			err, SL_E_INVALID,
-			"annotate needs a function; 'sightline report' lists those that ran");
+	if (!name && operands[0] && !cli_names_capture(&question->read, operands[0]))
+		name = *operands++;
+	question->stacks.wanted_event = settings->event;
 	question->stacks.counts_suffice = true;
-	sl_hits_init(&hits);
-	sl_stacks_watch(&question->stacks, &hits.observer);
-	status = cli_question_read(question, operands + 1, err);
+	sl_hits_init(&annotator.hits);
+	sl_stacks_watch(&question->stacks, &annotator.hits.observer);
+	status = cli_question_read(question, operands, err);
 	if (status == SL_OK)
-		status = sl_calltree_check_sought(&question->stacks.tree, &sought, err);
-	if (status == SL_OK)
-		status = sl_hits_finish(&hits, err);
-	if (status == SL_OK)
-		status = print_all(question, &sought, &hits, settings, err);
-	sl_sought_free(&sought);
-	sl_hits_free(&hits);
+		status = show(&annotator, name, err);
+	json_decref(annotator.functions);
+	sl_lister_free(&annotator.lister);
+	sl_hits_free(&annotator.hits);
 	return status;
 }
 
@@ -157,10 +277,10 @@ static int run(int argc, char **argv)
 {
 	struct settings settings = { 0 };
 	const struct cli_asker asker = {
-		.usage = "[OPTIONS] FUNCTION [CAPTURE...]",
+		.usage = "[OPTIONS] [FUNCTION] [CAPTURE...]",
 		.description =
 			"Shows a function's source and disassembly, with how often each part ran\n"
-			"and how often each branch was taken.",
+			"and how often each branch was taken. FUNCTION defaults to the busiest.",
 		.options = options,
 		.settings = &settings,
 		.answer = answer,

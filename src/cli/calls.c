@@ -1,7 +1,5 @@
 #include "cli/calls.h"
 
-#include <unistd.h>
-
 #include "cli/commands.h"
 #include "cli/json.h"
 
@@ -9,11 +7,12 @@
 
 static const struct cli_option options[] = {
 	{ 0, "min", "PERCENT", cli_set_percent, AT(least),
-	  "leave out smaller parts of the tree (default 1)" },
+	  "leave out smaller parts of the tree (default: 1)" },
 	{ 0, "depth", "N", cli_set_number, AT(depth), "leave out calls more than N deep" },
 	{ 0, "by-time", NULL, cli_set_flag, AT(by_time),
 	  "measure FUNCTION's calls in time, not instructions" },
-	{ 0, "json", NULL, cli_set_flag, AT(json), "print JSON" },
+	CLI_EVENT_OPTION(AT(event)),
+	CLI_JSON_OPTION(AT(json)),
 	{ 0 },
 };
 
@@ -101,29 +100,13 @@ static json_t *describe_tree(const struct sl_stacks *stacks,
 	return answer;
 }
 
-/* A program often has the name of one of its functions, so that a file exists is not enough. */
-static bool names_capture(const struct cli_question *question, const char *operand)
-{
-	struct sl_images images = { 0 };
-	struct sl_read_options read = { .images = &images };
-	struct sl_capture *capture = NULL;
-	bool exists = !access(operand, F_OK), opens;
-
-	if (!strcmp(operand, "-") || strstr(operand, ".data") ||
-	    (exists && (strchr(operand, '/') || question->read.input.read.raw)))
-		return true;
-	opens = exists && sl_capture_open(operand, &read, &capture, NULL) == SL_OK;
-	sl_capture_close(capture);
-	sl_images_free(&images);
-	return opens;
-}
-
 static enum sl_status answer(struct cli_question *question, const void *context, char **operands,
 			     struct sl_error *err)
 {
 	const struct cli_calls_settings *settings = context;
 
-	if (operands[0] && !names_capture(question, operands[0]))
+	question->stacks.wanted_event = settings->event;
+	if (operands[0] && !cli_names_capture(&question->read, operands[0]))
 		return cli_call_lengths(question, settings, operands[0], operands + 1, err);
 	SL_TRY(cli_question_read(question, operands, err));
 	if (settings->json)

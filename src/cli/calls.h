@@ -7,6 +7,7 @@
 struct cli_calls_settings {
 	double least; /* Per cent. */
 	uint64_t depth;
+	const char *event;
 	bool by_time, json;
 };
 

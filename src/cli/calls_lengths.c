@@ -1,10 +1,7 @@
 /* calls FUNCTION: one pass over the trace measures its calls, and a second looks inside two. */
-#include <inttypes.h>
-
 #include "analysis/lengths.h"
 #include "cli/calls.h"
 #include "cli/json.h"
-#include "cli/progress.h"
 
 #define BAR_WIDTH	  32
 #define MAX_BINS	  65 /* One for 0, and one for each power of two. */
@@ -119,7 +116,7 @@ static void print_study(const struct study *study)
 
 	cli_put_text(stdout, study->sought.name);
 	printf(": %s call%s; lengths in %s%s, with callees\n", cli_count(lengths->calls).text,
-	       lengths->calls == 1 ? "" : "s",
+	       cli_plural(lengths->calls),
 	       lengths->by_time ? sl_clock_name(study->again.clock) : "instructions",
 	       lengths->by_time ? " time" : "");
 	if (lengths->partial)
@@ -163,8 +160,7 @@ static json_t *describe_study(const struct study *study)
 		cli_json_append(&bins, json_pack("{so so so}", "from", cli_json_number(bin->least),
 						 "to", cli_json_number(bin->most), "calls",
 						 cli_json_number(bin->calls)));
-	cli_json_set(&answer, "unit",
-		     json_string(lengths->by_time ? "nanoseconds" : "instructions"));
+	cli_json_set(&answer, "unit", json_string(lengths->by_time ? "ns" : "instructions"));
 	cli_json_set(&answer, "calls", cli_json_number(lengths->calls));
 	cli_json_set(&answer, "partial", cli_json_number(lengths->partial));
 	cli_json_set(&answer, "percentiles", percentiles);

@@ -1,11 +1,13 @@
 #include "cli/cli.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/parse.h"
 #include "base/text.h"
 
 void cli_put_text(FILE *stream, const char *text)
@@ -44,15 +46,54 @@ static void print_warning(void *context, const char *message)
 
 const struct sl_log cli_log = { .warn = print_warning };
 
-bool cli_use_colour(FILE *stream)
+void cli_put_bar(FILE *stream, double share, int width)
 {
-	const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	static const char *const eighths[] = { " ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
+	int left = (int)(SL_MIN(share, 1) * width * 8 + 0.5);
 
-	return isatty(fileno(stream)) && !(refused && *refused) &&
-	       !(terminal && strcmp(terminal, "dumb") == 0);
+	for (int column = 0; column < width; column++, left -= 8)
+		fputs(eighths[SL_MAX(SL_MIN(left, 8), 0)], stream);
 }
 
-struct cli_figure cli_count(unsigned long long count)
+void cli_heading(const char *format, ...)
+{
+	char line[2048];
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(line, sizeof(line), format, values);
+	va_end(values);
+	fputs(cli_paint(CLI_BOLD), stdout);
+	cli_put_text(stdout, line);
+	puts(cli_paint(CLI_PLAIN));
+}
+
+bool cli_is_terminal(FILE *stream)
+{
+	const char *terminal = getenv("TERM");
+
+	return isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+const char *cli_paint(enum cli_style style)
+{
+	static const char *const codes[] = {
+		[CLI_PLAIN] = "\033[0m", [CLI_BOLD] = "\033[1m",   [CLI_DIM] = "\033[2m",
+		[CLI_RED] = "\033[31m",	 [CLI_GREEN] = "\033[32m", [CLI_YELLOW] = "\033[33m",
+		[CLI_CYAN] = "\033[36m",
+	};
+	static bool known, coloured;
+
+	if (!known) {
+		const char *refused = getenv("NO_COLOR");
+
+		coloured = cli_is_terminal(stdout) && !(refused && *refused);
+		known = true;
+	}
+	return coloured ? codes[style] : "";
+}
+
+struct cli_figure cli_count(uint64_t count)
 {
 	struct cli_figure figure;
 
@@ -61,7 +102,7 @@ struct cli_figure cli_count(unsigned long long count)
 }
 
 /* Each of the @count units is a thousand times the one before. */
-static struct cli_figure scaled(unsigned long long amount, const char *const *units, size_t count,
+static struct cli_figure scaled(uint64_t amount, const char *const *units, size_t count,
 				int decimals)
 {
 	struct cli_figure figure;
@@ -75,30 +116,30 @@ static struct cli_figure scaled(unsigned long long amount, const char *const *un
 	return figure;
 }
 
-struct cli_figure cli_bytes(unsigned long long bytes)
+struct cli_figure cli_bytes(uint64_t bytes)
 {
 	static const char *const units[] = { "B", "kB", "MB", "GB", "TB" };
 
 	return scaled(bytes, units, SL_COUNT(units), 1);
 }
 
-struct cli_figure cli_duration(unsigned long long nanoseconds)
+struct cli_figure cli_duration(uint64_t nanoseconds)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 
 	return scaled(nanoseconds, units, SL_COUNT(units), 2);
 }
 
-struct cli_figure cli_instant(unsigned long long nanoseconds)
+struct cli_figure cli_instant(uint64_t nanoseconds)
 {
 	struct cli_figure figure;
 
-	snprintf(figure.text, sizeof(figure.text), "%llu.%09llus", nanoseconds / 1000000000,
-		 nanoseconds % 1000000000);
+	snprintf(figure.text, sizeof(figure.text), "%" PRIu64 ".%09" PRIu64 "s",
+		 nanoseconds / SL_SECOND, nanoseconds % SL_SECOND);
 	return figure;
 }
 
-struct cli_figure cli_change(unsigned long long before, unsigned long long after)
+struct cli_figure cli_change(uint64_t before, uint64_t after)
 {
 	struct cli_figure figure;
 

@@ -1,8 +1,9 @@
-/* What every command shares: exit statuses, messages and figures. */
+/* What every command shares: exit statuses, messages, colour and figures. */
 #ifndef SL_CLI_CLI_H
 #define SL_CLI_CLI_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -31,24 +32,51 @@ extern const struct sl_log cli_log;
 
 /* Writes text from a capture or a user with control characters made harmless. */
 void cli_put_text(FILE *stream, const char *text);
-bool cli_use_colour(FILE *stream);
+/* A bar that fills @share of @width columns. */
+void cli_put_bar(FILE *stream, double share, int width);
+/* Writes a line to stdout, in bold. */
+SL_PRINTF(1, 2) void cli_heading(const char *format, ...);
+
+enum cli_style {
+	CLI_PLAIN,
+	CLI_BOLD,
+	CLI_DIM,
+	CLI_RED,
+	CLI_GREEN,
+	CLI_YELLOW,
+	CLI_CYAN
+};
+
+/* Whether @stream is a terminal that understands escape sequences. */
+bool cli_is_terminal(FILE *stream);
+/* What switches stdout to @style: nothing, unless it shows colour. */
+const char *cli_paint(enum cli_style style);
 
 /* Meant to be used in place: printf("%s", cli_count(n).text). */
 struct cli_figure {
 	char text[32];
 };
 
-struct cli_figure cli_count(unsigned long long count);		/* 1,234,567 */
-struct cli_figure cli_bytes(unsigned long long bytes);		/* 1.2 MB */
-struct cli_figure cli_duration(unsigned long long nanoseconds); /* 1.23 ms */
+struct cli_figure cli_count(uint64_t count);	      /* 1,234,567 */
+struct cli_figure cli_bytes(uint64_t bytes);	      /* 1.2 MB */
+struct cli_figure cli_duration(uint64_t nanoseconds); /* 1.23 ms */
+struct cli_figure cli_instant(uint64_t nanoseconds);  /* 1.000234567s, as --time takes it */
+struct cli_figure cli_change(uint64_t before, uint64_t after); /* +1,234 */
 
-/* "s", unless @count is 1. */
-static inline const char *cli_plural(unsigned long long count)
+static inline const char *cli_plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
 }
-struct cli_figure
-cli_instant(unsigned long long nanoseconds); /* 1.000234567s, as --time takes it */
-struct cli_figure cli_change(unsigned long long before, unsigned long long after); /* +1,234 */
+
+static inline double cli_percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+/* How many of @count rows --top lets through. */
+static inline size_t cli_top_rows(uint64_t top, size_t count)
+{
+	return top && top < count ? top : count;
+}
 
 #endif

@@ -1,7 +1,10 @@
+#include <unistd.h>
+
 #include "analysis/changes.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/question.h"
+#include "session/recorder.h"
 
 #define NO_LIMIT (-1.0)
 
@@ -18,8 +21,9 @@ static const struct cli_option options[] = {
 	{ 0, "fail-above", "PERCENT", cli_set_percent, AT(limit),
 	  "exit with status 1 if the total grew by more" },
 	CLI_EVENT_OPTION(AT(event)),
-	{ 'n', "top", "N", cli_set_number, AT(rows), "functions to show (default 20; 0 for all)" },
-	{ 0, "json", NULL, cli_set_flag, AT(json), "print everything, as JSON" },
+	CLI_TOP_OPTION(AT(rows)),
+	CLI_JSON_OPTION(AT(json)),
+	CLI_PERF_READ_OPTIONS,
 	{ 0 },
 };
 
@@ -32,26 +36,23 @@ static double growth(const uint64_t counts[SL_BOTH_SIDES])
 
 static void print_figures(const uint64_t counts[SL_BOTH_SIDES])
 {
-	bool colour = cli_use_colour(stdout) && growth(counts) != 0;
+	double percent = growth(counts);
 
 	printf("%15s %15s %s%15s ", cli_count(counts[SL_BEFORE]).text,
 	       cli_count(counts[SL_AFTER]).text,
-	       !colour		    ? ""
-	       : growth(counts) > 0 ? "\033[31m"
-				    : "\033[32m",
+	       percent == 0 ? "" : cli_paint(percent > 0 ? CLI_RED : CLI_GREEN),
 	       cli_change(counts[SL_BEFORE], counts[SL_AFTER]).text);
 	if (counts[SL_BEFORE] && counts[SL_AFTER])
-		printf("%+9.2f%%", growth(counts));
+		printf("%+9.2f%%", percent);
 	else
 		printf("%10s", counts[SL_AFTER] ? "new" : "gone");
-	fputs(colour ? "\033[0m  " : "  ", stdout);
+	printf("%s  ", cli_paint(CLI_PLAIN));
 }
 
 static void print_changes(const struct sl_changes *changes, const struct settings *settings,
 			  bool modelled)
 {
 	size_t count = changes->functions.count;
-	size_t rows = settings->rows ? SL_MIN(settings->rows, count) : count;
 
 	cli_heading("%15s %15s %15s %10s  %s%s", "Before", "After", "Change", "",
 		    changes->event ? changes->event : "Instructions",
@@ -60,13 +61,12 @@ static void print_changes(const struct sl_changes *changes, const struct setting
 				    : ", estimated from samples");
 	print_figures(changes->sum);
 	puts(count ? "in all\n" : "in all, and no function differs");
-	for (size_t i = 0; i < rows; i++) {
+	for (size_t i = 0; i < cli_top_rows(settings->rows, count); i++) {
 		print_figures(changes->functions.items[i].self);
 		cli_put_function(changes->functions.items[i].function);
 		putchar('\n');
 	}
-	if (rows < count)
-		printf("%s more; --top 0 shows all\n", cli_count(count - rows).text);
+	cli_put_rest(settings->rows, count);
 }
 
 static void add_sides(json_t **object, const uint64_t counts[SL_BOTH_SIDES])
@@ -75,10 +75,11 @@ static void add_sides(json_t **object, const uint64_t counts[SL_BOTH_SIDES])
 	cli_json_set(object, "after", cli_json_number(counts[SL_AFTER]));
 }
 
-static json_t *describe_changes(const struct sl_changes *changes, bool lost)
+static json_t *describe_changes(const struct sl_changes *changes, bool modelled, bool lost)
 {
-	json_t *answer = json_pack("{so sf sb}", "event", cli_json_text_or_null(changes->event),
-				   "percent", growth(changes->sum), "complete", !lost);
+	json_t *answer =
+		json_pack("{sb sb so sf}", "modelled", modelled, "complete", !lost, "event",
+			  cli_json_text_or_null(changes->event), "percent", growth(changes->sum));
 	json_t *list = json_array();
 
 	add_sides(&answer, changes->sum);
@@ -125,13 +126,17 @@ static enum sl_status check_whole(const struct sl_account *account, struct sl_er
 static enum sl_status read_sides(const struct sl_input *both, struct sl_profile *profiles,
 				 struct sl_error *err)
 {
-	if (both->count != SL_BOTH_SIDES)
+	const char *paths[] = { both->count > 1 ? both->paths[0] : SL_DEFAULT_CAPTURE ".old",
+				both->paths[both->count - 1] };
+
+	if (both->count > SL_BOTH_SIDES ||
+	    (both->count == 1 && access(paths[SL_BEFORE], F_OK) != 0))
 		return sl_fail(err, SL_E_INVALID,
 			       "diff needs two captures: the earlier, then the later");
 	for (enum sl_side side = 0; side < SL_BOTH_SIDES; side++) {
 		struct sl_input one = *both;
 
-		one.paths += side;
+		one.paths = &paths[side];
 		one.count = 1;
 		SL_TRY(sl_profile_read(&profiles[side], &one, err));
 		SL_TRY(sl_profile_check(&profiles[side], err));
@@ -142,6 +147,8 @@ static enum sl_status read_sides(const struct sl_input *both, struct sl_profile 
 static enum sl_status compare(const struct sl_profile *profiles, const struct settings *settings,
 			      const struct sl_account **lossy, struct sl_error *err)
 {
+	bool modelled =
+		profiles[SL_BEFORE].account.any_modelled || profiles[SL_AFTER].account.any_modelled;
 	struct sl_changes changes = { 0 };
 	enum sl_status status = sl_changes_find(profiles, settings->event, &changes, err);
 
@@ -149,9 +156,9 @@ static enum sl_status compare(const struct sl_profile *profiles, const struct se
 		if (sl_account_has_loss(&profiles[side].account))
 			*lossy = &profiles[side].account;
 	if (status == SL_OK && settings->json)
-		status = cli_json_print(stdout, describe_changes(&changes, *lossy), err);
+		status = cli_json_print(stdout, describe_changes(&changes, modelled, *lossy), err);
 	else if (status == SL_OK)
-		print_changes(&changes, settings, profiles->account.any_modelled);
+		print_changes(&changes, settings, modelled);
 	fflush(stdout);
 	for (enum sl_side side = 0; side < SL_BOTH_SIDES; side++)
 		if (status == SL_OK && settings->limit >= 0)
@@ -181,14 +188,15 @@ static int diff(struct cli_read *read, const struct settings *settings)
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { .limit = NO_LIMIT, .rows = 20 };
+	struct settings settings = { .limit = NO_LIMIT, .rows = CLI_DEFAULT_TOP };
 	struct cli_read read = { 0 };
 	const struct cli_group groups[] = { { "Output", options, &settings },
 					    CLI_READ_GROUPS(&read),
 					    { 0 } };
 	const struct cli_syntax syntax = {
-		.usage = "[OPTIONS] BEFORE AFTER",
-		.description = "Shows what changed from one capture to another, by function.",
+		.usage = "[OPTIONS] [[BEFORE] AFTER]",
+		.description = "Shows what changed from one capture to another, by function.\n"
+			       "BEFORE defaults to perf.data.old, and AFTER to perf.data.",
 		.groups = groups,
 	};
 	int status;

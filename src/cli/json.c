@@ -1,5 +1,7 @@
 #include "cli/json.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 
 json_t *cli_json_text(const char *text)
@@ -51,4 +53,14 @@ json_t *cli_json_text_or_null(const char *text)
 json_t *cli_json_number(uint64_t value)
 {
 	return json_integer(value < INT64_MAX ? (json_int_t)value : INT64_MAX);
+}
+
+json_t *cli_json_id(int32_t id)
+{
+	return id < 0 ? json_null() : json_integer(id);
+}
+
+json_t *cli_json_address(uint64_t address)
+{
+	return json_sprintf("0x%" PRIx64, address);
 }

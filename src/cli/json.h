@@ -13,6 +13,10 @@ json_t *cli_json_text(const char *text);
 json_t *cli_json_text_or_null(const char *text);
 /* JSON's integers are signed here. Only a damaged capture reaches the limit. */
 json_t *cli_json_number(uint64_t value);
+/* An ID or a CPU's number; null if it is negative, for not known. */
+json_t *cli_json_id(int32_t id);
+/* Text such as "0x4005d0", since many readers of JSON lose the low bits of a large number. */
+json_t *cli_json_address(uint64_t address);
 /* These take over @value. */
 void cli_json_set(json_t **object, const char *key, json_t *value);
 void cli_json_append(json_t **array, json_t *value);

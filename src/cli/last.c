@@ -3,16 +3,37 @@
 #include "analysis/endings.h"
 #include "analysis/listing.h"
 #include "arch/a64.h"
+#include "arch/run.h"
+#include "base/bytes.h"
 #include "base/parse.h"
 #include "cli/commands.h"
+#include "cli/json.h"
 #include "cli/question.h"
 
-#define FRAMES_SHOWN 64 /* Half from each end of a deeper stack. */
+#define DEFAULT_COUNT 32
+#define FRAMES_SHOWN  64 /* Half from each end of a deeper stack. */
+
+struct settings {
+	uint64_t count;
+	const char *source_folder;
+	bool json;
+};
 
 struct printer {
 	struct sl_functions *functions;
 	struct sl_lister lister;
 	struct sl_buffer place, previous, text;
+	bool json;
+	json_t *path; /* With @json, the instructions go here instead. */
+};
+
+/* One instruction of the path. */
+struct line {
+	struct sl_image *image;
+	uint64_t offset;
+	const struct sl_function *function;
+	struct sl_instruction_text instruction;
+	const char *remark; /* On why it did not complete; NULL if it did. */
 };
 
 static enum sl_status set_count(void *field, const char *value, struct sl_error *err)
@@ -28,8 +49,12 @@ static enum sl_status set_count(void *field, const char *value, struct sl_error 
 	return SL_OK;
 }
 
+#define AT(field) offsetof(struct settings, field)
+
 static const struct cli_option options[] = {
-	{ 'n', "instructions", "N", set_count, 0, "how many to show (default 32)" },
+	{ 'n', "instructions", "N", set_count, AT(count), "how many to show (default: 32)" },
+	CLI_SOURCE_OPTION(AT(source_folder)),
+	CLI_JSON_OPTION(AT(json)),
 	{ 0 },
 };
 
@@ -70,107 +95,207 @@ static void print_stack(struct printer *printer, const struct sl_thread_ending *
 		cli_put_text(stdout, sl_buffer_text(&printer->place));
 		putchar('\n');
 	}
+	putchar('\n');
 }
 
 /* The source line goes above the first of the instructions that it has in a row. */
 static void print_source(struct printer *printer)
 {
 	const char *text = sl_buffer_text(&printer->text), *place = sl_buffer_text(&printer->place);
-	bool colour = cli_use_colour(stdout);
 
 	if (printer->text.size && strcmp(place, sl_buffer_text(&printer->previous)) != 0) {
-		printf("%s%18s", colour ? "\033[36m" : "", "");
+		printf("%s%18s", cli_paint(CLI_CYAN), "");
 		cli_put_text(stdout, text + strspn(text, " "));
-		puts(colour ? "\033[0m" : "");
+		puts(cli_paint(CLI_PLAIN));
 	}
 	sl_buffer_clear(&printer->previous);
 	sl_buffer_printf(&printer->previous, "%s", place);
 }
 
-static enum sl_status print_instruction(struct printer *printer, const struct sl_mapping *code,
-					uint64_t address, const char *fault, struct sl_error *err)
+static void print_line(struct printer *printer, const struct line *line)
 {
-	const uint8_t *bytes = sl_mapping_bytes(code, address, SL_A64_SIZE);
-	uint64_t offset = address - code->start + code->offset;
-	struct sl_instruction_text instruction = { .text = "(no code here)" };
-	const struct sl_function *function;
-	uint32_t number;
-
-	SL_TRY(sl_functions_at(printer->functions, code->image, offset, &number, NULL, err));
-	function = &printer->functions->all.items[number];
-	if (bytes)
-		instruction = sl_lister_instruction(&printer->lister, code->image, offset, bytes,
-						    SL_A64_SIZE);
-	find_source(printer, code->image, offset);
+	find_source(printer, line->image, line->offset);
 	print_source(printer);
-	printf("%16" PRIx64 "    %-36s  ", sl_shown_address(code->image, offset), instruction.text);
-	cli_put_text(stdout, function->name);
-	if (function->symbol)
-		printf("+0x%" PRIx64, offset - function->symbol->offset);
+	printf("%16" PRIx64 "    %-36s  ", sl_shown_address(line->image, line->offset),
+	       line->instruction.text);
+	cli_put_text(stdout, line->function->name);
+	if (line->function->symbol)
+		printf("+0x%" PRIx64, line->offset - line->function->symbol->offset);
 	fputs(printer->place.size ? "  " : "", stdout);
 	cli_put_text(stdout, sl_buffer_text(&printer->place));
-	printf(fault ? "  <- %s\n" : "%s\n", fault ? fault : "");
-	return SL_OK;
+	if (line->remark)
+		printf("  <- %s", line->remark);
+	putchar('\n');
 }
 
-/* Prints the step's instructions from the one numbered @from. */
-static enum sl_status print_step(struct printer *printer, const struct sl_last_step *step,
-				 uint32_t from, struct sl_error *err)
+static json_t *describe_place(const struct sl_function *function, uint64_t offset)
 {
-	const struct sl_mapping *code = &step->code;
+	json_t *place = cli_describe_function(function);
 
-	if (!step->instructions)
-		printf("%16s    [%s]\n", "...",
-		       sl_mark_name(
-			       &(struct sl_mark){ .kind = step->mark, .number = step->cause }));
-	else if (code->end - code->start != step->instructions * SL_A64_SIZE)
-		printf("%16" PRIx64 "    [%u Thumb instructions]\n", code->start,
-		       step->instructions);
+	cli_json_set(&place, "address",
+		     cli_json_address(sl_shown_address(function->image, offset)));
+	cli_json_set(&place, "frames", cli_describe_frames(function->image, offset));
+	return place;
+}
+
+static json_t *describe_line(const struct line *line)
+{
+	json_t *entry = describe_place(line->function, line->offset);
+
+	cli_json_set(&entry, "text", cli_json_text(line->instruction.text));
+	cli_json_set(&entry, "completed", json_boolean(!line->remark));
+	return entry;
+}
+
+static enum sl_status show_instruction(struct printer *printer, const struct sl_mapping *code,
+				       uint64_t address, const char *remark, struct sl_error *err)
+{
+	const uint8_t *bytes = sl_mapping_bytes(code, address, SL_A64_SIZE);
+	struct line line = { .image = code->image,
+			     .offset = address - code->start + code->offset,
+			     .instruction.text = "(no code here)",
+			     .remark = remark };
+	uint32_t number;
+
+	SL_TRY(sl_functions_at(printer->functions, line.image, line.offset, &number, NULL, err));
+	line.function = &printer->functions->all.items[number];
+	if (bytes)
+		line.instruction = sl_lister_instruction(&printer->lister, line.image, line.offset,
+							 bytes, SL_A64_SIZE);
+	if (printer->json)
+		cli_json_append(&printer->path, describe_line(&line));
 	else
-		for (uint32_t i = from; i < step->instructions; i++)
-			SL_TRY(print_instruction(printer, code, code->start + i * SL_A64_SIZE, NULL,
-						 err));
+		print_line(printer, &line);
 	return SL_OK;
 }
 
-/* An instruction that faults does not complete, so it is in no step: the exception names it. */
-static enum sl_status print_steps(struct printer *printer, const struct sl_thread_ending *ending,
-				  uint64_t wanted, struct sl_error *err)
+/* For a part of the path whose instructions cannot be listed. */
+static void show_hole(struct printer *printer, const char *what)
+{
+	if (printer->json)
+		cli_json_append(&printer->path, json_pack("{ss}", "hole", what));
+	else
+		printf("%16s    [%s]\n", "...", what);
+}
+
+/* Shows the step's instructions from the one numbered @from. */
+static enum sl_status show_step(struct printer *printer, const struct sl_last_step *step,
+				uint32_t from, struct sl_error *err)
+{
+	const struct sl_mark mark = { .kind = step->mark, .number = step->cause };
+	const struct sl_mapping *code = &step->code;
+	char thumb[64];
+
+	if (!step->instructions) {
+		show_hole(printer, sl_mark_name(&mark));
+	} else if (code->end - code->start != step->instructions * SL_A64_SIZE) {
+		snprintf(thumb, sizeof(thumb), "%u Thumb instructions at %" PRIx64,
+			 step->instructions, code->start);
+		show_hole(printer, thumb);
+	} else {
+		for (uint32_t i = from; i < step->instructions; i++)
+			SL_TRY(show_instruction(printer, code, code->start + i * SL_A64_SIZE, NULL,
+						err));
+	}
+	return SL_OK;
+}
+
+/*
+ * An instruction that faults does not complete, so it is in no step: the exception names it. Nor is
+ * a branch through a bad pointer on a virtual board, where QEMU does not say where that went.
+ */
+static const char *remark_on_next(const struct sl_thread_ending *ending)
+{
+	const struct sl_mark *next = &ending->exception;
+	const uint8_t *bytes = sl_mapping_bytes(&next->mapping, next->address, SL_A64_SIZE);
+
+	if (sl_ending_fault(ending))
+		return sl_ending_fault(ending);
+	if (next->kind == SL_MARK_EXCEPTION && next->number == SL_EXCEPTION_IRQ && bytes &&
+	    sl_a64_flow(sl_load32(bytes)).class & SL_A64_INDIRECT)
+		return "the trace ends at this branch";
+	return NULL;
+}
+
+static enum sl_status show_steps(struct printer *printer, const struct sl_thread_ending *ending,
+				 uint64_t wanted, struct sl_error *err)
 {
 	const struct sl_last_step *end = ending->steps.items + ending->steps.count, *step = end;
-	const char *fault = sl_ending_fault(ending);
-	uint64_t found = fault != NULL;
+	const char *remark = remark_on_next(ending);
+	uint64_t found = remark != NULL, shown;
 
 	while (step > ending->steps.items && found < wanted)
 		found += (--step)->instructions;
-	putchar('\n');
-	cli_heading("The last %s instruction%s, newest last", cli_count(SL_MIN(found, wanted)).text,
-		    SL_MIN(found, wanted) == 1 ? "" : "s");
-	for (uint64_t skip = found - SL_MIN(found, wanted); step < end; step++, skip = 0)
-		SL_TRY(print_step(printer, step, (uint32_t)skip, err));
-	if (!fault)
+	shown = SL_MIN(found, wanted);
+	if (!printer->json)
+		cli_heading("The last %s instruction%s, newest last", cli_count(shown).text,
+			    cli_plural(shown));
+	for (uint64_t skip = found - shown; step < end; step++, skip = 0)
+		SL_TRY(show_step(printer, step, (uint32_t)skip, err));
+	if (!remark)
 		return SL_OK;
-	return print_instruction(printer, &ending->exception.mapping, ending->exception.address,
-				 fault, err);
+	return show_instruction(printer, &ending->exception.mapping, ending->exception.address,
+				remark, err);
 }
 
-static enum sl_status print_ending(struct cli_question *question,
-				   const struct sl_thread_ending *ending, uint64_t wanted,
-				   struct sl_error *err)
+static void print_head(const struct cli_question *question, const struct sl_thread_ending *ending)
 {
-	struct printer printer = { .functions = &question->stacks.tree.functions,
-				   .lister.sources.folder = question->source_folder };
 	const char *fault = sl_ending_fault(ending);
-	enum sl_status status;
 
+	if (question->among_several)
+		cli_heading("%s:", question->stacks.account.path);
 	cli_put_text(stdout, sl_runner_name(&ending->runner).text);
 	printf(" %s%s", fault ? "stopped at " : "was last seen", fault ? fault : "");
 	if (ending->runner.cpu != SL_NO_CPU)
 		printf(" on CPU %d", ending->runner.cpu);
 	printf(", at %s of %s time\n", cli_instant(ending->time).text,
 	       sl_clock_name(question->stacks.clock));
-	print_stack(&printer, ending);
-	status = print_steps(&printer, ending, wanted, err);
+}
+
+static json_t *describe_ending(const struct sl_stacks *stacks,
+			       const struct sl_thread_ending *ending, json_t *path)
+{
+	const struct sl_thread *thread = ending->runner.thread;
+	const char *fault = sl_ending_fault(ending);
+	json_t *answer = cli_describe_stacks(stacks), *stack = json_array();
+
+	SL_VEC_EACH(entry, &ending->stack)
+		cli_json_append(&stack,
+				describe_place(sl_calltree_function(&stacks->tree, entry->function),
+					       entry->offset));
+	cli_json_set(&answer, "capture", cli_json_text(stacks->account.path));
+	cli_json_set(&answer, "pid", cli_json_id(thread ? thread->process->pid : -1));
+	cli_json_set(&answer, "tid", cli_json_id(thread ? thread->tid : -1));
+	cli_json_set(&answer, "cpu", cli_json_id(ending->runner.cpu));
+	cli_json_set(&answer, "time", cli_json_number(ending->time));
+	/* Without its article. */
+	cli_json_set(&answer, "fault",
+		     cli_json_text_or_null(fault ? strchr(fault, ' ') + 1 : NULL));
+	cli_json_set(&answer, "stack", stack);
+	cli_json_set(&answer, "code", json_incref(path));
+	return answer;
+}
+
+static enum sl_status show_ending(struct cli_question *question, const struct settings *settings,
+				  const struct sl_thread_ending *ending, struct sl_error *err)
+{
+	struct printer printer = { .functions = &question->stacks.tree.functions,
+				   .lister.sources.folder = settings->source_folder,
+				   .json = settings->json,
+				   .path = json_array() };
+	enum sl_status status;
+
+	if (!settings->json) {
+		print_head(question, ending);
+		print_stack(&printer, ending);
+	}
+	status = show_steps(&printer, ending, settings->count, err);
+	if (status == SL_OK && settings->json)
+		status = cli_json_print(
+			stdout, describe_ending(&question->stacks, ending, printer.path), err);
+	else if (question->among_several)
+		putchar('\n');
+	json_decref(printer.path);
 	sl_lister_free(&printer.lister);
 	sl_buffer_free(&printer.place);
 	sl_buffer_free(&printer.previous);
@@ -178,37 +303,36 @@ static enum sl_status print_ending(struct cli_question *question,
 	return status;
 }
 
-static enum sl_status answer(struct cli_question *question, const void *settings, char **operands,
+static enum sl_status answer(struct cli_question *question, const void *context, char **operands,
 			     struct sl_error *err)
 {
-	const uint64_t *wanted = settings;
+	const struct settings *settings = context;
 	struct sl_endings endings;
 	enum sl_status status;
 
-	if (operands[0] && operands[1])
-		return sl_fail(err, SL_E_INVALID, "last reads one capture; run it on each");
-	sl_endings_init(&endings, *wanted);
+	sl_endings_init(&endings, settings->count);
 	sl_stacks_watch(&question->stacks, &endings.observer);
 	question->stacks.keeps_captures = true;
 	status = cli_question_read(question, operands, err);
 	if (status == SL_OK)
 		status = cli_need_trace(question, "last", err);
 	if (status == SL_OK)
-		status = print_ending(question, sl_endings_choose(&endings), *wanted, err);
+		status = show_ending(question, settings, sl_endings_choose(&endings), err);
 	sl_endings_free(&endings);
 	return status;
 }
 
 static int run(int argc, char **argv)
 {
-	uint64_t wanted = 32;
+	struct settings settings = { .count = DEFAULT_COUNT };
 	const struct cli_asker asker = {
-		.usage = "[OPTIONS] [CAPTURE]",
+		.usage = "[OPTIONS] [CAPTURE...]",
 		.description =
-			"Shows the last instructions of a trace, under the stack at that moment.\n"
+			"Shows the last instructions of each trace, under the stack at that moment.\n"
 			"The thread is the one that a fault stopped, or else the last to run.",
 		.options = options,
-		.settings = &wanted,
+		.settings = &settings,
+		.one_by_one = true,
 		.answer = answer,
 	};
 

@@ -21,7 +21,7 @@ struct command {
 static const struct cli_option options[] = {
 	{ 0, "board", "BOARD", cli_set_text, offsetof(struct command, board),
 	  "host (the default), a built-in board or a .dtb file" },
-	{ 0, "json", NULL, cli_set_flag, offsetof(struct command, json), "write JSON" },
+	CLI_JSON_OPTION(offsetof(struct command, json)),
 	{ 0 },
 };
 
@@ -126,8 +126,9 @@ static enum sl_status list(struct command *command, const struct sl_pmus *pmus,
 	SL_TRY(sl_catalogue_each(pmus, show, command, err));
 	if (!command->shown && command->words[0])
 		return sl_fail(err, SL_E_NOT_FOUND,
-			       "no event of %s matches '%s'; try a shorter word",
-			       command->info->name, command->words[0]);
+			       "no event of %s matches '%s'; try a shorter word%s",
+			       command->info->name, command->words[0],
+			       command->info->modelled ? "" : ", or --board quad");
 	if (command->json)
 		return cli_json_print(stdout,
 				      json_pack("{so sO}", "source",

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/perf_habits.h"
 
 #define ADDRESS_OF(name) &cli_##name,
 static const struct cli_command *const commands[] = { CLI_COMMANDS(ADDRESS_OF) NULL };
@@ -9,23 +10,29 @@ static const struct cli_command *const commands[] = { CLI_COMMANDS(ADDRESS_OF) N
 static void print_help(FILE *stream)
 {
 	fputs("usage: sightline COMMAND [OPTIONS]\n\n"
-	      "Counts, samples and traces AArch64 Linux programs.\n\n",
+	      "Counts, samples and traces AArch64 Linux programs. With no Arm hardware,\n"
+	      "they run on a virtual board.\n\n",
 	      stream);
 	for (const struct cli_command *const *command = commands; *command; command++)
 		fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
-	fputs("\n'sightline COMMAND --help' describes each.\n", stream);
+	fputs("\nStart with 'sightline trace ./PROGRAM', and then 'sightline report'.\n"
+	      "'sightline COMMAND --help' describes each command.\n",
+	      stream);
 }
 
 static int run_command(int argc, char **argv)
 {
 	struct sl_suggestion nearest = { .typed = argv[0] };
+	const char *advice = cli_perf_command_advice(argv[0]);
 
 	for (const struct cli_command *const *command = commands; *command; command++) {
 		if (strcmp(argv[0], (*command)->name) == 0)
 			return (*command)->run(argc, argv);
 		sl_suggest(&nearest, (*command)->name);
 	}
-	if (nearest.best)
+	if (advice)
+		cli_say("there is no command '%s'; %s", argv[0], advice);
+	else if (nearest.best && argv[0][0] != '-')
 		cli_say("there is no command '%s'; did you mean '%s'?", argv[0], nearest.best);
 	else
 		cli_say("there is no command '%s'; see 'sightline --help'", argv[0]);
@@ -43,7 +50,8 @@ static int dispatch(int argc, char **argv)
 	if (strcmp(argv[0], "help") == 0 || strcmp(argv[0], "--help") == 0 ||
 	    strcmp(argv[0], "-h") == 0)
 		print_help(stdout);
-	else if (strcmp(argv[0], "--version") == 0)
+	else if (strcmp(argv[0], "version") == 0 || strcmp(argv[0], "--version") == 0 ||
+		 strcmp(argv[0], "-v") == 0)
 		puts("sightline " SL_VERSION);
 	else
 		return run_command(argc, argv);

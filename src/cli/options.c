@@ -1,14 +1,17 @@
 #include "cli/options.h"
 
 #include <getopt.h>
+#include <math.h>
 
 #include "base/cpuset.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "cli/perf_habits.h"
 
 #define MAX_OPTIONS	64
 #define FIRST_LONG_CODE 256
 #define HELP_COLUMN	28
+#define HELP_WIDTH	(80 - HELP_COLUMN)
 
 /* The groups' rows, laid out for getopt_long(). The last one is --help. */
 struct parser {
@@ -47,11 +50,6 @@ enum sl_status cli_set_number(void *field, const char *value, struct sl_error *e
 	return sl_parse_number(value, field, err);
 }
 
-enum sl_status cli_set_size(void *field, const char *value, struct sl_error *err)
-{
-	return sl_parse_size(value, field, err);
-}
-
 enum sl_status cli_set_time(void *field, const char *value, struct sl_error *err)
 {
 	return sl_parse_time(value, field, err);
@@ -65,16 +63,49 @@ enum sl_status cli_set_cpus(void *field, const char *value, struct sl_error *err
 	return SL_OK;
 }
 
+enum sl_status cli_set_percent(void *field, const char *value, struct sl_error *err)
+{
+	char *end;
+	double percent = strtod(value, &end);
+
+	if (end == value || end[strspn(end, "% ")] || !isfinite(percent) || percent < 0)
+		return sl_fail(err, SL_E_INVALID, "'%s' is not a percentage; write it like 2.5",
+			       value);
+	*(double *)field = percent;
+	return SL_OK;
+}
+
+enum sl_status cli_ignore(void *field, const char *value, struct sl_error *err)
+{
+	(void)field, (void)value, (void)err;
+	return SL_OK;
+}
+
+/* How much of @text goes on one line of help. */
+static int fitting_length(const char *text)
+{
+	const char *blank = strlen(text) > HELP_WIDTH ? memrchr(text, ' ', HELP_WIDTH + 1) : NULL;
+
+	return blank ? (int)(blank - text) : (int)strlen(text);
+}
+
+/* The manual pages and the completions are made from this: they look for the two blanks. */
 static void print_option(const struct cli_option *option)
 {
 	int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
 
-	width += printf("--%s %s", option->name, option->value ? option->value : "");
-	if (width >= HELP_COLUMN) {
+	width += printf("--%s%s%s", option->name, option->value ? " " : "",
+			option->value ? option->value : "");
+	if (width + 2 > HELP_COLUMN) {
 		putchar('\n');
 		width = 0;
 	}
-	printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+	for (const char *text = option->help; *text; text += *text == ' ', width = 0) {
+		int length = fitting_length(text);
+
+		printf("%*s%.*s\n", HELP_COLUMN - width, "", length, text);
+		text += length;
+	}
 }
 
 static void print_help(const struct cli_syntax *syntax, const char *command)
@@ -124,22 +155,35 @@ static int index_of(const struct parser *parser, int code)
 	return -1;
 }
 
-static void explain_unknown(const struct parser *parser, const char *command, const char *word)
+static const char *nearest_option(const struct parser *parser, const char *name)
 {
-	char name[64];
 	struct sl_suggestion nearest = { .typed = name };
 
-	if (optopt) {
-		cli_say("unknown option -%c; see 'sightline %s --help'", optopt, command);
-		return;
+	for (const struct option *option = parser->longs; option->name; option++) {
+		if (*name && strncmp(option->name, name, strlen(name)) == 0)
+			return option->name;
+		sl_suggest(&nearest, option->name);
 	}
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(word + 2, "="), word + 2);
-	for (int i = 0; i <= parser->count; i++)
-		sl_suggest(&nearest, parser->longs[i].name);
-	if (nearest.best)
-		cli_say("unknown option --%s; did you mean --%s?", name, nearest.best);
+	return nearest.best;
+}
+
+/* The option is -@letter, or if that is 0, @word. */
+static void explain_unknown(const struct parser *parser, const char *command, int letter,
+			    const char *word)
+{
+	char option[64] = { '-', (char)letter };
+	const char *advice, *nearest;
+
+	if (!letter)
+		snprintf(option, sizeof(option), "%.*s", (int)strcspn(word, "="), word);
+	advice = cli_perf_option_advice(command, option);
+	nearest = letter ? NULL : nearest_option(parser, option + strspn(option, "-"));
+	if (advice)
+		cli_say("perf's %s is not taken; %s", option, advice);
+	else if (nearest)
+		cli_say("unknown option %s; did you mean --%s?", option, nearest);
 	else
-		cli_say("unknown option --%s; see 'sightline %s --help'", name, command);
+		cli_say("unknown option %s; see 'sightline %s --help'", option, command);
 }
 
 static bool apply(const struct parser *parser, int code, char **argv)
@@ -149,7 +193,7 @@ static bool apply(const struct parser *parser, int code, char **argv)
 	struct sl_error err;
 
 	if (index < 0)
-		explain_unknown(parser, argv[0], argv[optind - 1]);
+		explain_unknown(parser, argv[0], optopt, argv[optind - 1]);
 	else if (misused)
 		cli_say("--%s %s value; see 'sightline %s --help'", parser->longs[index].name,
 			code == ':' ? "needs a" : "takes no", argv[0]);
@@ -160,22 +204,37 @@ static bool apply(const struct parser *parser, int code, char **argv)
 	return false;
 }
 
+/* getopt_long() takes abbreviations. A script that used one would break when an option is added. */
+static bool is_spelt_out(const struct parser *parser, int index, char **argv)
+{
+	const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
+
+	if (strcspn(word + 2, "=") == strlen(parser->longs[index].name))
+		return true;
+	explain_unknown(parser, argv[0], 0, word);
+	return false;
+}
+
 char **cli_parse(const struct cli_syntax *syntax, int argc, char **argv, int *exit_status)
 {
 	struct parser parser = { 0 };
-	int code;
 
 	prepare(&parser, syntax);
-	while ((code = getopt_long(argc, argv, parser.letters, parser.longs, NULL)) != -1) {
+	for (;;) {
+		int index = -1;
+		int code = getopt_long(argc, argv, parser.letters, parser.longs, &index);
+
+		if (code == -1)
+			return argv + optind;
 		if (code == 'h') {
 			print_help(syntax, argv[0]);
 			*exit_status = CLI_OK;
 			return NULL;
 		}
-		if (!apply(&parser, code, argv)) {
+		if ((index >= 0 && !is_spelt_out(&parser, index, argv)) ||
+		    !apply(&parser, code, argv)) {
 			*exit_status = syntax->runs_program ? CLI_RUN_FAILED : CLI_USAGE;
 			return NULL;
 		}
 	}
-	return argv + optind;
 }

@@ -12,13 +12,14 @@ typedef enum sl_status cli_setter(void *field, const char *value, struct sl_erro
 
 typedef SL_VEC(const char *) cli_strings;
 
-cli_setter cli_set_flag;   /* bool */
-cli_setter cli_set_text;   /* const char * */
-cli_setter cli_add_text;   /* cli_strings, for an option that may be repeated */
-cli_setter cli_set_number; /* uint64_t */
-cli_setter cli_set_size;   /* uint64_t, in bytes */
-cli_setter cli_set_time;   /* uint64_t, in nanoseconds */
-cli_setter cli_set_cpus;   /* struct sl_cpuset */
+cli_setter cli_set_flag;    /* bool */
+cli_setter cli_set_text;    /* const char * */
+cli_setter cli_add_text;    /* cli_strings, for an option that may be repeated */
+cli_setter cli_set_number;  /* uint64_t */
+cli_setter cli_set_time;    /* uint64_t, in nanoseconds */
+cli_setter cli_set_cpus;    /* struct sl_cpuset */
+cli_setter cli_set_percent; /* double, from "2.5" or "2.5%" */
+cli_setter cli_ignore;	    /* For one of perf's options that asks for what is done anyway. */
 
 struct cli_option {
 	char letter;	   /* 0 if it has only a long form. */
@@ -28,6 +29,11 @@ struct cli_option {
 	size_t offset;	  /* Of its field in the group's settings. */
 	const char *help; /* NULL for an alias, which --help leaves out. */
 };
+
+#define CLI_JSON_OPTION(offset)                                     \
+	{                                                           \
+		0, "json", NULL, cli_set_flag, offset, "print JSON" \
+	}
 
 struct cli_group {
 	const char *title;

@@ -1,12 +1,9 @@
 #include "cli/progress.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "base/bits.h"
 #include "base/parse.h"
+#include "cli/cli.h"
 
 #define PATIENCE  (300 * SL_MILLISECOND)
 #define INTERVAL  (100 * SL_MILLISECOND)
@@ -22,10 +19,8 @@ static uint64_t now(void)
 
 bool cli_progress_start(struct cli_progress *progress, const char *label)
 {
-	const char *terminal = getenv("TERM");
-
 	*progress = (struct cli_progress){ label, now() + PATIENCE, false };
-	return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+	return cli_is_terminal(stderr);
 }
 
 void cli_progress_erase(struct cli_progress *progress)
@@ -50,13 +45,4 @@ void cli_progress_show(void *context, uint64_t done, uint64_t total)
 		progress->next_draw = now() + INTERVAL;
 		progress->visible = true;
 	}
-}
-
-void cli_put_bar(FILE *stream, double share, int width)
-{
-	static const char *const eighths[] = { " ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
-	int left = (int)(SL_MIN(share, 1) * width * 8 + 0.5);
-
-	for (int column = 0; column < width; column++, left -= 8)
-		fputs(eighths[SL_MAX(SL_MIN(left, 8), 0)], stream);
 }

@@ -1,10 +1,9 @@
-/* A progress bar on stderr, for work that turns out to be long; and the bars of tables. */
+/* A progress bar on stderr, for work that turns out to be long. */
 #ifndef SL_CLI_PROGRESS_H
 #define SL_CLI_PROGRESS_H
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 
 struct cli_progress {
 	const char *label;
@@ -17,8 +16,5 @@ bool cli_progress_start(struct cli_progress *progress, const char *label);
 /* @context is the bar. It goes away when @done reaches @total. */
 void cli_progress_show(void *context, uint64_t done, uint64_t total);
 void cli_progress_erase(struct cli_progress *progress);
-
-/* Fills @share, from 0 to 1, of @width columns. */
-void cli_put_bar(FILE *stream, double share, int width);
 
 #endif

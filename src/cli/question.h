@@ -7,9 +7,11 @@
 #include "analysis/stacks.h"
 #include "cli/read.h"
 
+#define CLI_DEFAULT_TOP 20
+
 struct cli_question {
 	struct cli_read read;
-	const char *event, *source_folder;
+	bool among_several;	 /* Other captures get answers of their own. */
 	struct sl_stacks stacks; /* Ready for observers, and then for cli_question_read(). */
 };
 
@@ -17,12 +19,17 @@ struct cli_asker {
 	const char *usage, *description;
 	const struct cli_option *options;
 	void *settings;
+	bool one_by_one; /* Each operand is a capture, and gets an answer of its own. */
 	/* Prints the answer. @operands end with NULL. */
 	enum sl_status (*answer)(struct cli_question *question, const void *settings,
 				 char **operands, struct sl_error *err);
 };
 
 /* Rows for a command's options. */
+#define CLI_TOP_OPTION(offset)                                                                    \
+	{                                                                                         \
+		0, "top", "N", cli_set_number, offset, "rows in a table (default: 20; 0 for all)" \
+	}
 #define CLI_EVENT_OPTION(offset)                                                              \
 	{                                                                                     \
 		'e', "event", "NAME", cli_set_text, offset,                                   \
@@ -43,21 +50,17 @@ enum sl_status cli_question_read(struct cli_question *question, char **captures,
 enum sl_status cli_need_trace(const struct cli_question *question, const char *command,
 			      struct sl_error *err);
 
-/* A double, from "2.5" or "2.5%". */
-cli_setter cli_set_percent;
 /* Writes the function's name, and its image's if it has one. */
 void cli_put_function(const struct sl_function *function);
-/* Writes a line of text in bold, on a terminal. */
-SL_PRINTF(1, 2) void cli_heading(const char *format, ...);
+/* Says how many of a table's @count rows --top has left out, if any. */
+void cli_put_rest(uint64_t top, size_t count);
 
 /* Objects for --json, to which more keys can be added. NULL when memory runs out. */
+json_t *cli_describe_account(const struct sl_account *account);
 json_t *cli_describe_stacks(const struct sl_stacks *stacks);
 json_t *cli_describe_function(const struct sl_function *function);
 json_t *cli_describe_tally(const struct sl_stacks *stacks, const struct sl_function_tally *tally);
-
-static inline double cli_percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100 * (double)part / (double)whole : 0;
-}
+/* The source lines of an instruction: its own, then those that it is inlined into. */
+json_t *cli_describe_frames(struct sl_image *image, uint64_t offset);
 
 #endif

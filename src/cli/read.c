@@ -2,8 +2,10 @@
 
 #include <sched.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/parse.h"
+#include "session/recorder.h"
 
 #define MAX_THREADS 1024
 
@@ -82,9 +84,10 @@ static enum sl_status set_period(void *field, const char *value, struct sl_error
 #define AT(field) offsetof(struct cli_read, field)
 
 const struct cli_option cli_read_options[] = {
-	{ 'i', "input", "CAPTURE", cli_set_text, AT(named), "another way to name it, as in perf" },
+	{ 'i', "input", "CAPTURE", cli_set_text, AT(named),
+	  "another way to name the capture, as in perf" },
 	{ 0, "sysroot", "DIR", set_sysroot, AT(images.sysroot),
-	  "where the recorded programs and libraries are" },
+	  "where the recorded programs and libraries are, if they have moved; also --symfs" },
 	{ 0, "symfs", "DIR", set_sysroot, AT(images.sysroot), NULL },
 	{ 'j', "jobs", "N", set_threads, AT(threads),
 	  "decode on N threads (default: one per CPU)" },
@@ -99,19 +102,36 @@ const struct cli_option cli_select_options[] = {
 	{ 0, "tid", "TIDS", add_ids, AT(input.selection.tids), "only these threads" },
 	{ 'C', "cpu", "CPUS", cli_set_cpus, AT(input.selection.cpus), "only these CPUs" },
 	{ 0, "time", "FROM,TO", set_period, AT(input.selection),
-	  "only this stretch; either end may be left out" },
+	  "only this stretch, such as 10ms,25ms; either end may be left out" },
 	{ 0 },
 };
 
 const struct cli_option cli_raw_options[] = {
-	{ 0, "raw", "FRAMING", cli_set_text, AT(input.read.raw),
-	  "it is one: frames, stream, port or dstream" },
+	{ 0, "raw", "frames|stream|port|dstream", cli_set_text, AT(input.read.raw),
+	  "the capture is such a dump, framed like this" },
 	{ 0, "image", "FILE[@ADDRESS]", cli_add_text, AT(input.read.raw_images),
 	  "an ELF file or a dump of memory" },
 	{ 0, "register", "NAME=VALUE", cli_add_text, AT(input.read.registers),
 	  "a register of the tracer, such as TRCIDR0" },
 	{ 0 },
 };
+
+/* A program often has the name of one of its functions, so that a file exists is not enough. */
+bool cli_names_capture(const struct cli_read *read, const char *operand)
+{
+	struct sl_images images = { 0 };
+	struct sl_read_options options = { .images = &images };
+	struct sl_capture *capture = NULL;
+	bool exists = !access(operand, F_OK), opens;
+
+	if (!strcmp(operand, "-") || strstr(operand, ".data") ||
+	    (exists && (strchr(operand, '/') || read->input.read.raw)))
+		return true;
+	opens = exists && sl_capture_open(operand, &options, &capture, NULL) == SL_OK;
+	sl_capture_close(capture);
+	sl_images_free(&images);
+	return opens;
+}
 
 static uint32_t count_cpus(void)
 {
@@ -124,13 +144,14 @@ static uint32_t count_cpus(void)
 enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_error *err)
 {
 	struct sl_input *input = &read->input;
+	static const char *const usual[] = { SL_DEFAULT_CAPTURE, NULL };
 
 	if (read->named[0] && captures[0])
 		return sl_fail(err, SL_E_INVALID,
 			       "-i names the only capture; for several, leave it out");
-	if (!read->named[0])
-		read->named[0] = "perf.data";
-	input->paths = captures[0] ? (const char *const *)captures : read->named;
+	input->paths = read->named[0] ? read->named : usual;
+	if (captures[0])
+		input->paths = (const char *const *)captures;
 	for (input->count = 0; input->paths[input->count];)
 		input->count++;
 	input->read.images = &read->images;

@@ -26,6 +26,15 @@ extern const struct cli_option cli_read_options[], cli_select_options[], cli_raw
 		"Bare dumps of a trace sink", cli_raw_options, read                       \
 	}
 
+/* Rows for the options of a command that perf has too. */
+#define CLI_PERF_READ_OPTIONS                           \
+	{ 0, "stdio", NULL, cli_ignore, 0, NULL },      \
+	{                                               \
+		'f', "force", NULL, cli_ignore, 0, NULL \
+	}
+
+/* Whether an operand that could be a function's name is a capture's. */
+bool cli_names_capture(const struct cli_read *read, const char *operand);
 /* Completes .input with @captures, which end with NULL, or that of -i, or else perf.data. */
 enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_error *err);
 /* Parses a command line whose operands are captures, and starts. If false, see @exit_status. */

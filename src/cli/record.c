@@ -13,12 +13,20 @@ static enum sl_status set_rate(void *field, const char *value, struct sl_error *
 	return SL_OK;
 }
 
+static enum sl_status set_frequency(void *field, const char *value, struct sl_error *err)
+{
+	if (strcmp(value, "max") != 0)
+		return set_rate(field, value, err);
+	*(uint64_t *)field = SL_HIGHEST_FREQUENCY;
+	return SL_OK;
+}
+
 static const struct cli_option sample_options[] = {
 	{ 'e', "event", "EVENTS", cli_add_text, FIELD(events),
-	  "what to sample on; cycles by default" },
+	  "what to sample on (default: cycles)" },
 	{ 'c', "count", "PERIOD", set_rate, FIELD(period), "one sample for this many events" },
-	{ 'F', "freq", "HZ", set_rate, FIELD(frequency),
-	  "this many samples a second; 4000 by default" },
+	{ 'F', "freq", "HZ|max", set_frequency, FIELD(frequency),
+	  "this many samples a second (default: 4000)" },
 	{ 'g', "stacks", NULL, cli_set_flag, FIELD(stacks),
 	  "with call stacks, which on a virtual board are exact" },
 	{ 0, "call-graph", "fp|dwarf[,SIZE]", cli_set_text, FIELD(call_graph),
@@ -28,9 +36,9 @@ static const struct cli_option sample_options[] = {
 
 static const struct cli_option how_options[] = {
 	{ 'm', "mmap-pages", "SIZE", cli_set_ring_sizes, FIELD(sizes),
-	  "each CPU's buffer, in pages or as a size (512K)" },
+	  "each CPU's buffer, in pages or as a size (default: 512K)" },
 	{ 0, "apc-protocol", "950|780|8", set_rate, FIELD(apc_protocol),
-	  "with -o NAME.apc: which version; 950 by default" },
+	  "with -o NAME.apc: which version (default: 950)" },
 	{ 0 },
 };
 
@@ -49,7 +57,7 @@ static void warn_of_loss(const struct sl_recorder_totals *totals)
 			cli_count(totals->throttles).text, cli_plural(totals->throttles));
 }
 
-static void sum_up(const struct sl_target *target, const char *path,
+static void sum_up(const struct cli_run *run, const struct sl_target *target,
 		   const struct sl_record_result *result)
 {
 	const struct sl_recorder_totals *totals = &result->totals;
@@ -57,13 +65,15 @@ static void sum_up(const struct sl_target *target, const char *path,
 	char protocol[32] = "";
 
 	warn_of_loss(totals);
-	if (target->user_only)
+	if (target->user_only && !run->quiet)
 		cli_say("only user code was sampled, which is all that perf_event_paranoid allows");
 	sl_kernel_instructions(target->kernel, &instructions);
-	cli_run_describe(target, totals, instructions);
+	cli_run_describe(run, target, totals, instructions);
+	if (run->quiet)
+		return;
 	if (result->apc_protocol)
 		snprintf(protocol, sizeof(protocol), ", APC protocol %u", result->apc_protocol);
-	cli_say("wrote %s, with %s sample%s (%s%s)", path, cli_count(totals->samples).text,
+	cli_say("wrote %s, with %s sample%s (%s%s)", run->output, cli_count(totals->samples).text,
 		cli_plural(totals->samples), cli_bytes(totals->file_size).text, protocol);
 }
 
@@ -72,15 +82,15 @@ static int record(const struct cli_run *run, struct sl_record_options *options)
 	struct sl_record_result result;
 	struct sl_target target;
 	struct sl_error err;
-	int status = CLI_RUN_FAILED;
+	int status;
 
-	options->output = run->output ? run->output : SL_DEFAULT_CAPTURE;
-	if (sl_target_init(&target, &run->target, &err) != SL_OK ||
-	    sl_record(&target, options, &result, &err) != SL_OK) {
-		cli_fail(&err, status);
-	} else {
-		sum_up(&target, options->output, &result);
+	options->output = run->output;
+	if (sl_target_init(&target, &run->target, &err) == SL_OK &&
+	    sl_record(&target, options, &result, &err) == SL_OK) {
+		sum_up(run, &target, &result);
 		status = cli_run_status(result.totals.wait_status);
+	} else {
+		status = cli_fail(&err, CLI_RUN_FAILED);
 	}
 	sl_target_free(&target);
 	return status;
@@ -89,17 +99,19 @@ static int record(const struct cli_run *run, struct sl_record_options *options)
 static int run_record(int argc, char **argv)
 {
 	struct sl_record_options options = { 0 };
-	struct cli_run run = { 0 };
+	struct cli_run run = { .output = SL_DEFAULT_CAPTURE };
 	const struct cli_group groups[] = {
-		{ "What to watch", cli_run_options, &run },
 		{ "What to sample", sample_options, &options },
 		{ "How", how_options, &options },
+		{ "Output", cli_capture_options, &run },
+		CLI_RUN_GROUPS(&run),
 		{ 0 },
 	};
 	const struct cli_syntax syntax = {
-		.usage = "[OPTIONS] -- PROGRAM [ARGUMENT...]",
+		.usage = CLI_RUN_USAGE,
 		.description = "Samples a program on any event, into perf.data.\n"
-			       "With -o NAME.apc, writes a capture in Streamline's APC format.",
+			       "With -o NAME.apc, writes a capture in Streamline's APC format.\n"
+			       "The exit status is the program's, or 125 if Sightline failed.",
 		.groups = groups,
 		.runs_program = true,
 	};

@@ -65,14 +65,16 @@ static const struct cli_option options[] = {
 	  "a table for each of: function, image, thread, cpu, line" },
 	{ 0, "sort", "KEYS", set_groupings, 0, NULL },
 	{ 0, "total", NULL, cli_set_flag, AT(more.totals),
-	  "functions with their callees, and their calls" },
+	  "count each function with its callees, and its calls" },
 	{ 0, "children", NULL, cli_set_flag, AT(more.totals), NULL },
 	{ 0, "callers", "FUNCTION", cli_set_text, AT(more.callers), "who called it" },
 	{ 0, "callees", "FUNCTION", cli_set_text, AT(more.callees), "what it called" },
 	CLI_EVENT_OPTION(AT(tables.event)),
-	{ 'n', "top", "N", cli_set_number, AT(tables.rows),
-	  "rows in a table (default 20; 0 for all)" },
-	{ 0, "json", NULL, cli_set_flag, AT(more.json), "print everything, as JSON" },
+	CLI_TOP_OPTION(AT(tables.rows)),
+	CLI_JSON_OPTION(AT(more.json)),
+	CLI_PERF_READ_OPTIONS,
+	{ 'n', "show-nr-samples", NULL, cli_ignore, 0, NULL },
+	{ 0, "no-children", NULL, cli_ignore, 0, NULL },
 	{ 0 },
 };
 
@@ -122,7 +124,7 @@ static int report(struct cli_read *read, const struct settings *settings)
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { .tables.rows = 20 };
+	struct settings settings = { .tables.rows = CLI_DEFAULT_TOP };
 	struct cli_read read = { 0 };
 	const struct cli_group groups[] = { { "Output", options, &settings },
 					    CLI_READ_GROUPS(&read),

@@ -8,8 +8,8 @@
 #include "cli/cli.h"
 
 struct cli_tables {
-	unsigned int
-		groupings; /* A bit for each enum sl_grouping. 0 picks those that say anything. */
+	/* A bit for each enum sl_grouping. 0 picks those that say anything. */
+	unsigned int groupings;
 	uint64_t rows;	   /* 0 for all. */
 	const char *event; /* Only this event's samples, or NULL for everything. */
 };

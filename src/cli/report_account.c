@@ -9,21 +9,15 @@
 /* Prints a line under @label, which may be empty. The text may come from the capture. */
 SL_PRINTF(2, 3) static void say(const char *label, const char *format, ...)
 {
-	bool colour = cli_use_colour(stdout);
 	char text[2048];
 	va_list values;
 
 	va_start(values, format);
 	vsnprintf(text, sizeof(text), format, values);
 	va_end(values);
-	printf("%s%-9s%s", colour ? "\033[1m" : "", label, colour ? "\033[0m" : "");
+	printf("%s%-9s%s", cli_paint(CLI_BOLD), label, cli_paint(CLI_PLAIN));
 	cli_put_text(stdout, text);
 	putchar('\n');
-}
-
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
 }
 
 static void add_item(struct sl_buffer *list, const char *prefix, const char *text)
@@ -78,7 +72,7 @@ static void describe_streams(const struct sl_account *account, struct sl_buffer 
 			protocol = !streams++ || its == protocol ? its : "mixed";
 	}
 	if (streams && !account->any_stored)
-		sl_buffer_printf(text, "; %zu %s stream%s", streams, protocol, plural(streams));
+		sl_buffer_printf(text, "; %zu %s stream%s", streams, protocol, cli_plural(streams));
 	if (account->windowed)
 		sl_buffer_printf(text, ", traced in windows");
 }
@@ -95,7 +89,7 @@ static void print_trace(const struct sl_account *account)
 	sl_buffer_free(&streams);
 	say("Ran", "%s instructions, %s taken branches, %s exception%s",
 	    cli_count(total->instructions).text, cli_count(total->taken_branches).text,
-	    cli_count(total->exceptions).text, plural(total->exceptions));
+	    cli_count(total->exceptions).text, cli_plural(total->exceptions));
 	if (total->unplaced)
 		say("", "and %s more, which the trace counts but gives no path for",
 		    cli_count(total->unplaced).text);
@@ -128,13 +122,13 @@ static void print_capture_losses(const struct sl_capture_losses *losses)
 		    cli_bytes(losses->missing_trace).text);
 	if (losses->records)
 		say("", "the kernel dropped %s record%s; record with a larger buffer (-m)",
-		    cli_count(losses->records).text, plural(losses->records));
+		    cli_count(losses->records).text, cli_plural(losses->records));
 	if (losses->samples)
 		say("", "%s sample%s lost", cli_count(losses->samples).text,
 		    losses->samples == 1 ? " was" : "s were");
 	if (losses->throttles)
 		say("", "the kernel throttled an event %s time%s; use a longer period",
-		    cli_count(losses->throttles).text, plural(losses->throttles));
+		    cli_count(losses->throttles).text, cli_plural(losses->throttles));
 }
 
 static void print_gaps(const struct sl_account *account)

@@ -1,11 +1,7 @@
-/* A report as JSON. docs/reading.md describes the keys, which are promises. */
+/* A report as JSON. docs/json.md describes the keys, which are promises. */
 #include "cli/json.h"
+#include "cli/question.h"
 #include "cli/report.h"
-
-static json_t *id_or_null(int32_t id)
-{
-	return id < 0 ? json_null() : json_integer(id);
-}
 
 static void add_image(json_t **object, const struct sl_image *image)
 {
@@ -19,23 +15,19 @@ static void add_image(json_t **object, const struct sl_image *image)
 
 static json_t *identify(const struct sl_rank *rank, enum sl_grouping by)
 {
-	json_t *object = json_object();
+	json_t *object;
 
-	if (rank->function) {
-		const struct sl_symbol *symbol = rank->function->symbol;
-
-		cli_json_set(&object, "name", cli_json_text(rank->function->name));
-		if (symbol && strcmp(symbol->name, rank->function->name) != 0)
-			cli_json_set(&object, "symbol", cli_json_text(symbol->name));
-		cli_json_set(&object, "image", cli_json_text(sl_image_name(rank->image)));
-	} else if (rank->thread) {
-		cli_json_set(&object, "pid", id_or_null(rank->thread->pid));
-		cli_json_set(&object, "tid", id_or_null(rank->thread->tid));
+	if (rank->function)
+		return cli_describe_function(rank->function);
+	object = json_object();
+	if (rank->thread) {
+		cli_json_set(&object, "pid", cli_json_id(rank->thread->pid));
+		cli_json_set(&object, "tid", cli_json_id(rank->thread->tid));
 		cli_json_set(&object, "name", cli_json_text(rank->thread->name));
 	} else if (by == SL_BY_IMAGE) {
 		add_image(&object, rank->image);
 	} else {
-		cli_json_set(&object, "cpu", id_or_null(rank->cpu));
+		cli_json_set(&object, "cpu", cli_json_id(rank->cpu));
 	}
 	return object;
 }
@@ -101,7 +93,7 @@ static json_t *describe_streams(const struct sl_account *account)
 
 	SL_VEC_EACH(stream, &account->streams)
 		cli_json_append(&list,
-				json_pack("{so so ss so so so}", "cpu", id_or_null(stream->cpu),
+				json_pack("{so so ss so so so}", "cpu", cli_json_id(stream->cpu),
 					  "trace_id", cli_json_number(stream->trace_id), "protocol",
 					  sl_protocol_name(stream->protocol), "instructions",
 					  cli_json_number(stream->counts.instructions), "bytes",
@@ -156,25 +148,14 @@ static void add_account(json_t **report, const struct sl_account *account)
 	cli_json_set(report, "missing_images", describe_missing(account));
 }
 
-static const char *source_of(const struct sl_account *account)
-{
-	if (account->any_modelled && account->any_real)
-		return "mixed sources";
-	if (account->origin.board)
-		return account->origin.board;
-	return account->bare ? account->format : "host";
-}
-
 json_t *cli_report_json(const struct sl_profile *profile)
 {
 	const struct sl_account *account = &profile->account;
-	json_t *report = json_object();
+	json_t *report = cli_describe_account(account);
 	uint64_t samples = 0;
 
 	SL_VEC_EACH(measure, &profile->sampled)
 		samples += measure->samples;
-	cli_json_set(&report, "source", cli_json_text(source_of(account)));
-	cli_json_set(&report, "modelled", json_boolean(account->any_modelled));
 	cli_json_set(&report, "command", cli_json_text_or_null(account->origin.command));
 	cli_json_set(&report, "instructions", cli_json_number(profile->traced.sum));
 	cli_json_set(&report, "taken_branches", cli_json_number(profile->taken_branches));

@@ -10,20 +10,8 @@ struct report {
 	const struct cli_tables *tables;
 	struct sl_stacks stacks;
 	struct sl_hits hits;
-	uint64_t rows;
 	json_t *json; /* If it is wanted instead of text. */
 };
-
-static size_t rows_of(const struct report *report, size_t count)
-{
-	return report->rows ? SL_MIN(report->rows, count) : count;
-}
-
-static void print_rest(const struct report *report, size_t count)
-{
-	if (rows_of(report, count) < count)
-		printf("%s more; --top 0 shows all\n", cli_count(count - report->rows).text);
-}
 
 static void print_tallies(const struct report *report, const sl_tallies *tallies, const char *title,
 			  const char *name)
@@ -34,7 +22,7 @@ static void print_tallies(const struct report *report, const sl_tallies *tallies
 	putchar('\n');
 	cli_heading("%7s %14s %7s %14s %s %s%s", "Total", sl_stacks_unit(stacks), "Self",
 		    sl_stacks_unit(stacks), stacks->event ? "" : "       Calls ", title, name);
-	for (size_t i = 0; i < rows_of(report, tallies->count); i++) {
+	for (size_t i = 0; i < cli_top_rows(report->tables->rows, tallies->count); i++) {
 		const struct sl_function_tally *tally = &tallies->items[i];
 
 		printf("%6.2f%% %14s %6.2f%% %14s ", cli_percent(tally->total.count, all),
@@ -46,7 +34,7 @@ static void print_tallies(const struct report *report, const sl_tallies *tallies
 		cli_put_function(sl_calltree_function(&stacks->tree, tally->function));
 		putchar('\n');
 	}
-	print_rest(report, tallies->count);
+	cli_put_rest(report->tables->rows, tallies->count);
 }
 
 static json_t *describe_tallies(const struct sl_stacks *stacks, const sl_tallies *tallies)
@@ -107,17 +95,10 @@ static json_t *describe_line(const struct report *report, const struct sl_line_c
 {
 	const struct sl_function *function =
 		sl_calltree_function(&report->stacks.tree, line->function);
-	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
-	size_t depth = sl_image_frames(function->image, line->offset, frames);
-	json_t *entry = cli_describe_function(function), *list = json_array();
+	json_t *entry = cli_describe_function(function);
 
-	for (const struct sl_source_frame *frame = frames; frame < frames + depth; frame++)
-		cli_json_append(&list, json_pack("{so so so}", "function",
-						 cli_json_text_or_null(frame->function.name),
-						 "file", cli_json_text_or_null(frame->at.file),
-						 "line", json_integer(frame->at.line)));
 	cli_json_set(&entry, "self", cli_json_number(line->count));
-	cli_json_set(&entry, "frames", list);
+	cli_json_set(&entry, "frames", cli_describe_frames(function->image, line->offset));
 	return entry;
 }
 
@@ -134,9 +115,9 @@ static void show_lines(struct report *report, const sl_line_counts *lines)
 	}
 	putchar('\n');
 	cli_heading("%7s %14s  Line", "Self", sl_stacks_unit(&report->stacks));
-	for (size_t i = 0; i < rows_of(report, lines->count); i++)
+	for (size_t i = 0; i < cli_top_rows(report->tables->rows, lines->count); i++)
 		print_line(report, &lines->items[i]);
-	print_rest(report, lines->count);
+	cli_put_rest(report->tables->rows, lines->count);
 }
 
 static enum sl_status add_lines(struct report *report, struct sl_error *err)
@@ -204,7 +185,7 @@ enum sl_status cli_report_stacks(struct sl_profile *profile, const struct sl_inp
 				 const struct cli_tables *tables,
 				 const struct cli_stack_tables *wanted, struct sl_error *err)
 {
-	struct report report = { .wanted = wanted, .tables = tables, .rows = tables->rows };
+	struct report report = { .wanted = wanted, .tables = tables };
 	enum sl_status status = make_report(&report, profile, input, err);
 
 	json_decref(report.json);

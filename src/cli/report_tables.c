@@ -1,5 +1,4 @@
 /* The tables of a report. */
-#include "cli/progress.h"
 #include "cli/report.h"
 
 #define BAR_WIDTH      12
@@ -11,18 +10,8 @@ struct table {
 	sl_ranking ranking;
 	size_t rows;
 	int count_width, name_width;
-	bool with_total, colour;
+	bool with_total;
 };
-
-static const char *paint(const struct table *table, const char *code)
-{
-	return table->colour ? code : "";
-}
-
-static double share_of(const struct table *table, uint64_t amount)
-{
-	return table->measure->sum ? (double)amount / (double)table->measure->sum : 0;
-}
 
 static struct cli_figure count_of(const struct table *table, struct sl_share share)
 {
@@ -49,13 +38,13 @@ static void print_titles(struct table *table)
 	const char *count_title = table->measure->event ? "Samples" : "Instructions";
 
 	measure_columns(table, count_title);
-	printf("\n%s%7s %*s%s %*s  ", paint(table, "\033[1m"), table->with_total ? "Self" : "Share",
+	printf("\n%s%7s %*s%s %*s  ", cli_paint(CLI_BOLD), table->with_total ? "Self" : "Share",
 	       BAR_WIDTH, "", table->with_total ? "   Total" : "", table->count_width, count_title);
 	if (table->by == SL_BY_FUNCTION)
 		printf("%-*s  Image", table->name_width, titles[table->by]);
 	else
 		fputs(titles[table->by], stdout);
-	printf("%s\n", paint(table, "\033[0m"));
+	printf("%s\n", cli_paint(CLI_PLAIN));
 }
 
 /* A name that is too long for its column loses its template arguments, which --json keeps. */
@@ -81,9 +70,9 @@ static void print_function(const struct table *table, const struct sl_rank *rank
 	shorten(rank->function->name, &name);
 	cli_put_text(stdout, sl_buffer_text(&name));
 	printf("%*s  %s", table->name_width - (int)SL_MIN(name.size, MAX_NAME_WIDTH), "",
-	       paint(table, "\033[2m"));
+	       cli_paint(CLI_DIM));
 	cli_put_text(stdout, sl_image_name(rank->image));
-	fputs(paint(table, "\033[0m"), stdout);
+	fputs(cli_paint(CLI_PLAIN), stdout);
 	sl_buffer_free(&name);
 }
 
@@ -111,11 +100,12 @@ static void print_row(const struct table *table, const struct sl_rank *rank)
 {
 	uint64_t largest = table->ranking.items[0].share.self;
 
-	printf("%6.2f%% %s", 100 * share_of(table, rank->share.self), paint(table, "\033[36m"));
+	printf("%6.2f%% %s", cli_percent(rank->share.self, table->measure->sum),
+	       cli_paint(CLI_CYAN));
 	cli_put_bar(stdout, largest ? (double)rank->share.self / (double)largest : 0, BAR_WIDTH);
-	fputs(paint(table, "\033[0m"), stdout);
+	fputs(cli_paint(CLI_PLAIN), stdout);
 	if (table->with_total)
-		printf(" %6.2f%%", 100 * share_of(table, rank->share.total));
+		printf(" %6.2f%%", cli_percent(rank->share.total, table->measure->sum));
 	printf(" %*s  ", table->count_width, count_of(table, rank->share).text);
 	print_name(table, rank);
 	putchar('\n');
@@ -129,10 +119,10 @@ static void print_rest(const struct table *table)
 		rest.self += table->ranking.items[i].share.self;
 		rest.samples += table->ranking.items[i].share.samples;
 	}
-	printf("%s%6.2f%% %*s%s %*s  %s more; --top 0 shows all%s\n", paint(table, "\033[2m"),
-	       100 * share_of(table, rest.self), BAR_WIDTH, "", table->with_total ? "        " : "",
-	       table->count_width, count_of(table, rest).text,
-	       cli_count(table->ranking.count - table->rows).text, paint(table, "\033[0m"));
+	printf("%s%6.2f%% %*s%s %*s  %s more; --top 0 shows all%s\n", cli_paint(CLI_DIM),
+	       cli_percent(rest.self, table->measure->sum), BAR_WIDTH, "",
+	       table->with_total ? "        " : "", table->count_width, count_of(table, rest).text,
+	       cli_count(table->ranking.count - table->rows).text, cli_paint(CLI_PLAIN));
 }
 
 static void print_table(struct table *table)
@@ -144,8 +134,7 @@ static void print_table(struct table *table)
 		print_rest(table);
 }
 
-/* Unless it was asked for, a table of threads with one row says nothing, and nor does one of CPUs.
- */
+/* Unasked, there is no table of CPUs, nor one of a single thread. */
 static bool is_wanted(const struct cli_tables *tables, const struct table *table)
 {
 	if (tables->groupings)
@@ -157,13 +146,12 @@ static enum sl_status print_measure(const struct sl_profile *profile,
 				    const struct sl_measure *measure,
 				    const struct cli_tables *tables, struct sl_error *err)
 {
-	struct table table = { .measure = measure, .colour = cli_use_colour(stdout) };
+	struct table table = { .measure = measure };
 	enum sl_status status = SL_OK;
 
 	for (table.by = 0; status == SL_OK && table.by < SL_GROUPINGS; table.by++) {
 		status = sl_rank_measure(profile, measure, table.by, &table.ranking, err);
-		table.rows = tables->rows ? SL_MIN(tables->rows, table.ranking.count)
-					  : table.ranking.count;
+		table.rows = cli_top_rows(tables->rows, table.ranking.count);
 		table.with_total = measure->has_stacks && table.by <= SL_BY_IMAGE;
 		if (status == SL_OK && is_wanted(tables, &table))
 			print_table(&table);
@@ -184,7 +172,7 @@ enum sl_status cli_print_tables(const struct sl_profile *profile, const struct c
 		fputs("\nEvent    ", stdout);
 		cli_put_text(stdout, measure->event);
 		printf(": %s sample%s, standing for %s\n", cli_count(measure->samples).text,
-		       measure->samples == 1 ? "" : "s", cli_count(measure->sum).text);
+		       cli_plural(measure->samples), cli_count(measure->sum).text);
 		SL_TRY(print_measure(profile, measure, tables, err));
 	}
 	return SL_OK;

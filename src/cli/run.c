@@ -9,24 +9,31 @@
 
 static enum sl_status set_pid(void *field, const char *value, struct sl_error *err)
 {
+	if (strchr(value, ','))
+		return sl_fail(err, SL_E_INVALID, "name one process, or watch them all with -a");
 	SL_TRY(cli_set_number(field, value, err));
 	return *(uint64_t *)field ? SL_OK : sl_fail(err, SL_E_INVALID, "0 is not a process ID");
 }
 
-const struct cli_option cli_run_options[] = {
-	{ 0, "board", "BOARD", cli_set_text, FIELD(target.board),
-	  "host, a built-in board or a .dtb file" },
-	{ 0, "sysroot", "DIR", cli_set_text, FIELD(target.sysroot),
-	  "where the program's loader and libraries are" },
-	{ 'o', "output", "FILE", cli_set_text, FIELD(output), "where the result goes" },
+const struct cli_option cli_scope_options[] = {
+	{ 'i', "no-inherit", NULL, cli_set_flag, FIELD(target.scope.no_inherit),
+	  "not the program's other threads and children" },
 	{ 0, "per-thread", NULL, cli_set_flag, FIELD(target.scope.per_thread),
-	  "only the first thread, on any CPU" },
+	  "the same, with one event that follows the first thread from CPU to CPU" },
 	{ 'C', "cpu", "CPUS", cli_set_cpus, FIELD(target.scope.cpus),
 	  "whatever runs on these CPUs, such as 0,2-3" },
 	{ 'a', "all-cpus", NULL, cli_set_flag, FIELD(target.scope.all_cpus),
 	  "whatever runs on any CPU" },
 	{ 'p', "pid", "PID", set_pid, FIELD(target.scope.pid),
 	  "a process that is already running" },
+	{ 0 },
+};
+
+const struct cli_option cli_board_options[] = {
+	{ 0, "board", "BOARD", cli_set_text, FIELD(target.board),
+	  "host, a built-in board or a .dtb file (default: host if it can run the program, else quad)" },
+	{ 0, "sysroot", "DIR", cli_set_text, FIELD(target.sysroot),
+	  "where the program's loader and libraries are (default: $QEMU_LD_PREFIX, else the cross compiler's)" },
 	{ 0, "hotplug", "PLAN", cli_set_text, FIELD(target.hotplug),
 	  "on a virtual board: off:CPU@TIME,on:CPU@TIME,..." },
 	{ 0, "migrate", "TIME", cli_set_text, FIELD(target.migrate),
@@ -35,6 +42,15 @@ const struct cli_option cli_run_options[] = {
 	  "on a virtual board: throttle as Linux would" },
 	{ 0, "bus-log", "FILE", cli_set_text, FIELD(target.bus_log),
 	  "on a virtual board: list every access to a register" },
+	{ 0 },
+};
+
+const struct cli_option cli_capture_options[] = {
+	{ 'o', "output", "FILE", cli_set_text, FIELD(output),
+	  "the capture (default: " SL_DEFAULT_CAPTURE ")" },
+	{ 'q', "quiet", NULL, cli_set_flag, FIELD(quiet), "say only what went wrong" },
+	{ 'T', "timestamp", NULL, cli_ignore, 0, NULL },
+	{ 'N', "no-buildid-cache", NULL, cli_ignore, 0, NULL },
 	{ 0 },
 };
 
@@ -108,8 +124,8 @@ bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int arg
 	return true;
 }
 
-void cli_run_describe(const struct sl_target *target, const struct sl_recorder_totals *totals,
-		      uint64_t instructions)
+void cli_run_describe(const struct cli_run *run, const struct sl_target *target,
+		      const struct sl_recorder_totals *totals, uint64_t instructions)
 {
 	const struct sl_kernel_info *info = sl_kernel_info(target->kernel);
 	int status = totals->wait_status;
@@ -117,7 +133,7 @@ void cli_run_describe(const struct sl_target *target, const struct sl_recorder_t
 	if (WIFSIGNALED(status))
 		cli_say("the program was killed by signal %d (%s)", WTERMSIG(status),
 			strsignal(WTERMSIG(status)));
-	if (info->modelled)
+	if (info->modelled && !run->quiet)
 		cli_say("%s instructions ran on the virtual board %s, in %s of modelled time",
 			cli_count(instructions).text, info->name,
 			cli_duration(totals->duration).text);

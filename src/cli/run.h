@@ -7,11 +7,21 @@
 
 struct cli_run {
 	struct sl_target_options target;
-	const char *output; /* NULL unless -o was given. */
+	const char *output;
+	bool quiet;
 };
 
-/* For a struct cli_run: { "What to watch", cli_run_options, &run }. */
-extern const struct cli_option cli_run_options[];
+/* For a struct cli_run. The last is for commands that write a capture. */
+extern const struct cli_option cli_scope_options[], cli_board_options[], cli_capture_options[];
+
+/* The rows for a command's list of groups. */
+#define CLI_RUN_GROUPS(run)                             \
+	{ "What to watch", cli_scope_options, run },    \
+	{                                               \
+		"Where it runs", cli_board_options, run \
+	}
+
+#define CLI_RUN_USAGE "[OPTIONS] -- PROGRAM [ARGUMENT...]"
 
 /* A struct sl_ring_sizes, from perf's -m DATA[,AUX]: each a number of pages, or a size. */
 cli_setter cli_set_ring_sizes;
@@ -23,9 +33,9 @@ cli_setter cli_set_ring_sizes;
  */
 bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int argc, char **argv,
 		   int *exit_status);
-/* Says if the program was killed, and if it ran on a virtual board. */
-void cli_run_describe(const struct sl_target *target, const struct sl_recorder_totals *totals,
-		      uint64_t instructions);
+/* Says if the program was killed and, unless @run is quiet, if it ran on a virtual board. */
+void cli_run_describe(const struct cli_run *run, const struct sl_target *target,
+		      const struct sl_recorder_totals *totals, uint64_t instructions);
 /* The program's own, or 128 + the signal that killed it. */
 int cli_run_status(int wait_status);
 

@@ -67,24 +67,30 @@ static enum sl_status set_separator(void *field, const char *value, struct sl_er
 
 #define FIELD(member) offsetof(struct command, member)
 
-static const struct cli_option options[] = {
+static const struct cli_option count_options[] = {
 	{ 'e', "event", "EVENTS", cli_add_text, FIELD(events),
 	  "what to count; see 'sightline list'" },
 	{ 'd', "detailed", NULL, cli_set_flag, FIELD(stat.detailed), "also count cache misses" },
-	{ 'I', "interval-print", "MS", set_interval, FIELD(stat.interval),
-	  "show the counts this often; or a time, such as 100us" },
 	{ 'r', "repeat", "N", set_repeats, FIELD(stat.repeats),
 	  "run N times, and show the mean and its spread" },
-	{ 0, "on-conflict", "WHAT", set_on_conflict, FIELD(stat.on_conflict),
-	  "when events clash: off (the default), multiplex or rerun" },
+	{ 0, "on-conflict", "off|multiplex|rerun", set_on_conflict, FIELD(stat.on_conflict),
+	  "when two events clash: switch the later off (the default), take turns, or run the program again" },
+	{ 0 },
+};
+
+static const struct cli_option output_options[] = {
+	{ 'o', "output", "FILE", cli_set_text, FIELD(run.output),
+	  "write there (default: stderr, and stdout for JSON)" },
+	{ 'I', "interval-print", "MS", set_interval, FIELD(stat.interval),
+	  "show the counts this often; or a time, such as 100us" },
 	{ 'A', "per-cpu", NULL, cli_set_flag, FIELD(per_cpu), "show each CPU's counts too" },
 	{ 0, "no-aggr", NULL, cli_set_flag, FIELD(per_cpu), NULL },
 	{ 0, "per-cluster", NULL, cli_set_flag, FIELD(per_cluster),
 	  "show each cluster's counts too" },
 	{ 'x', "field-separator", "SEP", set_separator, FIELD(style.separator),
-	  "write fields for scripts, with this between them" },
-	{ 'j', "json", NULL, cli_set_flag, FIELD(json),
-	  "write JSON, to stdout unless -o is given" },
+	  "print fields for scripts, with this between them" },
+	{ 'j', "json", NULL, cli_set_flag, FIELD(json), "print JSON" },
+	{ 'B', "big-num", NULL, cli_ignore, 0, NULL },
 	{ 0 },
 };
 
@@ -165,13 +171,17 @@ static int run_parsed(struct command *command)
 static int run(int argc, char **argv)
 {
 	struct command command = { .stat = { .on_interval = on_interval, .context = &command } };
+	const struct cli_group groups[] = {
+		{ "What to count", count_options, &command },
+		{ "Output", output_options, &command },
+		CLI_RUN_GROUPS(&command.run),
+		{ 0 },
+	};
 	const struct cli_syntax syntax = {
-		.usage = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-		.description = "Counts events while a program runs, and passes on its exit status.",
-		.groups = (const struct cli_group[]){ { "What to count", options, &command },
-						      { "What to watch", cli_run_options,
-							&command.run },
-						      { 0 } },
+		.usage = CLI_RUN_USAGE,
+		.description = "Counts events while a program runs.\n"
+			       "The exit status is the program's, or 125 if Sightline failed.",
+		.groups = groups,
 		.runs_program = true,
 	};
 	int status;

@@ -7,25 +7,21 @@ static const char *const state_names[] = {
 	[SL_COUNT_UNSUPPORTED] = "unsupported",
 };
 
-static json_t *integer(uint64_t value)
-{
-	return json_integer((json_int_t)SL_MIN(value, (uint64_t)INT64_MAX));
-}
-
 static json_t *count_json(const struct sl_stat *stat, const struct sl_stat_table *table, size_t row,
 			  size_t index)
 {
 	const struct sl_stat_event *event = &stat->events.items[index];
 	const struct sl_count *count = &sl_stat_row(stat, table, row)[index];
 	struct sl_ratio ratio = sl_stat_ratio(stat, table, row, index);
-	json_t *json = json_pack("{so so so so sb ss sb}", "name", cli_json_text(event->name),
-				 "count", count->known ? integer(count->value) : json_null(),
-				 "enabled", integer(count->sum.enabled), "running",
-				 integer(count->sum.running), "modelled", event->modelled, "state",
-				 state_names[count->state], "uncore", event->shared);
+	json_t *json =
+		json_pack("{so so so so sb ss sb}", "name", cli_json_text(event->name), "count",
+			  count->known ? cli_json_number(count->value) : json_null(), "enabled",
+			  cli_json_number(count->sum.enabled), "running",
+			  cli_json_number(count->sum.running), "modelled", event->modelled, "state",
+			  state_names[count->state], "uncore", event->shared);
 
 	if (count->known && count->state == SL_COUNT_MULTIPLEXED)
-		cli_json_set(&json, "unscaled", integer(count->sum.count));
+		cli_json_set(&json, "unscaled", cli_json_number(count->sum.count));
 	if (count->known && stat->repeats > 1)
 		cli_json_set(&json, "spread", json_real(count->spread));
 	if (event->is_time || event->unit[0]) {
@@ -55,7 +51,7 @@ static json_t *with_table(json_t *json, const struct sl_stat *stat,
 	bool cpus = stat->view == SL_VIEW_CPUS;
 	json_t *rows;
 
-	cli_json_set(&json, "elapsed", integer(table->elapsed.value));
+	cli_json_set(&json, "elapsed", cli_json_number(table->elapsed.value));
 	cli_json_set(&json, "events", row_json(stat, table, 0));
 	if (stat->view == SL_VIEW_TOTAL)
 		return json;
@@ -71,7 +67,7 @@ static json_t *with_table(json_t *json, const struct sl_stat *stat,
 json_t *cli_stat_interval_json(const struct sl_stat *stat, const struct sl_stat_table *table,
 			       uint64_t time)
 {
-	return with_table(json_pack("{so}", "time", integer(time)), stat, table);
+	return with_table(json_pack("{so}", "time", cli_json_number(time)), stat, table);
 }
 
 json_t *cli_stat_json(const struct sl_stat *stat, json_t *intervals)
@@ -79,7 +75,7 @@ json_t *cli_stat_json(const struct sl_stat *stat, json_t *intervals)
 	json_t *json =
 		json_pack("{so sb sb so so}", "source", cli_json_text(stat->source), "modelled",
 			  stat->modelled, "user_only", stat->user_only, "repeats",
-			  integer(stat->repeats), "passes", integer(stat->passes));
+			  cli_json_number(stat->repeats), "passes", cli_json_number(stat->passes));
 
 	json = with_table(json, stat, &stat->table);
 	if (intervals)

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/graph.h"
@@ -18,10 +16,10 @@ struct command {
 static const struct cli_option options[] = {
 	{ 0, "board", "BOARD", cli_set_text, offsetof(struct command, board),
 	  "host (the default), a built-in board or a .dtb file" },
-	{ 0, "json", NULL, cli_set_flag, offsetof(struct command, json), "write JSON" },
-	{ 0, "svg", NULL, cli_set_flag, offsetof(struct command, svg), "write a picture" },
+	CLI_JSON_OPTION(offsetof(struct command, json)),
+	{ 0, "svg", NULL, cli_set_flag, offsetof(struct command, svg), "print a picture, as SVG" },
 	{ 'o', "output", "FILE", cli_set_text, offsetof(struct command, output),
-	  "write to FILE instead of stdout" },
+	  "write there (default: stdout)" },
 	{ 0 },
 };
 
@@ -126,12 +124,12 @@ static json_t *device_json(const struct sl_topology *topology, const struct sl_d
 		cli_json_append(&outputs, json_pack("{sI so sI}", "port", (json_int_t)output->port,
 						    "to", name_json(topology, output->to),
 						    "to_port", (json_int_t)output->to_port));
-	json = json_pack("{so ss so}", "name", cli_json_text(device->name), "type",
+	json = json_pack("{so ss so}", "name", cli_json_text(device->name), "kind",
 			 sl_device_class(device->kind)->prefix, "outputs", outputs);
 	if (device->cpu >= 0)
 		cli_json_set(&json, "cpu", json_integer(device->cpu));
 	if (device->base)
-		cli_json_set(&json, "address", json_sprintf("%#" PRIx64, device->base));
+		cli_json_set(&json, "address", cli_json_address(device->base));
 	if (device->buffer_size)
 		cli_json_set(&json, "ram_size", json_integer(device->buffer_size));
 	return json;

@@ -6,16 +6,13 @@
 
 #define FIELD(member) offsetof(struct sl_trace_options, member)
 
-static enum sl_status set_percent(void *field, const char *value, struct sl_error *err)
+static enum sl_status set_duty(void *field, const char *value, struct sl_error *err)
 {
-	char *end;
-	double percent = strtod(value, &end);
+	const double *percent = field;
 
-	end += strspn(end, " ");
-	if (end[*end == '%'] || !(percent > 0 && percent <= 100))
+	if (cli_set_percent(field, value, NULL) != SL_OK || *percent == 0 || *percent > 100)
 		return sl_fail(err, SL_E_INVALID,
 			       "'%s' is not a percentage above 0, such as 5 or 0.5%%", value);
-	*(double *)field = percent;
 	return SL_OK;
 }
 
@@ -24,21 +21,21 @@ static const struct cli_option how_options[] = {
 	  "tracer options and more events, as cs_etm/cycacc/u" },
 	{ 0, "sink", "NAME", cli_set_text, FIELD(sink), "in place of each CPU's default sink" },
 	{ 0, "drain", "auto|switch|TIME", cli_set_text, FIELD(drain),
-	  "when sinks are emptied (auto loses nothing on a board)" },
+	  "when sinks are emptied (default: auto, which loses nothing on a virtual board)" },
 	{ 'm', "mmap-pages", "DATA[,AUX]", cli_set_ring_sizes, FIELD(sizes),
-	  "each CPU's buffers, in pages or as sizes (512K,4M)" },
+	  "each CPU's buffers for records and for trace, in pages or as sizes (default: 512K,4M)" },
 	{ 0 },
 };
 
 static const struct cli_option when_options[] = {
 	{ 0, "filter", "FILTER", cli_add_text, FIELD(filters),
-	  "only some addresses: 'filter main', 'start a, stop b'" },
+	  "some addresses: 'filter main', 'start a, stop b'" },
 	{ 0, "only", "FUNCTION", cli_add_text, FIELD(only),
 	  "only its calls, and all that they call" },
 	{ 0, "resume-on", "WHEN", cli_add_text, FIELD(resume_on),
 	  "start paused, and trace from then" },
 	{ 0, "pause-on", "WHEN", cli_add_text, FIELD(pause_on), "stop tracing then" },
-	{ 0, "duty", "PERCENT", set_percent, FIELD(duty), "only this share, in short windows" },
+	{ 0, "duty", "PERCENT", set_duty, FIELD(duty), "only this share, in short windows" },
 	{ 'S', "snapshot", NULL, cli_set_flag, FIELD(snapshot),
 	  "only the newest trace, at the end and on SIGUSR2" },
 	{ 0, "snapshot-on", "WHEN", cli_add_text, FIELD(snapshot_on), "only what led up to that" },
@@ -86,25 +83,28 @@ static void describe_windows(const char *path, const struct sl_trace_result *res
 
 	if (result->instructions && count_traced(path, &traced))
 		snprintf(share, sizeof(share), "; %.2f%% of the instructions were traced",
-			 100.0 * (double)traced / (double)result->instructions);
+			 cli_percent(traced, result->instructions));
 	cli_say("%s window%s opened, %s of them empty%s", cli_count(totals->windows).text,
 		cli_plural(totals->windows), cli_count(totals->empty_windows).text, share);
 }
 
-static void sum_up(const struct sl_target *target, const char *path,
+static void sum_up(const struct cli_run *run, const struct sl_target *target,
 		   const struct sl_trace_result *result)
 {
 	const struct sl_recorder_totals *totals = &result->totals;
 	char snapshots[64] = "";
 
 	warn_of_loss(totals);
-	cli_run_describe(target, totals, result->instructions);
+	cli_run_describe(run, target, totals, result->instructions);
+	if (run->quiet)
+		return;
 	if (result->paced)
-		describe_windows(path, result);
+		describe_windows(run->output, result);
 	if (totals->snapshots)
 		snprintf(snapshots, sizeof(snapshots), " in %s snapshot%s",
 			 cli_count(totals->snapshots).text, cli_plural(totals->snapshots));
-	cli_say("wrote %s, with %s of trace%s", path, cli_bytes(totals->aux_bytes).text, snapshots);
+	cli_say("wrote %s, with %s of trace%s", run->output, cli_bytes(totals->aux_bytes).text,
+		snapshots);
 }
 
 static int trace(const struct cli_run *run, struct sl_trace_options *options)
@@ -114,10 +114,10 @@ static int trace(const struct cli_run *run, struct sl_trace_options *options)
 	struct sl_error err;
 	int status;
 
-	options->output = run->output ? run->output : SL_DEFAULT_CAPTURE;
+	options->output = run->output;
 	if (sl_target_init(&target, &run->target, &err) == SL_OK &&
 	    sl_trace(&target, options, &result, &err) == SL_OK) {
-		sum_up(&target, options->output, &result);
+		sum_up(run, &target, &result);
 		status = cli_run_status(result.totals.wait_status);
 	} else {
 		status = cli_fail(&err, CLI_RUN_FAILED);
@@ -129,19 +129,21 @@ static int trace(const struct cli_run *run, struct sl_trace_options *options)
 static int run_trace(int argc, char **argv)
 {
 	struct sl_trace_options options = { 0 };
-	struct cli_run run = { 0 };
+	struct cli_run run = { .output = SL_DEFAULT_CAPTURE };
 	const struct cli_group groups[] = {
-		{ "What to watch", cli_run_options, &run },
 		{ "Which part to trace", when_options, &options },
 		{ "How", how_options, &options },
+		{ "Output", cli_capture_options, &run },
+		CLI_RUN_GROUPS(&run),
 		{ 0 },
 	};
 	const struct cli_syntax syntax = {
-		.usage = "[OPTIONS] -- PROGRAM [ARGUMENT...]",
+		.usage = CLI_RUN_USAGE,
 		.description =
-			"Records every instruction that a program runs, into perf.data.\n\n"
+			"Records every instruction that a program runs, into perf.data.\n"
+			"The exit status is the program's, or 125 if Sightline failed.\n\n"
 			"WHEN is FUNCTION[@FILE][:return], syscall:NAME[:return], signal:NAME\n"
-			"or EVENT/period=N/.",
+			"or EVENT/period=N/. TIME is a number with ns, us, ms or s.",
 		.groups = groups,
 		.runs_program = true,
 	};

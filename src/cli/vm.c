@@ -52,9 +52,9 @@ static int run(int argc, char **argv)
 					 .log = &cli_log };
 	const struct cli_group groups[] = { { "Options", vm_options, &options }, { 0 } };
 	const struct cli_syntax syntax = {
-		"[OPTION...] -- COMMAND...",
-		"Boots an arm64 Linux kernel under QEMU, with a board's CoreSight models as its devices,\n"
-		"and runs COMMAND as root in the current folder, which the guest shares.",
+		"[OPTIONS] -- COMMAND [ARGUMENT...]",
+		"Boots an arm64 Linux kernel under QEMU, with a board's CoreSight models as its\n"
+		"devices, and runs COMMAND as root in the current folder, which the guest shares.",
 		groups, .runs_program = true
 	};
 	const struct sigaction action = { .sa_handler = on_signal };
@@ -74,4 +74,4 @@ static int run(int argc, char **argv)
 							   : cli_fail(&err, CLI_RUN_FAILED);
 }
 
-const struct cli_command cli_vm = { "vm", "Boot a real kernel on a board's CoreSight models", run };
+const struct cli_command cli_vm = { "vm", "boot a real kernel on a board's CoreSight models", run };

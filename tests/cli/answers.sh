@@ -26,7 +26,7 @@ test_report_by_line_names_the_inlined_frames() {
 	assert_json answer.json '([.lines[].self] | add) == .instructions'
 	assert_json answer.json "[.lines[] | select(.frames[0].function == \"innermost\") | .frames[].line] ==
 		[$(line_of inlined.c "innermost's"), $(line_of inlined.c 'of innermost'), $(line_of inlined.c 'of middle')]"
-	sightline report --sort srcline -n 0 >out
+	sightline report --sort srcline --top 0 >out
 	assert_has out 'inlined.c:[0-9]+ \(innermost, inlined at inlined.c:[0-9]+\) \(middle, inlined at .* in outer'
 }
 
@@ -189,7 +189,7 @@ test_names_paths_and_source_text_stay_text_in_the_terminal_and_json() {
 		sightline calls --min 0
 		sightline calls "$HOSTILE"
 		sightline annotate "$HOSTILE"
-		sightline report --total --by line -n 0 --callers "$HOSTILE"
+		sightline report --total --by line --top 0 --callers "$HOSTILE"
 		sightline last -n 5000
 		sightline export --format folded -o -
 	} >out
@@ -203,13 +203,40 @@ test_names_paths_and_source_text_stay_text_in_the_terminal_and_json() {
 	assert_json answer.json 'any(.tree[].name; startswith("</script><!--\""))'
 }
 
+test_annotate_takes_the_busiest_function_and_gives_json() {
+	traced -- "$GUESTS/requests"
+	sightline annotate --json >answer.json
+	assert_json answer.json '.source == "quad" and [.functions[] | [.name, .self]] == [["slow_path", 8008]]'
+	assert_json answer.json '.functions[0].code | map(.self) == [4, 4000, 4000, 4] and .[2].taken == 3996'
+	assert_has <(sightline annotate perf.data) '^slow_path '
+	assert_exits 139 sightline trace --board quad -- "$GUESTS/null_source"
+	sightline annotate --json main >answer.json
+	assert_json answer.json ".functions[0] | .self == ([.lines[].self] | add) and
+		any(.lines[]; .line == $(line_of null_source.c 'the call of crash') and .self > 0)"
+}
+
+test_last_gives_json_for_each_capture() {
+	assert_exits 139 sightline trace --board quad -o crash.data -- "$GUESTS/null_source"
+	traced -- "$GUESTS/requests"
+	sightline last -n 2 --json crash.data perf.data | jq -s . >answer.json
+	assert_json answer.json 'map([.capture, .fault]) == [["crash.data", "data fault"], ["perf.data", null]]'
+	assert_json answer.json '.[0] | [.stack[-2:][].name] == ["main", "crash"] and [.code[].completed] == [true, false]'
+	assert_json answer.json ".[0].code[1].frames[0].line == $(line_of null_source.c 'the fatal store')"
+	assert_exits 1 sightline last absent.data crash.data
+	assert_has out '^crash.data:$'
+}
+
+test_last_shows_a_call_through_a_bad_pointer() {
+	assert_exits 139 sightline trace --board quad -- "$GUESTS/null_call"
+	assert_has <(sightline last -n 2) "blr .*null_call.c:$(line_of null_call.c 'the fatal call')"
+}
+
 test_mistakes_get_one_line() {
 	traced -- "$GUESTS/requests"
 	assert_refuses 1 'no function called srve ran; did you mean serve' sightline calls srve
 	assert_refuses 1 'no function called absent ran' sightline annotate absent
 	assert_refuses 1 'no call of _start was seen from its start to its end' sightline calls _start
 	assert_refuses 1 'missing.data' sightline calls missing.data
-	assert_refuses 2 'annotate needs a function' sightline annotate
 	assert_refuses 2 'diff needs two captures' sightline diff perf.data
 	assert_refuses 2 "'nan' is not a percentage" sightline diff --fail-above nan perf.data perf.data
 	assert_refuses 2 'ask for 1 to' sightline last -n 0

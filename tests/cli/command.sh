@@ -18,3 +18,20 @@ test_control_characters_never_reach_the_terminal() {
 test_output_that_cannot_be_written_is_a_failure() {
 	assert_refuses 1 'No space left' sh -c 'sightline --help >/dev/full'
 }
+
+test_an_option_must_be_spelt_out() {
+	assert_refuses 2 'unknown option --sys; did you mean --sysroot' sightline report --sys .
+	assert_refuses 2 'unknown option --sys; did you mean --sysroot' sightline report perf.data --sys=.
+	assert_refuses 2 'unknown option --str; did you mean --strict' sightline report --str
+	assert_refuses 1 'no capture absent' sightline report absent --sysroot . --top=1 --strict
+}
+
+test_help_fits_a_terminal() {
+	local command
+	sightline --help >all
+	for command in $(sightline --help | awk '/^  [a-z]/ { print $1 }'); do
+		sightline "$command" --help >>all
+	done
+	assert_has all '^usage: sightline dump'
+	assert_lacks <(grep -v perf-brstack all) '^.{81}'
+}

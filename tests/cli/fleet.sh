@@ -68,7 +68,7 @@ test_annotation_and_lines_from_a_profile_are_those_of_its_capture() {
 	merge counts perf.data
 	diff <(sightline annotate classify | sed 's/, in 10 calls$//') <(sightline annotate classify counts | tee shown)
 	assert_has shown 'value--'
-	diff <(sightline report --by line -n 0 | grep covered.c) <(sightline report --by line -n 0 counts | grep covered.c | tee shown)
+	diff <(sightline report --by line --top 0 | grep covered.c) <(sightline report --by line --top 0 counts | grep covered.c | tee shown)
 	assert_has shown classify
 	assert_refuses 1 'holds only counts' sightline report --total counts
 }
