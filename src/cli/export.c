@@ -79,7 +79,7 @@ static int export(struct cli_read *read, struct settings *settings)
 		return CLI_USAGE;
 	}
 	settings->request.input = &read->input;
-	if (settings->format->write(&settings->request, &err) != SL_OK)
+	if (sl_export_write(settings->format, &settings->request, &err) != SL_OK)
 		return cli_read_fail(read, &err);
 	return cli_read_status(read, settings->request.lost);
 }

@@ -54,12 +54,9 @@ static enum sl_status write_file(const struct sl_binary_profile *binary,
 	return SL_OK;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_binary_format format = { "txt", write_file };
-
-		return sl_export_binaries(request, &format, err);
-}
-
 const struct sl_export_format sl_export_autofdo = {
-	"autofdo", "AutoFDO's text form, for create_llvm_prof and create_gcov", export
+	.name = "autofdo",
+	.summary = "AutoFDO's text form, for create_llvm_prof and create_gcov",
+	.write_binary = write_file,
+	.extension = "txt",
 };

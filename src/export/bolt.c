@@ -26,12 +26,9 @@ static enum sl_status write_file(const struct sl_binary_profile *binary,
 	return SL_OK;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_binary_format format = { "bolt", write_file };
-
-		return sl_export_binaries(request, &format, err);
-}
-
-const struct sl_export_format sl_export_bolt = { "bolt",
-						 "a pre-aggregated profile, for llvm-bolt -pa",
-						 export };
+const struct sl_export_format sl_export_bolt = {
+	.name = "bolt",
+	.summary = "a pre-aggregated profile, for llvm-bolt -pa",
+	.write_binary = write_file,
+	.extension = "bolt",
+};

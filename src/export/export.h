@@ -2,6 +2,9 @@
 #ifndef SL_EXPORT_EXPORT_H
 #define SL_EXPORT_EXPORT_H
 
+#include <stdio.h>
+
+#include "analysis/account.h"
 #include "analysis/input.h"
 #include "arch/topology.h"
 
@@ -18,14 +21,39 @@ struct sl_export {
 	/* A virtual board's devices, which must last until the format has finished; or NULL. */
 	const struct sl_topology *(*find_topology)(struct sl_export *request, const char *board);
 
-	bool lost; /* The format sets this if its account has a loss. */
+	bool lost; /* The result is incomplete. */
 };
 
-/* A format is one of these, in a file of its own, and one row in formats.h. */
+struct sl_binary_profile;
+struct sl_picture;
+
+/* Errors in writing to @out are left for the stream's owner to find. */
+typedef enum sl_status sl_binary_writer(const struct sl_binary_profile *binary,
+					const struct sl_export *request, FILE *out,
+					struct sl_error *err);
+typedef enum sl_status sl_picture_writer(const struct sl_picture *picture, FILE *out,
+					 struct sl_error *err);
+
+/*
+ * A format is one of these, in a file of its own, and one row in formats.h. It sets one of the
+ * three functions, and the fields beside that.
+ */
 struct sl_export_format {
 	const char *name;
 	const char *summary;
-	/* Leaves no output behind if it fails, or if there is nothing to write. */
+	bool takes_gcc, takes_period; /* Of the request. */
+	bool one_capture;	      /* Several are refused. */
+
+	/* From the exact counts of one binary: see per_binary.h. */
+	sl_binary_writer *write_binary;
+	const char *extension; /* For the files of a folder. */
+
+	/* From call stacks: see picture.h. */
+	sl_picture_writer *draw;
+	size_t max_calls; /* The timeline's usual budget; 0 if the format has no timeline. */
+	bool has_listings;
+
+	/* Anything else. It leaves no output behind if it fails. */
 	enum sl_status (*write)(struct sl_export *request, struct sl_error *err);
 };
 
@@ -33,8 +61,9 @@ struct sl_export_format {
 const struct sl_export_format *sl_export_format_at(size_t index);
 enum sl_status sl_export_format_named(const char *name, const struct sl_export_format **format,
 				      struct sl_error *err);
-/* For formats that take one capture only. */
-enum sl_status sl_export_open_one(const struct sl_export *request, struct sl_capture **capture,
-				  struct sl_error *err);
+enum sl_status sl_export_write(const struct sl_export_format *format, struct sl_export *request,
+			       struct sl_error *err);
+/* For a format to call once it has written: warns of what is missing, and sets .lost. */
+void sl_export_note_losses(struct sl_export *request, const struct sl_account *account);
 
 #endif

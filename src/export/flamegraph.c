@@ -139,11 +139,8 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	return SL_OK;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_picture_format format = { .draw = draw };
-
-		return sl_export_picture(request, &format, err);
-}
-
-const struct sl_export_format sl_export_flamegraph = { "flamegraph", "a flame graph, as SVG",
-						       export };
+const struct sl_export_format sl_export_flamegraph = {
+	.name = "flamegraph",
+	.summary = "a flame graph, as SVG",
+	.draw = draw,
+};

@@ -1,5 +1,4 @@
-/* One line for each stack, as flamegraph.pl, inferno and speedscope read: "main;parse;next 1234".
- */
+/* One line for each stack, as flamegraph.pl and speedscope read: "main;parse;next 1234". */
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -44,12 +43,8 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	return status;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_picture_format format = { .draw = draw };
-
-		return sl_export_picture(request, &format, err);
-}
-
 const struct sl_export_format sl_export_folded = {
-	"folded", "call stacks, one to a line, for flame graph tools", export
+	.name = "folded",
+	.summary = "call stacks, one to a line, for flame graph tools",
+	.draw = draw,
 };

@@ -122,9 +122,8 @@ static enum sl_status put_profile(struct writer *writer, const struct sl_body *r
 static enum sl_status write_file(const struct sl_binary_profile *binary,
 				 const struct sl_export *request, FILE *out, struct sl_error *err)
 {
-	struct writer writer = { .version =
-					 request->gcc && request->gcc < FIRST_OF_VERSION_2 ? 1 : 2,
-				 .divisor = 1 };
+	bool is_old = request->gcc && request->gcc < FIRST_OF_VERSION_2;
+	struct writer writer = { .version = is_old ? 1 : 2, .divisor = 1 };
 	struct sl_body root;
 	enum sl_status status = sl_source_profile(binary, SL_NO_DISCRIMINATORS, &root, err);
 
@@ -140,11 +139,10 @@ static enum sl_status write_file(const struct sl_binary_profile *binary,
 	return status;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_binary_format format = { "afdo", write_file };
-
-		return sl_export_binaries(request, &format, err);
-}
-
-const struct sl_export_format sl_export_gcc_afdo = { "gcc-afdo", "a profile for gcc -fauto-profile",
-						     export };
+const struct sl_export_format sl_export_gcc_afdo = {
+	.name = "gcc-afdo",
+	.summary = "a profile for gcc -fauto-profile",
+	.takes_gcc = true,
+	.write_binary = write_file,
+	.extension = "afdo",
+};

@@ -81,6 +81,7 @@ static void put_source(struct page *page)
 		sl_buffer_printf(&text, "on %s",
 				 origin->host ? origin->host : "an unnamed machine");
 	put_member(page, "source", sl_buffer_text(&text));
+	page->failed |= text.failed;
 	sl_buffer_free(&text);
 }
 
@@ -297,9 +298,11 @@ static void put_listing(struct page *page, struct sl_lister *lister, uint32_t fu
 {
 	struct sl_listing listing = { 0 };
 	size_t start = page->out.size;
+	enum sl_status status = sl_listing_make(lister, sl_calltree_function(page->tree, function),
+						&page->picture->hits, &listing, NULL);
 
-	if (sl_listing_make(lister, sl_calltree_function(page->tree, function),
-			    &page->picture->hits, &listing, NULL) == SL_OK) {
+	page->failed |= status == SL_E_MEMORY;
+	if (status == SL_OK) {
 		PUT(page, "\"%u\":{", number_of(page, function));
 		put_rows(page, "source", &listing.source, false);
 		put_rows(page, "assembly", &listing.assembly, true);
@@ -319,6 +322,7 @@ static void put_listings(struct page *page)
 
 	PUT(page, "\"listings\":{");
 	SL_VEC_EACH(tally, &page->functions) {
+		/* One huge function need not end the list, but a second shows that it is full. */
 		if (page->unlisted > 1)
 			page->unlisted++;
 		else if (sl_calltree_function(page->tree, tally->function)->symbol)
@@ -421,14 +425,10 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	return page.failed ? sl_fail_memory(err) : SL_OK;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_picture_format format = { .max_calls = MAX_CALLS,
-							 .needs_hits = true,
-							 .draw = draw };
-
-		return sl_export_picture(request, &format, err);
-}
-
 const struct sl_export_format sl_export_html = {
-	"html", "a report in one page: flame graph, timeline and source", export
+	.name = "html",
+	.summary = "a report in one page: flame graph, timeline and source",
+	.draw = draw,
+	.max_calls = MAX_CALLS,
+	.has_listings = true,
 };

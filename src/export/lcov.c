@@ -110,12 +110,9 @@ static enum sl_status write_file(const struct sl_binary_profile *binary,
 	return status;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_binary_format format = { "info", write_file };
-
-		return sl_export_binaries(request, &format, err);
-}
-
-const struct sl_export_format sl_export_lcov = { "lcov",
-						 "line, function and branch coverage, for genhtml",
-						 export };
+const struct sl_export_format sl_export_lcov = {
+	.name = "lcov",
+	.summary = "line, function and branch coverage, for genhtml",
+	.write_binary = write_file,
+	.extension = "info",
+};

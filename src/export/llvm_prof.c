@@ -69,12 +69,9 @@ static enum sl_status write_file(const struct sl_binary_profile *binary,
 	return status;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_binary_format format = { "prof", write_file };
-
-		return sl_export_binaries(request, &format, err);
-}
-
 const struct sl_export_format sl_export_llvm_prof = {
-	"llvm-prof", "a sample profile, for clang -fprofile-sample-use", export
+	.name = "llvm-prof",
+	.summary = "a sample profile, for clang -fprofile-sample-use",
+	.write_binary = write_file,
+	.extension = "prof",
 };

@@ -1,12 +1,13 @@
 #include "export/per_binary.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/output.h"
 
 struct job {
 	const struct sl_export *request;
-	const struct sl_binary_format *format;
+	const struct sl_export_format *format;
 	struct sl_profile profile;
 };
 
@@ -30,7 +31,7 @@ static enum sl_status write_one(const struct job *job, struct sl_image *image, c
 	if (status == SL_OK)
 		status = sl_output_open(&out, path, 0666, err);
 	if (status == SL_OK)
-		status = job->format->write(&binary, job->request, out.stream, err);
+		status = job->format->write_binary(&binary, job->request, out.stream, err);
 	if (status == SL_OK)
 		status = sl_output_commit(&out, err);
 	sl_output_discard(&out);
@@ -78,7 +79,7 @@ static enum sl_status write_all(const struct job *job, struct sl_error *err)
 		if (!sl_binary_ran(&job->profile, *image))
 			continue;
 		status = write_into_folder(job, *image, &why);
-		if (status != SL_OK && status != SL_E_NOT_FOUND)
+		if (status != SL_OK && status != SL_E_NOT_FOUND && status != SL_E_UNSUPPORTED)
 			return sl_fail(err, status, "%s", why.message);
 		written += status == SL_OK;
 		skipped += status != SL_OK;
@@ -101,31 +102,44 @@ static bool names_folder(const char *path)
 	       (stat(path, &info) == 0 && S_ISDIR(info.st_mode));
 }
 
+/* Writes @image's file, or if that is NULL all of them. */
+static enum sl_status write_folder(const struct job *job, struct sl_image *image,
+				   struct sl_error *err)
+{
+	const char *path = job->request->output;
+	bool made = mkdir(path, 0777) == 0;
+	enum sl_status status;
+
+	if (!made && errno != EEXIST)
+		return sl_fail_errno(err, "cannot make %s", path);
+	status = image ? write_into_folder(job, image, err) : write_all(job, err);
+	if (status != SL_OK && made)
+		rmdir(path);
+	return status;
+}
+
 static enum sl_status run(struct job *job, struct sl_error *err)
 {
 	const struct sl_export *request = job->request;
+	bool to_folder = names_folder(request->output);
 	struct sl_image *image = NULL;
 
 	SL_TRY(sl_profile_read(&job->profile, request->input, err));
 	SL_TRY(sl_profile_check(&job->profile, err));
-	if (request->binary || !names_folder(request->output))
+	if (request->binary || !to_folder)
 		SL_TRY(sl_binary_choose(&job->profile, request->binary, &image, err));
-	if (!names_folder(request->output))
-		return write_one(job, image, request->output, err);
-	if (mkdir(request->output, 0777) != 0 && errno != EEXIST)
-		return sl_fail_errno(err, "cannot make %s", request->output);
-	return image ? write_into_folder(job, image, err) : write_all(job, err);
+	return to_folder ? write_folder(job, image, err)
+			 : write_one(job, image, request->output, err);
 }
 
-enum sl_status sl_export_binaries(struct sl_export *request, const struct sl_binary_format *format,
+enum sl_status sl_export_binaries(struct sl_export *request, const struct sl_export_format *format,
 				  struct sl_error *err)
 {
 	struct job job = { request, format, { .with_edges = true } };
 	enum sl_status status = run(&job, err);
 
 	if (status == SL_OK)
-		sl_account_warn(&job.profile.account, request->input->log);
-	request->lost = sl_account_has_loss(&job.profile.account);
+		sl_export_note_losses(request, &job.profile.account);
 	sl_profile_free(&job.profile);
 	return status;
 }

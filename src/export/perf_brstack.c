@@ -1,7 +1,6 @@
 /* Trace, thinned out into samples with branch stacks, for tools that take nothing else. */
 #include <inttypes.h>
 
-#include "analysis/account.h"
 #include "analysis/attribution.h"
 #include "arch/a64.h"
 #include "capture/branch_writer.h"
@@ -207,8 +206,7 @@ static enum sl_status convert(struct sl_export *request, struct sampler *sampler
 			       sampler->writer.period);
 	SL_TRY(sl_branch_writer_save(&sampler->writer, request->output, account->origin.board,
 				     err));
-	sl_account_warn(account, request->input->log);
-	request->lost = sl_account_has_loss(account);
+	sl_export_note_losses(request, account);
 	return SL_OK;
 }
 
@@ -230,5 +228,6 @@ static enum sl_status write_samples(struct sl_export *request, struct sl_error *
 const struct sl_export_format sl_export_perf_brstack = {
 	.name = "perf-brstack",
 	.summary = "perf.data of samples with branch stacks, every --period instructions",
+	.takes_period = true,
 	.write = write_samples,
 };

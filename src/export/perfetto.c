@@ -177,14 +177,10 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	return writer.failed ? sl_fail_memory(err) : SL_OK;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_picture_format format = { .max_calls = MAX_CALLS, .draw = draw };
-
-		if (request->input->count != 1) return sl_fail(
-			err, SL_E_INVALID, "a timeline holds one capture; export each on its own");
-		return sl_export_picture(request, &format, err);
-}
-
 const struct sl_export_format sl_export_perfetto = {
-	"perfetto", "a timeline of each thread's calls, for ui.perfetto.dev", export
+	.name = "perfetto",
+	.summary = "a timeline of each thread's calls, for ui.perfetto.dev",
+	.one_capture = true,
+	.draw = draw,
+	.max_calls = MAX_CALLS,
 };

@@ -16,7 +16,7 @@ static const char *title_of(const struct sl_account *account)
 	return slash ? slash + 1 : program;
 }
 
-static enum sl_status gather(struct sl_picture *picture, const struct sl_picture_format *format,
+static enum sl_status gather(struct sl_picture *picture, const struct sl_export_format *format,
 			     struct sl_error *err)
 {
 	const struct sl_export *request = picture->request;
@@ -32,7 +32,7 @@ static enum sl_status gather(struct sl_picture *picture, const struct sl_picture
 		stacks->keeps_captures = true;
 		sl_stacks_watch(stacks, &picture->timeline.observer);
 	}
-	if (format->needs_hits)
+	if (format->has_listings)
 		sl_stacks_watch(stacks, &picture->hits.observer);
 	SL_TRY(sl_stacks_read(stacks, request->input, err));
 	picture->title = title_of(&stacks->account);
@@ -40,7 +40,7 @@ static enum sl_status gather(struct sl_picture *picture, const struct sl_picture
 	return sl_timeline_finish(&picture->timeline, err);
 }
 
-enum sl_status sl_export_picture(struct sl_export *request, const struct sl_picture_format *format,
+enum sl_status sl_export_picture(struct sl_export *request, const struct sl_export_format *format,
 				 struct sl_error *err)
 {
 	struct sl_picture picture = { .request = request };
@@ -54,8 +54,7 @@ enum sl_status sl_export_picture(struct sl_export *request, const struct sl_pict
 	if (status == SL_OK)
 		status = sl_output_commit(&out, err);
 	if (status == SL_OK)
-		sl_account_warn(&picture.stacks.account, request->input->log);
-	request->lost = sl_account_has_loss(&picture.stacks.account);
+		sl_export_note_losses(request, &picture.stacks.account);
 	sl_output_discard(&out);
 	sl_hits_free(&picture.hits);
 	sl_timeline_free(&picture.timeline);

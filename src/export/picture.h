@@ -2,8 +2,6 @@
 #ifndef SL_EXPORT_PICTURE_H
 #define SL_EXPORT_PICTURE_H
 
-#include <stdio.h>
-
 #include "analysis/hits.h"
 #include "analysis/stacks.h"
 #include "analysis/timeline.h"
@@ -18,14 +16,7 @@ struct sl_picture {
 	const char *title; /* The program's command line, or else the capture's name. */
 };
 
-struct sl_picture_format {
-	size_t max_calls; /* The timeline's usual budget; 0 if the format has no timeline. */
-	bool needs_hits;
-	/* Errors in writing are left for the stream's owner to find. */
-	enum sl_status (*draw)(const struct sl_picture *picture, FILE *out, struct sl_error *err);
-};
-
-enum sl_status sl_export_picture(struct sl_export *request, const struct sl_picture_format *format,
+enum sl_status sl_export_picture(struct sl_export *request, const struct sl_export_format *format,
 				 struct sl_error *err);
 
 #endif

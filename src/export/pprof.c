@@ -199,10 +199,8 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	return writer.failed ? sl_fail_memory(err) : SL_OK;
 }
 
-static enum sl_status export(struct sl_export *request, struct sl_error *err) {
-	static const struct sl_picture_format format = { .draw = draw };
-
-		return sl_export_picture(request, &format, err);
-}
-
-const struct sl_export_format sl_export_pprof = { "pprof", "a profile for pprof", export };
+const struct sl_export_format sl_export_pprof = {
+	.name = "pprof",
+	.summary = "a profile for pprof",
+	.draw = draw,
+};

@@ -1,5 +1,4 @@
-/* Exact counts, stored for merging. The bytes depend on neither the order nor the grouping of
- * inputs. */
+/* Exact counts, stored for merging. No order or grouping of the inputs changes the bytes. */
 #include "analysis/profile.h"
 
 #include <zlib.h>
@@ -11,8 +10,8 @@
 struct encoder {
 	const struct sl_profile *profile;
 	struct sl_buffer out;
-	SL_VEC(const struct sl_image *)
-	images;			 /* In the order of the profile's blocks and edges. */
+	/* In the order of the profile's blocks and edges. */
+	SL_VEC(const struct sl_image *) images;
 	struct sl_map number_of; /* By an image's index. */
 	size_t next_block, next_edge;
 };
@@ -156,8 +155,7 @@ static enum sl_status store(struct sl_export *request, struct sl_profile *profil
 	SL_TRY(sl_output_open(&out, request->output, 0666, err));
 	fwrite(encoder->out.data, 1, encoder->out.size, out.stream);
 	SL_TRY(sl_output_commit(&out, err));
-	sl_account_warn(&profile->account, request->input->log);
-	request->lost = sl_account_has_loss(&profile->account);
+	sl_export_note_losses(request, &profile->account);
 	return SL_OK;
 }
 

@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/account.h"
 #include "analysis/footprint.h"
 #include "arch/coresight.h"
 #include "capture/registers.h"
@@ -131,8 +130,7 @@ static bool is_raw(const struct sl_capture *capture, uint32_t stream)
 	return false;
 }
 
-/* Fragments open with a sync, so they can follow each other. A barrier shows where trace was lost.
- */
+/* Fragments open with a sync, so they can follow each other. A barrier marks a loss. */
 static void write_fragments(const struct sl_capture *capture, enum sl_framing framing,
 			    uint32_t origin, FILE *stream)
 {
@@ -307,13 +305,13 @@ static enum sl_status write_capture(struct sl_export *request, struct sl_capture
 	if (!footprint->streams.count)
 		SL_TRY(sl_account_check(&footprint->account, err));
 	SL_TRY(write_folder(&writer, request->output, err));
-	sl_account_warn(&footprint->account, request->input->log);
+	sl_export_note_losses(request, &footprint->account);
 	if (footprint->contested)
 		sl_warn(request->input->log,
 			"a snapshot has one memory, and other code ran where it has %s; "
 			"choose a process with --pid, or a stretch with --time",
 			footprint->contested->name);
-	request->lost = sl_account_has_loss(&footprint->account) || footprint->contested;
+	request->lost |= footprint->contested != NULL;
 	return SL_OK;
 }
 
@@ -325,7 +323,7 @@ static enum sl_status write_snapshot(struct sl_export *request, struct sl_error 
 
 	if (strcmp(request->output, "-") == 0)
 		return sl_fail(err, SL_E_INVALID, "a snapshot is a folder; give -o its name");
-	SL_TRY(sl_export_open_one(request, &capture, err));
+	SL_TRY(sl_capture_open(request->input->paths[0], &request->input->read, &capture, err));
 	status = write_capture(request, capture, &footprint, err);
 	sl_footprint_free(&footprint);
 	sl_capture_close(capture);
@@ -335,5 +333,6 @@ static enum sl_status write_snapshot(struct sl_export *request, struct sl_error 
 const struct sl_export_format sl_export_snapshot = {
 	.name = "snapshot",
 	.summary = "an Arm debugger snapshot folder, for trc_pkt_lister",
+	.one_capture = true,
 	.write = write_snapshot,
 };

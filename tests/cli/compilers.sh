@@ -182,6 +182,7 @@ test_what_is_missing_is_named_and_no_file_is_left() {
 	assert_refuses 1 'libc.*debug.*-g' "${export[@]}" --binary libc
 	aarch64-linux-gnu-strip program
 	assert_refuses 1 'debug.*-g' "${export[@]}"
+	assert_refuses 1 'debug.*-g' "${export[@]}" -o results/
 	cp "$GUESTS/parrot" program
 	assert_refuses 1 'build ID.*--sysroot' "${export[@]}"
 	rm program

@@ -102,9 +102,20 @@ test_the_flame_graph_is_well_formed_and_keeps_names_as_text() {
 test_a_failed_export_leaves_no_file() {
 	traced -- "$GUESTS/requests"
 	assert_refuses 1 'nothing in perf.data fits' sightline export --format html -o report.html --pid 1
-	assert_refuses 2 'a timeline holds one capture' \
+	assert_refuses 2 'perfetto holds one capture' \
 		sightline export --format perfetto -o trace.pftrace perf.data perf.data
 	assert_equal "$(echo report.h* trace.*)" 'report.h* trace.*'
+}
+
+test_a_format_or_option_that_does_not_apply_is_named() {
+	local option
+	traced -- "$GUESTS/requests"
+	assert_refuses 2 "no format 'flame'; give one of: html, flamegraph, .*snapshot" sightline export -f flame -o out
+	for option in '--binary requests' '--gcc 11' '--period 9' '--source-dir .' '--max-calls 9'; do
+		# shellcheck disable=SC2086 # Two words.
+		assert_refuses 2 "folded has no use for ${option% *};" sightline export -f folded -o out.folded $option
+	done
+	assert_refuses 2 'lcov has no use for --event' sightline export -f lcov -o out.info --event cycles
 }
 
 test_several_captures_add_up() {

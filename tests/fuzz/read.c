@@ -46,7 +46,7 @@ static enum sl_status read_capture(struct trial *trial, const char *path)
 	if (status == SL_OK) {
 		trial->found = profile.traced.sum + profile.account.samples;
 		unlink(stacks.output);
-		status = sl_export_folded.write(&stacks, &trial->err);
+		status = sl_export_write(&sl_export_folded, &stacks, &trial->err);
 	}
 	sl_profile_free(&profile);
 	sl_images_free(&images);
