@@ -13,6 +13,9 @@ foreach(source ${board_sources})
 		COMMAND ${DTC} -W no-interrupts_property -I dts -O dtb -o ${tree} ${tree}.dts
 		COMMENT "Compiling the device tree of ${name}")
 	list(APPEND board_trees ${tree})
+	string(MAKE_C_IDENTIFIER ${name} symbol)
+	string(APPEND board_rows " X(${symbol}, \"${name}\")")
 endforeach()
+file(CONFIGURE OUTPUT ${board_folder}/list.h CONTENT "#define BOARDS(X)@board_rows@\n" @ONLY)
 set_source_files_properties(src/soc/builtin.c PROPERTIES OBJECT_DEPENDS "${board_trees}"
-	COMPILE_DEFINITIONS SL_BOARD_FOLDER="${board_folder}/")
+	COMPILE_DEFINITIONS "SL_BOARD_FOLDER=\"${board_folder}/\";SL_BOARD_LIST=\"${board_folder}/list.h\"")

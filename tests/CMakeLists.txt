@@ -14,6 +14,7 @@ target_compile_definitions(unit-tests PRIVATE
 # Judges and helpers that the command-line tests and the benchmarks run.
 add_subdirectory(tools)
 add_subdirectory(fuzz)
+add_subdirectory(toys)
 
 # CTest finds the tests each time that it runs, so a new one needs no entry here.
 configure_file(discover.cmake.in discover.cmake @ONLY)

@@ -2,6 +2,7 @@
 #ifndef SL_ARCH_GEOMETRY_H
 #define SL_ARCH_GEOMETRY_H
 
+#include "arch/signals.h"
 #include "base/cpuset.h"
 #include "base/vec.h"
 
@@ -21,10 +22,15 @@ struct sl_core_geometry {
 	size_t l2; /* An index into sl_counting.l2_caches. */
 };
 
-/* The PMUs of all the cores of one kind, or the L2 PMU of one cluster. */
+/* A PMU's node in the tree: one PMU that its CPUs share, or one for each of them. */
 struct sl_pmu_place {
 	char name[48]; /* As in sysfs. */
+	const char *title;
+	const struct sl_pmu_event *events;
+	int node;
 	struct sl_cpuset cpus;
+	bool shared;
+	uint64_t base;	   /* Of its registers, if they are memory-mapped. */
 	unsigned int line; /* Its interrupt. */
 	/* Its driver starts each counter at most this many events short of an overflow. */
 	uint64_t headroom;
@@ -35,7 +41,7 @@ typedef SL_VEC(struct sl_pmu_place) sl_pmu_places;
 struct sl_counting {
 	SL_VEC(struct sl_core_geometry) cores; /* By CPU. */
 	SL_VEC(struct sl_cache_geometry) l2_caches;
-	sl_pmu_places core_pmus, l2_pmus;
+	SL_VEC(sl_pmu_places) pmus; /* By row of SL_PMUS. */
 };
 
 /* The one that serves @cpu, or NULL. */

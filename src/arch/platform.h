@@ -1,5 +1,4 @@
-/* A board as its device tree describes it. The models are built, and the drivers probe, from this.
- */
+/* A board as its device tree describes it: what the models and the drivers start from. */
 #ifndef SL_ARCH_PLATFORM_H
 #define SL_ARCH_PLATFORM_H
 
@@ -15,7 +14,7 @@ struct sl_platform_cpu {
 
 /* Text in here points into the tree, and lives as long as the platform. */
 struct sl_platform {
-	void *tree; /* The flattened device tree. */
+	struct sl_tree *tree;
 	const char *model;
 	SL_VEC(struct sl_platform_cpu) cpus; /* Never empty. */
 	int clusters;

@@ -2,36 +2,6 @@
 
 #define MAX_PROBLEMS 1000U
 
-static const struct sl_device_class classes[SL_DEVICE_KINDS] = {
-	[SL_DEVICE_UNKNOWN] = { .prefix = "unknown", .title = "unknown device" },
-	[SL_DEVICE_ETM] = { .prefix = "etm", .title = "ETMv4" },
-	[SL_DEVICE_ETE] = { .prefix = "ete", .title = "ETE" },
-	[SL_DEVICE_FUNNEL] = { .prefix = "funnel", .title = "funnel", .is_link = true },
-	[SL_DEVICE_REPLICATOR] = { .prefix = "replicator", .title = "replicator", .is_link = true },
-	[SL_DEVICE_ETB10] = { .prefix = "etb", .title = "ETB10", .sink = SL_SINK_BUFFER },
-	[SL_DEVICE_TMC_ETB] = { .prefix = "tmc_etb", .title = "ETB", .sink = SL_SINK_BUFFER },
-	[SL_DEVICE_TMC_ETF] = { .prefix = "tmc_etf",
-				.title = "ETF",
-				.is_link = true,
-				.sink = SL_SINK_BUFFER },
-	[SL_DEVICE_TMC_ETR] = { .prefix = "tmc_etr", .title = "ETR", .sink = SL_SINK_MEMORY },
-	[SL_DEVICE_TRBE] = { .prefix = "trbe", .title = "TRBE", .sink = SL_SINK_PER_CPU },
-	[SL_DEVICE_TPIU] = { .prefix = "tpiu", .title = "trace port" },
-	[SL_DEVICE_CATU] = { .prefix = "catu", .title = "address translator" },
-	[SL_DEVICE_STM] = { .prefix = "stm", .title = "STM" },
-	[SL_DEVICE_TPDM] = { .prefix = "tpdm", .title = "TPDM" },
-	[SL_DEVICE_TPDA] = { .prefix = "tpda", .title = "TPDA", .is_link = true },
-	[SL_DEVICE_TNOC] = { .prefix = "traceNoc", .title = "trace network", .is_link = true },
-	[SL_DEVICE_CTCU] = { .prefix = "ctcu", .title = "TMC control unit" },
-	[SL_DEVICE_DUMMY_SOURCE] = { .prefix = "dummy_source", .title = "other source" },
-	[SL_DEVICE_DUMMY_SINK] = { .prefix = "dummy_sink", .title = "other sink" },
-};
-
-const struct sl_device_class *sl_device_class(enum sl_device_kind kind)
-{
-	return &classes[kind];
-}
-
 int sl_topology_find(const struct sl_topology *topology, const char *name)
 {
 	for (size_t i = 0; i < topology->devices.count; i++)
@@ -40,12 +10,12 @@ int sl_topology_find(const struct sl_topology *topology, const char *name)
 	return SL_NO_DEVICE;
 }
 
-static int find_on_cpu(const struct sl_topology *topology, int cpu, bool trbe)
+static int find_on_cpu(const struct sl_topology *topology, int cpu, bool tracer)
 {
 	for (size_t i = 0; i < topology->devices.count; i++) {
 		const struct sl_device *device = &topology->devices.items[i];
 
-		if (device->cpu == cpu && (device->kind == SL_DEVICE_TRBE) == trbe)
+		if (device->cpu == cpu && sl_is_tracer(device) == tracer)
 			return (int)i;
 	}
 	return SL_NO_DEVICE;
@@ -53,12 +23,12 @@ static int find_on_cpu(const struct sl_topology *topology, int cpu, bool trbe)
 
 int sl_topology_tracer(const struct sl_topology *topology, int cpu)
 {
-	return find_on_cpu(topology, cpu, false);
+	return find_on_cpu(topology, cpu, true);
 }
 
-int sl_topology_trbe(const struct sl_topology *topology, int cpu)
+int sl_topology_own_sink(const struct sl_topology *topology, int cpu)
 {
-	return find_on_cpu(topology, cpu, true);
+	return find_on_cpu(topology, cpu, false);
 }
 
 /* Paths */
@@ -71,7 +41,7 @@ struct search {
 
 static enum sl_sink_type sink_type(const struct search *search, const struct sl_path *path)
 {
-	return path->length ? classes[search->devices[sl_path_sink(path)].kind].sink : SL_SINK_NONE;
+	return path->length ? search->devices[sl_path_sink(path)].kind->sink : SL_SINK_NONE;
 }
 
 static bool is_improvement(const struct search *search)
@@ -94,7 +64,7 @@ static void visit(struct search *search, int index, unsigned int port)
 	*step = (struct sl_path_step){ .device = index, .in = port };
 	if (is_improvement(search))
 		search->found = *here;
-	if ((here->length == 1 || classes[device->kind].is_link) &&
+	if ((here->length == 1 || device->kind->role == SL_ROLE_LINK) &&
 	    here->length < SL_MAX_TRACE_PATH)
 		SL_VEC_EACH(output, &device->outputs) {
 			step->out = output->port;
@@ -111,7 +81,7 @@ enum sl_status sl_topology_path(const struct sl_topology *topology, int cpu, int
 
 	if (tracer == SL_NO_DEVICE)
 		return sl_fail(why, SL_E_NOT_FOUND, "it has no tracer");
-	if (sink != SL_NO_DEVICE && sink == sl_topology_trbe(topology, cpu)) {
+	if (sink != SL_NO_DEVICE && sink == sl_topology_own_sink(topology, cpu)) {
 		*path = (struct sl_path){ { { .device = tracer }, { .device = sink } }, 2 };
 		return SL_OK;
 	}
@@ -126,7 +96,7 @@ enum sl_status sl_topology_path(const struct sl_topology *topology, int cpu, int
 enum sl_status sl_topology_default_path(const struct sl_topology *topology, int cpu,
 					struct sl_path *path, struct sl_error *why)
 {
-	SL_TRY(sl_topology_path(topology, cpu, sl_topology_trbe(topology, cpu), path, why));
+	SL_TRY(sl_topology_path(topology, cpu, sl_topology_own_sink(topology, cpu), path, why));
 	/* The nearest way chose the sink, but the kernel then takes the first way there. */
 	return sl_topology_path(topology, cpu, sl_path_sink(path), path, why);
 }

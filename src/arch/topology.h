@@ -12,28 +12,11 @@
 #define SL_MAX_TRACE_OUTPUTS 2
 #define SL_NO_DEVICE	     (-1)
 
-enum sl_device_kind {
-	SL_DEVICE_UNKNOWN,
-	SL_DEVICE_ETM,
-	SL_DEVICE_ETE,
-	SL_DEVICE_FUNNEL,
-	SL_DEVICE_REPLICATOR,
-	SL_DEVICE_ETB10,
-	SL_DEVICE_TMC_ETB,
-	SL_DEVICE_TMC_ETF,
-	SL_DEVICE_TMC_ETR,
-	SL_DEVICE_TRBE,
-	/* The rest have a name and a place in the graph, but the board does not model them. */
-	SL_DEVICE_TPIU,
-	SL_DEVICE_CATU,
-	SL_DEVICE_STM,
-	SL_DEVICE_TPDM,
-	SL_DEVICE_TPDA,
-	SL_DEVICE_TNOC,
-	SL_DEVICE_CTCU,
-	SL_DEVICE_DUMMY_SOURCE,
-	SL_DEVICE_DUMMY_SINK,
-	SL_DEVICE_KINDS
+enum sl_trace_role {
+	SL_ROLE_END,	/* Trace goes no further: a sink, or a source that is no tracer. */
+	SL_ROLE_TRACER, /* Of a CPU. */
+	SL_ROLE_LINK,	/* Passes trace on. It may be a sink as well. */
+	SL_ROLE_HELPER, /* Serves the device that is connected to it, and sees no trace. */
 };
 
 /* Ordered as the kernel prefers them for a default sink. */
@@ -44,19 +27,12 @@ enum sl_sink_type {
 	SL_SINK_PER_CPU,
 };
 
-struct sl_device_class {
+struct sl_device_kind {
 	const char *prefix; /* Of the kernel's names for such devices. */
 	const char *title;
-	bool is_link;
+	enum sl_trace_role role;
 	enum sl_sink_type sink;
 };
-
-const struct sl_device_class *sl_device_class(enum sl_device_kind kind);
-
-static inline bool sl_is_tracer(enum sl_device_kind kind)
-{
-	return kind == SL_DEVICE_ETM || kind == SL_DEVICE_ETE;
-}
 
 struct sl_connection {
 	unsigned int port;
@@ -66,18 +42,27 @@ struct sl_connection {
 
 struct sl_device {
 	char name[32]; /* The kernel's. */
-	enum sl_device_kind kind;
-	int cpu; /* Of a tracer or TRBE; else -1. */
+	const struct sl_device_kind *kind;
+	size_t row; /* Its kind's, in SL_TRACE_DEVICES. */
+	int cpu;    /* Of a tracer, or of a CPU's own sink; else -1. */
 	SL_VEC(struct sl_connection) outputs;
 
 	/* The rest is known only from a device tree. */
-	bool mapped; /* Else it has system registers, or none. */
+	const struct sl_tree *tree;
+	int node;
+	const char *driven_as; /* The binding that its model follows; NULL if it has no model. */
+	bool mapped;	       /* Else it has system registers, or none. */
 	uint64_t base;
 	unsigned int irq;
 	uint32_t buffer_size; /* Of a sink's own RAM. */
 	bool scatter_gather;
 	bool cannot_pause;
 };
+
+static inline bool sl_is_tracer(const struct sl_device *device)
+{
+	return device->kind->role == SL_ROLE_TRACER;
+}
 
 struct sl_topology {
 	SL_VEC(struct sl_device) devices;
@@ -96,12 +81,12 @@ struct sl_path {
 /* These return an index into the devices, or SL_NO_DEVICE. */
 int sl_topology_find(const struct sl_topology *topology, const char *name);
 int sl_topology_tracer(const struct sl_topology *topology, int cpu);
-int sl_topology_trbe(const struct sl_topology *topology, int cpu);
+int sl_topology_own_sink(const struct sl_topology *topology, int cpu);
 
 /* The first way from @cpu's tracer to @sink, depth first. If there is none, @why says so. */
 enum sl_status sl_topology_path(const struct sl_topology *topology, int cpu, int sink,
 				struct sl_path *path, struct sl_error *why);
-/* The way to @cpu's own TRBE, else to the best sink in reach: by type, then by nearness. */
+/* The way to @cpu's own sink, else to the best sink in reach: by type, then by nearness. */
 enum sl_status sl_topology_default_path(const struct sl_topology *topology, int cpu,
 					struct sl_path *path, struct sl_error *why);
 /* Adds a copy of @problem, unless there are very many. */

@@ -1,8 +1,7 @@
 /* Brings a board up: its hardware, a perf core, and the drivers that join the two. */
 #include "board/machine.h"
-#include "drivers/core_pmu.h"
 #include "drivers/coresight/coresight.h"
-#include "drivers/l2_pmu.h"
+#include "drivers/pmus.h"
 
 /* To perf, a time of 0 means that there is none. */
 #define START_OF_TIME 1000
@@ -40,8 +39,7 @@ static enum sl_status probe_drivers(struct sl_board *board, struct sl_bus *bus,
 {
 	const struct sl_platform *platform = &board->platform;
 
-	SL_TRY(sl_core_pmus_probe(platform, bus, board->perf, &board->core_pmus, err));
-	SL_TRY(sl_l2_driver_probe(platform, bus, board->perf, &board->l2_driver, err));
+	SL_TRY(sl_pmu_sets_probe(platform, bus, board->perf, &board->pmus, err));
 	return sl_coresight_probe(platform, bus, board->perf, board->log, &board->coresight, err);
 }
 
@@ -85,8 +83,7 @@ void sl_board_free(struct sl_board *board)
 		return;
 	sl_program_close(board);
 	sl_perf_free(board->perf);
-	sl_core_pmus_free(board->core_pmus);
-	sl_l2_driver_free(board->l2_driver);
+	sl_pmu_sets_free(board->pmus);
 	if (board->coresight)
 		sl_coresight_free(board->coresight);
 	if (board->soc)

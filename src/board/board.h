@@ -11,6 +11,8 @@
 /* The board's perf core is part of what it offers: see sl_board_perf(). */
 #include "perfcore/pmu.h"
 #include "perfcore/user.h"
+/* So is what it knows of each kind of device, which holds for real boards too. */
+#include "soc/kinds.h"
 
 struct sl_board;
 struct sl_coresight;

@@ -91,8 +91,7 @@ struct sl_board {
 	struct sl_soc *soc;
 	struct sl_perf *perf;
 	struct sl_perf_host host;
-	struct sl_core_pmus *core_pmus;
-	struct sl_l2_driver *l2_driver;
+	struct sl_pmu_set *pmus;
 	struct sl_coresight *coresight;
 	struct sl_board_options options;
 

@@ -109,7 +109,7 @@ void cli_graph_free(struct cli_graph *graph)
 
 struct cli_figure cli_describe_device(const struct sl_device *device)
 {
-	const char *title = sl_device_class(device->kind)->title;
+	const char *title = device->kind->title;
 	struct cli_figure figure;
 
 	if (device->buffer_size)

@@ -125,7 +125,7 @@ static json_t *device_json(const struct sl_topology *topology, const struct sl_d
 						    "to", name_json(topology, output->to),
 						    "to_port", (json_int_t)output->to_port));
 	json = json_pack("{so ss so}", "name", cli_json_text(device->name), "kind",
-			 sl_device_class(device->kind)->prefix, "outputs", outputs);
+			 device->kind->prefix, "outputs", outputs);
 	if (device->cpu >= 0)
 		cli_json_set(&json, "cpu", json_integer(device->cpu));
 	if (device->base)

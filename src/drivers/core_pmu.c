@@ -1,6 +1,6 @@
-#include "drivers/core_pmu.h"
-
+/* The driver of the cores' PMUv3: one perf PMU for each kind of core. */
 #include "arch/pmuv3.h"
+#include "drivers/pmus.h"
 #include "drivers/publish.h"
 
 #define CYCLES	     SL_PMUV3_CYCLE_COUNTER
@@ -21,7 +21,8 @@ struct kind {
 	unsigned int counters;
 };
 
-struct sl_core_pmus {
+struct driver {
+	struct sl_pmu_set set;
 	SL_VEC(struct kind) kinds;
 	SL_VEC(struct unit) units;
 };
@@ -314,35 +315,32 @@ static enum sl_status probe_kind(struct kind *kind, struct sl_bus *bus, struct s
 	return publish(kind, err);
 }
 
-enum sl_status sl_core_pmus_probe(const struct sl_platform *platform, struct sl_bus *bus,
-				  struct sl_perf *perf, struct sl_core_pmus **pmus,
-				  struct sl_error *err)
+static enum sl_status probe(struct sl_pmu_set *set, struct sl_error *err)
 {
-	const sl_pmu_places *places = &platform->counting.core_pmus;
-	struct sl_core_pmus *made = *pmus = calloc(1, sizeof(*made));
+	struct driver *driver = SL_CONTAINER_OF(set, struct driver, set);
 
-	if (!made || !sl_vec_extend(&made->kinds, places->count) ||
-	    !sl_vec_extend(&made->units, platform->cpus.count))
+	if (!sl_vec_extend(&driver->kinds, set->places->count) ||
+	    !sl_vec_extend(&driver->units, set->platform->cpus.count))
 		return sl_fail_memory(err);
-	SL_TRY(sl_publish_clusters(perf, platform, err));
-	for (size_t i = 0; i < places->count; i++) {
-		struct kind *kind = &made->kinds.items[i];
+	for (size_t i = 0; i < driver->kinds.count; i++) {
+		struct kind *kind = &driver->kinds.items[i];
 
-		kind->place = &places->items[i];
-		kind->units = made->units.items;
-		SL_TRY(probe_kind(kind, bus, perf, err));
+		kind->place = &set->places->items[i];
+		kind->units = driver->units.items;
+		SL_TRY(probe_kind(kind, set->bus, set->perf, err));
 	}
 	return SL_OK;
 }
 
-void sl_core_pmus_free(struct sl_core_pmus *pmus)
+static void remove_all(struct sl_pmu_set *set)
 {
-	if (!pmus)
-		return;
-	SL_VEC_EACH(unit, &pmus->units)
+	struct driver *driver = SL_CONTAINER_OF(set, struct driver, set);
+
+	SL_VEC_EACH(unit, &driver->units)
 		if (unit->bus)
 			unit->bus->ops->free_irq(unit->bus, &unit->irq);
-	sl_vec_free(&pmus->kinds);
-	sl_vec_free(&pmus->units);
-	free(pmus);
+	sl_vec_free(&driver->kinds);
+	sl_vec_free(&driver->units);
 }
+
+const struct sl_pmu_driver sl_core_pmu_driver = { sizeof(struct driver), probe, remove_all };

@@ -1,8 +1,9 @@
-#include "drivers/l2_pmu.h"
+/* The driver of the clusters' L2 PMUs: one uncore PMU for all, with an owner CPU in each. */
+#include "arch/l2_pmu.h"
 
 #include <inttypes.h>
 
-#include "arch/l2_pmu.h"
+#include "drivers/pmus.h"
 #include "drivers/publish.h"
 
 #define CYCLES SL_L2_CYCLE_COUNTER
@@ -18,31 +19,30 @@ struct cluster {
 	struct sl_event *events[CYCLES + 1];
 };
 
-struct sl_l2_driver {
+struct driver {
+	struct sl_pmu_set set;
 	struct sl_pmu pmu;
-	const sl_pmu_places *places;
 	SL_VEC(struct cluster) clusters;
 };
 
 /* What the driver keeps for an event. */
 struct slot {
 	struct cluster *cluster;
-	uint32_t origins; /* Settled at open, while the event still has the CPU that was asked for.
-			   */
+	uint32_t origins; /* Settled at open, before the event moves to the owner CPU. */
 	unsigned int counter;
 	uint64_t previous;
 };
 
-static struct sl_l2_driver *driver_of(const struct sl_pmu *pmu)
+static struct driver *driver_of(const struct sl_pmu *pmu)
 {
-	return SL_CONTAINER_OF(pmu, struct sl_l2_driver, pmu);
+	return SL_CONTAINER_OF(pmu, struct driver, pmu);
 }
 
-static struct cluster *cluster_of(const struct sl_l2_driver *driver, int cpu)
+static struct cluster *cluster_of(const struct driver *driver, int cpu)
 {
-	const struct sl_pmu_place *place = sl_pmu_place_of(driver->places, cpu);
+	const struct sl_pmu_place *place = sl_pmu_place_of(driver->set.places, cpu);
 
-	return place ? &driver->clusters.items[place - driver->places->items] : NULL;
+	return place ? &driver->clusters.items[place - driver->set.places->items] : NULL;
 }
 
 static bool counts_cycles(const struct sl_event *event)
@@ -331,7 +331,7 @@ static enum sl_status init_event(struct sl_event *event, struct sl_error *err)
 
 /* Owners */
 
-static enum sl_status publish_owners(struct sl_l2_driver *driver, struct sl_error *err)
+static enum sl_status publish_owners(struct driver *driver, struct sl_error *err)
 {
 	struct sl_cpuset owners = { 0 };
 
@@ -342,7 +342,7 @@ static enum sl_status publish_owners(struct sl_l2_driver *driver, struct sl_erro
 }
 
 /* Gives the interrupt and the events to @heir. With none, they wait for a CPU to come back. */
-static void hand_over(struct sl_l2_driver *driver, struct cluster *cluster, int heir)
+static void hand_over(struct driver *driver, struct cluster *cluster, int heir)
 {
 	int owner = cluster->irq.cpu;
 	struct sl_error err;
@@ -389,7 +389,7 @@ static const struct sl_pmu_ops l2_ops = {
 
 /* Probing */
 
-static enum sl_status publish(struct sl_l2_driver *driver, struct sl_error *err)
+static enum sl_status publish(struct driver *driver, struct sl_error *err)
 {
 	static const struct {
 		const char *path, *word;
@@ -425,39 +425,33 @@ static enum sl_status probe_cluster(struct cluster *cluster, const struct sl_pmu
 	return SL_OK;
 }
 
-enum sl_status sl_l2_driver_probe(const struct sl_platform *platform, struct sl_bus *bus,
-				  struct sl_perf *perf, struct sl_l2_driver **driver,
-				  struct sl_error *err)
+static enum sl_status probe(struct sl_pmu_set *set, struct sl_error *err)
 {
-	const sl_pmu_places *places = &platform->counting.l2_pmus;
-	struct sl_l2_driver *made;
+	struct driver *driver = SL_CONTAINER_OF(set, struct driver, set);
 
-	*driver = NULL;
-	if (!places->count)
-		return SL_OK;
-	made = *driver = calloc(1, sizeof(*made));
-	if (!made || !sl_vec_extend(&made->clusters, places->count))
+	if (!sl_vec_extend(&driver->clusters, set->places->count))
 		return sl_fail_memory(err);
-	made->places = places;
-	made->pmu = (struct sl_pmu){
+	driver->pmu = (struct sl_pmu){
 		.name = SL_L2_PMU_NAME,
 		.ops = &l2_ops,
 		.traits = SL_PMU_UNCORE,
 		.event_size = sizeof(struct slot),
 	};
-	for (size_t i = 0; i < places->count; i++)
-		SL_TRY(probe_cluster(&made->clusters.items[i], &places->items[i], bus, err));
-	SL_TRY(sl_pmu_register(perf, &made->pmu, err));
-	return publish(made, err);
+	for (size_t i = 0; i < driver->clusters.count; i++)
+		SL_TRY(probe_cluster(&driver->clusters.items[i], &set->places->items[i], set->bus,
+				     err));
+	SL_TRY(sl_pmu_register(set->perf, &driver->pmu, err));
+	return publish(driver, err);
 }
 
-void sl_l2_driver_free(struct sl_l2_driver *driver)
+static void remove_all(struct sl_pmu_set *set)
 {
-	if (!driver)
-		return;
+	struct driver *driver = SL_CONTAINER_OF(set, struct driver, set);
+
 	SL_VEC_EACH(cluster, &driver->clusters)
 		if (cluster->bus)
 			cluster->bus->ops->free_irq(cluster->bus, &cluster->irq);
 	sl_vec_free(&driver->clusters);
-	free(driver);
 }
+
+const struct sl_pmu_driver sl_l2_pmu_driver = { sizeof(struct driver), probe, remove_all };

@@ -2,18 +2,6 @@
 
 #include <stdio.h>
 
-enum sl_status sl_publish_clusters(struct sl_perf *perf, const struct sl_platform *platform,
-				   struct sl_error *err)
-{
-	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++) {
-		char path[96];
-
-		snprintf(path, sizeof(path), SL_PERF_CPUS "/cpu%zu/topology/cluster_id", cpu);
-		SL_TRY(sl_perf_publish(perf, path, err, "%d", platform->cpus.items[cpu].cluster));
-	}
-	return SL_OK;
-}
-
 enum sl_status sl_pmu_publish_cpus(struct sl_pmu *pmu, const char *path,
 				   const struct sl_cpuset *cpus, struct sl_error *err)
 {

@@ -2,13 +2,8 @@
 #ifndef SL_DRIVERS_PUBLISH_H
 #define SL_DRIVERS_PUBLISH_H
 
-#include "arch/platform.h"
 #include "arch/signals.h"
 #include "perfcore/pmu.h"
-
-/* Each CPU's topology/cluster_id. */
-enum sl_status sl_publish_clusters(struct sl_perf *perf, const struct sl_platform *platform,
-				   struct sl_error *err);
 
 enum sl_status sl_pmu_publish_cpus(struct sl_pmu *pmu, const char *path,
 				   const struct sl_cpuset *cpus, struct sl_error *err);

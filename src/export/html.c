@@ -378,7 +378,7 @@ static void put_devices(struct page *page)
 
 		PUT(page, "{\"cpu\":%d,", device->cpu);
 		put_member(page, "name", device->name);
-		put_member(page, "kind", sl_device_class(device->kind)->title);
+		put_member(page, "kind", device->kind->title);
 		PUT(page, "\"outputs\":[");
 		SL_VEC_EACH(output, &device->outputs)
 			PUT(page, "%d,", output->to);

@@ -4,6 +4,7 @@
 
 #include "arch/coresight.h"
 #include "arch/topology.h"
+#include "arch/tree.h"
 #include "hw/memory.h"
 #include "hw/model.h"
 
@@ -50,12 +51,33 @@ static inline void sl_wire_send(struct sl_wire wire, struct sl_burst burst)
 		wire.to->receive(wire.to, wire.port, burst);
 }
 
-/* Each makes the model of @device, or returns NULL when memory runs out. @memory is borrowed. */
-typedef struct sl_component *sl_component_maker(const struct sl_device *device,
-						const struct sl_memory *memory);
+#define SL_MAX_BINDINGS 3
 
-sl_component_maker sl_etm_new, sl_funnel_new, sl_replicator_new, sl_etb10_new, sl_tmc_new,
-	sl_trbe_new;
+struct sl_binding {
+	const char *compatible;
+	bool mapped;	       /* Its node must have a "reg". */
+	const char *driven_as; /* The binding that the model follows, if that is another. */
+};
+
+/* A kind of trace device, as the board knows it. arch/devices.h lists them. */
+struct sl_cs_hardware {
+	struct sl_device_kind kind;
+	struct sl_binding bindings[SL_MAX_BINDINGS];
+	/*
+	 * Tells apart kinds that share a binding: the node's name or "sightline,form" must contain
+	 * it, unless this is a link and trace leaves the node. NULL fits any node.
+	 */
+	const char *form;
+	unsigned int inputs;  /* If it is mapped, its registers serve so many. 0 for any number. */
+	unsigned int outputs; /* If it has more than one. */
+	bool feeds_own_sink;  /* A tracer whose CPU can have an SL_SINK_PER_CPU. */
+
+	/* Fills in @device from the kind's own properties of its node. May be NULL. */
+	enum sl_status (*read)(struct sl_device *device, struct sl_error *err);
+	/* Borrows @memory, and returns NULL if it runs out. NULL if the kind has no model. */
+	struct sl_component *(*make)(const struct sl_device *device,
+				     const struct sl_memory *memory);
+};
 
 bool sl_trbe_is_enabled(const struct sl_component *trbe);
 

@@ -79,7 +79,12 @@ static const struct sl_reg etb_regs[] = {
 
 static const struct sl_model_type etb_type = { etb_regs, .parent = &sl_sink_type };
 
-struct sl_component *sl_etb10_new(const struct sl_device *device, const struct sl_memory *memory)
+static enum sl_status read_node(struct sl_device *device, struct sl_error *err)
+{
+	return sl_sink_read_ram_size(device, 8 * SL_KIB, err);
+}
+
+static struct sl_component *make(const struct sl_device *device, const struct sl_memory *memory)
 {
 	struct etb *etb = sl_sink_model_new(sizeof(*etb), &etb_type, offsetof(struct etb, state),
 					    device, device->buffer_size);
@@ -90,3 +95,10 @@ struct sl_component *sl_etb10_new(const struct sl_device *device, const struct s
 	etb->state[SL_WORD_PID] = SL_PID_ETB10;
 	return &etb->sink.component;
 }
+
+const struct sl_cs_hardware sl_etb10_hardware = {
+	.kind = { "etb", "ETB10", .sink = SL_SINK_BUFFER },
+	.bindings = { { "arm,coresight-etb10", .mapped = true } },
+	.read = read_node,
+	.make = make,
+};

@@ -223,13 +223,11 @@ static void identify(uint64_t *state, bool is_ete)
 	}
 }
 
-struct sl_component *sl_etm_new(const struct sl_device *device, const struct sl_memory *memory)
+static struct sl_component *new_etm(const struct sl_device *device, bool is_ete)
 {
-	bool is_ete = device->kind == SL_DEVICE_ETE;
 	struct etm *etm = sl_component_new(sizeof(*etm), is_ete ? &ete_type : &etm4_type,
 					   offsetof(struct etm, state), device);
 
-	(void)memory;
 	if (!etm)
 		return NULL;
 	identify(etm->state, is_ete);
@@ -240,3 +238,39 @@ struct sl_component *sl_etm_new(const struct sl_device *device, const struct sl_
 	sl_encoder_init(&etm->tracer.encoder);
 	return &etm->component;
 }
+
+static struct sl_component *make_etm4(const struct sl_device *device,
+				      const struct sl_memory *memory)
+{
+	(void)memory;
+	return new_etm(device, false);
+}
+
+static struct sl_component *make_ete(const struct sl_device *device, const struct sl_memory *memory)
+{
+	(void)memory;
+	return new_etm(device, true);
+}
+
+static enum sl_status read_node(struct sl_device *device, struct sl_error *err)
+{
+	(void)err;
+	device->cannot_pause = sl_tree_has(device->tree, device->node, "sightline,cannot-pause");
+	return SL_OK;
+}
+
+const struct sl_cs_hardware sl_etm4_hardware = {
+	.kind = { "etm", "ETMv4", .role = SL_ROLE_TRACER },
+	.bindings = { { "arm,coresight-etm4x", .mapped = true },
+		      { "arm,coresight-etm4x-sysreg", .mapped = false } },
+	.read = read_node,
+	.make = make_etm4,
+};
+
+const struct sl_cs_hardware sl_ete_hardware = {
+	.kind = { "ete", "ETE", .role = SL_ROLE_TRACER },
+	.bindings = { { .compatible = "arm,embedded-trace-extension" } },
+	.feeds_own_sink = true,
+	.read = read_node,
+	.make = make_ete,
+};

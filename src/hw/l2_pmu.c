@@ -1,6 +1,8 @@
-#include "hw/l2_pmu.h"
+/* A cluster's L2 PMU: eight 32-bit event counters and a 64-bit cycle counter. */
+#include "arch/l2_pmu.h"
 
 #include "base/parse.h"
+#include "hw/pmu.h"
 
 #define COUNTER_BITS (SL_BITS(SL_L2_COUNTERS - 1, 0) | SL_BIT(SL_L2_CYCLE_COUNTER))
 #define FILTER_BITS  (SL_L2_FILTER_ORIGINS | SL_L2_FILTER_NO_ORIGIN | SL_L2_FILTER_SUB_UNITS)
@@ -17,26 +19,33 @@ enum {
 	VALUES,
 	FILTERS = VALUES + SL_L2_COUNTERS,
 	COLUMNS = FILTERS + SL_L2_COUNTERS,
+	WORDS = COLUMNS + SL_L2_COUNTERS
 };
 
-_Static_assert(COLUMNS + SL_L2_COUNTERS == SL_L2_PMU_WORDS, "the state must have room for them");
+struct l2_pmu {
+	struct sl_pmu_model port; /* The select and data registers, and the interrupt. */
+	struct sl_model indexed;  /* What they reach. */
+	uint64_t state[WORDS];
+	enum sl_signal signals[SL_L2_COLUMNS]; /* What L2PMRESR selects. */
+	uint64_t now;			       /* How far its clock has been counted. */
+};
 
-static struct sl_l2_pmu *pmu_of(struct sl_model *indexed)
+static struct l2_pmu *pmu_of(struct sl_model *indexed)
 {
-	return SL_CONTAINER_OF(indexed, struct sl_l2_pmu, indexed);
+	return SL_CONTAINER_OF(indexed, struct l2_pmu, indexed);
 }
 
-static void update_irq(struct sl_l2_pmu *pmu)
+static void update_irq(struct l2_pmu *pmu)
 {
-	sl_model_set_irq(&pmu->port, pmu->state[OVERFLOWED] & pmu->state[INTERRUPTING]);
+	sl_model_set_irq(&pmu->port.model, pmu->state[OVERFLOWED] & pmu->state[INTERRUPTING]);
 }
 
-static bool is_running(const struct sl_l2_pmu *pmu, unsigned int n)
+static bool is_running(const struct l2_pmu *pmu, unsigned int n)
 {
 	return pmu->state[CONTROL] & SL_L2PMCR_ENABLE && pmu->state[ENABLED] & SL_BIT(n);
 }
 
-static void add(struct sl_l2_pmu *pmu, unsigned int n, uint64_t amount)
+static void add(struct l2_pmu *pmu, unsigned int n, uint64_t amount)
 {
 	uint64_t *value = &pmu->state[n == SL_L2_CYCLE_COUNTER ? CYCLES : VALUES + n];
 	uint64_t range = n == SL_L2_CYCLE_COUNTER ? UINT64_MAX : UINT32_MAX;
@@ -48,13 +57,15 @@ static void add(struct sl_l2_pmu *pmu, unsigned int n, uint64_t amount)
 	*value = (*value + amount) & range;
 }
 
-static uint64_t cycles_at(const struct sl_l2_pmu *pmu, uint64_t time)
+static uint64_t cycles_at(const struct l2_pmu *pmu, uint64_t time)
 {
-	return (uint64_t)((__uint128_t)time * pmu->hertz / SL_SECOND);
+	return (uint64_t)((__uint128_t)time * pmu->port.hertz / SL_SECOND);
 }
 
-void sl_l2_pmu_advance(struct sl_l2_pmu *pmu, uint64_t now)
+static void advance(struct sl_pmu_model *port, uint64_t now)
 {
+	struct l2_pmu *pmu = SL_CONTAINER_OF(port, struct l2_pmu, port);
+
 	if (now <= pmu->now)
 		return;
 	if (is_running(pmu, SL_L2_CYCLE_COUNTER))
@@ -62,14 +73,16 @@ void sl_l2_pmu_advance(struct sl_l2_pmu *pmu, uint64_t now)
 	pmu->now = now;
 }
 
-void sl_l2_pmu_count(struct sl_l2_pmu *pmu, unsigned int origin, const uint64_t *counts)
+static void count(struct sl_pmu_model *port, struct sl_pmu_source from, const uint64_t *counts)
 {
+	struct l2_pmu *pmu = SL_CONTAINER_OF(port, struct l2_pmu, port);
+
 	for (unsigned int n = 0; n < SL_L2_COUNTERS; n++) {
 		uint64_t filter = pmu->state[FILTERS + n];
 
 		/* The model is one sub-unit, and all of its traffic has an origin. */
 		if (is_running(pmu, n) && filter & SL_L2_FILTER_SUB_UNITS &&
-		    filter & SL_BIT(origin % SL_L2_ORIGINS))
+		    filter & SL_BIT(from.rank % SL_L2_ORIGINS))
 			add(pmu, n, counts[pmu->signals[pmu->state[COLUMNS + n]]]);
 	}
 }
@@ -98,7 +111,7 @@ static enum sl_signal signal_of(uint64_t number)
 
 static void codes_written(struct sl_model *model, unsigned int n, uint64_t value)
 {
-	struct sl_l2_pmu *pmu = pmu_of(model);
+	struct l2_pmu *pmu = pmu_of(model);
 	uint64_t codes = value & ~SL_L2PMRESR_ENABLE;
 
 	for (n = 0; n < SL_L2_COLUMNS; n++) {
@@ -107,19 +120,19 @@ static void codes_written(struct sl_model *model, unsigned int n, uint64_t value
 		pmu->signals[n] = value & SL_L2PMRESR_ENABLE
 					  ? signal_of(SL_FIELD(SL_L2_CONFIG_CODE, code) | n)
 					  : SL_SIGNAL_NONE;
-		*pmu->prepared |= SL_BIT64(pmu->signals[n]);
+		*pmu->port.prepared |= SL_BIT64(pmu->signals[n]);
 	}
 }
 
 static void prepare_written(struct sl_model *model, unsigned int n, uint64_t value)
 {
 	(void)n;
-	*pmu_of(model)->prepared |= SL_BIT64(signal_of(value));
+	*pmu_of(model)->port.prepared |= SL_BIT64(signal_of(value));
 }
 
 static uint64_t data_value(const struct sl_model *port, unsigned int n)
 {
-	const struct sl_l2_pmu *pmu = SL_CONTAINER_OF(port, const struct sl_l2_pmu, port);
+	const struct l2_pmu *pmu = SL_CONTAINER_OF(port, const struct l2_pmu, port.model);
 
 	(void)n;
 	return sl_model_peek(&pmu->indexed, (uint32_t)pmu->state[SELECTED], 8);
@@ -127,7 +140,7 @@ static uint64_t data_value(const struct sl_model *port, unsigned int n)
 
 static void data_written(struct sl_model *port, unsigned int n, uint64_t value)
 {
-	struct sl_l2_pmu *pmu = SL_CONTAINER_OF(port, struct sl_l2_pmu, port);
+	struct l2_pmu *pmu = SL_CONTAINER_OF(port, struct l2_pmu, port.model);
 
 	(void)n;
 	sl_model_write(&pmu->indexed, (uint32_t)pmu->state[SELECTED], 8, value);
@@ -171,9 +184,22 @@ static const struct sl_reg indexed_registers[] = {
 static const struct sl_model_type port_type = { .regs = port_registers };
 static const struct sl_model_type indexed_type = { .regs = indexed_registers };
 
-void sl_l2_pmu_init(struct sl_l2_pmu *pmu, uint64_t hertz, uint64_t *prepared)
+static void init(struct sl_pmu_model *port)
 {
-	*pmu = (struct sl_l2_pmu){ .prepared = prepared, .hertz = hertz };
-	sl_model_init(&pmu->port, &port_type, pmu->state);
+	struct l2_pmu *pmu = SL_CONTAINER_OF(port, struct l2_pmu, port);
+
+	sl_model_init(&port->model, &port_type, pmu->state);
 	sl_model_init(&pmu->indexed, &indexed_type, pmu->state);
 }
+
+const struct sl_pmu_hardware sl_l2_pmu_hardware = {
+	.title = "L2 PMU",
+	.compatible = "qcom,l2-cache-pmu",
+	.name = SL_L2_PMU_NAME,
+	.events = sl_l2_events,
+	.shared = true,
+	.size = sizeof(struct l2_pmu),
+	.init = init,
+	.count = count,
+	.advance = advance,
+};

@@ -60,7 +60,8 @@ static struct link *new_link(const struct sl_device *device, const struct sl_mod
 	return link;
 }
 
-struct sl_component *sl_funnel_new(const struct sl_device *device, const struct sl_memory *memory)
+static struct sl_component *make_funnel(const struct sl_device *device,
+					const struct sl_memory *memory)
 {
 	struct link *funnel = new_link(device, &funnel_type, SL_PID_FUNNEL);
 
@@ -73,8 +74,8 @@ struct sl_component *sl_funnel_new(const struct sl_device *device, const struct 
 	return &funnel->component;
 }
 
-struct sl_component *sl_replicator_new(const struct sl_device *device,
-				       const struct sl_memory *memory)
+static struct sl_component *make_replicator(const struct sl_device *device,
+					    const struct sl_memory *memory)
 {
 	struct link *replicator = new_link(device, &replicator_type, SL_PID_REPLICATOR);
 
@@ -86,3 +87,40 @@ struct sl_component *sl_replicator_new(const struct sl_device *device,
 	replicator->component.receive = replicate;
 	return &replicator->component;
 }
+
+#define DYNAMIC_FUNNEL	  "arm,coresight-dynamic-funnel"
+#define STATIC_FUNNEL	  "arm,coresight-static-funnel"
+#define STATIC_REPLICATOR "arm,coresight-static-replicator"
+
+const struct sl_cs_hardware sl_funnel_hardware = {
+	.kind = { "funnel", "funnel", .role = SL_ROLE_LINK },
+	.bindings = { { DYNAMIC_FUNNEL, .mapped = true },
+		      { "arm,coresight-funnel", .mapped = true, .driven_as = DYNAMIC_FUNNEL },
+		      { STATIC_FUNNEL, .mapped = false } },
+	.inputs = SL_FUNNEL_INPUTS,
+	.make = make_funnel,
+};
+
+const struct sl_cs_hardware sl_replicator_hardware = {
+	.kind = { "replicator", "replicator", .role = SL_ROLE_LINK },
+	.bindings = { { "arm,coresight-dynamic-replicator", .mapped = true },
+		      { STATIC_REPLICATOR, .mapped = false },
+		      { "arm,coresight-replicator", .driven_as = STATIC_REPLICATOR } },
+	.outputs = SL_REPLICATOR_OUTPUTS,
+	.make = make_replicator,
+};
+
+/* To trace that only passes through, Qualcomm's links are static funnels. */
+
+const struct sl_cs_hardware sl_tpda_hardware = {
+	.kind = { "tpda", "TPDA", .role = SL_ROLE_LINK },
+	.bindings = { { "qcom,coresight-tpda", .driven_as = STATIC_FUNNEL } },
+	.make = make_funnel,
+};
+
+const struct sl_cs_hardware sl_tnoc_hardware = {
+	.kind = { "traceNoc", "trace network", .role = SL_ROLE_LINK },
+	.bindings = { { "qcom,coresight-tnoc", .driven_as = STATIC_FUNNEL },
+		      { "qcom,coresight-itnoc", .driven_as = STATIC_FUNNEL } },
+	.make = make_funnel,
+};

@@ -1,4 +1,9 @@
-#include "hw/pmuv3.h"
+/* A core's PMUv3: six 32-bit event counters and a 64-bit cycle counter, behind system registers. */
+#include "arch/pmuv3.h"
+
+#include <stdio.h>
+
+#include "hw/pmu.h"
 
 #define CYCLES	     SL_PMUV3_CYCLE_COUNTER
 #define COUNTER_BITS (SL_BITS(SL_PMUV3_COUNTERS - 1, 0) | SL_BIT(CYCLES))
@@ -13,13 +18,18 @@ enum {
 	SELECTED,
 	TYPES,
 	VALUES = TYPES + CYCLES + 1,
+	WORDS = VALUES + CYCLES + 1
 };
 
-_Static_assert(VALUES + CYCLES + 1 == SL_PMUV3_WORDS, "the state must have room for them");
+struct pmuv3 {
+	struct sl_pmu_model base;
+	uint64_t state[WORDS];
+	enum sl_signal signals[CYCLES + 1]; /* What each counter is set to. */
+};
 
-static struct sl_pmuv3 *pmu_of(struct sl_model *model)
+static struct pmuv3 *pmu_of(const struct sl_model *model)
 {
-	return SL_CONTAINER_OF(model, struct sl_pmuv3, model);
+	return SL_CONTAINER_OF(model, struct pmuv3, base.model);
 }
 
 static void update_irq(struct sl_model *model)
@@ -30,17 +40,17 @@ static void update_irq(struct sl_model *model)
 					state[OVERFLOWED] & state[INTERRUPTING]);
 }
 
-static uint64_t running(const struct sl_pmuv3 *pmu)
+static uint64_t running(const struct pmuv3 *pmu)
 {
 	return pmu->state[CONTROL] & SL_PMCR_ENABLE ? pmu->state[ENABLED] : 0;
 }
 
-static bool is_set_to(const struct sl_pmuv3 *pmu, unsigned int n, unsigned int event)
+static bool is_set_to(const struct pmuv3 *pmu, unsigned int n, unsigned int event)
 {
 	return n < SL_PMUV3_COUNTERS && SL_GET(SL_PMEVTYPER_EVENT, pmu->state[TYPES + n]) == event;
 }
 
-static bool counts_at(const struct sl_pmuv3 *pmu, unsigned int n, unsigned int level)
+static bool counts_at(const struct pmuv3 *pmu, unsigned int n, unsigned int level)
 {
 	uint64_t type = pmu->state[TYPES + n];
 
@@ -49,18 +59,18 @@ static bool counts_at(const struct sl_pmuv3 *pmu, unsigned int n, unsigned int l
 	return !(type & (level == 0 ? SL_PMEVTYPER_SKIP_EL0 : SL_PMEVTYPER_SKIP_EL1));
 }
 
-static bool carries_on(const struct sl_pmuv3 *pmu, unsigned int n)
+static bool carries_on(const struct pmuv3 *pmu, unsigned int n)
 {
 	return n % 2 == 0 && is_set_to(pmu, n + 1, SL_PMUV3_CHAIN) && running(pmu) & SL_BIT(n + 1);
 }
 
 /* The bits of counter @n whose wrapping is an overflow. */
-static uint64_t range_of(const struct sl_pmuv3 *pmu, unsigned int n)
+static uint64_t range_of(const struct pmuv3 *pmu, unsigned int n)
 {
 	return n == CYCLES && pmu->state[CONTROL] & SL_PMCR_LONG_CYCLES ? UINT64_MAX : UINT32_MAX;
 }
 
-static void add(struct sl_pmuv3 *pmu, unsigned int n, uint64_t amount)
+static void add(struct pmuv3 *pmu, unsigned int n, uint64_t amount)
 {
 	uint64_t *value = &pmu->state[VALUES + n], sum = *value + amount;
 	bool overflows = amount > (~*value & range_of(pmu, n));
@@ -69,13 +79,13 @@ static void add(struct sl_pmuv3 *pmu, unsigned int n, uint64_t amount)
 	if (!overflows)
 		return;
 	pmu->state[OVERFLOWED] |= SL_BIT(n);
-	update_irq(&pmu->model);
+	update_irq(&pmu->base.model);
 	if (carries_on(pmu, n))
 		add(pmu, n + 1, sum >> 32);
 }
 
 /* How many more events counter @n can take without an interrupt. */
-static uint64_t room_in(const struct sl_pmuv3 *pmu, unsigned int n)
+static uint64_t room_in(const struct pmuv3 *pmu, unsigned int n)
 {
 	uint64_t room = ~pmu->state[VALUES + n] & range_of(pmu, n);
 
@@ -84,28 +94,25 @@ static uint64_t room_in(const struct sl_pmuv3 *pmu, unsigned int n)
 	return carries_on(pmu, n) ? room_in(pmu, n + 1) << 32 | room : UINT64_MAX;
 }
 
-bool sl_pmuv3_is_counting(const struct sl_pmuv3 *pmu)
+static void limit(const struct sl_pmu_model *base, struct sl_pmu_source from,
+		  struct sl_tally *tally)
 {
-	return running(pmu);
-}
+	const struct pmuv3 *pmu = pmu_of(&base->model);
 
-void sl_pmuv3_ask(const struct sl_pmuv3 *pmu, unsigned int level, struct sl_tally *tally)
-{
 	SL_BITS_EACH(n, running(pmu)) {
 		uint64_t room = room_in(pmu, n);
 
-		if (!counts_at(pmu, n, level))
-			continue;
-		tally->wanted |= SL_BIT64(pmu->signals[n]);
-		if (room < UINT64_MAX)
+		if (counts_at(pmu, n, from.level) && room < UINT64_MAX)
 			sl_tally_limit(tally, pmu->signals[n], room + 1);
 	}
 }
 
-void sl_pmuv3_count(struct sl_pmuv3 *pmu, unsigned int level, const uint64_t *counts)
+static void count(struct sl_pmu_model *base, struct sl_pmu_source from, const uint64_t *counts)
 {
+	struct pmuv3 *pmu = pmu_of(&base->model);
+
 	SL_BITS_EACH(n, running(pmu))
-		if (counts_at(pmu, n, level))
+		if (counts_at(pmu, n, from.level))
 			add(pmu, n, counts[pmu->signals[n]]);
 }
 
@@ -136,7 +143,7 @@ static enum sl_signal signal_of(uint64_t type)
 static void prepare_written(struct sl_model *model, unsigned int n, uint64_t value)
 {
 	(void)n;
-	*pmu_of(model)->prepared |= SL_BIT64(signal_of(value));
+	*pmu_of(model)->base.prepared |= SL_BIT64(signal_of(value));
 }
 
 static void type_written(struct sl_model *model, unsigned int n, uint64_t value)
@@ -145,10 +152,17 @@ static void type_written(struct sl_model *model, unsigned int n, uint64_t value)
 	prepare_written(model, n, value);
 }
 
+/* The cycle counter is the one that needs no type. */
+static void enable_written(struct sl_model *model, unsigned int n, uint64_t value)
+{
+	if (value & SL_BIT(CYCLES))
+		prepare_written(model, n, SL_PMUV3_CPU_CYCLES);
+}
+
 /* Only a driver can reach the register, so the write comes from level 1. */
 static void increment_written(struct sl_model *model, unsigned int unused, uint64_t value)
 {
-	struct sl_pmuv3 *pmu = pmu_of(model);
+	struct pmuv3 *pmu = pmu_of(model);
 
 	(void)unused;
 	SL_BITS_EACH(n, value & running(pmu))
@@ -196,7 +210,8 @@ static const struct sl_reg registers[] = {
 	{ "PMCCFILTR", SL_PMEVTYPER(CYCLES), .state = TYPES + CYCLES, .rw = FILTER_BITS },
 	{ "PMOVSSET", SL_PMOVSSET, .state = OVERFLOWED, .w1s = COUNTER_BITS, .written = irq_written },
 	{ "PMOVSCLR", SL_PMOVSCLR, .state = OVERFLOWED, .w1c = COUNTER_BITS, .written = irq_written },
-	{ "PMCNTENSET", SL_PMCNTENSET, .state = ENABLED, .w1s = COUNTER_BITS },
+	{ "PMCNTENSET", SL_PMCNTENSET, .state = ENABLED, .w1s = COUNTER_BITS,
+	  .written = enable_written },
 	{ "PMCNTENCLR", SL_PMCNTENCLR, .state = ENABLED, .w1c = COUNTER_BITS },
 	{ "PMINTENSET", SL_PMINTENSET, .state = INTERRUPTING, .w1s = COUNTER_BITS,
 	  .written = irq_written },
@@ -216,8 +231,41 @@ static const struct sl_reg registers[] = {
 
 static const struct sl_model_type pmuv3_type = { .regs = registers };
 
-void sl_pmuv3_init(struct sl_pmuv3 *pmu, uint64_t *prepared)
+static void init(struct sl_pmu_model *base)
 {
-	*pmu = (struct sl_pmuv3){ .signals[CYCLES] = SL_SIGNAL_CYCLE, .prepared = prepared };
-	sl_model_init(&pmu->model, &pmuv3_type, pmu->state);
+	struct pmuv3 *pmu = pmu_of(&base->model);
+
+	sl_model_init(&base->model, &pmuv3_type, pmu->state);
+	pmu->signals[CYCLES] = SL_SIGNAL_CYCLE;
 }
+
+/* As in Linux, "arm,cortex-a53-pmu" gives armv8_cortex_a53. */
+static bool name_after_core(const struct sl_tree *tree, struct sl_pmu_place *place)
+{
+	const char *compatible = sl_tree_text(tree, place->node, "compatible", "");
+	const char *ending = strrchr(compatible, '-');
+
+	if (!ending || strcmp(ending, "-pmu") != 0 ||
+	    (strncmp(compatible, "arm,cortex-", 11) != 0 &&
+	     strncmp(compatible, "arm,neoverse-", 13) != 0))
+		return false;
+	snprintf(place->name, sizeof(place->name), "armv8_%.*s", (int)(ending - compatible - 4),
+		 compatible + 4);
+	for (char *letter = place->name; *letter; letter++)
+		if (!strchr("abcdefghijklmnopqrstuvwxyz0123456789", *letter))
+			*letter = '_';
+	return true;
+}
+
+const struct sl_pmu_hardware sl_pmuv3_hardware = {
+	.title = "core PMU",
+	.compatible = "arm,armv8-pmuv3",
+	.name = "armv8_pmuv3",
+	.name_node = name_after_core,
+	.events = sl_pmuv3_events,
+	.usual_irq = 23, /* What Arm recommends. */
+	.size = sizeof(struct pmuv3),
+	.init = init,
+	.count = count,
+	.limit = limit,
+};

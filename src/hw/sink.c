@@ -1,5 +1,8 @@
 #include "hw/sink.h"
 
+#define LEAST_RAM_SIZE SL_KIB
+#define MOST_RAM_SIZE  (16 * SL_MIB)
+
 static struct sl_sink_model *sink_of(const struct sl_model *model)
 {
 	return SL_CONTAINER_OF(model, struct sl_sink_model, component.model);
@@ -66,6 +69,18 @@ static const struct sl_reg sink_regs[] = {
 };
 
 const struct sl_model_type sl_sink_type = { sink_regs, .parent = &sl_component_type };
+
+enum sl_status sl_sink_read_ram_size(struct sl_device *device, size_t usual, struct sl_error *err)
+{
+	uint64_t size = sl_tree_number(device->tree, device->node, "sightline,ram-size", usual);
+
+	if (!sl_is_power_of_two(size) || size < LEAST_RAM_SIZE || size > MOST_RAM_SIZE)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s: sightline,ram-size must be a power of two from 1 KiB to 16 MiB",
+			       sl_tree_name(device->tree, device->node));
+	device->buffer_size = (uint32_t)size;
+	return SL_OK;
+}
 
 void *sl_sink_model_new(size_t size, const struct sl_model_type *type, size_t state_offset,
 			const struct sl_device *device, size_t ram_size)

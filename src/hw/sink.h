@@ -27,6 +27,8 @@ struct sl_sink_model {
 /* Has TRG, FFSR and FFCR. */
 extern const struct sl_model_type sl_sink_type;
 
+/* For a read hook. Hardware knows its own RAM, so real trees do not say: hence @usual. */
+enum sl_status sl_sink_read_ram_size(struct sl_device *device, size_t usual, struct sl_error *err);
 /* As sl_component_new(), with @ram_size bytes of RAM that the formatter stores to. */
 void *sl_sink_model_new(size_t size, const struct sl_model_type *type, size_t state_offset,
 			const struct sl_device *device, size_t ram_size);

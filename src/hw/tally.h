@@ -1,5 +1,4 @@
-/* How often each signal was raised during one run, and how often it may be before the run must end.
- */
+/* How often each signal was raised in one run, and how often it may be before the run must end. */
 #ifndef SL_HW_TALLY_H
 #define SL_HW_TALLY_H
 

@@ -1,5 +1,4 @@
-/* The trace memory controller: with its own RAM as an ETB or ETF, or writing to memory as an ETR.
- */
+/* The trace memory controller: an ETB or ETF with its own RAM, or an ETR that writes to memory. */
 #include "base/bytes.h"
 #include "hw/sink.h"
 
@@ -244,26 +243,85 @@ static const struct sl_model_type tmc_type = { tmc_regs, .parent = &sl_sink_type
 static const struct sl_model_type ram_type = { ram_regs, .parent = &tmc_type };
 static const struct sl_model_type etr_type = { etr_regs, .parent = &tmc_type };
 
-struct sl_component *sl_tmc_new(const struct sl_device *device, const struct sl_memory *memory)
+static struct tmc *new_tmc(const struct sl_device *device, enum sl_tmc_config config)
 {
-	bool is_etr = device->kind == SL_DEVICE_TMC_ETR;
-	struct tmc *tmc = sl_sink_model_new(sizeof(*tmc), is_etr ? &etr_type : &ram_type,
-					    offsetof(struct tmc, state), device,
-					    is_etr ? 0 : device->buffer_size);
+	struct tmc *tmc =
+		sl_sink_model_new(sizeof(*tmc), config == SL_TMC_ETR ? &etr_type : &ram_type,
+				  offsetof(struct tmc, state), device, device->buffer_size);
 
-	if (!tmc)
-		return NULL;
-	tmc->state[SL_WORD_PID] = SL_PID_TMC;
-	tmc->state[SL_WORD_DEVID] = SL_FIELD(SL_TMC_DEVID_WIDTH, MEMORY_WIDTH);
-	if (is_etr) {
-		tmc->state[SL_WORD_DEVID] |= SL_FIELD(SL_TMC_DEVID_CONFIG, SL_TMC_ETR) |
-					     (device->scatter_gather ? 0 : SL_TMC_DEVID_NO_SG);
-		tmc->sink.formatter.store = store_in_memory;
-		tmc->memory = memory;
-	} else if (device->kind == SL_DEVICE_TMC_ETF) {
-		tmc->state[SL_WORD_DEVID] |= SL_FIELD(SL_TMC_DEVID_CONFIG, SL_TMC_ETF);
-		tmc->state[SL_WORD_DEVTYPE] = SL_DEVTYPE_FIFO;
-		tmc->sink.component.receive = receive_in_fifo;
+	if (tmc) {
+		tmc->state[SL_WORD_PID] = SL_PID_TMC;
+		tmc->state[SL_WORD_DEVID] = SL_FIELD(SL_TMC_DEVID_WIDTH, MEMORY_WIDTH) |
+					    SL_FIELD(SL_TMC_DEVID_CONFIG, config);
 	}
-	return &tmc->sink.component;
+	return tmc;
 }
+
+static struct sl_component *make_etb(const struct sl_device *device, const struct sl_memory *memory)
+{
+	struct tmc *etb = new_tmc(device, SL_TMC_ETB);
+
+	(void)memory;
+	return etb ? &etb->sink.component : NULL;
+}
+
+static struct sl_component *make_etf(const struct sl_device *device, const struct sl_memory *memory)
+{
+	struct tmc *etf = new_tmc(device, SL_TMC_ETF);
+
+	(void)memory;
+	if (!etf)
+		return NULL;
+	etf->state[SL_WORD_DEVTYPE] = SL_DEVTYPE_FIFO;
+	etf->sink.component.receive = receive_in_fifo;
+	return &etf->sink.component;
+}
+
+static struct sl_component *make_etr(const struct sl_device *device, const struct sl_memory *memory)
+{
+	struct tmc *etr = new_tmc(device, SL_TMC_ETR);
+
+	if (!etr)
+		return NULL;
+	etr->state[SL_WORD_DEVID] |= device->scatter_gather ? 0 : SL_TMC_DEVID_NO_SG;
+	etr->sink.formatter.store = store_in_memory;
+	etr->memory = memory;
+	return &etr->sink.component;
+}
+
+static enum sl_status read_ram_node(struct sl_device *device, struct sl_error *err)
+{
+	return sl_sink_read_ram_size(device, 64 * SL_KIB, err);
+}
+
+static enum sl_status read_etr_node(struct sl_device *device, struct sl_error *err)
+{
+	(void)err;
+	device->scatter_gather = sl_tree_has(device->tree, device->node, "arm,scatter-gather");
+	return SL_OK;
+}
+
+/* Real hardware says which form it has, so all three have one binding. */
+
+const struct sl_cs_hardware sl_tmc_etf_hardware = {
+	.kind = { "tmc_etf", "ETF", .role = SL_ROLE_LINK, .sink = SL_SINK_BUFFER },
+	.bindings = { { "arm,coresight-tmc", .mapped = true } },
+	.form = "etf",
+	.read = read_ram_node,
+	.make = make_etf,
+};
+
+const struct sl_cs_hardware sl_tmc_etb_hardware = {
+	.kind = { "tmc_etb", "ETB", .sink = SL_SINK_BUFFER },
+	.bindings = { { "arm,coresight-tmc", .mapped = true } },
+	.form = "etb",
+	.read = read_ram_node,
+	.make = make_etb,
+};
+
+const struct sl_cs_hardware sl_tmc_etr_hardware = {
+	.kind = { "tmc_etr", "ETR", .sink = SL_SINK_MEMORY },
+	.bindings = { { "arm,coresight-tmc", .mapped = true } },
+	.read = read_etr_node,
+	.make = make_etr,
+};

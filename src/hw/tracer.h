@@ -49,7 +49,7 @@ struct sl_tracer {
 	struct sl_encoder encoder;
 };
 
-/* The tracer inside what sl_etm_new() made. */
+/* The tracer inside the model of an ETM or ETE. */
 struct sl_tracer *sl_etm_tracer(struct sl_component *etm);
 
 /* For the registers. */

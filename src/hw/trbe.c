@@ -10,6 +10,7 @@ enum {
 };
 
 #define ALIGNMENT 6U /* 2^6 bytes, as on Neoverse N2. */
+#define USUAL_IRQ 31U
 
 struct trbe {
 	struct sl_component component;
@@ -63,7 +64,16 @@ static const struct sl_reg trbe_regs[] = {
 
 static const struct sl_model_type trbe_type = { .regs = trbe_regs };
 
-struct sl_component *sl_trbe_new(const struct sl_device *device, const struct sl_memory *memory)
+static enum sl_status read_node(struct sl_device *device, struct sl_error *err)
+{
+	unsigned int irq = sl_tree_interrupt(device->tree, device->node);
+
+	(void)err;
+	device->irq = irq ? irq : USUAL_IRQ;
+	return SL_OK;
+}
+
+static struct sl_component *make(const struct sl_device *device, const struct sl_memory *memory)
 {
 	struct trbe *trbe =
 		sl_component_new(sizeof(*trbe), &trbe_type, offsetof(struct trbe, state), device);
@@ -79,3 +89,10 @@ bool sl_trbe_is_enabled(const struct sl_component *trbe)
 {
 	return trbe->model.state[LIMITR] & SL_TRBLIMITR_ENABLE;
 }
+
+const struct sl_cs_hardware sl_trbe_hardware = {
+	.kind = { "trbe", "TRBE", .sink = SL_SINK_PER_CPU },
+	.bindings = { { .compatible = "arm,trace-buffer-extension" } },
+	.read = read_node,
+	.make = make,
+};

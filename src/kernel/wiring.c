@@ -11,25 +11,6 @@
 
 #define MAX_PORTS 64U
 
-/* Linux names a device by its kind and a number, which for a tracer or TRBE is its CPU. */
-static struct sl_device device_named(const char *name)
-{
-	struct sl_device device = { .cpu = -1 };
-	size_t letters = strcspn(name, "0123456789");
-	unsigned long number = strtoul(name + letters, NULL, 10);
-
-	snprintf(device.name, sizeof(device.name), "%s", name);
-	for (enum sl_device_kind kind = 0; kind < SL_DEVICE_KINDS; kind++) {
-		const char *prefix = sl_device_class(kind)->prefix;
-
-		if (strlen(prefix) == letters && !strncmp(prefix, name, letters))
-			device.kind = kind;
-	}
-	if ((sl_is_tracer(device.kind) || device.kind == SL_DEVICE_TRBE) && number < SL_MAX_CPUS)
-		device.cpu = (int)number;
-	return device;
-}
-
 /* Cross triggers carry no trace. */
 static int is_trace_device(const struct dirent *entry)
 {
@@ -46,7 +27,7 @@ static enum sl_status read_devices(const char *folder, struct sl_topology *topol
 	if (count < 0 && errno != ENOENT)
 		return sl_fail_errno(err, "cannot read %s", folder);
 	for (int i = 0; i < count; i++) {
-		complete &= sl_vec_push(&topology->devices, device_named(entries[i]->d_name));
+		complete &= sl_vec_push(&topology->devices, sl_device_named(entries[i]->d_name));
 		free(entries[i]);
 	}
 	free(entries);
@@ -110,4 +91,17 @@ enum sl_status sl_kernel_wiring(struct sl_kernel *kernel, struct sl_wiring *wiri
 void sl_wiring_free(struct sl_wiring *wiring)
 {
 	sl_topology_free(&wiring->storage);
+}
+
+const struct sl_pmu_event *sl_kernel_modelled_events(struct sl_kernel *kernel, const char *pmu)
+{
+	const struct sl_board *board = sl_kernel_board(kernel);
+
+	if (!board)
+		return NULL;
+	SL_VEC_EACH(places, &sl_board_platform(board)->counting.pmus)
+		SL_VEC_EACH(place, places)
+			if (!strcmp(place->name, pmu))
+				return place->events;
+	return NULL;
 }

@@ -1,7 +1,8 @@
-/* How the trace devices behind the seam are connected. */
+/* The devices behind the seam: how trace is wired, and what modelled PMUs count. */
 #ifndef SL_KERNEL_WIRING_H
 #define SL_KERNEL_WIRING_H
 
+#include "arch/signals.h"
 #include "arch/topology.h"
 #include "kernel/kernel.h"
 
@@ -19,6 +20,9 @@ struct sl_wiring {
 enum sl_status sl_kernel_wiring(struct sl_kernel *kernel, struct sl_wiring *wiring,
 				struct sl_error *err);
 void sl_wiring_free(struct sl_wiring *wiring);
+
+/* The events of a virtual board's counting PMU, by its name. NULL for any other. */
+const struct sl_pmu_event *sl_kernel_modelled_events(struct sl_kernel *kernel, const char *pmu);
 
 /* Fills an empty topology from a folder like SL_CORESIGHT_DEVICES. A missing one has no devices. */
 enum sl_status sl_topology_read_sysfs(const char *folder, struct sl_topology *topology,

@@ -2,6 +2,7 @@
 
 #include "arch/l2_pmu.h"
 #include "arch/pmuv3.h"
+#include "kernel/wiring.h"
 
 size_t sl_events_group_end(const sl_event_list *events, size_t leader)
 {
@@ -49,11 +50,7 @@ bool sl_event_has_origin(const struct sl_event_form *form)
 
 const struct sl_pmu_event *sl_event_table(const struct sl_event_form *form)
 {
-	if (!form->pmu || !sl_kernel_info(form->pmu->kernel)->modelled)
-		return NULL;
-	if (form->pmu->kind == SL_PMU_KIND_CORE)
-		return sl_pmuv3_events;
-	return sl_pmu_has_columns(form->pmu) ? sl_l2_events : NULL;
+	return form->pmu ? sl_kernel_modelled_events(form->pmu->kernel, form->pmu->name) : NULL;
 }
 
 const struct sl_pmu_event *sl_event_row(const struct sl_event_form *form)
@@ -65,9 +62,7 @@ const struct sl_pmu_event *sl_event_row(const struct sl_event_form *form)
 		return NULL;
 	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)
 		return sl_pmuv3_generic_event(attr->type, attr->config);
-	return sl_pmu_event_find(
-		table,
-		attr->config & (table == sl_l2_events ? SL_L2_CONFIG_EVENT : SL_PMEVTYPER_EVENT));
+	return sl_pmu_event_find(table, sl_pmu_get_term(form->pmu, "event", attr));
 }
 
 bool sl_event_is_modelled(const struct sl_pmus *pmus, const struct sl_event_form *form)

@@ -1,15 +1,8 @@
 #include "soc/builtin.h"
 
-#define BOARDS(X)                       \
-	X(quad, "quad")                 \
-	X(juno, "juno")                 \
-	X(etb, "etb")                   \
-	X(per_core_etr, "per-core-etr") \
-	X(armv9, "armv9")               \
-	X(mixed, "mixed")               \
-	X(server, "server")
+/* The build compiles each of boards/ into SL_BOARD_FOLDER, and lists it in BOARDS(X). */
+#include SL_BOARD_LIST
 
-/* The build compiles each tree into SL_BOARD_FOLDER. */
 #define EMBED(symbol, name)                                  \
 	__asm__(".pushsection .rodata.sl_boards, \"a\"\n"    \
 		"sl_board_" #symbol ":\n"                    \

@@ -1,22 +1,29 @@
 #include "soc/counters.h"
 
-#include "hw/l2_pmu.h"
 #include "hw/pipeline.h"
-#include "hw/pmuv3.h"
+#include "hw/pmu.h"
 #include "hw/retire.h"
+#include "soc/kinds.h"
+
+/* A PMU that counts a core's signals. */
+struct watcher {
+	struct sl_pmu_model *pmu;
+	unsigned int rank;
+};
 
 struct core {
-	struct sl_pmuv3 pmu;
 	struct sl_pipeline pipeline;
 	struct sl_context context;
-	struct sl_l2_pmu *l2_pmu; /* May be NULL. */
-	unsigned int origin;	  /* How that knows this core. */
+	SL_VEC(struct watcher) watchers;
 };
 
 struct sl_counters {
+	const struct sl_platform *platform;
+	struct sl_interconnect *bus;
 	SL_VEC(struct core) cores;
 	SL_VEC(struct sl_cache) l2_caches;
-	SL_VEC(struct sl_l2_pmu) l2_pmus;
+	SL_VEC(struct sl_pmu_model *) pmus;
+	SL_VEC(struct sl_pmu_model *) clocked; /* Those of them that follow the time. */
 	/*
 	 * Every signal that a PMU has asked for. A model that has started keeps running on all
 	 * cores, so that it is not stale when a multiplexed event's turn comes round again.
@@ -24,70 +31,82 @@ struct sl_counters {
 	uint64_t prepared;
 };
 
-static enum sl_status build_core(struct sl_counters *counters, const struct sl_counting *counting,
-				 int cpu, struct sl_error *err)
+static enum sl_status build_cores(struct sl_counters *counters, struct sl_error *err)
 {
-	const struct sl_core_geometry *geometry = &counting->cores.items[cpu];
-	const struct sl_pmu_place *cluster = sl_pmu_place_of(&counting->l2_pmus, cpu);
-	struct core *core = &counters->cores.items[cpu];
-
-	sl_pmuv3_init(&core->pmu, &counters->prepared);
-	if (cluster) {
-		core->l2_pmu = &counters->l2_pmus.items[cluster - counting->l2_pmus.items];
-		core->origin = sl_pmu_place_rank(cluster, cpu);
-	}
-	return sl_pipeline_init(&core->pipeline, geometry, &counters->l2_caches.items[geometry->l2],
-				err);
-}
-
-static enum sl_status build(struct sl_counters *counters, const struct sl_platform *platform,
-			    struct sl_error *err)
-{
-	const struct sl_counting *counting = &platform->counting;
+	const struct sl_counting *counting = &counters->platform->counting;
 
 	if (!sl_vec_extend(&counters->cores, counting->cores.count) ||
-	    !sl_vec_extend(&counters->l2_caches, counting->l2_caches.count) ||
-	    !sl_vec_extend(&counters->l2_pmus, counting->l2_pmus.count))
+	    !sl_vec_extend(&counters->l2_caches, counting->l2_caches.count))
 		return sl_fail_memory(err);
 	for (size_t i = 0; i < counters->l2_caches.count; i++)
 		SL_TRY(sl_cache_init(&counters->l2_caches.items[i], &counting->l2_caches.items[i],
 				     err));
-	for (size_t i = 0; i < counters->l2_pmus.count; i++) {
-		int first = sl_cpuset_next(&counting->l2_pmus.items[i].cpus, -1);
+	for (size_t cpu = 0; cpu < counters->cores.count; cpu++) {
+		const struct sl_core_geometry *geometry = &counting->cores.items[cpu];
 
-		sl_l2_pmu_init(&counters->l2_pmus.items[i], platform->cpus.items[first].hertz,
-			       &counters->prepared);
+		SL_TRY(sl_pipeline_init(&counters->cores.items[cpu].pipeline, geometry,
+					&counters->l2_caches.items[geometry->l2], err));
 	}
-	for (size_t cpu = 0; cpu < counters->cores.count; cpu++)
-		SL_TRY(build_core(counters, counting, (int)cpu, err));
 	return SL_OK;
 }
 
-static enum sl_status attach(struct sl_interconnect *bus, const struct sl_pmu_place *place, int cpu,
-			     struct sl_model *model, struct sl_error *err)
+/* Makes the PMU of @cpu, or the one that it is the first to share. */
+static enum sl_status add_pmu(struct sl_counters *counters, const struct sl_pmu_hardware *hardware,
+			      const struct sl_pmu_place *place, int cpu, struct sl_error *err)
 {
-	return sl_interconnect_attach(
-		bus, cpu, (struct sl_window){ .name = place->name, .model = model }, err);
+	struct sl_pmu_model *pmu = calloc(1, hardware->size);
+
+	if (!pmu || !sl_vec_push(&counters->pmus, pmu)) {
+		free(pmu);
+		return sl_fail_memory(err);
+	}
+	*pmu = (struct sl_pmu_model){ .hardware = hardware,
+				      .tree = counters->platform->tree,
+				      .place = place,
+				      .hertz = counters->platform->cpus.items[cpu].hertz,
+				      .prepared = &counters->prepared };
+	hardware->init(pmu);
+	if (hardware->advance && !sl_vec_push(&counters->clocked, pmu))
+		return sl_fail_memory(err);
+	return sl_interconnect_wire_irq(counters->bus, &pmu->model, place->line,
+					place->shared ? -1 : cpu, err);
 }
 
-static enum sl_status wire(struct sl_counters *counters, const struct sl_counting *counting,
-			   struct sl_interconnect *bus, struct sl_error *err)
+static enum sl_status connect_cpu(struct sl_counters *counters, int cpu, struct watcher watcher,
+				  struct sl_error *err)
 {
-	SL_VEC_EACH(place, &counting->core_pmus)
-		SL_CPUSET_EACH(cpu, &place->cpus) {
-			struct sl_model *model = &counters->cores.items[cpu].pmu.model;
+	struct sl_pmu_model *pmu = watcher.pmu;
+	struct sl_window window = { pmu->place->name, &pmu->model, .base = pmu->place->base };
 
-			SL_TRY(sl_interconnect_wire_irq(bus, model, place->line, cpu, err));
-			SL_TRY(attach(bus, place, cpu, model, err));
-		}
-	for (size_t i = 0; i < counters->l2_pmus.count; i++) {
-		const struct sl_pmu_place *place = &counting->l2_pmus.items[i];
-		struct sl_model *model = &counters->l2_pmus.items[i].port;
+	if (!sl_vec_push(&counters->cores.items[cpu].watchers, watcher))
+		return sl_fail_memory(err);
+	if (!pmu->hardware->mapped)
+		return sl_interconnect_attach(counters->bus, cpu, window, err);
+	return watcher.rank ? SL_OK : sl_interconnect_map(counters->bus, window, err);
+}
 
-		SL_TRY(sl_interconnect_wire_irq(bus, model, place->line, -1, err));
-		SL_CPUSET_EACH(cpu, &place->cpus)
-			SL_TRY(attach(bus, place, cpu, model, err));
+static enum sl_status build_place(struct sl_counters *counters,
+				  const struct sl_pmu_hardware *hardware,
+				  const struct sl_pmu_place *place, struct sl_error *err)
+{
+	struct watcher watcher = { 0 };
+
+	SL_CPUSET_EACH(cpu, &place->cpus) {
+		if (!watcher.rank || !place->shared)
+			SL_TRY(add_pmu(counters, hardware, place, cpu, err));
+		watcher.pmu = *sl_vec_last(&counters->pmus);
+		SL_TRY(connect_cpu(counters, cpu, watcher, err));
+		watcher.rank++;
 	}
+	return SL_OK;
+}
+
+static enum sl_status build(struct sl_counters *counters, struct sl_error *err)
+{
+	SL_TRY(build_cores(counters, err));
+	for (size_t row = 0; sl_pmu_kinds[row]; row++)
+		SL_VEC_EACH(place, &counters->platform->counting.pmus.items[row])
+			SL_TRY(build_place(counters, sl_pmu_kinds[row], place, err));
 	return SL_OK;
 }
 
@@ -95,10 +114,13 @@ enum sl_status sl_counters_new(const struct sl_platform *platform, struct sl_int
 			       struct sl_counters **counters, struct sl_error *err)
 {
 	struct sl_counters *made = calloc(1, sizeof(*made));
-	enum sl_status status = made ? build(made, platform, err) : sl_fail_memory(err);
+	enum sl_status status;
 
-	if (status == SL_OK)
-		status = wire(made, &platform->counting, bus, err);
+	if (!made)
+		return sl_fail_memory(err);
+	made->platform = platform;
+	made->bus = bus;
+	status = build(made, err);
 	if (status == SL_OK)
 		*counters = made;
 	else
@@ -110,25 +132,37 @@ void sl_counters_free(struct sl_counters *counters)
 {
 	if (!counters)
 		return;
-	SL_VEC_EACH(core, &counters->cores)
+	SL_VEC_EACH(core, &counters->cores) {
 		sl_pipeline_release(&core->pipeline);
+		sl_vec_free(&core->watchers);
+	}
 	SL_VEC_EACH(cache, &counters->l2_caches)
 		sl_cache_release(cache);
+	SL_VEC_EACH(pmu, &counters->pmus)
+		free(*pmu);
 	sl_vec_free(&counters->cores);
 	sl_vec_free(&counters->l2_caches);
-	sl_vec_free(&counters->l2_pmus);
+	sl_vec_free(&counters->pmus);
+	sl_vec_free(&counters->clocked);
 	free(counters);
 }
 
-/* Raises each of @signals once. */
-static void raise_once(struct core *core, unsigned int level, uint64_t signals)
+static void tell_watchers(const struct core *core, unsigned int level, const uint64_t *counts)
 {
-	if (sl_pmuv3_is_counting(&core->pmu)) {
+	SL_VEC_EACH(watcher, &core->watchers)
+		watcher->pmu->hardware->count(
+			watcher->pmu, (struct sl_pmu_source){ watcher->rank, level }, counts);
+}
+
+/* Raises each of @signals once. */
+static void raise_once(const struct core *core, unsigned int level, uint64_t signals)
+{
+	if (signals) {
 		uint64_t counts[SL_SIGNALS] = { 0 };
 
 		SL_BITS_EACH(signal, signals)
 			counts[signal] = 1;
-		sl_pmuv3_count(&core->pmu, level, counts);
+		tell_watchers(core, level, counts);
 	}
 }
 
@@ -138,7 +172,7 @@ void sl_counters_enter(struct sl_counters *counters, int cpu, const struct sl_co
 
 	/* The instruction that returns to a program is the kernel's, and is filtered as such. */
 	if (context->level == 0)
-		raise_once(core, 1, SL_SIGNAL_BIT(EXCEPTION_RETURN));
+		raise_once(core, 1, counters->prepared & SL_SIGNAL_BIT(EXCEPTION_RETURN));
 	core->context = *context;
 }
 
@@ -151,7 +185,8 @@ void sl_counters_exception(struct sl_counters *counters, int cpu, enum sl_except
 	};
 	struct core *core = &counters->cores.items[cpu];
 
-	raise_once(core, core->context.level, SL_SIGNAL_BIT(EXCEPTION) | kinds[exception]);
+	raise_once(core, core->context.level,
+		   counters->prepared & (SL_SIGNAL_BIT(EXCEPTION) | kinds[exception]));
 }
 
 /* What can be worked out from the instructions cuts first; the pipeline cannot be wound back. */
@@ -159,27 +194,28 @@ static void count_run(struct core *core, struct sl_run *run, uint64_t prepared)
 {
 	struct sl_tally tally = { .wanted = prepared };
 
-	sl_pmuv3_ask(&core->pmu, core->context.level, &tally);
+	SL_VEC_EACH(watcher, &core->watchers) {
+		struct sl_pmu_source from = { watcher->rank, core->context.level };
+
+		if (watcher->pmu->hardware->limit)
+			watcher->pmu->hardware->limit(watcher->pmu, from, &tally);
+	}
 	sl_retire_cut(run, &tally);
 	sl_pipeline_run(&core->pipeline, run, core->context.space, &tally);
 	sl_retire_count(run, &tally);
-	sl_pmuv3_count(&core->pmu, core->context.level, tally.counts);
-	if (core->l2_pmu)
-		sl_l2_pmu_count(core->l2_pmu, core->origin, tally.counts);
+	tell_watchers(core, core->context.level, tally.counts);
 }
 
 void sl_counters_run(struct sl_counters *counters, int cpu, struct sl_run *run)
 {
-	struct core *core = &counters->cores.items[cpu];
-
-	if (counters->prepared || sl_pmuv3_is_counting(&core->pmu))
-		count_run(core, run, counters->prepared);
+	if (counters->prepared)
+		count_run(&counters->cores.items[cpu], run, counters->prepared);
 }
 
 void sl_counters_advance(struct sl_counters *counters, uint64_t time)
 {
-	SL_VEC_EACH(pmu, &counters->l2_pmus)
-		sl_l2_pmu_advance(pmu, time);
+	SL_VEC_EACH(pmu, &counters->clocked)
+		(*pmu)->hardware->advance(*pmu, time);
 }
 
 bool sl_counters_want_accesses(const struct sl_counters *counters)

@@ -1,4 +1,4 @@
-/* The counting side of a board: each core's pipeline and PMU, and each cluster's L2 and its PMU. */
+/* The counting side of a board: the cores' pipelines and caches, and the PMUs that watch them. */
 #ifndef SL_SOC_COUNTERS_H
 #define SL_SOC_COUNTERS_H
 

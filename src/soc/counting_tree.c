@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-#include "arch/l2_pmu.h"
+#include "hw/pmu.h"
+#include "soc/kinds.h"
 
 #define MIN_LINE_SIZE	16
 #define MAX_LINE_SIZE	1024
@@ -11,7 +12,6 @@
 #define MAX_PREDICTIONS (1U << 20)
 #define MAX_HISTORY	20
 #define TLB_PAGE_SIZE	4096
-#define CORE_PMU_IRQ	23 /* What Arm recommends. */
 
 /* Where a tree is silent, as most real ones are. */
 static const struct sl_cache_geometry usual_l1 = { .line_size = 64, .sets = 128, .ways = 4 };
@@ -157,7 +157,7 @@ static enum sl_status read_cpu_list(struct node node, const struct sl_platform *
 
 	fdt_getprop(node.tree->blob, node.offset, property, &size);
 	for (int i = 0; i == 0 || i < size / (int)sizeof(fdt32_t); i++) {
-		int cpu = sl_tree_cpu(node.tree, platform, node.offset, property, i);
+		int cpu = sl_tree_cpu(platform, node.offset, property, i);
 
 		if (cpu < 0)
 			return sl_fail(err, SL_E_FORMAT,
@@ -168,34 +168,14 @@ static enum sl_status read_cpu_list(struct node node, const struct sl_platform *
 	return SL_OK;
 }
 
-static enum sl_status add_place(struct node node, sl_pmu_places *places, struct sl_pmu_place place,
-				struct sl_error *err)
+static enum sl_status read_shared_pmu(struct node node, const struct sl_platform *platform,
+				      struct sl_pmu_place *place, struct sl_error *err)
 {
-	place.headroom = SL_MAX(number(node, "sightline,", "headroom", UINT64_MAX), 1U);
-	SL_CPUSET_EACH(cpu, &place.cpus)
-		if (sl_pmu_place_of(places, cpu))
-			return sl_fail(err, SL_E_FORMAT,
-				       "%s: CPU %d already has such a PMU; list each CPU only once",
-				       sl_tree_name(node.tree, node.offset), cpu);
-	return sl_vec_push(places, place) ? SL_OK : sl_fail_memory(err);
-}
-
-/* As in Linux, "arm,cortex-a53-pmu" gives armv8_cortex_a53. False if the node is no core PMU. */
-static bool name_core_pmu(struct node node, struct sl_pmu_place *place)
-{
-	const char *compatible = sl_tree_text(node.tree, node.offset, "compatible", "");
-	const char *ending = strrchr(compatible, '-');
-
-	if (ending && !strcmp(ending, "-pmu") &&
-	    (!strncmp(compatible, "arm,cortex-", 11) || !strncmp(compatible, "arm,neoverse-", 13)))
-		snprintf(place->name, sizeof(place->name), "armv8_%.*s",
-			 (int)(ending - compatible - 4), compatible + 4);
-	else if (fdt_node_check_compatible(node.tree->blob, node.offset, "arm,armv8-pmuv3") == 0)
-		snprintf(place->name, sizeof(place->name), "armv8_pmuv3");
-	for (char *letter = place->name; *letter; letter++)
-		if (!strchr("abcdefghijklmnopqrstuvwxyz0123456789", *letter))
-			*letter = '_';
-	return place->name[0];
+	if (place->line < SL_FIRST_SHARED_IRQ)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s: the %s needs a shared interrupt; add 'interrupts = <0 N 4>'",
+			       sl_tree_name(node.tree, node.offset), place->title);
+	return read_cpu_list(node, platform, "cpus", &place->cpus, err);
 }
 
 static void make_name_unique(const sl_pmu_places *others, struct sl_pmu_place *place)
@@ -208,61 +188,89 @@ static void make_name_unique(const sl_pmu_places *others, struct sl_pmu_place *p
 				 others->count);
 }
 
-static enum sl_status read_core_pmu(struct node node, struct sl_platform *platform,
-				    struct sl_error *err)
+static enum sl_status read_private_pmu(struct node node, const struct sl_platform *platform,
+				       const sl_pmu_places *others, struct sl_pmu_place *place,
+				       struct sl_error *err)
 {
-	sl_pmu_places *places = &platform->counting.core_pmus;
-	struct sl_pmu_place place = { .line = sl_tree_interrupt(node.tree, node.offset) };
-
-	if (!name_core_pmu(node, &place) || !sl_tree_enabled(node.tree, node.offset))
-		return SL_OK;
-	make_name_unique(places, &place);
-	if (!place.line)
-		place.line = CORE_PMU_IRQ;
+	make_name_unique(others, place);
 	if (sl_tree_has(node.tree, node.offset, "interrupt-affinity"))
-		SL_TRY(read_cpu_list(node, platform, "interrupt-affinity", &place.cpus, err));
-	else
-		for (size_t cpu = 0; cpu < platform->cpus.count; cpu++)
-			if (!sl_pmu_place_of(places, (int)cpu))
-				sl_cpuset_add(&place.cpus, (int)cpu);
-	return sl_cpuset_count(&place.cpus) ? add_place(node, places, place, err) : SL_OK;
+		return read_cpu_list(node, platform, "interrupt-affinity", &place->cpus, err);
+	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++)
+		if (!sl_pmu_place_of(others, (int)cpu))
+			sl_cpuset_add(&place->cpus, (int)cpu);
+	return SL_OK;
 }
 
-static enum sl_status read_l2_pmu(struct node node, struct sl_platform *platform,
-				  struct sl_error *err)
+static enum sl_status add_place(struct node node, sl_pmu_places *places,
+				const struct sl_pmu_place *place, struct sl_error *err)
 {
-	struct sl_pmu_place place = { .name = SL_L2_PMU_NAME };
-
-	if (fdt_node_check_compatible(node.tree->blob, node.offset, "qcom,l2-cache-pmu") != 0 ||
-	    !sl_tree_enabled(node.tree, node.offset))
-		return SL_OK;
-	place.line = sl_tree_interrupt(node.tree, node.offset);
-	if (place.line < SL_FIRST_SHARED_IRQ)
-		return sl_fail(err, SL_E_FORMAT,
-			       "%s: an L2 PMU needs a shared interrupt; add 'interrupts = <0 N 4>'",
-			       sl_tree_name(node.tree, node.offset));
-	SL_TRY(read_cpu_list(node, platform, "cpus", &place.cpus, err));
-	return add_place(node, &platform->counting.l2_pmus, place, err);
+	SL_CPUSET_EACH(cpu, &place->cpus)
+		if (sl_pmu_place_of(places, cpu))
+			return sl_fail(err, SL_E_FORMAT,
+				       "%s: CPU %d already has such a PMU; list each CPU only once",
+				       sl_tree_name(node.tree, node.offset), cpu);
+	if (sl_cpuset_count(&place->cpus) && !sl_vec_push(places, *place))
+		return sl_fail_memory(err);
+	return SL_OK;
 }
 
-enum sl_status sl_read_counting(const struct sl_tree *tree, struct sl_platform *platform,
-				struct sl_error *err)
+/* False if the node is of another kind. */
+static bool name_pmu(struct node node, const struct sl_pmu_hardware *hardware,
+		     struct sl_pmu_place *place)
+{
+	if (hardware->name_node && hardware->name_node(node.tree, place))
+		return true;
+	if (!sl_tree_is(node.tree, node.offset, hardware->compatible))
+		return false;
+	snprintf(place->name, sizeof(place->name), "%s", hardware->name);
+	return true;
+}
+
+static enum sl_status read_pmu(struct node node, struct sl_platform *platform, size_t row,
+			       struct sl_error *err)
+{
+	const struct sl_pmu_hardware *hardware = sl_pmu_kinds[row];
+	sl_pmu_places *places = &platform->counting.pmus.items[row];
+	struct sl_pmu_place place = { .title = hardware->title,
+				      .events = hardware->events,
+				      .node = node.offset,
+				      .shared = hardware->shared };
+
+	if (!name_pmu(node, hardware, &place) || !sl_tree_enabled(node.tree, node.offset))
+		return SL_OK;
+	if (hardware->mapped && !sl_tree_address(node.tree, node.offset, &place.base))
+		return sl_fail(err, SL_E_FORMAT, "%s: the %s needs an address; add 'reg'",
+			       sl_tree_name(node.tree, node.offset), place.title);
+	place.headroom = SL_MAX(number(node, "sightline,", "headroom", UINT64_MAX), 1U);
+	place.line = sl_tree_interrupt(node.tree, node.offset);
+	if (!place.line)
+		place.line = hardware->usual_irq;
+	SL_TRY(place.shared ? read_shared_pmu(node, platform, &place, err)
+			    : read_private_pmu(node, platform, places, &place, err));
+	return add_place(node, places, &place, err);
+}
+
+enum sl_status sl_read_counting(struct sl_platform *platform, struct sl_error *err)
 {
 	if (!sl_vec_extend(&platform->counting.cores, platform->cpus.count))
 		return sl_fail_memory(err);
 	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++)
-		SL_TRY(read_core(tree, platform, cpu, err));
-	SL_TREE_EACH(offset, tree) {
-		SL_TRY(read_core_pmu((struct node){ tree, offset }, platform, err));
-		SL_TRY(read_l2_pmu((struct node){ tree, offset }, platform, err));
+		SL_TRY(read_core(platform->tree, platform, cpu, err));
+	for (size_t row = 0; sl_pmu_kinds[row]; row++) {
+		if (!sl_vec_extend(&platform->counting.pmus, row + 1))
+			return sl_fail_memory(err);
+		SL_TREE_EACH(offset, platform->tree)
+			SL_TRY(read_pmu((struct node){ platform->tree, offset }, platform, row,
+					err));
 	}
 	return SL_OK;
 }
 
 void sl_counting_free(struct sl_counting *counting)
 {
+	SL_VEC_EACH(places, &counting->pmus)
+		sl_vec_free(places);
+	sl_vec_free(&counting->pmus);
 	sl_vec_free(&counting->cores);
 	sl_vec_free(&counting->l2_caches);
-	sl_vec_free(&counting->core_pmus);
-	sl_vec_free(&counting->l2_pmus);
 }

@@ -1,13 +1,11 @@
-/* Finds a device tree's caches, TLBs, predictors and PMUs. docs/counting.md lists the properties.
- */
+/* A device tree's caches, TLBs, predictors and PMUs. docs/boards.md lists the properties. */
 #ifndef SL_SOC_COUNTING_TREE_H
 #define SL_SOC_COUNTING_TREE_H
 
-#include "soc/tree.h"
+#include "arch/tree.h"
 
 /* Fills in platform->counting. The CPUs and their clusters must be known. */
-enum sl_status sl_read_counting(const struct sl_tree *tree, struct sl_platform *platform,
-				struct sl_error *err);
+enum sl_status sl_read_counting(struct sl_platform *platform, struct sl_error *err);
 void sl_counting_free(struct sl_counting *counting);
 
 #endif

@@ -8,7 +8,6 @@
 #include "soc/soc.h"
 #include "soc/trace_tree.h"
 
-#define MAX_TREE_SIZE (16 * SL_MIB)
 #define DEFAULT_HERTZ UINT64_C(2000000000)
 #define LEAST_HERTZ   UINT64_C(1000000)
 #define MOST_HERTZ    UINT64_C(100000000000)
@@ -67,7 +66,7 @@ static void read_clusters(const struct sl_tree *tree, struct sl_platform *platfo
 
 	SL_TREE_EACH(node, tree) {
 		int cluster = cluster_above(tree, node);
-		int cpu = cluster < 0 ? -1 : sl_tree_cpu(tree, platform, node, "cpu", 0);
+		int cpu = cluster < 0 ? -1 : sl_tree_cpu(platform, node, "cpu", 0);
 
 		if (cpu < 0 || platform->cpus.items[cpu].cluster >= 0)
 			continue;
@@ -83,34 +82,24 @@ static void read_clusters(const struct sl_tree *tree, struct sl_platform *platfo
 	platform->clusters += has_strays;
 }
 
-static enum sl_status read_tree(const struct sl_tree *tree, struct sl_platform *platform,
-				struct sl_error *err)
+static enum sl_status read_tree(struct sl_platform *platform, struct sl_error *err)
 {
-	platform->model = sl_tree_text(tree, 0, "model", "");
-	SL_TRY(read_cpus(tree, platform, err));
-	read_clusters(tree, platform);
-	SL_TRY(sl_read_counting(tree, platform, err));
-	return sl_read_trace_devices(tree, platform, err);
+	platform->model = sl_tree_text(platform->tree, 0, "model", "");
+	SL_TRY(read_cpus(platform->tree, platform, err));
+	read_clusters(platform->tree, platform);
+	SL_TRY(sl_read_counting(platform, err));
+	return sl_read_trace_devices(platform, err);
 }
 
 enum sl_status sl_platform_parse(const void *tree, size_t size, struct sl_platform *platform,
 				 struct sl_error *err)
 {
-	struct sl_tree indexed;
 	enum sl_status status;
 
 	*platform = (struct sl_platform){ 0 };
-	if (size > MAX_TREE_SIZE)
-		return sl_fail(err, SL_E_LIMIT, "at over 16 MiB it is too large for a device tree");
-	platform->tree = malloc(size + 1);
-	if (!platform->tree)
-		return sl_fail_memory(err);
-	if (size)
-		memcpy(platform->tree, tree, size);
-	status = sl_tree_open(&indexed, platform->tree, size, err);
+	status = sl_tree_new(tree, size, &platform->tree, err);
 	if (status == SL_OK)
-		status = read_tree(&indexed, platform, err);
-	sl_tree_close(&indexed);
+		status = read_tree(platform, err);
 	if (status != SL_OK)
 		sl_platform_free(platform);
 	return status;
@@ -156,6 +145,6 @@ void sl_platform_free(struct sl_platform *platform)
 	sl_topology_free(&platform->trace);
 	sl_counting_free(&platform->counting);
 	sl_vec_free(&platform->cpus);
-	free(platform->tree);
+	sl_tree_free(platform->tree);
 	*platform = (struct sl_platform){ 0 };
 }

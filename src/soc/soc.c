@@ -6,6 +6,7 @@
 #include "hw/tracer.h"
 #include "soc/counters.h"
 #include "soc/interconnect.h"
+#include "soc/kinds.h"
 
 /* A line that its handler does not lower must not hang the board. */
 #define MAX_IRQS_AT_ONCE 64
@@ -19,21 +20,6 @@ struct sl_soc {
 	SL_VEC(struct sl_tracer *) tracers;	  /* By CPU; NULL where there is none. */
 };
 
-static sl_component_maker *const makers[SL_DEVICE_KINDS] = {
-	[SL_DEVICE_ETM] = sl_etm_new,
-	[SL_DEVICE_ETE] = sl_etm_new,
-	[SL_DEVICE_FUNNEL] = sl_funnel_new,
-	[SL_DEVICE_REPLICATOR] = sl_replicator_new,
-	[SL_DEVICE_ETB10] = sl_etb10_new,
-	[SL_DEVICE_TMC_ETB] = sl_tmc_new,
-	[SL_DEVICE_TMC_ETF] = sl_tmc_new,
-	[SL_DEVICE_TMC_ETR] = sl_tmc_new,
-	[SL_DEVICE_TRBE] = sl_trbe_new,
-	/* To trace that only passes through, these are static funnels. */
-	[SL_DEVICE_TPDA] = sl_funnel_new,
-	[SL_DEVICE_TNOC] = sl_funnel_new,
-};
-
 static enum sl_status attach(struct sl_soc *soc, const struct sl_device *device,
 			     struct sl_model *model, struct sl_error *err)
 {
@@ -43,7 +29,7 @@ static enum sl_status attach(struct sl_soc *soc, const struct sl_device *device,
 		SL_TRY(sl_interconnect_wire_irq(&soc->bus, model, device->irq, device->cpu, err));
 	if (device->mapped)
 		return sl_interconnect_map(&soc->bus, window, err);
-	if (sl_is_tracer(device->kind))
+	if (sl_is_tracer(device))
 		window.translate = sl_etm4_offset;
 	return device->cpu < 0 ? SL_OK
 			       : sl_interconnect_attach(&soc->bus, device->cpu, window, err);
@@ -54,9 +40,9 @@ static enum sl_status make_component(struct sl_soc *soc, size_t index, struct sl
 	const struct sl_device *device = &soc->platform->trace.devices.items[index];
 	struct sl_component *component;
 
-	if (!makers[device->kind])
+	if (!sl_trace_kinds[device->row]->make)
 		return SL_OK;
-	component = makers[device->kind](device, &soc->bus.memory);
+	component = sl_trace_kinds[device->row]->make(device, &soc->bus.memory);
 	if (!component)
 		return sl_fail_memory(err);
 	soc->components.items[index] = component;
@@ -69,11 +55,11 @@ static void connect_component(struct sl_soc *soc, size_t index)
 	struct sl_component *component = soc->components.items[index];
 
 	SL_VEC_EACH(output, &device->outputs)
-		component->outputs[device->kind == SL_DEVICE_REPLICATOR ? output->port : 0] =
+		component->outputs[sl_trace_kinds[device->row]->outputs ? output->port : 0] =
 			(struct sl_wire){ soc->components.items[output->to], output->to_port };
-	if (device->cpu >= 0 && sl_is_tracer(device->kind)) {
+	if (device->cpu >= 0 && sl_is_tracer(device)) {
 		struct sl_tracer *tracer = sl_etm_tracer(component);
-		int trbe = sl_topology_trbe(&soc->platform->trace, device->cpu);
+		int trbe = sl_topology_own_sink(&soc->platform->trace, device->cpu);
 
 		tracer->trbe = trbe == SL_NO_DEVICE ? NULL : soc->components.items[trbe];
 		tracer->hertz = soc->platform->cpus.items[device->cpu].hertz;

@@ -2,10 +2,9 @@
 #ifndef SL_SOC_TRACE_TREE_H
 #define SL_SOC_TRACE_TREE_H
 
-#include "soc/tree.h"
+#include "arch/tree.h"
 
 /* Fills in platform->trace. The CPUs must have been read. */
-enum sl_status sl_read_trace_devices(const struct sl_tree *tree, struct sl_platform *platform,
-				     struct sl_error *err);
+enum sl_status sl_read_trace_devices(struct sl_platform *platform, struct sl_error *err);
 
 #endif

@@ -84,7 +84,7 @@ test_a_disabled_device_is_left_out() {
 }
 
 test_what_is_no_board_gets_one_line() {
-	assert_refuses 1 'no board "qaud"; give one of quad, juno' sightline topology --board qaud
+	assert_refuses 1 'no board "qaud"; give one of armv9, etb' sightline topology --board qaud
 	assert_refuses 1 'none.dtb.*No such file' sightline topology --board none.dtb
 	assert_refuses 1 'dtc -O dtb' sightline topology --board "$SOURCE/boards/etb.dts"
 	head -c 900 "$BUILD/boards/etb.dtb" >cut.dtb

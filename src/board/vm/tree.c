@@ -9,32 +9,26 @@
 #define ROOM_PER_DEVICE (2 * SL_KIB)
 #define NO_PLUGIN_CAN	"which a QEMU plugin cannot provide"
 
-/* The guest gets only the kinds that have a model. The first string is for those with no registers.
- */
-static const char *const bindings[SL_DEVICE_KINDS][2] = {
-	[SL_DEVICE_ETM] = { NULL, "arm,coresight-etm4x" },
-	[SL_DEVICE_FUNNEL] = { "arm,coresight-static-funnel", "arm,coresight-dynamic-funnel" },
-	[SL_DEVICE_REPLICATOR] = { "arm,coresight-static-replicator",
-				   "arm,coresight-dynamic-replicator" },
-	[SL_DEVICE_ETB10] = { NULL, "arm,coresight-etb10" },
-	[SL_DEVICE_TMC_ETB] = { NULL, "arm,coresight-tmc" },
-	[SL_DEVICE_TMC_ETF] = { NULL, "arm,coresight-tmc" },
-	[SL_DEVICE_TMC_ETR] = { NULL, "arm,coresight-tmc" },
-	[SL_DEVICE_TPDA] = { "arm,coresight-static-funnel" },
-	[SL_DEVICE_TNOC] = { "arm,coresight-static-funnel" },
-};
-
+/* The guest gets only the devices that have a model. NULL for the rest. */
 static const char *binding_of(const struct sl_device *device)
 {
-	if (sl_is_tracer(device->kind) && device->cpu < 0)
-		return NULL;
-	return bindings[device->kind][device->mapped];
+	return sl_is_tracer(device) && device->cpu < 0 ? NULL : device->driven_as;
+}
+
+/* QEMU has PMUs of its own for the cores, but no others. */
+static const struct sl_pmu_place *first_shared_pmu(const struct sl_platform *platform)
+{
+	SL_VEC_EACH(places, &platform->counting.pmus)
+		if (places->count && places->items[0].shared)
+			return &places->items[0];
+	return NULL;
 }
 
 enum sl_status sl_vm_check_board(const struct sl_platform *platform, const char *board,
 				 struct sl_error *err)
 {
 	const struct sl_topology *trace = &platform->trace;
+	const struct sl_pmu_place *pmu = first_shared_pmu(platform);
 
 	SL_VEC_EACH(device, &trace->devices)
 		if (device->cpu >= 0 && !device->mapped)
@@ -42,16 +36,15 @@ enum sl_status sl_vm_check_board(const struct sl_platform *platform, const char 
 				       "%s needs system registers%s for %s, " NO_PLUGIN_CAN
 				       "; choose a board with memory-mapped tracers, such as quad",
 				       board,
-				       sl_topology_trbe(trace, device->cpu) == SL_NO_DEVICE
+				       sl_topology_own_sink(trace, device->cpu) == SL_NO_DEVICE
 					       ? ""
 					       : " and a TRBE's interrupts",
 				       device->name);
-	if (platform->counting.l2_pmus.count && !trace->devices.count)
-		return sl_fail(
-			err, SL_E_UNSUPPORTED,
-			"the L2 PMU of %s needs system registers and interrupts, " NO_PLUGIN_CAN
-			"; count with 'sightline stat --board' instead",
-			board);
+	if (pmu && !trace->devices.count)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "the %s of %s needs system registers and interrupts, " NO_PLUGIN_CAN
+			       "; count with 'sightline stat --board' instead",
+			       pmu->title, board);
 	if (platform->cpus.count > SL_VM_MAX_CPUS || trace->devices.count > SL_VM_MAX_DEVICES)
 		return sl_fail(err, SL_E_LIMIT,
 			       "%s is too large for a virtual machine; choose a board with at most "

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "arch/tree.h"
 #include "arch/vm.h"
 #include "base/file.h"
 #include "board/setup.h"
@@ -211,8 +212,8 @@ static enum sl_status add_plugin(struct vm *vm, struct sl_error *err)
 	if (!vm->platform.trace.devices.count)
 		return SL_OK;
 	SL_TRY(sl_setup_find_plugin(PLUGIN_NAME, plugin, err));
-	SL_TRY(hand_over_bytes(vm, vm->platform.tree, fdt_totalsize(vm->platform.tree), &file,
-			       err));
+	SL_TRY(hand_over_bytes(vm, vm->platform.tree->blob, fdt_totalsize(vm->platform.tree->blob),
+			       &file, err));
 	add(vm, "-plugin", "file=%s,board=" INHERITED ",drivers=%s%s", escape(plugin).text, file,
 	    vm->root.drivers_are_modules ? "modules" : "anywhere", log);
 	return SL_OK;

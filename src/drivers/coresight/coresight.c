@@ -1,29 +1,23 @@
 /* Gives each device of a platform its driver, and registers the PMU. */
 #include "drivers/coresight/core.h"
+#include "drivers/kinds.h"
 
-static const struct sl_cs_driver *const drivers[SL_DEVICE_KINDS] = {
-	[SL_DEVICE_ETM] = &sl_etm_driver,	[SL_DEVICE_ETE] = &sl_etm_driver,
-	[SL_DEVICE_FUNNEL] = &sl_funnel_driver, [SL_DEVICE_REPLICATOR] = &sl_replicator_driver,
-	[SL_DEVICE_ETB10] = &sl_etb10_driver,	[SL_DEVICE_TMC_ETB] = &sl_tmc_driver,
-	[SL_DEVICE_TMC_ETF] = &sl_tmc_driver,	[SL_DEVICE_TMC_ETR] = &sl_etr_driver,
-	[SL_DEVICE_TRBE] = &sl_trbe_driver,	[SL_DEVICE_TPDA] = &sl_funnel_driver,
-	[SL_DEVICE_TNOC] = &sl_funnel_driver,
-};
+const struct sl_cs_driver sl_no_driver = { 0 };
 
 static enum sl_status probe_device(struct sl_coresight *cs, size_t index, struct sl_bus *bus,
 				   struct sl_error *err)
 {
 	const struct sl_device *info = &cs->topology->devices.items[index];
-	const struct sl_cs_driver *driver = drivers[info->kind];
+	const struct sl_cs_driver *driver = sl_trace_drivers[info->row];
 	struct sl_cs_device *device;
 
-	if (!driver || (sl_is_tracer(info->kind) && info->cpu < 0))
+	if (!driver->probe || (sl_is_tracer(info) && info->cpu < 0))
 		return SL_OK;
 	cs->devices.items[index] = device = calloc(1, driver->size);
 	if (!device)
 		return sl_fail_memory(err);
 	*device = (struct sl_cs_device){ .info = info, .driver = driver, .bus = bus };
-	if (sl_is_tracer(info->kind))
+	if (sl_is_tracer(info))
 		cs->cpus.items[info->cpu].tracer = device;
 	return driver->probe(device, err);
 }

@@ -7,13 +7,13 @@
 
 struct sl_cs_device;
 
-/* Each connection through a link counts its users; the hardware is touched by the first and last.
- */
+/* Each connection through a link counts its users: the first and the last touch the hardware. */
 struct sl_link_ops {
 	bool (*enable)(struct sl_cs_device *link, const struct sl_path_step *step);
 	void (*disable)(struct sl_cs_device *link, const struct sl_path_step *step);
 };
 
+/* arch/devices.h lists them. */
 struct sl_cs_driver {
 	size_t size; /* Of its own kind of device, whose first member is a struct sl_cs_device. */
 	enum sl_status (*probe)(struct sl_cs_device *device, struct sl_error *err);
@@ -28,9 +28,6 @@ struct sl_cs_device {
 	struct sl_bus *bus;
 	unsigned int link_users, sink_users; /* Enabled paths. It is never both link and sink. */
 };
-
-extern const struct sl_cs_driver sl_etm_driver, sl_funnel_driver, sl_replicator_driver,
-	sl_etb10_driver, sl_tmc_driver, sl_etr_driver, sl_trbe_driver;
 
 /* A tracer's registers are reached by offset even where they are system registers. */
 uint32_t sl_cs_read(const struct sl_cs_device *device, unsigned int offset);

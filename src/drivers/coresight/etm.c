@@ -5,6 +5,7 @@
 
 struct etm {
 	struct sl_cs_device device;
+	bool is_ete;
 	unsigned int comparators, counters, selectors, least_threshold;
 	uint32_t allowed; /* What TRFCR should be while it runs. */
 };
@@ -16,7 +17,7 @@ static struct etm *etm_of(const struct sl_cs_device *device)
 
 static bool is_ete(const struct sl_cs_device *etm)
 {
-	return etm->info->kind == SL_DEVICE_ETE;
+	return etm_of(etm)->is_ete;
 }
 
 unsigned int sl_etm_comparators(const struct sl_cs_device *etm)
@@ -230,4 +231,11 @@ static enum sl_status probe(struct sl_cs_device *device, struct sl_error *err)
 	return SL_OK;
 }
 
-const struct sl_cs_driver sl_etm_driver = { .size = sizeof(struct etm), .probe = probe };
+static enum sl_status probe_ete(struct sl_cs_device *device, struct sl_error *err)
+{
+	etm_of(device)->is_ete = true;
+	return probe(device, err);
+}
+
+const struct sl_cs_driver sl_etm4_driver = { .size = sizeof(struct etm), .probe = probe };
+const struct sl_cs_driver sl_ete_driver = { .size = sizeof(struct etm), .probe = probe_ete };

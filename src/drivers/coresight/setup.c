@@ -54,7 +54,7 @@ static unsigned int choose_id(const struct planner *planner, const struct sl_sin
 /* Then one buffer can follow a thread from one to the other. */
 static bool are_compatible(const struct sl_cs_device *one, const struct sl_cs_device *other)
 {
-	return sl_device_class(one->info->kind)->sink == sl_device_class(other->info->kind)->sink &&
+	return one->info->kind->sink == other->info->kind->sink &&
 	       one->driver->sink == other->driver->sink;
 }
 
@@ -78,7 +78,7 @@ static enum sl_status plan_route(const struct planner *planner, int cpu, struct 
 		return sl_fail(
 			why, SL_E_UNSUPPORTED,
 			"its sink, an %s, is incompatible with %s, whose buffer follows the thread",
-			sl_device_class(sink->info->kind)->title, first->info->name);
+			sink->info->kind->title, first->info->name);
 	route->trace_id = choose_id(planner, &cs->sinks.items[sl_path_sink(&route->path)], cpu);
 	if (!route->trace_id)
 		return sl_fail(why, SL_E_LIMIT, "all %u trace IDs of %s are taken",

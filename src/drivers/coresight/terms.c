@@ -102,7 +102,7 @@ uint32_t sl_cs_sink_hash(const char *name)
 
 static bool is_sink(const struct sl_device *device)
 {
-	return sl_device_class(device->kind)->sink != SL_SINK_NONE;
+	return device->kind->sink != SL_SINK_NONE;
 }
 
 /* Linux falls back on the default sinks here, and does not say so. */

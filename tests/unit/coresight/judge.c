@@ -41,7 +41,8 @@ static struct sl_trace_source source_of(const struct lab *lab, int cpu)
 	uint64_t hw_id = lab->cpus[cpu].hw_id;
 
 	return (struct sl_trace_source){
-		.protocol = tracer->kind == SL_DEVICE_ETE ? SL_PROTOCOL_ETE : SL_PROTOCOL_ETM4,
+		.protocol =
+			!strcmp(tracer->kind->prefix, "ete") ? SL_PROTOCOL_ETE : SL_PROTOCOL_ETM4,
 		.sink = (uint32_t)SL_GET(SL_HW_ID_SINK, hw_id),
 		.trace_id = (uint32_t)SL_GET(SL_HW_ID_TRACE_ID, hw_id),
 		.config = lab_peek(lab, tracer->name, SL_TRCCONFIGR),

@@ -81,12 +81,12 @@ static void check_released(const struct lab *lab, const struct sl_cs_device *dev
 	const struct sl_device *info = device->info;
 
 	assert_int_equal(device->link_users + device->sink_users, 0);
-	if (info->mapped || sl_is_tracer(info->kind))
+	if (info->mapped || sl_is_tracer(info))
 		assert_int_equal(lab_peek(lab, info->name, SL_CS_CLAIMCLR) & SL_CS_CLAIM_SELF, 0);
 	if (!info->mapped)
 		return;
 	assert_true(lab_peek(lab, info->name, SL_CS_LSR) & SL_CS_LSR_LOCKED);
-	if (info->kind == SL_DEVICE_FUNNEL)
+	if (!strcmp(info->kind->prefix, "funnel"))
 		assert_false(lab_peek(lab, info->name, SL_FUNNEL_CTRL) & SL_FUNNEL_CTRL_ENABLE);
 	else if (device->driver->sink)
 		assert_false(lab_peek(lab, info->name, SL_SINK_CTL));

@@ -1,6 +1,5 @@
 /* Device trees that are odd, wrong or damaged. */
-#include <libfdt.h>
-
+#include "arch/tree.h"
 #include "base/buffer.h"
 #include "unit/coresight/sketch.h"
 
@@ -54,7 +53,7 @@ TEST(ports_and_tracers_beyond_what_hardware_has_are_named)
 	assert_problem(
 		"etm0>funnel0 etm1>funnel0 etm2>funnel0 etm3>funnel0 etm4>funnel0 etm5>funnel0 "
 		"etm6>funnel0 etm7>funnel0 etm8>funnel0>etr0",
-		"has only 8 inputs");
+		"has too few inputs");
 }
 
 TEST(a_path_too_long_or_too_branched_is_refused)
@@ -123,14 +122,14 @@ TEST(a_damaged_tree_is_read_or_refused_with_a_reason)
 	size_t size, built = 0;
 
 	assert_ok(sketch_load("juno", &juno));
-	size = fdt_totalsize(juno.tree);
+	size = fdt_totalsize(juno.tree->blob);
 	for (size_t cut = 0; cut < size; cut += 97)
-		assert_false(builds(juno.tree, cut));
+		assert_false(builds(juno.tree->blob, cut));
 	for (int i = 0; i < 1500; i++) {
-		uint8_t *byte = (uint8_t *)juno.tree + test_random(&seed, size), was = *byte;
+		uint8_t *byte = (uint8_t *)juno.tree->blob + test_random(&seed, size), was = *byte;
 
 		*byte = (uint8_t)test_random(&seed, i % 2 ? 256 : 40);
-		built += builds(juno.tree, size);
+		built += builds(juno.tree->blob, size);
 		*byte = was;
 	}
 	assert_in_range(built, 100, 1400);

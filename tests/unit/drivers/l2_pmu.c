@@ -317,8 +317,10 @@ TEST(events_wait_while_their_whole_cluster_is_offline)
 TEST(clusters_come_from_the_boards_description)
 {
 	struct pmu_rig *rig = pmu_rig_new("quad", 0);
-	const sl_pmu_places *clusters = &rig->platform.counting.l2_pmus;
+	const sl_pmu_places *clusters = rig->platform.counting.pmus.items;
 
+	while (!clusters->count || strcmp(clusters->items[0].name, SL_L2_PMU_NAME) != 0)
+		clusters++;
 	assert_int_equal(clusters->count, 2);
 	assert_int_equal(clusters->items[0].cpus.words[0], 0x3);
 	assert_int_equal(clusters->items[1].cpus.words[0], 0xc);

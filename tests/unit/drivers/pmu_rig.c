@@ -50,15 +50,13 @@ struct pmu_rig *pmu_rig_new(const char *board, uint64_t headroom)
 	rig->host = (struct sl_perf_host){ host_time, host_interrupt, .stack = host_stack };
 	rig->log = (struct sl_log){ remember, &rig->warnings };
 	assert_ok(sl_platform_load(board, &rig->platform, &test_error));
-	limit_headroom(&rig->platform.counting.core_pmus, headroom);
-	limit_headroom(&rig->platform.counting.l2_pmus, headroom);
+	SL_VEC_EACH(places, &rig->platform.counting.pmus)
+		limit_headroom(places, headroom);
 	assert_ok(sl_soc_new(&rig->platform, &rig->soc, &test_error));
 	assert_ok(sl_perf_new((int)rig->platform.cpus.count, &rig->host, &rig->log, &rig->perf,
 			      &test_error));
-	assert_ok(sl_core_pmus_probe(&rig->platform, sl_soc_bus(rig->soc), rig->perf,
-				     &rig->core_pmus, &test_error));
-	assert_ok(sl_l2_driver_probe(&rig->platform, sl_soc_bus(rig->soc), rig->perf, &rig->l2,
-				     &test_error));
+	assert_ok(sl_pmu_sets_probe(&rig->platform, sl_soc_bus(rig->soc), rig->perf, &rig->pmus,
+				    &test_error));
 	assert_ok(sl_perf_spawn(rig->perf, RIG_PID, &rig->task, &test_error));
 	return rig;
 }
@@ -66,8 +64,7 @@ struct pmu_rig *pmu_rig_new(const char *board, uint64_t headroom)
 void pmu_rig_free(struct pmu_rig *rig)
 {
 	sl_perf_free(rig->perf);
-	sl_l2_driver_free(rig->l2);
-	sl_core_pmus_free(rig->core_pmus);
+	sl_pmu_sets_free(rig->pmus);
 	sl_soc_free(rig->soc);
 	sl_platform_free(&rig->platform);
 	sl_buffer_free(&rig->warnings);

@@ -2,8 +2,7 @@
 #ifndef SL_TESTS_PMU_RIG_H
 #define SL_TESTS_PMU_RIG_H
 
-#include "drivers/core_pmu.h"
-#include "drivers/l2_pmu.h"
+#include "drivers/pmus.h"
 #include "perfcore/perf.h"
 #include "perfcore/user.h"
 #include "soc/soc.h"
@@ -24,8 +23,7 @@ struct pmu_rig {
 	struct sl_platform platform;
 	struct sl_soc *soc;
 	struct sl_perf *perf;
-	struct sl_core_pmus *core_pmus;
-	struct sl_l2_driver *l2;
+	struct sl_pmu_set *pmus;
 	struct sl_perf_host host;
 	struct sl_log log;
 	struct sl_buffer warnings; /* A line each. */

@@ -1,9 +1,14 @@
 /* What the driver does not reach. The rest is tested with it. */
-#include "hw/pmuv3.h"
+#include "arch/pmuv3.h"
+
+#include "hw/pmu.h"
 #include "support/test.h"
 
+extern const struct sl_pmu_hardware sl_pmuv3_hardware;
+
 struct bench {
-	struct sl_pmuv3 pmu;
+	struct sl_pmu_model pmu;
+	uint64_t rest_of_pmu[128];
 	uint64_t prepared;
 };
 
@@ -19,8 +24,9 @@ static uint64_t get(struct bench *bench, uint32_t index)
 
 static void start(struct bench *bench, uint32_t counters)
 {
-	bench->prepared = 0;
-	sl_pmuv3_init(&bench->pmu, &bench->prepared);
+	assert_true(sl_pmuv3_hardware.size <= offsetof(struct bench, prepared));
+	*bench = (struct bench){ .pmu.prepared = &bench->prepared };
+	sl_pmuv3_hardware.init(&bench->pmu);
 	put(bench, SL_PMCR, SL_PMCR_ENABLE);
 	put(bench, SL_PMCNTENSET, counters);
 }
@@ -29,7 +35,7 @@ static void spend(struct bench *bench, unsigned int level, uint64_t cycles)
 {
 	uint64_t counts[SL_SIGNALS] = { [SL_SIGNAL_CYCLE] = cycles };
 
-	sl_pmuv3_count(&bench->pmu, level, counts);
+	sl_pmuv3_hardware.count(&bench->pmu, (struct sl_pmu_source){ .level = level }, counts);
 }
 
 TEST(only_six_counters_and_cycles_exist)
@@ -41,6 +47,14 @@ TEST(only_six_counters_and_cycles_exist)
 	assert_int_equal(get(&bench, SL_PMCNTENCLR), 0x8000003f);
 	put(&bench, SL_PMEVCNTR(6), 5);
 	assert_int_equal(get(&bench, SL_PMEVCNTR(6)), 0);
+}
+
+TEST(enabling_the_cycle_counter_asks_for_cycles)
+{
+	struct bench bench;
+
+	start(&bench, SL_BIT(31));
+	assert_int_equal(bench.prepared, SL_SIGNAL_BIT(CYCLE));
 }
 
 TEST(the_line_is_raised_while_an_enabled_overflow_is_flagged)

@@ -1,6 +1,6 @@
 /* Reading a flattened device tree. Nodes are libfdt's offsets, and negative where there is none. */
-#ifndef SL_SOC_TREE_H
-#define SL_SOC_TREE_H
+#ifndef SL_ARCH_TREE_H
+#define SL_ARCH_TREE_H
 
 #include <libfdt.h>
 
@@ -9,17 +9,18 @@
 
 /* libfdt scans the whole tree to find a parent or a phandle, so both are indexed once. */
 struct sl_tree {
-	const void *blob;
+	void *blob;
 	struct sl_map parents, phandles;
 };
 
 #define SL_TREE_EACH(node, tree) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
 	for (int node = 0; (node) >= 0; (node) = fdt_next_node((tree)->blob, node, NULL))
 
-/* Checks all of @blob, which is borrowed and aligned to 8 bytes. Close it even after a failure. */
-enum sl_status sl_tree_open(struct sl_tree *tree, const void *blob, size_t size,
-			    struct sl_error *err);
-void sl_tree_close(struct sl_tree *tree);
+/* Copies @blob, and checks all of it. Free *@tree even after a failure. */
+enum sl_status sl_tree_new(const void *blob, size_t size, struct sl_tree **tree,
+			   struct sl_error *err);
+/* Accepts NULL. */
+void sl_tree_free(struct sl_tree *tree);
 
 int sl_tree_parent(const struct sl_tree *tree, int node);
 /* Never NULL. */
@@ -28,6 +29,7 @@ const char *sl_tree_name(const struct sl_tree *tree, int node);
 bool sl_tree_enabled(const struct sl_tree *tree, int node);
 
 bool sl_tree_has(const struct sl_tree *tree, int node, const char *property);
+bool sl_tree_is(const struct sl_tree *tree, int node, const char *compatible);
 /* A property of one or two cells. */
 uint64_t sl_tree_number(const struct sl_tree *tree, int node, const char *property,
 			uint64_t otherwise);
@@ -37,15 +39,13 @@ const char *sl_tree_text(const struct sl_tree *tree, int node, const char *prope
 /* The node that cell @index of a property points to. */
 int sl_tree_follow(const struct sl_tree *tree, int node, const char *property, int index);
 /* The CPU that it points to, or -1. */
-int sl_tree_cpu(const struct sl_tree *tree, const struct sl_platform *platform, int node,
-		const char *property, int index);
+int sl_tree_cpu(const struct sl_platform *platform, int node, const char *property, int index);
 /* The start of its first "reg", as the CPUs see it. */
 bool sl_tree_address(const struct sl_tree *tree, int node, uint64_t *address);
 
-/* Its first interrupt, as a GIC numbers it, or 0. Below SL_FIRST_SHARED_IRQ each CPU has its own.
- */
+/* Its first interrupt, as a GIC numbers it, or 0. */
 unsigned int sl_tree_interrupt(const struct sl_tree *tree, int node);
 
-#define SL_FIRST_SHARED_IRQ 32U
+#define SL_FIRST_SHARED_IRQ 32U /* Each CPU has its own of the lines below. */
 
 #endif

@@ -1,5 +1,6 @@
-#include "soc/tree.h"
+#include "arch/tree.h"
 
+#define MAX_SIZE	  (16 * SL_MIB)
 #define MAX_DEPTH	  64
 #define FIRST_PRIVATE_IRQ 16U
 
@@ -38,12 +39,10 @@ static enum sl_status index_nodes(struct sl_tree *tree, struct sl_error *err)
 	return SL_OK;
 }
 
-enum sl_status sl_tree_open(struct sl_tree *tree, const void *blob, size_t size,
-			    struct sl_error *err)
+static enum sl_status check(const void *blob, size_t size, struct sl_error *err)
 {
 	int fault;
 
-	*tree = (struct sl_tree){ .blob = blob };
 	if (size < sizeof(struct fdt_header) || fdt_magic(blob) != FDT_MAGIC)
 		return sl_fail(err, SL_E_FORMAT,
 			       "not a compiled device tree; make one with dtc -O dtb");
@@ -52,13 +51,34 @@ enum sl_status sl_tree_open(struct sl_tree *tree, const void *blob, size_t size,
 	if (fault)
 		return sl_fail(err, SL_E_FORMAT, "a damaged device tree (%s); compile it again",
 			       fdt_strerror(fault));
-	return index_nodes(tree, err);
+	return SL_OK;
 }
 
-void sl_tree_close(struct sl_tree *tree)
+enum sl_status sl_tree_new(const void *blob, size_t size, struct sl_tree **tree,
+			   struct sl_error *err)
 {
+	struct sl_tree *made = *tree = calloc(1, sizeof(*made));
+
+	if (size > MAX_SIZE)
+		return sl_fail(err, SL_E_LIMIT, "at over 16 MiB it is too large for a device tree");
+	if (made)
+		made->blob = malloc(size + 1);
+	if (!made || !made->blob)
+		return sl_fail_memory(err);
+	if (size)
+		memcpy(made->blob, blob, size);
+	SL_TRY(check(made->blob, size, err));
+	return index_nodes(made, err);
+}
+
+void sl_tree_free(struct sl_tree *tree)
+{
+	if (!tree)
+		return;
 	sl_map_free(&tree->parents);
 	sl_map_free(&tree->phandles);
+	free(tree->blob);
+	free(tree);
 }
 
 int sl_tree_parent(const struct sl_tree *tree, int node)
@@ -109,6 +129,11 @@ bool sl_tree_has(const struct sl_tree *tree, int node, const char *property)
 	return cells_of(tree, node, property).at;
 }
 
+bool sl_tree_is(const struct sl_tree *tree, int node, const char *compatible)
+{
+	return fdt_node_check_compatible(tree->blob, node, compatible) == 0;
+}
+
 uint64_t sl_tree_number(const struct sl_tree *tree, int node, const char *property,
 			uint64_t otherwise)
 {
@@ -133,10 +158,9 @@ int sl_tree_follow(const struct sl_tree *tree, int node, const char *property, i
 					       : -1;
 }
 
-int sl_tree_cpu(const struct sl_tree *tree, const struct sl_platform *platform, int node,
-		const char *property, int index)
+int sl_tree_cpu(const struct sl_platform *platform, int node, const char *property, int index)
 {
-	int target = sl_tree_follow(tree, node, property, index);
+	int target = sl_tree_follow(platform->tree, node, property, index);
 
 	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++)
 		if (platform->cpus.items[cpu].node == target)

@@ -1,0 +1,24 @@
+/* The least that a format can be: the number of instructions, or of samples. */
+#include <inttypes.h>
+
+#include "export/picture.h"
+
+static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct sl_error *err)
+{
+	uint64_t total = 0;
+
+	(void)err;
+	SL_VEC_EACH(node, &picture->stacks.tree.nodes)
+		total += node->self.count;
+	fprintf(out, "%" PRIu64 "\n", total);
+	return SL_OK;
+}
+
+static enum sl_status write_total(struct sl_export *request, struct sl_error *err)
+{
+	static const struct sl_picture_format format = { .draw = draw };
+
+	return sl_export_picture(request, &format, err);
+}
+
+const struct sl_export_format sl_export_toy = { "toy", "one number", write_total };
