@@ -70,8 +70,7 @@ enum sl_stack_change {
 	SL_STACK_SAME,
 	SL_STACK_RETURNED, /* The top frame is gone. */
 	SL_STACK_UNWOUND,  /* Some frames are gone without returning; the rest are as they were. */
-	SL_STACK_REPLACED, /* Any frame may differ: a coroutine, or a return to an unknown caller.
-			    */
+	SL_STACK_REPLACED, /* Any frame may differ: a coroutine, or an unknown caller. */
 };
 
 /*

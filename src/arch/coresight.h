@@ -37,7 +37,6 @@ enum sl_coresight_register {
 	SL_CS_DEVARCH = 0xfbc,
 	SL_CS_DEVID = 0xfc8,
 	SL_CS_DEVTYPE = 0xfcc,
-	SL_CS_PIDR4 = 0xfd0,
 	SL_CS_PIDR = 0xfe0, /* Four registers of one byte each. */
 	SL_CS_CIDR = 0xff0, /* The same. */
 };
@@ -163,8 +162,7 @@ enum sl_trbe_register {
 #define SL_TRBLIMITR_ENABLE	    SL_BIT64(0)
 #define SL_TRBLIMITR_IGNORE_TRIGGER SL_BITS64(4, 3)
 #define SL_TRBLIMITR_LIMIT	    SL_BITS64(63, 12)
-#define SL_TRBSR_CODE		    SL_BITS64(5, 0)
-#define SL_TRBSR_FILLED		    1U /* A code. */
+#define SL_TRBSR_FILLED		    1U /* A code, in the low bits. */
 #define SL_TRBSR_STOPPED	    SL_BIT64(17)
 #define SL_TRBSR_ABORT		    SL_BIT64(18)
 #define SL_TRBSR_WRAP		    SL_BIT64(20)

@@ -182,10 +182,8 @@ enum sl_etm4_register {
 #define SL_TRCCONFIGR_CCI     SL_BIT(4) /* Cycle counts. */
 #define SL_TRCCONFIGR_CID     SL_BIT(6)
 #define SL_TRCCONFIGR_VMID    SL_BIT(7)
-#define SL_TRCCONFIGR_COND    SL_BITS(10, 8)
 #define SL_TRCCONFIGR_TS      SL_BIT(11)
 #define SL_TRCCONFIGR_RS      SL_BIT(12) /* Return stack. */
-#define SL_TRCCONFIGR_QE      SL_BITS(14, 13)
 #define SL_TRCCONFIGR_VMIDOPT SL_BIT(15)
 
 #define SL_TRCRSR_TA	       SL_BIT(12)
@@ -199,18 +197,14 @@ enum sl_etm4_register {
 
 #define SL_TRCVICTLR_EVENT	SL_BITS(7, 0)
 #define SL_TRCVICTLR_STARTED	SL_BIT(9)
-#define SL_TRCVICTLR_EXCLUDE_S	SL_BITS(19, 16) /* One bit an exception level. */
-#define SL_TRCVICTLR_EXCLUDE_NS SL_BITS(22, 20)
-#define SL_TRCVIIECTLR_INCLUDE	SL_BITS(7, 0) /* One bit a pair of comparators. */
+#define SL_TRCVICTLR_EXCLUDE_NS SL_BITS(22, 20) /* One bit an exception level. */
+#define SL_TRCVIIECTLR_INCLUDE	SL_BITS(7, 0)	/* One bit a pair of comparators. */
 #define SL_TRCVIIECTLR_EXCLUDE	SL_BITS(23, 16)
 #define SL_TRCVISSCTLR_START	SL_BITS(15, 0) /* One bit a comparator. */
 #define SL_TRCVISSCTLR_STOP	SL_BITS(31, 16)
-#define SL_TRCACATR_EXCLUDE_S	SL_BITS(11, 8)
 #define SL_TRCACATR_EXCLUDE_NS	SL_BITS(14, 12)
 
-#define SL_TRCCNTCTLR_EVENT	  SL_BITS(7, 0)
 #define SL_TRCCNTCTLR_SELF_RELOAD SL_BIT(16)
-#define SL_TRCRSCTLR_SELECT	  SL_BITS(15, 0)
 #define SL_TRCRSCTLR_GROUP	  SL_BITS(19, 16)
 #define SL_TRCRSCTLR_COUNTERS	  2U /* A group. */
 
@@ -221,12 +215,9 @@ enum sl_etm4_register {
 #define SL_TRCPDSR_POWERED   SL_BIT(0)
 
 #define SL_TRCIDR0_RES1		  SL_BIT(0)
-#define SL_TRCIDR0_DATA		  SL_BITS(4, 3)
 #define SL_TRCIDR0_BB		  SL_BIT(5)
-#define SL_TRCIDR0_COND		  SL_BIT(6)
 #define SL_TRCIDR0_CCI		  SL_BIT(7)
 #define SL_TRCIDR0_RETSTACK	  SL_BIT(9)
-#define SL_TRCIDR0_QSUPP	  SL_BITS(16, 15)
 #define SL_TRCIDR0_TSSIZE	  SL_BITS(28, 24) /* In bytes. */
 #define SL_TRCIDR0_COMMOPT	  SL_BIT(29)	  /* Cycle counts carry no commits. */
 #define SL_TRCIDR0_COMMTRANS	  SL_BIT(30)
@@ -238,8 +229,7 @@ enum sl_etm4_register {
 #define SL_TRCIDR2_CIDSIZE	  SL_BITS(9, 5)
 #define SL_TRCIDR2_VMIDSIZE	  SL_BITS(14, 10)
 #define SL_TRCIDR2_CCSIZE	  SL_BITS(28, 25) /* In bits, less 12. */
-#define SL_TRCIDR2_VMIDOPT	  SL_BITS(30, 29)
-#define SL_TRCIDR2_WFXMODE	  SL_BIT(31) /* WFI and WFE are waypoints. */
+#define SL_TRCIDR2_WFXMODE	  SL_BIT(31)	  /* WFI and WFE are waypoints. */
 #define SL_TRCIDR3_CCITMIN	  SL_BITS(11, 0)
 #define SL_TRCIDR3_LEVELS_NS	  SL_BITS(22, 20)
 #define SL_TRCIDR4_ADDRESS_PAIRS  SL_BITS(3, 0)

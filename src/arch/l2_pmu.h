@@ -59,8 +59,7 @@ enum sl_l2_index {
 #define SL_L2_CONFIG_PREFIX SL_BITS64(19, 16)
 #define SL_L2_PREFIX_ORIGIN 5 /* Counts only for the CPU that the event was opened on. */
 #define SL_L2_CYCLES	    0xfe
-/* In config1, on the board: where Linux always lets clashing events take turns, this asks for it.
- */
+/* In config1, on the board only: lets clashing events take turns, as Linux always does. */
 #define SL_L2_CONFIG1_ROTATE SL_BIT64(0)
 
 extern const struct sl_pmu_event sl_l2_events[];

@@ -35,34 +35,26 @@ static void add_totals(struct sl_run *run)
 {
 	run->instructions = run->cycles = 0;
 	for (size_t i = 0; i < run->count; i++) {
-		const struct sl_block *block = &run->blocks[run->path[i]];
-		struct sl_block part;
+		const struct sl_block part = sl_run_part(run, i);
 
-		if (i == 0 || i == run->count - 1) {
-			part = sl_block_slice(block, i == 0 ? run->from : 0,
-					      i == run->count - 1 ? run->to : block->length);
-			block = &part;
-		}
-		run->instructions += block->length;
-		run->cycles += block->cycles;
+		run->instructions += part.length;
+		run->cycles += part.cycles;
 	}
 }
 
-static size_t accesses_within(const struct sl_run *run)
+size_t sl_run_accesses_before(const struct sl_run *run, size_t index, unsigned int at)
 {
-	size_t low = 0, high = run->access_count;
+	size_t first = 0;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		const struct sl_access *access = &run->accesses[middle];
-		size_t ordinal = (size_t)(access->position - run->position) + 1;
+	for (size_t count = run->access_count; count > 0;) {
+		const struct sl_access *middle = &run->accesses[first + count / 2];
+		size_t its_index = (uint32_t)(middle->position - run->position);
+		bool before = its_index < index || (its_index == index && middle->index < at);
 
-		if (ordinal < run->count || (ordinal == run->count && access->index < run->to))
-			low = middle + 1;
-		else
-			high = middle;
+		first = before ? first + count / 2 + 1 : first;
+		count = before ? (count - 1) / 2 : count / 2;
 	}
-	return low;
+	return first;
 }
 
 void sl_run_cut(struct sl_run *run, size_t count, unsigned int to)
@@ -75,6 +67,6 @@ void sl_run_cut(struct sl_run *run, size_t count, unsigned int to)
 		run->next = run->blocks[run->path[count]].address;
 	run->count = count;
 	run->to = to;
-	run->access_count = accesses_within(run);
+	run->access_count = sl_run_accesses_before(run, count - 1, to);
 	add_totals(run);
 }

@@ -4,8 +4,7 @@
 
 #include "arch/a64.h"
 
-/* Instructions that follow each other in memory. Only the last can be a waypoint, and need not be.
- */
+/* Instructions that follow each other in memory. None but the last can be a waypoint. */
 struct sl_block {
 	uint64_t address;
 	const uint32_t *code;
@@ -61,9 +60,8 @@ struct sl_run {
 	const uint32_t *path; /* Indexes into blocks, in order of execution. */
 	size_t count;	      /* Never 0. */
 	unsigned int from;    /* The run starts at this instruction of its first block... */
-	unsigned int
-		to;    /* ...and stops before this one of its last: the length, if it ran whole. */
-	uint64_t next; /* The address of the instruction after the run. */
+	unsigned int to;      /* ...and stops before this one of its last, or at its length. */
+	uint64_t next;	      /* The address of the instruction after the run. */
 
 	uint64_t instructions, cycles; /* Totals. */
 	uint64_t time;		       /* Board time at the start, in nanoseconds. */
@@ -73,6 +71,36 @@ struct sl_run {
 	size_t access_count;
 	uint32_t position;
 };
+
+/* The address that ran after the block at @index of the path. */
+static inline uint64_t sl_run_after(const struct sl_run *run, size_t index)
+{
+	return index + 1 < run->count ? run->blocks[run->path[index + 1]].address : run->next;
+}
+
+/* The instructions of that block that are in the run: from the first of these, up to the second. */
+static inline unsigned int sl_run_from(const struct sl_run *run, size_t index)
+{
+	return index == 0 ? run->from : 0;
+}
+
+static inline unsigned int sl_run_to(const struct sl_run *run, size_t index)
+{
+	return index + 1 < run->count ? run->blocks[run->path[index]].length : run->to;
+}
+
+/* Those instructions, as a block. */
+static inline struct sl_block sl_run_part(const struct sl_run *run, size_t index)
+{
+	const struct sl_block *block = &run->blocks[run->path[index]];
+
+	if (index > 0 && index + 1 < run->count)
+		return *block;
+	return sl_block_slice(block, sl_run_from(run, index), sl_run_to(run, index));
+}
+
+/* How many of its accesses come before instruction @at of the block at @index. */
+size_t sl_run_accesses_before(const struct sl_run *run, size_t index, unsigned int at);
 
 /*
  * Ends @run early: after @count blocks, and before instruction @to of the last of them. At least

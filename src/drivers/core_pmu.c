@@ -277,8 +277,8 @@ static enum sl_status publish(struct kind *kind, struct sl_error *err)
 	struct sl_pmu *pmu = &kind->pmu;
 
 	SL_TRY(sl_pmu_publish_cpus(pmu, "cpus", pmu->cpus, err));
-	SL_TRY(sl_pmu_publish_term(pmu, "format/event", "config", SL_PMEVTYPER_EVENT, err));
-	SL_TRY(sl_pmu_publish_term(pmu, "format/long", "config1", CONFIG1_LONG, err));
+	SL_TRY(sl_pmu_publish_term(pmu, "event", "config", SL_PMEVTYPER_EVENT, err));
+	SL_TRY(sl_pmu_publish_term(pmu, "long", "config1", CONFIG1_LONG, err));
 	return sl_pmu_publish_events(pmu, sl_pmuv3_events, err);
 }
 

@@ -392,20 +392,20 @@ static const struct sl_pmu_ops l2_ops = {
 static enum sl_status publish(struct driver *driver, struct sl_error *err)
 {
 	static const struct {
-		const char *path, *word;
+		const char *name, *word;
 		uint64_t bits;
 	} terms[] = {
-		{ "format/event", "config", SL_L2_CONFIG_EVENT },
-		{ "format/l2_code", "config", SL_L2_CONFIG_CODE },
-		{ "format/l2_group", "config", SL_L2_CONFIG_GROUP },
-		{ "format/l2_grp", "config", SL_L2_CONFIG_GROUP },
-		{ "format/l2_reg", "config", SL_L2_CONFIG_REG },
-		{ "format/l2_prefix", "config", SL_L2_CONFIG_PREFIX },
-		{ "format/rotate", "config1", SL_L2_CONFIG1_ROTATE },
+		{ "event", "config", SL_L2_CONFIG_EVENT },
+		{ "l2_code", "config", SL_L2_CONFIG_CODE },
+		{ "l2_group", "config", SL_L2_CONFIG_GROUP },
+		{ "l2_grp", "config", SL_L2_CONFIG_GROUP },
+		{ "l2_reg", "config", SL_L2_CONFIG_REG },
+		{ "l2_prefix", "config", SL_L2_CONFIG_PREFIX },
+		{ "rotate", "config1", SL_L2_CONFIG1_ROTATE },
 	};
 
 	for (size_t i = 0; i < SL_COUNT(terms); i++)
-		SL_TRY(sl_pmu_publish_term(&driver->pmu, terms[i].path, terms[i].word,
+		SL_TRY(sl_pmu_publish_term(&driver->pmu, terms[i].name, terms[i].word,
 					   terms[i].bits, err));
 	SL_TRY(sl_pmu_publish_events(&driver->pmu, sl_l2_events, err));
 	return publish_owners(driver, err);

@@ -2,25 +2,13 @@
 
 #include <stdio.h>
 
-enum sl_status sl_pmu_publish_cpus(struct sl_pmu *pmu, const char *path,
-				   const struct sl_cpuset *cpus, struct sl_error *err)
-{
-	struct sl_buffer text = { 0 };
-	enum sl_status status;
-
-	sl_cpuset_format(cpus, &text);
-	status = sl_buffer_check(&text, err);
-	if (status == SL_OK)
-		status = sl_pmu_publish(pmu, path, err, "%s", sl_buffer_text(&text));
-	sl_buffer_free(&text);
-	return status;
-}
-
-enum sl_status sl_pmu_publish_term(struct sl_pmu *pmu, const char *path, const char *word,
+enum sl_status sl_pmu_publish_term(struct sl_pmu *pmu, const char *term, const char *word,
 				   uint64_t bits, struct sl_error *err)
 {
 	int low = __builtin_ctzll(bits), high = 63 - __builtin_clzll(bits);
+	char path[64];
 
+	snprintf(path, sizeof(path), "format/%s", term);
 	if (low == high)
 		return sl_pmu_publish(pmu, path, err, "%s:%d", word, low);
 	return sl_pmu_publish(pmu, path, err, "%s:%d-%d", word, low, high);

@@ -1,9 +1,6 @@
 #include "hw/pipeline.h"
 
-#include "hw/retire.h"
-
-/* For one fetch or access: it spans at most 17 lines, and each can take three lines over the bus.
- */
+/* For one fetch or access: it spans at most 17 lines, and each can take three over the bus. */
 #define MOST_SIGNALS_AT_ONCE 51
 
 enum sl_status sl_pipeline_init(struct sl_pipeline *pipeline,
@@ -216,8 +213,7 @@ static unsigned int step_block(struct walk *walk, size_t index)
  * registers.
  */
 
-/* Returns the first access that is not a plain hit. Apart, so that all it needs stays in registers.
- */
+/* Returns the first access that is no plain hit. Apart, so that all it needs stays in registers. */
 __attribute__((noinline)) static const struct sl_access *sweep_hits(struct sl_cache *original,
 								    uint64_t space,
 								    const struct sl_access *access,
@@ -240,26 +236,12 @@ static void sweep_data(const struct walk *walk, const struct sl_access *end, str
 		touch(walk, access++);
 }
 
-/* The first access that is not before instruction @at of the block at @index. */
-static const struct sl_access *find_access(const struct walk *walk, size_t index, unsigned int at)
-{
-	const struct sl_access *access = walk->access;
-
-	for (size_t count = (size_t)(walk->end - access); count > 0;) {
-		const struct sl_access *middle = access + count / 2;
-		size_t its_index = (uint32_t)(middle->position - walk->run->position);
-		bool before = its_index < index || (its_index == index && middle->index < at);
-
-		access = before ? middle + 1 : access;
-		count = before ? (count - 1) / 2 : count / 2;
-	}
-	return access;
-}
-
 static void sweep_data_to(struct walk *walk, size_t index, unsigned int at)
 {
-	const struct sl_access *end = find_access(walk, index, at);
+	const struct sl_access *end = walk->access;
 
+	if (end < walk->end)
+		end = walk->run->accesses + sl_run_accesses_before(walk->run, index, at);
 	if (walk->tally->wanted & SL_SIGNALS_OF_L1D)
 		sweep_data(walk, end, &walk->pipeline->l1d, touch_l1d);
 	if (walk->tally->wanted & SL_SIGNAL_BIT(DTLB_REFILL))

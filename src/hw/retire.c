@@ -27,19 +27,6 @@ static inline unsigned int weigh(const struct sl_block *block, uint64_t next, en
 	}
 }
 
-static struct sl_block part_in_run(const struct sl_run *run, size_t index)
-{
-	return sl_block_slice(&run->blocks[run->path[index]], sl_run_from(run, index),
-			      sl_run_to(run, index));
-}
-
-static unsigned int weigh_part(const struct sl_run *run, size_t index, enum sl_signal signal)
-{
-	struct sl_block part = part_in_run(run, index);
-
-	return weigh(&part, sl_run_after(run, index), signal);
-}
-
 /* The block at @index raises @signal at least @limit times. */
 static void cut_in_block(struct sl_run *run, size_t index, enum sl_signal signal, uint64_t limit)
 {
@@ -61,10 +48,8 @@ static void cut_in_block(struct sl_run *run, size_t index, enum sl_signal signal
 static void cut_at(struct sl_run *run, enum sl_signal signal, uint64_t limit)
 {
 	for (size_t i = 0; i < run->count; i++) {
-		bool whole = i > 0 && i + 1 < run->count;
-		unsigned int weight =
-			whole ? weigh(&run->blocks[run->path[i]], sl_run_after(run, i), signal)
-			      : weigh_part(run, i, signal);
+		const struct sl_block part = sl_run_part(run, i);
+		unsigned int weight = weigh(&part, sl_run_after(run, i), signal);
 
 		if (weight >= limit) {
 			cut_in_block(run, i, signal, limit);
@@ -108,7 +93,7 @@ static inline void add_block(struct block_sums *sums, const struct sl_block *blo
 static void count_blocks(const struct sl_run *run, uint64_t *counts)
 {
 	struct block_sums sums = { 0 };
-	struct sl_block edge = part_in_run(run, run->count - 1);
+	struct sl_block edge = sl_run_part(run, run->count - 1);
 	uint64_t next = edge.address;
 
 	add_block(&sums, &edge, run->next);
@@ -119,7 +104,7 @@ static void count_blocks(const struct sl_run *run, uint64_t *counts)
 		next = block->address;
 	}
 	if (run->count > 1) {
-		edge = part_in_run(run, 0);
+		edge = sl_run_part(run, 0);
 		add_block(&sums, &edge, next);
 	}
 	counts[SL_SIGNAL_LOAD] = sums.loads;

@@ -158,17 +158,12 @@ static bool open_block(struct sl_tracer *tracer, struct sl_block *block)
 /* The careful path, for any block with any options. */
 static void step(struct sl_tracer *tracer, const struct sl_run *run, size_t index)
 {
-	bool is_last = index + 1 == run->count;
-	struct sl_block block = run->blocks[run->path[index]];
-	uint64_t next = is_last ? run->next : run->blocks[run->path[index + 1]].address;
+	struct sl_block block = sl_run_part(run, index);
 
-	if (index == 0 || is_last)
-		block = sl_block_slice(&block, index ? 0 : run->from,
-				       is_last ? run->to : block.length);
 	if (open_block(tracer, &block)) {
 		tracer->cycles_uncounted += block.cycles;
 		if (block.class & SL_A64_WAYPOINT)
-			trace_waypoint(tracer, &block, next);
+			trace_waypoint(tracer, &block, sl_run_after(run, index));
 	}
 	pass_cycles(tracer, block.cycles);
 }

@@ -76,13 +76,6 @@ uint64_t sl_aux_room(const struct sl_aux_area *area)
 	return used < area->size ? area->size - used - 1 : 0;
 }
 
-uint64_t sl_aux_refresh(struct sl_aux_handle *handle)
-{
-	if (!handle->area->overwrite)
-		handle->size = sl_aux_room(handle->area);
-	return handle->size;
-}
-
 bool sl_aux_begin(struct sl_aux_handle *handle, struct sl_event *event)
 {
 	struct sl_aux_handle new = { .event = event, .area = sl_event_aux(event) };
@@ -93,7 +86,8 @@ bool sl_aux_begin(struct sl_aux_handle *handle, struct sl_event *event)
 	aux = &ring_of(&new)->aux;
 	new.head = aux->head;
 	new.wakeup = aux->woken_at + aux->watermark;
-	if (!sl_aux_refresh(&new) && !new.area->overwrite) {
+	new.size = sl_aux_room(new.area);
+	if (!new.size) {
 		sl_event_disable_soon(event);
 		return false;
 	}

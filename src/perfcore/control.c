@@ -7,7 +7,7 @@ static void enable(struct family *family)
 {
 	family->enabled = true;
 	SL_FAMILY_EACH(event, family)
-	sl_event_switch_on(event);
+		sl_event_switch_on(event);
 }
 
 static void disable(struct family *family)
@@ -19,14 +19,13 @@ static void disable(struct family *family)
 		family->awaits_exec = false;
 	family->enabled = false;
 	SL_FAMILY_EACH(event, family)
-	sl_event_switch_off(event);
+		sl_event_switch_off(event);
 }
 
 static void reset(struct family *family)
 {
 	family->ended.count = 0;
-	SL_FAMILY_EACH(event, family)
-	{
+	SL_FAMILY_EACH(event, family) {
 		sl_event_refresh(event);
 		event->base.count = event->pace.tick_count = 0;
 	}
@@ -35,13 +34,13 @@ static void reset(struct family *family)
 void sl_family_take_off(struct family *family)
 {
 	SL_FAMILY_EACH(event, family)
-	sl_group_take_off(sl_event_inner(event->base.leader));
+		sl_group_take_off(sl_event_inner(event->base.leader));
 }
 
 void sl_family_schedule(struct family *family)
 {
 	SL_FAMILY_EACH(event, family)
-	sl_cpu_schedule(sl_event_perf(event), sl_event_cpu(event));
+		sl_cpu_schedule(sl_event_perf(event), sl_event_cpu(event));
 }
 
 static enum sl_status apply(struct event *event, uintptr_t flags, void (*action)(struct family *))
@@ -49,8 +48,8 @@ static enum sl_status apply(struct event *event, uintptr_t flags, void (*action)
 	struct event *leader = sl_event_inner(event->base.leader);
 
 	SL_MEMBER_EACH(member, leader)
-	if (member == event || flags & PERF_IOC_FLAG_GROUP)
-		action(member->family);
+		if (member == event || flags & PERF_IOC_FLAG_GROUP)
+			action(member->family);
 	sl_family_schedule(leader->family);
 	return SL_OK;
 }
@@ -64,8 +63,7 @@ static enum sl_status set_period(struct family *family, uint64_t value, struct s
 	    value > (by_frequency ? sl_event_perf(original)->max_sample_rate : INT64_MAX))
 		return sl_refuse(err, EINVAL, "the event does not sample, or cannot at that rate");
 	sl_family_take_off(family);
-	SL_FAMILY_EACH(event, family)
-	{
+	SL_FAMILY_EACH(event, family) {
 		event->base.attr.sample_period = value;
 		if (!by_frequency)
 			sl_event_set_period(event, value);
@@ -138,7 +136,7 @@ static struct totals totals_of(struct event *event, bool with_copies)
 	}
 	sum = event->family->ended;
 	SL_FAMILY_EACH(each, event->family)
-	add_totals(&sum, each);
+		add_totals(&sum, each);
 	return sum;
 }
 
@@ -175,8 +173,7 @@ size_t sl_event_format(struct event *event, bool with_copies, uint64_t *words)
 	}
 	words[0] = 0;
 	word = put_times(word, format, totals_of(leader, with_copies));
-	SL_MEMBER_EACH(member, leader)
-	{
+	SL_MEMBER_EACH(member, leader) {
 		words[0]++;
 		*word++ = totals_of(member, with_copies).count;
 		word = put_identity(word, format, member);

@@ -171,7 +171,7 @@ static inline uint64_t sl_perf_now(const struct sl_perf *perf, int cpu)
 /* Every event on a CPU, active or not. It is two loops, so "break" does not leave it. */
 #define SL_PRESENT_EACH(member, cpu)                    \
 	SL_VEC_EACH(group_of_##member, &(cpu)->present) \
-	SL_MEMBER_EACH(member, *group_of_##member)
+		SL_MEMBER_EACH(member, *group_of_##member)
 /* An original, then its copies. */
 #define SL_FAMILY_EACH(event_, family)                          \
 	for (struct event *event_ = (family)->original; event_; \
@@ -201,7 +201,6 @@ enum sl_status sl_event_new(const struct sl_event *event, struct family *family,
 void sl_event_free(struct event *event);
 /* Joins its leader's group or, if it leads, is listed in @home. */
 bool sl_event_attach(struct event *event, struct sl_task *task, event_list *home);
-void sl_event_detach(struct event *event);
 /* The leaders of a task that are bound to @cpu, inherited ones included; NULL without memory. */
 event_list *sl_task_groups(struct sl_perf *perf, struct sl_task *task, int cpu);
 /* A group's task or CPU has gone: copies hand in their totals, and originals stay to be read. */
@@ -338,7 +337,7 @@ void sl_clocks_tick(struct sl_perf *perf, int cpu);
 
 /* sysfs.c */
 
-enum sl_status sl_perf_publish_cpus(struct sl_perf *perf, const char *name,
+enum sl_status sl_perf_publish_cpus(struct sl_perf *perf, const char *path,
 				    const struct sl_cpuset *cpus, struct sl_error *err);
 void sl_perf_free_files(struct sl_perf *perf);
 

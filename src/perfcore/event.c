@@ -14,7 +14,7 @@ enum sl_status sl_event_new(const struct sl_event *event, struct family *family,
 	new->base = *event;
 	new->base.driver = (char *)new + driver_at;
 	new->base.oncpu = -1;
-	new->base.paused = event->attr.aux_action &SL_AUX_START_PAUSED;
+	new->base.paused = (event->attr.aux_action & SL_AUX_START_PAUSED) != 0;
 	new->family = family;
 	new->serial = new->turn = ++pmu->perf->serial;
 	if (!event->leader)
@@ -91,7 +91,7 @@ static void unlist(event_list *list, const struct event *event)
 			sl_vec_remove(list, i);
 }
 
-void sl_event_detach(struct event *event)
+static void detach(struct event *event)
 {
 	const int cpu = sl_event_cpu(event);
 
@@ -121,7 +121,7 @@ void sl_group_end(struct event *leader)
 	struct event *next = leader, *member;
 
 	SL_MEMBER_EACH(each, leader)
-	sl_event_settle(each);
+		sl_event_settle(each);
 	while ((member = next)) {
 		next = sl_event_inner(member->base.next);
 		member->task = NULL;
@@ -197,8 +197,8 @@ static bool copy_group(struct event *original, struct sl_task *task, event_list 
 	if (!leader)
 		return false;
 	SL_MEMBER_EACH(member, sl_event_inner(original->base.next))
-	if (inherits(task, member) && !make_copy(member, leader, task, home))
-		return false;
+		if (inherits(task, member) && !make_copy(member, leader, task, home))
+			return false;
 	return true;
 }
 
@@ -249,10 +249,10 @@ void sl_perf_close(struct sl_perf *perf, int handle)
 	while (family->copies.count) {
 		struct event *copy = *sl_vec_last(&family->copies);
 
-		sl_event_detach(copy);
+		detach(copy);
 		free_copy(copy);
 	}
-	sl_event_detach(event);
+	detach(event);
 	sl_family_unmap(family);
 	if (event->base.attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 		perf->stack_samplers--;

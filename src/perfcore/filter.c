@@ -162,9 +162,9 @@ static void take_off_users(struct sl_perf *perf, const struct process *process, 
 		if (!task || task->process != process)
 			continue;
 		SL_PRESENT_EACH(event, &perf->cpus[cpu])
-		for (size_t i = 0; i < event->family->filter_count; i++)
-			if (sl_file_id_equal(file, event->family->filter_files[i]))
-				sl_group_take_off(sl_event_inner(event->base.leader));
+			for (size_t i = 0; i < event->family->filter_count; i++)
+				if (sl_file_id_equal(file, event->family->filter_files[i]))
+					sl_group_take_off(sl_event_inner(event->base.leader));
 	}
 }
 

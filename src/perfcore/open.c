@@ -135,7 +135,7 @@ static enum sl_status check_group(const struct event *event, const struct sl_tas
 		return sl_refuse(err, EINVAL, "a group cannot mix %s and %s; give each its own",
 				 theirs->name, ours->name);
 	SL_MEMBER_EACH(member, leader)
-	size++;
+		size++;
 	if (size > SL_MAX_GROUP)
 		return sl_refuse(err, E2BIG, "a group holds %d events; split it", SL_MAX_GROUP);
 	return SL_OK;

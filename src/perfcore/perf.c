@@ -3,9 +3,9 @@
 
 static enum sl_status publish_system(struct sl_perf *perf, struct sl_error *err)
 {
-	SL_TRY(sl_perf_publish_cpus(perf, "possible", &perf->online, err));
-	SL_TRY(sl_perf_publish_cpus(perf, "present", &perf->online, err));
-	SL_TRY(sl_perf_publish_cpus(perf, "online", &perf->online, err));
+	SL_TRY(sl_perf_publish_cpus(perf, SL_PERF_CPUS "/possible", &perf->online, err));
+	SL_TRY(sl_perf_publish_cpus(perf, SL_PERF_CPUS "/present", &perf->online, err));
+	SL_TRY(sl_perf_publish_cpus(perf, SL_PERF_CPUS "/online", &perf->online, err));
 	SL_TRY(sl_perf_publish(perf, SL_PERF_SYSCTL "/perf_event_paranoid", err, "-1"));
 	SL_TRY(sl_perf_publish(perf, SL_PERF_SYSCTL "/perf_event_max_stack", err, "%d",
 			       SL_MAX_STACK));
@@ -99,8 +99,7 @@ uint64_t sl_pmu_bit(const struct sl_pmu *pmu)
 static void move_group(struct sl_perf *perf, struct event *leader, int to)
 {
 	sl_group_take_off(leader);
-	SL_MEMBER_EACH(member, leader)
-	{
+	SL_MEMBER_EACH(member, leader) {
 		sl_event_settle(member);
 		member->base.cpu = to;
 		member->home = &perf->cpus[to].own;
@@ -150,7 +149,7 @@ static void each_own_event(struct cpu *cpu, void (*visit)(struct event *event))
 {
 	SL_VEC_EACH(leader, &cpu->own)
 		SL_MEMBER_EACH(member, *leader)
-	visit(member);
+			visit(member);
 }
 
 static void tell_drivers(struct sl_perf *perf, int cpu, bool online)
@@ -180,7 +179,7 @@ void sl_perf_set_online(struct sl_perf *perf, int cpu, bool online)
 		sl_cpuset_remove(&perf->online, cpu);
 	}
 	sl_cpu_schedule(perf, cpu);
-	if (sl_perf_publish_cpus(perf, "online", &perf->online, NULL) != SL_OK)
+	if (sl_perf_publish_cpus(perf, SL_PERF_CPUS "/online", &perf->online, NULL) != SL_OK)
 		sl_perf_out_of_memory(perf);
 }
 

@@ -88,8 +88,6 @@ struct sl_aux_handle {
 struct sl_aux_area *sl_event_aux(const struct sl_event *event);
 /* Fails if there is no area or it is already open. If it is full, also disables the event. */
 bool sl_aux_begin(struct sl_aux_handle *handle, struct sl_event *event);
-/* Counts in the room that the reader has made since, and returns the new handle->size. Cheap. */
-uint64_t sl_aux_refresh(struct sl_aux_handle *handle);
 /* What a handle on the area would have room for now; all of it, for a snapshot. Cheap. */
 uint64_t sl_aux_room(const struct sl_aux_area *area);
 /* Passes over padding, which no record will cover. Fails if there is not that much room. */
@@ -161,8 +159,7 @@ struct sl_pmu_ops {
 };
 
 enum sl_pmu_trait {
-	/* Also takes PERF_TYPE_HARDWARE, _HW_CACHE and _RAW, with config[63:32] as the user gave
-	 * it. */
+	/* Also takes PERF_TYPE_HARDWARE, _HW_CACHE and _RAW, with all 64 bits of config. */
 	SL_PMU_CORE = SL_BIT(0),
 	/* Shared by CPUs: its events outlast their CPU's going offline. */
 	SL_PMU_UNCORE = SL_BIT(1),
@@ -202,6 +199,8 @@ enum sl_status sl_pmu_publish(struct sl_pmu *pmu, const char *path, struct sl_er
 SL_PRINTF(4, 5)
 enum sl_status sl_perf_publish(struct sl_perf *perf, const char *path, struct sl_error *err,
 			       const char *format, ...);
+enum sl_status sl_pmu_publish_cpus(struct sl_pmu *pmu, const char *path,
+				   const struct sl_cpuset *cpus, struct sl_error *err);
 
 /* Where a driver's messages go. */
 const struct sl_log *sl_perf_log(const struct sl_perf *perf);

@@ -55,7 +55,7 @@ void sl_event_restamp(struct event *event)
 static void settle_group(struct event *event)
 {
 	SL_MEMBER_EACH(member, sl_event_inner(event->base.leader))
-	sl_event_settle(member);
+		sl_event_settle(member);
 }
 
 static void interrupt_for(const struct event *event)
@@ -118,15 +118,14 @@ void sl_group_take_off(struct event *leader)
 		return;
 	settle_group(leader);
 	SL_MEMBER_EACH(member, leader)
-	take_off(member);
+		take_off(member);
 }
 
 /* Whole or not at all. Returns the member that failed. */
 static struct event *put_group_on(struct event *leader, int cpu)
 {
 	settle_group(leader);
-	SL_MEMBER_EACH(member, leader)
-	{
+	SL_MEMBER_EACH(member, leader) {
 		if (member->base.state == SL_EVENT_INACTIVE && !put_on(member, cpu)) {
 			sl_group_take_off(leader);
 			return member;
@@ -233,8 +232,7 @@ static void gather(struct sl_perf *perf, int cpu)
 
 static bool can_run_on(struct event *leader, int cpu)
 {
-	SL_MEMBER_EACH(member, leader)
-	{
+	SL_MEMBER_EACH(member, leader) {
 		const struct sl_pmu *pmu = member->base.pmu;
 
 		if (pmu->cpus && !(pmu->traits & SL_PMU_UNCORE) && !sl_cpuset_has(pmu->cpus, cpu))
@@ -306,8 +304,7 @@ static bool carry_out_disables(struct cpu *cpu)
 {
 	bool any = false;
 
-	SL_PRESENT_EACH(event, cpu)
-	{
+	SL_PRESENT_EACH(event, cpu) {
 		if (event->disable_soon) {
 			sl_event_switch_off(event);
 			any = true;
@@ -321,8 +318,7 @@ void sl_cpu_set_deadline(struct sl_perf *perf, int cpu)
 	struct cpu *state = &perf->cpus[cpu];
 	uint64_t deadline = state->crowded ? state->rotate_at : SL_NEVER;
 
-	SL_PRESENT_EACH(event, state)
-	{
+	SL_PRESENT_EACH(event, state) {
 		if (event->base.state != SL_EVENT_ACTIVE)
 			continue;
 		if (event->disable_soon)
@@ -398,7 +394,7 @@ void sl_perf_tick(struct sl_perf *perf, int cpu)
 	if (now >= state->adjust_at) {
 		state->adjust_at = (now / SL_TICK + 1) * SL_TICK;
 		SL_PRESENT_EACH(event, state)
-		sl_event_tick(event);
+			sl_event_tick(event);
 	}
 	if (state->crowded && now >= state->rotate_at) {
 		state->rotate_at = now + SL_TICK;

@@ -45,8 +45,7 @@ static void note_task(struct sl_perf *perf, int cpu, uint32_t type, const struct
 		.parent_tid = task->parent_tid, .time = sl_perf_now(perf, cpu),
 	};
 
-	SL_PRESENT_EACH(event, &perf->cpus[cpu])
-	{
+	SL_PRESENT_EACH(event, &perf->cpus[cpu]) {
 		const struct sl_perf_attr *attr = &event->base.attr;
 
 		if (listens(event) &&
@@ -73,8 +72,8 @@ void sl_note_comm(struct sl_perf *perf, int cpu, const char *comm, uint16_t misc
 
 	finish_with_name(&new.record.header, sizeof(new.record), comm, SL_PERF_COMM_SIZE);
 	SL_PRESENT_EACH(event, &perf->cpus[cpu])
-	if (listens(event) && event->base.attr.comm)
-		sl_event_write(event, cpu, &new.record.header);
+		if (listens(event) && event->base.attr.comm)
+			sl_event_write(event, cpu, &new.record.header);
 }
 
 static void write_mmap(struct event *event, int cpu, const struct sl_perf_mapping *mapping,
@@ -117,8 +116,7 @@ static void write_mmap(struct event *event, int cpu, const struct sl_perf_mappin
 void sl_note_mmap(struct sl_perf *perf, int cpu, const struct sl_perf_mapping *mapping,
 		  struct file_id file)
 {
-	SL_PRESENT_EACH(event, &perf->cpus[cpu])
-	{
+	SL_PRESENT_EACH(event, &perf->cpus[cpu]) {
 		const struct sl_perf_attr *attr = &event->base.attr;
 
 		if (listens(event) &&
@@ -140,8 +138,8 @@ static void note_poke(struct sl_perf *perf, int cpu, uint64_t address, const uin
 	memcpy(new.room + bytes_at, code, size);
 	finish(&new.record.header, bytes_at + size);
 	SL_PRESENT_EACH(event, &perf->cpus[cpu])
-	if (listens(event) && event->base.attr.text_poke)
-		sl_event_write(event, cpu, &new.record.header);
+		if (listens(event) && event->base.attr.text_poke)
+			sl_event_write(event, cpu, &new.record.header);
 }
 
 void sl_perf_text_poke(struct sl_perf *perf, int cpu, uint64_t address, const void *code,
@@ -161,8 +159,8 @@ void sl_note_switch(struct sl_perf *perf, int cpu, const struct sl_task *other, 
 					     other ? other->tid : 0 };
 
 	SL_PRESENT_EACH(event, &perf->cpus[cpu])
-	if (event->base.attr.context_switch && listens(event))
-		sl_event_write(event, cpu, event->base.per_task ? &own : &wide.header);
+		if (event->base.attr.context_switch && listens(event))
+			sl_event_write(event, cpu, event->base.per_task ? &own : &wide.header);
 }
 
 void sl_note_trace_start(struct event *event)

@@ -41,8 +41,7 @@ void sl_count_hit(struct sl_perf *perf, int cpu, struct hit hit)
 {
 	if (!perf->cpus[cpu].listeners)
 		return;
-	SL_PRESENT_EACH(event, &perf->cpus[cpu])
-	{
+	SL_PRESENT_EACH(event, &perf->cpus[cpu]) {
 		if (hears(event, &hit)) {
 			sl_event_advance(&event->base, 1);
 			sl_event_overflow(&event->base);
@@ -82,8 +81,7 @@ uint64_t sl_clock_deadline(const struct event *event)
 
 void sl_clocks_tick(struct sl_perf *perf, int cpu)
 {
-	SL_PRESENT_EACH(each, &perf->cpus[cpu])
-	{
+	SL_PRESENT_EACH(each, &perf->cpus[cpu]) {
 		struct sl_event *event = &each->base;
 		const int64_t period = (int64_t)event->period;
 

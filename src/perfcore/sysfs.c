@@ -76,20 +76,27 @@ enum sl_status sl_pmu_publish(struct sl_pmu *pmu, const char *path, struct sl_er
 	return status;
 }
 
-enum sl_status sl_perf_publish_cpus(struct sl_perf *perf, const char *name,
+enum sl_status sl_perf_publish_cpus(struct sl_perf *perf, const char *path,
 				    const struct sl_cpuset *cpus, struct sl_error *err)
 {
 	struct sl_buffer text = { 0 };
 	enum sl_status status;
-	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), SL_PERF_CPUS "/%s", name);
 	sl_cpuset_format(cpus, &text);
 	status = sl_buffer_check(&text, err);
 	if (status == SL_OK)
 		status = sl_perf_publish(perf, path, err, "%s", sl_buffer_text(&text));
 	sl_buffer_free(&text);
 	return status;
+}
+
+enum sl_status sl_pmu_publish_cpus(struct sl_pmu *pmu, const char *path,
+				   const struct sl_cpuset *cpus, struct sl_error *err)
+{
+	char full[PATH_MAX];
+
+	snprintf(full, sizeof(full), SL_PERF_DEVICES "/%s/%s", pmu->name, path);
+	return sl_perf_publish_cpus(pmu->perf, full, cpus, err);
 }
 
 const char *sl_perf_file(const struct sl_perf *perf, const char *path)

@@ -144,8 +144,8 @@ void sl_perf_switch(struct sl_perf *perf, int cpu, struct sl_task *next, bool pr
 static void enable_on_exec(const struct sl_task *task, struct event *leader)
 {
 	SL_MEMBER_EACH(member, leader)
-	if (member->family->awaits_exec && task->exec_serial < member->base.id)
-		sl_event_switch_on(member);
+		if (member->family->awaits_exec && task->exec_serial < member->base.id)
+			sl_event_switch_on(member);
 }
 
 static void take_over_pid(struct sl_perf *perf, struct sl_task *task)

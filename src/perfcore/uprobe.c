@@ -77,7 +77,7 @@ static enum sl_status uprobe_init(struct sl_event *event, struct sl_error *err)
 	else
 		SL_TRY(open_probe(event, err));
 	(*probe_of(event))->users++;
-	sl_event_inner(event)->key = (uintptr_t) & (*probe_of(event))->probe;
+	sl_event_inner(event)->key = (uintptr_t)(&(*probe_of(event))->probe);
 	return SL_OK;
 }
 

@@ -47,8 +47,8 @@ struct sl_coresight {
 	SL_VEC(struct sl_cs_device *) devices; /* As in the topology; NULL if nothing drives it. */
 	SL_VEC(struct sl_sink_users) sinks;    /* The same. */
 	SL_VEC(struct sl_trace_cpu) cpus;
-	struct sl_map
-		filter_states; /* Threads whose start and stop filters are not as they began. */
+	/* The threads whose start and stop filters are not as they began. */
+	struct sl_map filter_states;
 	bool said_cannot_start, said_cannot_pause, said_cannot_resume;
 };
 

@@ -1,5 +1,4 @@
-/* The driver for a TMC that writes to memory: to a buffer of its own, which is copied to the ring.
- */
+/* The driver for a TMC that writes to a buffer in memory, which is then copied to the ring. */
 #include <sys/mman.h>
 
 #include "base/bytes.h"

@@ -5,8 +5,7 @@
 
 struct link {
 	struct sl_cs_device device;
-	unsigned int
-		users[SL_FUNNEL_INPUTS]; /* Of each input of a funnel, or output of a replicator. */
+	unsigned int users[SL_FUNNEL_INPUTS]; /* By input or, for a replicator, by output. */
 };
 
 typedef void port_switch(const struct sl_cs_device *device, unsigned int port, bool open);

@@ -75,10 +75,9 @@ static enum sl_status plan_route(const struct planner *planner, int cpu, struct 
 					why));
 	sink = sl_route_sink(cs, route);
 	if (first && !are_compatible(first, sink))
-		return sl_fail(
-			why, SL_E_UNSUPPORTED,
-			"its sink, an %s, is incompatible with %s, whose buffer follows the thread",
-			sink->info->kind->title, first->info->name);
+		return sl_fail(why, SL_E_UNSUPPORTED,
+			       "its %s is incompatible with %s, whose buffer follows the thread",
+			       sink->info->kind->title, first->info->name);
 	route->trace_id = choose_id(planner, &cs->sinks.items[sl_path_sink(&route->path)], cpu);
 	if (!route->trace_id)
 		return sl_fail(why, SL_E_LIMIT, "all %u trace IDs of %s are taken",

@@ -34,8 +34,7 @@ struct sl_sink_ops {
 	void (*update_buffer)(struct sl_cs_device *sink, struct sl_sink_buffer *buffer);
 	void (*disable)(struct sl_cs_device *sink);
 
-	/* How much more a running sink can take with no loss, if a ring has @ring_room for it all.
-	 */
+	/* How much more a running sink can take with no loss, if a ring has @ring_room in all. */
 	size_t (*room)(struct sl_cs_device *sink, size_t ring_room);
 };
 
@@ -48,8 +47,7 @@ void sl_sink_unset_buffer(struct sl_sink_buffer *buffer);
 struct sl_sink_contents {
 	size_t size;
 	bool wrapped;
-	/* Copies @size bytes, from @position bytes after the oldest. Later calls go on from there.
-	 */
+	/* Copies @size bytes, from @position after the oldest. Later calls go on from there. */
 	void (*fetch)(const struct sl_sink_contents *contents, size_t position, uint8_t *to,
 		      size_t size);
 	struct sl_cs_device *sink;

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "drivers/coresight/core.h"
+#include "drivers/publish.h"
 
 #define DEFAULT_CYCLE_THRESHOLD 0x100U
 /* A level of timestamps. Each below it asks for one every 2^(level - 1) cycles. */
@@ -141,12 +142,9 @@ static enum sl_status publish(struct sl_pmu *pmu, const char *folder, const char
 static enum sl_status publish_term(struct sl_pmu *pmu, enum term term, struct sl_error *err)
 {
 	static const char *const words[] = { "config", "config1", "config2", "config3" };
-	const char *name = terms[term].name, *word = words[terms[term].word];
 
-	if (terms[term].low == terms[term].high)
-		return publish(pmu, "format", name, err, "%s:%u", word, terms[term].low);
-	return publish(pmu, "format", name, err, "%s:%u-%u", word, terms[term].low,
-		       terms[term].high);
+	return sl_pmu_publish_term(pmu, terms[term].name, words[terms[term].word],
+				   SL_BITS64(terms[term].high, terms[term].low), err);
 }
 
 static enum sl_status publish_tracer(struct sl_pmu *pmu, const struct sl_cs_device *tracer,

@@ -57,7 +57,7 @@ static enum sl_status probe(struct sl_pmu_set *set, struct sl_error *err)
 	*pmu = (struct sl_pmu){ place->name, &ops, SL_PMU_UNCORE, .event_size = sizeof(uint64_t) };
 	SL_TRY(sl_pmu_register(set->perf, pmu, err));
 	SL_TRY(sl_pmu_publish(pmu, "cpumask", err, "%d", sl_cpuset_next(&place->cpus, -1)));
-	SL_TRY(sl_pmu_publish_term(pmu, "format/event", "config", SL_BITS64(7, 0), err));
+	SL_TRY(sl_pmu_publish_term(pmu, "event", "config", SL_BITS64(7, 0), err));
 	return sl_pmu_publish_events(pmu, place->events, err);
 }
 

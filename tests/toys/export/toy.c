@@ -14,11 +14,4 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	return SL_OK;
 }
 
-static enum sl_status write_total(struct sl_export *request, struct sl_error *err)
-{
-	static const struct sl_picture_format format = { .draw = draw };
-
-	return sl_export_picture(request, &format, err);
-}
-
-const struct sl_export_format sl_export_toy = { "toy", "one number", write_total };
+const struct sl_export_format sl_export_toy = { "toy", "one number", .draw = draw };

@@ -54,8 +54,7 @@ TEST(a_cpu_with_no_tracer_or_an_incompatible_sink_is_dropped_and_the_user_is_tol
 {
 	struct lab *lab = lab_trace("mixed", THREAD_BOUND);
 
-	assert_true(lab_said(
-		lab, "CPU 2 is not traced: its sink, an ETB10, is incompatible with tmc_etr0"));
+	assert_true(lab_said(lab, "CPU 2 is not traced: its ETB10 is incompatible with tmc_etr0"));
 	assert_true(lab_said(lab, "CPU 3 is not traced: it has no tracer"));
 	assert_traced_on(lab, 0x3);
 	lab_free(lab);

@@ -51,7 +51,7 @@ TEST(a_handle_grants_all_but_one_of_the_free_bytes)
 	assert_true(sl_perf_take_wakeup(rig->perf));
 	span = sl_ring_peek_aux(&ring, 0);
 	sl_ring_consume_aux(&ring, &span);
-	assert_int_equal(sl_aux_refresh(&rig->aux[0]), 4095);
+	assert_int_equal(sl_aux_room(rig->aux[0].area), 4095);
 	emit(rig, 2000, 0);
 	span = sl_ring_peek_aux(&ring, 3000);
 	assert_int_equal(span.parts[0].size, 1096);
