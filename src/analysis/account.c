@@ -311,6 +311,15 @@ enum sl_status sl_account_check(const struct sl_account *account, struct sl_erro
 		account->path);
 }
 
+enum sl_status sl_account_explain_nothing(const struct sl_account *account, struct sl_error *err)
+{
+	SL_TRY(sl_account_check(account, err));
+	return sl_fail(err, SL_E_NOT_FOUND,
+		       "nothing in %s fits --pid, --tid, --cpu and --time; "
+		       "'sightline report --by thread,cpu' shows what it holds",
+		       account->path);
+}
+
 void sl_account_warn(const struct sl_account *account, const struct sl_log *log)
 {
 	const uint64_t *gaps = account->total.gaps;

@@ -58,6 +58,8 @@ uint64_t sl_account_gaps(const struct sl_account *account);
 bool sl_account_has_loss(const struct sl_account *account);
 /* Fails, with the reason, if there was neither an instruction nor a sample. */
 enum sl_status sl_account_check(const struct sl_account *account, struct sl_error *err);
+/* Always fails: for that reason, or else because the selection left nothing. */
+enum sl_status sl_account_explain_nothing(const struct sl_account *account, struct sl_error *err);
 /* One warning for all that was lost, for commands that do not show the account. */
 void sl_account_warn(const struct sl_account *account, const struct sl_log *log);
 /* Why the code is missing, and the way out. */

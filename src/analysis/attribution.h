@@ -1,6 +1,6 @@
 /*
- * Ties the decoder to a capture: says whose trace is whose, and finds the code that was there at
- *the time. In what the decoder then gives out, every image is a struct sl_image.
+ * Ties the decoder to a capture: says whose trace is whose, and finds the code that was there
+ * at the time. In what the decoder then gives out, every image is a struct sl_image.
  *
  *	struct sl_decoder_options options = { .on_ranges = ... };
  *

@@ -2,25 +2,13 @@
 
 #include "arch/a64.h"
 #include "base/file.h"
+#include "base/search.h"
 
 /* Choosing */
 
 bool sl_binary_ran(const struct sl_profile *profile, const struct sl_image *image)
 {
 	return image->elf && sl_measure_get(&profile->traced, SL_BY_IMAGE, image->index + 1).self;
-}
-
-static bool is_program(const struct sl_elf *elf)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = sl_elf_section(elf, ".dynamic", &header);
-	Elf_Data *entries = section ? elf_getdata(section, NULL) : NULL;
-	GElf_Dyn entry;
-
-	for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++)
-		if (entry.d_tag == DT_FLAGS_1)
-			return entry.d_un.d_val & DF_1_PIE;
-	return elf->header.e_type == ET_EXEC;
 }
 
 /* "libc" and "libc.so" stand for libc.so.6 too. */
@@ -38,7 +26,7 @@ static bool is_called(const struct sl_image *image, const char *name)
 
 static bool fits(const struct sl_image *image, const char *name)
 {
-	return name ? is_called(image, name) : is_program(image->elf);
+	return name ? is_called(image, name) : sl_elf_is_program(image->elf);
 }
 
 /* Of those that fit @name, or of all that ran. */
@@ -98,8 +86,9 @@ static uint64_t linked(const struct sl_binary_profile *binary, const struct sl_i
 {
 	uint64_t address;
 
-	return image == binary->image && sl_image_link_address(image, offset, &address) ? address
-											: 0;
+	if (image != binary->image || !sl_image_link_address(image, offset, &address))
+		return 0;
+	return address;
 }
 
 static bool add_to(struct sl_map *map, uint64_t key, uint64_t amount)
@@ -135,7 +124,7 @@ static int compare_levels(const void *a, const void *b)
 			  ((const struct sl_level *)b)->address);
 }
 
-/* The levels start as changes. */
+/* Until now each level holds the change in the count, and not the count. */
 static void sum_levels(struct sl_binary_profile *binary)
 {
 	struct sl_level *levels = binary->levels.items;
@@ -213,17 +202,7 @@ void sl_binary_profile_free(struct sl_binary_profile *binary)
 /* How many levels begin at or before @address. */
 static size_t levels_up_to(const struct sl_binary_profile *binary, uint64_t address)
 {
-	size_t low = 0, high = binary->levels.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (binary->levels.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return sl_vec_count_up_to(&binary->levels, address, address);
 }
 
 uint64_t sl_binary_runs(const struct sl_binary_profile *binary, uint64_t address)

@@ -43,8 +43,7 @@ typedef SL_VEC(struct sl_function_tally) sl_tallies;
 
 struct sl_calltree {
 	struct sl_functions functions;
-	/* Once finished: depth first, heaviest child first, and without those that weigh nothing.
-	 */
+	/* Once finished: depth first, heaviest child first, and none that weighs nothing. */
 	SL_VEC(struct sl_call_node) nodes;
 	struct sl_map children, labels;
 	bool crowded; /* It reached SL_CALLTREE_MAX_NODES. */

@@ -56,8 +56,7 @@ static enum sl_status add_branches(const struct builder *builder, const struct s
 	return SL_OK;
 }
 
-/* Only where a statement begins counts for its line: other parts may have been moved out of an if.
- */
+/* Only a statement's start counts for its line: other parts may be moved out of an if. */
 static enum sl_status add_row(void *context, const struct sl_line_row *row)
 {
 	const struct builder *builder = context;

@@ -11,8 +11,7 @@ struct sl_footprint {
 	SL_VEC(uint32_t) streams;  /* That carried any program flow. */
 	struct sl_layouts layouts;
 	sl_layout code; /* Each mapping's .patch is its bytes, wherever those came from. */
-	/* Where different code ran at one address, the busiest is kept: this is one that was, or
-	 * NULL. */
+	/* An image that was kept, as the busiest, where other code ran too; or NULL. */
 	const struct sl_image *contested;
 };
 

@@ -1,5 +1,6 @@
 #include "analysis/functions.h"
 
+#include "arch/a64.h"
 #include "base/bits.h"
 
 static enum sl_status add_function(struct sl_functions *functions, struct sl_image *image,
@@ -37,6 +38,22 @@ enum sl_status sl_functions_at(struct sl_functions *functions, struct sl_image *
 		entry->value = functions->all.count;
 	}
 	*number = (uint32_t)entry->value - 1;
+	return SL_OK;
+}
+
+/* Thumb instructions differ in size, so there the first function gets them all. */
+enum sl_status sl_functions_take(struct sl_functions *functions, struct sl_code_part *code,
+				 uint32_t *number, uint32_t *instructions, struct sl_error *err)
+{
+	uint64_t end, count = code->instructions;
+
+	SL_TRY(sl_functions_at(functions, code->image, code->offset, number, &end, err));
+	if (code->size == count * SL_A64_SIZE)
+		count = SL_MIN(count, (end - code->offset - 1) / SL_A64_SIZE + 1);
+	*instructions = (uint32_t)count;
+	code->offset += count * SL_A64_SIZE;
+	code->instructions -= *instructions;
+	code->size = code->instructions * SL_A64_SIZE;
 	return SL_OK;
 }
 

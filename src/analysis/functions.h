@@ -17,6 +17,13 @@ struct sl_functions {
 	struct sl_map numbers;
 };
 
+/* Instructions that follow each other. */
+struct sl_code_part {
+	struct sl_image *image;
+	uint64_t offset;
+	uint32_t size, instructions;
+};
+
 /*
  * The number of the function at @offset in @image, which may be NULL. *@end, unless that is NULL,
  * becomes the offset at which the answer changes.
@@ -24,6 +31,12 @@ struct sl_functions {
 enum sl_status sl_functions_at(struct sl_functions *functions, struct sl_image *image,
 			       uint64_t offset, uint32_t *number, uint64_t *end,
 			       struct sl_error *err);
+/*
+ * Code can fall from one function into the next. This takes the instructions of one function off
+ * the front of @code, which must have some.
+ */
+enum sl_status sl_functions_take(struct sl_functions *functions, struct sl_code_part *code,
+				 uint32_t *number, uint32_t *instructions, struct sl_error *err);
 void sl_functions_free(struct sl_functions *functions);
 
 /* By name, image and offset. */

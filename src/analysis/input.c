@@ -79,5 +79,7 @@ bool sl_selects(const struct sl_selection *selection, const struct sl_thread *th
 
 bool sl_names_event(const char *typed, const char *name)
 {
-	return !strncmp(name, typed, strlen(typed)) && strchr(":/", name[strlen(typed)]);
+	size_t length = strlen(typed);
+
+	return strncmp(name, typed, length) == 0 && (!name[length] || strchr(":/", name[length]));
 }

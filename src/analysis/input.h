@@ -21,8 +21,7 @@ struct sl_input {
 	struct sl_selection selection;
 	uint32_t threads;
 	const struct sl_log *log;
-	/* May be NULL. Called now and then during long work, and with @done == @total as it ends.
-	 */
+	/* May be NULL. Called during long work, and with @done == @total as it ends. */
 	void (*on_progress)(void *context, uint64_t done, uint64_t total);
 	void *progress_context;
 };

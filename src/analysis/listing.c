@@ -64,7 +64,7 @@ struct sl_instruction_text sl_lister_instruction(struct sl_lister *lister, struc
 		sl_disassembler_close(lister->disassembler);
 		lister->disassembler = NULL;
 		lister->machine = machine_of(image);
-		sl_disassembler_open(lister->machine, &lister->disassembler, NULL);
+		sl_disassembler_open(lister->machine, &lister->disassembler, &lister->problem);
 	}
 	return sl_disassemble(lister->disassembler, bytes, size, sl_shown_address(image, offset));
 }
@@ -149,6 +149,10 @@ static void add_assembly(struct builder *builder, const struct sl_symbol *symbol
 					 .place = sl_shown_address(builder->image, hit.offset) });
 		at += instruction.size;
 	}
+	if (!size || builder->lister->disassembler)
+		return;
+	sl_buffer_printf(&builder->text, "%s", builder->lister->problem.message);
+	add_row(builder, &builder->listing->assembly, (struct sl_row){ .kind = SL_ROW_CAPTION });
 }
 
 /* Source */

@@ -32,7 +32,8 @@ struct sl_listing {
 struct sl_lister {
 	struct sl_sources sources;
 	struct sl_disassembler *disassembler;
-	unsigned int machine; /* That the disassembler was last wanted for. */
+	unsigned int machine;	 /* That the disassembler was last wanted for. */
+	struct sl_error problem; /* Why there is none. */
 };
 
 /* @function must have a symbol. The caller frees @listing, also after a failure. */

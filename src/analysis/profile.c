@@ -2,10 +2,8 @@
 
 #include "analysis/attribution.h"
 #include "analysis/samples.h"
-#include "arch/a64.h"
 
-/* Lists are merged when they have doubled, so that many captures take linear time and no more room.
- */
+/* Lists are merged whenever they have doubled: linear time, and no more room than needed. */
 #define MERGE_FLOOR 65536
 
 static int compare_blocks(const void *left, const void *right)
@@ -70,10 +68,9 @@ static void merge_edges(struct sl_profile *profile)
 	profile->edges.count = profile->edges_merged;
 }
 
-enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_counted_block block,
-				    struct sl_error *err)
+static enum sl_status add_block(struct sl_profile *profile, struct sl_counted_block block,
+				struct sl_error *err)
 {
-	profile->images = block.image->set;
 	if (profile->by_build)
 		SL_TRY(sl_builds_unite(&profile->builds, &block.image, err));
 	if (profile->blocks.count > 2 * profile->blocks_merged + MERGE_FLOOR)
@@ -81,8 +78,8 @@ enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_counte
 	return sl_vec_push(&profile->blocks, block) ? SL_OK : sl_fail_memory(err);
 }
 
-enum sl_status sl_profile_add_edge(struct sl_profile *profile, struct sl_edge edge,
-				   struct sl_error *err)
+static enum sl_status add_edge(struct sl_profile *profile, struct sl_edge edge,
+			       struct sl_error *err)
 {
 	if (profile->by_build) {
 		SL_TRY(sl_builds_unite(&profile->builds, &edge.from_image, err));
@@ -138,7 +135,7 @@ static enum sl_status add_code(struct sl_profile *profile, const struct sl_trace
 						  range->ending };
 
 		if (range->owner == SL_OWNER_WANTED)
-			SL_TRY(sl_profile_add_block(profile, block, err));
+			SL_TRY(add_block(profile, block, err));
 	}
 	for (size_t i = 0; profile->with_edges && i < counts->edge_count; i++) {
 		const struct sl_edge_count *taken = &counts->edges[i];
@@ -150,7 +147,7 @@ static enum sl_status add_code(struct sl_profile *profile, const struct sl_trace
 					taken->ending };
 
 		if (taken->owner == SL_OWNER_WANTED)
-			SL_TRY(sl_profile_add_edge(profile, edge, err));
+			SL_TRY(add_edge(profile, edge, err));
 	}
 	return SL_OK;
 }
@@ -237,23 +234,18 @@ enum sl_status sl_profile_add(struct sl_profile *profile, struct sl_capture *cap
 	return capture->samples ? sl_profile_add_samples(profile, capture, input, err) : SL_OK;
 }
 
-/* Code can fall from one function into the next, so a block may have to be shared out. */
 static enum sl_status credit_functions(struct sl_profile *profile,
 				       const struct sl_counted_block *block, struct sl_error *err)
 {
-	bool even = block->size == (uint64_t)block->instructions * SL_A64_SIZE;
-	uint64_t offset = block->offset, left = block->instructions;
+	struct sl_code_part rest = { block->image, block->offset, block->size,
+				     block->instructions };
 
-	while (left) {
-		uint64_t end, here;
-		uint32_t function;
+	while (rest.instructions) {
+		uint32_t function, instructions;
 
-		SL_TRY(sl_functions_at(&profile->functions, block->image, offset, &function, &end,
-				       err));
-		here = even ? SL_MIN(left, (end - offset - 1) / SL_A64_SIZE + 1) : left;
-		SL_TRY(credit(profile, SL_BY_FUNCTION, function, here * block->runs, err));
-		offset += here * SL_A64_SIZE;
-		left -= here;
+		SL_TRY(sl_functions_take(&profile->functions, &rest, &function, &instructions,
+					 err));
+		SL_TRY(credit(profile, SL_BY_FUNCTION, function, instructions * block->runs, err));
 	}
 	return SL_OK;
 }
@@ -308,11 +300,7 @@ enum sl_status sl_profile_check(const struct sl_profile *profile, struct sl_erro
 	SL_VEC_EACH(measure, &profile->sampled)
 		if (measure->samples)
 			return SL_OK;
-	SL_TRY(sl_account_check(&profile->account, err));
-	return sl_fail(err, SL_E_NOT_FOUND,
-		       "nothing in %s fits --pid, --tid, --cpu and --time; "
-		       "'sightline report --by thread,cpu' shows what it holds",
-		       profile->account.path);
+	return sl_account_explain_nothing(&profile->account, err);
 }
 
 static void free_measure(struct sl_measure *measure)

@@ -61,8 +61,7 @@ struct sl_profile_thread {
 /* Set the first two as wanted, and leave the rest zero. */
 struct sl_profile {
 	bool with_edges;
-	/* Copies of one build are one image, wherever they were. Reading several captures sets
-	 * this. */
+	/* Copies of one build are one image. Reading several captures sets this. */
 	bool by_build;
 	const struct sl_images *images; /* NULL while the profile is empty. */
 	struct sl_account account;
@@ -86,13 +85,9 @@ struct sl_profile {
  */
 enum sl_status sl_profile_read(struct sl_profile *profile, const struct sl_input *input,
 			       struct sl_error *err);
-/* The same in steps: add captures, or blocks and edges of your own, and then finish once. */
+/* The same in steps: add captures, and then finish once. */
 enum sl_status sl_profile_add(struct sl_profile *profile, struct sl_capture *capture,
 			      const struct sl_input *input, struct sl_error *err);
-enum sl_status sl_profile_add_block(struct sl_profile *profile, struct sl_counted_block block,
-				    struct sl_error *err);
-enum sl_status sl_profile_add_edge(struct sl_profile *profile, struct sl_edge edge,
-				   struct sl_error *err);
 enum sl_status sl_profile_finish(struct sl_profile *profile, struct sl_error *err);
 /* Fails, with the reason, if the captures or the selected part of them gave nothing. */
 enum sl_status sl_profile_check(const struct sl_profile *profile, struct sl_error *err);

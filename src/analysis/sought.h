@@ -6,7 +6,7 @@
 
 /* Set the first two fields and leave the rest zero. */
 struct sl_sought {
-	const char *name; /* As linked, or demangled with or without parameters. */
+	const char *name; /* As sl_symbols_named() takes it. */
 	const struct sl_functions *functions;
 	SL_VEC(bool) answers; /* For the functions that have been looked at. */
 };

@@ -67,16 +67,17 @@ static enum sl_status add_counted(struct sl_stacks *stacks, const struct sl_rang
 				  struct sl_error *err)
 {
 	struct sl_calltree *tree = &stacks->tree;
-	uint32_t thread = sl_calltree_thread(tree, NULL), function, node;
+	struct sl_code_part rest = { (struct sl_image *)range->image, range->offset, range->size,
+				     range->instructions };
+	uint32_t thread = sl_calltree_thread(tree, NULL);
 	bool failed = false;
 
-	/* Code can fall from one function into the next. */
-	for (uint64_t i = 0; i < range->instructions; i++) {
-		SL_TRY(sl_functions_at(&tree->functions, (struct sl_image *)range->image,
-				       range->offset + i * range->size / range->instructions,
-				       &function, NULL, err));
+	while (rest.instructions) {
+		uint32_t function, instructions, node;
+
+		SL_TRY(sl_functions_take(&tree->functions, &rest, &function, &instructions, err));
 		node = sl_calltree_child(tree, thread, function);
-		tree->nodes.items[node].self.count += range->runs;
+		tree->nodes.items[node].self.count += instructions * range->runs;
 	}
 	SL_NOTIFY(failed, stacks->observers, counted, range);
 	return failed ? sl_fail_memory(err) : SL_OK;
@@ -118,8 +119,8 @@ enum sl_status sl_stacks_add(struct sl_stacks *stacks, struct sl_capture *captur
 	return stacks->event ? sl_stacks_add_samples(stacks, capture, input, err) : SL_OK;
 }
 
-enum sl_status sl_stacks_finish(struct sl_stacks *stacks, const struct sl_input *input,
-				struct sl_error *err)
+static enum sl_status finish(struct sl_stacks *stacks, const struct sl_input *input,
+			     struct sl_error *err)
 {
 	struct sl_account account = stacks->account;
 
@@ -132,11 +133,7 @@ enum sl_status sl_stacks_finish(struct sl_stacks *stacks, const struct sl_input 
 	if (sl_calltree_total(&stacks->tree))
 		return SL_OK;
 	account.samples = stacks->event ? account.samples : 0;
-	SL_TRY(sl_account_check(&account, err));
-	return sl_fail(err, SL_E_NOT_FOUND,
-		       "nothing in %s fits --pid, --tid, --cpu and --time; "
-		       "'sightline report --by thread,cpu' shows what it holds",
-		       account.path);
+	return sl_account_explain_nothing(&account, err);
 }
 
 static enum sl_status add_path(struct sl_stacks *stacks, const char *path,
@@ -161,7 +158,7 @@ enum sl_status sl_stacks_read(struct sl_stacks *stacks, const struct sl_input *i
 {
 	for (size_t i = 0; i < input->count; i++)
 		SL_TRY(add_path(stacks, input->paths[i], input, err));
-	return sl_stacks_finish(stacks, input, err);
+	return finish(stacks, input, err);
 }
 
 void sl_stacks_free(struct sl_stacks *stacks)
@@ -183,6 +180,8 @@ const char *sl_stacks_unit(const struct sl_stacks *stacks)
 
 void sl_stacks_summarise(const struct sl_stacks *stacks, struct sl_buffer *text)
 {
+	uint64_t gaps = sl_account_gaps(&stacks->account);
+
 	sl_buffer_printf(text, "%s", sl_text_number(sl_calltree_total(&stacks->tree)).text);
 	if (stacks->event)
 		sl_buffer_printf(text, " samples of %s", stacks->event);
@@ -191,8 +190,10 @@ void sl_stacks_summarise(const struct sl_stacks *stacks, struct sl_buffer *text)
 	if (stacks->account.any_modelled)
 		sl_buffer_printf(text, ", on a virtual board");
 	if (sl_account_has_loss(&stacks->account))
-		sl_buffer_printf(text, "; incomplete: the capture has %" PRIu64 " gaps",
-				 sl_account_gaps(&stacks->account));
+		sl_buffer_printf(text, "; incomplete");
+	if (gaps)
+		sl_buffer_printf(text, ": the capture has %" PRIu64 " gap%s", gaps,
+				 gaps == 1 ? "" : "s");
 }
 
 const char *sl_clock_name(enum sl_clock clock)

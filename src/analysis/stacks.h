@@ -42,11 +42,9 @@ void sl_stacks_watch(struct sl_stacks *stacks, struct sl_observer *observer);
 /* Reads every capture of @input. Fails, with the reason, if nothing was counted. */
 enum sl_status sl_stacks_read(struct sl_stacks *stacks, const struct sl_input *input,
 			      struct sl_error *err);
-/* The same in steps, for captures that are open already. */
+/* Shows the observers a capture that is open already. The tree is left unfinished. */
 enum sl_status sl_stacks_add(struct sl_stacks *stacks, struct sl_capture *capture,
 			     const struct sl_input *input, struct sl_error *err);
-enum sl_status sl_stacks_finish(struct sl_stacks *stacks, const struct sl_input *input,
-				struct sl_error *err);
 void sl_stacks_free(struct sl_stacks *stacks);
 
 /* "instructions" or "samples". */

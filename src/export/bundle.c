@@ -4,6 +4,23 @@
 #include "analysis/profile.h"
 #include "base/output.h"
 #include "export/formats.h"
+#include "image/source.h"
+
+static enum sl_status gather_debug(struct sl_image *image, const struct sl_log *log,
+				   struct sl_error *err)
+{
+	struct sl_dwarf *dwarf;
+	struct sl_error why;
+
+	if (sl_image_dwarf(image, &dwarf, &why) != SL_OK)
+		return sl_pass_shortage(&why, err);
+	if (sl_dwarf_is_split(dwarf))
+		sl_warn(log,
+			"a bundle cannot hold the .dwo files of %s, so elsewhere its inlined calls "
+			"are unknown; build without -gsplit-dwarf to have them",
+			image->name);
+	return SL_OK;
+}
 
 /* Reading the whole capture once shows which images it needs, and finds them. */
 static enum sl_status gather_images(const struct sl_input *input, struct sl_capture *capture,
@@ -14,7 +31,7 @@ static enum sl_status gather_images(const struct sl_input *input, struct sl_capt
 	SL_TRY(sl_account_check(&profile->account, err));
 	SL_VEC_EACH(image, &capture->system.images->all)
 		if ((*image)->loaded)
-			SL_TRY(sl_image_load_debug(*image, err));
+			SL_TRY(gather_debug(*image, input->log, err));
 	return SL_OK;
 }
 

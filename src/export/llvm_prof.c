@@ -41,8 +41,7 @@ static void put_body(FILE *out, const struct sl_body *body, int depth)
 static enum sl_discriminators discriminators_in(const struct sl_elf *elf)
 {
 	GElf_Shdr header;
-	const uint8_t *comment =
-		sl_elf_section(elf, ".comment", &header) ? sl_elf_contents(elf, &header) : NULL;
+	const uint8_t *comment = sl_elf_section_bytes(elf, ".comment", &header);
 
 	if (comment && !memmem(comment, header.sh_size, "clang", 5) &&
 	    !memmem(comment, header.sh_size, "rustc", 5))

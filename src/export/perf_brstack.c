@@ -227,7 +227,7 @@ static enum sl_status write_samples(struct sl_export *request, struct sl_error *
 
 const struct sl_export_format sl_export_perf_brstack = {
 	.name = "perf-brstack",
-	.summary = "perf.data of samples with branch stacks, every --period instructions",
+	.summary = "perf.data of samples with branch stacks",
 	.takes_period = true,
 	.write = write_samples,
 };

@@ -18,8 +18,7 @@ struct sl_disassembler {
 	bool is_a64;
 };
 
-/* Branch protection is in most functions of today's programs, and Capstone 4 has no names for it.
- */
+/* Most functions have branch protection, and Capstone 4 has no names for it. */
 static const char *protection_name(uint32_t opcode)
 {
 	static const struct {

@@ -9,11 +9,14 @@
 #include "base/dynlib.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "base/search.h"
 #include "image/discarded_lines.h"
+#include "image/spans.h"
 #include "image/zstd_sections.h"
 
-#define MAX_NESTING 256 /* Of debugging entries. */
-#define NONE	    UINT32_MAX
+#define MAX_NESTING 256		 /* Of debugging entries. */
+#define NONE	    SL_NO_SPAN	 /* Of a unit or a scope. */
+#define HEAD_SIZE   (4 * SL_KIB) /* Of a file: its headers and its build ID. */
 /* Of an inlined call: DW_AT_GNU_discriminator, which older headers lack. */
 #define AT_DISCRIMINATOR 0x2136
 
@@ -36,15 +39,6 @@ struct scope {
 	uint32_t parent;
 };
 
-/* Addresses that belong to a unit or a scope. Sorted, those inside one follow it. */
-struct span {
-	uint64_t start, end;
-	uint32_t owner;
-	uint32_t outer; /* The span around this one. */
-};
-
-typedef SL_VEC(struct span) span_list;
-
 struct unit {
 	Dwarf_Die die;
 	Dwarf_Die tree; /* Differs with split DWARF. */
@@ -52,88 +46,37 @@ struct unit {
 	bool has_rows, has_scopes;
 	SL_VEC(struct sl_line_row) rows;
 	SL_VEC(struct scope) scopes;
-	span_list spans;
+	sl_spans spans;
 };
 
 struct sl_dwarf {
 	struct libdw dw;
-	int fd;
 	struct sl_buffer copy; /* Of the file, unless it can be mapped as it is. */
 	Elf *elf;
 	Dwarf *handle;
 	SL_VEC(struct unit) units;
-	span_list spans;
+	sl_spans spans;
 	struct sl_map paths;	  /* From libdw's relative path to our whole one. */
 	const char *missing_part; /* The first .dwo file that was not found. */
-	bool has_trees, out_of_memory;
+	bool is_split, has_trees, out_of_memory;
 };
 
-/* Spans */
-
-static int compare_spans(const void *left, const void *right)
-{
-	const struct span *a = left, *b = right;
-
-	if (a->start != b->start)
-		return SL_COMPARE(a->start, b->start);
-	return a->end != b->end ? SL_COMPARE(b->end, a->end) : SL_COMPARE(a->owner, b->owner);
-}
-
-/* The innermost span around @address, from @index outwards. */
-static uint32_t span_around(const span_list *spans, uint32_t index, uint64_t address)
-{
-	while (index != NONE && spans->items[index].end <= address)
-		index = spans->items[index].outer;
-	return index;
-}
-
-static void sort_spans(span_list *spans)
-{
-	sl_vec_sort(spans, compare_spans);
-	for (uint32_t i = 0; i < spans->count; i++)
-		spans->items[i].outer = span_around(spans, i - 1, spans->items[i].start);
-}
-
-/* How many of the sorted @items, which each open with an address, start at or before @address. */
-static size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t address)
-{
-	size_t low = 0;
-
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-
-		if (*(const uint64_t *)((const char *)items + middle * item_size) <= address)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
-static uint32_t owner_of(const span_list *spans, uint64_t address)
-{
-	size_t count = count_up_to(spans->items, spans->count, sizeof(struct span), address);
-	uint32_t index = span_around(spans, (uint32_t)count - 1, address);
-
-	return index == NONE ? NONE : spans->items[index].owner;
-}
+/* Attributes */
 
 /* Returns the first address, or 0 if there is none. Linkers leave what they discard at 0 or 1. */
-static uint64_t add_spans(struct sl_dwarf *dwarf, span_list *spans, Dwarf_Die *die, size_t owner)
+static uint64_t add_spans(struct sl_dwarf *dwarf, sl_spans *spans, Dwarf_Die *die, size_t owner)
 {
 	Dwarf_Addr base, start, end, first = 0;
 
 	for (ptrdiff_t at = 0; (at = dwarf->dw.dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
 		if (start <= 1 || end <= start)
 			continue;
-		if (!sl_vec_push(spans, (struct span){ start, end, (uint32_t)owner, NONE }))
+		if (!sl_vec_push(spans, (struct sl_span){ start, end, .owner = (uint32_t)owner }))
 			dwarf->out_of_memory = true;
 		first = first ? first : start;
 	}
 	return first;
 }
-
-/* Attributes */
 
 static const char *text_of(struct sl_dwarf *dwarf, Dwarf_Die *die, unsigned int name)
 {
@@ -249,14 +192,14 @@ static void read_scopes(struct sl_dwarf *dwarf, struct unit *unit)
 		return;
 	unit->has_scopes = true;
 	add_children(dwarf, unit, &unit->tree, NONE, 0);
-	sort_spans(&unit->spans);
+	sl_spans_sort(&unit->spans);
 }
 
 /* Lines */
 
 static struct unit *unit_at(struct sl_dwarf *dwarf, uint64_t address)
 {
-	uint32_t index = dwarf ? owner_of(&dwarf->spans, address) : NONE;
+	uint32_t index = sl_spans_owner(&dwarf->spans, address);
 
 	return index == NONE ? NULL : &dwarf->units.items[index];
 }
@@ -297,16 +240,13 @@ static void read_rows(struct sl_dwarf *dwarf, struct unit *unit)
 			dwarf->dw.dwarf_onesrcline(lines, i));
 }
 
-struct sl_source_line sl_dwarf_line(struct sl_dwarf *dwarf, uint64_t address)
+static struct sl_source_line line_at(struct sl_dwarf *dwarf, struct unit *unit, uint64_t address)
 {
-	struct unit *unit = unit_at(dwarf, address);
 	const struct sl_line_row *row;
 	size_t count;
 
-	if (!unit)
-		return (struct sl_source_line){ 0 };
 	read_rows(dwarf, unit);
-	count = count_up_to(unit->rows.items, unit->rows.count, sizeof(*row), address);
+	count = sl_vec_count_up_to(&unit->rows, address, address);
 	row = count ? &unit->rows.items[count - 1] : NULL;
 	return row && address - row->address < row->size ? row->at : (struct sl_source_line){ 0 };
 }
@@ -314,14 +254,15 @@ struct sl_source_line sl_dwarf_line(struct sl_dwarf *dwarf, uint64_t address)
 size_t sl_dwarf_frames(struct sl_dwarf *dwarf, uint64_t address,
 		       struct sl_source_frame frames[SL_MAX_INLINE_DEPTH])
 {
-	struct sl_source_line at = sl_dwarf_line(dwarf, address);
 	struct unit *unit = unit_at(dwarf, address);
+	struct sl_source_line at;
 	size_t depth = 0;
 
 	if (!unit)
 		return 0;
+	at = line_at(dwarf, unit, address);
 	read_scopes(dwarf, unit);
-	for (uint32_t i = owner_of(&unit->spans, address); i != NONE;) {
+	for (uint32_t i = sl_spans_owner(&unit->spans, address); i != NONE;) {
 		const struct scope *scope = &unit->scopes.items[i];
 
 		/* Too deep a stack loses levels next to the real function, never that one. */
@@ -363,7 +304,7 @@ enum sl_status sl_dwarf_walk(struct sl_dwarf *dwarf, const struct sl_dwarf_visit
 	if (visitor->function && dwarf->missing_part && !dwarf->has_trees)
 		return sl_fail(
 			err, SL_E_NOT_FOUND,
-			"the debug information is split, and %s is missing or of another build; put it back where it was made, or build without -gsplit-dwarf",
+			"the debug information is split, and %s is missing or of another build; put it where it was made or beside the program, or build without -gsplit-dwarf",
 			dwarf->missing_part);
 	SL_VEC_EACH(unit, &dwarf->units)
 		SL_TRY(visit_unit(dwarf, unit, visitor));
@@ -390,6 +331,7 @@ static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 					  &unit.tree)) {
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
+		dwarf->is_split |= type == DW_UT_skeleton;
 		if (type == DW_UT_compile || unit.tree.addr)
 			dwarf->has_trees = true;
 		else if (!dwarf->missing_part)
@@ -401,7 +343,7 @@ static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 		    !sl_vec_push(&dwarf->units, unit))
 			return sl_fail_memory(err);
 	}
-	sort_spans(&dwarf->spans);
+	sl_spans_sort(&dwarf->spans);
 	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
 }
 
@@ -419,21 +361,53 @@ static void hide_discarded_lines(const struct sl_dwarf *dwarf, const struct sl_e
 		sl_move_discarded_lines(data->d_buf, data->d_size);
 }
 
-/* libdw gets a handle and a private mapping of its own, since sections are changed. */
+/* The path may have been given to another build since @elf was opened. */
+static bool looks_the_same(Elf *handle, const struct sl_elf *elf)
+{
+	size_t size;
+	const char *data = elf_rawfile(handle, &size);
+
+	return data && size == elf->size && memcmp(data, elf->data, SL_MIN(size, HEAD_SIZE)) == 0;
+}
+
+/* Costs no memory, and tells libdw the folder to look in for .dwo files and shared parts. */
+static void begin_mapped(struct sl_dwarf *dwarf, const struct sl_elf *elf)
+{
+	int fd;
+
+	if (sl_file_open(elf->path, &fd, NULL) != SL_OK)
+		return;
+	dwarf->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	if (looks_the_same(dwarf->elf, elf)) {
+		dwarf->handle = dwarf->dw.dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
+		elf_cntl(dwarf->elf, ELF_C_FDDONE);
+	} else {
+		elf_end(dwarf->elf);
+		dwarf->elf = NULL;
+	}
+	close(fd);
+}
+
+static enum sl_status begin_copied(struct sl_dwarf *dwarf, const struct sl_elf *elf,
+				   struct sl_error *err)
+{
+	if (!dwarf->copy.size)
+		sl_buffer_add(&dwarf->copy, elf->data, elf->size);
+	SL_TRY(sl_buffer_check(&dwarf->copy, err));
+	dwarf->elf = elf_memory(dwarf->copy.data, dwarf->copy.size);
+	dwarf->handle = dwarf->dw.dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
+	return SL_OK;
+}
+
+/* libdw gets a handle and bytes of its own, since sections are changed. */
 static enum sl_status begin(struct sl_dwarf *dwarf, const struct sl_elf *elf, struct sl_error *err)
 {
 	SL_TRY(libdw_load(&dwarf->dw, "libdw.so.1", err));
 	SL_TRY(sl_inflate_zstd_sections(elf, &dwarf->copy, err));
-	if (elf->in_memory && !dwarf->copy.size)
-		sl_buffer_add(&dwarf->copy, elf->data, elf->size);
-	SL_TRY(sl_buffer_check(&dwarf->copy, err));
-	if (dwarf->copy.size) {
-		dwarf->elf = elf_memory(dwarf->copy.data, dwarf->copy.size);
-	} else {
-		SL_TRY(sl_file_open(elf->path, &dwarf->fd, err));
-		dwarf->elf = elf_begin(dwarf->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	}
-	dwarf->handle = dwarf->dw.dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
+	if (!dwarf->copy.size && !elf->in_memory)
+		begin_mapped(dwarf, elf);
+	if (!dwarf->elf)
+		SL_TRY(begin_copied(dwarf, elf, err));
 	if (!dwarf->handle)
 		return sl_fail(err, SL_E_FORMAT, "cannot read the debug information of %s: %s",
 			       elf->path, dwarf->dw.dwarf_errmsg(-1));
@@ -468,13 +442,17 @@ enum sl_status sl_dwarf_open(const struct sl_elf *elf, const struct sl_elf *debu
 	made = calloc(1, sizeof(*made));
 	if (!made)
 		return sl_fail_memory(err);
-	made->fd = -1;
 	status = begin(made, source, err);
 	if (status == SL_OK)
 		*dwarf = made;
 	else
 		sl_dwarf_close(made);
 	return status;
+}
+
+bool sl_dwarf_is_split(const struct sl_dwarf *dwarf)
+{
+	return dwarf->is_split;
 }
 
 void sl_dwarf_close(struct sl_dwarf *dwarf)
@@ -495,7 +473,5 @@ void sl_dwarf_close(struct sl_dwarf *dwarf)
 		dwarf->dw.dwarf_end(dwarf->handle);
 	elf_end(dwarf->elf);
 	sl_buffer_free(&dwarf->copy);
-	if (dwarf->fd >= 0)
-		close(dwarf->fd);
 	free(dwarf);
 }

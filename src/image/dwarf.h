@@ -51,10 +51,13 @@ enum sl_status sl_dwarf_open(const struct sl_elf *elf, const struct sl_elf *debu
 			     struct sl_dwarf **dwarf, struct sl_error *err);
 /* Accepts NULL. */
 void sl_dwarf_close(struct sl_dwarf *dwarf);
+/* Whether some of it is in .dwo files. */
+bool sl_dwarf_is_split(const struct sl_dwarf *dwarf);
 
-/* These two accept a NULL @dwarf, and know nothing then. So does damage, or a lack of memory. */
-struct sl_source_line sl_dwarf_line(struct sl_dwarf *dwarf, uint64_t address);
-/* The inline stack: the innermost function first, the real one last. Returns its depth, or 0. */
+/*
+ * The inline stack: the innermost function first, the real one last. Returns its depth, which is 0
+ * if nothing is known, as after damage or a lack of memory.
+ */
 size_t sl_dwarf_frames(struct sl_dwarf *dwarf, uint64_t address,
 		       struct sl_source_frame frames[SL_MAX_INLINE_DEPTH]);
 

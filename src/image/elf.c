@@ -33,7 +33,7 @@ static bool read_program_header(struct sl_elf *elf, const GElf_Phdr *header)
 	if (header->p_type == PT_LOAD)
 		return sl_vec_push(&elf->segments,
 				   (struct sl_elf_segment){ header->p_vaddr, header->p_offset, size,
-							    header->p_memsz, header->p_flags });
+							    header->p_flags });
 	if (header->p_type == PT_INTERP && size && memchr(elf->data + header->p_offset, 0, size))
 		elf->interpreter = (const char *)elf->data + header->p_offset;
 	if (header->p_type == PT_NOTE && size && !elf->build_id.size)
@@ -62,9 +62,9 @@ static bool read_section_header(struct sl_elf *elf, Elf_Scn *section, const GElf
 	if (elf->header.e_type != ET_REL || !(header->sh_flags & SHF_EXECINSTR))
 		return true;
 	/* Nothing is linked yet, so offsets serve as addresses. */
-	return sl_vec_push(&elf->segments,
-			   (struct sl_elf_segment){ header->sh_offset, header->sh_offset, size,
-						    size, PF_R | PF_X });
+	return sl_vec_push(
+		&elf->segments,
+		(struct sl_elf_segment){ header->sh_offset, header->sh_offset, size, PF_R | PF_X });
 }
 
 static bool read_section_headers(struct sl_elf *elf)
@@ -168,6 +168,21 @@ bool sl_elf_is_aarch64(const struct sl_elf *elf)
 	       elf->header.e_ident[EI_DATA] == ELFDATA2LSB;
 }
 
+/* Not every linker marks a PIE, but a library that has a loader also has a name. */
+bool sl_elf_is_program(const struct sl_elf *elf)
+{
+	GElf_Shdr header;
+	Elf_Data *entries = elf_getdata(sl_elf_section(elf, ".dynamic", &header), NULL);
+	bool marked = false, named = false;
+	GElf_Dyn entry;
+
+	for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++) {
+		marked |= entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE;
+		named |= entry.d_tag == DT_SONAME;
+	}
+	return elf->header.e_type == ET_EXEC || marked || (elf->interpreter && !named);
+}
+
 const char *sl_elf_machine_name(const struct sl_elf *elf)
 {
 	switch (elf->header.e_machine) {
@@ -225,9 +240,9 @@ Elf_Scn *sl_elf_section(const struct sl_elf *elf, const char *name, GElf_Shdr *h
 	return NULL;
 }
 
-const uint8_t *sl_elf_contents(const struct sl_elf *elf, const GElf_Shdr *header)
+const uint8_t *sl_elf_section_bytes(const struct sl_elf *elf, const char *name, GElf_Shdr *header)
 {
-	if (header->sh_type == SHT_NOBITS ||
+	if (!sl_elf_section(elf, name, header) || header->sh_type == SHT_NOBITS ||
 	    !sl_fits(header->sh_offset, header->sh_size, elf->size))
 		return NULL;
 	return elf->data + header->sh_offset;

@@ -12,15 +12,14 @@
 struct sl_elf_segment {
 	uint64_t address; /* As linked. */
 	uint64_t offset;
-	uint64_t size; /* In the file, which in a separate debug file is 0. */
-	uint64_t memory_size;
+	uint64_t size;	/* In the file, which in a separate debug file is 0. */
 	uint32_t flags; /* PF_R, PF_W, PF_X */
 };
 
 struct sl_elf {
 	char *path;
-	const char
-		*name; /* What unnamed functions are named after: at first, the end of the path. */
+	/* What unnamed functions are named after: at first, the end of the path. */
+	const char *name;
 	const uint8_t *data; /* The whole file. */
 	size_t size;
 	bool in_memory; /* The file at the path, if there is one, may hold something else. */
@@ -45,6 +44,8 @@ void sl_elf_close(struct sl_elf *elf);
 
 /* 64-bit, little-endian Arm. */
 bool sl_elf_is_aarch64(const struct sl_elf *elf);
+/* As opposed to a library, even one that can be run. */
+bool sl_elf_is_program(const struct sl_elf *elf);
 /* For messages: "x86-64", "32-bit Arm". */
 const char *sl_elf_machine_name(const struct sl_elf *elf);
 
@@ -54,9 +55,9 @@ bool sl_elf_address_of(const struct sl_elf *elf, uint64_t offset, uint64_t *addr
 
 /* The section called @name, or NULL. */
 Elf_Scn *sl_elf_section(const struct sl_elf *elf, const char *name, GElf_Shdr *header);
+/* Its bytes, as stored. NULL if there is none, or they are not in the file. */
+const uint8_t *sl_elf_section_bytes(const struct sl_elf *elf, const char *name, GElf_Shdr *header);
 /* The value of any symbol in the full symbol table, code or not. */
 bool sl_elf_symbol_address(const struct sl_elf *elf, const char *name, uint64_t *address);
-/* A section's bytes, as stored. NULL if they are not in the file. */
-const uint8_t *sl_elf_contents(const struct sl_elf *elf, const GElf_Shdr *header);
 
 #endif

@@ -2,7 +2,10 @@
 #include "base/bits.h"
 #include "base/bytes.h"
 #include "base/map.h"
+#include "image/frame_index.h"
 #include "image/symbols.h"
+
+#define VERSION_HIDDEN 0x8000 /* In .gnu.version: not the default one. */
 
 struct loader {
 	struct sl_symbols *symbols;
@@ -53,7 +56,8 @@ static bool place_symbol(const struct loader *loader, const struct sl_elf *file,
 	return file == loader->elf;
 }
 
-static bool add_symbol(struct sl_symbols *symbols, struct sl_symbol symbol)
+/* A full table writes the version after the name: with "@@" if it is the default one. */
+static bool add_symbol(struct sl_symbols *symbols, struct sl_symbol symbol, bool outdated)
 {
 	const char *version;
 
@@ -61,34 +65,39 @@ static bool add_symbol(struct sl_symbols *symbols, struct sl_symbol symbol)
 	if (!symbol.name || !symbol.name[0] || symbol.name[0] == '$')
 		return true;
 	version = strchr(symbol.name, '@');
+	if (symbol.kind <= SL_SYMBOL_WEAK && (outdated || (version && version[1] != '@')))
+		symbol.kind = SL_SYMBOL_OUTDATED;
 	if (!version)
 		return sl_symbols_add(symbols, symbol);
 	return sl_symbols_add_named(symbols, symbol, "%.*s", (int)(version - symbol.name),
 				    symbol.name);
 }
 
-static Elf_Scn *section_of_type(const struct sl_elf *elf, Elf_Scn *after, uint32_t type,
-				GElf_Shdr *header)
+static Elf_Data *section_of_type(const struct sl_elf *elf, uint32_t type, GElf_Shdr *header)
 {
-	while ((after = elf_nextscn(elf->handle, after)))
-		if (gelf_getshdr(after, header) && header->sh_type == type)
-			break;
-	return after;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));)
+		if (gelf_getshdr(section, header) && header->sh_type == type)
+			return elf_getdata(section, NULL);
+	return NULL;
 }
 
 static bool add_table(const struct loader *loader, const struct sl_elf *file, uint32_t type)
 {
-	GElf_Shdr header = { 0 };
-	Elf_Data *table = elf_getdata(section_of_type(file, NULL, type, &header), NULL);
+	GElf_Shdr header;
+	Elf_Data *versions =
+		type == SHT_DYNSYM ? section_of_type(file, SHT_GNU_versym, &header) : NULL;
+	Elf_Data *table = section_of_type(file, type, &header);
 	GElf_Sym entry;
 
 	for (int i = 0; table && gelf_getsym(table, i, &entry); i++) {
 		struct sl_symbol symbol;
+		GElf_Versym version;
 
 		if (!place_symbol(loader, file, &entry, &symbol))
 			continue;
 		symbol.name = elf_strptr(file->handle, header.sh_link, entry.st_name);
-		if (!add_symbol(loader->symbols, symbol))
+		if (!add_symbol(loader->symbols, symbol,
+				gelf_getversym(versions, i, &version) && version & VERSION_HIDDEN))
 			return false;
 	}
 	return true;
@@ -140,8 +149,7 @@ static bool read_slots(const struct loader *loader, struct sl_map *slots)
 
 #define STUB_MIN_SIZE 16U
 
-/* The slot used by the stub whose code is at @address, or 0: [bti c] adrp x16; ldr x17, [x16, #n]
- */
+/* The slot that the stub at @address uses, or 0: [bti c] adrp x16; ldr x17, [x16, #n] */
 static uint64_t a64_stub_slot(const uint8_t *code, uint64_t address, size_t *skip)
 {
 	const uint32_t bti_c = 0xd503245f;
@@ -174,9 +182,7 @@ static uint64_t x86_stub_slot(const uint8_t *code, uint64_t address, size_t *ski
 static bool add_stubs(const struct loader *loader, const char *section, const struct sl_map *slots)
 {
 	GElf_Shdr header;
-	const uint8_t *code = sl_elf_section(loader->elf, section, &header)
-				      ? sl_elf_contents(loader->elf, &header)
-				      : NULL;
+	const uint8_t *code = sl_elf_section_bytes(loader->elf, section, &header);
 	size_t skip;
 
 	for (size_t at = 0; code && at + STUB_MIN_SIZE <= header.sh_size; at += skip) {
@@ -209,17 +215,16 @@ static bool add_plt(const struct loader *loader)
 	return ok;
 }
 
-/* The size of the function at @start, from its unwind entry at @entry. 0 if that is unusual. */
-static uint64_t unwound_size(const struct sl_elf *elf, uint64_t start, uint64_t entry)
+/* The size of @function, from its entry. 0 if that is unusual. */
+static uint64_t unwound_size(const struct sl_elf *elf, struct sl_indexed_function function)
 {
 	const uint64_t start_field = 8, size_field = 12;
-	uint64_t at;
+	uint64_t at, distance;
 
-	if (!sl_elf_offset_of(elf, entry, &at) || !sl_fits(at, size_field + 4, elf->size))
+	if (!sl_elf_offset_of(elf, function.entry, &at) || !sl_fits(at, size_field + 4, elf->size))
 		return 0;
-	if (entry + start_field +
-		    (uint64_t)sl_sign_extend(sl_load32(elf->data + at + start_field), 32) !=
-	    start)
+	distance = (uint64_t)sl_sign_extend(sl_load32(elf->data + at + start_field), 32);
+	if (function.entry + start_field + distance != function.start)
 		return 0;
 	return sl_load32(elf->data + at + size_field);
 }
@@ -227,26 +232,15 @@ static uint64_t unwound_size(const struct sl_elf *elf, uint64_t start, uint64_t 
 /* A stripped file still says where each function begins and ends, so that it can be unwound. */
 static bool add_unnamed(const struct loader *loader, sl_symbol_list *found)
 {
-	/* The version and the three encodings that every linker uses. */
-	static const uint8_t usual[] = { 1, 0x1b, 0x03, 0x3b };
-	const size_t first_row = 12, row_size = 8;
 	const struct sl_elf *elf = loader->elf;
-	GElf_Shdr header;
-	const uint8_t *table = sl_elf_section(elf, ".eh_frame_hdr", &header)
-				       ? sl_elf_contents(elf, &header)
-				       : NULL;
+	struct sl_frame_index index = sl_frame_index_of(elf);
 
-	if (!table || header.sh_size < first_row || memcmp(table, usual, sizeof(usual)) != 0)
-		return true;
-	for (size_t at = first_row; at + row_size <= header.sh_size; at += row_size) {
-		uint64_t start =
-			header.sh_addr + (uint64_t)sl_sign_extend(sl_load32(table + at), 32);
-		uint64_t entry =
-			header.sh_addr + (uint64_t)sl_sign_extend(sl_load32(table + at + 4), 32);
-		struct sl_symbol symbol = { .size = unwound_size(elf, start, entry),
+	for (size_t row = 0; row < index.count; row++) {
+		struct sl_indexed_function function = sl_frame_index_row(&index, row);
+		struct sl_symbol symbol = { .size = unwound_size(elf, function),
 					    .kind = SL_SYMBOL_UNNAMED };
 
-		if (symbol.size && sl_elf_offset_of(elf, start, &symbol.offset) &&
+		if (symbol.size && sl_elf_offset_of(elf, function.start, &symbol.offset) &&
 		    !sl_symbols_at(loader->symbols, symbol.offset) && !sl_vec_push(found, symbol))
 			return false;
 	}

@@ -1,5 +1,4 @@
-/* What the machine that reads a capture can supply: its kernel, its vDSO and its debuginfod client.
- */
+/* What the reading machine can supply: its kernel, its vDSO and its debuginfod client. */
 #ifndef SL_IMAGE_HOST_H
 #define SL_IMAGE_HOST_H
 

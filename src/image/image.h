@@ -50,8 +50,7 @@ struct sl_image {
 	const char *name; /* The last part of the path. */
 	uint32_t index;	  /* In its set. */
 	uint16_t machine; /* EM_*. If it is set, a file for another machine is refused. */
-	/* A capture may supply parts, and symbols for when no file is found, before they are
-	 * wanted. */
+	/* A capture may supply parts, and symbols for when no file is found. */
 	struct sl_file parts[SL_IMAGE_PARTS];
 	struct sl_symbols recorded_symbols;
 

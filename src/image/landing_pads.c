@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/cursor.h"
+#include "image/frame_index.h"
 
 #define FORMAT_BITS   0x0f
 #define RELATIVE_BITS 0x70
@@ -20,8 +21,7 @@ struct encodings {
 static struct section find_section(const struct sl_elf *elf, const char *name)
 {
 	GElf_Shdr header;
-	const uint8_t *bytes =
-		sl_elf_section(elf, name, &header) ? sl_elf_contents(elf, &header) : NULL;
+	const uint8_t *bytes = sl_elf_section_bytes(elf, name, &header);
 
 	return bytes ? (struct section){ { .at = bytes, .left = header.sh_size }, header.sh_addr }
 		     : (struct section){ 0 };
@@ -34,25 +34,11 @@ static uint8_t take_byte(struct sl_cursor *cursor)
 	return byte ? *byte : 0;
 }
 
-static uint64_t take_leb128(struct sl_cursor *cursor)
-{
-	uint64_t value = 0;
-
-	for (unsigned int shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = take_byte(cursor);
-
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			break;
-	}
-	return value;
-}
-
 static uint64_t take_number(struct sl_cursor *cursor, uint8_t encoding)
 {
 	switch (encoding & FORMAT_BITS) {
 	case DW_EH_PE_uleb128:
-		return take_leb128(cursor);
+		return sl_take_varint(cursor);
 	case DW_EH_PE_udata4:
 		return sl_take32(cursor);
 	case DW_EH_PE_sdata4:
@@ -80,7 +66,7 @@ static struct encodings read_cie(const struct section *frames, uint64_t offset)
 	sl_take(&cie, 9); /* Its length, ID and version. */
 	letters = sl_take_text(&cie);
 	for (int i = 0; i < 4; i++) /* Two alignments, a register, and the size of what follows. */
-		take_leb128(&cie);
+		sl_take_varint(&cie);
 	for (letters = *letters == 'z' ? letters : ""; *letters; letters++) {
 		if (*letters == 'P')
 			take_number(&cie, take_byte(&cie));
@@ -92,26 +78,43 @@ static struct encodings read_cie(const struct section *frames, uint64_t offset)
 	return encodings;
 }
 
-/* The address of the table of the function around @call, whose *@start it sets; or 0. */
-static uint64_t find_table(const struct section *frames, uint64_t call, uint64_t *start)
+/* The entries that may describe @call: one, unless there is no index to find it by. */
+static struct sl_cursor likely_entries(const struct sl_elf *elf, const struct section *frames,
+				       uint64_t call)
 {
+	struct sl_frame_index index = sl_frame_index_of(elf);
+	struct sl_cursor rest = frames->all, length;
+
+	if (!index.count)
+		return rest;
+	sl_take(&rest, sl_frame_index_find(&index, call) - frames->address);
+	length = rest;
+	return sl_take_part(&rest, sizeof(uint32_t) + sl_take32(&length));
+}
+
+/* The address of the table of the function around @call, whose *@start it sets; or 0. */
+static uint64_t find_table(const struct sl_elf *elf, uint64_t call, uint64_t *start)
+{
+	const struct section frames = find_section(elf, ".eh_frame");
 	struct encodings encodings = { 0 };
 	uint64_t known_cie = UINT64_MAX;
 
-	for (struct sl_cursor rest = frames->all; rest.left;) {
+	for (struct sl_cursor rest = likely_entries(elf, &frames, call); rest.left;) {
 		struct sl_cursor entry = sl_take_part(&rest, sl_take32(&rest));
-		uint64_t offset = frames->all.left - rest.left - entry.left;
+		const uint8_t *field = entry.at;
 		uint32_t back = sl_take32(&entry);
+		uint64_t cie;
 
 		if (!back)
 			continue;
-		if (offset - back != known_cie)
-			encodings = read_cie(frames, known_cie = offset - back);
+		cie = (uint64_t)(field - frames.all.at) - back;
+		if (cie != known_cie)
+			encodings = read_cie(&frames, known_cie = cie);
 		if (encodings.table == DW_EH_PE_omit)
 			continue;
-		*start = take_address(&entry, encodings.code, frames);
-		if (call - *start < take_number(&entry, encodings.code) && take_leb128(&entry))
-			return take_address(&entry, encodings.table, frames);
+		*start = take_address(&entry, encodings.code, &frames);
+		if (call - *start < take_number(&entry, encodings.code) && sl_take_varint(&entry))
+			return take_address(&entry, encodings.table, &frames);
 	}
 	return 0;
 }
@@ -124,9 +127,10 @@ static bool table_has(struct sl_cursor table, uint64_t call, uint64_t pad)
 	if (take_byte(&table) != DW_EH_PE_omit) /* The pads count from somewhere else. */
 		return false;
 	if (take_byte(&table) != DW_EH_PE_omit)
-		take_leb128(&table);
+		sl_take_varint(&table);
 	encoding = take_byte(&table);
-	for (table = sl_take_part(&table, take_leb128(&table)); table.left; take_leb128(&table)) {
+	for (table = sl_take_part(&table, sl_take_varint(&table)); table.left;
+	     sl_take_varint(&table)) {
 		uint64_t start = take_number(&table, encoding),
 			 size = take_number(&table, encoding);
 
@@ -138,14 +142,13 @@ static bool table_has(struct sl_cursor table, uint64_t call, uint64_t pad)
 
 bool sl_elf_lands_at(const struct sl_elf *elf, uint64_t call, uint64_t pad)
 {
-	struct section frames, tables;
+	struct section tables;
 	uint64_t address, start = 0, table;
 
 	if (!elf || !sl_elf_address_of(elf, call, &address))
 		return false;
-	frames = find_section(elf, ".eh_frame");
 	tables = find_section(elf, ".gcc_except_table");
-	table = tables.all.left ? find_table(&frames, address, &start) : 0;
+	table = tables.all.left ? find_table(elf, address, &start) : 0;
 	return table && sl_take(&tables.all, table - tables.address) &&
 	       table_has(tables.all, address - start, address - start + pad - call);
 }

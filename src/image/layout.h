@@ -11,8 +11,8 @@ struct sl_mapping {
 	uint64_t start, end;
 	struct sl_image *image;
 	uint64_t offset; /* Of .start, in the image. */
-	const uint8_t
-		*patch; /* What the capture says is here instead of the image's bytes, or NULL. */
+	/* What the capture says is here instead of the image's bytes, or NULL. */
+	const uint8_t *patch;
 };
 
 /* Names a tree. 0 is the empty one. */
@@ -21,8 +21,7 @@ typedef uint32_t sl_layout;
 /* Holds the nodes of all layouts. All zeroes is an empty one. */
 struct sl_layouts {
 	SL_VEC(struct sl_layout_node) nodes;
-	size_t frozen; /* Nodes below this index may be shared, and are copied rather than changed.
-			*/
+	size_t frozen; /* Nodes below this index may be shared, so are copied to be changed. */
 	bool failed;   /* Memory ran out. */
 };
 

@@ -13,6 +13,8 @@
 #define MAX_SYSROOT_FILES 10000
 #define MAX_PATH_DEPTH	  64
 
+static const struct sl_build_id any_build;
+
 /* A search stops at the first file that fits, so its steps can simply follow each other. */
 struct search {
 	struct sl_image *image;
@@ -145,10 +147,14 @@ SL_PRINTF(2, 3) static void try_path(struct search *search, const char *format, 
 	va_end(values);
 	if (is_over(search) || length >= PATH_MAX)
 		return;
-	if (sl_file_map(path, &file, &why) == SL_OK)
-		try_file(search, path, file);
-	else if (why.status == SL_E_SYSTEM && why.errnum != ENOENT && access(path, F_OK) == 0)
-		note_miss(search, &why);
+	if (sl_file_map(path, &file, &why) != SL_OK) {
+		if (why.status == SL_E_SYSTEM && why.errnum != ENOENT && access(path, F_OK) == 0)
+			note_miss(search, &why);
+		return;
+	}
+	try_file(search, path, file);
+	if (search->found && search->found->data == file.data)
+		search->found->in_memory = false;
 }
 
 static enum sl_status note_sysroot_file(struct sl_images *images, const char *name,
@@ -331,9 +337,7 @@ static void try_debug_link(struct search *search)
 	GElf_Shdr header;
 	uint64_t crc_at;
 
-	if (!sl_elf_section(image->elf, ".gnu_debuglink", &header))
-		return;
-	name = (const char *)sl_elf_contents(image->elf, &header);
+	name = (const char *)sl_elf_section_bytes(image->elf, ".gnu_debuglink", &header);
 	crc_at = name ? sl_round_up(strnlen(name, header.sh_size) + 1, 4) : 0;
 	if (!name || !sl_fits(crc_at, 4, header.sh_size))
 		return;
@@ -364,18 +368,16 @@ static void try_roots_above(struct search *search)
 /* Android and Fedora keep a stripped file's symbols inside it, as a packed ELF file. */
 static void try_embedded(struct search *search)
 {
-	static const struct sl_build_id any;
 	const struct sl_elf *elf = search->image->elf;
 	struct sl_file packed, plain;
 	struct sl_error why;
 	GElf_Shdr header;
 
-	if (is_over(search) || !sl_elf_section(elf, ".gnu_debugdata", &header))
-		return;
-	packed = (struct sl_file){ sl_elf_contents(elf, &header), header.sh_size };
-	search->wanted = &any;
+	packed.data = is_over(search) ? NULL : sl_elf_section_bytes(elf, ".gnu_debugdata", &header);
 	if (!packed.data)
 		return;
+	packed.size = header.sh_size;
+	search->wanted = &any_build;
 	if (sl_unpack(&packed, &plain, &why) == SL_OK)
 		try_file(search, elf->path, plain);
 	else
@@ -384,8 +386,7 @@ static void try_embedded(struct search *search)
 
 enum sl_status sl_locate_debug(struct sl_image *image, struct sl_error *err)
 {
-	static const struct sl_build_id any;
-	struct search search = { image, SL_PART_DEBUG, .wanted = &any };
+	struct search search = { image, SL_PART_DEBUG, .wanted = &any_build };
 	GElf_Shdr header;
 
 	if (sl_elf_section(image->elf, ".debug_info", &header))

@@ -8,6 +8,7 @@
 #include <libiberty/demangle.h>
 
 #include "base/bits.h"
+#include "base/search.h"
 
 bool sl_symbols_add(struct sl_symbols *symbols, struct sl_symbol symbol)
 {
@@ -81,6 +82,7 @@ bool sl_symbols_sort(struct sl_symbols *symbols)
 		*kept = *symbol;
 	}
 	symbols->functions.count = count;
+	sl_vec_sort(&symbols->aliases, compare_symbols);
 	return true;
 }
 
@@ -194,4 +196,16 @@ const struct sl_symbol *sl_symbols_named(const struct sl_symbols *symbols, const
 		}
 	}
 	return NULL;
+}
+
+bool sl_symbols_goes_by(const struct sl_symbols *symbols, const struct sl_symbol *function,
+			const char *name)
+{
+	const struct sl_symbol *aliases = symbols->aliases.items;
+	size_t i = sl_vec_count_up_to(&symbols->aliases, offset, function->offset);
+
+	while (i-- && aliases[i].offset == function->offset)
+		if (is_called(&aliases[i], name))
+			return true;
+	return is_called(function, name);
 }

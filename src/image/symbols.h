@@ -9,6 +9,7 @@
 enum sl_symbol_kind {
 	SL_SYMBOL_GLOBAL,
 	SL_SYMBOL_WEAK,
+	SL_SYMBOL_OUTDATED, /* Exported only for old programs, as cfree is. */
 	SL_SYMBOL_LOCAL,
 	SL_SYMBOL_IFUNC,   /* The resolver that picks an implementation, not the implementation. */
 	SL_SYMBOL_LABEL,   /* Has no type; counts only outside functions. */
@@ -27,7 +28,7 @@ typedef SL_VEC(struct sl_symbol) sl_symbol_list;
 
 struct sl_symbols {
 	sl_symbol_list functions; /* Ascending, and never overlapping. */
-	sl_symbol_list aliases;	  /* Other names for them, and labels inside them. */
+	sl_symbol_list aliases;	  /* Other names for them, and labels inside them. Ascending. */
 	SL_VEC(char *) names;	  /* Those that are not borrowed. */
 };
 
@@ -42,10 +43,13 @@ const struct sl_symbol *sl_symbols_at(const struct sl_symbols *symbols, uint64_t
 const struct sl_symbol *sl_symbols_from(const struct sl_symbols *symbols, uint64_t offset);
 /*
  * The first symbol after @after (NULL to begin) that is called @name: as linked, or demangled with
- * or without its parameters. Overloads and static functions can give several.
+ * or without its parameters and template arguments. Overloads and static functions give several.
  */
 const struct sl_symbol *sl_symbols_named(const struct sl_symbols *symbols, const char *name,
 					 const struct sl_symbol *after);
+/* Whether @function, or an alias of it, is called @name in that sense. */
+bool sl_symbols_goes_by(const struct sl_symbols *symbols, const struct sl_symbol *function,
+			const char *name);
 
 /* Appends a C++ or Rust name as people write it, or any other name as it is. */
 void sl_demangle(struct sl_buffer *out, const char *name, bool with_parameters);

@@ -1,6 +1,7 @@
 #include "image/system.h"
 
 #include "base/bits.h"
+#include "base/search.h"
 
 /* A mapping on top of more pieces than this is taken to change something, without looking. */
 #define MAX_PIECES_COMPARED 256
@@ -64,9 +65,8 @@ static struct sl_thread *add_thread(struct sl_system *system, struct sl_process 
 				      .index = (uint32_t)system->threads.count - 1,
 				      .born = born,
 				      .earlier = entry->pointer };
-	if (!tid)
-		memcpy(thread->name, "swapper",
-		       sizeof("swapper")); /* The idle task, which no record names. */
+	if (!tid) /* The idle task, which no record names. */
+		memcpy(thread->name, "swapper", sizeof("swapper"));
 	entry->pointer = thread;
 	return thread;
 }
@@ -334,19 +334,11 @@ const struct sl_version *sl_process_version(const struct sl_process *process, ui
 					    uint64_t *until)
 {
 	const struct sl_version *all = process->versions.items;
-	size_t low = 1, high = process->versions.count;
+	size_t begun = sl_vec_count_up_to(&process->versions, from, time);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (all[middle].from <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (until)
-		*until = low < process->versions.count ? all[low].from - 1 : UINT64_MAX;
-	return &all[low - 1];
+		*until = begun < process->versions.count ? all[begun].from - 1 : UINT64_MAX;
+	return &all[begun - 1];
 }
 
 /* The part of an earlier program's mapping that nothing of the later one lies on. */

@@ -23,7 +23,7 @@ struct sl_version {
 
 struct sl_process {
 	int32_t pid;
-	SL_VEC(struct sl_version) versions; /* Ascending, and never empty. */
+	SL_VEC(struct sl_version) versions; /* Ascending. The first is from time 0. */
 };
 
 struct sl_thread {
@@ -49,8 +49,7 @@ enum sl_change_kind {
 struct sl_change {
 	uint64_t time;
 	enum sl_change_kind kind;
-	uint32_t
-		order; /* Filled in: of two changes at one time, the one noted first comes first. */
+	uint32_t order; /* Filled in: changes at one time keep the order of their noting. */
 	int32_t pid, tid;
 	union {
 		struct {

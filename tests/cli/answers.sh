@@ -54,6 +54,17 @@ test_calls_of_a_function_gives_percentiles_and_what_the_slowest_did() {
 	assert_has out 'lengths in modelled time'
 }
 
+test_a_templates_name_stands_for_all_its_instances() {
+	printf '%s\n' 'template <class T> T twice(T x) { return x + x; }' \
+		'int main() { return twice(0) + twice(0L); }' >main.cc
+	aarch64-linux-gnu-g++ main.cc -o program
+	traced -- ./program
+	sightline calls --json twice >all.json
+	assert_json all.json '[.histogram[].calls] | add == 2'
+	sightline calls --json 'twice<long>' >one.json
+	assert_json one.json '[.histogram[].calls] | add == 1'
+}
+
 test_last_ends_on_the_store_through_null_and_its_source_line() {
 	STATUS=139 traced -- "$GUESTS/null_source"
 	sightline last -n 5 >out

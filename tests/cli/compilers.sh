@@ -23,7 +23,7 @@ test_autofdo_holds_the_known_ranges_and_branches() {
 
 test_addresses_are_right_for_any_kind_of_binary_linker_and_page_size() {
 	local flags entry
-	for flags in -no-pie -pie "-pie -fuse-ld=lld" "-no-pie -fuse-ld=lld -Wl,-z,max-page-size=4096" \
+	for flags in -no-pie "-no-pie -Wl,-z,now" -pie "-pie -fuse-ld=lld" "-no-pie -fuse-ld=lld -Wl,-z,max-page-size=4096" \
 		"-static-pie -Wl,-z,separate-code,-z,max-page-size=16384"; do
 		# shellcheck disable=SC2086 # Several words.
 		"${cross_clang[@]}" -O0 $flags -o program "$SOURCE/tests/guests/covered.c"
@@ -220,7 +220,14 @@ test_a_missing_part_of_split_debug_information_is_named() {
 		traced -- ./program
 		export_as lcov coverage.info
 		assert_has coverage.info '^FNDA:0,never_called$'
-		rm ./*.dwo
+		export_as bundle capture.tar
+		assert_has err 'cannot hold the .dwo files of program'
+		mkdir moved
+		mv program ./*.dwo moved
+		export_as lcov coverage.info --sysroot moved
+		assert_has coverage.info '^FNDA:0,never_called$'
+		mv moved/program .
+		rm -r moved
 		assert_refuses 1 'covered.dwo is missing' sightline export --format lcov -o result
 	done
 }

@@ -187,3 +187,28 @@ test_plt_stubs_and_the_functions_of_stripped_files_are_named() {
 	assert_equal "$(instructions_in getpid@plt)" 4
 	assert_json report.json "any(.functions[]; .name == \"prog+0x$(symbol_address full hidden)\")"
 }
+
+test_a_function_is_not_shown_by_a_name_that_is_kept_for_old_programs() {
+	local stripping
+	printf '%s\n' 'int release(void) { return 0; }' 'int old(void) __attribute__((alias("release")));' \
+		'__asm__(".symver old, cast_off@V1, remove");' >library.c
+	echo 'V1 {}; V2 { global: release; } V1;' >versions
+	echo 'int release(void); int main(void) { return release(); }' >main.c
+	for stripping in -g -s; do
+		aarch64-linux-gnu-gcc -O1 $stripping -shared -Wl,--version-script=versions library.c -o library.so
+		aarch64-linux-gnu-gcc main.c "$PWD/library.so" -o prog
+		traced -- ./prog
+		assert_equal "$(instructions_in release)" 2
+		sightline calls cast_off >out
+	done
+}
+
+test_a_file_that_is_there_and_cannot_be_unpacked_is_named_with_the_reason() {
+	forge_absent
+	mkdir root
+	gzip <"$GUESTS/loops" >root/prog
+	assert_found --sysroot root
+	trap '' XFSZ
+	ulimit -f 1
+	assert_refuses 1 'cannot unpack root/prog: .*temporary file' sightline report --sysroot root
+}

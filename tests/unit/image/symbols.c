@@ -23,6 +23,9 @@ TEST(an_address_is_shown_by_its_plainest_name_and_found_by_any)
 	assert_int_equal(sl_symbols_at(&symbols, 40)->size, 8);
 	assert_int_equal(sl_symbols_named(&symbols, "__libc_malloc", NULL)->offset, 16);
 	assert_int_equal(sl_symbols_named(&symbols, "retry", NULL)->offset, 24);
+	assert_true(sl_symbols_goes_by(&symbols, sl_symbols_at(&symbols, 16), "__libc_malloc"));
+	assert_false(sl_symbols_goes_by(&symbols, sl_symbols_at(&symbols, 16), "retry"));
+	assert_false(sl_symbols_goes_by(&symbols, sl_symbols_at(&symbols, 48), "__libc_malloc"));
 	sl_symbols_free(&symbols);
 }
 
