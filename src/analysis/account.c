@@ -81,6 +81,7 @@ enum sl_status sl_account_add_capture(struct sl_account *account, const struct s
 	account->windowed |= capture->windowed;
 	account->periodic |= capture->periodic;
 	account->overwritten |= capture->overwritten;
+	account->filtered |= capture->filtered;
 	account->samples += capture->samples;
 	account->foreign_bytes += capture->foreign_bytes;
 	if (capture->foreign_trace)

@@ -25,7 +25,7 @@ struct sl_account {
 	const char *format;
 	struct sl_origin origin;
 	bool any_modelled, any_real; /* From a virtual board; from anywhere else. */
-	bool any_tracers, windowed, periodic, overwritten, bare;
+	bool any_tracers, windowed, periodic, overwritten, filtered, bare;
 	bool any_stored; /* Some captures were profiles, which know of no streams. */
 
 	struct sl_capture_losses losses;

@@ -96,6 +96,7 @@ struct sl_capture {
 	bool overwritten;	   /* Only the newest trace was kept, on purpose. */
 	bool windowed;		   /* Triggers paused and resumed the trace. */
 	bool periodic;		   /* Some did so after a period, and so at any instruction. */
+	bool filtered;		   /* The recorder's command line has a --filter. */
 	const char *foreign_trace; /* The name of a kind of AUX data that is not CoreSight. */
 	uint64_t foreign_bytes;
 

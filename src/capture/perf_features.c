@@ -48,18 +48,31 @@ static enum sl_status read_cpu(struct sl_origin *origin, struct sl_cursor body,
 	return sl_capture_set_text(&origin->board, origin->cpu + prefix, SIZE_MAX, err);
 }
 
-static enum sl_status read_command(struct sl_origin *origin, struct sl_cursor body,
+static bool is_filter_option(const char *word)
+{
+	return strcmp(word, "--filter") == 0 ||
+	       strncmp(word, "--filter=", strlen("--filter=")) == 0;
+}
+
+/* Address filters are set by an ioctl, so only the command line shows that there were any. */
+static enum sl_status read_command(struct sl_capture *capture, struct sl_cursor body,
 				   struct sl_error *err)
 {
 	struct sl_buffer line = { 0 };
+	bool in_options = true;
 	enum sl_status status;
 
 	for (uint32_t words = sl_take32(&body); words && body.left && line.size < MAX_COMMAND;
-	     words--)
-		sl_buffer_printf(&line, "%s%s", line.size ? " " : "", take_string(&body));
+	     words--) {
+		const char *word = take_string(&body);
+
+		in_options &= strcmp(word, "--") != 0;
+		capture->filtered |= in_options && is_filter_option(word);
+		sl_buffer_printf(&line, "%s%s", line.size ? " " : "", word);
+	}
 	status = sl_buffer_check(&line, err);
 	if (status == SL_OK && line.size)
-		status = sl_capture_set_text(&origin->command, line.data, MAX_COMMAND, err);
+		status = sl_capture_set_text(&capture->origin.command, line.data, MAX_COMMAND, err);
 	sl_buffer_free(&line);
 	return status;
 }
@@ -186,7 +199,7 @@ enum sl_status sl_perf_read_feature(struct sl_perf_reader *reader, uint64_t feat
 	case SL_FEATURE_CPU_DESC:
 		return read_cpu(origin, body, err);
 	case SL_FEATURE_CMDLINE:
-		return read_command(origin, body, err);
+		return read_command(reader->capture, body, err);
 	case SL_FEATURE_EVENT_DESC:
 		return read_event_names(reader, body, err);
 	default:

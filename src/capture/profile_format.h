@@ -13,6 +13,7 @@ enum sl_profile_flag {
 	SL_PROFILE_WINDOWED = SL_BIT(1),
 	SL_PROFILE_OVERWRITTEN = SL_BIT(2),
 	SL_PROFILE_PERIODIC = SL_BIT(3),
+	SL_PROFILE_FILTERED = SL_BIT(4),
 };
 
 /* The totals of a struct sl_stored_counts, in the order in which they are stored. */

@@ -105,6 +105,7 @@ static enum sl_status take_account(struct sl_capture *capture, struct sl_stored_
 	stored->any_real = flags & SL_PROFILE_ANY_REAL;
 	capture->windowed = flags & SL_PROFILE_WINDOWED;
 	capture->periodic = flags & SL_PROFILE_PERIODIC;
+	capture->filtered = flags & SL_PROFILE_FILTERED;
 	capture->overwritten = flags & SL_PROFILE_OVERWRITTEN;
 #define TAKE(field) stored->field = sl_take_varint(in);
 	SL_PROFILE_TOTALS(TAKE)

@@ -45,35 +45,36 @@ enum sl_status sl_export_format_named(const char *name, const struct sl_export_f
 		       nearest.best);
 }
 
-/* One that was silently ignored would look as if it had selected something. */
-static const char *idle_option(const struct sl_export_format *format,
-			       const struct sl_export *request)
+/* One that was ignored in silence would look as if it had selected something. */
+static void warn_of_idle_options(const struct sl_export_format *format,
+				 const struct sl_export *request)
 {
-	if (request->binary && !format->write_binary)
-		return "--binary";
-	if (request->gcc && !format->takes_gcc)
-		return "--gcc";
-	if (request->period && !format->takes_period)
-		return "--period";
-	if (request->event && !format->draw)
-		return "--event";
-	if (request->source_folder && !format->has_listings)
-		return "--source-dir";
-	return request->max_calls && !format->max_calls ? "--max-calls" : NULL;
+	const struct {
+		const char *name;
+		bool given, used;
+	} options[] = {
+		{ "--binary", request->binary, format->write_binary },
+		{ "--gcc", request->gcc, format->takes_gcc },
+		{ "--period", request->period, format->takes_period },
+		{ "--event", request->event, format->draw },
+		{ "--source-dir", request->source_folder, format->has_listings },
+		{ "--max-calls", request->max_calls, format->max_calls },
+	};
+
+	for (size_t i = 0; i < SL_COUNT(options); i++)
+		if (options[i].given && !options[i].used)
+			sl_warn(request->input->log, "%s has no effect on the format %s",
+				options[i].name, format->name);
 }
 
 enum sl_status sl_export_write(const struct sl_export_format *format, struct sl_export *request,
 			       struct sl_error *err)
 {
-	const char *idle = idle_option(format, request);
-
-	if (idle)
-		return sl_fail(err, SL_E_INVALID, "the format %s has no use for %s; leave it out",
-			       format->name, idle);
 	if (format->one_capture && request->input->count != 1)
 		return sl_fail(err, SL_E_INVALID,
 			       "the format %s holds one capture; export each on its own",
 			       format->name);
+	warn_of_idle_options(format, request);
 	if (format->write_binary)
 		return sl_export_binaries(request, format, err);
 	return format->draw ? sl_export_picture(request, format, err) : format->write(request, err);

@@ -160,6 +160,8 @@ static void put_notes(struct page *page)
 	if (!sl_selects_all(&page->picture->request->input->selection))
 		put_text(page,
 			 "only a selected part is shown; gaps and trace are the whole capture's");
+	if (account->filtered && !page->stacks->event)
+		put_text(page, "only the addresses that a filter let through were traced");
 	sl_timeline_omissions(&page->picture->timeline, &text);
 	if (text.size)
 		put_text(page, text.data);

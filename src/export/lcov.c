@@ -88,7 +88,7 @@ static bool is_partial(const struct sl_binary_profile *binary, const struct sl_e
 	const struct sl_account *account = &binary->profile->account;
 
 	return sl_account_has_loss(account) || account->windowed || account->overwritten ||
-	       !sl_selects_all(&request->input->selection);
+	       account->filtered || !sl_selects_all(&request->input->selection);
 }
 
 static enum sl_status write_file(const struct sl_binary_profile *binary,

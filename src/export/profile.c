@@ -23,10 +23,13 @@ static void put_text(struct sl_buffer *out, const char *text)
 
 static void put_account(struct sl_buffer *out, const struct sl_account *account)
 {
-	sl_buffer_add_varint(out, (account->any_real ? SL_PROFILE_ANY_REAL : 0U) |
-					  (account->windowed ? SL_PROFILE_WINDOWED : 0U) |
-					  (account->periodic ? SL_PROFILE_PERIODIC : 0U) |
-					  (account->overwritten ? SL_PROFILE_OVERWRITTEN : 0U));
+	unsigned int flags = (account->any_real ? SL_PROFILE_ANY_REAL : 0U) |
+			     (account->windowed ? SL_PROFILE_WINDOWED : 0U) |
+			     (account->periodic ? SL_PROFILE_PERIODIC : 0U) |
+			     (account->overwritten ? SL_PROFILE_OVERWRITTEN : 0U) |
+			     (account->filtered ? SL_PROFILE_FILTERED : 0U);
+
+	sl_buffer_add_varint(out, flags);
 	put_text(out, account->origin.board);
 #define PUT(field) sl_buffer_add_varint(out, account->field);
 	SL_PROFILE_TOTALS(PUT)

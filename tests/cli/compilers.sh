@@ -155,7 +155,7 @@ test_genhtml_takes_the_coverage_of_an_optimised_program() {
 
 test_coverage_says_that_not_seen_is_not_not_run_where_trace_is_missing() {
 	local options
-	for options in "--board etb --drain switch" "--only scan" "--snapshot -m ,64K"; do
+	for options in "--board etb --drain switch" "--only scan" "--filter scan" --filter=scan "--snapshot -m ,64K"; do
 		# shellcheck disable=SC2086 # Several words.
 		traced $options -- "$BUILD/examples/tokens"
 		export_as lcov coverage.info
@@ -163,6 +163,13 @@ test_coverage_says_that_not_seen_is_not_not_run_where_trace_is_missing() {
 		assert_has coverage.info '^# .*not seen'
 	done
 	genhtml -q -o pages coverage.info
+	traced --filter scan -- "$BUILD/examples/tokens"
+	export_as profile counts
+	export_as lcov coverage.info counts
+	assert_has coverage.info '^TN:partial_trace$'
+	traced -- "$GUESTS/covered" --filter
+	export_as lcov coverage.info
+	assert_has coverage.info '^TN:$'
 }
 
 test_a_folder_gets_one_file_for_each_binary() {

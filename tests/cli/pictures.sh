@@ -113,9 +113,12 @@ test_a_format_or_option_that_does_not_apply_is_named() {
 	assert_refuses 2 "no format 'flame'; give one of: html, flamegraph, .*snapshot" sightline export -f flame -o out
 	for option in '--binary requests' '--gcc 11' '--period 9' '--source-dir .' '--max-calls 9'; do
 		# shellcheck disable=SC2086 # Two words.
-		assert_refuses 2 "folded has no use for ${option% *};" sightline export -f folded -o out.folded $option
+		assert_exits 0 sightline export -f folded -o out.folded $option
+		assert_has err " ${option% *} has no effect on the format folded"
 	done
-	assert_refuses 2 'lcov has no use for --event' sightline export -f lcov -o out.info --event cycles
+	assert_exits 0 sightline export -f bolt -o out.bolt --event cycles --binary requests
+	assert_has err ' --event has no effect'
+	assert_lacks err ' --binary'
 }
 
 test_several_captures_add_up() {
