@@ -49,6 +49,7 @@ struct sl_kernel {
 	const struct sl_kernel_ops *ops;
 	struct sl_kernel_info info;
 	bool view_starved; /* See sl_kernel_check_views(). */
+	bool keeps_limits; /* See sl_kernel_keep_limits(). */
 };
 
 enum sl_status sl_linux_kernel_new(struct sl_kernel **kernel, struct sl_error *err);

@@ -50,6 +50,11 @@ void sl_kernel_free(struct sl_kernel *kernel)
 		kernel->ops->free(kernel);
 }
 
+void sl_kernel_keep_limits(struct sl_kernel *kernel)
+{
+	kernel->keeps_limits = true;
+}
+
 const struct sl_kernel_info *sl_kernel_info(const struct sl_kernel *kernel)
 {
 	return &kernel->info;

@@ -32,6 +32,8 @@ enum sl_status sl_kernel_new(const struct sl_kernel_choice *choice, struct sl_ke
 			     struct sl_error *err);
 /* Closes every event, and kills a program that it started and that still runs. Accepts NULL. */
 void sl_kernel_free(struct sl_kernel *kernel);
+/* For use in someone else's process: running out of descriptors then does not raise its limit. */
+void sl_kernel_keep_limits(struct sl_kernel *kernel);
 
 enum sl_capability {
 	SL_CAN_DRAIN_LOSSLESSLY = SL_BIT(0), /* It waits for the reader, so no trace is lost. */

@@ -122,7 +122,7 @@ static enum sl_status host_open(struct sl_kernel *kernel, const struct sl_perf_a
 		fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu, leader,
 				  PERF_FLAG_FD_CLOEXEC);
 		errnum = errno;
-	} while (fd < 0 && errnum == EMFILE && raise_file_limit());
+	} while (fd < 0 && errnum == EMFILE && !kernel->keeps_limits && raise_file_limit());
 	errno = errnum;
 	if (fd < 0)
 		return sl_fail_errno(err, "the kernel refused the event");

@@ -27,6 +27,7 @@ static enum sl_status open_meter(struct sl_meter *meter, const struct sl_meter_o
 	};
 	meter->set = (struct sl_counter_set){ .target = &meter->target, .events = &meter->events };
 	SL_TRY(sl_target_init(&meter->target, &meter->options, err));
+	sl_kernel_keep_limits(meter->target.kernel);
 	SL_TRY(sl_events_parse(&meter->target.pmus, given.events, &meter->events, err));
 	if (!sl_vec_push(&meter->target.threads, gettid()))
 		return sl_fail_memory(err);

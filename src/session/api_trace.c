@@ -32,8 +32,10 @@ static enum sl_status trace(char *const *argv, struct sl_trace_program_options *
 	struct sl_target target;
 	enum sl_status status = sl_target_init(&target, &where, err);
 
-	if (status == SL_OK)
+	if (status == SL_OK) {
+		sl_kernel_keep_limits(target.kernel);
 		status = sl_trace(&target, &how, result, err);
+	}
 	sl_target_free(&target);
 	return status;
 }

@@ -1,4 +1,6 @@
 /* The decoder's public functions. What it makes of trace is tested in tests/traces. */
+#include <signal.h>
+
 #include "decode/decoder.h"
 #include "support/test.h"
 
@@ -176,6 +178,92 @@ TEST(a_run_is_not_affected_by_32_bit_code_in_the_one_before)
 	assert_ok(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error));
 	assert_int_equal(sl_decoder_account(decoder)->total->instructions, 6);
 	sl_decoder_free(decoder);
+}
+
+static enum sl_status count_event(void *user, const struct sl_trace_event *event)
+{
+	((struct seen *)user)->batches += event->kind == SL_TRACE_CONTEXT;
+	return SL_OK;
+}
+
+TEST(events_can_be_had_without_ranges)
+{
+	struct sl_trace_piece piece = raw(three_laps, sizeof(three_laps));
+	struct seen seen = { 0 };
+	struct sl_decoder_options options = options_for(&seen);
+	struct sl_decoder *decoder;
+
+	options.on_event = count_event;
+	decoder = make(options);
+	assert_ok(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error));
+	assert_int_equal(seen.batches, 1);
+	sl_decoder_free(decoder);
+}
+
+/* Counts the calls that come on a thread that blocks SIGINT. */
+static void note_mask(void *user, const struct sl_trace_context *context,
+		      struct sl_code_space *space)
+{
+	sigset_t blocked;
+
+	(void)context, (void)space;
+	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+	((struct seen *)user)->batches += sigismember(&blocked, SIGINT) == 1;
+}
+
+TEST(the_decoders_own_threads_take_none_of_the_callers_signals)
+{
+	static struct sl_trace_piece pieces[4096];
+	struct seen seen = { 0 }, after = { 0 };
+	struct sl_decoder_options options = options_for(&seen);
+	struct sl_decoder *decoder;
+
+	for (size_t i = 0; i < SL_COUNT(pieces); i++)
+		pieces[i] = raw(three_laps, sizeof(three_laps));
+	options.find_space = note_mask;
+	options.threads = 4;
+	decoder = make(options);
+	decoder->least_task = 256;
+	/* The calling thread may do all of one run's work before another has started. */
+	for (int run = 0; run < 5000 && !seen.batches; run++)
+		assert_ok(sl_decoder_run(decoder, pieces, SL_COUNT(pieces), sizeof(*pieces),
+					 &test_error));
+	note_mask(&after, NULL, NULL);
+	assert_true(seen.batches > 0 && after.batches == 0);
+	sl_decoder_free(decoder);
+}
+
+static void *decode_32_bit_code(void *instructions)
+{
+	static const uint8_t trace[] = { SYNC, START_32, 0xff };
+	const struct sl_decoder_options options = options_for(&(struct seen){ 0 });
+	struct sl_trace_piece piece = raw(trace, sizeof(trace));
+	struct sl_decoder *decoder = NULL;
+
+	if (sl_decoder_new(&options, &decoder, NULL) != SL_OK)
+		return NULL;
+	for (int run = 0; run < 2000; run++)
+		if (sl_decoder_run(decoder, &piece, 1, sizeof(piece), NULL) == SL_OK)
+			*(uint64_t *)instructions +=
+				sl_decoder_account(decoder)->total->instructions;
+	sl_decoder_free(decoder);
+	return NULL;
+}
+
+TEST(decoders_that_need_opencsd_can_run_on_several_threads)
+{
+	uint64_t alone = 0, found[4] = { 0 };
+	pthread_t threads[SL_COUNT(found)];
+
+	decode_32_bit_code(&alone);
+	assert_true(alone > 0);
+	for (size_t i = 0; i < SL_COUNT(threads); i++)
+		assert_int_equal(pthread_create(&threads[i], NULL, decode_32_bit_code, &found[i]),
+				 0);
+	for (size_t i = 0; i < SL_COUNT(threads); i++)
+		pthread_join(threads[i], NULL);
+	for (size_t i = 0; i < SL_COUNT(threads); i++)
+		assert_int_equal(found[i], alone);
 }
 
 TEST(options_may_be_older_or_newer_than_the_library)

@@ -1,0 +1,213 @@
+/* The library inside someone else's program: what it is given, and what it leaves alone. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <sightline/sightline.h>
+
+#include "support/test.h"
+
+#define STORED SOURCE_DIR "/tests/stored/bundle-1.tar"
+
+struct host_state {
+	void (*handlers[NSIG])(int);
+	bool blocked[NSIG];
+	bool open[256];
+};
+
+static void look_at_host(struct host_state *state)
+{
+	sigset_t mask;
+
+	memset(state, 0, sizeof(*state));
+	pthread_sigmask(SIG_BLOCK, NULL, &mask);
+	for (int signal = 1; signal < NSIG; signal++) {
+		struct sigaction action = { 0 };
+
+		sigaction(signal, NULL, &action);
+		state->handlers[signal] = action.sa_handler;
+		state->blocked[signal] = sigismember(&mask, signal) == 1;
+	}
+	for (int fd = 0; fd < (int)sizeof(state->open); fd++)
+		state->open[fd] = fcntl(fd, F_GETFD) >= 0;
+}
+
+static void assert_host_is_as(const struct host_state *before)
+{
+	struct host_state after;
+
+	look_at_host(&after);
+	assert_memory_equal(before, &after, sizeof(after));
+}
+
+static enum sl_status trace_exit42(int *status)
+{
+	char folder[] = "/tmp/sightline-XXXXXX", output[64];
+	struct sl_trace_program_options options = { .size = sizeof(options),
+						    .board = "quad",
+						    .output = output };
+	enum sl_status outcome;
+
+	setenv("SIGHTLINE_PLUGIN", BUILD_DIR "/sightline-plugin.so", 1);
+	assert_non_null(mkdtemp(folder));
+	snprintf(output, sizeof(output), "%s/perf.data", folder);
+	outcome = sl_trace_program((char *[]){ BUILD_DIR "/tests/guests/exit42", NULL }, &options,
+				   status, &test_error);
+	unlink(output);
+	assert_int_equal(rmdir(folder), 0);
+	return outcome;
+}
+
+TEST(tracing_leaves_the_callers_signals_descriptors_and_children_alone)
+{
+	struct host_state before;
+	pid_t child = fork();
+	siginfo_t ended;
+	int status;
+
+	if (child == 0)
+		_exit(7);
+	assert_int_equal(waitid(P_PID, (id_t)child, &ended, WEXITED | WNOWAIT), 0);
+	look_at_host(&before);
+	assert_ok(trace_exit42(&status));
+	assert_int_equal(WEXITSTATUS(status), 42);
+	assert_host_is_as(&before);
+	assert_int_equal(wait(&status), child);
+	assert_int_equal(wait(&status), -1);
+}
+
+TEST(tracing_is_refused_while_sigchld_is_ignored)
+{
+	enum sl_status status;
+
+	signal(SIGCHLD, SIG_IGN);
+	status = trace_exit42(NULL);
+	signal(SIGCHLD, SIG_DFL);
+	assert_fails(status, "SIGCHLD is ignored");
+}
+
+struct walk {
+	uint64_t instructions, breaks, contexts;
+};
+
+static enum sl_status add_ranges(void *walk, uint32_t stream, const struct sl_range *ranges,
+				 size_t count)
+{
+	(void)stream;
+	for (size_t i = 0; i < count; i++)
+		((struct walk *)walk)->instructions += ranges[i].instructions;
+	return SL_OK;
+}
+
+static enum sl_status add_event(void *walk, const struct sl_trace_event *event)
+{
+	((struct walk *)walk)->breaks += event->kind == SL_TRACE_BREAK;
+	((struct walk *)walk)->contexts += event->kind == SL_TRACE_CONTEXT;
+	return SL_OK;
+}
+
+TEST(a_reader_walks_again_and_again_and_leaves_nothing_open)
+{
+	struct walk walk = { 0 };
+	struct sl_reader_walk_options options = { sizeof(options), 1U << SL_TRACE_CONTEXT, &walk,
+						  add_ranges, add_event };
+	struct sl_reader *reader = NULL;
+	struct host_state before;
+
+	look_at_host(&before);
+	assert_ok(sl_reader_open(STORED, NULL, &reader, &test_error));
+	assert_null(sl_reader_account(reader));
+	assert_ok(sl_reader_walk(reader, NULL, &test_error));
+	assert_int_equal(sl_reader_account(reader)->total->instructions, 2005);
+	assert_int_equal(sl_reader_account(reader)->stream_count, 2);
+	assert_ok(sl_reader_walk(reader, &options, &test_error));
+	assert_true(walk.instructions == 2005 && walk.breaks > 0 && walk.contexts == 0);
+
+	/* As from a program that was built before there was an on_event. */
+	walk = (struct walk){ 0 };
+	options.size = offsetof(struct sl_reader_walk_options, on_event);
+	assert_ok(sl_reader_walk(reader, &options, &test_error));
+	assert_true(walk.instructions == 2005 && walk.breaks == 0);
+	sl_reader_close(reader);
+	assert_host_is_as(&before);
+}
+
+TEST(every_function_refuses_an_option_that_is_newer_than_the_library)
+{
+	size_t newer[64] = { sizeof(newer), [63] = 1 };
+	const void *options = newer;
+	struct sl_reader *reader = NULL;
+	struct sl_meter *meter = NULL;
+
+	assert_fails(sl_meter_new(options, &meter, &test_error), "newer library");
+	assert_fails(sl_trace_program((char *[]){ "true", NULL }, options, NULL, &test_error),
+		     "newer library");
+	assert_fails(sl_reader_open(STORED, options, &reader, &test_error), "newer library");
+	assert_true(!reader && !meter && test_error.status == SL_E_UNSUPPORTED);
+
+	newer[63] = 0;
+	assert_ok(sl_reader_open(STORED, options, &reader, &test_error));
+	newer[63] = 1;
+	assert_fails(sl_reader_walk(reader, options, &test_error), "newer library");
+	sl_reader_close(reader);
+}
+
+static enum sl_status new_meter(const char *events, struct sl_meter **meter)
+{
+	const struct sl_meter_options options = { sizeof(options), events };
+
+	return sl_meter_new(&options, meter, &test_error);
+}
+
+static struct sl_meter *clock_meter(void)
+{
+	struct sl_meter *meter = NULL;
+
+	if (new_meter("task-clock", &meter) != SL_OK && test_error.status == SL_E_SYSTEM)
+		test_skip("this user may not open perf events");
+	assert_non_null(meter);
+	return meter;
+}
+
+TEST(a_reading_is_filled_in_as_far_as_the_callers_struct_goes)
+{
+	struct sl_meter_reading older = { offsetof(struct sl_meter_reading, count), .count = 7 };
+	struct {
+		struct sl_meter_reading reading;
+		uint64_t unknown;
+	} newer = { { .size = sizeof(newer) }, 7 };
+	struct sl_meter *meter = clock_meter();
+
+	assert_int_equal(sl_meter_event_count(meter), 1);
+	assert_ok(sl_meter_read(meter, 0, &older, &test_error));
+	assert_ok(sl_meter_read(meter, 0, &newer.reading, &test_error));
+	assert_true(strstr(older.name, "task-clock") && older.count == 7);
+	assert_true(newer.reading.name == older.name && newer.unknown == 0);
+	sl_meter_free(meter);
+}
+
+#define FOUR(text) text "," text "," text "," text
+
+TEST(a_meter_does_not_raise_the_callers_limit_on_descriptors)
+{
+	struct rlimit usual, low, after;
+	struct sl_meter *meter = NULL;
+	struct host_state before;
+	enum sl_status status;
+
+	sl_meter_free(clock_meter());
+	look_at_host(&before);
+	getrlimit(RLIMIT_NOFILE, &usual);
+	low = (struct rlimit){ 48, usual.rlim_max };
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &low), 0);
+	status = new_meter(FOUR(FOUR(FOUR("task-clock"))), &meter);
+	getrlimit(RLIMIT_NOFILE, &after);
+	setrlimit(RLIMIT_NOFILE, &usual);
+	assert_fails(status, "ulimit -n");
+	assert_int_equal(after.rlim_cur, low.rlim_cur);
+	assert_host_is_as(&before);
+}
