@@ -89,6 +89,10 @@ static enum sl_status read_root(struct sl_apc_reader *reader, const xmlNode *roo
 			       "%s/" SL_APC_DESCRIPTION
 			       " is damaged; copy or record the capture again",
 			       path);
+	if (number(root, "version") > 1)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "%s is an APC capture of version %s; try a newer Sightline", path,
+			       attribute(root, "version"));
 	reader->protocol = number(root, "protocol");
 	if (reader->protocol != SL_APC_BACKTRACES && reader->protocol < SL_APC_FIRST_PERF_PROTOCOL)
 		return sl_fail(

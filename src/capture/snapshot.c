@@ -381,10 +381,22 @@ static enum sl_status add_buffers(struct snapshot *snapshot, const char *wanted,
 	return found ? SL_OK : refuse_buffer(snapshot, wanted, err);
 }
 
+static enum sl_status check_version(const struct snapshot *snapshot, struct sl_error *err)
+{
+	const char *version = sl_ini_text(&snapshot->index, "snapshot", "version", "1");
+
+	if (strtoul(version, NULL, 10) > 1)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "%s is a snapshot of version %s; try a newer Sightline",
+			       snapshot->capture->path, version);
+	return SL_OK;
+}
+
 static enum sl_status read_snapshot(struct snapshot *snapshot, const char *buffer,
 				    struct sl_error *err)
 {
 	SL_TRY(read_ini(snapshot, "snapshot.ini", &snapshot->index, err));
+	SL_TRY(check_version(snapshot, err));
 	SL_TRY(read_ini(snapshot, sl_ini_text(&snapshot->index, "trace", "metadata", "trace.ini"),
 			&snapshot->trace, err));
 	SL_TRY(list_buffers(snapshot, err));

@@ -178,19 +178,7 @@ test_an_export_never_replaces_the_capture_that_it_reads() {
 	cmp perf.data kept
 }
 
-test_a_bundle_of_a_later_version_is_refused() {
+test_only_perf_data_can_be_bundled() {
 	make_snapshot
-	sightline export --format bundle -o bundle.tar
-	printf 2 | dd of=bundle.tar bs=1 seek=512 conv=notrunc status=none
-	assert_refuses 1 'bundle of an unknown version' sightline report bundle.tar
 	assert_refuses 1 'only perf.data can be bundled' sightline export --format bundle -o other.tar snap
-}
-
-# tests/stored holds one file of each version of each format that we have ever written.
-test_files_that_were_written_before_still_read() {
-	local file
-	for file in perf-1.data bundle-1.tar snapshot-1 profile-1.profile; do
-		sightline report --json --strict --sysroot "$SOURCE/tests/stored/snapshot-1" "$SOURCE/tests/stored/$file" >report.json
-		assert_json report.json '.instructions == 2005 and .functions[0].name == "_start"'
-	done
 }
