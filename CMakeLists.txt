@@ -4,6 +4,7 @@ cmake_minimum_required(VERSION 3.21)
 file(STRINGS include/sightline/version.h version REGEX "^#define SL_VERSION_(MAJOR|MINOR|PATCH)")
 list(TRANSFORM version REPLACE "[^0-9]" "")
 list(JOIN version . version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/sightline/version.h)
 project(sightline VERSION ${version} LANGUAGES C
 	DESCRIPTION "Counts, samples and traces AArch64 Linux programs")
 
@@ -99,6 +100,9 @@ set_source_files_properties(src/board/vm/scripts.c PROPERTIES
 add_subdirectory(packaging)
 
 if(SIGHTLINE_TESTS)
+	# The ABI check reads the public functions' types, whatever the build's flags are.
+	file(GLOB public_sources CONFIGURE_DEPENDS src/*/api_*.c src/decode/decoder.c)
+	set_property(SOURCE ${public_sources} APPEND PROPERTY COMPILE_OPTIONS -g2)
 	enable_testing()
 	include(cmake/guests.cmake)
 	add_subdirectory(examples)

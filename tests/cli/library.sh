@@ -39,6 +39,15 @@ test_the_tracing_example_traces_between_its_triggers() {
 	assert_refuses 125 'no_such_function' "$BUILD/examples/trace-between" no_such_function end "$GUESTS/scenes"
 }
 
+test_cxx_calls_the_functions_by_their_c_names() {
+	printf '%s\n' '#include <sightline/sightline.h>' \
+		'void use() { sl_meter_free(0); sl_reader_close(0); sl_decoder_free(0);' \
+		'sl_trace_program(0, 0, 0, 0); sl_version_number(); }' >user.cc
+	aarch64-linux-gnu-g++ -c -I "$SOURCE/include" user.cc
+	aarch64-linux-gnu-nm -u user.o >wanted
+	assert_equal "$(grep -c ' sl_[a-z_]*$' wanted)" 5
+}
+
 test_each_public_header_compiles_alone_as_c_and_as_cxx() {
 	local header strict=(-fsyntax-only -Wall -Wextra -pedantic -Werror -I "$SOURCE/include")
 	for header in "$SOURCE"/include/sightline/*.h; do
@@ -54,16 +63,9 @@ test_the_library_exports_its_public_functions_and_nothing_else() {
 	readelf -d "$BUILD/libsightline.so" | grep -q 'soname: \[libsightline.so.0\]'
 }
 
-slow_test_the_library_never_exits_or_prints() {
+slow_test_the_library_never_exits_prints_or_changes_the_whole_process() {
 	nm -D --undefined-only "$BUILD/libsightline.so" >imports
 	assert_has imports ' malloc@'
 	assert_lacks imports ' (exit|abort|printf|puts|perror|stdout|stderr|__assert_fail)@'
-}
-
-slow_test_the_abi_still_holds_all_that_was_recorded() {
-	[ "$(uname -m)" = x86_64 ] || skip "the recorded ABI is x86-64's"
-	"$SOURCE/scripts/describe-abi" "$BUILD" >now.abi
-	assert_has now.abi "class-decl name='sl_range'"
-	abidiff --no-added-syms --suppressions "$SOURCE/packaging/sightline.abignore" \
-		"$SOURCE/packaging/sightline.abi" now.abi
+	assert_lacks imports ' (signal|wait|setlocale|setenv|putenv|chdir|umask|alarm|srand|strtok)@'
 }
