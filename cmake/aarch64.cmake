@@ -2,9 +2,15 @@
 #
 #	cmake -B build-arm64 -G Ninja --toolchain cmake/aarch64.cmake
 #	cmake --build build-arm64 --target sightline
+#
+# The compiler is GCC, unless -DCMAKE_C_COMPILER=clang is given too.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+if(NOT CMAKE_C_COMPILER)
+	set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+endif()
+set(CMAKE_C_COMPILER_TARGET aarch64-linux-gnu)
+set(CMAKE_C_COMPILER_EXTERNAL_TOOLCHAIN /usr) # Where clang finds GCC's start files.
 set(CMAKE_LIBRARY_ARCHITECTURE aarch64-linux-gnu)
 
 execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/../scripts/outside arm64-libraries

@@ -19,22 +19,14 @@ slow_test_every_way_of_decoding_agrees_on_many_more_seeds() {
 }
 
 slow_test_neon_passes_the_same_tests() {
-	local loader run trace
-	mkdir include
-	ln -s /usr/include/opencsd include/
-	aarch64-linux-gnu-gcc -O2 -D_GNU_SOURCE -DSL_VERSION=\"test\" \
-		-I"$SOURCE/src" -I"$SOURCE/include" -Iinclude -o check \
-		"$SOURCE"/src/decode/*.c "$SOURCE"/src/base/{buffer,dynlib,error,file,map,sized,vec}.c \
-		"$SOURCE/src/arch/a64.c" "$SOURCE"/tests/tools/decode-check/*.c
-	loader=$(aarch64-linux-gnu-gcc -print-file-name=ld-linux-aarch64.so.1)
-	run=(qemu-aarch64 "$loader" --library-path "$(dirname "$loader")" ./check)
-
-	assert_equal "$("${run[@]}" vectors | xargs)" "scalar neon"
+	local check=$BUILD/arm64/tests/tools/decode-check trace
+	cross_make decode-check
+	assert_equal "$(on_arm64 "$check" vectors | xargs)" "scalar neon"
 	for trace in "$SOURCE"/tests/traces/*.trace; do
-		[[ $trace == *opencsd* ]] || "${run[@]}" "$trace"
+		on_arm64 "$check" "$trace"
 	done
-	"${run[@]}" whole 1 6 >/dev/null
-	"${run[@]}" damaged 1 6 >/dev/null
+	on_arm64 "$check" whole 1 6 >/dev/null
+	on_arm64 "$check" damaged 1 6 >/dev/null
 }
 
 # OpenCSD 1.3.3 predates some of the ETE captures; paths.tsv has what a newer one makes of those.

@@ -97,14 +97,6 @@ slow_test_stock_perf_records_exactly_through_every_sink() {
 	done
 }
 
-# Leaves ./sightline, for arm64.
-cross_build() {
-	cmake -S "$SOURCE" -B "$BUILD/arm64" -G Ninja --toolchain "$SOURCE/cmake/aarch64.cmake" \
-		-DSIGHTLINE_TESTS=OFF -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 >/dev/null
-	cmake --build "$BUILD/arm64" --target sightline -j "$(nproc)" >build.log || fail "$(tail -n 20 build.log)"
-	cp "$BUILD/arm64/sightline" .
-}
-
 check_every_way_to_trace_is_exact() {
 	report plain
 	assert_nothing_lost
