@@ -28,8 +28,10 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sightline.pc DESTINATION ${CMAKE_INSTA
 # The manual pages are made from --help, which takes running the command.
 if(NOT CMAKE_CROSSCOMPILING)
 	set(pages ${CMAKE_CURRENT_BINARY_DIR}/man1)
-	install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
-		\"${CMAKE_CURRENT_SOURCE_DIR}/make-man-pages\" \"$<TARGET_FILE:sightline>\" \"${pages}\")")
+	add_custom_command(OUTPUT ${pages}/sightline.1.gz DEPENDS sightline make-man-pages VERBATIM
+		COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-man-pages $<TARGET_FILE:sightline> ${pages}
+		COMMENT "Making the manual pages")
+	add_custom_target(sightline-manual ALL DEPENDS ${pages}/sightline.1.gz)
 	install(DIRECTORY ${pages} TYPE MAN)
 endif()
 
@@ -41,11 +43,18 @@ if(PROJECT_IS_TOP_LEVEL)
 	set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 	set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 	set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-	# No scan finds what is run, or loaded on first use.
+	set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
+
+	# No scan finds what is run, or loaded on first use. Only the soname that was built for loads.
+	string(REGEX MATCH "^[0-9]+" capstone_major ${LOADED_capstone_VERSION})
+	set(libxml libxml2)
+	if(LOADED_libxml-2.0_VERSION VERSION_GREATER_EQUAL 2.14)
+		set(libxml libxml2-16)
+	endif()
 	set(CPACK_DEBIAN_PACKAGE_DEPENDS
-		"qemu-user, libdw1 | libdw1t64, libcapstone4 | libcapstone5, libxml2 | libxml2-16")
+		"qemu-user (>= 1:7.2), libcapstone${capstone_major}, libdw1 | libdw1t64, liblzma5, ${libxml}")
 	set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopencsd1, libpfm4, libc6-arm64-cross")
-	set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qemu-system-arm")
+	set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdebuginfod1 | libdebuginfod1t64, qemu-system-arm")
 	set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
 	include(CPack)
 endif()

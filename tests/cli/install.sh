@@ -28,16 +28,92 @@ traces_and_reports() {
 	assert_json report.json '.instructions == 12504'
 }
 
-slow_test_the_deb_works_wherever_it_is_unpacked() {
+make_deb() {
 	cpack --config "$BUILD/CPackConfig.cmake" -B package >log 2>&1 || fail "$(cat log)"
-	dpkg-deb --field package/*.deb Depends >depends
-	assert_has depends 'qemu-user.*libelf'
-	dpkg-checkbuilddeps -d "$(cat depends)" /dev/null
-	dpkg-deb --extract package/*.deb unpacked
-	mv unpacked/usr 'moved, here'
-	traces_and_reports "$PWD/moved, here/bin/sightline"
+	mv package/*.deb sightline.deb
+}
 
-	mv 'moved, here' usr
+# dpkg, on the folder "root". The package's scripts run ldconfig, which here only takes a note.
+root_dpkg() {
+	mkdir -p tools root/var/lib/dpkg/{info,updates}
+	# shellcheck disable=SC2016 # For the script.
+	printf '#!/bin/sh\necho >>"$0.ran"\n' | tee tools/ldconfig >tools/start-stop-daemon
+	chmod +x tools/*
+	as_user PATH="$PWD/tools:/usr/bin:/bin" dpkg --root "$PWD/root" --log dpkg.log --force-not-root \
+		--force-script-chrootless --path-include '*' "$@"
+}
+
+slow_test_dpkg_installs_the_deb_and_removes_it_again() {
+	make_deb
+	assert_exits 1 root_dpkg --install sightline.deb
+	assert_has err 'sightline depends on qemu-user'
+
+	# The root borrows this machine's packages, as its programs borrow their files.
+	rm -r root
+	mkdir -p root/var/lib/dpkg
+	dpkg-query --status | awk -v RS= -v ORS='\n\n' '!/^Package: sightline\n/' >root/var/lib/dpkg/status
+	assert_exits 0 root_dpkg --install sightline.deb
+	[ -e tools/ldconfig.ran ]
+	assert_exits 0 root_dpkg --verify sightline
+	assert_lacks out .
+	traces_and_reports "$PWD/root/usr/bin/sightline"
+
+	assert_exits 0 root_dpkg --purge sightline
+	assert_equal "$(find root -ipath '*sightline*')" ""
+}
+
+# assert_named SONAME FIELD...: a package that has the library is in one of the .deb's fields.
+assert_named() {
+	local package
+	package=$(dpkg-query --search "/usr/lib/$(gcc -print-multiarch)/$1" "/lib/$(gcc -print-multiarch)/$1" 2>/dev/null |
+		cut -d : -f 1) || true
+	dpkg-deb --field sightline.deb "${@:2}" >fields
+	assert_has fields "(^| )${package:?no package has $1}( |,|$)"
+}
+
+slow_test_the_deb_names_all_that_is_linked_or_loaded() {
+	local programs soname
+	make_deb
+	dpkg-deb --extract sightline.deb .
+	mapfile -t programs < <(find usr/bin usr/lib -type f \( -name sightline -o -name '*.so*' \))
+	assert_equal "${#programs[@]}" 4
+
+	for soname in $(readelf -d "${programs[@]}" | grep -oP 'NEEDED.*\[\K[^]]+' | sort -u); do
+		assert_named "$soname" Depends
+	done
+	strings "${programs[@]}" | grep -xE 'lib[a-z0-9_]+\.so\.([0-9]+|%d)' | grep -v libsightline | sort -u |
+		sed "s/%d/$(pkg-config --modversion capstone | cut -d . -f 1)/" >loaded
+	assert_has loaded libcapstone
+	assert_has loaded libopencsd
+	while read -r soname; do
+		assert_named "$soname" Depends Recommends Suggests
+	done <loaded
+}
+
+# vm_would_load SIGHTLINE: prints the plugin that it gives to QEMU, which is kept from booting.
+vm_would_load() {
+	mkdir -p tools guest/bin guest/lib/modules/1
+	gzip </dev/null >guest/lib/modules/1/vmlinuz
+	cp "$GUESTS/branches" guest/bin/busybox
+	cat >tools/qemu-system-aarch64 <<-EOF
+		#!/bin/sh
+		case "\$*" in *-plugin*) printf '%s\n' "\$@" >'$PWD/arguments'; exit 1 ;; esac
+		exec $(command -v qemu-system-aarch64) "\$@"
+	EOF
+	chmod +x tools/*
+	assert_exits 125 as_user PATH="$PWD/tools:/usr/bin:/bin" "$1" vm --root guest -- true
+	sed -n 's/^file=\(.*\.so\),.*/\1/p' arguments | sed 's/,,/,/g'
+}
+
+slow_test_the_installed_tree_works_wherever_it_is_moved() {
+	local moved
+	moved="$(pwd -P)/moved, here"
+	cmake --install "$BUILD" --prefix "$PWD/first" >log
+	mv first "$moved"
+	traces_and_reports "$moved/bin/sightline"
+	assert_equal "$(vm_would_load "$moved/bin/sightline")" "$moved/lib/sightline/sightline-machine.so"
+
+	mv "$moved" usr
 	cp "$SOURCE/examples/trace-between.c" "$GUESTS/scenes" .
 	# shellcheck disable=SC2046 # Several words.
 	as_user gcc trace-between.c $(PKG_CONFIG_PATH=$PWD/usr/lib/pkgconfig pkg-config --cflags --libs sightline)
@@ -48,33 +124,60 @@ slow_test_the_deb_works_wherever_it_is_unpacked() {
 	write_project 'find_package(sightline 0.1 REQUIRED)'
 	as_user cmake -S project -B project/build -G Ninja -DCMAKE_PREFIX_PATH="$PWD/usr" >log
 	as_user cmake --build project/build >log
-	as_user project/build/print-ranges perf.data >ranges
-	assert_has ranges ' inside$'
+
+	# Reading needs no plugin and no QEMU, and tracing says what it lacks.
+	rm -r usr/lib/sightline
+	assert_exits 0 as_user PATH=/nowhere project/build/print-ranges perf.data
+	assert_has out ' inside$'
+	assert_refuses 125 'install qemu-user' as_user PATH=/nowhere project/build/trace-between begin end ./scenes
+	assert_refuses 125 'sightline-plugin.so is not beside' as_user project/build/trace-between begin end ./scenes
 }
 
-slow_test_manual_pages_and_completion_are_installed() {
+# Prints the words of its input, one to a line.
+words() {
+	tr -s '[:space:]' '\n' | sed 's/:$//' | sort -u
+}
+
+slow_test_each_command_has_a_clean_manual_page_with_all_of_its_help() {
+	local command commands
 	cmake --install "$BUILD" --prefix "$PWD/usr" >log
-	MANWIDTH=200 man --warnings -l usr/share/man/man1/sightline-trace.1.gz >page 2>warnings
-	assert_has page '^ +--resume-on WHEN$'
-	assert_lacks warnings .
+	mapfile -t commands < <(sightline --help | awk '/^  [a-z]/ { print $1 }')
+	assert_equal "${#commands[@]}" "$(grep -cP '^\tX\(' "$SOURCE/src/cli/commands.h")"
 
-	# shellcheck source=/dev/null
-	. usr/share/bash-completion/completions/sightline
-	complete_words sightline to
-	assert_equal "${COMPREPLY[*]}" topology
-	complete_words sightline trace --snap
-	assert_equal "${COMPREPLY[*]}" "--snapshot --snapshot-on"
-
-	# shellcheck disable=SC2016 # For zsh.
-	zsh -fc '_describe() { print -l -- ${(P)2} }; offer() { . $1 }
-		words=(sightline trace --) CURRENT=3 PREFIX=--; offer $0' usr/share/zsh/vendor-completions/_sightline >offered
-	assert_has offered '^--sink:in place of'
+	for command in "${commands[@]}" ""; do
+		MANWIDTH=80 man --warnings=w -M usr/share/man "sightline${command:+-$command}" >page 2>warnings
+		assert_lacks warnings .
+		assert_equal "$(comm -23 <(sightline ${command:+"$command"} --help | words) <(words <page))" usage
+	done
+	for command in "${commands[@]}"; do
+		assert_has page "sightline-$command\(1\)"
+	done
+	lexgrog usr/share/man/man1/* >summaries
 }
 
-complete_words() {
-	# shellcheck disable=SC2034 # The completion reads them.
-	COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-	_sightline
+# assert_completes SHELL SETUP
+assert_completes() {
+	touch capture.data
+	diff - <("$SOURCE/tests/support/press-tab" "$1" "$2" \
+		'sightline top' 'sightline help ann' 'sightline trace --resu' 'sightline stat --board per' \
+		'sightline list --board=ju' 'sightline export -f perf-' 'sightline report capt' \
+		'sightline trace -- qemu-aarch64_' 'sightline trace -- true --resu') <<-EOF
+			sightline topology
+			sightline help annotate
+			sightline trace --resume-on
+			sightline stat --board per-core-etr
+			sightline list --board=juno
+			sightline export -f perf-brstack
+			sightline report capture.data
+			sightline trace -- qemu-aarch64_be
+			sightline trace -- true --resu
+		EOF
+}
+
+slow_test_bash_and_zsh_complete_at_a_terminal() {
+	cmake --install "$BUILD" --prefix "$PWD/usr" >log
+	assert_completes 'bash --norc' '. usr/share/bash-completion/completions/sightline'
+	assert_completes 'zsh -f' 'bindkey -e; fpath+=~/usr/share/zsh/vendor-completions; autoload compinit; compinit -u'
 }
 
 slow_test_a_clone_builds_with_clang_and_installs() {
@@ -104,8 +207,9 @@ slow_test_another_project_gets_it_with_fetchcontent() {
 		'FetchContent_MakeAvailable(sightline)'
 	cp "$GUESTS/scenes" .
 	as_user cmake -S project -B build -G Ninja >log
-	as_user cmake --build build --target trace-between print-ranges >log || fail "$(tail -n 30 log)"
+	as_user cmake --build build --target trace-between print-ranges sightline >log || fail "$(tail -n 30 log)"
 	as_user build/trace-between begin end ./scenes phases 1
 	as_user build/print-ranges perf.data >ranges
 	assert_equal "$(awk '$5 == "inside" { sum += $4 } END { print sum }' ranges)" 4001
+	traces_and_reports "$PWD/build/_deps/sightline-build/sightline"
 }
