@@ -1,4 +1,4 @@
-/* What the reader and the writer of stored profiles share. docs/fleets.md has the layout. */
+/* What the reader and the writer of stored profiles share. docs/formats.md has the layout. */
 #ifndef SL_CAPTURE_PROFILE_FORMAT_H
 #define SL_CAPTURE_PROFILE_FORMAT_H
 

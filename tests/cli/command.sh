@@ -33,5 +33,5 @@ test_help_fits_a_terminal() {
 		sightline "$command" --help >>all
 	done
 	assert_has all '^usage: sightline dump'
-	assert_lacks <(grep -v perf-brstack all) '^.{81}'
+	assert_lacks all '^.{81}'
 }
