@@ -57,7 +57,7 @@ struct sl_cache_outcome sl_cache_search(struct sl_cache *cache, uint64_t place, 
 	struct sl_cache_outcome outcome = { 0 };
 
 	if (entry->tag != tag) {
-		outcome = (struct sl_cache_outcome){ true, entry->dirty ? entry->tag : 0 };
+		outcome = (struct sl_cache_outcome){ true, entry->tag * entry->dirty };
 		*sl_cache_hint(cache, entry->tag) = 0;
 		entry->tag = tag;
 		entry->dirty = false;

@@ -44,6 +44,17 @@ static inline uint32_t *sl_cache_hint(const struct sl_cache *cache, uint64_t add
 	return &cache->hints[address >> cache->line_shift & cache->hint_mask];
 }
 
+static inline struct sl_cache_entry *sl_cache_hinted(const struct sl_cache *cache, uint64_t address)
+{
+	return (void *)((char *)cache->entries + *sl_cache_hint(cache, address));
+}
+
+/* Whether sl_cache_try() would find the line. */
+static inline bool sl_cache_knows(const struct sl_cache *cache, uint64_t place)
+{
+	return sl_cache_hinted(cache, place)->tag == sl_cache_tag(cache, place);
+}
+
 static inline void sl_cache_use(struct sl_cache *cache, struct sl_cache_entry *entry,
 				uint8_t dirties)
 {
@@ -58,8 +69,7 @@ static inline void sl_cache_use(struct sl_cache *cache, struct sl_cache_entry *e
 static inline bool sl_cache_try(struct sl_cache *cache, uint64_t address, uint64_t last,
 				uint8_t dirties)
 {
-	struct sl_cache_entry *entry =
-		(void *)((char *)cache->entries + *sl_cache_hint(cache, address));
+	struct sl_cache_entry *entry = sl_cache_hinted(cache, address);
 
 	if (SL_UNLIKELY(entry->tag != sl_cache_tag(cache, last)))
 		return false;

@@ -1,7 +1,13 @@
 #include "hw/pipeline.h"
 
+#include <string.h>
+
 /* For one fetch or access: it spans at most 17 lines, and each can take three over the bus. */
 #define MOST_SIGNALS_AT_ONCE 51
+
+/* A request to the L2 is a place, and this bit if it is a write-back. */
+#define WRITE_BACK  SL_BIT64(63)
+#define MAX_WAITING 256U
 
 enum sl_status sl_pipeline_init(struct sl_pipeline *pipeline,
 				const struct sl_core_geometry *geometry, struct sl_cache *l2,
@@ -34,6 +40,10 @@ struct walk {
 	const struct sl_run *run;
 	uint64_t space;
 	const struct sl_access *access, *end; /* Those still to come. */
+
+	/* What the L1D has yet to ask of the L2. Served together, the host can overlap them. */
+	uint64_t *requests;
+	size_t waiting;
 };
 
 static inline uint64_t place_in(uint64_t space, uint64_t address)
@@ -44,21 +54,25 @@ static inline uint64_t place_in(uint64_t space, uint64_t address)
 /* One line at a time */
 
 /* A write-back brings its whole line along, so only a read that misses has to refill. */
-static inline void request_l2(const struct walk *walk, uint64_t place, bool writes)
+static void request_l2(const struct walk *walk, const uint64_t *requests, size_t count)
 {
-	struct sl_cache_outcome outcome = sl_cache_touch(walk->pipeline->l2, place, writes);
+	struct sl_cache *l2 = walk->pipeline->l2;
+	uint64_t reads = 0, refills = 0, write_backs = 0;
 
-	sl_tally_raise(walk->tally, SL_SIGNAL_L2_REQUEST);
-	if (!writes)
-		sl_tally_raise(walk->tally, SL_SIGNAL_L2_READ);
-	if (outcome.missed && !writes) {
-		sl_tally_raise(walk->tally, SL_SIGNAL_L2_REFILL);
-		sl_tally_raise(walk->tally, SL_SIGNAL_BUS_ACCESS);
+	for (size_t i = 0; i < count; i++) {
+		bool writes = requests[i] & WRITE_BACK;
+		struct sl_cache_outcome outcome =
+			sl_cache_touch(l2, requests[i] & ~WRITE_BACK, writes);
+
+		reads += !writes;
+		refills += outcome.missed && !writes;
+		write_backs += outcome.written_back != 0;
 	}
-	if (outcome.written_back) {
-		sl_tally_raise(walk->tally, SL_SIGNAL_L2_WRITE_BACK);
-		sl_tally_raise(walk->tally, SL_SIGNAL_BUS_ACCESS);
-	}
+	sl_tally_add(walk->tally, SL_SIGNAL_L2_REQUEST, count);
+	sl_tally_add(walk->tally, SL_SIGNAL_L2_READ, reads);
+	sl_tally_add(walk->tally, SL_SIGNAL_L2_REFILL, refills);
+	sl_tally_add(walk->tally, SL_SIGNAL_L2_WRITE_BACK, write_backs);
+	sl_tally_add(walk->tally, SL_SIGNAL_BUS_ACCESS, refills + write_backs);
 }
 
 /* Returns whether the L2 must be asked for the line. */
@@ -85,31 +99,41 @@ static enum sl_signal kind_of_refill(const struct sl_run *run, const struct sl_a
 						   : SL_SIGNAL_L1D_STORE_REFILL;
 }
 
-static inline void refill_l1d(const struct walk *walk, const struct sl_access *access,
-			      uint64_t place, uint64_t written_back)
+static void serve_l1d(struct walk *walk)
 {
-	struct sl_tally *tally = walk->tally;
+	uint64_t write_backs = 0;
 
-	sl_tally_raise(tally, SL_SIGNAL_L1D_REFILL);
-	if (tally->wanted & SL_SIGNAL_RANGE(L1D_LOAD_REFILL, L1D_STORE_REFILL))
-		sl_tally_raise(tally, kind_of_refill(walk->run, access));
-	if (written_back)
-		sl_tally_raise(tally, SL_SIGNAL_L1D_WRITE_BACK);
-	if (!(tally->wanted & SL_SIGNALS_OF_L2))
-		return;
-	sl_tally_raise(tally, SL_SIGNAL_L2_DATA_REQUEST);
-	request_l2(walk, place, false);
-	if (written_back) {
-		sl_tally_raise(tally, SL_SIGNAL_L2_DATA_REQUEST);
-		request_l2(walk, written_back, true);
+	for (size_t i = 0; i < walk->waiting; i++)
+		write_backs += walk->requests[i] / WRITE_BACK;
+	sl_tally_add(walk->tally, SL_SIGNAL_L1D_REFILL, walk->waiting - write_backs);
+	sl_tally_add(walk->tally, SL_SIGNAL_L1D_WRITE_BACK, write_backs);
+	if (walk->tally->wanted & SL_SIGNALS_OF_L2) {
+		sl_tally_add(walk->tally, SL_SIGNAL_L2_DATA_REQUEST, walk->waiting);
+		request_l2(walk, walk->requests, walk->waiting);
 	}
+	walk->waiting = 0;
+}
+
+/* Whether a line was written back is as good as random, so nothing branches on it. */
+static inline void refill_l1d(struct walk *walk, const struct sl_access *access, uint64_t place,
+			      uint64_t written_back)
+{
+	uint64_t *requests = walk->requests + walk->waiting;
+
+	requests[0] = place;
+	requests[1] = written_back | WRITE_BACK;
+	walk->waiting += 1 + (size_t)(written_back != 0);
+	if (walk->waiting > MAX_WAITING - 2)
+		serve_l1d(walk);
+	if (walk->tally->wanted & SL_SIGNAL_RANGE(L1D_LOAD_REFILL, L1D_STORE_REFILL))
+		sl_tally_raise(walk->tally, kind_of_refill(walk->run, access));
 }
 
 /*
  * Touches each line of an access in turn. To touch a line twice running changes nothing, so it is
  * all the same whether QEMU reports a pair of registers as one access or as two.
  */
-static void touch_l1d(const struct walk *walk, const struct sl_access *access)
+static void touch_l1d(struct walk *walk, const struct sl_access *access)
 {
 	struct sl_cache *l1d = &walk->pipeline->l1d;
 	uint64_t first = place_in(walk->space, access->address), place = first;
@@ -162,8 +186,10 @@ static unsigned int step_data(struct walk *walk, size_t index, unsigned int to)
 		    !try_access(&walk->pipeline->dtlb, walk->space, access, false))
 			touch_dtlb(walk, access);
 		if (walk->tally->wanted & SL_SIGNALS_OF_L1D &&
-		    !try_access(&walk->pipeline->l1d, walk->space, access, access->is_store))
+		    !try_access(&walk->pipeline->l1d, walk->space, access, access->is_store)) {
 			touch_l1d(walk, access);
+			serve_l1d(walk);
+		}
 		if (walk->tally->full)
 			to = access->index + 1U;
 	}
@@ -184,7 +210,7 @@ static unsigned int step_lines(struct walk *walk, size_t index, unsigned int to)
 			walk->pipeline->fetched = tag;
 			sl_tally_raise(walk->tally, SL_SIGNAL_FETCH);
 			if (fetch_line(walk, place))
-				request_l2(walk, place, false);
+				request_l2(walk, &place, 1);
 		}
 		at = step_data(walk, index, walk->tally->full ? at + 1 : SL_MIN(at + in_line, to));
 	} while (at < to && !walk->tally->full);
@@ -227,13 +253,29 @@ __attribute__((noinline)) static const struct sl_access *sweep_hits(struct sl_ca
 	return access;
 }
 
-static void sweep_data(const struct walk *walk, const struct sl_access *end, struct sl_cache *cache,
-		       void (*touch)(const struct walk *walk, const struct sl_access *access))
+static void sweep_l1d(struct walk *walk, const struct sl_access *end)
 {
 	const struct sl_access *access = walk->access;
 
-	while ((access = sweep_hits(cache, walk->space, access, end)) < end)
-		touch(walk, access++);
+	while ((access = sweep_hits(&walk->pipeline->l1d, walk->space, access, end)) < end)
+		touch_l1d(walk, access++);
+	serve_l1d(walk);
+}
+
+__attribute__((noinline)) static void sweep_dtlb(const struct walk *walk,
+						 const struct sl_access *end)
+{
+	struct sl_cache dtlb = walk->pipeline->dtlb;
+	uint64_t space = walk->space;
+
+	for (const struct sl_access *access = walk->access; access < end; access++) {
+		if (SL_LIKELY(try_access(&dtlb, space, access, false)))
+			continue;
+		walk->pipeline->dtlb.time = dtlb.time;
+		touch_dtlb(walk, access);
+		dtlb.time = walk->pipeline->dtlb.time;
+	}
+	walk->pipeline->dtlb.time = dtlb.time;
 }
 
 static void sweep_data_to(struct walk *walk, size_t index, unsigned int at)
@@ -243,9 +285,9 @@ static void sweep_data_to(struct walk *walk, size_t index, unsigned int at)
 	if (end < walk->end)
 		end = walk->run->accesses + sl_run_accesses_before(walk->run, index, at);
 	if (walk->tally->wanted & SL_SIGNALS_OF_L1D)
-		sweep_data(walk, end, &walk->pipeline->l1d, touch_l1d);
+		sweep_l1d(walk, end);
 	if (walk->tally->wanted & SL_SIGNAL_BIT(DTLB_REFILL))
-		sweep_data(walk, end, &walk->pipeline->dtlb, touch_dtlb);
+		sweep_dtlb(walk, end);
 	walk->access = end;
 }
 
@@ -258,15 +300,16 @@ static void fetch_in_sweep(struct walk *walk, size_t index, uint64_t tag)
 
 	if (fetch_line(walk, place)) {
 		sweep_data_to(walk, index, (unsigned int)(place - first) / SL_A64_SIZE);
-		request_l2(walk, place, false);
+		request_l2(walk, &place, 1);
 	}
 }
 
-__attribute__((noinline)) static void sweep_fetches(struct walk *walk, size_t from, size_t to)
+/* Only if no fetch can miss may @path be other than the run's. */
+__attribute__((noinline)) static void sweep_fetches(struct walk *walk, const uint32_t *path,
+						    size_t from, size_t to)
 {
 	struct sl_pipeline *pipeline = walk->pipeline;
 	const struct sl_block *blocks = walk->run->blocks;
-	const uint32_t *path = walk->run->path;
 	struct sl_cache l1i = pipeline->l1i;
 	uint64_t space = walk->space, fetched = pipeline->fetched, fetches = 0;
 	uint64_t page_mask = walk->tally->wanted & SL_SIGNAL_BIT(ITLB_REFILL)
@@ -296,6 +339,60 @@ __attribute__((noinline)) static void sweep_fetches(struct walk *walk, size_t fr
 	walk->tally->counts[SL_SIGNAL_FETCH] += fetches;
 }
 
+/*
+ * Where no fetch misses, all that a stretch changes is the order in which lines were last used.
+ * So it is enough to fetch each block once, in the order of their last turns.
+ */
+#define MAX_DISTINCT 128U
+
+static bool is_resident(const struct walk *walk, const struct sl_block *block)
+{
+	const struct sl_pipeline *pipeline = walk->pipeline;
+	uint64_t first = place_in(walk->space, block->address);
+	uint64_t end = first + block->length * SL_A64_SIZE;
+
+	for (uint64_t place = first; place < end; place = sl_cache_tag(&pipeline->l1i, place) + 1)
+		if (!sl_cache_knows(&pipeline->l1i, place) ||
+		    (walk->tally->wanted & SL_SIGNAL_BIT(ITLB_REFILL) &&
+		     !sl_cache_knows(&pipeline->itlb, place)))
+			return false;
+	return true;
+}
+
+/* Fills @turns from its end, and returns how many it took; 0 if a fetch may miss. */
+static size_t find_last_turns(const struct walk *walk, size_t from, size_t to, uint32_t *turns)
+{
+	const uint32_t *path = walk->run->path;
+	uint32_t seen[2 * MAX_DISTINCT];
+	size_t count = 0;
+
+	memset(seen, UINT8_MAX, sizeof(seen));
+	for (size_t i = to; i-- > from;) {
+		uint32_t id = path[i];
+
+		if (SL_LIKELY(seen[id % SL_COUNT(seen)] == id))
+			continue;
+		if (count == MAX_DISTINCT || !is_resident(walk, &walk->run->blocks[id]))
+			return 0;
+		seen[id % SL_COUNT(seen)] = id;
+		turns[MAX_DISTINCT - ++count] = id;
+	}
+	return count;
+}
+
+static void sweep_code(struct walk *walk, size_t from, size_t to)
+{
+	uint32_t turns[MAX_DISTINCT];
+	size_t count = walk->tally->wanted & SL_SIGNAL_BIT(FETCH)
+			       ? 0
+			       : find_last_turns(walk, from, to, turns);
+
+	if (count)
+		sweep_fetches(walk, turns, MAX_DISTINCT - count, MAX_DISTINCT);
+	else
+		sweep_fetches(walk, walk->run->path, from, to);
+}
+
 __attribute__((noinline)) static void sweep_branches(const struct walk *walk, size_t from,
 						     size_t to)
 {
@@ -317,7 +414,7 @@ __attribute__((noinline)) static void sweep_branches(const struct walk *walk, si
 static void sweep(struct walk *walk, size_t from, size_t to)
 {
 	if (walk->tally->wanted & SL_SIGNALS_OF_FETCHES)
-		sweep_fetches(walk, from, to);
+		sweep_code(walk, from, to);
 	sweep_data_to(walk, to, 0);
 	if (walk->tally->wanted & SL_SIGNAL_BIT(MISPREDICT))
 		sweep_branches(walk, from, to);
@@ -336,6 +433,7 @@ static bool may_reach_a_limit(const struct sl_run *run, const struct sl_tally *t
 void sl_pipeline_run(struct sl_pipeline *pipeline, struct sl_run *run, uint32_t space,
 		     struct sl_tally *tally)
 {
+	uint64_t requests[MAX_WAITING];
 	struct walk walk = {
 		.pipeline = pipeline,
 		.tally = tally,
@@ -343,6 +441,7 @@ void sl_pipeline_run(struct sl_pipeline *pipeline, struct sl_run *run, uint32_t 
 		.space = SL_FIELD(SL_PLACE_SPACE, space),
 		.access = run->accesses,
 		.end = run->access_count ? run->accesses + run->access_count : run->accesses,
+		.requests = requests,
 	};
 	bool in_step = may_reach_a_limit(run, tally);
 

@@ -90,6 +90,20 @@ static inline void add_block(struct block_sums *sums, const struct sl_block *blo
 	sums->untaken += ((block->class & SL_A64_CONDITIONAL) != 0) & (next == sl_block_end(block));
 }
 
+/* Events of the data cache need no more, and the full sums take over twice as long. */
+static void count_loads_and_stores(const struct sl_run *run, uint64_t *counts)
+{
+	const struct sl_block first = sl_run_part(run, 0), last = sl_run_part(run, run->count - 1);
+	uint64_t loads = first.loads, stores = first.stores;
+
+	for (size_t i = 1; i + 1 < run->count; i++) {
+		loads += run->blocks[run->path[i]].loads;
+		stores += run->blocks[run->path[i]].stores;
+	}
+	counts[SL_SIGNAL_LOAD] = loads + (run->count > 1 ? last.loads : 0);
+	counts[SL_SIGNAL_STORE] = stores + (run->count > 1 ? last.stores : 0);
+}
+
 static void count_blocks(const struct sl_run *run, uint64_t *counts)
 {
 	struct block_sums sums = { 0 };
@@ -109,7 +123,6 @@ static void count_blocks(const struct sl_run *run, uint64_t *counts)
 	}
 	counts[SL_SIGNAL_LOAD] = sums.loads;
 	counts[SL_SIGNAL_STORE] = sums.stores;
-	counts[SL_SIGNAL_LOAD_OR_STORE] = sums.loads + sums.stores;
 	counts[SL_SIGNAL_DIRECT_BRANCH] = sums.direct / SL_A64_DIRECT;
 	counts[SL_SIGNAL_BRANCH] = sums.direct / SL_A64_DIRECT + sums.indirect / SL_A64_INDIRECT;
 	counts[SL_SIGNAL_TAKEN_BRANCH] = counts[SL_SIGNAL_BRANCH] - sums.untaken;
@@ -146,8 +159,12 @@ void sl_retire_count(const struct sl_run *run, struct sl_tally *tally)
 {
 	tally->counts[SL_SIGNAL_INSTRUCTION] = run->instructions;
 	tally->counts[SL_SIGNAL_CYCLE] = run->cycles;
-	if (tally->wanted & SL_SIGNALS_OF_BLOCKS)
+	if (tally->wanted & SL_SIGNAL_RANGE(BRANCH, RETURN))
 		count_blocks(run, tally->counts);
+	else if (tally->wanted & SL_SIGNALS_OF_BLOCKS)
+		count_loads_and_stores(run, tally->counts);
+	tally->counts[SL_SIGNAL_LOAD_OR_STORE] =
+		tally->counts[SL_SIGNAL_LOAD] + tally->counts[SL_SIGNAL_STORE];
 	if (tally->wanted & SL_SIGNALS_OF_OPCODES)
 		count_opcodes(run, tally->counts);
 }

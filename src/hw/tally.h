@@ -12,10 +12,15 @@ struct sl_tally {
 	bool full; /* A limit has been reached. */
 };
 
+static inline void sl_tally_add(struct sl_tally *tally, enum sl_signal signal, uint64_t times)
+{
+	tally->full |= tally->limits[signal] - tally->counts[signal] - 1 < times;
+	tally->counts[signal] += times;
+}
+
 static inline void sl_tally_raise(struct sl_tally *tally, enum sl_signal signal)
 {
-	if (++tally->counts[signal] == tally->limits[signal])
-		tally->full = true;
+	sl_tally_add(tally, signal, 1);
 }
 
 /* Ends the run on the instruction that raises @signal for the @limit-th time, if not sooner. */

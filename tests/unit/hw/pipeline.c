@@ -16,9 +16,9 @@
 
 static const struct sl_cache_geometry l2_geometry = { 64, 8, 4 };
 static const struct sl_core_geometry geometry = {
-	.l1i = { 64, 2, 2 },
+	.l1i = { 64, 2, 4 },
 	.l1d = { 64, 4, 2 },
-	.itlb = { 4096, 1, 2 },
+	.itlb = { 4096, 1, 3 },
 	.dtlb = { 4096, 1, 2 },
 	.predictor = { .counters = 256, .targets = 4, .returns = 4, .history = 4 },
 };
@@ -170,14 +170,17 @@ static void make_blocks(struct program *program, uint64_t *seed)
 static struct program *make_program(unsigned int pieces)
 {
 	struct program *program = calloc(1, sizeof(*program));
-	uint64_t seed = 1;
+	uint64_t seed = 1, hot = 0;
 
 	assert_non_null(program);
 	make_blocks(program, &seed);
 	for (uint32_t at = 0; at < STEPS; at++) {
 		const struct sl_block *block;
 
-		program->path[at] = (uint32_t)test_random(&seed, BLOCKS);
+		/* It stays for a while among a few blocks, so that some runs miss no fetch. */
+		if (at % 16 == 0)
+			hot = test_random(&seed, 8) + at / 64;
+		program->path[at] = (uint32_t)((hot + test_random(&seed, 3)) % BLOCKS);
 		block = &program->blocks[program->path[at]];
 		for (uint16_t i = 0; i < block->length; i++) {
 			uint64_t address = 8 * test_random(&seed, 1600);
@@ -261,7 +264,12 @@ TEST(a_signal_counts_the_same_alone_as_among_the_others)
 
 	run_program(&together, 1, everything);
 	SL_BITS_EACH(signal, SL_SIGNAL_RANGE(INSTRUCTION, BUS_ACCESS)) {
-		run_program(&alone, 1, (struct sl_tally){ .wanted = SL_BIT64(signal) });
-		assert_int_equal(alone.counts[signal], together.counts[signal]);
+		struct sl_tally tally = { .wanted = SL_BIT64(signal) };
+
+		for (uint64_t longest = 100000; longest > 20; longest /= 2) {
+			sl_tally_limit(&tally, SL_SIGNAL_INSTRUCTION, longest);
+			run_program(&alone, 1, tally);
+			assert_int_equal(alone.counts[signal], together.counts[signal]);
+		}
 	}
 }
