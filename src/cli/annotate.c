@@ -2,7 +2,7 @@
 
 #include "analysis/listing.h"
 #include "cli/commands.h"
-#include "cli/json.h"
+#include "cli/json_objects.h"
 #include "cli/question.h"
 
 /* Shares of the function, in per cent, at which a row stands out. */
@@ -99,8 +99,8 @@ static void print_listing(const struct sl_stacks *stacks, const struct sl_functi
 	bool both = settings->source == settings->assembly;
 
 	cli_put_function(function);
-	printf(": %s %s of its own, %.2f%% of all", cli_count(tally->self.count).text,
-	       sl_stacks_unit(stacks),
+	printf(": %s %s%s of its own, %.2f%% of all", cli_count(tally->self.count).text,
+	       stacks->event ? "sample" : "instruction", cli_plural(tally->self.count),
 	       cli_percent(tally->self.count, sl_calltree_total(&stacks->tree)));
 	if (!stacks->event && !stacks->account.any_stored)
 		printf(", in %s call%s", cli_count(tally->calls).text, cli_plural(tally->calls));

@@ -1,7 +1,9 @@
 #include "cli/calls.h"
 
 #include "cli/commands.h"
-#include "cli/json.h"
+#include "cli/json_objects.h"
+
+#define DEFAULT_LEAST 1.0
 
 #define AT(field) offsetof(struct cli_calls_settings, field)
 
@@ -104,9 +106,17 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 			     struct sl_error *err)
 {
 	const struct cli_calls_settings *settings = context;
+	bool of_function = operands[0] && !cli_names_capture(&question->read, operands[0]);
 
+	if (of_function && (settings->depth || settings->least != DEFAULT_LEAST))
+		return sl_fail(
+			err, SL_E_INVALID,
+			"--min and --depth are for the tree; leave out them or the function");
+	if (!of_function && settings->by_time)
+		return sl_fail(err, SL_E_INVALID,
+			       "--by-time measures one function's calls; name it");
 	question->stacks.wanted_event = settings->event;
-	if (operands[0] && !cli_names_capture(&question->read, operands[0]))
+	if (of_function)
 		return cli_call_lengths(question, settings, operands[0], operands + 1, err);
 	SL_TRY(cli_question_read(question, operands, err));
 	if (settings->json)
@@ -116,7 +126,7 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 
 static int run(int argc, char **argv)
 {
-	struct cli_calls_settings settings = { .least = 1 };
+	struct cli_calls_settings settings = { .least = DEFAULT_LEAST };
 	const struct cli_asker asker = {
 		.usage = "[OPTIONS] [FUNCTION] [CAPTURE...]",
 		.description =

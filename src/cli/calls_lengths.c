@@ -1,7 +1,7 @@
 /* calls FUNCTION: one pass over the trace measures its calls, and a second looks inside two. */
 #include "analysis/lengths.h"
 #include "cli/calls.h"
-#include "cli/json.h"
+#include "cli/json_objects.h"
 
 #define BAR_WIDTH	  32
 #define MAX_BINS	  65 /* One for 0, and one for each power of two. */

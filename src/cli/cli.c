@@ -1,7 +1,6 @@
 #include "cli/cli.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,16 +18,22 @@ void cli_put_text(FILE *stream, const char *text)
 	sl_buffer_free(&safe);
 }
 
+void cli_put_formatted(FILE *stream, const char *format, va_list values)
+{
+	char text[2048];
+
+	vsnprintf(text, sizeof(text), format, values);
+	cli_put_text(stream, text);
+}
+
 void cli_say(const char *format, ...)
 {
-	char line[2048];
 	va_list values;
 
-	va_start(values, format);
-	vsnprintf(line, sizeof(line), format, values);
-	va_end(values);
 	fputs("sightline: ", stderr);
-	cli_put_text(stderr, line);
+	va_start(values, format);
+	cli_put_formatted(stderr, format, values);
+	va_end(values);
 	fputc('\n', stderr);
 }
 
@@ -57,14 +62,12 @@ void cli_put_bar(FILE *stream, double share, int width)
 
 void cli_heading(const char *format, ...)
 {
-	char line[2048];
 	va_list values;
 
-	va_start(values, format);
-	vsnprintf(line, sizeof(line), format, values);
-	va_end(values);
 	fputs(cli_paint(CLI_BOLD), stdout);
-	cli_put_text(stdout, line);
+	va_start(values, format);
+	cli_put_formatted(stdout, format, values);
+	va_end(values);
 	puts(cli_paint(CLI_PLAIN));
 }
 

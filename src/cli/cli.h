@@ -2,6 +2,7 @@
 #ifndef SL_CLI_CLI_H
 #define SL_CLI_CLI_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -32,6 +33,7 @@ extern const struct sl_log cli_log;
 
 /* Writes text from a capture or a user with control characters made harmless. */
 void cli_put_text(FILE *stream, const char *text);
+SL_PRINTF(2, 0) void cli_put_formatted(FILE *stream, const char *format, va_list values);
 /* A bar that fills @share of @width columns. */
 void cli_put_bar(FILE *stream, double share, int width);
 /* Writes a line to stdout, in bold. */

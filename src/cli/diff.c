@@ -2,7 +2,7 @@
 
 #include "analysis/changes.h"
 #include "cli/commands.h"
-#include "cli/json.h"
+#include "cli/json_objects.h"
 #include "cli/question.h"
 #include "session/recorder.h"
 

@@ -8,11 +8,9 @@ enum {
 	BOX_WIDTH = 132,
 	BOX_HEIGHT = 40,
 	STEP_X = 176,
-	STEP_Y = 52
-};
-enum {
+	STEP_Y = 52,
 	NOTE_HEIGHT = 20,
-	LEAST_WIDTH = 560
+	LEAST_WIDTH = 560,
 };
 
 static const char style[] = "<style>\n"

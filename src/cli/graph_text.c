@@ -1,7 +1,8 @@
 /* A topology drawn with a terminal's line characters. */
 #include "cli/graph.h"
 
-#define GAP	      5 /* Between columns: a space, three of line with the joint in the middle, a space. */
+/* Between columns: a space, three of line with the joint in the middle, a space. */
+#define GAP	      5
 #define BRANCH_INDENT 3
 
 enum {

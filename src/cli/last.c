@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "base/parse.h"
 #include "cli/commands.h"
-#include "cli/json.h"
+#include "cli/json_objects.h"
 #include "cli/question.h"
 
 #define DEFAULT_COUNT 32

@@ -2,8 +2,6 @@
 #ifndef SL_CLI_QUESTION_H
 #define SL_CLI_QUESTION_H
 
-#include <jansson.h>
-
 #include "analysis/stacks.h"
 #include "cli/read.h"
 
@@ -54,13 +52,5 @@ enum sl_status cli_need_trace(const struct cli_question *question, const char *c
 void cli_put_function(const struct sl_function *function);
 /* Says how many of a table's @count rows --top has left out, if any. */
 void cli_put_rest(uint64_t top, size_t count);
-
-/* Objects for --json, to which more keys can be added. NULL when memory runs out. */
-json_t *cli_describe_account(const struct sl_account *account);
-json_t *cli_describe_stacks(const struct sl_stacks *stacks);
-json_t *cli_describe_function(const struct sl_function *function);
-json_t *cli_describe_tally(const struct sl_stacks *stacks, const struct sl_function_tally *tally);
-/* The source lines of an instruction: its own, then those that it is inlined into. */
-json_t *cli_describe_frames(struct sl_image *image, uint64_t offset);
 
 #endif

@@ -178,6 +178,16 @@ bool cli_read_parse(const struct cli_syntax *syntax, struct cli_read *read, int 
 	return false;
 }
 
+void cli_read_warn_of_rebuild(const struct cli_read *read)
+{
+	SL_VEC_EACH(image, &read->images.all) {
+		if ((*image)->wrong_build) {
+			sl_warn(&cli_log, "%s", (*image)->problem);
+			return;
+		}
+	}
+}
+
 int cli_read_status(const struct cli_read *read, bool lost)
 {
 	return read->strict && lost ? CLI_LOSS : CLI_OK;

@@ -40,6 +40,8 @@ enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_
 /* Parses a command line whose operands are captures, and starts. If false, see @exit_status. */
 bool cli_read_parse(const struct cli_syntax *syntax, struct cli_read *read, int argc, char **argv,
 		    int *exit_status);
+/* A rebuilt program is a mistake rather than a fact of life, so it is not left to the account. */
+void cli_read_warn_of_rebuild(const struct cli_read *read);
 /* The exit status of a command that has otherwise succeeded. */
 int cli_read_status(const struct cli_read *read, bool lost);
 /* The exit status after @err: a failure, or a mistake in the options. */

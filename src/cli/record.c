@@ -77,23 +77,17 @@ static void sum_up(const struct cli_run *run, const struct sl_target *target,
 		cli_plural(totals->samples), cli_bytes(totals->file_size).text, protocol);
 }
 
-static int record(const struct cli_run *run, struct sl_record_options *options)
+static enum sl_status record(const struct cli_run *run, struct sl_target *target, void *context,
+			     int *wait_status, struct sl_error *err)
 {
+	struct sl_record_options *options = context;
 	struct sl_record_result result;
-	struct sl_target target;
-	struct sl_error err;
-	int status;
 
 	options->output = run->output;
-	if (sl_target_init(&target, &run->target, &err) == SL_OK &&
-	    sl_record(&target, options, &result, &err) == SL_OK) {
-		sum_up(run, &target, &result);
-		status = cli_run_status(result.totals.wait_status);
-	} else {
-		status = cli_fail(&err, CLI_RUN_FAILED);
-	}
-	sl_target_free(&target);
-	return status;
+	SL_TRY(sl_record(target, options, &result, err));
+	sum_up(run, target, &result);
+	*wait_status = result.totals.wait_status;
+	return SL_OK;
 }
 
 static int run_record(int argc, char **argv)
@@ -103,7 +97,7 @@ static int run_record(int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "What to sample", sample_options, &options },
 		{ "How", how_options, &options },
-		{ "Output", cli_capture_options, &run },
+		{ "Recording", cli_capture_options, &run },
 		CLI_RUN_GROUPS(&run),
 		{ 0 },
 	};
@@ -118,7 +112,7 @@ static int run_record(int argc, char **argv)
 	int status;
 
 	if (cli_run_parse(&syntax, &run, argc, argv, &status))
-		status = record(&run, &options);
+		status = cli_run_capture(&run, record, &options);
 	sl_vec_free(&options.events);
 	return status;
 }

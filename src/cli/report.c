@@ -92,17 +92,6 @@ static enum sl_status print_report(struct sl_profile *profile, const struct sl_i
 	return cli_print_tables(profile, &settings->tables, err);
 }
 
-/* A rebuilt program is a mistake rather than a fact of life, so it is not left to the account. */
-static void warn_of_other_builds(const struct sl_images *images)
-{
-	SL_VEC_EACH(image, &images->all) {
-		if ((*image)->wrong_build) {
-			sl_warn(&cli_log, "%s", (*image)->problem);
-			return;
-		}
-	}
-}
-
 static int report(struct cli_read *read, const struct settings *settings)
 {
 	struct sl_profile profile = { 0 };
@@ -112,10 +101,12 @@ static int report(struct cli_read *read, const struct settings *settings)
 	if (print_report(&profile, &read->input, settings, &err) != SL_OK ||
 	    sl_profile_check(&profile, &err) != SL_OK) {
 		fflush(stdout);
+		if (profile.traced.sum)
+			cli_read_warn_of_rebuild(read);
 		status = cli_read_fail(read, &err);
 	} else {
 		fflush(stdout);
-		warn_of_other_builds(&read->images);
+		cli_read_warn_of_rebuild(read);
 		status = cli_read_status(read, sl_account_has_loss(&profile.account));
 	}
 	sl_profile_free(&profile);

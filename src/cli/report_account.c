@@ -1,6 +1,4 @@
 /* The head of a report: where the data came from, and what was lost. */
-#include <stdarg.h>
-
 #include "cli/report.h"
 
 #define MISSING_SHOWN 5
@@ -9,14 +7,12 @@
 /* Prints a line under @label, which may be empty. The text may come from the capture. */
 SL_PRINTF(2, 3) static void say(const char *label, const char *format, ...)
 {
-	char text[2048];
 	va_list values;
 
-	va_start(values, format);
-	vsnprintf(text, sizeof(text), format, values);
-	va_end(values);
 	printf("%s%-9s%s", cli_paint(CLI_BOLD), label, cli_paint(CLI_PLAIN));
-	cli_put_text(stdout, text);
+	va_start(values, format);
+	cli_put_formatted(stdout, format, values);
+	va_end(values);
 	putchar('\n');
 }
 
@@ -75,6 +71,8 @@ static void describe_streams(const struct sl_account *account, struct sl_buffer 
 		sl_buffer_printf(text, "; %zu %s stream%s", streams, protocol, cli_plural(streams));
 	if (account->windowed)
 		sl_buffer_printf(text, ", traced in windows");
+	if (account->filtered)
+		sl_buffer_printf(text, ", filtered");
 }
 
 static void print_trace(const struct sl_account *account)

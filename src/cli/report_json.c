@@ -1,6 +1,5 @@
 /* A report as JSON. docs/json.md describes the keys, which are promises. */
-#include "cli/json.h"
-#include "cli/question.h"
+#include "cli/json_objects.h"
 #include "cli/report.h"
 
 static void add_image(json_t **object, const struct sl_image *image)

@@ -1,7 +1,7 @@
 /* The parts of a report that need stacks or source lines: totals, callers, callees and lines. */
 #include "analysis/lines.h"
 #include "analysis/listing.h"
-#include "cli/json.h"
+#include "cli/json_objects.h"
 #include "cli/question.h"
 #include "cli/report.h"
 

@@ -38,8 +38,6 @@ const struct cli_option cli_board_options[] = {
 	  "on a virtual board: off:CPU@TIME,on:CPU@TIME,..." },
 	{ 0, "migrate", "TIME", cli_set_text, FIELD(target.migrate),
 	  "on a virtual board: move each thread that often" },
-	{ 0, "max-sample-rate", "HZ", cli_set_text, FIELD(target.max_sample_rate),
-	  "on a virtual board: throttle as Linux would" },
 	{ 0, "bus-log", "FILE", cli_set_text, FIELD(target.bus_log),
 	  "on a virtual board: list every access to a register" },
 	{ 0 },
@@ -49,6 +47,8 @@ const struct cli_option cli_capture_options[] = {
 	{ 'o', "output", "FILE", cli_set_text, FIELD(output),
 	  "the capture (default: " SL_DEFAULT_CAPTURE ")" },
 	{ 'q', "quiet", NULL, cli_set_flag, FIELD(quiet), "say only what went wrong" },
+	{ 0, "max-sample-rate", "HZ", cli_set_text, FIELD(target.max_sample_rate),
+	  "on a virtual board: throttle as Linux would" },
 	{ 'T', "timestamp", NULL, cli_ignore, 0, NULL },
 	{ 'N', "no-buildid-cache", NULL, cli_ignore, 0, NULL },
 	{ 0 },
@@ -122,6 +122,21 @@ bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int arg
 	run->target.log = &cli_log;
 	catch_signals();
 	return true;
+}
+
+int cli_run_capture(const struct cli_run *run, cli_capturer *capture, void *options)
+{
+	struct sl_target target;
+	struct sl_error err;
+	int wait_status, status;
+
+	if (sl_target_init(&target, &run->target, &err) == SL_OK &&
+	    capture(run, &target, options, &wait_status, &err) == SL_OK)
+		status = cli_run_status(wait_status);
+	else
+		status = cli_fail(&err, CLI_RUN_FAILED);
+	sl_target_free(&target);
+	return status;
 }
 
 void cli_run_describe(const struct cli_run *run, const struct sl_target *target,

@@ -33,6 +33,13 @@ cli_setter cli_set_ring_sizes;
  */
 bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int argc, char **argv,
 		   int *exit_status);
+
+/* Records @target into a capture, says how that went, and sets *@wait_status. */
+typedef enum sl_status cli_capturer(const struct cli_run *run, struct sl_target *target,
+				    void *options, int *wait_status, struct sl_error *err);
+
+/* Makes the target for @capture, and returns the command's exit status. */
+int cli_run_capture(const struct cli_run *run, cli_capturer *capture, void *options);
 /* Says if the program was killed and, unless @run is quiet, if it ran on a virtual board. */
 void cli_run_describe(const struct cli_run *run, const struct sl_target *target,
 		      const struct sl_recorder_totals *totals, uint64_t instructions);

@@ -107,23 +107,17 @@ static void sum_up(const struct cli_run *run, const struct sl_target *target,
 		snapshots);
 }
 
-static int trace(const struct cli_run *run, struct sl_trace_options *options)
+static enum sl_status trace(const struct cli_run *run, struct sl_target *target, void *context,
+			    int *wait_status, struct sl_error *err)
 {
+	struct sl_trace_options *options = context;
 	struct sl_trace_result result;
-	struct sl_target target;
-	struct sl_error err;
-	int status;
 
 	options->output = run->output;
-	if (sl_target_init(&target, &run->target, &err) == SL_OK &&
-	    sl_trace(&target, options, &result, &err) == SL_OK) {
-		sum_up(run, &target, &result);
-		status = cli_run_status(result.totals.wait_status);
-	} else {
-		status = cli_fail(&err, CLI_RUN_FAILED);
-	}
-	sl_target_free(&target);
-	return status;
+	SL_TRY(sl_trace(target, options, &result, err));
+	sum_up(run, target, &result);
+	*wait_status = result.totals.wait_status;
+	return SL_OK;
 }
 
 static int run_trace(int argc, char **argv)
@@ -133,7 +127,7 @@ static int run_trace(int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "Which part to trace", when_options, &options },
 		{ "How", how_options, &options },
-		{ "Output", cli_capture_options, &run },
+		{ "Recording", cli_capture_options, &run },
 		CLI_RUN_GROUPS(&run),
 		{ 0 },
 	};
@@ -152,7 +146,7 @@ static int run_trace(int argc, char **argv)
 	int status;
 
 	if (cli_run_parse(&syntax, &run, argc, argv, &status))
-		status = trace(&run, &options);
+		status = cli_run_capture(&run, trace, &options);
 	for (size_t i = 0; i < SL_COUNT(lists); i++)
 		sl_vec_free(lists[i]);
 	return status;

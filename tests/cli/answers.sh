@@ -248,7 +248,19 @@ test_mistakes_get_one_line() {
 	assert_refuses 1 'no function called absent ran' sightline annotate absent
 	assert_refuses 1 'no call of _start was seen from its start to its end' sightline calls _start
 	assert_refuses 1 'missing.data' sightline calls missing.data
+	assert_refuses 2 'name it' sightline calls --by-time
+	assert_refuses 2 'are for the tree' sightline calls --depth 2 serve
 	assert_refuses 2 'diff needs two captures' sightline diff perf.data
 	assert_refuses 2 "'nan' is not a percentage" sightline diff --fail-above nan perf.data perf.data
 	assert_refuses 2 'ask for 1 to' sightline last -n 0
+}
+
+test_a_function_of_a_rebuilt_program_is_not_just_said_never_to_have_run() {
+	cp "$BUILD/examples/phonebook" program
+	sightline trace --board quad -- ./program
+	cp "$BUILD/examples/tokens" program
+	assert_exits 1 sightline annotate insert
+	assert_has err 'program is not the file that was recorded'
+	assert_exits 1 sightline report --callers insert
+	assert_has err 'program is not the file that was recorded'
 }

@@ -35,3 +35,19 @@ test_help_fits_a_terminal() {
 	assert_has all '^usage: sightline dump'
 	assert_lacks all '^.{81}'
 }
+
+# Each line is a command and one of its options, followed by = if that takes a value.
+test_released_options_stay_and_new_ones_are_recorded() {
+	local recorded=$SOURCE/tests/stored/options.txt command option
+	while read -r command option; do
+		case $option in
+		*=) assert_has <(sightline "$command" "${option%=}" 2>&1) 'needs a value' ;;
+		*) sightline "$command" "$option" --help >/dev/null ;;
+		esac
+	done <"$recorded"
+	for command in $(sightline --help | awk '/^  [a-z]/ { print $1 }'); do
+		for option in $(sightline "$command" --help | grep -oP '^  \K-.(?=,)|^.{6}\K--[a-z-]+'); do
+			assert_has "$recorded" "^$command $option=?$"
+		done
+	done
+}

@@ -141,28 +141,13 @@ test_the_docs_name_every_option() {
 	done
 }
 
+# json.sh holds that file to what the commands print.
 test_the_docs_name_every_json_key() {
-	local program=$BUILD/examples/phonebook key
-	sightline record -g -c 1000 --board quad -o samples.data -- "$program"
-	sightline trace --board quad -- "$program"
-	sightline stat --json -o 1.json --board quad -A -I 50us -e task-clock,cycles,instructions -- "$program"
-	sightline stat --json -o 2.json --board quad --per-cluster -r 2 -- "$program"
-	{
-		sightline report --json --total --by line --callers grow --callees grow
-		sightline report --json samples.data
-		sightline calls --json
-		sightline calls --json insert
-		sightline last --json
-		sightline annotate --json
-		sightline diff --json -e cycles samples.data samples.data
-		sightline list --json --board quad
-		sightline topology --json --board mixed
-		sightline doctor --json --board quad
-	} >3.json
-	jq -r '.. | objects | keys[]' ./*.json | sort -u >keys
+	local key
+	grep -oP '\.\K[a-z_0-9]+(\.9)?' "$SOURCE/tests/stored/json-keys.txt" | sort -u >keys
 	[ "$(wc -l <keys)" -ge 100 ]
 	while read -r key; do
-		assert_has "$SOURCE/docs/json.md" "\`$key\`"
+		grep -qF "\`$key\`" "$SOURCE/docs/json.md" || fail "docs/json.md lacks $key"
 	done <keys
 }
 
