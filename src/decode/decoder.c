@@ -187,8 +187,12 @@ void sl_decoder_free(struct sl_decoder *decoder)
 void sl_decoder_reset(struct sl_decoder *decoder)
 {
 	abandon_fragment(decoder);
-	for (size_t i = 0; i < decoder->worker_count; i++)
+	for (size_t i = 0; i < decoder->worker_count; i++) {
 		sl_worker_reset(decoder->workers[i]);
+		if (decoder->blocks_have_counts)
+			sl_worker_clear_blocks(decoder->workers[i]);
+	}
+	decoder->blocks_have_counts = false;
 	decoder->account.bytes = 0;
 	decoder->counts.current = false;
 }
@@ -243,6 +247,7 @@ static enum sl_status decode(struct sl_decoder *decoder, const struct sl_trace_p
 	SL_TRY(check_pieces(decoder, pieces, count, err));
 	decoder->reports_progress =
 		setup->options.on_progress && setup->mode == mode_of(&setup->options);
+	decoder->blocks_have_counts |= setup->mode != SL_DECODE_PATH;
 	decoder->account.bytes += decoder->total;
 	decoder->counts.current = false;
 	take_turn(decoder);

@@ -31,6 +31,7 @@ struct sl_decoder {
 	uint64_t total;
 	uint64_t redone_slices;
 
+	bool blocks_have_counts; /* Giving the path leaves them none. */
 	struct sl_trace_account account;
 	struct sl_stream_account *stream_accounts; /* Each stream's, and then their total. */
 	const struct sl_stream_account **account_of;

@@ -39,12 +39,16 @@ void sl_worker_free(struct sl_worker *worker)
 	free(worker);
 }
 
-void sl_worker_reset(struct sl_worker *worker)
+void sl_worker_clear_blocks(struct sl_worker *worker)
 {
-	free_tallies(worker);
 	sl_steps_spread(&worker->steps, &worker->graph);
 	SL_VEC_EACH(node, &worker->graph.nodes)
 		node->runs = node->taken = 0;
+}
+
+void sl_worker_reset(struct sl_worker *worker)
+{
+	free_tallies(worker);
 	memset(worker->ledgers, 0, worker->setup->options.source_count * sizeof(*worker->ledgers));
 	memset(worker->unclaimed, 0, sizeof(worker->unclaimed));
 	worker->sink_losses = 0;

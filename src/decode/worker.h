@@ -89,7 +89,9 @@ struct sl_worker {
 /* NULL when memory runs out. */
 struct sl_worker *sl_worker_new(struct sl_decode_setup *setup);
 void sl_worker_free(struct sl_worker *worker);
+/* Forgets its results, but for the blocks' counts, which take a pass over the whole graph. */
 void sl_worker_reset(struct sl_worker *worker);
+void sl_worker_clear_blocks(struct sl_worker *worker);
 
 static inline bool sl_worker_ok(const struct sl_worker *worker)
 {

@@ -39,6 +39,13 @@ test_the_tracing_example_traces_between_its_triggers() {
 	assert_refuses 125 'no_such_function' "$BUILD/examples/trace-between" no_such_function end "$GUESTS/scenes"
 }
 
+test_the_code_in_the_manual_compiles() {
+	# shellcheck disable=SC2016 # Backquotes of the page.
+	sed -n '/^```c$/,/^```$/{//!p}' "$SOURCE/docs/library.md" >manual.c
+	assert_has manual.c sl_decoder_run
+	gcc -fsyntax-only -std=c99 -Wall -Werror -I "$SOURCE/include" manual.c
+}
+
 test_cxx_calls_the_functions_by_their_c_names() {
 	printf '%s\n' '#include <sightline/sightline.h>' \
 		'void use() { sl_meter_free(0); sl_reader_close(0); sl_decoder_free(0);' \

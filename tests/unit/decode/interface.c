@@ -94,9 +94,12 @@ TEST(a_second_run_starts_from_nothing_but_looks_no_code_up_again)
 	struct sl_trace_piece piece = raw(three_laps, sizeof(three_laps));
 
 	for (int run = 0; run < 2; run++) {
+		const struct sl_trace_counts *counts;
+
 		assert_ok(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error));
 		assert_int_equal(sl_decoder_account(decoder)->total->instructions, 6);
-		assert_int_equal(seen.lookups, 1);
+		assert_ok(sl_decoder_counts(decoder, &counts, &test_error));
+		assert_true(counts->ranges->runs == 3 && seen.lookups == 1);
 	}
 	sl_decoder_free(decoder);
 }
