@@ -13,8 +13,8 @@ extern "C" {
 #endif
 
 /*
- * Watches the thread that made it, and no other. Use it from one thread at a time. It holds a
- * descriptor for each event, which an exec closes.
+ * Watches the thread that made it, and no other. Use it from one thread at a time. It holds
+ * descriptors, at least one for each event, which an exec closes.
  */
 struct sl_meter;
 
