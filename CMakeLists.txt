@@ -23,11 +23,15 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
+# The command finds its plugins by the way from the folder above its own to the libraries.
+cmake_path(GET CMAKE_INSTALL_FULL_BINDIR PARENT_PATH above_command)
+file(RELATIVE_PATH library_folder ${above_command} ${CMAKE_INSTALL_FULL_LIBDIR})
+
 # What all our C is compiled with.
 add_library(sightline-flags INTERFACE)
 target_include_directories(sightline-flags INTERFACE src include)
 target_compile_definitions(sightline-flags INTERFACE _GNU_SOURCE SL_VERSION="${PROJECT_VERSION}"
-	SL_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
+	SL_LIBRARY_FOLDER="${library_folder}")
 target_compile_options(sightline-flags INTERFACE -Wall -Wextra $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
 	-ffunction-sections -fdata-sections
 	$<$<BOOL:${SIGHTLINE_WERROR}>:-Werror>)
@@ -38,7 +42,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM library_sources ${command_sources})
 include(cmake/boards.cmake)
-include(cmake/page.cmake)
+include(cmake/embedded.cmake)
 add_library(sightline-objects OBJECT ${library_sources})
 target_link_libraries(sightline-objects PUBLIC sightline-flags sightline-dependencies)
 target_compile_options(sightline-objects PRIVATE ${SIGHTLINE_STRICT})
@@ -57,30 +61,36 @@ target_link_libraries(sightline-shared PRIVATE sightline-objects)
 target_include_directories(sightline-shared INTERFACE
 	$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 add_library(sightline::sightline ALIAS sightline-shared)
+set(version_script ${PROJECT_SOURCE_DIR}/packaging/sightline.map)
 target_link_options(sightline-shared PRIVATE LINKER:--gc-sections,--as-needed,--no-undefined-version
-	LINKER:--version-script,${PROJECT_SOURCE_DIR}/packaging/sightline.map)
+	LINKER:--version-script,${version_script})
+# The soname does not follow the version, as no release breaks the ABI.
 set_target_properties(sightline-shared PROPERTIES OUTPUT_NAME sightline EXPORT_NAME sightline
-	VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+	VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${version_script})
 
 add_executable(sightline ${command_sources})
 target_link_libraries(sightline PRIVATE sightline-static)
 target_compile_options(sightline PRIVATE ${SIGHTLINE_STRICT})
 target_link_options(sightline PRIVATE LINKER:--gc-sections,--as-needed)
 
+# add_plugin(NAME FOLDER [SOURCE...]): NAME.so, for QEMU to load.
+function(add_plugin name folder)
+	file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+	add_library(${name} MODULE ${sources} ${ARGN})
+	target_compile_options(${name} PRIVATE ${SIGHTLINE_STRICT})
+	set_target_properties(${name} PROPERTIES PREFIX "")
+	add_dependencies(sightline ${name})
+	install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/sightline)
+endfunction()
+
 # The plugin runs inside QEMU, so it has its own copy of what it needs, and no sanitizers.
-file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)
-add_library(sightline-plugin MODULE ${plugin_sources} src/arch/a64_cost.c src/board/launch.c
+add_plugin(sightline-plugin plugin src/arch/a64_cost.c src/board/launch.c
 	src/base/buffer.c src/base/error.c src/base/file.c src/base/vec.c)
 target_link_libraries(sightline-plugin PRIVATE sightline-flags Threads::Threads)
-target_compile_options(sightline-plugin PRIVATE ${SIGHTLINE_STRICT})
-set_target_properties(sightline-plugin PROPERTIES PREFIX "")
-add_dependencies(sightline sightline-plugin)
 add_dependencies(sightline-shared sightline-plugin)
-set_property(GLOBAL APPEND PROPERTY SIGHTLINE_PLUGINS sightline-plugin)
 
 # The plugin for whole machines holds the models. A sanitized build compiles them again for it.
-file(GLOB machine_sources CONFIGURE_DEPENDS plugin/machine/*.c)
-add_library(sightline-machine MODULE ${machine_sources})
+add_plugin(sightline-machine plugin/machine)
 if(SIGHTLINE_SANITIZE)
 	file(GLOB model_sources CONFIGURE_DEPENDS src/arch/*.c src/base/*.c src/hw/*.c src/soc/*.c)
 	target_sources(sightline-machine PRIVATE ${model_sources})
@@ -88,14 +98,7 @@ if(SIGHTLINE_SANITIZE)
 else()
 	target_link_libraries(sightline-machine PRIVATE sightline-static)
 endif()
-target_compile_options(sightline-machine PRIVATE ${SIGHTLINE_STRICT})
 target_link_options(sightline-machine PRIVATE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
-set_target_properties(sightline-machine PROPERTIES PREFIX "")
-add_dependencies(sightline sightline-machine)
-set_property(GLOBAL APPEND PROPERTY SIGHTLINE_PLUGINS sightline-machine)
-set_source_files_properties(src/board/vm/scripts.c PROPERTIES
-	OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/src/board/vm/init.sh;${PROJECT_SOURCE_DIR}/scripts/debian-root"
-	COMPILE_DEFINITIONS SL_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}/")
 
 add_subdirectory(packaging)
 

@@ -2,11 +2,9 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sightline)
-get_property(plugins GLOBAL PROPERTY SIGHTLINE_PLUGINS)
 
 install(TARGETS sightline)
 install(TARGETS sightline-shared EXPORT sightline INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS ${plugins} DESTINATION ${CMAKE_INSTALL_LIBDIR}/sightline)
 install(DIRECTORY ../include/sightline TYPE INCLUDE)
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES ../README.md TYPE DOC)
@@ -17,11 +15,11 @@ install(FILES sightline.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-comp
 
 install(EXPORT sightline NAMESPACE sightline:: FILE sightline-config.cmake
 	DESTINATION ${package_folder})
-write_basic_package_version_file(sightline-config-version.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(sightline-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sightline-config-version.cmake
 	DESTINATION ${package_folder})
 
-file(RELATIVE_PATH prefix_from_pkgconfig /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+file(RELATIVE_PATH headers_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(sightline.pc.in sightline.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sightline.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
