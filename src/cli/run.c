@@ -5,6 +5,8 @@
 
 #include "base/parse.h"
 
+#define LOADER_FAILED 127 /* The exit status. */
+
 #define FIELD(member) offsetof(struct cli_run, member)
 
 static enum sl_status set_pid(void *field, const char *value, struct sl_error *err)
@@ -139,6 +141,12 @@ int cli_run_capture(const struct cli_run *run, cli_capturer *capture, void *opti
 	return status;
 }
 
+void cli_run_suggest_sysroot(const struct cli_run *run, int wait_status)
+{
+	if (!run->target.sysroot && cli_run_status(wait_status) == LOADER_FAILED)
+		cli_say("if a library was not found, name the tree that has it with --sysroot");
+}
+
 void cli_run_describe(const struct cli_run *run, const struct sl_target *target,
 		      const struct sl_recorder_totals *totals, uint64_t instructions)
 {
@@ -148,6 +156,8 @@ void cli_run_describe(const struct cli_run *run, const struct sl_target *target,
 	if (WIFSIGNALED(status))
 		cli_say("the program was killed by signal %d (%s)", WTERMSIG(status),
 			strsignal(WTERMSIG(status)));
+	if (info->modelled)
+		cli_run_suggest_sysroot(run, status);
 	if (info->modelled && !run->quiet)
 		cli_say("%s instructions ran on the virtual board %s, in %s of modelled time",
 			cli_count(instructions).text, info->name,

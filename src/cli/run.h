@@ -43,6 +43,8 @@ int cli_run_capture(const struct cli_run *run, cli_capturer *capture, void *opti
 /* Says if the program was killed and, unless @run is quiet, if it ran on a virtual board. */
 void cli_run_describe(const struct cli_run *run, const struct sl_target *target,
 		      const struct sl_recorder_totals *totals, uint64_t instructions);
+/* For a program that ran on a virtual board: says what to do if its loader may have given up. */
+void cli_run_suggest_sysroot(const struct cli_run *run, int wait_status);
 /* The program's own, or 128 + the signal that killed it. */
 int cli_run_status(int wait_status);
 

@@ -122,6 +122,8 @@ static enum sl_status count(struct command *command, int *wait_status, struct sl
 					cli_stat_json(&stat, command->intervals), err);
 	else if (status == SL_OK && with_totals)
 		cli_stat_print(&command->style, &stat, &command->run.target);
+	if (status == SL_OK && stat.modelled)
+		cli_run_suggest_sysroot(&command->run, stat.wait_status);
 	*wait_status = stat.wait_status;
 	sl_stat_free(&stat);
 	return status;

@@ -51,3 +51,14 @@ test_released_options_stay_and_new_ones_are_recorded() {
 		done
 	done
 }
+
+test_a_missing_library_points_to_sysroot() {
+	local command
+	echo 'int main(void) { return 0; }' >main.c
+	aarch64-linux-gnu-gcc -shared -o libgone.so -x c /dev/null
+	aarch64-linux-gnu-gcc -o program main.c -Wl,--no-as-needed -L. -lgone
+	for command in trace stat record; do
+		assert_exits 127 sightline "$command" --board quad -- ./program
+		assert_has err 'library was not found.*--sysroot'
+	done
+}
