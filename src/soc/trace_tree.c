@@ -10,6 +10,7 @@ struct reader {
 	const struct sl_tree *tree;
 	struct sl_platform *platform;
 	struct sl_map devices;	    /* From nodes to indexes. */
+	struct sl_map inputs;	    /* The ports that something leads to. */
 	SL_VEC(unsigned int) named; /* By row: how many have had a number. */
 	struct sl_device own_sink;  /* What each CPU's is made from. Of no kind if there is none. */
 	struct sl_error *err;
@@ -159,8 +160,13 @@ static enum sl_status find_cpu(struct reader *reader, struct sl_device *tracer)
 static enum sl_status read_device(struct reader *reader, struct sl_device device)
 {
 	const struct sl_cs_hardware *hardware = sl_trace_kinds[device.row];
+	const char *form = sl_tree_text(device.tree, device.node, "sightline,form", "");
 	struct sl_map_entry *entry;
 
+	if (!strstr(device.kind->prefix, form))
+		SL_TRY(complain(reader, device.node,
+				"sightline,form \"%.100s\" does not apply; it is taken for a %s",
+				form, device.kind->prefix));
 	if (!sl_tree_address(device.tree, device.node, &device.base) && device.mapped)
 		return complain(reader, device.node,
 				"it has no \"reg\" property, so it is left out");
@@ -258,6 +264,20 @@ static bool has_output(const struct sl_device *device, unsigned int port)
 	return false;
 }
 
+/* Trace still flows, but the two sources cannot be switched apart. */
+static enum sl_status take_input(struct reader *reader, int remote)
+{
+	int peer = owner_of(reader->tree, remote);
+	unsigned int port = port_of(reader->tree, remote);
+	uint64_t key = (uint64_t)peer << 32 | port;
+
+	if (sl_map_find(&reader->inputs, key))
+		return complain(reader, peer,
+				"two outputs lead to input %u; give each port its own \"reg\"",
+				port);
+	return sl_map_insert(&reader->inputs, key) ? SL_OK : sl_fail_memory(reader->err);
+}
+
 /* As in the kernel, only outputs make the graph. */
 static enum sl_status read_endpoint(struct reader *reader, int endpoint, int node)
 {
@@ -279,6 +299,7 @@ static enum sl_status read_endpoint(struct reader *reader, int endpoint, int nod
 	if (has_output(device, output.port) || device->outputs.count == ports ||
 	    (ports > 1 && output.port >= ports))
 		return complain(reader, node, "output %u is more than the device has", output.port);
+	SL_TRY(take_input(reader, remote));
 	output.to = (int)(device_at(reader, owner_of(tree, remote)) -
 			  reader->platform->trace.devices.items);
 	return sl_vec_push(&device->outputs, output) ? SL_OK : sl_fail_memory(reader->err);
@@ -303,6 +324,7 @@ enum sl_status sl_read_trace_devices(struct sl_platform *platform, struct sl_err
 	if (status == SL_OK)
 		status = read_connections(&reader);
 	sl_map_free(&reader.devices);
+	sl_map_free(&reader.inputs);
 	sl_vec_free(&reader.named);
 	return status;
 }

@@ -114,3 +114,11 @@ slow_test_every_tree_of_debians_kernel_with_coresight_nodes_loads() {
 		assert_json report.json '.instructions == 12504'
 	done
 }
+
+test_a_shared_input_and_a_form_that_does_not_apply_are_named() {
+	sed 's/port@1 { reg = <1>;/port@1 {/; s/etr@3000 {/& sightline,form = "ETB";/' "$SOURCE/examples/board.dts" |
+		dtc -q -o odd.dtb
+	assert_exits 0 sightline topology --board odd.dtb
+	assert_has err 'funnel: two outputs lead to input 0'
+	assert_has err 'etr@3000: sightline,form "ETB" does not apply; it is taken for a tmc_etr'
+}
