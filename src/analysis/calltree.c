@@ -212,20 +212,42 @@ enum sl_status sl_calltree_tally(const struct sl_calltree *tree, enum sl_relatio
 	return SL_OK;
 }
 
+/* Whether @name is @last inside a namespace or a class. */
+static bool is_qualified(const char *name, const char *last)
+{
+	size_t length = strlen(name), tail = strlen("::") + strlen(last);
+
+	return length > tail && strncmp(name + length - tail, "::", strlen("::")) == 0 &&
+	       strcmp(name + length - strlen(last), last) == 0;
+}
+
+/* The name that @typed may have been meant for, or NULL. */
+static const char *likely_name(const struct sl_calltree *tree, const char *typed)
+{
+	struct sl_suggestion suggestion = { .typed = typed };
+
+	SL_VEC_EACH(function, &tree->functions.all) {
+		if (!function->symbol || strcmp(function->name, typed) == 0)
+			continue;
+		if (is_qualified(function->name, typed))
+			return function->name;
+		sl_suggest(&suggestion, function->name);
+	}
+	return suggestion.best;
+}
+
 enum sl_status sl_calltree_check_sought(const struct sl_calltree *tree, struct sl_sought *sought,
 					struct sl_error *err)
 {
-	struct sl_suggestion suggestion = { .typed = sought->name };
+	const char *likely;
 
 	SL_VEC_EACH(node, &tree->nodes)
 		if (sl_is_sought(sought, node->function))
 			return SL_OK;
-	SL_VEC_EACH(function, &tree->functions.all)
-		if (function->symbol && strcmp(function->name, sought->name) != 0)
-			sl_suggest(&suggestion, function->name);
-	if (suggestion.best)
+	likely = likely_name(tree, sought->name);
+	if (likely)
 		return sl_fail(err, SL_E_NOT_FOUND, "no function called %s ran; did you mean %s?",
-			       sought->name, suggestion.best);
+			       sought->name, likely);
 	return sl_fail(err, SL_E_NOT_FOUND,
 		       "no function called %s ran, unless it was inlined; "
 		       "'sightline report' lists those that did",

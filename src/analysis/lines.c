@@ -57,6 +57,8 @@ enum sl_status sl_count_lines(const struct sl_hits *hits, struct sl_functions *f
 		status = sl_functions_at(functions, hit->image, hit->offset, &function, NULL, err);
 		if (status == SL_OK && !count_hit(hit, function, &index, lines))
 			status = sl_fail_memory(err);
+		if (status == SL_OK)
+			status = sl_images_check(hit->image->set, err);
 	}
 	sl_map_free(&index);
 	sl_vec_sort(lines, largest_first);

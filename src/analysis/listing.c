@@ -240,7 +240,7 @@ enum sl_status sl_listing_make(struct sl_lister *lister, const struct sl_functio
 	sl_vec_free(&builder.lines);
 	sl_buffer_free(&builder.text);
 	sl_buffer_free(&builder.aside);
-	return builder.failed ? sl_fail_memory(err) : SL_OK;
+	return builder.failed ? sl_fail_memory(err) : sl_images_check(function->image->set, err);
 }
 
 static void free_rows(sl_rows *rows)

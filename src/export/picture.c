@@ -52,6 +52,8 @@ enum sl_status sl_export_picture(struct sl_export *request, const struct sl_expo
 	if (status == SL_OK)
 		status = format->draw(&picture, out.stream, err);
 	if (status == SL_OK)
+		status = sl_images_check(request->input->read.images, err);
+	if (status == SL_OK)
 		status = sl_output_commit(&out, err);
 	if (status == SL_OK)
 		sl_export_note_losses(request, &picture.stacks.account);

@@ -130,6 +130,7 @@ void sl_images_free(struct sl_images *images)
 	sl_vec_free(&images->in_sysroot);
 	sl_map_free(&images->by_hash);
 	images->sysroot_listed = false;
+	images->failure.status = SL_OK;
 }
 
 static enum sl_status use_whole_file(struct sl_image *image, struct sl_error *err)
@@ -142,11 +143,8 @@ static enum sl_status use_whole_file(struct sl_image *image, struct sl_error *er
 	return sl_fail_memory(err);
 }
 
-enum sl_status sl_image_load(struct sl_image *image, struct sl_error *err)
+static enum sl_status load_code(struct sl_image *image, struct sl_error *err)
 {
-	if (image->loaded)
-		return SL_OK;
-	image->loaded = true;
 	switch (image->is.kind) {
 	case SL_IMAGE_FILE:
 		SL_TRY(sl_locate_program(image, err));
@@ -164,6 +162,33 @@ enum sl_status sl_image_load(struct sl_image *image, struct sl_error *err)
 	}
 }
 
+enum sl_status sl_images_check(const struct sl_images *images, struct sl_error *err)
+{
+	if (images->failure.status && err)
+		*err = images->failure;
+	return images->failure.status;
+}
+
+/* Takes @step unless it is *@done. A step that failed is half done, so the set remembers that. */
+static enum sl_status once(struct sl_image *image, bool *done,
+			   enum sl_status (*step)(struct sl_image *, struct sl_error *),
+			   struct sl_error *err)
+{
+	struct sl_error why;
+
+	if (!*done) {
+		*done = true;
+		if (step(image, &why) != SL_OK)
+			image->set->failure = why;
+	}
+	return sl_images_check(image->set, err);
+}
+
+enum sl_status sl_image_load(struct sl_image *image, struct sl_error *err)
+{
+	return once(image, &image->loaded, load_code, err);
+}
+
 enum sl_status sl_image_borrow(struct sl_image *image, const struct sl_image *copy,
 			       struct sl_error *err)
 {
@@ -173,7 +198,7 @@ enum sl_status sl_image_borrow(struct sl_image *image, const struct sl_image *co
 	free(image->problem);
 	image->problem = NULL;
 	image->code.count = 0;
-	image->loaded = image->symbols_loaded = image->wrong_build = false;
+	image->loaded = image->symbols_loaded = image->dwarf_tried = image->wrong_build = false;
 	image->parts[SL_PART_PROGRAM] = copy->parts[SL_PART_PROGRAM];
 	image->parts[SL_PART_DEBUG] = copy->parts[SL_PART_DEBUG];
 	return sl_image_load(image, err);
@@ -182,10 +207,7 @@ enum sl_status sl_image_borrow(struct sl_image *image, const struct sl_image *co
 enum sl_status sl_image_load_debug(struct sl_image *image, struct sl_error *err)
 {
 	SL_TRY(sl_image_load(image, err));
-	if (image->debug_loaded || !image->elf)
-		return SL_OK;
-	image->debug_loaded = true;
-	return sl_locate_debug(image, err);
+	return image->elf ? once(image, &image->debug_loaded, sl_locate_debug, err) : SL_OK;
 }
 
 static enum sl_status load_file_symbols(struct sl_image *image, struct sl_error *err)
@@ -213,11 +235,8 @@ static enum sl_status load_own_symbols(struct sl_image *image, struct sl_error *
 	}
 }
 
-enum sl_status sl_image_load_symbols(struct sl_image *image, struct sl_error *err)
+static enum sl_status load_symbols(struct sl_image *image, struct sl_error *err)
 {
-	if (image->symbols_loaded)
-		return SL_OK;
-	image->symbols_loaded = true;
 	SL_TRY(sl_image_load(image, err));
 	SL_TRY(load_own_symbols(image, err));
 	if (image->symbols.functions.count)
@@ -226,6 +245,11 @@ enum sl_status sl_image_load_symbols(struct sl_image *image, struct sl_error *er
 	image->symbols = image->recorded_symbols;
 	image->recorded_symbols = (struct sl_symbols){ 0 };
 	return sl_symbols_sort(&image->symbols) ? SL_OK : sl_fail_memory(err);
+}
+
+enum sl_status sl_image_load_symbols(struct sl_image *image, struct sl_error *err)
+{
+	return once(image, &image->symbols_loaded, load_symbols, err);
 }
 
 const struct sl_extent *sl_image_code(const struct sl_image *image, uint64_t offset)

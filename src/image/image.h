@@ -83,6 +83,7 @@ struct sl_images {
 	SL_VEC(struct sl_file) files;
 	SL_VEC(struct sl_known_file) in_sysroot;
 	bool sysroot_listed;
+	struct sl_error failure;
 };
 
 /* NULL if the set has no such image. */
@@ -95,11 +96,14 @@ enum sl_status sl_images_keep(struct sl_images *images, struct sl_file file, str
 /* Maps a file, unpacked if need be, for as long as the set lives. */
 enum sl_status sl_images_map(struct sl_images *images, const char *path, struct sl_file *file,
 			     struct sl_error *err);
+/* Fails if any loading has, also where that could not be said, as in sl_image_frames(). */
+enum sl_status sl_images_check(const struct sl_images *images, struct sl_error *err);
 void sl_images_free(struct sl_images *images);
 
 /*
  * These look for the image's code; for that and its separate debug file; for those and its symbols.
- * Not finding them is no failure: see .problem. Each does its work only once.
+ * Not finding them is no failure: see .problem. Each does its work only once. After a
+ * failure, they all fail for every image of the set.
  */
 enum sl_status sl_image_load(struct sl_image *image, struct sl_error *err);
 enum sl_status sl_image_load_debug(struct sl_image *image, struct sl_error *err);

@@ -14,11 +14,11 @@ struct source_file {
 
 enum sl_status sl_image_dwarf(struct sl_image *image, struct sl_dwarf **dwarf, struct sl_error *err)
 {
+	image->dwarf_tried = true;
 	SL_TRY(sl_image_load_debug(image, err));
 	if (!image->elf && !image->debug)
 		return sl_fail(err, SL_E_NOT_FOUND, "%s",
 			       image->problem ? image->problem : "the code has no ELF file");
-	image->dwarf_tried = true;
 	if (!image->dwarf)
 		SL_TRY(sl_dwarf_open(image->elf ? image->elf : image->debug, image->debug,
 				     &image->dwarf, err));
@@ -30,10 +30,11 @@ size_t sl_image_frames(struct sl_image *image, uint64_t offset,
 		       struct sl_source_frame frames[SL_MAX_INLINE_DEPTH])
 {
 	struct sl_dwarf *dwarf = image ? image->dwarf : NULL;
+	struct sl_error why;
 	uint64_t address;
 
-	if (image && !image->dwarf_tried)
-		sl_image_dwarf(image, &dwarf, NULL);
+	if (image && !image->dwarf_tried && sl_image_dwarf(image, &dwarf, &why) != SL_OK)
+		sl_pass_shortage(&why, &image->set->failure);
 	if (!dwarf || !sl_image_link_address(image, offset, &address))
 		return 0;
 	return sl_dwarf_frames(dwarf, address, frames);

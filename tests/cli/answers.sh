@@ -54,15 +54,17 @@ test_calls_of_a_function_gives_percentiles_and_what_the_slowest_did() {
 	assert_has out 'lengths in modelled time'
 }
 
-test_a_templates_name_stands_for_all_its_instances() {
+test_a_templates_name_stands_for_its_instances_and_a_missing_scope_is_suggested() {
 	printf '%s\n' 'template <class T> T twice(T x) { return x + x; }' \
-		'int main() { return twice(0) + twice(0L); }' >main.cc
+		'namespace table { int get() { return 0; } }' \
+		'int main() { return twice(table::get()) + twice(0L); }' >main.cc
 	aarch64-linux-gnu-g++ main.cc -o program
 	traced -- ./program
 	sightline calls --json twice >all.json
 	assert_json all.json '[.histogram[].calls] | add == 2'
 	sightline calls --json 'twice<long>' >one.json
 	assert_json one.json '[.histogram[].calls] | add == 1'
+	assert_refuses 1 'did you mean table::get\?' sightline calls get
 }
 
 test_last_ends_on_the_store_through_null_and_its_source_line() {

@@ -12,9 +12,30 @@
 #include "base/bits.h"
 #include "base/buffer.h"
 
-#define MAX_WORDS 4096
-#define FEATURES  192
-#define FIRST_ID  100
+#define MAX_WORDS   4096
+#define FEATURES    192
+#define FIRST_ID    100
+#define HEADER_SIZE 104
+
+/* perf's own records, and the features of its header. */
+enum {
+	RECORD_ATTR = 64,
+	RECORD_BUILD_ID = 67,
+	RECORD_AUXTRACE_INFO = 70,
+	RECORD_AUXTRACE = 71,
+	RECORD_TIME_CONV = 79,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED2 = 83,
+};
+
+enum {
+	BUILD_IDS = 2,
+	HOST_NAME = 3,
+	ARCHITECTURE = 6,
+	EVENT_DESC = 12,
+	COMPRESSED = 27,
+	SIMPLEPERF_META_INFO = 129,
+};
 
 typedef char *words[MAX_WORDS];
 
@@ -101,10 +122,10 @@ static void pack_pending(void)
 		uint64_t type = number(dialect, "zstd", 0);
 
 		ZSTD_compressStream2(packer, &out, &in, ZSTD_e_flush);
-		if (type == 83)
+		if (type == RECORD_COMPRESSED2)
 			put(&body, out.pos, 8);
 		sl_buffer_add(&body, bytes, out.pos);
-		sl_buffer_align(&body, type == 83 ? 8 : 1);
+		sl_buffer_align(&body, type == RECORD_COMPRESSED2 ? 8 : 1);
 		put_record(&data, type, 0, &body);
 	}
 	sl_buffer_free(&pending);
@@ -186,7 +207,7 @@ static void add_clock(char **line)
 
 	PUT_WORDS(&body, number(line, "shift", 0), number(line, "mult", 1),
 		  number(line, "zero", 0));
-	put_record(&data, 79, 0, &body);
+	put_record(&data, RECORD_TIME_CONV, 0, &body);
 }
 
 static void add_comm(char **line)
@@ -269,7 +290,7 @@ static void add_build_id(char **line)
 	put_hex(&body, line[2]);
 	sl_buffer_add(&body, NULL, 28 - body.size);
 	put_padded(&body, line[1], 64);
-	put_record(&features[2], 67, PERF_RECORD_MISC_USER, &body);
+	put_record(&features[BUILD_IDS], RECORD_BUILD_ID, PERF_RECORD_MISC_USER, &body);
 }
 
 static void add_aux_info(uint32_t kind, struct sl_buffer *words_of_kind)
@@ -278,7 +299,7 @@ static void add_aux_info(uint32_t kind, struct sl_buffer *words_of_kind)
 
 	put_pair(&body, kind, 0);
 	move(&body, words_of_kind);
-	put_record(&data, 70, 0, &body);
+	put_record(&data, RECORD_AUXTRACE_INFO, 0, &body);
 }
 
 static void add_foreign(char **line)
@@ -347,7 +368,7 @@ static void put_payload(const char *bytes, size_t size, uint64_t offset)
 	PUT_WORDS(&body, payload.size, offset, 0);
 	put_pair(&body, 0, tid);
 	put_pair(&body, per_thread ? UINT32_MAX : cpu, 0);
-	put_record(&data, 71, 0, &body);
+	put_record(&data, RECORD_AUXTRACE, 0, &body);
 	move(&data, &payload);
 }
 
@@ -441,17 +462,17 @@ static void finish_features(void)
 {
 	if (!event_count)
 		add_event((char *[]){ "event", "cpu-clock", NULL });
-	put_string(&features[3], "forge");
-	put_string(&features[6], "aarch64");
-	put_pair(&features[12], event_count, number(dialect, "attr", 128));
-	move(&features[12], &event_names);
+	put_string(&features[HOST_NAME], "forge");
+	put_string(&features[ARCHITECTURE], "aarch64");
+	put_pair(&features[EVENT_DESC], event_count, number(dialect, "attr", 128));
+	move(&features[EVENT_DESC], &event_names);
 	if (packer) {
-		put_pair(&features[27], 0, 1);
-		put_pair(&features[27], 1, 1);
-		put(&features[27], SL_MIB, 4);
+		put_pair(&features[COMPRESSED], 0, 1);
+		put_pair(&features[COMPRESSED], 1, 1);
+		put(&features[COMPRESSED], SL_MIB, 4);
 	}
 	if (find(dialect, "simpleperf"))
-		sl_buffer_add(&features[129], "key\0value", sizeof("key\0value"));
+		sl_buffer_add(&features[SIMPLEPERF_META_INFO], "key\0value", sizeof("key\0value"));
 	for (size_t i = 0; find(dialect, "featureless") && i < FEATURES; i++)
 		sl_buffer_free(&features[i]);
 }
@@ -464,23 +485,24 @@ static void put_pipe(struct sl_buffer *out)
 	for (uint64_t event = 0; event < event_count; event++) {
 		put_attr(&body, event);
 		put(&body, FIRST_ID + event, 8);
-		put_record(out, 64, 0, &body);
+		put_record(out, RECORD_ATTR, 0, &body);
 	}
-	for (size_t i = 3; i < FEATURES; i++) {
+	for (size_t i = HOST_NAME; i < FEATURES; i++) {
 		if (!features[i].size)
 			continue;
 		put(&body, i, 8);
 		move(&body, &features[i]);
 		sl_buffer_align(&body, 8);
-		put_record(out, 80, 0, &body);
+		put_record(out, RECORD_FEATURE, 0, &body);
 	}
 	move(out, &data);
-	move(out, &features[2]);
+	move(out, &features[BUILD_IDS]);
 }
 
 static void put_file(struct sl_buffer *out)
 {
-	const uint64_t entry = number(dialect, "attr", 128) + 16, attrs = 104 + 8 * event_count;
+	const uint64_t entry = number(dialect, "attr", 128) + 16,
+		       attrs = HEADER_SIZE + 8 * event_count;
 	const uint64_t start = attrs + entry * event_count;
 	uint64_t bits[4] = { 0 }, next = start + data.size;
 
@@ -488,14 +510,14 @@ static void put_file(struct sl_buffer *out)
 		bits[i / 64] |= features[i].size ? SL_BIT64(i % 64) : 0;
 		next += features[i].size ? 16 : 0;
 	}
-	PUT_WORDS(out, 104, entry, attrs, entry * event_count, start,
+	PUT_WORDS(out, HEADER_SIZE, entry, attrs, entry * event_count, start,
 		  find(dialect, "unfinished") ? 0 : data.size, 0, 0, bits[0], bits[1], bits[2],
 		  bits[3]);
 	for (uint64_t event = 0; event < event_count; event++)
 		put(out, FIRST_ID + event, 8);
 	for (uint64_t event = 0; event < event_count; event++) {
 		put_attr(out, event);
-		PUT_WORDS(out, 104 + 8 * event, 8);
+		PUT_WORDS(out, HEADER_SIZE + 8 * event, 8);
 	}
 	move(out, &data);
 	for (size_t at = 0; !find(dialect, "unfinished") && at < FEATURES;

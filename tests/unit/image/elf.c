@@ -38,5 +38,6 @@ TEST(a_want_of_descriptors_is_not_taken_for_a_missing_file)
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
 	assert_int_equal(tried, SL_E_SYSTEM);
 	assert_fails(loaded, "Too many open files");
+	assert_fails(sl_image_load_symbols(image, &test_error), "Too many open files");
 	sl_images_free(&images);
 }
