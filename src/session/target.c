@@ -196,9 +196,11 @@ enum sl_status sl_target_open(struct sl_target *target, const struct sl_event_sp
 		return SL_OK;
 	sl_diagnose_open(&target->pmus, attr, place.thread, &refusal);
 	sl_error_prefix(&refusal, "cannot open %s", event->name);
+	if (refusal.status != SL_E_MEMORY)
+		refusal.status = SL_E_SYSTEM;
 	if (err)
 		*err = refusal;
-	return refusal.status == SL_E_MEMORY ? SL_E_MEMORY : SL_E_SYSTEM;
+	return refusal.status;
 }
 
 enum sl_status sl_target_release(struct sl_target *target, struct sl_error *err)

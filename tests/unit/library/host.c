@@ -9,6 +9,7 @@
 
 #include <sightline/sightline.h>
 
+#include "base/bits.h"
 #include "support/test.h"
 
 #define STORED SOURCE_DIR "/tests/stored/bundle-1.tar"
@@ -88,6 +89,31 @@ TEST(tracing_is_refused_while_sigchld_is_ignored)
 	status = trace_exit42(NULL);
 	signal(SIGCHLD, SIG_DFL);
 	assert_fails(status, "SIGCHLD is ignored");
+}
+
+TEST(a_failure_is_the_same_with_and_without_an_error_to_fill_in)
+{
+	struct sl_trace_program_options faulty[] = {
+		{ .board = "absent" },
+		{ .board = "quad", .sink = "absent" },
+		{ .board = "quad", .event = "cs_etm/absent/" },
+		{ .board = "quad", .only = "absent" },
+		{ .board = "quad", .filter = "absent" },
+		{ .board = "quad" }, /* This one gets as far as its output. */
+	};
+	char *const argv[] = { BUILD_DIR "/tests/guests/exit42", NULL };
+	struct host_state before;
+
+	setenv("SIGHTLINE_PLUGIN", BUILD_DIR "/sightline-plugin.so", 1);
+	look_at_host(&before);
+	for (size_t i = 0; i < SL_COUNT(faulty); i++) {
+		faulty[i].size = sizeof(*faulty);
+		faulty[i].output = "/dev/null/absent";
+		assert_fails(sl_trace_program(argv, &faulty[i], NULL, &test_error), "absent");
+		assert_int_equal(sl_trace_program(argv, &faulty[i], NULL, NULL), test_error.status);
+	}
+	assert_host_is_as(&before);
+	assert_int_equal(wait(NULL), -1);
 }
 
 struct walk {
