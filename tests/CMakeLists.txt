@@ -15,6 +15,7 @@ target_compile_definitions(unit-tests PRIVATE
 add_subdirectory(tools)
 add_subdirectory(fuzz)
 add_subdirectory(toys)
+add_subdirectory(faults)
 
 # CTest finds the tests each time that it runs, so a new one needs no entry here.
 configure_file(discover.cmake.in discover.cmake @ONLY)

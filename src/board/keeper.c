@@ -26,9 +26,12 @@ struct message {
 	int value;
 };
 
+/* The other side may be waiting for it, so only that side's end makes us give up. */
 static void tell(int line, struct message message)
 {
-	TEMP_FAILURE_RETRY(send(line, &message, sizeof(message), MSG_NOSIGNAL));
+	while (send(line, &message, sizeof(message), MSG_NOSIGNAL) < 0 &&
+	       (errno == EINTR || errno == ENOBUFS || errno == ENOMEM))
+		;
 }
 
 /* The keeper's side. Its parent may have had threads, so it makes little but system calls. */

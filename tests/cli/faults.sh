@@ -1,0 +1,224 @@
+# shellcheck shell=bash
+# Allocations and system calls fail, one in each run. tests/faults/faults.h says which.
+
+export FAULT_LEDGER FAULT_LOG
+FAULTY=("$BUILD/faulty-sightline")
+runs=0 refused=0 warned=0 absorbed=0
+
+# The commands write in the folder "run", which a sweep's PREPARE fills. RESULT prints what must not
+# change. AFTERMATH succeeds if the folder is as it should be after an error.
+
+attempt() {
+	rm -rf run && mkdir run && "$prepare"
+	: >fault
+	status=0
+	timeout -s KILL 20 "${FAULTY[@]}" "$@" >out 2>err </dev/null || status=$?
+	mapfile -t messages <err
+}
+
+# Prints what is wrong with the latest attempt, if anything.
+judge() {
+	if [[ $status != @(0|1|125) ]]; then
+		echo "exit $status"
+	elif [ "$status" != 0 ]; then
+		refused=$((refused + 1))
+		[[ ${messages[*]} == *sightline:* ]] || echo "no message"
+		"$aftermath" || echo "what is left is wrong: $(cd run && echo * .[^.]*)"
+	elif "$result" >now 2>&1 && cmp -s now wanted; then
+		absorbed=$((absorbed + 1))
+	elif ((${#messages[@]} > usual_messages)); then
+		warned=$((warned + 1))
+		describe_fault "warned" >>"${WARNED:-/dev/null}"
+	else
+		echo "another result, and no warning: $(diff wanted now | head -n 6 | cut -c -200 || true)"
+	fi
+}
+
+describe_fault() {
+	local call stack
+	read -r call stack <fault
+	# shellcheck disable=SC2086
+	echo "== $call in $(addr2line -fise "${SIGHTLINE_PLUGIN:-${FAULTY[0]}}" $stack | sed -n 'p;n' | tail -n +4 | head -n 9 | xargs)"
+	echo "$1"
+	head -n 12 err
+}
+
+# sweep PREPARE RESULT AFTERMATH ARGUMENT...: runs sightline until no new fault is left to try.
+sweep() {
+	local prepare=$1 result=$2 aftermath=$3 usual_messages
+	shift 3
+	FAULT_LEDGER=$PWD/ledger FAULT_LOG=$PWD/fault
+	touch ledger problems
+	attempt "$@"
+	[ "$status" = 0 ] || fail "with no fault, exit $status: $*: $(<err)"
+	usual_messages=${#messages[@]}
+	"$result" >wanted
+	assert_has wanted .
+	while FAULT_RUN=$((++runs)) attempt "$@" && [ -s fault ]; do
+		judge >problem
+		[ ! -s problem ] || describe_fault "$*: $(<problem)" >>problems
+	done
+}
+
+conclude() {
+	echo "$((refused + warned + absorbed)) faults: $refused errors, $warned warnings, $absorbed with no effect"
+	[ ! -s problems ] || fail "$(<problems)"
+	((refused > 10)) || fail "next to nothing was made to fail"
+	if grep -lsa "FAULT_LEDGER=$PWD/" /proc/[0-9]*/environ | grep -v "^/proc/$$/" | xargs -r ls 2>/dev/null | grep .; then
+		fail "these processes were left behind"
+	fi
+}
+
+listing() {
+	local GLOBIGNORE=.:..
+	echo run/*
+}
+
+# Recording
+
+two_earlier_captures() {
+	echo last >run/perf.data
+	echo older >run/perf.data.old
+}
+
+earlier_capture_is_kept() {
+	[ "$(listing)" = "run/perf.data run/perf.data.old" ] || return 1
+	if [ "$(<run/perf.data.old)" = older ]; then
+		[ "$(<run/perf.data)" = last ]
+	else
+		[ "$(<run/perf.data.old)" = last ] && sightline dump --records run/perf.data &>/dev/null
+	fi
+}
+
+# The rest of a program's counts change with its pids and its threads' luck.
+known_functions() {
+	listing
+	sightline report --json "${1:-run/perf.data}" | jq -c '.gaps,
+		[.functions[] | select(.name | test("^(before|inside|after|leaf|recurse)$")) | [.name, .instructions]]'
+}
+
+sampled_functions() {
+	listing
+	sightline report --json "${1:-run/perf.data}" | jq -c '.gaps, .functions[0].name'
+}
+
+sampled_functions_in_apc() {
+	sampled_functions run/a.apc
+}
+
+apc_opens_or_is_absent() {
+	[ "$(listing)" = 'run/*' ] || { [ "$(listing)" = run/a.apc ] && sightline dump --records run/a.apc &>/dev/null; }
+}
+
+trace_sweep() {
+	sweep two_earlier_captures known_functions earlier_capture_is_kept trace -o run/perf.data "$@"
+}
+
+record_sweep() {
+	sweep two_earlier_captures sampled_functions earlier_capture_is_kept record -o run/perf.data "$@"
+}
+
+slow_test_tracing_survives_each_fault() {
+	trace_sweep --board quad -- "$GUESTS/scenes" family 100
+	trace_sweep --board juno --only recurse --migrate 20us -- "$GUESTS/scenes" threads 1
+	trace_sweep --board armv9 -a --hotplug off:1@1us,on:1@2us -- "$GUESTS/scenes" phases 1
+	trace_sweep --board etb --filter 'filter inside' --per-thread --snapshot-on signal:ALRM -- "$GUESTS/scenes" signals 100
+	trace_sweep --board per-core-etr --resume-on syscall:getppid --pause-on after -- "$GUESTS/scenes" syscalls 100
+	conclude
+}
+
+slow_test_the_plugin_survives_each_fault() {
+	FAULTY=("$BUILD/sightline")
+	export SIGHTLINE_PLUGIN=$BUILD/tests/faults/faulty-plugin.so
+	trace_sweep --board quad -- "$GUESTS/scenes" family 100
+	trace_sweep --board quad -- "$GUESTS/scenes" threads 1
+	conclude
+}
+
+slow_test_sampling_survives_each_fault() {
+	local run=(--board quad -e instructions -c 997 -g)
+	record_sweep "${run[@]}" -- "$GUESTS/scenes" phases 9
+	record_sweep "${run[@]}" -a --hotplug off:1@1us,on:1@2us -- "$GUESTS/scenes" phases 9
+	sweep true sampled_functions_in_apc apc_opens_or_is_absent record -o run/a.apc "${run[@]}" -- "$GUESTS/scenes" phases 9
+	sweep true sampled_functions_in_apc apc_opens_or_is_absent record -o run/a.apc "${run[@]}" --apc-protocol 8 -- "$GUESTS/scenes" phases 9
+	conclude
+}
+
+# Counting and exports
+
+one_earlier_file() {
+	echo earlier >run/output
+}
+
+earlier_file_is_kept() {
+	[ "$(listing)" = run/output ] && [ "$(<run/output)" = earlier ]
+}
+
+nothing_is_left() {
+	[ "$(listing)" = 'run/*' ]
+}
+
+all_output() {
+	listing
+	cat out
+	find run -type f -print0 | sort -z | xargs -0r cksum
+}
+
+states_of_events() {
+	listing
+	jq -c '.events[] | [.name, .state, .count > 0]' run/output
+}
+
+slow_test_counting_survives_each_fault() {
+	local stat=(one_earlier_file all_output earlier_file_is_kept stat -o run/output)
+	sweep "${stat[@]}" --board quad --json -- "$GUESTS/branches"
+	sweep "${stat[@]}" --board juno -A -r 2 -e '{instructions,br_retired},cycles:u' -- "$GUESTS/branches"
+	sweep "${stat[@]}" --board quad -a --on-conflict rerun -e l2cache_0/config=0x011/,l2cache_0/config=0x021/ -x , -- "$GUESTS/branches"
+	conclude
+}
+
+slow_test_counting_and_sampling_on_the_host_survive_each_fault() {
+	sightline stat --board host -e task-clock:u -- true 2>err || skip "this kernel lets us count nothing"
+	sweep one_earlier_file states_of_events earlier_file_is_kept \
+		stat --board host --json -o run/output -e task-clock,page-faults,cycles -- true
+	record_sweep --board host -e page-faults:u -c 1 --call-graph dwarf -- "$TOOLS/sampled" 1 500
+	conclude
+}
+
+# Reading
+
+read_sweep() {
+	sweep true all_output nothing_is_left "$@"
+}
+
+slow_test_each_answer_survives_each_fault() {
+	sightline trace --board quad -- "$GUESTS/covered" >out 2>err
+	sightline record --board quad -e instructions -c 97 -g -o samples.data -- "$GUESTS/covered" >out 2>err
+	read_sweep report -j 2 --json
+	read_sweep report --by line
+	read_sweep report --total --callers main
+	read_sweep report --total samples.data
+	read_sweep calls
+	read_sweep annotate main
+	read_sweep last
+	read_sweep diff perf.data perf.data
+	read_sweep dump --records
+	read_sweep dump --packets
+	read_sweep dump --ranges
+	read_sweep list --board quad
+	read_sweep topology --board juno --json
+	conclude
+}
+
+slow_test_each_export_survives_each_fault() {
+	local format
+	sightline trace --board quad -- "$GUESTS/covered" >out 2>err
+	for format in $(sightline export --help | awk '/^Writes/ { on = 1 } /^Output/ { exit } on && /^  / { print $1 }'); do
+		if [ "$format" = snapshot ]; then
+			sweep true all_output nothing_is_left export --format snapshot -o run/output
+		else
+			sweep one_earlier_file all_output earlier_file_is_kept export --format "$format" -o run/output
+		fi
+	done
+	conclude
+}
