@@ -1,5 +1,4 @@
-/* Reads a signal's frame as its handler starts. That takes registers, which QEMU 7.2 does not show.
- */
+/* Reads a signal's frame as its handler starts. That takes registers, which QEMU 7.2 hides. */
 #include <string.h>
 
 #include "base/bytes.h"

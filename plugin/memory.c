@@ -1,5 +1,4 @@
-/* The guest's memory, which is part of our own: reading it, and finding which file is mapped where.
- */
+/* The guest's memory, which is part of our own: reading it, and finding what is mapped where. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -58,8 +57,14 @@ static const char *match_line(const char *line, struct sl_feed_code *record)
 	record->length = end - start;
 	record->offset = strtoull(at + strlen(" rwxp "), &at, 16);
 	at = strchr(at, '/');
+	if (!at || strncmp(at, "/dev/zero", 9) == 0)
+		return "";
+	if (access(at, R_OK) == 0)
+		return at;
+	if (errno == ENOMEM)
+		give_up();
 	/* What cannot be opened later counts as having no file, so that its code is saved. */
-	return at && access(at, R_OK) == 0 && strncmp(at, "/dev/zero", 9) != 0 ? at : "";
+	return "";
 }
 
 static struct mapping define_mapping(uint64_t address)
@@ -76,8 +81,10 @@ static struct mapping define_mapping(uint64_t address)
 	if (sl_file_read("/proc/thread-self/maps", &maps, NULL) == SL_OK)
 		for (char *rest = maps.data, *line; !path && (line = strsep(&rest, "\n")) && *line;)
 			path = match_line(line, &record);
-	if (!path)
+	if (!path) {
+		atomic_fetch_add(&lobby->nameless, 1);
 		path = "";
+	}
 	record.size = (uint32_t)strlen(path) + 1;
 	feed_define(record, path);
 	sl_buffer_free(&maps);

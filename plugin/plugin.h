@@ -24,8 +24,7 @@ extern struct sl_lobby *lobby;
 extern FAST_TLS struct feed_handle self;
 /* What self.feed is until a thread has its own. It has no room, so the first write notices. */
 extern struct sl_feed no_feed;
-/* The first thread's feed is mapped over this, so that until there are more its address is fixed.
- */
+/* The first thread's feed is mapped over this, so a lone thread's has a fixed address. */
 extern __attribute__((visibility("hidden"))) union feed_pages {
 	struct sl_feed feed;
 	alignas(LARGEST_PAGE) char page;

@@ -162,10 +162,15 @@ static void relaunch(const struct sl_exec *exec)
 	struct sl_program program;
 	struct sl_launch launch;
 	char resolved[PATH_MAX];
+	struct sl_error why;
 
 	if (sl_launch_identify(&lobby->launcher, lasting_path(exec->path, resolved), &program,
-			       NULL) != SL_OK)
+			       &why) != SL_OK) {
+		errno = why.errnum;
+		if (why.errnum == EIO || sl_pass_shortage(&why, NULL) != SL_OK)
+			give_up();
 		return;
+	}
 	if (!program.is_aarch64) {
 		atomic_fetch_add(&lobby->foreign, 1);
 		return;
@@ -177,6 +182,8 @@ static void relaunch(const struct sl_exec *exec)
 	else
 		atomic_fetch_add(&lobby->unseen, 1);
 	execve(launch.argv.items[0], launch.argv.items, launch.envp.items);
+	if (errno != E2BIG) /* That one the program will hear from the kernel. */
+		give_up();
 	atomic_store(&self.feed->in_transit, 0);
 	sl_launch_free(&launch);
 }

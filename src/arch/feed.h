@@ -147,9 +147,10 @@ struct sl_lobby {
 	struct sl_launcher launcher;
 	struct sl_feed_door doors[256];
 	_Atomic uint32_t knocks;
-	_Atomic uint32_t unseen;  /* Threads and programs that had to run with no feed. */
-	_Atomic uint32_t foreign; /* Execs of programs that are not AArch64. */
-	_Atomic int32_t failure;  /* Why a plugin had to kill its process: an errno value. */
+	_Atomic uint32_t unseen;   /* Threads and programs that had to run with no feed. */
+	_Atomic uint32_t foreign;  /* Execs of programs that are not AArch64. */
+	_Atomic uint32_t nameless; /* Pages of code whose file could not be looked up. */
+	_Atomic int32_t failure;   /* Why a plugin had to kill its process: an errno value. */
 	alignas(64) _Atomic uint32_t asleep; /* A futex: the board waits for news. */
 	_Atomic int32_t board;		     /* Its pid; 0 once it has closed. */
 };

@@ -27,20 +27,73 @@ static size_t printable_length(const uint8_t *text)
 	return length;
 }
 
+/* XML has no U+FFFE or U+FFFF. */
+static bool is_special_in_markup(const char *text)
+{
+	return strchr("&<>\"'", *text) ||
+	       (!strncmp(text, "\xef\xbf", 2) && (text[2] & 0xfe) == 0xbe);
+}
+
+/* Some characters as they are, and then how the one after them is spelt, if there is one. */
+struct piece {
+	const char *plain;
+	size_t size;
+	char spelling[16];
+};
+
+/* Takes the next piece off *@text. False at its end. */
+static bool take_piece(const char **text, bool markup, struct piece *piece)
+{
+	const char *at = *text;
+	size_t length;
+
+	while ((length = printable_length((const uint8_t *)at)) &&
+	       !(markup && is_special_in_markup(at)))
+		at += length;
+	*piece = (struct piece){ *text, (size_t)(at - *text), "" };
+	if (length)
+		snprintf(piece->spelling, sizeof(piece->spelling), "&#%d;",
+			 length == 1 ? *at : 0xfffd);
+	else if (*at)
+		snprintf(piece->spelling, sizeof(piece->spelling), "\\x%02x", (uint8_t)*at++);
+	*text = at + length;
+	return *text != piece->plain;
+}
+
+static void append(struct sl_buffer *out, const char *text, bool markup)
+{
+	for (struct piece piece; take_piece(&text, markup, &piece);) {
+		sl_buffer_add(out, piece.plain, piece.size);
+		sl_buffer_add(out, piece.spelling, strlen(piece.spelling));
+	}
+}
+
+static void put(FILE *stream, const char *text, bool markup)
+{
+	for (struct piece piece; take_piece(&text, markup, &piece);) {
+		fwrite(piece.plain, 1, piece.size, stream);
+		fputs(piece.spelling, stream);
+	}
+}
+
 void sl_text_escape(struct sl_buffer *out, const char *text)
 {
-	const uint8_t *at = (const uint8_t *)text;
+	append(out, text, false);
+}
 
-	while (*at) {
-		size_t run = 0, length;
+void sl_text_markup(struct sl_buffer *out, const char *text)
+{
+	append(out, text, true);
+}
 
-		while ((length = printable_length(at + run)) != 0)
-			run += length;
-		sl_buffer_add(out, at, run);
-		at += run;
-		if (*at)
-			sl_buffer_printf(out, "\\x%02x", *at++);
-	}
+void sl_text_write(FILE *stream, const char *text)
+{
+	put(stream, text, false);
+}
+
+void sl_text_write_xml(FILE *stream, const char *text)
+{
+	put(stream, text, true);
 }
 
 /* Levenshtein's distance, ignoring case. @b is at most LONGEST_NAME long. */
@@ -76,39 +129,6 @@ void sl_suggest(struct sl_suggestion *suggestion, const char *candidate)
 		suggestion->best = candidate;
 		suggestion->distance = distance;
 	}
-}
-
-void sl_text_markup(struct sl_buffer *out, const char *text)
-{
-	struct sl_buffer plain = { 0 };
-
-	sl_text_escape(&plain, text);
-	for (const char *c = sl_buffer_text(&plain); *c; c++) {
-		if (strchr("&<>\"'", *c))
-			sl_buffer_printf(out, "&#%d;", *c);
-		else
-			sl_buffer_add(out, c, 1);
-	}
-	out->failed |= plain.failed;
-	sl_buffer_free(&plain);
-}
-
-void sl_text_write_xml(FILE *stream, const char *text)
-{
-	struct sl_buffer harmless = { 0 };
-
-	sl_text_escape(&harmless, text);
-	for (const char *at = sl_buffer_text(&harmless); *at; at++) {
-		if (strchr("<>&\"'", *at)) {
-			fprintf(stream, "&#%d;", *at);
-		} else if (!strncmp(at, "\xef\xbf", 2) && (at[2] & 0xfe) == 0xbe) {
-			fputs("&#xfffd;", stream); /* XML has no U+FFFE or U+FFFF. */
-			at += 2;
-		} else {
-			putc(*at, stream);
-		}
-	}
-	sl_buffer_free(&harmless);
 }
 
 struct sl_number_text sl_text_number(uint64_t number)

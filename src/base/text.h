@@ -8,11 +8,10 @@
 
 /* Appends @text as valid UTF-8 with no control characters: any other byte becomes \xNN. */
 void sl_text_escape(struct sl_buffer *out, const char *text);
-
 /* The same, and safe inside an XML or HTML element or quoted attribute. */
 void sl_text_markup(struct sl_buffer *out, const char *text);
-
-/* The same, for XML's text and attributes. */
+/* Those two, to a stream. They need no memory. */
+void sl_text_write(FILE *stream, const char *text);
 void sl_text_write_xml(FILE *stream, const char *text);
 
 struct sl_number_text {

@@ -244,10 +244,13 @@ static bool has_news(struct sl_board *board, uint64_t deadline, struct sl_board_
 	return true;
 }
 
-/* Damage that looks sound can leave the board waiting for what will never come. */
+/* Finds the failures that had no caller to go back to. */
 static enum sl_status check_health(const struct sl_board *board, struct sl_error *err)
 {
 	SL_TRY(sl_reception_inspect(&board->reception, err));
+	SL_TRY(sl_perf_check_memory(board->perf, err));
+	SL_TRY(sl_binaries_check(&board->binaries, err));
+	/* Damage that looks sound can leave the board waiting for what will never come. */
 	if (board->futile_naps >
 	    (board->keeper.all_ended ? STUCK_AFTER_THE_END : STUCK_WHILE_RUNNING))
 		return sl_fail_feed(err);

@@ -80,7 +80,8 @@ void sl_program_report(struct sl_board *board)
 {
 	struct sl_lobby *lobby = board->reception.lobby;
 	uint32_t foreign = atomic_exchange(&lobby->foreign, 0),
-		 unseen = atomic_exchange(&lobby->unseen, 0);
+		 unseen = atomic_exchange(&lobby->unseen, 0),
+		 nameless = atomic_exchange(&lobby->nameless, 0);
 
 	if (foreign)
 		sl_warn(board->log,
@@ -90,6 +91,10 @@ void sl_program_report(struct sl_board *board)
 		sl_warn(board->log,
 			"%u threads or programs could not reach the board's shared memory, and ran unobserved; an exec after a change of user has that effect, as has a new IPC namespace",
 			unseen);
+	if (nameless)
+		sl_warn(board->log,
+			"%u pages of code have no names, because the program could not read /proc; leave it a descriptor free, and /proc in its root",
+			nameless);
 }
 
 void sl_program_close(struct sl_board *board)

@@ -15,6 +15,13 @@ static void free_binary(struct sl_binary *binary)
 	free(binary);
 }
 
+enum sl_status sl_binaries_check(const sl_binaries *binaries, struct sl_error *err)
+{
+	SL_VEC_EACH(binary, binaries)
+		SL_TRY(sl_pass_shortage(&(*binary)->shortage, err));
+	return SL_OK;
+}
+
 void sl_binaries_free(sl_binaries *binaries)
 {
 	SL_VEC_EACH(binary, binaries)
@@ -22,8 +29,7 @@ void sl_binaries_free(sl_binaries *binaries)
 	sl_vec_free(binaries);
 }
 
-/* Leaves *@found NULL if there is no such ELF file: then its code is saved, as generated code is.
- */
+/* Leaves *@found NULL if there is no such ELF file: its code is then saved, like a JIT's. */
 static enum sl_status find_binary(sl_binaries *binaries, const char *path, struct sl_binary **found,
 				  struct sl_error *err)
 {
@@ -31,7 +37,7 @@ static enum sl_status find_binary(sl_binaries *binaries, const char *path, struc
 
 	*found = NULL;
 	if (stat(path, &binary.identity) != 0)
-		return SL_OK;
+		return errno == ENOMEM ? sl_fail_memory(err) : SL_OK;
 	SL_VEC_EACH(known, binaries) {
 		if (is_same_file(&(*known)->identity, &binary.identity)) {
 			*found = *known;
@@ -54,12 +60,15 @@ static enum sl_status find_binary(sl_binaries *binaries, const char *path, struc
 const struct sl_symbol *sl_region_function(const struct sl_region *region, uint64_t address)
 {
 	struct sl_binary *binary = region->binary;
+	struct sl_error why;
 
 	if (!binary)
 		return NULL;
 	if (!binary->symbols_tried &&
-	    sl_symbols_load(&binary->symbols, binary->elf, NULL, NULL) != SL_OK)
+	    sl_symbols_load(&binary->symbols, binary->elf, NULL, &why) != SL_OK) {
+		sl_pass_shortage(&why, &binary->shortage);
 		sl_symbols_free(&binary->symbols);
+	}
 	binary->symbols_tried = true;
 	return sl_symbols_at(&binary->symbols, sl_region_offset(region, address));
 }

@@ -14,10 +14,12 @@ struct sl_binary {
 	struct sl_elf *elf;
 	struct sl_symbols symbols;
 	bool symbols_tried;
+	struct sl_error shortage; /* Why they are missing, if that is not the file's doing. */
 };
 
 typedef SL_VEC(struct sl_binary *) sl_binaries;
 
+enum sl_status sl_binaries_check(const sl_binaries *binaries, struct sl_error *err);
 void sl_binaries_free(sl_binaries *binaries);
 
 struct sl_region {

@@ -27,11 +27,9 @@ struct sl_trail_stretch {
 	} kind;
 	struct sl_feed_event event;
 
-	/* A count of 0 means that no instruction runs before the exception; run.next is still set.
-	 */
+	/* With a count of 0, nothing runs before the exception; run.next is still set. */
 	struct sl_run run;
-	/* If the run is not cut short, the thread leaves its last block there, with an exception.
-	 */
+	/* Unless the run is cut short, the thread then leaves its block with an exception. */
 	bool raises;
 	enum sl_exception exception;
 	bool loses_track; /* It did run one more branch, but who knows where to. */

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -160,6 +161,7 @@ static struct apc_path old_name(const struct sl_apc_writer *self)
 
 static enum sl_status make_draft(struct sl_apc_writer *self, const char *path, struct sl_error *err)
 {
+	enum sl_status status;
 	char *draft;
 
 	self->path = strndup(path, without_slashes(path));
@@ -173,7 +175,9 @@ static enum sl_status make_draft(struct sl_apc_writer *self, const char *path, s
 			self->path, old_name(self).text);
 	if (!mkdtemp(draft))
 		return sl_fail_errno(err, "cannot write %s", self->path);
-	return sl_stream_init(&self->stream, path_in(draft, SL_APC_DATA).text, err);
+	status = sl_stream_init(&self->stream, path_in(draft, SL_APC_DATA).text, err);
+	rmdir(draft); /* Until the commit, so that a kill leaves nothing. */
+	return status;
 }
 
 static enum sl_status write_xml(const struct sl_apc_writer *self,
@@ -201,6 +205,8 @@ static enum sl_status commit(struct sl_writer *writer, struct sl_error *err)
 	struct sl_apc_writer *self = apc_writer(writer);
 	const struct apc_path old = old_name(self);
 
+	if (mkdir(self->draft, S_IRWXU) != 0)
+		return sl_fail_errno(err, "cannot write %s", self->path);
 	for (size_t i = 0; i < SL_APC_XML_FILES; i++)
 		SL_TRY(write_xml(self, &sl_apc_xml_files[i], err));
 	SL_TRY(sl_stream_commit(&self->stream, err));

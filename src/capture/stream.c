@@ -75,6 +75,7 @@ static enum sl_status take_name(const struct sl_stream *stream, const struct pat
 				struct sl_error *err)
 {
 	struct path old;
+	bool moved;
 
 	snprintf(old.text, sizeof(old.text), "%s.old", stream->path);
 	/* Only a file can take the place of a file. */
@@ -82,9 +83,15 @@ static enum sl_status take_name(const struct sl_stream *stream, const struct pat
 		unlink(old.text);
 	if (access(stream->path, F_OK) == 0 && sl_kcore_is_folder(old.text))
 		sl_kcore_remove_folder(old.text);
-	if (rename(stream->path, old.text) != 0 && errno != ENOENT)
+	moved = rename(stream->path, old.text) == 0;
+	if (!moved && errno != ENOENT)
 		return sl_fail_errno(err, "cannot keep the earlier capture as %s", old.text);
-	return rename(draft->text, stream->path) == 0 ? SL_OK : cannot_write(stream, err);
+	if (rename(draft->text, stream->path) == 0)
+		return SL_OK;
+	cannot_write(stream, err);
+	if (moved)
+		rename(old.text, stream->path);
+	return SL_E_SYSTEM;
 }
 
 enum sl_status sl_stream_commit(struct sl_stream *stream, struct sl_error *err)

@@ -9,13 +9,22 @@
 #include "base/parse.h"
 #include "base/text.h"
 
+static bool lost_text;
+
+void cli_buffer_free(struct sl_buffer *buffer)
+{
+	lost_text |= buffer->failed;
+	sl_buffer_free(buffer);
+}
+
+enum sl_status cli_check_buffers(struct sl_error *err)
+{
+	return lost_text ? sl_fail_memory(err) : SL_OK;
+}
+
 void cli_put_text(FILE *stream, const char *text)
 {
-	struct sl_buffer safe = { 0 };
-
-	sl_text_escape(&safe, text);
-	fputs(sl_buffer_text(&safe), stream);
-	sl_buffer_free(&safe);
+	sl_text_write(stream, text);
 }
 
 void cli_put_formatted(FILE *stream, const char *format, va_list values)

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 enum cli_exit {
 	CLI_OK = 0,
@@ -30,6 +30,10 @@ SL_PRINTF(1, 2) void cli_say(const char *format, ...);
 int cli_fail(const struct sl_error *err, int exit_status);
 /* Prints the library's warnings. */
 extern const struct sl_log cli_log;
+
+/* Frees text that was built to be printed. If any of it was lost, the command will fail. */
+void cli_buffer_free(struct sl_buffer *buffer);
+enum sl_status cli_check_buffers(struct sl_error *err);
 
 /* Writes text from a capture or a user with control characters made harmless. */
 void cli_put_text(FILE *stream, const char *text);

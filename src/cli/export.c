@@ -100,7 +100,7 @@ static int run(int argc, char **argv)
 	syntax.description = sl_buffer_text(&description);
 	if (cli_read_parse(&syntax, &read, argc, argv, &status))
 		status = export(&read, &settings);
-	sl_buffer_free(&description);
+	cli_buffer_free(&description);
 	sl_wiring_free(&settings.wiring);
 	sl_kernel_free(settings.board);
 	cli_read_free(&read);

@@ -297,9 +297,9 @@ static enum sl_status show_ending(struct cli_question *question, const struct se
 		putchar('\n');
 	json_decref(printer.path);
 	sl_lister_free(&printer.lister);
-	sl_buffer_free(&printer.place);
-	sl_buffer_free(&printer.previous);
-	sl_buffer_free(&printer.text);
+	cli_buffer_free(&printer.place);
+	cli_buffer_free(&printer.previous);
+	cli_buffer_free(&printer.text);
 	return status;
 }
 

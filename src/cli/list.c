@@ -80,7 +80,7 @@ static void print_entry(struct command *command, const struct sl_catalogue_entry
 		sl_buffer_printf(&line, " (column %d)", entry->column);
 	cli_put_text(stdout, sl_buffer_text(&line));
 	putchar('\n');
-	sl_buffer_free(&line);
+	cli_buffer_free(&line);
 }
 
 static json_t *entry_json(const struct sl_catalogue_entry *entry)

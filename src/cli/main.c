@@ -61,7 +61,10 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	int status = dispatch(argc - 1, argv + 1);
+	struct sl_error err;
 
+	if (status == CLI_OK && cli_check_buffers(&err) != SL_OK)
+		return cli_fail(&err, CLI_FAILED);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && status == CLI_OK) {
 		cli_say("cannot write the output: %s", strerror(errno));
 		return CLI_FAILED;

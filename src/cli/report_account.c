@@ -39,7 +39,7 @@ static void print_source(const struct sl_account *account)
 		    origin->board);
 	else
 		say("Source", "%s", machine.size ? machine.data : account->format);
-	sl_buffer_free(&machine);
+	cli_buffer_free(&machine);
 }
 
 static void print_origin(const struct sl_account *account)
@@ -84,7 +84,7 @@ static void print_trace(const struct sl_account *account)
 	say("Trace", "%s captured, %s decoded, %s skipped%s", cli_bytes(account->trace_bytes).text,
 	    cli_bytes(total->bytes - total->skipped).text, cli_bytes(total->skipped).text,
 	    sl_buffer_text(&streams));
-	sl_buffer_free(&streams);
+	cli_buffer_free(&streams);
 	say("Ran", "%s instructions, %s taken branches, %s exception%s",
 	    cli_count(total->instructions).text, cli_count(total->taken_branches).text,
 	    cli_count(total->exceptions).text, cli_plural(total->exceptions));

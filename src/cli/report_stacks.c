@@ -88,7 +88,7 @@ static void print_line(struct report *report, const struct sl_line_count *line)
 	fputs(" in ", stdout);
 	cli_put_function(function);
 	putchar('\n');
-	sl_buffer_free(&text);
+	cli_buffer_free(&text);
 }
 
 static json_t *describe_line(const struct report *report, const struct sl_line_count *line)

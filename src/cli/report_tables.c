@@ -73,7 +73,7 @@ static void print_function(const struct table *table, const struct sl_rank *rank
 	       cli_paint(CLI_DIM));
 	cli_put_text(stdout, sl_image_name(rank->image));
 	fputs(cli_paint(CLI_PLAIN), stdout);
-	sl_buffer_free(&name);
+	cli_buffer_free(&name);
 }
 
 static void print_name(const struct table *table, const struct sl_rank *rank)

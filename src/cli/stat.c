@@ -126,7 +126,7 @@ static enum sl_status count(struct command *command, int *wait_status, struct sl
 		cli_run_suggest_sysroot(&command->run, stat.wait_status);
 	*wait_status = stat.wait_status;
 	sl_stat_free(&stat);
-	return status;
+	return status == SL_OK ? cli_check_buffers(err) : status;
 }
 
 static enum sl_status count_to_output(struct command *command, int *wait_status,

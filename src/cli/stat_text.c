@@ -184,7 +184,7 @@ static void print_line(const struct layout *layout, size_t row, size_t index)
 	while (line.size && line.data[line.size - 1] == ' ')
 		line.size--;
 	fprintf(layout->stream, "%.*s\n", (int)line.size, sl_buffer_text(&line));
-	sl_buffer_free(&line);
+	cli_buffer_free(&line);
 }
 
 /* A CPU on which the program never ran has nothing to say. */

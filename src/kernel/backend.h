@@ -48,9 +48,13 @@ struct sl_kernel_ops {
 struct sl_kernel {
 	const struct sl_kernel_ops *ops;
 	struct sl_kernel_info info;
-	bool view_starved; /* See sl_kernel_check_views(). */
-	bool keeps_limits; /* See sl_kernel_keep_limits(). */
+	bool keeps_limits;	  /* See sl_kernel_keep_limits(). */
+	struct sl_error shortage; /* See sl_kernel_check_shortage(). */
 };
+
+/* Passes on what came of a call to the back end, and remembers a shortage. */
+enum sl_status sl_kernel_note(struct sl_kernel *kernel, enum sl_status status,
+			      const struct sl_error *why, struct sl_error *err);
 
 enum sl_status sl_linux_kernel_new(struct sl_kernel **kernel, struct sl_error *err);
 enum sl_status sl_board_kernel_new(const char *name, const struct sl_log *log,

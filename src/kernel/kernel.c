@@ -86,9 +86,12 @@ enum sl_status sl_kernel_open(struct sl_kernel *kernel, const struct sl_perf_att
 			      int cpu, int leader, int *event, struct sl_error *err)
 {
 	struct sl_perf_attr sized = *attr;
+	struct sl_error why;
 
 	sized.size = sizeof(sized);
-	return kernel->ops->open(kernel, &sized, pid, cpu, leader, event, err);
+	return sl_kernel_note(kernel,
+			      kernel->ops->open(kernel, &sized, pid, cpu, leader, event, &why),
+			      &why, err);
 }
 
 void sl_kernel_close(struct sl_kernel *kernel, int event)

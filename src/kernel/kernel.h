@@ -88,10 +88,10 @@ SL_PRINTF(4, 5)
 enum sl_status sl_kernel_list(struct sl_kernel *kernel, sl_names *names, struct sl_error *err,
 			      const char *path, ...);
 /*
- * Fails if any of the above has run out of memory since the last check. For callers that take a
- * failed look to mean that the file is not there.
+ * Fails if a look, or an open, has run short of memory or descriptors since the last check. For
+ * callers that take such a failure to mean that the file or the event is not there.
  */
-enum sl_status sl_kernel_check_views(struct sl_kernel *kernel, struct sl_error *err);
+enum sl_status sl_kernel_check_shortage(struct sl_kernel *kernel, struct sl_error *err);
 void sl_names_free(sl_names *names);
 
 /* Events, which are named by numbers as files are. */

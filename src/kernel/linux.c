@@ -88,9 +88,11 @@ static enum sl_status host_list(struct sl_kernel *kernel, const char *path, sl_n
 	(void)kernel;
 	if (!folder)
 		return fail_to_view(path, err);
-	while (status == SL_OK && (entry = readdir(folder)))
+	for (errno = 0; status == SL_OK && (entry = readdir(folder)); errno = 0)
 		if (entry->d_name[0] != '.')
 			status = sl_names_add(names, entry->d_name, strlen(entry->d_name), err);
+	if (status == SL_OK && errno)
+		status = fail_to_view(path, err);
 	closedir(folder);
 	return status;
 }

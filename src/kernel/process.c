@@ -31,10 +31,9 @@ static _Noreturn void be_the_child(int gate, const char *path, char *const *argv
 {
 	char go;
 
-	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1)
 		execv(path, argv);
-		send(gate, &errno, sizeof(errno), MSG_NOSIGNAL);
-	}
+	send(gate, &errno, sizeof(errno), MSG_NOSIGNAL);
 	_exit(EXIT_CANNOT_EXEC);
 }
 
@@ -72,7 +71,9 @@ enum sl_status sl_host_process_release(struct sl_host_process *process, struct s
 
 	if (process->gate < 0)
 		return SL_OK;
-	send(process->gate, "", 1, MSG_NOSIGNAL);
+	/* A child that has gone is found by the wait, or has said why. */
+	if (send(process->gate, "", 1, MSG_NOSIGNAL) < 0 && errno != EPIPE)
+		return sl_fail_errno(err, "cannot run %s", process->path);
 	size = TEMP_FAILURE_RETRY(read(process->gate, &errnum, sizeof(errnum)));
 	close(process->gate);
 	process->gate = -1;

@@ -16,28 +16,35 @@
 		va_end(values);                                \
 	} while (0)
 
-static enum sl_status noted(struct sl_kernel *kernel, enum sl_status status)
+enum sl_status sl_kernel_note(struct sl_kernel *kernel, enum sl_status status,
+			      const struct sl_error *why, struct sl_error *err)
 {
-	kernel->view_starved |= status == SL_E_MEMORY;
+	if (status == SL_OK)
+		return SL_OK;
+	sl_pass_shortage(why, &kernel->shortage);
+	if (err)
+		*err = *why;
 	return status;
 }
 
-enum sl_status sl_kernel_check_views(struct sl_kernel *kernel, struct sl_error *err)
+enum sl_status sl_kernel_check_shortage(struct sl_kernel *kernel, struct sl_error *err)
 {
-	bool starved = kernel->view_starved;
+	enum sl_status status = sl_pass_shortage(&kernel->shortage, err);
 
-	kernel->view_starved = false;
-	return starved ? sl_fail_memory(err) : SL_OK;
+	kernel->shortage = (struct sl_error){ 0 };
+	return status;
 }
 
 static enum sl_status read_text(struct sl_kernel *kernel, const char *path, struct sl_buffer *text,
 				struct sl_error *err)
 {
+	struct sl_error why;
+
 	sl_buffer_clear(text);
-	SL_TRY(noted(kernel, kernel->ops->view(kernel, path, text, err)));
+	SL_TRY(sl_kernel_note(kernel, kernel->ops->view(kernel, path, text, &why), &why, err));
 	if (text->size && text->data[text->size - 1] == '\n')
 		text->data[--text->size] = '\0';
-	return noted(kernel, sl_buffer_check(text, err));
+	return sl_kernel_note(kernel, sl_buffer_check(text, &why), &why, err);
 }
 
 enum sl_status sl_kernel_view(struct sl_kernel *kernel, struct sl_buffer *text,
@@ -124,10 +131,11 @@ enum sl_status sl_kernel_list(struct sl_kernel *kernel, sl_names *names, struct 
 			      const char *path, ...)
 {
 	enum sl_status status;
+	struct sl_error why;
 	char full[PATH_MAX];
 
 	FORMAT_PATH(full, path);
-	status = noted(kernel, kernel->ops->list(kernel, full, names, err));
+	status = sl_kernel_note(kernel, kernel->ops->list(kernel, full, names, &why), &why, err);
 	if (status != SL_OK) {
 		sl_names_free(names);
 		return status;

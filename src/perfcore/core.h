@@ -135,7 +135,7 @@ struct sl_perf {
 	struct sl_map tasks; /* By tid. */
 	event_list handles;  /* Originals; NULL where one was closed. */
 	uint64_t serial;     /* Orders opens, forks, execs and rotations. */
-	bool woken;
+	bool woken, starved;
 
 	struct sl_pmu *pmus[SL_MAX_PMUS];
 	size_t pmu_count;
@@ -188,7 +188,7 @@ static inline struct event *sl_family_next(const struct family *family, const st
 /* perf.c */
 
 /* For failures that have no caller to go back to. */
-void sl_perf_out_of_memory(const struct sl_perf *perf);
+void sl_perf_out_of_memory(struct sl_perf *perf);
 enum sl_status sl_pmu_register_as(struct sl_perf *perf, struct sl_pmu *pmu, uint32_t type,
 				  struct sl_error *err);
 uint64_t sl_pmu_bit(const struct sl_pmu *pmu);

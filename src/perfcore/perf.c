@@ -211,7 +211,12 @@ bool sl_perf_wants_stacks(const struct sl_perf *perf)
 	return perf->stack_samplers > 0;
 }
 
-void sl_perf_out_of_memory(const struct sl_perf *perf)
+void sl_perf_out_of_memory(struct sl_perf *perf)
 {
-	sl_warn(perf->log, "out of memory; some events will miss part of the run");
+	perf->starved = true;
+}
+
+enum sl_status sl_perf_check_memory(const struct sl_perf *perf, struct sl_error *err)
+{
+	return perf->starved ? sl_fail_memory(err) : SL_OK;
 }

@@ -92,6 +92,8 @@ void sl_perf_tick(struct sl_perf *perf, int cpu);
 
 /* Whether a reader was woken since the last call: the board should let it run. Cheap. */
 bool sl_perf_take_wakeup(struct sl_perf *perf);
+/* Fails if a call that returns nothing has run out of memory: events then miss part of the run. */
+enum sl_status sl_perf_check_memory(const struct sl_perf *perf, struct sl_error *err);
 /* Whether any open event samples call chains, so that the board must keep stacks. */
 bool sl_perf_wants_stacks(const struct sl_perf *perf);
 

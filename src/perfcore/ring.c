@@ -12,9 +12,12 @@ enum sl_status sl_ring_allocate(size_t size, void **memory, struct sl_error *err
 	if (size <= MAX_RING_SIZE)
 		pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 			     0);
-	if (pages == MAP_FAILED)
-		return sl_refuse(err, ENOMEM, "there is no memory for a ring of %zu KiB; use less",
-				 size / SL_KIB);
+	if (pages == MAP_FAILED) {
+		/* Its status tells it from a CPU with no sink, which has the same errno. */
+		sl_error_set(err, SL_E_MEMORY, ENOMEM,
+			     "there is no memory for a ring of %zu KiB; use less", size / SL_KIB);
+		return SL_E_MEMORY;
+	}
 	*memory = pages;
 	return SL_OK;
 }

@@ -9,6 +9,7 @@ struct visit {
 	const struct sl_pmus *pmus;
 	sl_catalogue_visitor *call;
 	void *context;
+	struct sl_error shortage;
 };
 
 /* One that this user may not open may still be there, so only a clear refusal counts. */
@@ -43,9 +44,10 @@ static void visit_parsed(const struct visit *visit, struct sl_catalogue_entry en
 
 static void visit_name(void *context, const struct sl_event_name *event)
 {
-	const struct visit *visit = context;
+	struct visit *visit = context;
 	struct sl_catalogue_entry entry = { .event = event, .spelling = event->name, .column = -1 };
 	sl_event_list parsed = { 0 };
+	struct sl_error why = { 0 };
 	char spelling[600];
 
 	if (event->kind == SL_EVENT_SYSFS) {
@@ -56,15 +58,20 @@ static void visit_name(void *context, const struct sl_event_name *event)
 		entry.description = event->detail;
 	/* There are thousands of these two kinds. Some of sysfs's do not parse without a value. */
 	if (event->kind == SL_EVENT_VENDOR || event->kind == SL_EVENT_TRACEPOINT ||
-	    sl_events_parse(visit->pmus, entry.spelling, &parsed, NULL) != SL_OK)
+	    sl_events_parse(visit->pmus, entry.spelling, &parsed, &why) != SL_OK)
 		visit->call(visit->context, &entry);
 	else
 		visit_parsed(visit, entry, &parsed.items[0].forms.items[0]);
+	sl_pass_shortage(&why, &visit->shortage);
 	sl_events_free(&parsed);
 }
 
-enum sl_status sl_catalogue_each(const struct sl_pmus *pmus, sl_catalogue_visitor *visit,
+enum sl_status sl_catalogue_each(const struct sl_pmus *pmus, sl_catalogue_visitor *visitor,
 				 void *context, struct sl_error *err)
 {
-	return sl_events_each(pmus, visit_name, &(struct visit){ pmus, visit, context }, err);
+	struct visit visit = { .pmus = pmus, .call = visitor, .context = context };
+
+	SL_TRY(sl_events_each(pmus, visit_name, &visit, err));
+	SL_TRY(sl_pass_shortage(&visit.shortage, err));
+	return sl_kernel_check_shortage(pmus->kernel, err);
 }

@@ -16,7 +16,7 @@ struct sl_catalogue_entry {
 typedef void sl_catalogue_visitor(void *context, const struct sl_catalogue_entry *entry);
 
 /* As sl_events_each(), without the generic events that the kernel turns out to lack. */
-enum sl_status sl_catalogue_each(const struct sl_pmus *pmus, sl_catalogue_visitor *visit,
+enum sl_status sl_catalogue_each(const struct sl_pmus *pmus, sl_catalogue_visitor *visitor,
 				 void *context, struct sl_error *err);
 
 #endif

@@ -44,7 +44,7 @@ static enum sl_status take_baseline(struct sl_recorder *recorder, struct sl_open
 {
 	struct sl_map_entry *previous;
 
-	opening->baseline = sl_opening_count(recorder, opening);
+	opening->baseline = sl_opening_read(recorder, opening).count;
 	if (!(opening->channel->attr.sample_type & PERF_SAMPLE_READ))
 		return SL_OK;
 	previous = sl_map_insert(&recorder->previous_values, opening->id);
@@ -52,16 +52,6 @@ static enum sl_status take_baseline(struct sl_recorder *recorder, struct sl_open
 		return sl_fail_memory(err);
 	previous->value = opening->baseline;
 	return SL_OK;
-}
-
-/* A pinned event that found no counter cannot even be read. */
-static bool is_active(struct sl_recorder *recorder, const struct sl_opening *opening)
-{
-	uint64_t words[3];
-	size_t count = 0;
-
-	sl_kernel_read(recorder->kernel, opening->handle, words, SL_COUNT(words), &count, NULL);
-	return count;
 }
 
 static void release_group(struct sl_recorder *recorder, struct sl_station *station, size_t leader)
@@ -87,7 +77,7 @@ enum sl_status sl_changes_start(struct sl_recorder *recorder, struct sl_station 
 	SL_TRY(sl_station_start(recorder, station, err));
 	for (size_t i = station->openings.count; i-- > 0;)
 		if (station->openings.items[i].channel->attr.pinned &&
-		    !is_active(recorder, &station->openings.items[i]))
+		    !sl_opening_read(recorder, &station->openings.items[i]).active)
 			release_group(recorder, station, i);
 	SL_VEC_EACH(opening, &station->openings)
 		if (sl_is_sampled(opening->channel))
@@ -128,7 +118,8 @@ enum sl_status sl_changes_finish(struct sl_recorder *recorder, const struct sl_s
 		if (previous)
 			SL_TRY(write_value(
 				recorder, station, opening,
-				SL_MAX(sl_opening_count(recorder, opening), previous->value), err));
+				SL_MAX(sl_opening_read(recorder, opening).count, previous->value),
+				err));
 		sl_map_remove(&recorder->previous_values, opening->id);
 	}
 	return SL_OK;

@@ -362,10 +362,11 @@ enum sl_status sl_events_parse(const struct sl_pmus *pmus, const char *text, sl_
 	size_t before = events->count;
 	char *copy = strdup(text);
 	enum sl_status status = copy ? parse_list(&parser, copy, err) : sl_fail_memory(err);
+	enum sl_status shortage;
 
 	free(copy);
-	if (sl_kernel_check_views(pmus->kernel, err) != SL_OK)
-		status = SL_E_MEMORY;
+	shortage = sl_kernel_check_shortage(pmus->kernel, err);
+	status = shortage != SL_OK ? shortage : status;
 	if (status != SL_OK)
 		shorten(events, before);
 	return status;

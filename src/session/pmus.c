@@ -81,7 +81,7 @@ enum sl_status sl_pmus_load(struct sl_pmus *pmus, struct sl_kernel *kernel, stru
 	for (size_t i = 0; i < names.count && status == SL_OK; i++)
 		status = add_pmu(pmus, names.items[i], err);
 	sl_names_free(&names);
-	return status == SL_OK ? sl_kernel_check_views(kernel, err) : status;
+	return status == SL_OK ? sl_kernel_check_shortage(kernel, err) : status;
 }
 
 void sl_pmus_free(struct sl_pmus *pmus)

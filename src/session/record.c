@@ -12,8 +12,8 @@
 /* What every event's samples hold beside the place. */
 struct stack_plan {
 	bool wanted;
-	uint64_t
-		registers; /* With these, user frames are unwound later from a copy of the stack. */
+	/* With these, user frames are unwound later from a copy of the stack. */
+	uint64_t registers;
 	uint32_t copy_size;
 };
 

@@ -244,7 +244,7 @@ uint64_t sl_recorder_count(struct sl_recorder *recorder, size_t index)
 	SL_VEC_EACH(station, &recorder->stations)
 		SL_VEC_EACH(opening, &station->openings)
 			if (opening->channel->event == event)
-				count += sl_opening_count(recorder, opening);
+				count += sl_opening_read(recorder, opening).count;
 	return count;
 }
 
@@ -291,8 +291,7 @@ static enum sl_status empty_station(struct sl_recorder *recorder, struct sl_stat
 	return station->ring.aux ? sl_aux_save(recorder, station, &trace, err) : SL_OK;
 }
 
-/* CPUs' clocks may differ a little, so records are in order only over a longer stretch than that.
- */
+/* CPUs' clocks may differ a little, so records are in order only over a longer stretch. */
 static bool settle_order(struct sl_recorder *recorder)
 {
 	uint64_t now = sl_kernel_time(recorder->kernel);
@@ -474,5 +473,9 @@ enum sl_status sl_recorder_run(struct sl_recorder *recorder, struct sl_recorder_
 				   status == SL_OK ? err : NULL);
 	recorder->totals.duration = sl_kernel_time(recorder->kernel) - started;
 	*totals = recorder->totals;
-	return status == SL_OK ? last : status;
+	SL_TRY(status);
+	SL_TRY(last);
+	if (recorder->unread.status != SL_OK && err)
+		*err = recorder->unread;
+	return recorder->unread.status;
 }

@@ -15,11 +15,10 @@ struct sl_ring_sizes {
 
 /* How an event takes part, beside what its attr says. */
 enum sl_event_role {
-	SL_ROLE_SAMPLES, /* Its samples go into the capture. */
-	SL_ROLE_AUX,	 /* It fills the AUX ring, and must come first. */
-	SL_ROLE_SILENT,	 /* It pauses or resumes, and writes nothing. */
-	SL_ROLE_PACER, /* A counter that does so. Its samples are left out, but not its throttling.
-			*/
+	SL_ROLE_SAMPLES,  /* Its samples go into the capture. */
+	SL_ROLE_AUX,	  /* It fills the AUX ring, and must come first. */
+	SL_ROLE_SILENT,	  /* It pauses or resumes, and writes nothing. */
+	SL_ROLE_PACER,	  /* A counter that does so. Only its throttling is recorded. */
 	SL_ROLE_SNAPSHOT, /* Its sample asks for a snapshot. */
 };
 

@@ -41,8 +41,7 @@ struct sl_station {
 	char *dropped; /* Why its CPU is not traced, or NULL. */
 
 	uint64_t aux_read; /* How far the AUX ring has been read. */
-	uint64_t aux_base; /* Positions in the capture go on from those of the CPU's earlier rings.
-			    */
+	uint64_t aux_base; /* Positions in the capture go on from the CPU's earlier rings'. */
 	bool truncated;
 	SL_VEC(struct sl_aux_record) held; /* Those whose trace a snapshot could still save. */
 	uint64_t resumed_at; /* The time of a pacer's sample, while its window is open. */
@@ -67,6 +66,8 @@ struct sl_recorder {
 	bool snapshot_due, triggered;
 	uint64_t settled_at; /* The end of the last round that was in order. */
 	sig_atomic_t snapshots_asked;
+	struct sl_error
+		unread; /* Why an event could not be read. The run goes on, and fails at its end. */
 	union sl_record_copy copy;
 };
 
@@ -95,7 +96,15 @@ void sl_station_close(struct sl_recorder *recorder, struct sl_station *station);
 /* Enables every group. */
 enum sl_status sl_station_start(struct sl_recorder *recorder, struct sl_station *station,
 				struct sl_error *err);
-uint64_t sl_opening_count(struct sl_recorder *recorder, const struct sl_opening *opening);
+
+struct sl_opening_reading {
+	bool active; /* A pinned event that has found no counter gives nothing. */
+	uint64_t count;
+	uint64_t lost; /* Of records. Only with PERF_FORMAT_LOST. */
+};
+
+struct sl_opening_reading sl_opening_read(struct sl_recorder *recorder,
+					  const struct sl_opening *opening);
 
 /* aux_rings.c */
 

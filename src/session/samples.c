@@ -74,15 +74,6 @@ struct sl_record_trailer sl_station_trailer(struct sl_recorder *recorder,
 					   (uint32_t)station->cpu, .id = opening->id };
 }
 
-static uint64_t lost_by(struct sl_recorder *recorder, const struct sl_opening *opening)
-{
-	uint64_t words[3];
-	size_t count = 0;
-
-	sl_kernel_read(recorder->kernel, opening->handle, words, SL_COUNT(words), &count, NULL);
-	return count ? words[count - 1] : 0;
-}
-
 enum sl_status sl_take_last_loss(struct sl_recorder *recorder, struct sl_station *station,
 				 struct sl_error *err)
 {
@@ -93,7 +84,7 @@ enum sl_status sl_take_last_loss(struct sl_recorder *recorder, struct sl_station
 	uint64_t total = 0;
 
 	SL_VEC_EACH(opening, &station->openings)
-		total += lost_by(recorder, opening);
+		total += sl_opening_read(recorder, opening).lost;
 	if (total <= station->lost)
 		return SL_OK;
 	record.trailer = sl_station_trailer(recorder, station, station->openings.items);

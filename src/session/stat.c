@@ -159,7 +159,8 @@ static enum sl_status prepare(struct job *job, struct run *run, struct sl_error 
 	SL_TRY(plan(job, run, err));
 	for (size_t i = 0; i < count; i++)
 		SL_TRY(describe_event(job, run, i, err));
-	return lay_out_table(job, &run->target.pmus, err);
+	SL_TRY(lay_out_table(job, &run->target.pmus, err));
+	return sl_kernel_check_shortage(run->target.kernel, err);
 }
 
 /* One run */

@@ -156,7 +156,8 @@ static enum sl_status drop(struct sl_station *station, const char *why, struct s
 /* This is how the kernel says that a CPU has no way to a sink. */
 static bool lacks_sink(const struct sl_station *station, const struct sl_error *failure)
 {
-	return failure->errnum == ENOMEM && station->cpu >= 0 && station->openings.count == 1 &&
+	return failure->status != SL_E_MEMORY && failure->errnum == ENOMEM && station->cpu >= 0 &&
+	       station->openings.count == 1 &&
 	       station->openings.items[0].channel->role == SL_ROLE_AUX && station->ring.control;
 }
 
@@ -181,13 +182,17 @@ enum sl_status sl_station_open(struct sl_recorder *recorder, struct sl_station *
 	return status;
 }
 
-uint64_t sl_opening_count(struct sl_recorder *recorder, const struct sl_opening *opening)
+struct sl_opening_reading sl_opening_read(struct sl_recorder *recorder,
+					  const struct sl_opening *opening)
 {
 	uint64_t words[8];
 	size_t count = 0;
 
-	sl_kernel_read(recorder->kernel, opening->handle, words, SL_COUNT(words), &count, NULL);
-	return count ? words[0] : 0;
+	sl_kernel_read(recorder->kernel, opening->handle, words, SL_COUNT(words), &count,
+		       &recorder->unread);
+	if (!count)
+		return (struct sl_opening_reading){ 0 };
+	return (struct sl_opening_reading){ true, words[0], words[count - 1] };
 }
 
 void sl_station_close(struct sl_recorder *recorder, struct sl_station *station)
@@ -196,7 +201,7 @@ void sl_station_close(struct sl_recorder *recorder, struct sl_station *station)
 		struct sl_opening *opening = sl_vec_last(&station->openings);
 
 		if (recorder->running)
-			opening->channel->count += sl_opening_count(recorder, opening);
+			opening->channel->count += sl_opening_read(recorder, opening).count;
 		sl_kernel_close(recorder->kernel, opening->handle);
 	}
 	station->owner = SL_NO_EVENT;

@@ -205,6 +205,8 @@ enum sl_status sl_target_open(struct sl_target *target, const struct sl_event_sp
 
 enum sl_status sl_target_release(struct sl_target *target, struct sl_error *err)
 {
+	/* Else the run would follow a plan that was made without all the facts. */
+	SL_TRY(sl_kernel_check_shortage(target->kernel, err));
 	return has_program(target->options) ? sl_kernel_release(target->kernel, err) : SL_OK;
 }
 

@@ -81,13 +81,13 @@ two_earlier_captures() {
 	echo older >run/perf.data.old
 }
 
+# It is untouched; or is back in place, for the new one could not take its name; or has become old.
 earlier_capture_is_kept() {
-	[ "$(listing)" = "run/perf.data run/perf.data.old" ] || return 1
-	if [ "$(<run/perf.data.old)" = older ]; then
-		[ "$(<run/perf.data)" = last ]
-	else
-		[ "$(<run/perf.data.old)" = last ] && sightline dump --records run/perf.data &>/dev/null
-	fi
+	case $(listing):$(head -qc 5 run/perf.data* | tr -d '\n') in
+	'run/perf.data run/perf.data.old:lastolder' | run/perf.data:last) ;;
+	'run/perf.data run/perf.data.old:PERFIlast') sightline dump --records run/perf.data &>/dev/null ;;
+	*) return 1 ;;
+	esac
 }
 
 # The rest of a program's counts change with its pids and its threads' luck.
@@ -212,7 +212,7 @@ slow_test_each_answer_survives_each_fault() {
 
 slow_test_each_export_survives_each_fault() {
 	local format
-	sightline trace --board quad -- "$GUESTS/covered" >out 2>err
+	sightline trace --board quad -- "$GUESTS/scenes" phases 9 >out 2>err
 	for format in $(sightline export --help | awk '/^Writes/ { on = 1 } /^Output/ { exit } on && /^  / { print $1 }'); do
 		if [ "$format" = snapshot ]; then
 			sweep true all_output nothing_is_left export --format snapshot -o run/output

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -52,7 +53,7 @@ FAILS(MEMORY, strdup, 0, ENOMEM)
 FAILS(MEMORY, strndup, 0, ENOMEM)
 FAILS(MEMORY, vasprintf, -1, ENOMEM)
 
-FAILS(SYSTEM, access, -1, EIO)
+FAILS(SYSTEM, access, -1, ENOMEM)
 FAILS(SYSTEM, bind, -1, EADDRINUSE)
 FAILS(SYSTEM, execv, -1, ENOMEM)
 FAILS(SYSTEM, execve, -1, ENOMEM)
@@ -61,13 +62,13 @@ FAILS(SYSTEM, fcntl, -1, EMFILE)
 FAILS(SYSTEM, fopen, 0, EMFILE)
 FAILS(SYSTEM, fork, -1, EAGAIN)
 FAILS(SYSTEM, fseek, -1, EIO)
-FAILS(SYSTEM, fstat, -1, EIO)
+FAILS(SYSTEM, fstat, -1, ENOMEM)
 FAILS(SYSTEM, fsync, -1, EIO)
 FAILS(SYSTEM, ftruncate, -1, EIO)
 FAILS(SYSTEM, getcwd, 0, ENOENT)
 FAILS(SYSTEM, ioctl, -1, EIO)
 FAILS(SYSTEM, linkat, -1, ENOSPC)
-FAILS(SYSTEM, lstat, -1, EIO)
+FAILS(SYSTEM, lstat, -1, ENOMEM)
 FAILS(SYSTEM, memfd_create, -1, EMFILE)
 FAILS(SYSTEM, mkdir, -1, ENOSPC)
 FAILS(SYSTEM, mkdtemp, 0, ENOSPC)
@@ -94,7 +95,7 @@ FAILS(SYSTEM, shmget, -1, ENOSPC)
 FAILS(SYSTEM, signalfd, -1, EMFILE)
 FAILS(SYSTEM, socket, -1, EMFILE)
 FAILS(SYSTEM, socketpair, -1, EMFILE)
-FAILS(SYSTEM, stat, -1, EIO)
+FAILS(SYSTEM, stat, -1, ENOMEM)
 FAILS(SYSTEM, write, -1, ENOSPC)
 FAILS(SYSTEM, writev, -1, ENOSPC)
 
@@ -165,7 +166,7 @@ size_t __wrap_fwrite(const void *bytes, size_t size, size_t count, FILE *stream)
 
 int __wrap_fflush(FILE *stream)
 {
-	return stream_fails(stream, "fflush") ? EOF : __real_fflush(stream);
+	return __fpending(stream) && stream_fails(stream, "fflush") ? EOF : __real_fflush(stream);
 }
 
 /* Closing fails only for a file that was written, and closes it all the same. */

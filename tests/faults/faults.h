@@ -20,8 +20,8 @@ enum fault_kind {
 };
 
 bool is_doomed(enum fault_kind kind, const char *call);
-/* The run has ended in an error, so its fault has come back through its whole stack. */
-void note_fault_reported(void);
+/* If the run has ended in an error, its fault has come back through its whole stack. */
+void note_outcome(bool is_error);
 
 /* Mappings and shared memory that have been made and not undone. */
 extern atomic_int live_mappings;

@@ -11,6 +11,7 @@
 
 #define MARKS	(1 << 24)
 #define DEEPEST 64
+#define NEAR	10 /* Frames. A fault that had no effect is not tried again from further away. */
 
 /* A bit for the hash of each stack that has failed, and of each frame that an error has passed. */
 struct ledger {
@@ -19,7 +20,8 @@ struct ledger {
 };
 
 struct stack {
-	uint64_t frames[DEEPEST], hash; /* A frame is an offset, doubled, plus the kind of fault. */
+	uint64_t frames[DEEPEST]; /* Each is an offset, doubled, plus the kind of fault. */
+	uint64_t hash, near_hash;
 	int depth;
 };
 
@@ -78,6 +80,8 @@ static struct stack take_stack(enum fault_kind kind)
 			continue;
 		stack.frames[stack.depth] = (uint64_t)(call - __ehdr_start) * 2 + kind;
 		stack.hash = sl_hash(stack.hash + stack.frames[stack.depth++]);
+		if (stack.depth <= NEAR)
+			stack.near_hash = stack.hash;
 	}
 	return stack;
 }
@@ -86,7 +90,7 @@ static bool is_new(const struct stack *stack)
 {
 	for (int i = 0; i < stack->depth; i++)
 		if (!is_marked(stack->frames[i]))
-			return !is_marked(stack->hash);
+			return !is_marked(stack->hash) && !is_marked(stack->near_hash);
 	return false;
 }
 
@@ -120,10 +124,14 @@ bool is_doomed(enum fault_kind kind, const char *call)
 	return doomed;
 }
 
-void note_fault_reported(void)
+void note_outcome(bool is_error)
 {
 	const char *every_stack = getenv("FAULT_EVERY_STACK");
 
-	for (int i = 0; i < failed.depth && !(every_stack && *every_stack); i++)
+	if (!failed.depth || (every_stack && *every_stack))
+		return;
+	if (!is_error)
+		mark(failed.near_hash);
+	for (int i = 0; is_error && i < failed.depth; i++)
 		mark(failed.frames[i]);
 }

@@ -25,8 +25,7 @@ int __wrap_main(int argc, char **argv)
 	const int status = __real_main(argc, argv);
 	const char *leak = NULL;
 
-	if (status != 0)
-		note_fault_reported();
+	note_outcome(status != 0);
 	if (open_descriptors() != descriptors)
 		leak = "a descriptor";
 	else if (live_mappings != mappings)
