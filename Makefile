@@ -22,11 +22,14 @@ test: all
 	@scripts/install-packages test
 	@scripts/run-tests build quick
 
-# The slow tests, then the quick ones again under AddressSanitizer and UBSan.
+# The slow tests, then the quick ones again under AddressSanitizer and UBSan. One of the slow ones
+# runs the command that is built with ThreadSanitizer.
 test-full: all
 	@scripts/install-packages test test-full
 	@$(call build,build-sanitize,-DSIGHTLINE_SANITIZE='address$(comma)undefined' \
 		-DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g1')
+	@$(call build,build-threads,-DSIGHTLINE_SANITIZE=thread -DSIGHTLINE_TESTS=OFF \
+		-DCMAKE_C_FLAGS_RELWITHDEBINFO='-O0 -g1') --target sightline
 	@scripts/run-tests build slow build-sanitize quick
 
 # make fuzz PARSERS='perf tree' FUZZ_SECONDS=60
