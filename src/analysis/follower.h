@@ -8,9 +8,10 @@
 #include "analysis/calltree.h"
 #include "analysis/observer.h"
 #include "arch/callstack.h"
+#include "base/tuning.h"
 #include "capture/capture.h"
 
-#define SL_FOLLOWER_SHORTCUTS 8192
+#define SL_FOLLOWER_SHORTCUTS SL_TUNED(8192, 8)
 
 /* The addresses that belong to a function, around one that was looked up. */
 struct sl_bounds {

@@ -1,8 +1,9 @@
 #include "analysis/hits.h"
 
 #include "arch/a64.h"
+#include "base/tuning.h"
 
-#define RECENT_RANGES 32768
+#define RECENT_RANGES SL_TUNED(32768, 8)
 
 /* Ranges are counted whole, and spread over their instructions only when they lose their slot. */
 struct sl_recent_range {

@@ -1,6 +1,8 @@
 #include "analysis/samples.h"
 
-#define CACHE_SIZE     (1U << 15)
+#include "base/tuning.h"
+
+#define CACHE_SIZE     SL_TUNED(32768, 8)
 #define PROGRESS_EVERY (1U << 16)
 
 /* Stacks repeat their addresses, so nearly every frame is found here. */

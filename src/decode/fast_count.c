@@ -2,7 +2,7 @@
 #include "decode/fast.h"
 
 /* A step's hits cannot overflow in this many bytes. */
-#define BYTES_BETWEEN_SPREADS SL_BIT(26)
+#define BYTES_BETWEEN_SPREADS SL_BIT(SL_TUNED(26, 9))
 #define CACHE_LINE	      64U
 #define LINES_AHEAD	      6U
 #define ADDRESSES_AHEAD	      24U

@@ -4,10 +4,11 @@
 
 #include <sightline/decode.h>
 
+#include "base/tuning.h"
 #include "decode/vector.h"
 
 /* Frames a batch: few enough that their data is still in the nearest cache when it is decoded. */
-#define SL_FRAME_BATCH 512U
+#define SL_FRAME_BATCH SL_TUNED(512U, 8U)
 /* The current ID before any is known. ID 0 itself is padding. */
 #define SL_NO_TRACE_ID SL_TRACE_IDS
 

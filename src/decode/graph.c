@@ -9,9 +9,9 @@
 #define STRETCH	       (16 * SL_KIB)
 #define SEGMENT_BITS   40U
 #define HUGE_PAGE      (2 * SL_MIB)
-#define FIRST_LANDINGS 4096U
+#define FIRST_LANDINGS SL_TUNED(4096U, 16U)
 /* Past this many, addresses are forgotten and looked up again. */
-#define MOST_LANDINGS SL_BIT(20)
+#define MOST_LANDINGS SL_TUNED(SL_BIT(20), 256U)
 
 _Static_assert(+SL_ENDS_DIRECT == SL_A64_DIRECT && +SL_ENDS_INDIRECT == SL_A64_INDIRECT &&
 		       +SL_ENDS_CONDITIONAL == SL_A64_CONDITIONAL && +SL_ENDS_CALL == SL_A64_CALL &&

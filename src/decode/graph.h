@@ -11,6 +11,7 @@
 
 #include "arch/a64.h"
 #include "base/map.h"
+#include "base/tuning.h"
 #include "base/vec.h"
 
 #define SL_NODE_BITS 24U

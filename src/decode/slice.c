@@ -1,9 +1,9 @@
 #include "decode/slice.h"
 
 /* Past a sync: enough for its address, context and timestamp, and for speculation to drain. */
-#define LEAD_IN 512U
+#define LEAD_IN SL_TUNED(512U, 32U)
 /* Calls just after a sync may go unseen, so this reaches past the next at the usual period. */
-#define LEAD_IN_WITH_RETURN_STACK (4096U + LEAD_IN)
+#define LEAD_IN_WITH_RETURN_STACK (SL_TUNED(4096U, 32U) + LEAD_IN)
 
 static void describe_state(const struct sl_trace_stream *stream, struct sl_buffer *out)
 {

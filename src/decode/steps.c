@@ -4,14 +4,14 @@
 
 #include "arch/etm4.h"
 
-#define SLOTS	   SL_BIT(21)
+#define SLOTS	   SL_BIT(SL_TUNED(21, 10))
 #define TABLE_SIZE (SLOTS * sizeof(struct sl_step))
 #define WORD_BITS  64U
 #define FIRST_ROW  (SL_ROW_BRANCHED + 1)
 /* A new row's steps are all this close to the frontier, and so are the bits read to place it. */
 #define REACH (4 * WORD_BITS)
 /* A table too large for the caches is worth having only if so much trace has used each slot. */
-#define CACHED_SLOTS	   SL_BIT(17)
+#define CACHED_SLOTS	   SL_BIT(SL_TUNED(17, 9))
 #define LEAST_BYTES_A_SLOT 16U
 /* Taken singly, the steps this many conditional branches ahead are laid out together. */
 #define LOOK_AHEAD 16U

@@ -6,7 +6,7 @@
 #include "decode/packet.h"
 #include "decode/steps.h"
 
-#define SL_RANGE_BATCH 512U
+#define SL_RANGE_BATCH SL_TUNED(512U, 64U)
 
 enum sl_decode_mode {
 	SL_DECODE_COUNTS,

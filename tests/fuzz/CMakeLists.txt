@@ -16,4 +16,9 @@ add_dependencies(fuzzer test-guests)
 target_link_libraries(fuzzer PRIVATE harnesses)
 # Without the C++ runtime, a leak in OpenCSD has no stack for leaks.txt to match.
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer -fsanitize-link-c++-runtime
-	LINKER:--wrap=mmap,--wrap=munmap)
+	LINKER:--wrap=mmap,--wrap=munmap,--wrap=pthread_create)
+if(SIGHTLINE_SANITIZE MATCHES fuzzer)
+	target_compile_definitions(sightline-objects PUBLIC SL_SMALL_TABLES)
+	target_compile_options(sightline-objects PRIVATE -fprofile-instr-generate -fcoverage-mapping)
+	target_link_options(fuzzer PRIVATE -fprofile-instr-generate)
+endif()

@@ -1,34 +1,220 @@
-/* The plugin's descriptions of blocks and mappings, which a guest can overwrite. */
-#include "board/code.h"
+/*
+ * The plugin's feeds, which a guest can overwrite, as the whole board reads them while it traces
+ *and samples. The input is a list of what to write, each a letter and then its fields:
+ *
+ *	c	a struct sl_feed_code, and what follows that
+ *	e, a	a struct sl_feed_event or sl_access, whose position counts from the blocks so far
+ *	b	a block's id, of 32 bits. Any byte that is none of these letters is an id as well
+ *	f	a byte: the feed to write to from here on. Events know feed N as -2 - N
+ *	o	a byte that chooses a head or one of the writer's words, and 64 bits to flip in it
+ *	l	the board does not know from the start that this feed's writer has gone
+ */
+#include "base/cursor.h"
+#include "board/machine.h"
 #include "fuzz.h"
 
-/* Asks for each block in turn, as a forked child that runs its parent's code would. */
-static enum sl_status run_blocks(struct sl_code *parent, struct sl_code *child, struct sl_tap *tap,
-				 struct trial *trial)
+#define FEEDS 4
+/* Every ring starts this close to its end. */
+#define START (SL_FEED_PATH - 7)
+#define RING  (16 * SL_KIB)
+
+static struct sl_feed feeds[FEEDS];
+static struct sl_lobby lobby;
+
+struct pen {
+	struct sl_feed *feed;
+	uint64_t blocks, accesses, events, code;
+	uint64_t flips[9];
+	bool lives;
+};
+
+static void take_bytes(struct sl_cursor *in, void *to, size_t size)
 {
-	SL_TRY(sl_code_add_tap(parent, tap, &trial->err));
-	SL_TRY(sl_code_read(parent, tap, &trial->err));
-	for (uint32_t id = 0; id < parent->blocks.count; id++) {
-		SL_TRY(sl_code_require(child, id, &trial->err));
-		trial->found += child->blocks.items[id].length;
-		require(strlen(sl_code_home(child, id)->path) < PATH_MAX, "a path has an end");
+	const uint8_t *bytes = sl_take(in, size);
+
+	if (bytes)
+		memcpy(to, bytes, size);
+}
+
+static void write_code(struct pen *pen, struct sl_cursor *in)
+{
+	struct sl_cursor ahead = *in;
+	struct sl_feed_code record = { 0 };
+
+	take_bytes(&ahead, &record, sizeof(record));
+	for (size_t left = SL_MIN(sizeof(record) + record.size, in->left); left; left--)
+		pen->feed->code[pen->code++ % SL_FEED_CODE] = *sl_take(in, 1);
+}
+
+static void write_event(struct pen *pen, struct sl_cursor *in)
+{
+	struct sl_feed_event *event = &pen->feed->events[pen->events++ % SL_FEED_EVENTS];
+
+	take_bytes(in, event, sizeof(*event));
+	event->position += pen->blocks;
+}
+
+static void write_access(struct pen *pen, struct sl_cursor *in)
+{
+	struct sl_access *access = &pen->feed->accesses[pen->accesses++ % SL_FEED_ACCESSES];
+
+	take_bytes(in, access, sizeof(*access));
+	access->position += (uint32_t)pen->blocks - 1;
+}
+
+static uint8_t take_byte(struct sl_cursor *in)
+{
+	uint8_t byte = 0;
+
+	take_bytes(in, &byte, 1);
+	return byte;
+}
+
+static void write_all(struct pen *pens, struct sl_cursor in)
+{
+	for (struct pen *pen = pens; in.left;) {
+		uint8_t letter = take_byte(&in);
+
+		if (letter == 'c') {
+			write_code(pen, &in);
+		} else if (letter == 'e') {
+			write_event(pen, &in);
+		} else if (letter == 'a') {
+			write_access(pen, &in);
+		} else if (letter == 'f') {
+			pen = &pens[take_byte(&in) % FEEDS];
+		} else if (letter == 'o') {
+			uint8_t word = take_byte(&in);
+
+			pen->flips[word % SL_COUNT(pen->flips)] = sl_take64(&in);
+		} else if (letter == 'l') {
+			pen->lives = true;
+		} else {
+			pen->feed->path[pen->blocks++ % SL_FEED_PATH] =
+				letter == 'b' ? sl_take32(&in) : letter;
+		}
+	}
+}
+
+static void publish(const struct pen *pen)
+{
+	struct sl_feed *feed = pen->feed;
+
+	feed->path_ring.head = pen->blocks ^ pen->flips[0];
+	feed->access_ring.head = pen->accesses ^ pen->flips[1];
+	feed->event_ring.head = pen->events ^ pen->flips[2];
+	feed->code_ring.head = pen->code ^ pen->flips[3];
+	feed->writer.blocks = pen->blocks ^ pen->flips[4];
+	feed->writer.accesses = pen->accesses ^ pen->flips[5];
+	feed->writer.mark = pen->flips[6];
+	feed->writer.fault_blocks = pen->blocks ^ pen->flips[7];
+	feed->writer.fault_mark = ~pen->flips[8];
+}
+
+/* Far quicker than clearing megabytes. */
+static void erase(struct pen *pen)
+{
+	struct sl_feed *feed = pen->feed;
+
+	while (pen->blocks-- > START)
+		feed->path[pen->blocks % SL_FEED_PATH] = 0;
+	while (pen->accesses-- > START)
+		feed->accesses[pen->accesses % SL_FEED_ACCESSES] = (struct sl_access){ 0 };
+	while (pen->events-- > START)
+		feed->events[pen->events % SL_FEED_EVENTS] = (struct sl_feed_event){ 0 };
+	while (pen->code-- > START)
+		feed->code[pen->code % SL_FEED_CODE] = 0;
+}
+
+/* No shared memory has a negative id, so the board finds that nobody has the feed attached. */
+static enum sl_status add_tap(struct sl_board *board, const struct pen *pen, struct sl_error *err)
+{
+	struct sl_tap *tap = malloc(sizeof(*tap));
+
+	if (!tap || !sl_vec_push(&board->reception.taps, tap)) {
+		free(tap);
+		return sl_fail_memory(err);
+	}
+	*tap = (struct sl_tap){ .feed = pen->feed, .id = -2 - (int)(pen->feed - feeds) };
+	tap->blocks = tap->accesses = tap->events = tap->code = START;
+	tap->block_head = tap->access_head = tap->event_head = START;
+	if (!pen->lives)
+		sl_tap_check_writer(tap);
+	return SL_OK;
+}
+
+/* Nobody reads the rings: records are dropped once theirs is full, and trace overwrites itself. */
+static enum sl_status observe(struct sl_perf *perf, struct sl_perf_attr attr, int cpu, bool has_aux,
+			      struct sl_error *err)
+{
+	struct perf_event_mmap_page *control;
+	void *memory;
+	int event;
+
+	attr.size = sizeof(attr);
+	attr.inherit = attr.exclude_kernel = attr.sample_id_all = 1;
+	attr.mmap = attr.mmap2 = attr.comm = attr.task = attr.text_poke = !has_aux;
+	SL_TRY(sl_perf_open(perf, &attr, 1, cpu, -1, &event, err));
+	SL_TRY(sl_perf_map(perf, event, 0, SL_PERF_PAGE + RING, true, &memory, err));
+	if (!has_aux)
+		return SL_OK;
+	control = memory;
+	control->aux_offset = SL_PERF_PAGE + RING;
+	control->aux_size = RING;
+	return sl_perf_map(perf, event, control->aux_offset, RING, false, &memory, err);
+}
+
+static enum sl_status start(struct sl_board *board, struct pen *pens, struct sl_error *err)
+{
+	const char *tracer_type = sl_perf_file(board->perf, SL_PERF_DEVICES "/cs_etm/type");
+	const struct sl_perf_attr trace = { .type = (uint32_t)strtoul(tracer_type, NULL, 10) };
+	const struct sl_perf_attr misses = {
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CACHE_MISSES,
+		.sample_period = 2,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN,
+	};
+
+	board->reception.lobby = &lobby;
+	board->program.reaped = true;
+	board->stamp = board->paused_at = sl_feed_stamp();
+	for (size_t i = 0; i < FEEDS; i++)
+		SL_TRY(add_tap(board, &pens[i], err));
+	SL_TRY(sl_thread_spawn(board, 1, sl_reception_claim(&board->reception, -2), err));
+	SL_CPU_EACH(cpu, board) {
+		SL_TRY(observe(board->perf, trace, cpu->number, true, err));
+		SL_TRY(observe(board->perf, misses, cpu->number, false, err));
 	}
 	return SL_OK;
 }
 
-enum sl_status fuzz_feed(struct trial *trial)
+static enum sl_status run_board(struct pen *pens, struct trial *trial)
 {
-	static struct sl_feed feed;
-	struct sl_tap tap = { .feed = &feed, .code = SL_FEED_CODE - 64 }; /* The ring soon wraps. */
-	struct sl_code *parent = sl_code_new(NULL), *child = sl_code_new(parent);
+	struct sl_board_news news = { 0 };
+	struct sl_board *board;
 	enum sl_status status;
 
-	for (size_t i = 0; i < trial->input.size; i++)
-		feed.code[(tap.code + i) % SL_FEED_CODE] = trial->input.data[i];
-	feed.code_ring.head = tap.code + trial->input.size;
-	status = parent && child ? run_blocks(parent, child, &tap, trial)
-				 : sl_fail_memory(&trial->err);
-	sl_code_release(child);
-	sl_code_release(parent);
+	SL_TRY(sl_board_new("quad", NULL, &board, &trial->err));
+	status = start(board, pens, &trial->err);
+	while (status == SL_OK && news.kind != SL_BOARD_FINISHED)
+		status = sl_board_run(board, UINT64_MAX, &news, &trial->err);
+	trial->found = sl_board_instructions(board);
+	sl_board_free(board);
+	return status;
+}
+
+enum sl_status fuzz_feed(struct trial *trial)
+{
+	struct pen pens[FEEDS];
+	enum sl_status status;
+
+	for (size_t i = 0; i < FEEDS; i++)
+		pens[i] = (struct pen){ &feeds[i], START, START, START, START, { 0 }, false };
+	write_all(pens, (struct sl_cursor){ .at = trial->input.data, .left = trial->input.size });
+	for (size_t i = 0; i < FEEDS; i++)
+		publish(&pens[i]);
+	status = run_board(pens, trial);
+	for (size_t i = 0; i < FEEDS; i++)
+		erase(&pens[i]);
 	return status;
 }

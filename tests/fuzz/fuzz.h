@@ -33,12 +33,13 @@ enum sl_status run_trial(harness *run, struct trial *trial);
 /* These write below the current folder. */
 
 void write_file(const char *path, const uint8_t *data, size_t size);
+enum sl_status read_capture(struct trial *trial, const char *path);
 enum sl_status read_as_file(struct trial *trial);
 /* The input is the contents of each of @names in turn, with "\n====\n" between them. */
 enum sl_status read_as_folder(struct trial *trial, const char *folder, const char *const *names,
 			      size_t count);
 
-/* The input is trace. Its last byte also chooses the kind of tracer. */
-enum sl_status decode_both_ways(struct trial *trial, enum sl_framing framing);
+/* The input is trace. Its last byte also chooses the tracers, and its size how it is cut up. */
+enum sl_status decode_every_way(struct trial *trial, enum sl_framing framing);
 
 #endif

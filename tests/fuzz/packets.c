@@ -3,5 +3,5 @@
 
 enum sl_status fuzz_packets(struct trial *trial)
 {
-	return decode_both_ways(trial, SL_FRAMING_NONE);
+	return decode_every_way(trial, SL_FRAMING_NONE);
 }

@@ -1,7 +1,7 @@
 /* Saved profiles. The checksum is made right, or no change to the input would get past it. */
 #include <zlib.h>
 
-#include "analysis/profile.h"
+#include "base/bits.h"
 #include "fuzz.h"
 
 static enum sl_status write_with_checksum(const char *path, struct trial *trial)
@@ -21,17 +21,6 @@ static enum sl_status write_with_checksum(const char *path, struct trial *trial)
 
 enum sl_status fuzz_profile(struct trial *trial)
 {
-	const char *path = "capture";
-	struct sl_images images = { 0 };
-	struct sl_input input = { .paths = &path, .count = 1, .read.images = &images };
-	struct sl_profile profile = { .with_edges = true };
-	enum sl_status status;
-
-	SL_TRY(write_with_checksum(path, trial));
-	status = sl_profile_read(&profile, &input, &trial->err);
-	if (status == SL_OK)
-		trial->found = profile.traced.sum;
-	sl_profile_free(&profile);
-	sl_images_free(&images);
-	return status;
+	SL_TRY(write_with_checksum("capture", trial));
+	return read_capture(trial, "capture");
 }

@@ -33,20 +33,33 @@ static enum sl_status list_records(void *user, struct sl_capture *capture,
 	return sl_capture_records(capture, check_line, user, err);
 }
 
-static enum sl_status read_capture(struct trial *trial, const char *path)
+/* The size of the input chooses the format. One may have no use for this kind of capture. */
+static enum sl_status export(struct trial *trial, const struct sl_input *input) {
+	static const struct sl_export_format *const formats[] = {
+		&sl_export_folded,     &sl_export_perfetto, &sl_export_pprof,
+		&sl_export_flamegraph, &sl_export_bolt,	    &sl_export_perf_brstack,
+		&sl_export_profile,    &sl_export_bundle,
+	};
+	struct sl_export request = { .input = input, .output = "/dev/null" };
+	enum sl_status status =
+		sl_export_write(formats[trial->input.size % SL_COUNT(formats)], &request, &trial->err);
+
+	require(status == SL_OK || trial->err.message[0], "a refusal has a reason");
+	return status == SL_E_MEMORY ? status : SL_OK;
+}
+
+enum sl_status read_capture(struct trial *trial, const char *path)
 {
 	struct sl_images images = { 0 };
 	struct sl_input input = { .paths = &path, .count = 1, .read.images = &images };
 	struct sl_profile profile = { .with_edges = true };
-	struct sl_export stacks = { .input = &input, .output = "stacks" };
 	enum sl_status status = sl_input_each(&input, list_records, NULL, &trial->err);
 
 	if (status == SL_OK)
 		status = sl_profile_read(&profile, &input, &trial->err);
 	if (status == SL_OK) {
 		trial->found = profile.traced.sum + profile.account.samples;
-		unlink(stacks.output);
-		status = sl_export_write(&sl_export_folded, &stacks, &trial->err);
+		status = export(trial, &input);
 	}
 	sl_profile_free(&profile);
 	sl_images_free(&images);

@@ -30,6 +30,30 @@ busy_script() {
 	END
 }
 
+# Two tracers that share an ID and trace no thread, a kernel, and trace with holes in it.
+rare_script() {
+	cat <<-END
+		tracer id=0x10 config=0x800 cpu=0
+		tracer id=0x10 config=0x800 cpu=1
+		hw-id id=0x10 sink=1 cpu=0
+		hw-id id=0x10 sink=2 cpu=1
+		clock shift=1 mult=3 zero=1
+		build-id /module.ko 0123456789abcdef
+		mmap [kernel.kallsyms]_text at=0xffff0000 kernel
+		mmap /module.ko at=0xfffe0000 kernel
+		mmap [vdso] at=0x7000 pid=7
+		mmap //anon at=0x1000
+		poke 1f2003d5ffffff17 at=0x1000
+		switch
+		trace sync go:0x1000 ts:20 EEE ts:40 EE ts:90 id=0x10 chunk=16
+		switch out
+		sample 0xffff0010 0xfffe0010 user 0x1000 kernel
+		trace sync sync go:0x1000 EE id=0x10 dropped=16 flags=1 cpu=0
+		trace sync go:0x1000 EE raw flags=2
+		trace sync go:0x1000 EE id=0x10 unannounced
+	END
+}
+
 # joined FILE...: a folder's files, as one input.
 joined() {
 	local file
@@ -54,10 +78,20 @@ perf_inputs() {
 	for dialect in plain pipe big-endian zstd=81 zstd=83 simpleperf per-thread; do
 		"$TOOLS/forge-capture" $dialect <<<"$script" >perf/$dialect
 	done
+	"$TOOLS/forge-capture" simpleperf zstd=81 <<<"$script" >perf/packed-trace
+	gzip <perf/plain >perf/gzip
+	rare_script | "$TOOLS/forge-capture" header=2 >perf/rare
+	rare_script | "$TOOLS/forge-capture" header=0 timeless unfinished >perf/old
+	sightline trace --board etb -o perf/traced -- "$GUESTS/loops" 2>err
+	sightline record --board etb -o perf/sampled -g -e instructions -c 2000 \
+		-- "$SOURCE/tests/stored/snapshot-1/0-count" 2>err
+	rm -f perf/*.old
 }
 
 bundle_inputs() {
 	cp "$SOURCE/tests/stored/bundle-1.tar" bundle/stored
+	busy_script | "$TOOLS/forge-capture" >busy.data
+	sightline export --format bundle -o bundle/busy busy.data 2>err
 }
 
 profile_inputs() {
@@ -82,14 +116,16 @@ apc_inputs() {
 
 frames_inputs() {
 	sink_of etb >frames/etb
+	head -c 320 frames/etb >frames/short
 }
 
 packets_inputs() {
 	sink_of armv9 >packets/trbe
+	head -c 300 packets/trbe >packets/short
 }
 
 tree_inputs() {
-	cp "$BUILD"/boards/{etb,armv9,mixed}.dtb tree
+	cp "$BUILD"/boards/{etb,armv9,mixed,quad,juno}.dtb tree
 }
 
 syntax_inputs() {
@@ -110,11 +146,70 @@ words() {
 	done
 }
 
-# A mapping called "/a" and two blocks in it, as struct sl_feed_code has them.
+# These write to a feed, in the notation of tests/fuzz/feed.c.
+
+# feed_block ID ADDRESS INSTRUCTION...
+feed_block() {
+	printf c
+	words 0 $((4 * ($# - 2))) "$1" 0 "$2" 0 0 0 0 0 "${@:3}"
+}
+
+# feed_event KIND SYSTEM_CALL FEED [WORD...]
+feed_event() {
+	local fields=("${@:4}" 0 0 0 0 0 0)
+	printf e
+	words 0 0 $((++stamp)) 0 $(($1 | $2 << 16)) $((-2 - $3)) "${fields[@]:0:6}"
+}
+
+# feed_load ADDRESS
+feed_load() {
+	printf a
+	words "$1" 0 0 $((8 << 16))
+}
+
+# A mapping called "/a", where a loop that loads and calls is followed by a system call.
+feed_program() {
+	printf c
+	words 1 4 0 0 0x1000 0 0x1000 0 0 0 0x612f
+	feed_block 0 0x1000 0xf9400000 0x94000003
+	feed_block 1 0x1008 0x54ffffc1
+	feed_block 2 0x100c 0xd4000001
+	feed_block 3 0x1010 0xf9000000 0xd65f03c0
+}
+
+feed_rounds() {
+	local address
+	for address in 0x8000 0x9000 0xa000; do
+		printf '\0'
+		feed_load $address
+		printf '\3\1'
+	done
+}
+
+# After the exec that starts it, the program takes a signal, clones, waits, is renamed and ends.
 feed_inputs() {
-	{
-		words 1 4 0 0 0x1000 0 0x1000 0 0 0 0x612f
-		words 0 8 0 0 0x1000 0 0 0 0 0 0xd503201f 0xd65f03c0
-		words 0 4 1 0 0x1008 0 0 0 0 0 0xd4000001
-	} >feed/blocks
+	local start=0 call=1 return=2 handler=3 exec=4 name=5 end=6 stamp=0 flags
+	for flags in 0x11 0x10f00; do
+		{
+			feed_event $exec 0 1
+			printf 'f\1'
+			feed_program
+			feed_rounds
+			feed_event $handler 0 0 0 0 0 0 0x200
+			printf '\2'
+			feed_event $call 139 0
+			feed_event $return 139 0 -513 -1
+			printf '\2'
+			feed_event $call 220 2 $flags
+			feed_event $return 220 0 2
+			printf 'f\2'
+			feed_event $start 0 0 $((flags == 0x11 ? 2 : 1)) 2
+			feed_rounds
+			printf 'f\1\3\2'
+			feed_event $call 98 0
+			feed_event $return 98 0
+			feed_event $name 0 0 0x61
+			feed_event $end 0 0
+		} >feed/$flags
+	done
 }
