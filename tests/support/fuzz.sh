@@ -82,10 +82,10 @@ perf_inputs() {
 	gzip <perf/plain >perf/gzip
 	rare_script | "$TOOLS/forge-capture" header=2 >perf/rare
 	rare_script | "$TOOLS/forge-capture" header=0 timeless unfinished >perf/old
-	sightline trace --board etb -o perf/traced -- "$GUESTS/loops" 2>err
-	sightline record --board etb -o perf/sampled -g -e instructions -c 2000 \
-		-- "$SOURCE/tests/stored/snapshot-1/0-count" 2>err
-	rm -f perf/*.old
+	install "$SOURCE/tests/stored/snapshot-1/0-count" count
+	rm -f perf/{traced,sampled}
+	sightline trace --board etb -o perf/traced -- ./count 2>err
+	sightline record --board etb -o perf/sampled -g -e instructions -c 500 -- ./count 2>err
 }
 
 bundle_inputs() {
