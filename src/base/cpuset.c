@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t\r\n"
+#include "base/blanks.h"
 
 int sl_cpuset_next(const struct sl_cpuset *set, int after)
 {
@@ -29,21 +29,21 @@ int sl_cpuset_count(const struct sl_cpuset *set)
 /* Takes one CPU number and the blanks around it; -1 if there is none. */
 static int take_cpu(const char **text)
 {
-	const char *start = *text + strspn(*text, BLANKS);
+	const char *start = sl_skip_blanks(*text);
 	unsigned long cpu;
 	char *end;
 
 	if (!isdigit((unsigned char)*start))
 		return -1;
 	cpu = strtoul(start, &end, 10);
-	*text = end + strspn(end, BLANKS);
+	*text = sl_skip_blanks(end);
 	return cpu < SL_MAX_CPUS ? (int)cpu : -1;
 }
 
 enum sl_status sl_cpuset_parse(const char *text, struct sl_cpuset *set, struct sl_error *err)
 {
 	*set = (struct sl_cpuset){ 0 };
-	for (const char *at = text + strspn(text, BLANKS); *at; at += *at == ',') {
+	for (const char *at = sl_skip_blanks(text); *at; at += *at == ',') {
 		int first = take_cpu(&at), last = first;
 
 		if (*at == '-') {

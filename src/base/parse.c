@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/bits.h"
+#include "base/blanks.h"
 
 struct unit {
 	const char *name; /* NULL ends a list. */
@@ -30,25 +31,24 @@ static const struct unit size_units[] = {
 static const struct unit time_units[] = {
 	{ "ns", 1 },
 	{ "us", SL_MICROSECOND },
-	{ "µs", SL_MICROSECOND },
+	{ "\u00b5s", SL_MICROSECOND }, /* The micro sign, */
+	{ "\u03bcs", SL_MICROSECOND }, /* and the Greek letter that looks the same. */
+	{ "usec", SL_MICROSECOND },
 	{ "ms", SL_MILLISECOND },
+	{ "msec", SL_MILLISECOND },
 	{ "s", SL_SECOND },
+	{ "sec", SL_SECOND },
+	{ "min", 60 * SL_SECOND },
+	{ "h", 3600 * SL_SECOND },
 	{ NULL, 0 },
 };
-
-static const char *skip_blanks(const char *text)
-{
-	while (isspace((unsigned char)*text))
-		text++;
-	return text;
-}
 
 /* Returns where the integer ends, or NULL if there is none or it is too large. */
 static const char *scan_integer(const char *text, uint64_t *value)
 {
 	char *end;
 
-	text = skip_blanks(text);
+	text = sl_skip_blanks(text);
 	if (!isdigit((unsigned char)*text))
 		return NULL;
 	errno = 0;
@@ -71,28 +71,33 @@ static bool is_word(const char *text, const char *word)
 {
 	size_t length = strlen(word);
 
-	return strncasecmp(text, word, length) == 0 && !*skip_blanks(text + length);
+	return strncasecmp(text, word, length) == 0 && !*sl_skip_blanks(text + length);
 }
 
+/* There is no part of a byte: "4.096" is more likely a European's 4096, and so is refused. */
 static bool scan_quantity(const char *text, const struct unit *unit, uint64_t *value)
 {
-	uint64_t whole, billionths;
+	uint64_t whole = 0, billionths;
 
-	text = scan_integer(text, &whole);
+	text = sl_skip_blanks(text);
+	if (text[0] != '.' || !isdigit((unsigned char)text[1]))
+		text = scan_integer(text, &whole);
 	if (!text)
 		return false;
-	text = skip_blanks(scan_fraction(text, &billionths));
+	text = sl_skip_blanks(scan_fraction(text, &billionths));
 	while (unit->name && !is_word(text, unit->name))
 		unit++;
-	return unit->name && !__builtin_mul_overflow(whole, unit->scale, &whole) &&
-	       !__builtin_add_overflow(whole, billionths * unit->scale / SL_SECOND, value);
+	return unit->name && (unit->scale > 1 || !billionths) &&
+	       !__builtin_mul_overflow(whole, unit->scale, &whole) &&
+	       !__builtin_add_overflow(whole, (__uint128_t)billionths * unit->scale / SL_SECOND,
+				       value);
 }
 
 enum sl_status sl_parse_number(const char *text, uint64_t *number, struct sl_error *err)
 {
 	const char *end = scan_integer(text, number);
 
-	if (end && !*skip_blanks(end))
+	if (end && !*sl_skip_blanks(end))
 		return SL_OK;
 	return sl_fail(err, SL_E_INVALID, "'%s' is not a whole number; write it like 1000 or 0x3e8",
 		       text);

@@ -191,6 +191,7 @@ static enum sl_status split_modifiers(char *text, struct parts *parts, struct sl
 		return SL_OK;
 	*colon = '\0';
 	if (are_modifiers(colon + 1) || strchr(text, ':') || sl_generic_event(text, &unused)) {
+		parts->name = sl_trim(text);
 		parts->modifiers = colon + 1;
 		return check_modifiers(parts->modifiers, err);
 	}

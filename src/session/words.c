@@ -1,18 +1,5 @@
 #include "session/words.h"
 
-#include <ctype.h>
-
-char *sl_trim(char *text)
-{
-	char *end = strchr(text, '\0');
-
-	while (end > text && isspace((unsigned char)end[-1]))
-		*--end = '\0';
-	while (isspace((unsigned char)*text))
-		text++;
-	return text;
-}
-
 char *sl_find_unquoted(char *text, const char *marks)
 {
 	for (bool quoted = false; *text && (quoted || !strchr(marks, *text)); text++)

@@ -2,10 +2,9 @@
 #ifndef SL_SESSION_WORDS_H
 #define SL_SESSION_WORDS_H
 
+#include "base/blanks.h"
 #include "kernel/kernel.h"
 
-/* Drops the blanks at both ends. */
-char *sl_trim(char *text);
 /* The first of @marks that is not between single quotes; else the text's end. */
 char *sl_find_unquoted(char *text, const char *marks);
 /* Ends @text at the first of @marks outside quotes, and returns what followed it; else NULL. */

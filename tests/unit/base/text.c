@@ -13,6 +13,14 @@ TEST(sizes_and_times_are_read_as_people_write_them)
 	assert_int_equal(value, 250000);
 	assert_ok(sl_parse_number("010", &value, &test_error));
 	assert_int_equal(value, 10);
+	assert_ok(sl_parse_size("\u200b64\u00a0KiB\u202f", &value, &test_error));
+	assert_int_equal(value, 65536);
+	assert_ok(sl_parse_time(".5 \u03bcs", &value, &test_error));
+	assert_int_equal(value, 500);
+	assert_ok(sl_parse_time("1.5h", &value, &test_error));
+	assert_int_equal(value, 5400 * SL_SECOND);
+	assert_fails(sl_parse_size("4.096", &value, &test_error), "not a size");
+	assert_fails(sl_parse_size("1,5M", &value, &test_error), "not a size");
 	assert_fails(sl_parse_time("5", &value, &test_error), "ns, us, ms or s");
 	assert_fails(sl_parse_number("-1", &value, &test_error), "not a whole number");
 	assert_fails(sl_parse_size("99999999999G", &value, &test_error), "not a size");
