@@ -84,15 +84,14 @@ static enum sl_status place_sample(void *user, const struct sl_sample *sample, s
 	struct placer *placer = user;
 	const struct sl_input *input = placer->input;
 	struct sl_placed_sample placed = { .sample = sample, .depth = sample->depth };
+	struct sl_thread *thread = NULL;
 
 	if (++placer->seen % PROGRESS_EVERY == 0 && input->on_progress)
 		input->on_progress(input->progress_context, placer->seen, placer->capture->samples);
-	if (sample->tid != SL_NO_THREAD) {
-		placed.thread = sl_system_need_thread(&placer->capture->system, sample->pid,
-						      sample->tid, sample->time);
-		if (!placed.thread)
-			return sl_fail_memory(err);
-	}
+	if (sample->tid != SL_NO_THREAD)
+		SL_TRY(sl_system_need_thread(&placer->capture->system, sample->pid, sample->tid,
+					     sample->time, &thread, err));
+	placed.thread = thread;
 	if (!placer->selects_all &&
 	    !sl_selects(&input->selection, placed.thread, sample->cpu, sample->time))
 		return SL_OK;

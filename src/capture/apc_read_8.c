@@ -8,11 +8,11 @@
 #include <limits.h>
 #include <sys/mman.h>
 
+#include "capture/limits.h"
 #include "capture/writer.h"
 
 #define FIRST_PLACE SL_BIT64(56)
 #define PLACE_SIZE  SL_BIT64(32)
-#define MAX_COOKIES (1U << 24)
 #define MAX_FRAMES  4000
 
 struct cookie {
@@ -102,8 +102,11 @@ static void read_cookie(struct sl_apc8_reader *self, struct sl_cursor *frame)
 		return;
 	sl_apc_list(self->base, "APC_COOKIE cpu=%d cookie=%u name=%.*s", self->cpu, number,
 		    (int)path.left, path.at);
-	if (sl_map_find(&self->cookies, number) || self->cookies.count == MAX_COOKIES)
+	if (sl_map_find(&self->cookies, number) || self->base->status != SL_OK)
 		return;
+	self->base->status =
+		sl_check_limit(self->base->capture->path, self->cookies.count + 1,
+			       SL_MAX_CAPTURE_FILES, "programs and libraries", self->base->err);
 	cookie = calloc(1, sizeof(*cookie) + path.left + 1);
 	entry = cookie ? sl_map_insert(&self->cookies, number) : NULL;
 	sl_apc_check_memory(self->base, entry);

@@ -6,6 +6,7 @@
 #include "base/dynlib.h"
 #include "base/parse.h"
 #include "capture/apc.h"
+#include "capture/limits.h"
 
 #define MAX_DESCRIPTION (16 * SL_MIB)
 #define GENERIC_PREFIX	"PERF_COUNT_"
@@ -114,9 +115,11 @@ enum sl_status sl_apc_read_description(struct sl_apc_reader *reader, struct sl_e
 	struct libxml xml;
 
 	SL_TRY(sl_capture_map(reader->capture, SL_APC_DESCRIPTION, &text, err));
+	SL_TRY(sl_check_limit(reader->capture->path, text.size, MAX_DESCRIPTION,
+			      "bytes in " SL_APC_DESCRIPTION, err));
 	/* Version 2.14 changed the name, and nothing that is used here. */
 	SL_TRY(libxml_load(&xml, LIBXML_VERSION < 21400 ? "libxml2.so.2" : "libxml2.so.16", err));
-	if (text.size && text.size <= MAX_DESCRIPTION)
+	if (text.size)
 		document = xml.xmlReadMemory((const char *)text.data, (int)text.size, NULL, NULL,
 					     XML_PARSE_NONET | XML_PARSE_NOERROR |
 						     XML_PARSE_NOWARNING);

@@ -6,11 +6,10 @@
 #include "capture/formats.h"
 #include "capture/perf_reader.h"
 
-#define MARKER	    "sightline-bundle"
-#define VERSION	    "1\n"
-#define BLOCK	    512U
-#define NAME_SIZE   100
-#define MAX_MEMBERS (1U << 20)
+#define MARKER	  "sightline-bundle"
+#define VERSION	  "1\n"
+#define BLOCK	  512U
+#define NAME_SIZE 100
 
 struct tar_header {
 	char name[NAME_SIZE], mode[8], uid[8], gid[8];
@@ -136,7 +135,7 @@ struct members {
 	bool cut;
 };
 
-static enum sl_status list_members(struct members *members, struct sl_error *err)
+static enum sl_status list_members(struct members *members, const char *path, struct sl_error *err)
 {
 	struct sl_cursor rest = { .at = members->bundle.data, .left = members->bundle.size };
 	const struct tar_header *header;
@@ -147,10 +146,8 @@ static enum sl_status list_members(struct members *members, struct sl_error *err
 
 		if (!entry)
 			return sl_fail_memory(err);
-		if (members->headers.count > MAX_MEMBERS)
-			return sl_fail(err, SL_E_LIMIT,
-				       "the bundle holds more than %u files, which is the limit",
-				       MAX_MEMBERS);
+		SL_TRY(sl_check_limit(path, members->headers.count, SL_MAX_CAPTURE_FILES, "files",
+				      err));
 		entry->pointer = (void *)header;
 		sl_take(&rest, sl_round_up(SL_MIN(load_size(header), members->bundle.size), BLOCK));
 	}
@@ -198,7 +195,7 @@ static enum sl_status read_members(struct sl_capture *capture, struct members *m
 	struct sl_perf_files files = { .more = find_data_file, .context = members };
 	struct sl_file version;
 
-	SL_TRY(list_members(members, err));
+	SL_TRY(list_members(members, capture->path, err));
 	version = member(members, MARKER);
 	if (version.size != strlen(VERSION) || memcmp(version.data, VERSION, version.size) != 0)
 		return sl_fail(err, SL_E_UNSUPPORTED,

@@ -7,6 +7,7 @@
 
 #include "base/unpack.h"
 #include "capture/formats.h"
+#include "capture/limits.h"
 
 #define ADDRESS_OF(name) &sl_##name##_format,
 static const struct sl_capture_format *const formats[] = { SL_CAPTURE_FORMATS(ADDRESS_OF) };
@@ -64,6 +65,7 @@ static enum sl_status open_as_any(struct sl_capture *capture, const struct sl_re
 	bool is_folder = false;
 
 	SL_TRY(map_input(capture->path, &capture->file, &is_folder, err));
+	capture->size_on_disk = capture->file.size;
 	if (!options->raw)
 		SL_TRY(sl_unpack_in_place(&capture->file, err));
 	if (!is_folder && !capture->file.size)
@@ -105,6 +107,7 @@ enum sl_status sl_capture_open(const char *path, const struct sl_read_options *o
 	if (!capture)
 		return sl_fail_memory(err);
 	capture->system.images = options->images;
+	capture->earlier_images = options->images->all.count;
 	capture->path = strdup(path);
 	status = capture->path ? open_as_any(capture, options, err) : sl_fail_memory(err);
 	if (status == SL_OK)
@@ -220,6 +223,21 @@ enum sl_status sl_capture_keep(struct sl_capture *capture, struct sl_file file,
 	return sl_fail_memory(err);
 }
 
+uint64_t sl_capture_room_to_unpack(const struct sl_capture *capture)
+{
+	uint64_t limit = sl_unpack_limit(capture->size_on_disk);
+
+	/* To a spool, 0 is no limit. */
+	return limit > capture->unpacked_size ? limit - capture->unpacked_size : 1;
+}
+
+enum sl_status sl_capture_check_images(const struct sl_capture *capture, struct sl_error *err)
+{
+	return sl_check_limit(capture->path,
+			      capture->system.images->all.count - capture->earlier_images,
+			      SL_MAX_CAPTURE_FILES, "programs and libraries", err);
+}
+
 bool sl_capture_has(const struct sl_capture *capture, const char *name)
 {
 	char path[PATH_MAX];
@@ -235,6 +253,7 @@ enum sl_status sl_capture_map(struct sl_capture *capture, const char *name, stru
 
 	snprintf(path, sizeof(path), "%s/%s", capture->path, name);
 	SL_TRY(sl_file_map(path, file, err));
+	capture->size_on_disk += file->size;
 	return sl_capture_keep(capture, *file, err);
 }
 

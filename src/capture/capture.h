@@ -29,10 +29,9 @@ struct sl_capture_losses {
 	uint64_t records, samples; /* That the kernel dropped. */
 	uint64_t drops;		   /* How often it did so. */
 	uint64_t throttles;
-	uint64_t
-		missing_trace; /* Bytes that the kernel announced, and the recorder did not keep. */
-	uint64_t damaged;      /* Bytes of the file that make no sense. */
-	bool cut;	       /* The file ends early, or was never finished. */
+	uint64_t missing_trace; /* Bytes that the kernel announced, but nobody kept. */
+	uint64_t damaged;	/* Bytes of the file that make no sense. */
+	bool cut;		/* The file ends early, or was never finished. */
 };
 
 struct sl_capture_event {
@@ -81,6 +80,7 @@ struct sl_capture {
 	struct sl_origin origin;
 	struct sl_capture_losses losses;
 	struct sl_system system;
+	size_t earlier_images; /* Those of its set that other captures brought. */
 	bool timed; /* Times are nanoseconds. If not, they only say what came before what. */
 	bool bare;  /* There was no operating system: memory belongs to tracers, not to threads. */
 
@@ -103,7 +103,9 @@ struct sl_capture {
 	const struct sl_stored_counts *stored; /* NULL unless the capture is a profile. */
 
 	SL_VEC(struct sl_file) files; /* Mapped for as long as the capture is open. */
-	void *reader;		      /* The format's own. */
+	uint64_t size_on_disk,
+		unpacked_size; /* Of the files so far, and of what was packed in them. */
+	void *reader;	       /* The format's own. */
 };
 
 struct sl_sample {
@@ -163,6 +165,10 @@ void sl_origin_free(struct sl_origin *origin);
 /* Takes over a mapped file. On failure it is unmapped. */
 enum sl_status sl_capture_keep(struct sl_capture *capture, struct sl_file file,
 			       struct sl_error *err);
+/* The limit for the next spool. All layers of packing share one, or their ratios would multiply. */
+uint64_t sl_capture_room_to_unpack(const struct sl_capture *capture);
+/* After adding to its images. */
+enum sl_status sl_capture_check_images(const struct sl_capture *capture, struct sl_error *err);
 /* Whether the capture is a folder, with a file called @name. */
 bool sl_capture_has(const struct sl_capture *capture, const char *name);
 /* Maps a file in the capture's folder, for as long as the capture is open. */

@@ -8,65 +8,73 @@
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/blanks.h"
 #include "base/file.h"
 #include "base/parse.h"
+#include "capture/limits.h"
 
-#define MAX_SIZE    (4 * SL_MIB)
-#define MAX_ENTRIES 100000
+#define MAX_LINE (64 * SL_KIB)
 /* Under one heading, keys beyond this many are not looked for. */
 #define MAX_NEIGHBOURS 64
 
-static char *trim(char *text)
+/* The text between a pair of quotes that @value starts with, or NULL. */
+static char *unquote(char *value)
 {
-	size_t size;
+	static const char *const pairs[][2] = {
+		{ "\"", "\"" }, { "'", "'" }, { "\u201c", "\u201d" }, { "\u2018", "\u2019" }
+	};
 
-	while (isspace((unsigned char)*text))
-		text++;
-	for (size = strlen(text); size && isspace((unsigned char)text[size - 1]); size--)
-		text[size - 1] = '\0';
-	return text;
+	for (size_t i = 0; i < SL_COUNT(pairs); i++) {
+		size_t size = strlen(pairs[i][0]);
+		char *end = strncmp(value, pairs[i][0], size) ? NULL
+							      : strstr(value + size, pairs[i][1]);
+
+		if (end) {
+			*end = '\0';
+			return value + size;
+		}
+	}
+	return NULL;
 }
 
 /* In a value, a comment must follow a blank, so that a file's name can hold a # or a semicolon. */
 static char *bare_value(char *value)
 {
-	char *quote;
+	char *start = sl_trim(value), *quoted = unquote(start);
 
-	value = trim(value);
-	if (value[0] == '"' && (quote = strchr(value + 1, '"'))) {
-		*quote = '\0';
-		return value + 1;
-	}
-	for (char *at = value; *at; at++) {
-		if ((*at == ';' || *at == '#') && (at == value || isspace((unsigned char)at[-1]))) {
+	if (quoted)
+		return quoted;
+	for (char *at = start; *at; at++) {
+		size_t blank = sl_blank_size(at);
+
+		if ((blank || at == start) && (at[blank] == ';' || at[blank] == '#')) {
 			*at = '\0';
 			break;
 		}
 	}
-	return trim(value);
+	return sl_trim(start);
 }
 
 /* Lines that are neither a heading nor an assignment are ignored, as debuggers ignore them. */
 static enum sl_status read_line(struct sl_ini *ini, char *line, struct sl_ini_entry *entry,
 				struct sl_error *err)
 {
-	char *equals = strchr(line, '=');
+	char *equals = strchr(line, '=') ? strchr(line, '=') : strstr(line, ": ");
 
 	if (line[0] == '[') {
 		*strchrnul(line, ']') = '\0';
-		entry->section = trim(line + 1);
+		entry->section = sl_trim(line + 1);
 		entry->first = ini->entries.count;
 		return SL_OK;
 	}
 	if (line[0] == ';' || line[0] == '#' || !equals)
 		return SL_OK;
-	if (ini->entries.count == MAX_ENTRIES)
-		return sl_fail(err, SL_E_LIMIT, "%s has more than %d settings, which is the limit",
-			       ini->path, MAX_ENTRIES);
 	*equals = '\0';
-	entry->key = trim(line);
+	entry->key = sl_trim(line);
 	entry->value = bare_value(equals + 1);
-	return sl_vec_push(&ini->entries, *entry) ? SL_OK : sl_fail_memory(err);
+	if (!sl_vec_push(&ini->entries, *entry))
+		return sl_fail_memory(err);
+	return sl_check_limit(ini->path, ini->entries.count, SL_INI_MAX_SETTINGS, "settings", err);
 }
 
 static enum sl_status read_lines(struct sl_ini *ini, struct sl_error *err)
@@ -79,7 +87,9 @@ static enum sl_status read_lines(struct sl_ini *ini, struct sl_error *err)
 		next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 		*end = '\0';
 		entry.line++;
-		SL_TRY(read_line(ini, trim(line), &entry, err));
+		SL_TRY(sl_check_limit(ini->path, (size_t)(end - line), MAX_LINE, "bytes in a line",
+				      err));
+		SL_TRY(read_line(ini, sl_trim(line), &entry, err));
 	}
 	return SL_OK;
 }
@@ -110,9 +120,7 @@ static bool starts_with(const struct sl_file *file, const char *mark)
 
 static enum sl_status add_text(struct sl_ini *ini, const struct sl_file *file, struct sl_error *err)
 {
-	if (file->size > MAX_SIZE)
-		return sl_fail(err, SL_E_LIMIT, "%s is over %zu MiB, the limit for an .ini file",
-			       ini->path, MAX_SIZE / SL_MIB);
+	SL_TRY(sl_check_limit(ini->path, file->size, SL_INI_MAX_SIZE, "bytes", err));
 	if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff"))
 		add_utf16(&ini->text, file);
 	else if (starts_with(file, "\xef\xbb\xbf"))
@@ -120,6 +128,17 @@ static enum sl_status add_text(struct sl_ini *ini, const struct sl_file *file, s
 	else
 		sl_buffer_add(&ini->text, file->data, file->size);
 	return sl_buffer_check(&ini->text, err);
+}
+
+/* Some editors and file systems pad a file with NULs. Anywhere else one would hide the rest. */
+static enum sl_status check_text(const struct sl_ini *ini, struct sl_error *err)
+{
+	for (size_t at = strlen(sl_buffer_text(&ini->text)); at < ini->text.size; at++)
+		if (ini->text.data[at])
+			return sl_fail(err, SL_E_FORMAT,
+				       "%s is damaged, or in an unknown encoding; save it as UTF-8",
+				       ini->path);
+	return SL_OK;
 }
 
 enum sl_status sl_ini_read(const char *path, struct sl_ini *ini, struct sl_error *err)
@@ -133,7 +152,9 @@ enum sl_status sl_ini_read(const char *path, struct sl_ini *ini, struct sl_error
 	SL_TRY(sl_file_map(path, &file, err));
 	status = add_text(ini, &file, err);
 	sl_file_unmap(&file);
-	return status == SL_OK ? read_lines(ini, err) : status;
+	SL_TRY(status);
+	SL_TRY(check_text(ini, err));
+	return read_lines(ini, err);
 }
 
 void sl_ini_free(struct sl_ini *ini)
@@ -149,7 +170,7 @@ bool sl_ini_is_in(const struct sl_ini_entry *entry, const char *section)
 	return strcasecmp(entry->section, section) == 0;
 }
 
-const struct sl_ini_entry *sl_ini_find(const struct sl_ini *ini, const char *section,
+static const struct sl_ini_entry *find(const struct sl_ini *ini, const char *section,
 				       const char *key)
 {
 	SL_VEC_EACH(entry, &ini->entries)
@@ -178,7 +199,7 @@ static const char *text_of(const struct sl_ini_entry *entry, const char *otherwi
 const char *sl_ini_text(const struct sl_ini *ini, const char *section, const char *key,
 			const char *otherwise)
 {
-	return text_of(sl_ini_find(ini, section, key), otherwise);
+	return text_of(find(ini, section, key), otherwise);
 }
 
 const char *sl_ini_text_beside(const struct sl_ini *ini, const struct sl_ini_entry *entry,
@@ -192,21 +213,40 @@ enum sl_status sl_ini_number(const struct sl_ini *ini, const struct sl_ini_entry
 {
 	struct sl_error why;
 
-	if (!entry || !entry->value[0] || sl_parse_number(entry->value, number, &why) == SL_OK)
+	if (!entry || !entry->value[0])
 		return SL_OK;
-	return sl_fail(err, SL_E_FORMAT, "%s, line %u: %s", ini->path, entry->line, why.message);
+	if (sl_parse_number(entry->value, number, &why) != SL_OK)
+		return sl_fail(err, SL_E_FORMAT, "%s, line %u: %s", ini->path, entry->line,
+			       why.message);
+	/* A debugger shows hexadecimal so, and OpenCSD would take it for octal. */
+	if (entry->value[0] == '0' && isdigit((unsigned char)entry->value[1]) && *number > 7)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s, line %u: the base of %s is unclear; write 0x%s if it is "
+			       "hexadecimal, or leave out the leading zeroes",
+			       ini->path, entry->line, entry->value, entry->value);
+	return SL_OK;
+}
+
+bool sl_ini_take_item(const char **list, struct sl_ini_item *item)
+{
+	const char *at = sl_skip_blanks(*list), *end = at;
+
+	item->text = at;
+	for (; *at && *at != ','; at = sl_skip_blanks(at))
+		end = ++at;
+	item->size = (size_t)(end - item->text);
+	*list = at + (*at == ',');
+	return item->size || *at;
 }
 
 bool sl_ini_lists(const char *list, const char *name)
 {
-	size_t size = strlen(name);
+	const size_t size = strlen(name);
+	struct sl_ini_item item;
 
-	for (; *list; list += strcspn(list, ",")) {
-		list += strspn(list, ", \t");
-		if (size && strncasecmp(list, name, size) == 0 &&
-		    strchr(",", list[size + strspn(list + size, " \t")]))
+	while (sl_ini_take_item(&list, &item))
+		if (size && item.size == size && strncasecmp(item.text, name, size) == 0)
 			return true;
-	}
 	return false;
 }
 

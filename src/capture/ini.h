@@ -10,6 +10,9 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 
+#define SL_INI_MAX_SIZE	    (4 * SL_MIB)
+#define SL_INI_MAX_SETTINGS 100000
+
 struct sl_ini_entry {
 	const char *section;
 	const char *key, *value;
@@ -28,9 +31,7 @@ enum sl_status sl_ini_read(const char *path, struct sl_ini *ini, struct sl_error
 void sl_ini_free(struct sl_ini *ini);
 
 bool sl_ini_is_in(const struct sl_ini_entry *entry, const char *section);
-/* The first entry of that name, or NULL. */
-const struct sl_ini_entry *sl_ini_find(const struct sl_ini *ini, const char *section,
-				       const char *key);
+/* The value of the first entry of that name. */
 const char *sl_ini_text(const struct sl_ini *ini, const char *section, const char *key,
 			const char *otherwise);
 /* The same under the heading that @entry is under, even if another heading has the same name. */
@@ -41,8 +42,16 @@ const char *sl_ini_text_beside(const struct sl_ini *ini, const struct sl_ini_ent
 /* Leaves *@number alone if @entry is NULL or has no value. */
 enum sl_status sl_ini_number(const struct sl_ini *ini, const struct sl_ini_entry *entry,
 			     uint64_t *number, struct sl_error *err);
-/* Whether a value that is a list, with commas, holds @name. */
+
+struct sl_ini_item {
+	const char *text;
+	size_t size;
+};
+
+/* Steps over the next item of a value that is a list, with commas. False at its end. */
+bool sl_ini_take_item(const char **list, struct sl_ini_item *item);
 bool sl_ini_lists(const char *list, const char *name);
+
 /*
  * Fills in and returns the @path of a file that a value names. The name may come from Windows, or
  * from a machine where the folder was somewhere else.

@@ -58,11 +58,12 @@ enum sl_status sl_perf_note_aux(struct sl_perf_reader *reader, struct sl_perf_re
 	if (record->body.overrun ||
 	    !(span.size || span.flags & (LOSS_FLAGS | PERF_AUX_FLAG_COLLISION)))
 		return SL_OK;
+	SL_TRY(sl_check_limit(reader->capture->path, list->count + 1, SL_MAX_HELD_RECORDS,
+			      "fragments of trace", err));
 	return sl_vec_push(list, span) ? SL_OK : sl_fail_memory(err);
 }
 
-/* simpleperf packs each payload on its own. Until the spool is mapped, .used holds where it went.
- */
+/* simpleperf packs each payload on its own. For now, .used says where in the spool it went. */
 static enum sl_status spool_payloads(struct sl_perf_reader *reader, ZSTD_DStream *stream,
 				     struct sl_spool *spool, struct sl_error *err)
 {
@@ -81,7 +82,7 @@ static enum sl_status spool_payloads(struct sl_perf_reader *reader, ZSTD_DStream
 
 static enum sl_status unpack_payloads(struct sl_perf_reader *reader, struct sl_error *err)
 {
-	struct sl_spool spool = { .limit = sl_unpack_limit(reader->file.size) };
+	struct sl_spool spool = { .limit = sl_capture_room_to_unpack(reader->capture) };
 	ZSTD_DStream *stream = ZSTD_createDStream();
 	enum sl_status status =
 		stream ? spool_payloads(reader, stream, &spool, err) : sl_fail_memory(err);

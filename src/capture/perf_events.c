@@ -50,7 +50,8 @@ enum sl_status sl_perf_add_id(struct sl_perf_reader *reader, uint64_t id, uint64
 	if (!entry)
 		return sl_fail_memory(err);
 	entry->value = event;
-	return SL_OK;
+	return sl_check_limit(reader->capture->path, reader->event_of_id.count, SL_MAX_HELD_RECORDS,
+			      "IDs of events", err);
 }
 
 enum sl_status sl_perf_add_event(struct sl_perf_reader *reader, struct sl_cursor attr,
@@ -58,9 +59,8 @@ enum sl_status sl_perf_add_event(struct sl_perf_reader *reader, struct sl_cursor
 {
 	size_t event = reader->layouts.count;
 
-	if (event == SL_PERF_MAX_EVENTS)
-		return sl_fail(err, SL_E_LIMIT, "%s has more than %d events, which is the limit",
-			       reader->capture->path, SL_PERF_MAX_EVENTS);
+	SL_TRY(sl_check_limit(reader->capture->path, event + 1, SL_MAX_CAPTURE_EVENTS, "events",
+			      err));
 	if (!sl_vec_extend(&reader->capture->events, event + 1) ||
 	    !sl_vec_push(&reader->layouts, read_attr(attr)))
 		return sl_fail_memory(err);

@@ -1,5 +1,4 @@
-/* The feature sections of a perf.data file. All are optional, and one that is damaged is ignored.
- */
+/* The feature sections of a perf.data file. All are optional, and a damaged one is ignored. */
 #include "capture/perf_reader.h"
 
 #define MAX_COMMAND (4 * SL_KIB)
@@ -130,7 +129,8 @@ enum sl_status sl_perf_read_build_id(struct sl_perf_reader *reader, uint16_t mis
 	if (!entry || !sl_vec_push(&reader->build_ids, sl_build_id_from(bytes, size)))
 		return sl_fail_memory(err);
 	entry->value = reader->build_ids.count;
-	return SL_OK;
+	return sl_check_limit(reader->capture->path, reader->build_ids.count, SL_MAX_CAPTURE_FILES,
+			      "build IDs", err);
 }
 
 static enum sl_status read_build_ids(struct sl_perf_reader *reader, struct sl_cursor body,

@@ -6,8 +6,7 @@
 #include "capture/formats.h"
 #include "capture/perf_reader.h"
 
-#define MAX_DATA_FILES 4096
-#define OLD_MAGIC      "PERFFILE"
+#define OLD_MAGIC "PERFFILE"
 
 /* What a section holds, as far as the file does. */
 static struct sl_cursor section(const struct sl_perf_reader *reader, uint64_t offset, uint64_t size)
@@ -230,9 +229,7 @@ static enum sl_status survey(struct sl_perf_reader *reader, struct sl_perf_recor
 static enum sl_status survey_runs(struct sl_perf_reader *reader, size_t first, struct sl_error *err)
 {
 	struct sl_capture *capture = reader->capture;
-	struct unpacker unpacker = { .plain.limit = sl_unpack_limit(
-					     SL_MAX(reader->file.size,
-						    sl_vec_last(&reader->runs)->bytes.size)) };
+	struct unpacker unpacker = { .plain.limit = sl_capture_room_to_unpack(capture) };
 	enum sl_status status =
 		sl_perf_walk(reader, first, &capture->losses, survey, &unpacker, err);
 	struct sl_file plain = { 0 };
@@ -243,6 +240,7 @@ static enum sl_status survey_runs(struct sl_perf_reader *reader, size_t first, s
 	sl_spool_free(&unpacker.plain);
 	if (!plain.size)
 		return status;
+	capture->unpacked_size += plain.size;
 	SL_TRY(sl_capture_keep(capture, plain, err));
 	SL_TRY(add_run(reader, (struct sl_perf_run){ plain, 0, true }, err));
 	return sl_perf_walk(reader, reader->runs.count - 1, &capture->losses, survey, NULL, err);
@@ -252,12 +250,14 @@ static enum sl_status survey_files(struct sl_perf_reader *reader, const struct s
 				   struct sl_error *err)
 {
 	SL_TRY(survey_runs(reader, 0, err));
-	for (unsigned int number = 0; files->more && number < MAX_DATA_FILES; number++) {
+	for (unsigned int number = 0; files->more; number++) {
 		struct sl_perf_run run = { .may_end_early = true };
 		enum sl_status status = files->more(files->context, number, &run.bytes, err);
 
 		if (status != SL_OK)
 			return status == SL_E_NOT_FOUND ? SL_OK : status;
+		SL_TRY(sl_check_limit(reader->capture->path, number + 1, SL_MAX_DATA_FILES,
+				      "numbered data files", err));
 		if (!sl_vec_push(&reader->more_files, run.bytes))
 			return sl_fail_memory(err);
 		SL_TRY(add_run(reader, run, err));

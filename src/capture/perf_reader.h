@@ -5,9 +5,8 @@
 #include "arch/perf.h"
 #include "base/cursor.h"
 #include "capture/capture.h"
+#include "capture/limits.h"
 #include "capture/perf_format.h"
-
-#define SL_PERF_MAX_EVENTS 65536
 
 /* The fields of an attr that say what its records look like. */
 struct sl_perf_layout {

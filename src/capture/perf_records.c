@@ -91,6 +91,40 @@ struct walk {
 	struct sl_perf_record record;
 };
 
+static bool starts_with_header(struct sl_cursor rest)
+{
+	uint32_t type = sl_take32(&rest), misc_and_size = sl_take32(&rest);
+
+	return (is_known_type(type) && misc_and_size) || rest.overrun;
+}
+
+/*
+ * The record at @start is not whole, or no header follows it. If records go on within the bytes
+ * that it claims, then it is its size that is damaged, and those are not to be swallowed.
+ */
+static enum sl_status recover(struct walk *walk, enum shape shape, bool may_end_early,
+			      struct sl_cursor start, struct sl_cursor *rest, struct sl_error *err)
+{
+	struct sl_perf_record *record = &walk->record;
+	struct sl_cursor next = start;
+	size_t skipped = skip_damage(walk->reader, &next), kept = 0;
+	bool is_sound =
+		next.left <= rest->left && (shape == WHOLE || (shape == CUT && may_end_early));
+
+	if (is_sound) {
+		walk->losses->cut |= shape == CUT;
+	} else {
+		if (record->payload.left && next.at > record->payload.at)
+			kept = SL_MIN(record->payload.left, (size_t)(next.at - record->payload.at));
+		record->payload.left = kept;
+		walk->losses->damaged += skipped - kept;
+		*rest = next;
+	}
+	if ((is_sound && shape == WHOLE) || record->payload.left)
+		return walk->visit(walk->reader, record, walk->user, err);
+	return SL_OK;
+}
+
 static enum sl_status walk_run(struct walk *walk, struct sl_perf_run run, struct sl_error *err)
 {
 	struct sl_cursor rest = { run.bytes.data, run.bytes.size, walk->reader->swapped, false };
@@ -99,19 +133,15 @@ static enum sl_status walk_run(struct walk *walk, struct sl_perf_run run, struct
 	while (rest.left) {
 		struct sl_cursor start = rest;
 		enum shape shape = take_record(walk->reader, &rest, record);
-		bool is_end = shape == CUT && run.may_end_early;
 
 		/* Each header says where the next is, which the processor cannot guess. */
 		__builtin_prefetch(rest.at + SL_MIN(rest.left, PREFETCH_DISTANCE));
 		record->offset = run.offset + run.bytes.size - start.left;
 		record->ordinal++;
-		walk->losses->cut |= is_end;
-		if (shape == WHOLE || (is_end && record->payload.left)) {
+		if (SL_LIKELY(shape == WHOLE && starts_with_header(rest)))
 			SL_TRY(walk->visit(walk->reader, record, walk->user, err));
-		} else if (!is_end) {
-			rest = start;
-			walk->losses->damaged += skip_damage(walk->reader, &rest);
-		}
+		else
+			SL_TRY(recover(walk, shape, run.may_end_early, start, &rest, err));
 	}
 	return SL_OK;
 }

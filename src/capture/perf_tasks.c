@@ -103,6 +103,7 @@ static enum sl_status note_mapping(struct sl_perf_reader *reader, struct sl_perf
 	mapping->image = image_of(reader, &change, path, id);
 	if (!mapping->image)
 		return sl_fail_memory(err);
+	SL_TRY(sl_capture_check_images(reader->capture, err));
 	mapping->image->machine = reader->machine;
 	if (mapping->image->is.kind == SL_IMAGE_KERNEL)
 		reader->kernel = mapping->image;

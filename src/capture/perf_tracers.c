@@ -7,8 +7,9 @@
 #include "capture/perf_reader.h"
 #include "capture/registers.h"
 
-#define LATEST_VERSION 2
-#define TRACE_ID_BITS  SL_BITS(6, 0)
+#define LATEST_VERSION	2
+#define LIKELY_VERSIONS 256 /* A larger number is damage, and no newer format. */
+#define TRACE_ID_BITS	SL_BITS(6, 0)
 
 static const char *foreign_name(uint32_t kind)
 {
@@ -57,6 +58,8 @@ static bool take_tracer(struct sl_perf_reader *reader, struct sl_cursor *body,
 	uint64_t values[SL_CS_ETE_PARAMETERS] = { 0 };
 	bool is_etm3 = magic == SL_CS_ETM3_MAGIC, is_ete = magic == SL_CS_ETE_MAGIC;
 
+	if (!(is_etm3 || is_ete || magic == SL_CS_ETM4_MAGIC) || cpu >= SL_MAX_CPUS)
+		return false;
 	if (reader->cs_version)
 		count = sl_take64(body);
 	else
@@ -67,8 +70,7 @@ static bool take_tracer(struct sl_perf_reader *reader, struct sl_cursor *body,
 		if (i < SL_COUNT(values))
 			values[i] = value;
 	}
-	if (body->overrun || cpu >= SL_MAX_CPUS ||
-	    !(is_etm3 || is_ete || magic == SL_CS_ETM4_MAGIC))
+	if (body->overrun)
 		return false;
 	*tracer = (struct sl_captured_tracer){ is_etm3 ? etm3_source(values)
 						       : etm4_source(values, is_ete),
@@ -80,12 +82,33 @@ static bool take_tracer(struct sl_perf_reader *reader, struct sl_cursor *body,
 	return true;
 }
 
+/* After a block that makes no sense, the next is looked for a word at a time. */
+static enum sl_status take_tracers(struct sl_perf_reader *reader, struct sl_cursor body,
+				   uint32_t count, struct sl_error *err)
+{
+	struct sl_capture *capture = reader->capture;
+
+	while (capture->tracers.count < count && body.left) {
+		struct sl_captured_tracer tracer;
+		struct sl_cursor after = body;
+
+		if (!take_tracer(reader, &after, &tracer)) {
+			capture->losses.damaged += sizeof(uint64_t);
+			sl_take64(&body);
+		} else if (sl_vec_push(&capture->tracers, tracer)) {
+			body = after;
+		} else {
+			return sl_fail_memory(err);
+		}
+	}
+	return SL_OK;
+}
+
 enum sl_status sl_perf_read_aux_info(struct sl_perf_reader *reader, struct sl_cursor body,
 				     struct sl_error *err)
 {
 	struct sl_capture *capture = reader->capture;
 	uint32_t kind = sl_take32(&body), cpus;
-	struct sl_captured_tracer tracer;
 
 	if (kind != SL_AUX_CS_ETM) {
 		capture->foreign_trace = foreign_name(kind);
@@ -95,6 +118,10 @@ enum sl_status sl_perf_read_aux_info(struct sl_perf_reader *reader, struct sl_cu
 		return SL_OK;
 	sl_take32(&body);
 	reader->cs_version = sl_take64(&body);
+	if (reader->cs_version >= LIKELY_VERSIONS) {
+		capture->losses.damaged += sizeof(uint64_t);
+		reader->cs_version = LATEST_VERSION;
+	}
 	if (reader->cs_version > LATEST_VERSION)
 		return sl_fail(err, SL_E_UNSUPPORTED,
 			       "%s has a version %" PRIu64
@@ -106,10 +133,7 @@ enum sl_status sl_perf_read_aux_info(struct sl_perf_reader *reader, struct sl_cu
 	reader->timestamps_are_time = true;
 	if (!reader->machine)
 		reader->machine = EM_AARCH64;
-	for (; cpus && body.left; cpus--)
-		if (take_tracer(reader, &body, &tracer) && !sl_vec_push(&capture->tracers, tracer))
-			return sl_fail_memory(err);
-	return SL_OK;
+	return take_tracers(reader, body, cpus, err);
 }
 
 enum sl_status sl_perf_note_hw_id(struct sl_perf_reader *reader, struct sl_perf_record *record,
@@ -184,8 +208,7 @@ static enum sl_status number_sinks(struct sl_perf_reader *reader, struct sl_erro
 	return number ? SL_OK : sl_fail_memory(err);
 }
 
-/* Sinks matter only where an ID is used twice. Otherwise trace is known in whichever buffer it is.
- */
+/* Sinks matter only where an ID is used twice. Otherwise the ID alone tells whose trace it is. */
 enum sl_status sl_perf_settle_tracers(struct sl_perf_reader *reader, struct sl_error *err)
 {
 	bool taken[SL_TRACE_ID_LAST + 1] = { false }, repeated = false;

@@ -5,12 +5,14 @@
 
 #include "base/cursor.h"
 #include "capture/formats.h"
+#include "capture/limits.h"
 #include "capture/profile_format.h"
 
 #define MAGIC_SIZE     (sizeof(SL_PROFILE_MAGIC) - 1)
 #define MAX_BLOCK_SIZE (16 * SL_MIB)
 
 struct reader {
+	const char *path;
 	struct sl_stored_counts stored;
 	SL_VEC(struct sl_image *) images;
 	SL_VEC(struct sl_range_count) ranges;
@@ -48,11 +50,15 @@ static bool take_image(struct reader *reader, struct sl_images *images, struct s
 	return image && sl_vec_push(&reader->images, image);
 }
 
-static bool take_blocks(struct reader *reader, const struct sl_image *image, struct sl_cursor *in)
+static enum sl_status take_blocks(struct reader *reader, const struct sl_image *image,
+				  struct sl_cursor *in, struct sl_error *err)
 {
 	struct sl_range_count block = { .image = image };
+	uint64_t count = take_up_to(in, UINT32_MAX);
 
-	for (uint64_t count = sl_take_varint(in); count && !in->overrun; count--) {
+	SL_TRY(sl_check_limit(reader->path, reader->ranges.count + count, SL_MAX_HELD_RECORDS,
+			      "blocks", err));
+	for (; count && !in->overrun; count--) {
 		block.offset += sl_take_varint(in);
 		block.size = (uint32_t)take_up_to(in, MAX_BLOCK_SIZE);
 		block.instructions = (uint32_t)take_up_to(in, block.size);
@@ -60,40 +66,50 @@ static bool take_blocks(struct reader *reader, const struct sl_image *image, str
 		block.runs = sl_take_varint(in);
 		block.taken = take_up_to(in, block.runs);
 		if (!sl_vec_push(&reader->ranges, block))
-			return false;
+			return sl_fail_memory(err);
 	}
-	return true;
+	return SL_OK;
 }
 
-static bool take_edges(struct reader *reader, const struct sl_image *image, struct sl_cursor *in)
+static enum sl_status take_edges(struct reader *reader, const struct sl_image *image,
+				 struct sl_cursor *in, struct sl_error *err)
 {
 	struct sl_edge_count edge = { .from_image = image };
+	uint64_t count = take_up_to(in, UINT32_MAX);
 
-	for (uint64_t count = sl_take_varint(in); count && !in->overrun; count--) {
+	SL_TRY(sl_check_limit(reader->path, reader->edges.count + count, SL_MAX_HELD_RECORDS,
+			      "edges", err));
+	for (; count && !in->overrun; count--) {
 		edge.from += sl_take_varint(in);
 		edge.to_image = reader->images.items[take_up_to(in, reader->images.count - 1)];
 		edge.to = sl_take_varint(in);
 		edge.ending = (uint16_t)take_up_to(in, UINT16_MAX);
 		edge.count = sl_take_varint(in);
 		if (!sl_vec_push(&reader->edges, edge))
-			return false;
+			return sl_fail_memory(err);
 	}
-	return true;
+	return SL_OK;
 }
 
-static bool take_code(struct reader *reader, struct sl_images *images, struct sl_cursor *in)
+static enum sl_status take_code(struct reader *reader, struct sl_images *images,
+				struct sl_cursor *in, struct sl_error *err)
 {
-	for (uint64_t count = sl_take_varint(in); count && !in->overrun; count--)
+	uint64_t count = sl_take_varint(in);
+
+	SL_TRY(sl_check_limit(reader->path, count, SL_MAX_CAPTURE_FILES, "programs and libraries",
+			      err));
+	for (; count && !in->overrun; count--)
 		if (!take_image(reader, images, in))
-			return false;
-	SL_VEC_EACH(image, &reader->images)
-		if (!take_blocks(reader, *image, in) || !take_edges(reader, *image, in))
-			return false;
+			return sl_fail_memory(err);
+	SL_VEC_EACH(image, &reader->images) {
+		SL_TRY(take_blocks(reader, *image, in, err));
+		SL_TRY(take_edges(reader, *image, in, err));
+	}
 	reader->stored.code = (struct sl_trace_counts){ .ranges = reader->ranges.items,
 							.range_count = reader->ranges.count,
 							.edges = reader->edges.items,
 							.edge_count = reader->edges.count };
-	return true;
+	return SL_OK;
 }
 
 static enum sl_status take_account(struct sl_capture *capture, struct sl_stored_counts *stored,
@@ -130,6 +146,7 @@ static enum sl_status open_profile(struct sl_capture *capture,
 
 	if (!reader)
 		return sl_fail_memory(err);
+	reader->path = capture->path;
 	capture->reader = reader;
 	capture->stored = &reader->stored;
 	sl_take(&in, MAGIC_SIZE);
@@ -141,8 +158,7 @@ static enum sl_status open_profile(struct sl_capture *capture,
 	if (crc32_z(0, capture->file.data, checked) != sl_load32(capture->file.data + checked))
 		return refuse_damage(capture, err);
 	SL_TRY(take_account(capture, &reader->stored, &in, err));
-	if (!take_code(reader, options->images, &in))
-		return sl_fail_memory(err);
+	SL_TRY(take_code(reader, options->images, &in, err));
 	return in.overrun || in.left ? refuse_damage(capture, err) : SL_OK;
 }
 

@@ -14,8 +14,7 @@ const char *sl_source_register_at(const struct sl_trace_source *source, size_t i
 enum sl_protocol sl_etm3_protocol(uint32_t etmidr);
 /* Tells ETE from ETMv4 by the registers, since older recorders call both ETMv4. */
 void sl_settle_protocol(struct sl_trace_source *source);
-/* The fields of a context that can hold a thread's ID: a kernel at EL2 has it traced as the VMID.
- */
+/* Where a context can hold a thread's ID: a kernel at EL2 has it traced as the VMID. */
 bool sl_thread_id_is_vmid(const struct sl_trace_source *source);
 bool sl_traces_thread_id(const struct sl_trace_source *source);
 

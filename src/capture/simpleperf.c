@@ -2,6 +2,8 @@
 #include "base/spool.h"
 #include "capture/perf_reader.h"
 
+#define MAX_JOINED (256 * SL_MIB) /* A record that comes in parts, as kallsyms does. */
+
 /* Lines of "name,type,config", in the order of the attrs. */
 static enum sl_status read_event_names(struct sl_capture *capture, const char *lines,
 				       struct sl_error *err)
@@ -62,6 +64,8 @@ enum sl_status sl_simpleperf_note(struct sl_perf_reader *reader, struct sl_perf_
 	if (record->type == SL_RECORD_SIMPLEPERF_KALLSYMS)
 		return keep_kallsyms(reader, record->body, err);
 	if (record->type == SL_RECORD_SIMPLEPERF_SPLIT) {
+		SL_TRY(sl_check_limit(reader->capture->path, parts->size + record->body.left,
+				      MAX_JOINED, "bytes in one record", err));
 		sl_buffer_add(parts, record->body.at, record->body.left);
 		return sl_buffer_check(parts, err);
 	}
@@ -80,17 +84,15 @@ struct file_entry {
 static struct sl_image *find_image(const struct sl_perf_reader *reader, const char *path,
 				   size_t size)
 {
-	const struct sl_images *images = reader->capture->system.images;
-	char *name = strndup(path, size);
-	struct sl_image *image = NULL;
+	struct sl_image *image = reader->kernel;
+	char name[PATH_MAX];
 
-	if (name && strcmp(name, "[kernel.kallsyms]") == 0)
-		image = reader->kernel;
-	else if (name)
+	snprintf(name, sizeof(name), "%.*s", (int)SL_MIN(size, PATH_MAX), path);
+	if (strcmp(name, "[kernel.kallsyms]") != 0)
 		image = sl_images_find(
-			images, &(struct sl_image_identity){
-					.path = name, .build_id = sl_perf_build_id(reader, name) });
-	free(name);
+			reader->capture->system.images,
+			&(struct sl_image_identity){ .path = name,
+						     .build_id = sl_perf_build_id(reader, name) });
 	return image && !image->symbols_loaded ? image : NULL;
 }
 

@@ -2,6 +2,7 @@
  * Arm debugger snapshots: a folder in which snapshot.ini lists one .ini file for each core and
  * tracer, and names another that ties tracers to cores and to buffers.
  */
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <strings.h>
@@ -13,11 +14,14 @@
 #include "capture/bare.h"
 #include "capture/formats.h"
 #include "capture/ini.h"
+#include "capture/limits.h"
 #include "capture/registers.h"
 
-#define MAX_DEVICES 1024
-#define MAX_BUFFERS 4096
-#define LEVELS	    4
+#define MAX_DEVICES   1024
+#define MAX_BUFFERS   4096
+#define MAX_INI_BYTES (64 * SL_MIB)
+#define MAX_SETTINGS  SL_BIT(20)
+#define LEVELS	      4
 /* A core has a memory for each security state and level, and one for when they all see the same. */
 #define MEMORIES (2 * LEVELS + 1)
 #define NO_SINK	 UINT32_MAX
@@ -40,15 +44,23 @@ struct snapshot {
 	struct sl_ini index, trace;
 	SL_VEC(struct device) devices;
 	SL_VEC(struct buffer) buffers;
+	struct sl_map buffer_named; /* By hash_name(): an index, from 1. */
 	int32_t cores;
+	size_t ini_bytes, settings; /* Of all the files, of which one may be listed many times. */
 };
 
-static enum sl_status read_ini(const struct snapshot *snapshot, const char *name,
-			       struct sl_ini *ini, struct sl_error *err)
+static enum sl_status read_ini(struct snapshot *snapshot, const char *name, struct sl_ini *ini,
+			       struct sl_error *err)
 {
+	const char *whole = snapshot->capture->path;
 	char path[PATH_MAX];
 
-	return sl_ini_read(sl_ini_path(snapshot->folder, name, path), ini, err);
+	SL_TRY(sl_ini_read(sl_ini_path(snapshot->folder, name, path), ini, err));
+	snapshot->ini_bytes += ini->text.size;
+	snapshot->settings += ini->entries.count;
+	SL_TRY(sl_check_limit(whole, snapshot->ini_bytes, MAX_INI_BYTES, "bytes of .ini files",
+			      err));
+	return sl_check_limit(whole, snapshot->settings, MAX_SETTINGS, "settings", err);
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -96,9 +108,8 @@ static enum sl_status add_device(struct snapshot *snapshot, const char *file, st
 	enum sl_protocol protocol;
 	struct device *device;
 
-	if (snapshot->devices.count == MAX_DEVICES)
-		return sl_fail(err, SL_E_LIMIT, "%s lists more than %d devices, which is the limit",
-			       snapshot->index.path, MAX_DEVICES);
+	SL_TRY(sl_check_limit(snapshot->index.path, snapshot->devices.count + 1, MAX_DEVICES,
+			      "devices", err));
 	if (!sl_vec_extend(&snapshot->devices, snapshot->devices.count + 1))
 		return sl_fail_memory(err);
 	device = sl_vec_last(&snapshot->devices);
@@ -195,24 +206,39 @@ static enum sl_status map_core(struct snapshot *snapshot, const struct device *c
 	return SL_OK;
 }
 
+static uint64_t hash_name(const char *name, size_t size)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < size; i++)
+		hash = sl_hash(hash + (uint8_t)tolower((unsigned char)name[i]));
+	return hash;
+}
+
+static bool note_buffer(struct snapshot *snapshot, const struct sl_ini_entry *file)
+{
+	const char *name = sl_ini_text_beside(&snapshot->trace, file, "name", file->section);
+	struct sl_map_entry *entry =
+		sl_map_insert(&snapshot->buffer_named, hash_name(name, strlen(name)));
+
+	if (entry && !entry->value)
+		entry->value = snapshot->buffers.count + 1;
+	return entry && sl_vec_push(&snapshot->buffers, (struct buffer){ file, name });
+}
+
 /* Every section that names a file is a buffer, so the list of them may be left out. */
 static enum sl_status list_buffers(struct snapshot *snapshot, struct sl_error *err)
 {
 	const struct sl_ini *trace = &snapshot->trace;
 	const char *listed = sl_ini_text(trace, "trace_buffers", "buffers", NULL);
+	size_t files = 0;
 
 	SL_VEC_EACH(entry, &trace->entries) {
-		struct buffer buffer = { .file = entry };
-
-		if (strcasecmp(entry->key, "file") != 0 ||
-		    (listed && !sl_ini_lists(listed, entry->section)))
+		if (strcasecmp(entry->key, "file") != 0)
 			continue;
-		if (snapshot->buffers.count == MAX_BUFFERS)
-			return sl_fail(err, SL_E_LIMIT,
-				       "%s has more than %d buffers, which is the limit",
-				       trace->path, MAX_BUFFERS);
-		buffer.name = sl_ini_text_beside(trace, entry, "name", entry->section);
-		if (!sl_vec_push(&snapshot->buffers, buffer))
+		SL_TRY(sl_check_limit(trace->path, ++files, MAX_BUFFERS, "buffers", err));
+		if ((!listed || sl_ini_lists(listed, entry->section)) &&
+		    !note_buffer(snapshot, entry))
 			return sl_fail_memory(err);
 	}
 	if (!snapshot->buffers.count)
@@ -223,15 +249,21 @@ static enum sl_status list_buffers(struct snapshot *snapshot, struct sl_error *e
 
 static uint32_t sink_of(const struct snapshot *snapshot, const struct device *tracer)
 {
-	const char *name = sl_ini_text(&snapshot->trace, "source_buffers", tracer->name, NULL);
+	const char *list = sl_ini_text(&snapshot->trace, "source_buffers", tracer->name, "");
+	uint32_t first = NO_SINK;
+	struct sl_ini_item name;
 
-	for (uint32_t i = 0; name && i < snapshot->buffers.count; i++)
-		if (sl_ini_lists(name, snapshot->buffers.items[i].name))
-			return i;
+	while (sl_ini_take_item(&list, &name)) {
+		const struct sl_map_entry *buffer =
+			sl_map_find(&snapshot->buffer_named, hash_name(name.text, name.size));
+
+		if (buffer)
+			first = SL_MIN(first, (uint32_t)buffer->value - 1);
+	}
 	/* With one buffer, and nothing said about any tracer, there is no doubt. */
 	SL_VEC_EACH(entry, &snapshot->trace.entries)
 		if (sl_ini_is_in(entry, "source_buffers"))
-			return NO_SINK;
+			return first;
 	return snapshot->buffers.count == 1 ? 0 : NO_SINK;
 }
 
@@ -332,15 +364,14 @@ static enum sl_status format_of(const struct snapshot *snapshot, const struct bu
 	return SL_OK;
 }
 
-static enum sl_status add_buffer(struct snapshot *snapshot, uint32_t sink, struct sl_error *err)
+static enum sl_status add_buffer(struct snapshot *snapshot, uint32_t sink, const char *path,
+				 struct sl_error *err)
 {
 	struct sl_capture *capture = snapshot->capture;
 	const struct buffer *buffer = &snapshot->buffers.items[sink];
-	const char *name = buffer->file->value;
 	enum sl_dump_format format;
 	uint32_t stream = 0;
 	struct sl_file file;
-	char path[PATH_MAX];
 
 	SL_TRY(format_of(snapshot, buffer, &format, err));
 	while (stream < capture->tracers.count &&
@@ -348,7 +379,7 @@ static enum sl_status add_buffer(struct snapshot *snapshot, uint32_t sink, struc
 		stream++;
 	if (stream == capture->tracers.count && format == SL_DUMP_STREAM)
 		return SL_OK;
-	SL_TRY(sl_file_map(sl_ini_path(snapshot->folder, name, path), &file, err));
+	SL_TRY(sl_file_map(path, &file, err));
 	SL_TRY(sl_capture_keep(capture, file, err));
 	return sl_bare_add_buffer(capture, file, format, format == SL_DUMP_STREAM ? stream : sink,
 				  err);
@@ -367,17 +398,29 @@ static enum sl_status refuse_buffer(const struct snapshot *snapshot, const char 
 	return SL_E_INVALID;
 }
 
+/* A file that was left out of a copy costs only its own trace, if there is any other. */
 static enum sl_status add_buffers(struct snapshot *snapshot, const char *wanted,
 				  struct sl_error *err)
 {
+	struct sl_capture *capture = snapshot->capture;
+	struct sl_error missing = { 0 };
 	bool found = false;
 
 	for (uint32_t sink = 0; sink < snapshot->buffers.count; sink++) {
-		if (wanted && strcasecmp(wanted, snapshot->buffers.items[sink].name) != 0)
+		const struct buffer *buffer = &snapshot->buffers.items[sink];
+		char path[PATH_MAX];
+
+		if (wanted && strcasecmp(wanted, buffer->name) != 0)
 			continue;
-		SL_TRY(add_buffer(snapshot, sink, err));
 		found = true;
+		if (access(sl_ini_path(snapshot->folder, buffer->file->value, path), F_OK) == 0)
+			SL_TRY(add_buffer(snapshot, sink, path, err));
+		else
+			sl_error_set_errno(&missing, "cannot read %s", path);
 	}
+	capture->losses.cut = missing.message[0];
+	if (capture->losses.cut && !capture->pieces.count)
+		return sl_fail(err, SL_E_NOT_FOUND, "%s", missing.message);
 	return found ? SL_OK : refuse_buffer(snapshot, wanted, err);
 }
 
@@ -441,6 +484,7 @@ static enum sl_status open_snapshot(struct sl_capture *capture,
 		sl_ini_free(&device->ini);
 	sl_vec_free(&snapshot.devices);
 	sl_vec_free(&snapshot.buffers);
+	sl_map_free(&snapshot.buffer_named);
 	sl_ini_free(&snapshot.trace);
 	sl_ini_free(&snapshot.index);
 	return status;

@@ -25,8 +25,7 @@ struct sl_fast_reading {
 void sl_count_fast(struct sl_trace_stream *stream, struct sl_fast_reading *reading);
 void sl_walk_fast(struct sl_trace_stream *stream, struct sl_fast_reading *reading);
 
-/* For those two: the next to run is @node of @region, or else @node has just branched indirectly.
- */
+/* For those two: @node of @region runs next, or else it has just branched indirectly. */
 void sl_stop_at(struct sl_trace_stream *stream, const struct sl_code_region *region, uint32_t node,
 		bool branched);
 /* Takes the packet at @at if it is timing that nobody waits for. Returns its size, or 0. */

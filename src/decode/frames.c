@@ -2,7 +2,7 @@
 
 #define HALF_BARRIER ((uint64_t)SL_FRAME_SYNC << 32 | SL_FRAME_SYNC)
 
-bool sl_frame_is_barrier(const uint8_t *frame)
+static bool is_barrier(const uint8_t *frame)
 {
 	return sl_load64(frame) == HALF_BARRIER && sl_load64(frame + 8) == HALF_BARRIER;
 }
@@ -75,7 +75,7 @@ size_t sl_frames_unpack(const struct sl_vector *vector, const uint8_t *frames, s
 
 			out->sizes[*id] += (uint32_t)plain * SL_FRAME_DATA;
 			done += plain;
-		} else if (sl_frame_is_barrier(frame)) {
+		} else if (is_barrier(frame)) {
 			break;
 		} else {
 			*id = unpack_mixed(frame, *id, out);
@@ -92,7 +92,7 @@ bool sl_frames_last_id(const uint8_t *frames, size_t count, unsigned int *id)
 
 		if (!sl_frame_changes_id(frame))
 			continue;
-		if (sl_frame_is_barrier(frame))
+		if (is_barrier(frame))
 			*id = SL_NO_TRACE_ID;
 		else
 			*id = frame[2 * (31 - __builtin_clz(id_places(frame)))] >> 1;

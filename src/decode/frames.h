@@ -20,7 +20,6 @@ struct sl_unpacked {
 	uint8_t data[SL_TRACE_IDS + 1][SL_FRAME_BATCH * SL_FRAME_DATA + 64];
 };
 
-bool sl_frame_is_barrier(const uint8_t *frame);
 /*
  * Fills @out, which was zeroed once, from up to a batch of @count frames, and updates the current
  * @id. Stops before a barrier. Returns how many frames it took.

@@ -84,8 +84,7 @@ const struct sl_space_view *sl_graph_view(struct sl_graph *graph, uint64_t space
 /* Landings may move too. */
 struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_space_view *view,
 				 uint64_t address);
-/* The block after a waypoint. SL_NO_NODE if only an address can tell, or it is in another segment.
- */
+/* The block after a waypoint. SL_NO_NODE if it takes an address, or is in another segment. */
 uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom);
 
 static inline bool sl_graph_is_full(const struct sl_graph *graph)

@@ -257,8 +257,7 @@ static void decode_piece(struct sl_decoder *decoder, const struct sl_trace_piece
 	if (!piece->size)
 		return;
 	if (thread_count(decoder) > 1 && piece->size >= 3 * decoder->least_task) {
-		/* This finishes any frame that was begun, and takes the barrier that may be first.
-		 */
+		/* This finishes any frame that was begun, or takes a leading barrier. */
 		done = SL_FRAME_SIZE - fragment->rest_size;
 		feed_in_order(decoder, worker, fragment, bytes, done);
 		done += decode_in_slices(decoder, bytes + done, piece->size - done);

@@ -17,8 +17,7 @@
 #define SL_ROW_UNKNOWN	0U /* The block's row has yet to be asked for. */
 #define SL_ROW_BRANCHED 1U /* An indirect branch was taken, so an address is due. */
 
-/* A step's cost. Those of SL_MOST_SUMMED packets can be added up, and the header falls off the top.
- */
+/* A step's cost. SL_MOST_SUMMED of them can be added up, and the header falls off the top. */
 #define SL_COST_TAKEN	     SL_BITS64(23, 0)
 #define SL_COST_INSTRUCTIONS SL_BITS64(55, 24)
 #define SL_COST_HEADER	     SL_BITS64(63, 56) /* 0 in a free slot. */

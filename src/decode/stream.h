@@ -73,8 +73,8 @@ struct sl_trace_stream {
 	const struct sl_space_view *view;
 	uint64_t instructions_before_space;
 
-	uint64_t offset,
-		unlisted; /* For listing packets: of the next byte; how many were skipped. */
+	/* For listing packets: the place of the next byte, and how many were skipped before it. */
+	uint64_t offset, unlisted;
 	struct sl_foreign *foreign;
 	struct sl_lead_in lead_in;
 };

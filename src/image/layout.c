@@ -9,8 +9,6 @@ struct sl_layout_node {
 	uint32_t priority;
 };
 
-#define MAX_NODES (UINT32_C(1) << 26)
-
 struct halves {
 	sl_layout low, high;
 };
@@ -22,7 +20,7 @@ static struct sl_layout_node *node_of(const struct sl_layouts *layouts, sl_layou
 
 static sl_layout add_node(struct sl_layouts *layouts, struct sl_layout_node node)
 {
-	if (layouts->nodes.count < MAX_NODES && sl_vec_push(&layouts->nodes, node))
+	if (layouts->nodes.count < SL_MAX_LAYOUT_NODES && sl_vec_push(&layouts->nodes, node))
 		return (sl_layout)layouts->nodes.count;
 	layouts->failed = true;
 	return 0;

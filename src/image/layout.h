@@ -7,6 +7,8 @@
 
 #include "image/image.h"
 
+#define SL_MAX_LAYOUT_NODES (UINT32_C(1) << 26)
+
 struct sl_mapping {
 	uint64_t start, end;
 	struct sl_image *image;

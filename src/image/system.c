@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/search.h"
+#include "base/text.h"
 
 /* A mapping on top of more pieces than this is taken to change something, without looking. */
 #define MAX_PIECES_COMPARED 256
@@ -13,14 +14,18 @@ struct sl_image *sl_anonymous_image(struct sl_images *images, int32_t pid)
 								  .pid = pid });
 }
 
+static enum sl_status refuse_more(uint32_t limit, const char *what, struct sl_error *err)
+{
+	return sl_fail(err, SL_E_LIMIT,
+		       "the capture has more than %s %s, which is the limit; record a shorter run",
+		       sl_text_number(limit).text, what);
+}
+
 enum sl_status sl_system_note(struct sl_system *system, struct sl_change change,
 			      struct sl_error *err)
 {
 	if (system->changes.count >= SL_MAX_CHANGES)
-		return sl_fail(err, SL_E_LIMIT,
-			       "the capture has more than %u mappings, patches and thread events, "
-			       "which is the limit; record a shorter run",
-			       SL_MAX_CHANGES);
+		return refuse_more(SL_MAX_CHANGES, "mappings, patches and thread events", err);
 	change.order = (uint32_t)system->changes.count;
 	return sl_vec_push(&system->changes, change) ? SL_OK : sl_fail_memory(err);
 }
@@ -80,12 +85,29 @@ struct sl_thread *sl_system_thread(const struct sl_system *system, int32_t tid, 
 	return thread;
 }
 
-struct sl_thread *sl_system_need_thread(struct sl_system *system, int32_t pid, int32_t tid,
-					uint64_t time)
+static struct sl_thread *need_thread(struct sl_system *system, int32_t pid, int32_t tid,
+				     uint64_t time)
 {
 	struct sl_thread *thread = sl_system_thread(system, tid, time);
 
 	return thread ? thread : add_thread(system, need_process(system, pid), tid, 0);
+}
+
+/* What came of a step that adds to the system. */
+static enum sl_status outcome(const struct sl_system *system, bool done, struct sl_error *err)
+{
+	if (system->threads.count > SL_MAX_THREADS)
+		return refuse_more(SL_MAX_THREADS, "threads", err);
+	if (!done && system->layouts.nodes.count == SL_MAX_LAYOUT_NODES)
+		return refuse_more(SL_MAX_LAYOUT_NODES, "versions of its mappings", err);
+	return done ? SL_OK : sl_fail_memory(err);
+}
+
+enum sl_status sl_system_need_thread(struct sl_system *system, int32_t pid, int32_t tid,
+				     uint64_t time, struct sl_thread **thread, struct sl_error *err)
+{
+	*thread = need_thread(system, pid, tid, time);
+	return outcome(system, *thread != NULL, err);
 }
 
 static struct sl_process *forked_process(struct sl_system *system, const struct sl_change *fork)
@@ -261,7 +283,7 @@ static bool apply(struct sl_system *system, const struct sl_change *change)
 
 	if (change->kind == SL_CHANGE_FORK)
 		return apply_fork(system, change);
-	thread = sl_system_need_thread(system, change->pid, change->tid, change->time);
+	thread = need_thread(system, change->pid, change->tid, change->time);
 	/* The ID is in use again, and the record of the fork was lost. */
 	if (thread && thread->process->pid != change->pid)
 		thread = add_thread(system, need_process(system, change->pid), change->tid,
@@ -289,8 +311,7 @@ enum sl_status sl_system_settle(struct sl_system *system, struct sl_error *err)
 {
 	sl_vec_sort(&system->changes, compare_changes);
 	SL_VEC_EACH(change, &system->changes)
-		if (!apply(system, change))
-			return sl_fail_memory(err);
+		SL_TRY(outcome(system, apply(system, change), err));
 	sl_vec_free(&system->changes);
 	sl_vec_sort(&system->switches, compare_switches);
 	return SL_OK;

@@ -10,6 +10,7 @@
 #define SL_KERNEL_PID  (-1) /* Whose mappings the kernel's are. */
 #define SL_NO_THREAD   (-1)
 #define SL_MAX_CHANGES (UINT32_C(1) << 24)
+#define SL_MAX_THREADS (UINT32_C(1) << 22)
 
 /*
  * A stretch of a process's life in which no code was replaced. What was only added in that time is
@@ -91,9 +92,10 @@ void sl_system_free(struct sl_system *system);
 
 /* The thread that had @tid at @time, or NULL. */
 struct sl_thread *sl_system_thread(const struct sl_system *system, int32_t tid, uint64_t time);
-/* The same, but adds one to @pid if the capture never mentioned it. NULL when memory runs out. */
-struct sl_thread *sl_system_need_thread(struct sl_system *system, int32_t pid, int32_t tid,
-					uint64_t time);
+/* The same, but adds one to @pid if the capture never mentioned it. */
+enum sl_status sl_system_need_thread(struct sl_system *system, int32_t pid, int32_t tid,
+				     uint64_t time, struct sl_thread **thread,
+				     struct sl_error *err);
 /* The last switch on @cpu up to @time, or NULL. */
 const struct sl_switch *sl_system_switch(const struct sl_system *system, int32_t cpu,
 					 uint64_t time);

@@ -74,6 +74,9 @@ test_a_snapshot_is_read_as_people_edit_it() {
 	edited each_ini 's/.*/\U&/'
 	edited each_ini 's/^([^=]*)=(.*)/  \1 \t= \2   ; a remark/; s/^\[(.*)\]/ [ \1 ] # another/'
 	edited each_ini 's/^file=(.*)/file="\1"/'
+	edited each_ini $'s/^file=(.*)/file=\u201c\\1\u201d/'
+	edited each_ini $'s/^([^=]*)=(.*)/\u200b\\1\u00a0=\u00a0\\2\u202f; a remark/'
+	edited each_ini 's/=/: /'
 	edited each_ini 's/^file=/file=C:\\Users\\me\\snapshot\\/'
 	edited each_ini 's/^(TRC[A-Z0-9]*)=/\1(id:0x4, size:32)=/'
 	edited each_ini '/^(version|metadata|class|length|format|buffers|TRCIDR8|TRCDEVARCH|tracer_0|cpu_3)=/d'
@@ -100,6 +103,8 @@ test_a_broken_snapshot_gets_one_line() {
 		assert_refuses 1 "$1" sightline report copy
 	}
 	broken 'core_0.ini, line [0-9]+: .*banana' 's/^address=.*/address=banana/'
+	broken 'line [0-9]+: the base of 00001000 is unclear' 's/^address=0x/address=0000/'
+	broken 'damaged, or in an unknown encoding' 's/./&\x00/g'
 	broken 'has no address' '/^address=/d'
 	broken 'cannot read copy/gone.bin' 's/sink_0.bin/gone.bin/'
 	broken 'cannot read copy/gone' 's/0-prog/gone/'

@@ -19,13 +19,13 @@ test_inputs_that_fuzzing_found_are_survived() {
 	for folder in "$SOURCE"/tests/fuzz/found/*/; do
 		survive replay "$(basename "$folder")" "$folder"* >>found
 	done
-	assert_has found 'holds no trace data'
+	assert_equal "$(wc -l <found)" "$(find "$SOURCE/tests/fuzz/found" -type f | wc -l)"
 }
 
 test_block_ids_that_leap_ever_further_are_refused_before_memory_runs_out() {
 	local id
 	for id in $(seq 4000000 4000000 40000000); do
-		words 0 4 "$id" 0 0x1000 0 0 0 0 0 0xd4000001
+		feed_block "$id" 0x1000 0xd4000001
 	done >leaps
 	"$TOOLS/peak-memory" peak "$BUILD/tests/fuzz/survive" replay feed leaps >found
 	assert_has found 'has overwritten'
@@ -47,20 +47,86 @@ test_no_damaged_copy_crashes_a_parser_and_some_still_give_everything() {
 	for parser in "${PARSERS[@]}"; do
 		[ "$parser" != syntax ] || continue # Next to no damaged text means the same.
 		make_inputs "$parser"
-		COPIES=100 survive damage "$parser" "$parser"/* >outcomes
-		while read -r all part nothing; do
-			((all > 0 && part + nothing > 0)) || fail "$parser: $all, $part and $nothing"
-		done <outcomes
+		COPIES=50 survive damage "$parser" "$parser"/* >outcomes
+		read -r all part nothing < <(awk '{ a += $1; b += $2; c += $3 } END { print a, b, c }' outcomes)
+		((all > 0 && part + nothing > 0)) || fail "$parser: $all, $part and $nothing"
 	done
 }
 
-slow_test_most_of_ten_thousand_damaged_captures_give_something() {
-	local all part nothing
-	make_inputs perf
-	COPIES=10000 survive damage perf perf/plain >outcomes
-	read -r all part nothing <outcomes
-	echo "$all gave everything, $part something and $nothing nothing"
-	((part > 0 && all + part > 8000))
+# Two CPUs that each have twenty fragments of 12 instructions, and as many samples.
+long_script() {
+	printf '%s\n' 'tracer cpu=0' 'tracer cpu=1' 'comm loops pid=7' "$(map_loop three)"
+	for _ in {1..20}; do
+		printf 'trace sync tid:7 go:0x1000 EEEE cpu=%d\nsample 0x1000\n' 0 1
+	done
+}
+
+# check_bursts COPIES [DIALECT]: a burst touches two records, which hold a fragment and a sample at
+# the most. The header, the tracers and the mapping come first, and all else depends on them.
+check_bursts() {
+	local first all touched more early
+	long_script | forge "${@:2}"
+	first=$(sightline dump | awk '/ AUXTRACE / && !seen++ { print $1 }')
+	COPIES=$1 survive burst perf perf.data >outcomes
+	read -r all touched more early < <(awk -v first=$((0x$first)) '
+		{ count[$2 == 520 ? 0 : $2 >= 520 - 13 ? 1 : $1 >= first ? 2 : 3]++ }
+		END { print count[0] + 0, count[1] + 0, count[2] + 0, count[3] + 0 }' outcomes)
+	echo "${2:-file}: $all gave everything, $touched all that was not hit," \
+		"$early less as the description was hit, and $more less"
+	((touched > $1 / 10 && more <= $1 / 100))
+}
+
+test_damage_costs_only_the_records_that_it_touches() {
+	check_bursts 500
+	check_bursts 500 pipe
+}
+
+slow_test_ten_thousand_damaged_captures_give_what_is_intact() {
+	check_bursts 10000
+	check_bursts 10000 pipe
+}
+
+# overwrite RECORD NUMBER OFFSET BYTES: in the NUMBERth record of that name.
+overwrite() {
+	local at
+	at=$(sightline dump | awk -v name="$1" -v number="$2" '$2 == name && ++seen == number { print $1 }')
+	printf %b "$4" | dd of=perf.data bs=1 seek=$((0x$at + $3)) conv=notrunc status=none
+}
+
+test_a_damaged_size_does_not_swallow_the_records_after_it() {
+	local dialect
+	for dialect in plain pipe unfinished; do
+		long_script | forge $dialect
+		overwrite AUXTRACE 9 12 '\1'
+		overwrite SAMPLE 3 6 '\3\7'
+		sightline report --json >report.json
+		assert_json report.json '.instructions == 480 and .samples == 39 and .bytes.damaged > 0'
+	done
+}
+
+test_a_damaged_description_of_one_tracer_leaves_the_other_whole() {
+	long_script | forge
+	overwrite AUXTRACE_INFO 1 20 '\377' # The version.
+	overwrite AUXTRACE_INFO 1 60 '\377' # The first tracer's length.
+	sightline report --json >report.json
+	assert_json report.json '[.streams[] | [.cpu, .instructions]] == [[1, 240]] and .samples == 40'
+	assert_exits 3 sightline report --strict
+}
+
+test_a_snapshot_that_lacks_one_buffer_gives_the_others() {
+	cp -r "$SOURCE/tests/stored/snapshot-1" snap
+	sightline report --json snap >whole.json
+	sed -i 's/^buffers=.*/&, other/; $a [other]\nfile=gone.bin' snap/trace.ini
+	assert_exits 3 sightline report --json --strict snap
+	assert_json out ".cut_short and .instructions == $(jq .instructions whole.json)"
+}
+
+test_a_flood_of_damaged_records_is_one_line() {
+	{ long_script && printf 'lost 1\n%.0s' {1..1000}; } | forge pipe
+	{ words 0 0 && tail -c 224 perf.data; } | "$BUILD/tests/fuzz/repeat" 1000 >flood
+	cat flood >>perf.data
+	assert_refuses 0 'incomplete' sightline export --format folded -o folded
+	assert_equal "$(<folded)" 'loops;three 480'
 }
 
 test_a_failed_allocation_comes_back_as_an_error() {

@@ -1,5 +1,5 @@
 file(GLOB harnesses CONFIGURE_DEPENDS *.c)
-list(FILTER harnesses EXCLUDE REGEX "/(libfuzzer|survive)\\.c$")
+list(FILTER harnesses EXCLUDE REGEX "/(libfuzzer|survive|repeat)\\.c$")
 add_library(harnesses OBJECT ${harnesses})
 target_link_libraries(harnesses PUBLIC sightline-static)
 target_compile_definitions(harnesses PRIVATE GUESTS="${PROJECT_BINARY_DIR}/tests/guests")
@@ -9,6 +9,9 @@ target_link_libraries(survive PRIVATE harnesses)
 foreach(function malloc calloc realloc reallocarray strdup strndup)
 	target_link_options(survive PRIVATE LINKER:--wrap=${function})
 endforeach()
+
+add_executable(repeat repeat.c)
+target_link_libraries(repeat PRIVATE sightline-flags)
 
 # Only make fuzz builds this, with clang.
 add_executable(fuzzer EXCLUDE_FROM_ALL libfuzzer.c)

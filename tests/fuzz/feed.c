@@ -6,7 +6,7 @@
  *	e, a	a struct sl_feed_event or sl_access, whose position counts from the blocks so far
  *	b	a block's id, of 32 bits. Any byte that is none of these letters is an id as well
  *	f	a byte: the feed to write to from here on. Events know feed N as -2 - N
- *	o	a byte that chooses a head or one of the writer's words, and 64 bits to flip in it
+ *	o	a byte that chooses a head or another word of the feed, and 64 bits to flip in it
  *	l	the board does not know from the start that this feed's writer has gone
  */
 #include "base/cursor.h"
@@ -24,7 +24,7 @@ static struct sl_lobby lobby;
 struct pen {
 	struct sl_feed *feed;
 	uint64_t blocks, accesses, events, code;
-	uint64_t flips[9];
+	uint64_t flips[10];
 	bool lives;
 };
 
@@ -109,6 +109,7 @@ static void publish(const struct pen *pen)
 	feed->writer.mark = pen->flips[6];
 	feed->writer.fault_blocks = pen->blocks ^ pen->flips[7];
 	feed->writer.fault_mark = ~pen->flips[8];
+	feed->tid = (int32_t)((feed - feeds) ^ pen->flips[9]);
 }
 
 /* Far quicker than clearing megabytes. */
@@ -176,7 +177,9 @@ static enum sl_status start(struct sl_board *board, struct pen *pens, struct sl_
 	};
 
 	board->reception.lobby = &lobby;
-	board->program.reaped = true;
+	lobby.version = SL_FEED_VERSION;
+	lobby.board = getpid();
+	board->keeper.program_ended = board->keeper.all_ended = true;
 	board->stamp = board->paused_at = sl_feed_stamp();
 	for (size_t i = 0; i < FEEDS; i++)
 		SL_TRY(add_tap(board, &pens[i], err));

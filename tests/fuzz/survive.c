@@ -4,6 +4,7 @@
  *	survive replay PARSER FILE...	as it is: what it yields, or why it is refused
  *	survive cut PARSER FILE...	at every byte: each yield, where it first appears
  *	survive damage PARSER FILE...	COPIES of it: how many yield all, a part and nothing
+ *	survive burst PARSER FILE...	COPIES with a run of bytes overwritten: where, and the yield
  *	survive starve PARSER FILE...	with each allocation failing in turn: how many there are
  */
 #include <inttypes.h>
@@ -62,9 +63,26 @@ static void cut(harness *run, struct trial *trial)
 	}
 }
 
-static void damage(harness *run, struct trial *trial)
+static uint64_t count_copies(void)
 {
 	const char *copies = getenv("COPIES");
+
+	return copies ? strtoull(copies, NULL, 10) : 200;
+}
+
+/* Overwrites up to @most bytes from a random place on, and returns the place. */
+static size_t hit(uint8_t *bytes, size_t size, long most, unsigned short state[3])
+{
+	size_t start = (size_t)nrand48(state) % size;
+	size_t end = start + 1 + (size_t)(nrand48(state) % most);
+
+	for (size_t at = start; at < end && at < size; at++)
+		bytes[at] = (uint8_t)nrand48(state);
+	return start;
+}
+
+static void damage(harness *run, struct trial *trial)
+{
 	const struct sl_file intact = trial->input;
 	unsigned short state[3] = { 1 };
 	uint8_t *copy = malloc(intact.size);
@@ -73,17 +91,31 @@ static void damage(harness *run, struct trial *trial)
 	require(copy && run_trial(run, trial) == SL_OK, "the intact file is read");
 	whole = trial->found;
 	trial->input.data = copy;
-	for (uint64_t left = copies ? strtoull(copies, NULL, 10) : 200; left; left--) {
+	for (uint64_t left = count_copies(); left; left--) {
 		memcpy(copy, intact.data, intact.size);
-		for (long hits = 1 + nrand48(state) % 4; hits; hits--) {
-			size_t at = (size_t)nrand48(state) % intact.size;
-
-			copy[at] = (uint8_t)nrand48(state);
-		}
+		for (long hits = 1 + nrand48(state) % 4; hits; hits--)
+			hit(copy, intact.size, 1, state);
 		run_trial(run, trial);
 		++*(trial->found == whole ? &all : trial->found ? &part : &nothing);
 	}
 	printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", all, part, nothing);
+	free(copy);
+}
+
+static void burst(harness *run, struct trial *trial)
+{
+	const struct sl_file intact = trial->input;
+	unsigned short state[3] = { 1 };
+	uint8_t *copy = malloc(intact.size);
+
+	require(copy, "there is memory");
+	trial->input.data = copy;
+	for (uint64_t left = count_copies(); left; left--) {
+		size_t place = hit(memcpy(copy, intact.data, intact.size), intact.size, 16, state);
+
+		run_trial(run, trial);
+		printf("%zu %" PRIu64 "\n", place, trial->found);
+	}
 	free(copy);
 }
 
@@ -115,15 +147,17 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*try)(harness *run, struct trial *trial);
-	} ways[] = {
-		{ "replay", replay }, { "cut", cut }, { "damage", damage }, { "starve", starve }
-	};
+	} ways[] = { { "replay", replay },
+		     { "cut", cut },
+		     { "damage", damage },
+		     { "burst", burst },
+		     { "starve", starve } };
 	size_t way = 0;
 
 	while (argc > 3 && way < SL_COUNT(ways) && strcmp(argv[1], ways[way].name) != 0)
 		way++;
 	if (argc <= 3 || way == SL_COUNT(ways)) {
-		fputs("usage: survive replay|cut|damage|starve PARSER FILE...\n", stderr);
+		fputs("usage: survive replay|cut|damage|burst|starve PARSER FILE...\n", stderr);
 		return 2;
 	}
 	for (int i = 3; i < argc; i++) {

@@ -188,7 +188,7 @@ feed_rounds() {
 
 # After the exec that starts it, the program takes a signal, clones, waits, is renamed and ends.
 feed_inputs() {
-	local start=0 call=1 return=2 handler=3 exec=4 name=5 end=6 stamp=0 flags
+	local call=1 return=2 handler=3 exec=4 name=5 end=6 stamp=0 flags
 	for flags in 0x11 0x10f00; do
 		{
 			feed_event $exec 0 1
@@ -203,7 +203,6 @@ feed_inputs() {
 			feed_event $call 220 2 $flags
 			feed_event $return 220 0 2
 			printf 'f\2'
-			feed_event $start 0 0 $((flags == 0x11 ? 2 : 1)) 2
 			feed_rounds
 			printf 'f\1\3\2'
 			feed_event $call 98 0

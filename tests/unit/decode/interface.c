@@ -294,6 +294,15 @@ TEST(options_may_be_older_or_newer_than_the_library)
 	assert_fails(sl_decoder_new(&newer.options, &decoder, &test_error), "set it to sizeof");
 }
 
+TEST(too_many_sources_are_refused_before_any_is_read)
+{
+	struct sl_decoder_options options = options_for(NULL);
+	struct sl_decoder *decoder;
+
+	options.source_count = 65537;
+	assert_fails(sl_decoder_new(&options, &decoder, &test_error), "limit of 65536");
+}
+
 TEST(sources_may_be_newer_than_the_library)
 {
 	struct {
