@@ -2,6 +2,7 @@
 #include <sightline/read.h>
 
 #include "analysis/attribution.h"
+#include "analysis/regions.h"
 #include "base/sized.h"
 
 struct sl_reader {
@@ -127,7 +128,6 @@ const char *sl_reader_function(struct sl_reader *reader, const struct sl_range *
 
 	if (sl_image_load_symbols(image, NULL) != SL_OK)
 		return NULL;
-	function = sl_symbols_at(&image->symbols,
-				 range->start - range->region->address + range->region->offset);
+	function = sl_symbols_at(&image->symbols, sl_range_offset(range));
 	return function ? function->name : NULL;
 }

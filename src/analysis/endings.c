@@ -1,5 +1,6 @@
 #include "analysis/endings.h"
 
+#include "analysis/regions.h"
 #include "arch/run.h"
 
 static struct sl_endings *endings_of(struct sl_observer *observer)
@@ -28,13 +29,10 @@ static bool add_step(struct sl_thread_ending *ending, struct sl_last_step step, 
 
 static struct sl_last_step step_of(const struct sl_range *range)
 {
-	const struct sl_code_region *region = range->region;
-	uint64_t into = range->start - region->address;
+	struct sl_mapping code = sl_mapping_clip(sl_mapping_of_region(range->region), range->start,
+						 range->start + range->size);
 
-	return (struct sl_last_step){ .code = { range->start, range->start + range->size,
-						(struct sl_image *)region->image,
-						region->offset + into, region->bytes + into },
-				      .instructions = range->instructions };
+	return (struct sl_last_step){ code, .instructions = range->instructions };
 }
 
 static bool on_stretch(struct sl_observer *observer, const struct sl_stretch *stretch)

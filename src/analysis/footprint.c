@@ -1,6 +1,7 @@
 #include "analysis/footprint.h"
 
 #include "analysis/attribution.h"
+#include "analysis/regions.h"
 
 struct visit {
 	struct sl_mapping code;
@@ -22,9 +23,7 @@ static void find_and_note(void *user, uint64_t space, uint64_t address,
 	struct visit visit = { .space = space };
 
 	listener->find_code(user, space, address, region);
-	visit.code = (struct sl_mapping){ region->address, region->address + region->size,
-					  (struct sl_image *)region->image, region->offset,
-					  region->bytes };
+	visit.code = sl_mapping_of_region(region);
 	if (region->bytes && region->owner == SL_OWNER_WANTED &&
 	    !sl_vec_push(&listener->visits, visit))
 		(void)sl_fail_memory(&listener->attribution.failure);

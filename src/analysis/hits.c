@@ -1,5 +1,6 @@
 #include "analysis/hits.h"
 
+#include "analysis/regions.h"
 #include "arch/a64.h"
 #include "base/tuning.h"
 
@@ -64,7 +65,7 @@ static bool on_stretch(struct sl_observer *observer, const struct sl_stretch *st
 	for (size_t i = 0; i < stretch->count; i++) {
 		const struct sl_range *range = &stretch->ranges[i];
 		struct sl_image *image = (struct sl_image *)range->region->image;
-		uint64_t offset = range->start - range->region->address + range->region->offset;
+		uint64_t offset = sl_range_offset(range);
 		struct sl_recent_range *slot = &hits->recent[sl_hash(range->start) % RECENT_RANGES];
 
 		if (slot->offset != offset || slot->image != image || slot->size != range->size) {

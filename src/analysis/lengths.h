@@ -1,4 +1,4 @@
-/* How long each call of the sought function was, and what particular calls did. */
+/* How long each call of the sought function was. */
 #ifndef SL_ANALYSIS_LENGTHS_H
 #define SL_ANALYSIS_LENGTHS_H
 
@@ -27,29 +27,5 @@ void sl_lengths_finish(struct sl_lengths *lengths);
 /* The least length that @permille thousandths of the calls do not exceed. There must be calls. */
 const struct sl_length *sl_lengths_rank(const struct sl_lengths *lengths, unsigned int permille);
 void sl_lengths_free(struct sl_lengths *lengths);
-
-enum sl_contrast_side {
-	SL_TYPICAL,
-	SL_SLOWEST,
-	SL_SIDES
-};
-
-struct sl_difference {
-	uint32_t function;
-	uint64_t calls[SL_SIDES], self[SL_SIDES];
-};
-
-/* What ran inside two calls that an earlier pass over the same trace found. */
-struct sl_contrast {
-	struct sl_observer observer;
-	struct sl_call calls[SL_SIDES];
-	/* Once finished: those that differ, with the most extra in the slowest call first. */
-	SL_VEC(struct sl_difference) differences;
-};
-
-void sl_contrast_init(struct sl_contrast *contrast, const struct sl_call *typical,
-		      const struct sl_call *slowest);
-void sl_contrast_finish(struct sl_contrast *contrast);
-void sl_contrast_free(struct sl_contrast *contrast);
 
 #endif

@@ -1,7 +1,6 @@
 #include "analysis/profile.h"
 
 #include "analysis/attribution.h"
-#include "analysis/samples.h"
 
 /* Lists are merged whenever they have doubled: linear time, and no more room than needed. */
 #define MERGE_FLOOR 65536

@@ -93,6 +93,9 @@ enum sl_status sl_profile_finish(struct sl_profile *profile, struct sl_error *er
 enum sl_status sl_profile_check(const struct sl_profile *profile, struct sl_error *err);
 void sl_profile_free(struct sl_profile *profile);
 
+/* Part of sl_profile_add(). */
+enum sl_status sl_profile_add_samples(struct sl_profile *profile, struct sl_capture *capture,
+				      const struct sl_input *input, struct sl_error *err);
 /* The index of @thread, which may be NULL, among the profile's. */
 enum sl_status sl_profile_thread(struct sl_profile *profile, const struct sl_thread *thread,
 				 uint32_t *index, struct sl_error *err);

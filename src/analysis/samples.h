@@ -2,7 +2,8 @@
 #ifndef SL_ANALYSIS_SAMPLES_H
 #define SL_ANALYSIS_SAMPLES_H
 
-#include "analysis/profile.h"
+#include "analysis/functions.h"
+#include "analysis/input.h"
 
 struct sl_sampled_place {
 	struct sl_image *image; /* NULL if nothing was mapped there. */
@@ -24,9 +25,5 @@ typedef enum sl_status sl_placed_visitor(void *user, const struct sl_placed_samp
 enum sl_status sl_place_samples(struct sl_capture *capture, const struct sl_input *input,
 				struct sl_functions *functions, sl_placed_visitor *visit,
 				void *user, struct sl_error *err);
-
-/* Part of sl_profile_add(). */
-enum sl_status sl_profile_add_samples(struct sl_profile *profile, struct sl_capture *capture,
-				      const struct sl_input *input, struct sl_error *err);
 
 #endif

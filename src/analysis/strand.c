@@ -1,5 +1,6 @@
 #include "analysis/strand.h"
 
+#include "analysis/regions.h"
 #include "base/bytes.h"
 #include "image/landing_pads.h"
 
@@ -23,9 +24,7 @@ struct sl_mapping sl_strand_mapping(const struct sl_strand *strand, uint64_t add
 	struct sl_mapping mapping;
 
 	if (region && address - region->address < region->size)
-		return (struct sl_mapping){ region->address, region->address + region->size,
-					    (struct sl_image *)region->image, region->offset,
-					    region->bytes };
+		return sl_mapping_of_region(region);
 	if (find_in(strand, thread ? thread->process : system->only_process, address, &mapping) ||
 	    (find_in(strand, system->kernel, address, &mapping) && mapping.start))
 		return mapping;

@@ -1,4 +1,5 @@
 /* calls FUNCTION: one pass over the trace measures its calls, and a second looks inside two. */
+#include "analysis/contrast.h"
 #include "analysis/lengths.h"
 #include "cli/calls.h"
 #include "cli/json_objects.h"

@@ -1,28 +1,23 @@
 #include "image/dwarf.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/bits.h"
 #include "base/dynlib.h"
-#include "base/file.h"
 #include "base/map.h"
 #include "base/search.h"
-#include "image/discarded_lines.h"
+#include "image/dwarf_file.h"
 #include "image/spans.h"
-#include "image/zstd_sections.h"
 
-#define MAX_NESTING 256		 /* Of debugging entries. */
-#define NONE	    SL_NO_SPAN	 /* Of a unit or a scope. */
-#define HEAD_SIZE   (4 * SL_KIB) /* Of a file: its headers and its build ID. */
+#define MAX_NESTING 256	       /* Of debugging entries. */
+#define NONE	    SL_NO_SPAN /* Of a unit or a scope. */
 /* Of an inlined call: DW_AT_GNU_discriminator, which older headers lack. */
 #define AT_DISCRIMINATOR 0x2136
 
 /* clang-format off */
 #define LIBDW_CALLS(X) \
-	X(dwarf_begin_elf) X(dwarf_end) X(dwarf_errmsg) X(dwarf_get_units) X(dwarf_ranges) \
+	X(dwarf_get_units) X(dwarf_cu_info) X(dwarf_ranges) \
 	X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_cu_die) X(dwarf_attr_integrate) \
 	X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrcfiles) \
 	X(dwarf_filesrc) X(dwarf_getsrclines) X(dwarf_onesrcline) X(dwarf_lineaddr) \
@@ -51,9 +46,7 @@ struct unit {
 
 struct sl_dwarf {
 	struct libdw dw;
-	struct sl_buffer copy; /* Of the file, unless it can be mapped as it is. */
-	Elf *elf;
-	Dwarf *handle;
+	struct sl_dwarf_file file;
 	SL_VEC(struct unit) units;
 	sl_spans spans;
 	struct sl_map paths;	  /* From libdw's relative path to our whole one. */
@@ -320,6 +313,23 @@ static const char *split_name(struct sl_dwarf *dwarf, Dwarf_Die *skeleton)
 	return name ? name : text_of(dwarf, skeleton, DW_AT_GNU_dwo_name);
 }
 
+/* The skeleton itself stands in for a .dwo file that is not to be had. */
+static void find_split_tree(struct sl_dwarf *dwarf, Dwarf_CU *cu, struct unit *unit)
+{
+	const char *name = split_name(dwarf, &unit->die);
+	Dwarf_Die tree = { 0 };
+
+	dwarf->is_split = true;
+	if (sl_dwarf_file_may_follow(&dwarf->file, unit->folder, name))
+		dwarf->dw.dwarf_cu_info(cu, NULL, NULL, NULL, &tree, NULL, NULL, NULL);
+	if (tree.addr) {
+		unit->tree = tree;
+		dwarf->has_trees = true;
+	} else if (!dwarf->missing_part) {
+		dwarf->missing_part = name;
+	}
+}
+
 /* From the units themselves: clang writes no .debug_aranges. */
 static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 {
@@ -327,18 +337,16 @@ static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 	Dwarf_CU *cu = NULL;
 	uint8_t type;
 
-	while (!dwarf->dw.dwarf_get_units(dwarf->handle, cu, &cu, NULL, &type, &unit.die,
-					  &unit.tree)) {
+	while (!dwarf->dw.dwarf_get_units(dwarf->file.handle, cu, &cu, NULL, &type, &unit.die,
+					  NULL)) {
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
-		dwarf->is_split |= type == DW_UT_skeleton;
-		if (type == DW_UT_compile || unit.tree.addr)
-			dwarf->has_trees = true;
-		else if (!dwarf->missing_part)
-			dwarf->missing_part = split_name(dwarf, &unit.die);
-		if (!unit.tree.addr)
-			unit.tree = unit.die;
+		unit.tree = unit.die;
 		unit.folder = text_of(dwarf, &unit.die, DW_AT_comp_dir);
+		if (type == DW_UT_skeleton)
+			find_split_tree(dwarf, cu, &unit);
+		else
+			dwarf->has_trees = true;
 		if (add_spans(dwarf, &dwarf->spans, &unit.die, dwarf->units.count) &&
 		    !sl_vec_push(&dwarf->units, unit))
 			return sl_fail_memory(err);
@@ -347,71 +355,10 @@ static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
 }
 
-/* libdw has inflated the section by now, and has not yet read it. */
-static void hide_discarded_lines(const struct sl_dwarf *dwarf, const struct sl_elf *elf)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = sl_elf_section(elf, ".debug_line", &header);
-	Elf_Data *data;
-
-	if (!section)
-		section = sl_elf_section(elf, ".zdebug_line", &header);
-	data = section ? elf_getdata(elf_getscn(dwarf->elf, elf_ndxscn(section)), NULL) : NULL;
-	if (data && data->d_buf && elf->header.e_ident[EI_DATA] == ELFDATA2LSB)
-		sl_move_discarded_lines(data->d_buf, data->d_size);
-}
-
-/* The path may have been given to another build since @elf was opened. */
-static bool looks_the_same(Elf *handle, const struct sl_elf *elf)
-{
-	size_t size;
-	const char *data = elf_rawfile(handle, &size);
-
-	return data && size == elf->size && memcmp(data, elf->data, SL_MIN(size, HEAD_SIZE)) == 0;
-}
-
-/* Costs no memory, and tells libdw the folder to look in for .dwo files and shared parts. */
-static void begin_mapped(struct sl_dwarf *dwarf, const struct sl_elf *elf)
-{
-	int fd;
-
-	if (sl_file_open(elf->path, &fd, NULL) != SL_OK)
-		return;
-	dwarf->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	if (looks_the_same(dwarf->elf, elf)) {
-		dwarf->handle = dwarf->dw.dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
-		elf_cntl(dwarf->elf, ELF_C_FDDONE);
-	} else {
-		elf_end(dwarf->elf);
-		dwarf->elf = NULL;
-	}
-	close(fd);
-}
-
-static enum sl_status begin_copied(struct sl_dwarf *dwarf, const struct sl_elf *elf,
-				   struct sl_error *err)
-{
-	if (!dwarf->copy.size)
-		sl_buffer_add(&dwarf->copy, elf->data, elf->size);
-	SL_TRY(sl_buffer_check(&dwarf->copy, err));
-	dwarf->elf = elf_memory(dwarf->copy.data, dwarf->copy.size);
-	dwarf->handle = dwarf->dw.dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
-	return SL_OK;
-}
-
-/* libdw gets a handle and bytes of its own, since sections are changed. */
 static enum sl_status begin(struct sl_dwarf *dwarf, const struct sl_elf *elf, struct sl_error *err)
 {
-	SL_TRY(libdw_load(&dwarf->dw, "libdw.so.1", err));
-	SL_TRY(sl_inflate_zstd_sections(elf, &dwarf->copy, err));
-	if (!dwarf->copy.size && !elf->in_memory)
-		begin_mapped(dwarf, elf);
-	if (!dwarf->elf)
-		SL_TRY(begin_copied(dwarf, elf, err));
-	if (!dwarf->handle)
-		return sl_fail(err, SL_E_FORMAT, "cannot read the debug information of %s: %s",
-			       elf->path, dwarf->dw.dwarf_errmsg(-1));
-	hide_discarded_lines(dwarf, elf);
+	SL_TRY(libdw_load(&dwarf->dw, SL_LIBDW, err));
+	SL_TRY(sl_dwarf_file_open(&dwarf->file, elf, err));
 	return index_units(dwarf, err);
 }
 
@@ -469,9 +416,6 @@ void sl_dwarf_close(struct sl_dwarf *dwarf)
 	sl_map_free(&dwarf->paths);
 	sl_vec_free(&dwarf->units);
 	sl_vec_free(&dwarf->spans);
-	if (dwarf->handle)
-		dwarf->dw.dwarf_end(dwarf->handle);
-	elf_end(dwarf->elf);
-	sl_buffer_free(&dwarf->copy);
+	sl_dwarf_file_close(&dwarf->file);
 	free(dwarf);
 }

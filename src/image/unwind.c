@@ -5,11 +5,11 @@
 #include "image/unwind.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include "base/bits.h"
 #include "base/bytes.h"
 #include "base/dynlib.h"
+#include "image/dwarf_file.h"
 
 #define MAX_OPERANDS	16
 #define MAX_KEPT_FRAMES 65536 /* For each image. */
@@ -54,7 +54,7 @@ enum sl_status sl_unwinder_new(const struct sl_system *system, const struct sl_r
 {
 	struct libdw dw;
 
-	SL_TRY(libdw_load(&dw, "libdw.so.1", err));
+	SL_TRY(libdw_load(&dw, SL_LIBDW, err));
 	*unwinder = malloc(sizeof(**unwinder));
 	if (!*unwinder)
 		return sl_fail_memory(err);

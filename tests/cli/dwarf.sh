@@ -37,3 +37,20 @@ test_missing_debug_information_is_named_with_the_way_out() {
 	assert_refuses 1 'stripped has no debug information; build it with -g' \
 		"$TOOLS/source-frames" stripped
 }
+
+test_a_fifo_in_place_of_a_part_of_the_debug_information_is_not_opened() {
+	local place
+	mkdir built
+	(cd built && aarch64-linux-gnu-gcc -g -gsplit-dwarf "$SOURCE/tests/guests/covered.c" -o ../program)
+	for place in program-covered.dwo program.dwp; do
+		rm -f ./*.dwo
+		mkfifo $place
+		timeout 60 "$TOOLS/source-frames" program >frames
+		assert_has frames 'covered.c:[0-9]+'
+	done
+	printf 'shared.debug\0%020d' 0 >altlink
+	aarch64-linux-gnu-objcopy --add-section .gnu_debugaltlink=altlink "$GUESTS/inlined" linked
+	rm program.dwp
+	mkfifo shared.debug
+	assert_refuses 1 'shared.debug, which is not a regular file' "$TOOLS/source-frames" linked
+}
