@@ -34,9 +34,3 @@ char *sl_trim(char *text)
 	*end = '\0';
 	return start;
 }
-
-void sl_plain_blanks(char *text)
-{
-	for (; *text; text++)
-		memset(text, ' ', sl_blank_size(text));
-}

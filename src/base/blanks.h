@@ -12,7 +12,5 @@ size_t sl_blank_size(const char *text);
 const char *sl_skip_blanks(const char *text);
 /* Drops the blanks at both ends. */
 char *sl_trim(char *text);
-/* Turns every kind of blank into a plain space. */
-void sl_plain_blanks(char *text);
 
 #endif

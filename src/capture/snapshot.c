@@ -16,15 +16,13 @@
 #include "capture/ini.h"
 #include "capture/limits.h"
 #include "capture/registers.h"
+#include "capture/snapshot_memory.h"
 
 #define MAX_DEVICES   1024
 #define MAX_BUFFERS   4096
 #define MAX_INI_BYTES (64 * SL_MIB)
 #define MAX_SETTINGS  SL_BIT(20)
-#define LEVELS	      4
-/* A core has a memory for each security state and level, and one for when they all see the same. */
-#define MEMORIES (2 * LEVELS + 1)
-#define NO_SINK	 UINT32_MAX
+#define NO_SINK	      UINT32_MAX
 
 struct device {
 	struct sl_ini ini;
@@ -124,88 +122,6 @@ static enum sl_status add_device(struct snapshot *snapshot, const char *file, st
 	return SL_OK;
 }
 
-/* The memories that a dump's "space" names, as a mask: bit (LEVELS * secure + level). */
-static unsigned int memories_of(const char *space)
-{
-	static const struct {
-		const char *name;
-		unsigned int mask;
-	} spaces[] = {
-		{ "N", 0x07 },	  { "NS", 0x07 },  { "S", 0xf8 },    { "EL1N", 0x03 },
-		{ "EL1S", 0x30 }, { "EL2", 0x04 }, { "EL2N", 0x04 }, { "H", 0x04 },
-		{ "EL2S", 0x40 }, { "EL3", 0x88 },
-	};
-
-	for (size_t i = 0; i < SL_COUNT(spaces); i++)
-		if (strcasecmp(space, spaces[i].name) == 0)
-			return spaces[i].mask;
-	return 0;
-}
-
-static enum sl_status read_dump(struct snapshot *snapshot, const struct sl_ini *ini,
-				const struct sl_ini_entry *file, struct sl_mapping *mapping,
-				struct sl_error *err)
-{
-	const struct sl_ini_entry *address = sl_ini_beside(ini, file, "address");
-	uint64_t length = 0, size;
-	char path[PATH_MAX];
-
-	if (!address)
-		return sl_fail(err, SL_E_FORMAT,
-			       "%s, line %u: [%s] has no address; add address=0x...", ini->path,
-			       file->line, file->section);
-	SL_TRY(sl_ini_number(ini, address, &mapping->start, err));
-	SL_TRY(sl_ini_number(ini, sl_ini_beside(ini, file, "offset"), &mapping->offset, err));
-	SL_TRY(sl_ini_number(ini, sl_ini_beside(ini, file, "length"), &length, err));
-	SL_TRY(sl_bare_image(snapshot->capture, sl_ini_path(snapshot->folder, file->value, path),
-			     true, &mapping->image, err));
-	size = mapping->image->parts[SL_PART_PROGRAM].size;
-	size -= SL_MIN(size, mapping->offset);
-	if (!length || (length > size && !mapping->image->problem))
-		length = size;
-	mapping->end = mapping->start + SL_MIN(length, UINT64_MAX - mapping->start);
-	return SL_OK;
-}
-
-/* Where dumps overlap the first one counts, so they are laid down from the last. */
-static enum sl_status map_dumps(struct snapshot *snapshot, const struct device *core,
-				int32_t memory, bool only_its_own, struct sl_error *err)
-{
-	const struct sl_ini *ini = &core->ini;
-
-	for (size_t i = ini->entries.count; i--;) {
-		const struct sl_ini_entry *entry = &ini->entries.items[i];
-		struct sl_mapping mapping = { 0 };
-
-		if (!starts_with(entry->section, "dump") || strcasecmp(entry->key, "file") != 0 ||
-		    (only_its_own &&
-		     !(memories_of(sl_ini_text_beside(ini, entry, "space", "")) & SL_BIT(memory))))
-			continue;
-		SL_TRY(read_dump(snapshot, ini, entry, &mapping, err));
-		SL_TRY(sl_bare_map(snapshot->capture, core->index * MEMORIES + memory, mapping,
-				   err));
-	}
-	return SL_OK;
-}
-
-/* A dump for another state still serves where a state has none of its own. */
-static enum sl_status map_core(struct snapshot *snapshot, const struct device *core,
-			       struct sl_error *err)
-{
-	unsigned int named = 0;
-
-	SL_VEC_EACH(entry, &core->ini.entries)
-		if (strcasecmp(entry->key, "space") == 0)
-			named |= memories_of(entry->value);
-	for (int32_t memory = 0; memory < MEMORIES; memory++) {
-		if (named & SL_BIT(memory) || memory == MEMORIES - 1)
-			SL_TRY(map_dumps(snapshot, core, memory, false, err));
-		if (named & SL_BIT(memory))
-			SL_TRY(map_dumps(snapshot, core, memory, true, err));
-	}
-	return SL_OK;
-}
-
 static uint64_t hash_name(const char *name, size_t size)
 {
 	uint64_t hash = 0;
@@ -275,13 +191,23 @@ static const struct device *core_named(const struct snapshot *snapshot, const ch
 	return NULL;
 }
 
-static const struct device *core_of(const struct snapshot *snapshot, const struct device *tracer)
+/* NULL if nothing says which it is. */
+static enum sl_status find_core(const struct snapshot *snapshot, const struct device *tracer,
+				const struct device **core, struct sl_error *err)
 {
-	SL_VEC_EACH(entry, &snapshot->trace.entries)
-		if (sl_ini_is_in(entry, "core_trace_sources") &&
-		    sl_ini_lists(entry->value, tracer->name))
-			return core_named(snapshot, entry->key);
-	return snapshot->cores == 1 ? core_named(snapshot, NULL) : NULL;
+	*core = snapshot->cores == 1 ? core_named(snapshot, NULL) : NULL;
+	SL_VEC_EACH(entry, &snapshot->trace.entries) {
+		if (!sl_ini_is_in(entry, "core_trace_sources") ||
+		    !sl_ini_lists(entry->value, tracer->name))
+			continue;
+		*core = core_named(snapshot, entry->key);
+		if (*core || !snapshot->cores)
+			break;
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s, line %u: no core is called %s; use the name= of a core's file",
+			       snapshot->trace.path, entry->line, entry->key);
+	}
+	return SL_OK;
 }
 
 /* A key is a name, and perhaps remarks in brackets: TRCIDR0(0x078). */
@@ -304,23 +230,11 @@ static enum sl_status read_register(const struct sl_ini *ini, const struct sl_in
 	return SL_OK;
 }
 
-static void give_core(const struct sl_capture *capture, const struct device *core,
-		      struct sl_captured_tracer *tracer)
-{
-	int32_t first = core->index * MEMORIES;
-
-	tracer->cpu = core->cpu;
-	tracer->memory = sl_bare_memory(capture, first + MEMORIES - 1);
-	for (int32_t memory = 0; memory < MEMORIES - 1; memory++)
-		tracer->memory_at[memory / LEVELS][memory % LEVELS] =
-			sl_bare_memory(capture, first + memory);
-}
-
 static enum sl_status add_tracer(struct snapshot *snapshot, const struct device *device,
 				 struct sl_error *err)
 {
 	struct sl_capture *capture = snapshot->capture;
-	const struct device *core = core_of(snapshot, device);
+	const struct device *core;
 	struct sl_captured_tracer tracer = { .cpu = SL_NO_CPU };
 	struct sl_trace_source *source = &tracer.source;
 
@@ -329,6 +243,7 @@ static enum sl_status add_tracer(struct snapshot *snapshot, const struct device 
 	source->sink = sink_of(snapshot, device);
 	if (source->sink == NO_SINK)
 		return SL_OK;
+	SL_TRY(find_core(snapshot, device, &core, err));
 	SL_VEC_EACH(entry, &device->ini.entries)
 		if (sl_ini_is_in(entry, "regs"))
 			SL_TRY(read_register(&device->ini, entry, source, err));
@@ -336,8 +251,10 @@ static enum sl_status add_tracer(struct snapshot *snapshot, const struct device 
 	if (source->trace_id > SL_TRACE_ID_LAST)
 		source->trace_id = SL_TRACE_ID_NULL;
 	sl_settle_protocol(source);
-	if (core && source->protocol != SL_PROTOCOL_NO_FLOW)
-		give_core(capture, core, &tracer);
+	if (core && source->protocol != SL_PROTOCOL_NO_FLOW) {
+		tracer.cpu = core->cpu;
+		sl_snapshot_give_memory(capture, core->index, &tracer);
+	}
 	if (!sl_vec_push(&capture->tracers, tracer))
 		return sl_fail_memory(err);
 	return sl_capture_set_text(&sl_vec_last(&capture->tracers)->name, device->name, SIZE_MAX,
@@ -424,6 +341,21 @@ static enum sl_status add_buffers(struct snapshot *snapshot, const char *wanted,
 	return found ? SL_OK : refuse_buffer(snapshot, wanted, err);
 }
 
+static enum sl_status refuse_untied(const struct snapshot *snapshot, struct sl_error *err)
+{
+	enum sl_protocol protocol;
+
+	SL_VEC_EACH(device, &snapshot->devices)
+		if (protocol_of(device, &protocol))
+			return sl_fail(
+				err, SL_E_FORMAT,
+				"%s ties no tracer to a buffer; put a line like %s=%s under [source_buffers]",
+				snapshot->trace.path, device->name,
+				snapshot->buffers.items[0].name);
+	return sl_fail(err, SL_E_FORMAT, "%s lists no tracer; add its file under [device_list]",
+		       snapshot->index.path);
+}
+
 static enum sl_status check_version(const struct snapshot *snapshot, struct sl_error *err)
 {
 	const char *version = sl_ini_text(&snapshot->index, "snapshot", "version", "1");
@@ -448,15 +380,13 @@ static enum sl_status read_snapshot(struct snapshot *snapshot, const char *buffe
 			SL_TRY(add_device(snapshot, entry->value, err));
 	SL_VEC_EACH(device, &snapshot->devices)
 		if (device->is_core)
-			SL_TRY(map_core(snapshot, device, err));
+			SL_TRY(sl_snapshot_map_dumps(snapshot->capture, snapshot->folder,
+						     &device->ini, device->index, err));
 	SL_TRY(sl_system_settle(&snapshot->capture->system, err));
 	SL_VEC_EACH(device, &snapshot->devices)
 		SL_TRY(add_tracer(snapshot, device, err));
 	if (!snapshot->capture->tracers.count)
-		return sl_fail(err, SL_E_FORMAT,
-			       "%s ties no tracer to a buffer; check [device_list] in snapshot.ini "
-			       "and [source_buffers] in %s",
-			       snapshot->capture->path, sl_path_name(snapshot->trace.path));
+		return refuse_untied(snapshot, err);
 	return add_buffers(snapshot, buffer, err);
 }
 

@@ -128,6 +128,9 @@ static enum sl_status add_forms(const struct sl_pmus *pmus, struct sl_event_spec
 {
 	struct sl_perf_attr attr = { 0 };
 
+	if (strpbrk(parts->name, "; \t\n"))
+		return sl_fail(err, SL_E_INVALID,
+			       "'%s' is not one event; put commas between events", parts->name);
 	if (strchr(parts->name, ':'))
 		return add_tracepoint(pmus, event, parts->name, err);
 	if (parts->terms)
@@ -148,6 +151,13 @@ static enum sl_status add_forms(const struct sl_pmus *pmus, struct sl_event_spec
 static bool are_modifiers(const char *text)
 {
 	return !text[strspn(text, MODIFIERS)];
+}
+
+/* After terms or a group, the colon is optional. */
+static const char *modifiers_in(const char *rest)
+{
+	rest = sl_skip_blanks(rest);
+	return sl_skip_blanks(rest + (*rest == ':'));
 }
 
 static enum sl_status check_modifiers(const char *text, struct sl_error *err)
@@ -190,9 +200,10 @@ static enum sl_status split_modifiers(char *text, struct parts *parts, struct sl
 	if (!colon)
 		return SL_OK;
 	*colon = '\0';
-	if (are_modifiers(colon + 1) || strchr(text, ':') || sl_generic_event(text, &unused)) {
+	if (are_modifiers(sl_skip_blanks(colon + 1)) || strchr(text, ':') ||
+	    sl_generic_event(text, &unused)) {
 		parts->name = sl_trim(text);
-		parts->modifiers = colon + 1;
+		parts->modifiers = sl_skip_blanks(colon + 1);
 		return check_modifiers(parts->modifiers, err);
 	}
 	*colon = ':';
@@ -209,7 +220,7 @@ static enum sl_status split(char *text, struct parts *parts, struct sl_error *er
 	if (!after)
 		return sl_fail(err, SL_E_INVALID, "the terms of %s have no end; write %s/%s/",
 			       parts->name, parts->name, terms);
-	parts->modifiers = after + (*after == ':');
+	parts->modifiers = modifiers_in(after);
 	return check_modifiers(parts->modifiers, err);
 }
 
@@ -323,7 +334,7 @@ static enum sl_status parse_group(const struct parser *parser, char *text, struc
 	if (!after)
 		return sl_fail(err, SL_E_INVALID,
 			       "a group has no closing brace; quote it, as '{a,b}'");
-	inner.group_modifiers = after + (*after == ':');
+	inner.group_modifiers = modifiers_in(after);
 	inner.leader = parser->events->count;
 	SL_TRY(check_modifiers(inner.group_modifiers, err));
 	return parse_list(&inner, text, err);

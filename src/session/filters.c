@@ -1,13 +1,13 @@
 #include "session/filters.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/blanks.h"
 #include "base/file.h"
 #include "base/parse.h"
 
-#define BLANKS	       " \t\r\n"
-#define SEPARATORS     BLANKS ","
 #define KERNEL_ADDRESS SL_BIT64(63)
 
 struct word {
@@ -19,13 +19,22 @@ struct filter {
 	struct word action, start, end, file;
 };
 
-/* Takes the text up to one of @ends, or what stands between single quotes. */
+static size_t word_length(const char *text, const char *ends)
+{
+	size_t length = 0;
+
+	while (!strchr(ends, text[length]) && !sl_blank_size(text + length))
+		length++;
+	return length;
+}
+
+/* Takes the text up to a blank or one of @ends, or what stands between single quotes. */
 static enum sl_status take_word(const char **text, const char *ends, const char *what,
 				struct word *word, struct sl_error *err)
 {
-	const char *start = *text + strspn(*text, BLANKS);
+	const char *start = sl_skip_blanks(*text);
 	bool quoted = *start == '\'';
-	size_t length = strcspn(start + quoted, quoted ? "'" : ends);
+	size_t length = quoted ? strcspn(start + 1, "'") : word_length(start, ends);
 
 	if (!length || length >= sizeof(word->text) || (quoted && !start[1 + length]))
 		return sl_fail(err, SL_E_INVALID,
@@ -39,7 +48,7 @@ static enum sl_status take_word(const char **text, const char *ends, const char 
 
 static bool take_mark(const char **text, char mark)
 {
-	*text += strspn(*text, BLANKS);
+	*text = sl_skip_blanks(*text);
 	if (**text != mark)
 		return false;
 	++*text;
@@ -51,25 +60,30 @@ static bool is(const struct word *word, const char *text)
 	return strcmp(word->text, text) == 0;
 }
 
+/* No function's name starts with a digit. */
+static bool is_number(const struct word *word)
+{
+	return isdigit((unsigned char)*word->text);
+}
+
 static enum sl_status parse(const char **text, struct filter *filter, struct sl_error *err)
 {
 	struct word *action = &filter->action;
 
 	*filter = (struct filter){ 0 };
-	SL_TRY(take_word(text, SEPARATORS "/@", "a function or address", action, err));
+	SL_TRY(take_word(text, ",/@", "a function or address", action, err));
 	if (is(action, "tracestop"))
 		return sl_fail(err, SL_E_UNSUPPORTED, "CoreSight has no tracestop; use stop");
 	if (is(action, "filter") || is(action, "start") || is(action, "stop")) {
-		SL_TRY(take_word(text, SEPARATORS "/@", "a function or address", &filter->start,
-				 err));
+		SL_TRY(take_word(text, ",/@", "a function or address", &filter->start, err));
 	} else {
 		filter->start = *action;
 		*action = (struct word){ "filter" };
 	}
 	if (take_mark(text, '/'))
-		SL_TRY(take_word(text, SEPARATORS "@", "the size after /", &filter->end, err));
+		SL_TRY(take_word(text, ",@", "the size after /", &filter->end, err));
 	if (take_mark(text, '@'))
-		SL_TRY(take_word(text, SEPARATORS, "the file after @", &filter->file, err));
+		SL_TRY(take_word(text, ",", "the file after @", &filter->file, err));
 	if (*filter->end.text && !is(action, "filter"))
 		return sl_fail(err, SL_E_INVALID, "%s takes an address and no size", action->text);
 	return SL_OK;
@@ -117,8 +131,13 @@ static enum sl_status find_starts(struct sl_program_files *files, const struct f
 {
 	struct sl_function_span place = { 0 };
 
-	if (!is(&filter->start, "*") &&
+	if (is_number(&filter->start) &&
 	    sl_parse_number(filter->start.text, &place.offset, NULL) != SL_OK)
+		return sl_fail(
+			err, SL_E_INVALID,
+			"'%s' is not an address; write it like 0x4000d4, or 0x4000d4/16 for a range",
+			filter->start.text);
+	if (!is_number(&filter->start) && !is(&filter->start, "*"))
 		return sl_program_functions(files, filter->start.text, file_of(filter), places,
 					    err);
 	SL_TRY(place_number(files, filter, &place, err));
@@ -133,8 +152,10 @@ static enum sl_status set_size(struct sl_program_files *files, const struct filt
 	enum sl_status status;
 	uint64_t end = 0;
 
-	if (!*filter->end.text || sl_parse_number(filter->end.text, &place->size, NULL) == SL_OK)
+	if (!*filter->end.text)
 		return SL_OK;
+	if (is_number(&filter->end))
+		return sl_parse_size(filter->end.text, &place->size, err);
 	status = sl_program_functions(files, filter->end.text,
 				      place->image ? place->image->is.path : NULL, &lasts, err);
 	SL_VEC_EACH(last, &lasts)
@@ -153,7 +174,7 @@ static enum sl_status put_file(struct sl_program_files *files, const char *path,
 {
 	int fd;
 
-	if (!strpbrk(path, SEPARATORS)) {
+	if (!path[word_length(path, ",")]) {
 		sl_buffer_printf(out, "@%s", path);
 		return SL_OK;
 	}
@@ -211,7 +232,8 @@ enum sl_status sl_filters_resolve(struct sl_program_files *files, const char *te
 	do {
 		SL_TRY(parse(&text, &filter, err));
 		SL_TRY(resolve(files, &filter, out, err));
-		text += strspn(text, SEPARATORS);
+		while (take_mark(&text, ','))
+			continue;
 	} while (*text);
 	return SL_OK;
 }

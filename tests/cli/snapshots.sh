@@ -109,7 +109,9 @@ test_a_broken_snapshot_gets_one_line() {
 	broken 'cannot read copy/gone.bin' 's/sink_0.bin/gone.bin/'
 	broken 'cannot read copy/gone' 's/0-prog/gone/'
 	broken "has the format 'tape'" 's/=coresight/=tape/'
-	broken 'ties no tracer to a buffer' 's/^tracer_0=.*/tracer_0=elsewhere/'
+	broken 'ties no tracer to a buffer; put a line like tracer_0=sink_0' 's/^tracer_0=.*/tracer_0=elsewhere/'
+	broken 'lists no tracer' '/^tracer0=/d'
+	broken 'trace.ini, line [0-9]+: no core is called cpu_3' 's/^name=cpu_3/name=big/'
 	broken 'not a regular file' 's,sink_0.bin,/dev/zero,'
 	assert_refuses 2 "has no buffer 'ETB'; it has sink_0" sightline dump --buffer ETB snap
 }

@@ -112,3 +112,29 @@ test_no_program_or_symbol_file_that_a_capture_names_blocks_the_reader() {
 	use_every_way perf.data --sysroot root <>pipe
 	assert_has "$HOME/said" 'pipe +.not found'
 }
+
+# built_with FLAG...: traces a program, ./prog, that is made from prog.c.
+built_with() {
+	echo 'int main(void) { return 0; }' >prog.c
+	aarch64-linux-gnu-gcc -g "$@" -o prog prog.c
+	sightline trace --board etb --filter main -- ./prog
+}
+
+test_no_source_or_debug_file_that_a_program_names_blocks_the_reader() {
+	built_with -gsplit-dwarf
+	rm prog.c prog.dwo
+	mkfifo prog.c prog.dwo
+	returns sightline annotate main
+	returns sightline export --format html -o page.html
+	rm prog.c prog.dwo
+	built_with
+	rm prog.c
+	mkfifo prog.c shared.debug prog.debug
+	returns sightline annotate main
+	printf '%s\0%s' "$PWD/shared.debug" 01234567890123456789 >altlink
+	aarch64-linux-gnu-objcopy --add-section .gnu_debugaltlink=altlink prog
+	returns sightline annotate main
+	printf 'prog.debug\0\0abcd' >debuglink
+	aarch64-linux-gnu-objcopy --strip-all --add-section .gnu_debuglink=debuglink prog
+	returns sightline report
+}
