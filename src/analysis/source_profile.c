@@ -141,6 +141,38 @@ static enum sl_status add_instruction(const struct builder *builder, uint64_t ad
 	return SL_OK;
 }
 
+static bool has_run(const struct builder *builder, const struct sl_function_range *range)
+{
+	return range->function.linkage_name &&
+	       sl_binary_touched(builder->binary, range->address, range->size);
+}
+
+static enum sl_status list_function(void *context, const struct sl_function_range *range)
+{
+	const struct builder *builder = context;
+	struct sl_body body = { .name = range->function.linkage_name };
+
+	if (has_run(builder, range) && !sl_vec_push(&builder->root->inlined, body))
+		return sl_fail_memory(builder->err);
+	return SL_OK;
+}
+
+/* Putting each in its place as it came would take quadratic time. */
+static enum sl_status list_functions(struct builder *builder)
+{
+	struct sl_dwarf_visitor visitor = { .function = list_function, .context = builder };
+	struct sl_body *root = builder->root;
+	size_t kept = 0;
+
+	SL_TRY(sl_dwarf_walk(builder->dwarf, &visitor, builder->err));
+	sl_vec_sort(&root->inlined, compare_bodies);
+	SL_VEC_EACH(body, &root->inlined)
+		if (!kept || compare_bodies(&root->inlined.items[kept - 1], body) != 0)
+			root->inlined.items[kept++] = *body;
+	root->inlined.count = kept;
+	return SL_OK;
+}
+
 /* Lines that never ran are there with 0: that is what tells a compiler that they are cold. */
 static enum sl_status add_function(void *context, const struct sl_function_range *range)
 {
@@ -148,7 +180,7 @@ static enum sl_status add_function(void *context, const struct sl_function_range
 	struct sl_body key = { .name = range->function.linkage_name }, *body;
 	uint64_t offset;
 
-	if (!key.name || !sl_binary_touched(builder->binary, range->address, range->size) ||
+	if (!has_run(builder, range) ||
 	    !sl_elf_offset_of(builder->binary->image->elf, range->address + range->size - 1,
 			      &offset))
 		return SL_OK;
@@ -214,7 +246,8 @@ static int compare_targets(const void *a, const void *b)
 					     : compare_names(a, b);
 }
 
-static void tidy(struct sl_body *body)
+/* Puts each line's targets in their final order, and drops the bodies that never ran. */
+static void settle(struct sl_body *body)
 {
 	size_t kept = 0;
 
@@ -222,7 +255,7 @@ static void tidy(struct sl_body *body)
 		sl_vec_sort(&line->targets, compare_targets);
 	SL_VEC_EACH(inlined, &body->inlined) {
 		if (inlined->total) {
-			tidy(inlined);
+			settle(inlined);
 			body->inlined.items[kept++] = *inlined;
 		} else {
 			sl_body_free(inlined);
@@ -236,16 +269,16 @@ enum sl_status sl_source_profile(const struct sl_binary_profile *binary,
 				 struct sl_error *err)
 {
 	struct builder builder = { binary, discriminators, NULL, root, err };
+	struct sl_dwarf_visitor visitor = { .function = add_function, .context = &builder };
 
 	*root = (struct sl_body){ 0 };
 	SL_TRY(sl_image_dwarf(binary->image, &builder.dwarf, err));
-	SL_TRY(sl_dwarf_walk(
-		builder.dwarf,
-		&(struct sl_dwarf_visitor){ .function = add_function, .context = &builder }, err));
+	SL_TRY(list_functions(&builder));
+	SL_TRY(sl_dwarf_walk(builder.dwarf, &visitor, err));
 	SL_VEC_EACH(transfer, &binary->transfers)
 		if (transfer->from)
 			SL_TRY(add_call(&builder, transfer));
-	tidy(root);
+	settle(root);
 	if (!root->inlined.count)
 		return sl_fail(
 			err, SL_E_NOT_FOUND,
