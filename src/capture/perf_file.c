@@ -344,7 +344,8 @@ enum sl_status sl_perf_file_open(struct sl_capture *capture, const struct sl_per
 	SL_TRY(sl_system_settle(&capture->system, err));
 	SL_TRY(sl_simpleperf_read_symbols(reader, err));
 	SL_TRY(sl_perf_settle_tracers(reader, err));
-	return sl_perf_settle_aux(reader, err);
+	SL_TRY(sl_perf_settle_aux(reader, err));
+	return sl_perf_check_shared_sinks(reader, err);
 }
 
 void sl_perf_file_close(struct sl_capture *capture)
