@@ -17,8 +17,12 @@ static void execute(struct lab *lab, uint8_t level, const struct sl_block *block
 	sl_soc_run(lab->soc, 0, &run);
 }
 
-/* Two instructions of a program, three of the kernel, and one more of the program. */
-static struct verdict *trace_system_call(struct lab *lab, struct lab_options options)
+/*
+ * Two instructions of a program, three of the kernel, and one more of the program. Before that one,
+ * @interrupts run the kernel's three again.
+ */
+static struct verdict *trace_system_call(struct lab *lab, struct lab_options options,
+					 int interrupts)
 {
 	static const uint32_t call[] = { NOP, SVC, NOP }, handler[] = { NOP, NOP, ERET };
 	struct region *user = &lab->program.regions[0], *kernel = &lab->program.regions[2];
@@ -36,6 +40,12 @@ static struct verdict *trace_system_call(struct lab *lab, struct lab_options opt
 	execute(lab, 0, &blocks[0], blocks[2].address);
 	sl_soc_exception(lab->soc, 0, SL_EXCEPTION_CALL, blocks[2].address, lab->now);
 	execute(lab, 1, &blocks[1], blocks[2].address);
+	for (int i = 0; i < interrupts; i++) {
+		sl_soc_enter(lab->soc, 0, &(struct sl_context){ .id = LAB_PID }, blocks[2].address,
+			     lab->now);
+		sl_soc_exception(lab->soc, 0, SL_EXCEPTION_IRQ, blocks[2].address, lab->now);
+		execute(lab, 1, &blocks[1], blocks[2].address);
+	}
 	execute(lab, 0, &blocks[2], sl_block_end(&blocks[2]));
 	sl_soc_exception(lab->soc, 0, SL_EXCEPTION_IRQ, sl_block_end(&blocks[2]), lab->now);
 	lab_finish(lab);
@@ -45,12 +55,25 @@ static struct verdict *trace_system_call(struct lab *lab, struct lab_options opt
 TEST(a_system_call_is_traced_through_the_kernel_with_no_gap)
 {
 	struct lab *lab = lab_new("etm0>etr0", 1);
-	struct verdict *verdict = trace_system_call(lab, (struct lab_options){ 0 });
+	struct verdict *verdict = trace_system_call(lab, (struct lab_options){ 0 }, 0);
 
 	assert_int_equal(verdict->cpus[0].path.count, 6);
 	assert_int_equal(verdict->cpus[0].path.items[2].address, 0xffff800080010400);
 	assert_int_equal(verdict->headers[SL_ETM4_TRACE_ON], 1);
 	assert_int_equal(verdict->headers[SL_ETM4_EXCEPTION_RETURN], 1);
+	verdict_free(verdict);
+	lab_free(lab);
+}
+
+TEST(an_interrupt_straight_after_an_exception_return_leaves_no_gap)
+{
+	struct lab *lab = lab_new("etm0>etr0", 1);
+	struct verdict *verdict = trace_system_call(lab, (struct lab_options){ 0 }, 2);
+
+	assert_int_equal(verdict->cpus[0].path.count, 12);
+	assert_int_equal(verdict->headers[SL_ETM4_TRACE_ON], 1);
+	assert_int_equal(verdict->headers[SL_ETM4_EXCEPTION], 4);
+	assert_int_equal(verdict->headers[SL_ETM4_EXCEPTION_RETURN], 3);
 	verdict_free(verdict);
 	lab_free(lab);
 }
@@ -61,9 +84,10 @@ TEST(an_excluded_level_is_left_out)
 
 	for (size_t i = 0; i < 2 * SL_COUNT(boards); i++) {
 		struct lab *lab = lab_new(boards[i / 2], 1);
-		struct verdict *verdict =
-			trace_system_call(lab, (struct lab_options){ .exclude_kernel = i % 2,
-								     .exclude_user = !(i % 2) });
+		struct verdict *verdict = trace_system_call(
+			lab,
+			(struct lab_options){ .exclude_kernel = i % 2, .exclude_user = !(i % 2) },
+			0);
 
 		assert_int_equal(verdict->cpus[0].path.count, 3);
 		SL_VEC_EACH(step, &verdict->cpus[0].path)
