@@ -141,8 +141,7 @@ struct sl_news {
 		SL_NEWS_FINISHED,
 	} kind;
 	int cpu;
-	int wait_status; /* Once finished, as from waitpid(); 0 for a process that was attached to.
-			  */
+	int wait_status; /* Once finished, as from waitpid(); 0 if it was attached to. */
 };
 
 #define SL_NO_DEADLINE UINT64_MAX
@@ -153,8 +152,7 @@ enum sl_status sl_kernel_wait(struct sl_kernel *kernel, uint64_t deadline, struc
 
 #define SL_KERNEL_CLOCK CLOCK_MONOTONIC_RAW
 
-/* Nanoseconds on the clock of deadlines, and of events with that clockid. On a board, board time.
- */
+/* Nanoseconds on the clock of deadlines and of events with that clockid, or board time. */
 uint64_t sl_kernel_time(struct sl_kernel *kernel);
 
 /* Appends code that has no file, such as the vDSO, from a live process; pid 0 is this one. */

@@ -35,8 +35,7 @@ union sl_record_copy {
 	uint64_t words[(SL_PERF_RECORD_MAX + 1) / 8];
 };
 
-/* The record at *@offset in a data span, or NULL at its end. Advances *@offset, which starts at 0.
- */
+/* The record at *@offset in a data span, or NULL at its end. Advances *@offset, from 0. */
 const struct perf_event_header *sl_ring_next(const struct sl_ring_span *span, size_t *offset,
 					     union sl_record_copy *copy);
 

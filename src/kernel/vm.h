@@ -1,5 +1,4 @@
-/* The third way to a kernel: not behind the seam, but whole, with the caller's command inside it.
- */
+/* The third way to a kernel: not behind the seam, but whole, with a command inside it. */
 #ifndef SL_KERNEL_VM_H
 #define SL_KERNEL_VM_H
 

@@ -33,13 +33,22 @@ enum sl_status sl_aux_take_record(struct sl_recorder *recorder, struct sl_statio
 		return sl_fail(err, SL_E_FORMAT, "the kernel sent an AUX record of %u bytes",
 			       record->size);
 	memcpy(&copy, record, sizeof(copy));
-	station->truncated |= (copy.aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
+	station->may_have_stopped |= (copy.aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
 	/* A TRBE that has filled stops until its interrupt is taken. */
 	recorder->totals.losses +=
 		(copy.aux.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_COLLISION)) != 0;
 	if (recorder->options->snapshot && copy.aux.size)
 		return hold(station, &copy, err);
 	return write_record(recorder, station, copy, err);
+}
+
+void sl_aux_note_start(struct sl_recorder *recorder, const struct sl_record_trailer *who)
+{
+	if (who->cpu < SL_MAX_CPUS)
+		sl_cpuset_add(&recorder->totals.started, (int)who->cpu);
+	recorder->totals.several_threads |=
+		recorder->last_thread && who->tid != recorder->last_thread;
+	recorder->last_thread = who->tid;
 }
 
 /* perf decodes only what lies wholly inside a snapshot, so the oldest record is cut to fit. */
@@ -94,10 +103,14 @@ enum sl_status sl_aux_save(struct sl_recorder *recorder, struct sl_station *stat
 		SL_TRY(write_span(recorder, station, span, err));
 	if (streams)
 		sl_ring_consume_aux(&station->ring, span);
-	/* The kernel disables an event that lost trace; if its ring was full, with no record. */
-	if (recorder->running && (streams || station->truncated))
+	/*
+	 * The kernel disables an event that lost trace; if its ring was full, with no record. It
+	 * does so in a later interrupt, which can undo our answer, so that is given again in every
+	 * round.
+	 */
+	station->may_have_stopped |= streams;
+	if (recorder->running && station->may_have_stopped && !recorder->snapshot_due)
 		control_tracers(recorder, station, PERF_EVENT_IOC_ENABLE, 0);
-	station->truncated = false;
 	return SL_OK;
 }
 

@@ -1,5 +1,10 @@
 #include "session/cs_etm.h"
 
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <zlib.h>
+
 #include "arch/coresight.h"
 #include "arch/etm4.h"
 #include "base/bytes.h"
@@ -8,8 +13,11 @@
 
 #define LEGACY_TIMESTAMP SL_BIT64(28)
 /* Timestamps at syncs, exceptions and gaps only. The lower levels add ever more between those. */
-#define SPARSE_TIMESTAMPS 15
-#define UNKNOWN		  UINT64_MAX
+#define SPARSE_TIMESTAMPS   15
+#define UNKNOWN		    UINT64_MAX
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* Its inode, on every kernel. */
+#define LOAD_DRIVERS \
+	"'sudo modprobe -a coresight-etm4x coresight-funnel coresight-replicator coresight-tmc'"
 
 enum sl_status sl_cs_etm_find(const struct sl_pmus *pmus, const struct sl_pmu_info **pmu,
 			      struct sl_error *err)
@@ -31,15 +39,21 @@ enum sl_status sl_cs_etm_find(const struct sl_pmus *pmus, const struct sl_pmu_in
 			       info->machine);
 	has_bus = sl_kernel_list(pmus->kernel, &devices, NULL, SL_CORESIGHT_DEVICES) == SL_OK;
 	sl_names_free(&devices);
-	return sl_fail(err, SL_E_UNSUPPORTED,
-		       "this kernel has no cs_etm PMU; %s, or use --board quad",
-		       has_bus ? "it needs CONFIG_PERF_EVENTS"
-			       : "load the drivers with 'sudo modprobe -a coresight-etm4x "
-				 "coresight-funnel coresight-replicator coresight-tmc'");
+	return sl_fail(
+		err, SL_E_UNSUPPORTED, "this kernel has no cs_etm PMU; %s, or use --board quad",
+		has_bus ? "it needs CONFIG_PERF_EVENTS" : "load the drivers with " LOAD_DRIVERS);
 }
 
-uint64_t sl_cs_etm_register(const struct sl_pmu_info *pmu, int cpu, const char *name,
-			    uint64_t otherwise)
+const char *sl_cs_etm_no_tracer(const struct sl_kernel *kernel)
+{
+	if (sl_kernel_info(kernel)->modelled)
+		return "it has no tracer; keep to the others with -C";
+	return "it has no tracer; try " LOAD_DRIVERS ", and check that the firmware describes one";
+}
+
+/* A register of @cpu's tracer, such as "trcidr/trcidr0"; @otherwise if it cannot be read. */
+static uint64_t read_register(const struct sl_pmu_info *pmu, int cpu, const char *name,
+			      uint64_t otherwise)
 {
 	uint64_t value;
 
@@ -54,7 +68,7 @@ struct sl_cpuset sl_cs_etm_tracers(const struct sl_pmu_info *pmu)
 	struct sl_cpuset tracers = { 0 };
 
 	SL_CPUSET_EACH(cpu, &pmu->cpus)
-		if (sl_cs_etm_register(pmu, cpu, "trcidr/trcidr0", UNKNOWN) != UNKNOWN)
+		if (read_register(pmu, cpu, "trcidr/trcidr0", UNKNOWN) != UNKNOWN)
 			sl_cpuset_add(&tracers, cpu);
 	return tracers;
 }
@@ -63,7 +77,7 @@ struct sl_cpuset sl_cs_etm_tracers(const struct sl_pmu_info *pmu)
 static bool all_have(const struct sl_pmu_info *pmu, const char *name, uint64_t field)
 {
 	SL_CPUSET_EACH(cpu, &pmu->cpus) {
-		uint64_t value = sl_cs_etm_register(pmu, cpu, name, UNKNOWN);
+		uint64_t value = read_register(pmu, cpu, name, UNKNOWN);
 
 		/* Linux shows zeroes for an offline CPU. */
 		if (value && !(value & field))
@@ -72,17 +86,52 @@ static bool all_have(const struct sl_pmu_info *pmu, const char *name, uint64_t f
 	return true;
 }
 
-bool sl_cs_etm_want_timestamps(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr)
+void sl_cs_etm_want_timestamps(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr)
 {
-	return all_have(pmu, "trcidr/trcidr0", SL_TRCIDR0_TSSIZE) &&
-	       (sl_pmu_set_term(pmu, "timestamp", SPARSE_TIMESTAMPS, attr, NULL) == SL_OK ||
-		sl_pmu_set_term(pmu, "timestamp", 1, attr, NULL) == SL_OK);
+	if (all_have(pmu, "trcidr/trcidr0", SL_TRCIDR0_TSSIZE) &&
+	    sl_pmu_set_term(pmu, "timestamp", SPARSE_TIMESTAMPS, attr, NULL) != SL_OK)
+		sl_pmu_set_term(pmu, "timestamp", 1, attr, NULL);
 }
 
-bool sl_cs_etm_want_context_ids(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr)
+/* False also if the kernel's configuration is not to be had. */
+static bool kernel_lacks(const char *option)
 {
-	return all_have(pmu, "trcidr/trcidr2", SL_TRCIDR2_CIDSIZE) &&
-	       sl_pmu_set_term(pmu, "contextid", 1, attr, NULL) == SL_OK;
+	char path[256], line[256], wanted[128];
+	gzFile config = gzopen("/proc/config.gz", "rbe");
+	struct utsname host;
+	bool lacks = false;
+
+	if (!config && uname(&host) == 0) {
+		snprintf(path, sizeof(path), "/boot/config-%s", host.release);
+		config = gzopen(path, "rbe");
+	}
+	snprintf(wanted, sizeof(wanted), "# %s is not set\n", option);
+	while (config && !lacks && gzgets(config, line, sizeof(line)))
+		lacks = strcmp(line, wanted) == 0;
+	gzclose(config);
+	return lacks;
+}
+
+/* Linux takes the option even then, and traces no IDs, or only zeroes. */
+static const char *why_linux_gives_no_ids(void)
+{
+	struct stat namespace;
+
+	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
+		return "the kernel gives none inside a container";
+	return kernel_lacks("CONFIG_PID_IN_CONTEXTIDR")
+		       ? "the kernel lacks CONFIG_PID_IN_CONTEXTIDR"
+		       : NULL;
+}
+
+const char *sl_cs_etm_want_context_ids(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr)
+{
+	const char *why = sl_kernel_info(pmu->kernel)->modelled ? NULL : why_linux_gives_no_ids();
+
+	if (!why && (!all_have(pmu, "trcidr/trcidr2", SL_TRCIDR2_CIDSIZE) ||
+		     sl_pmu_set_term(pmu, "contextid", 1, attr, NULL) != SL_OK))
+		return "the tracers do not have them";
+	return why;
 }
 
 /* The register cannot be read ahead of time, so it is worked out from the event's options. */
@@ -119,11 +168,11 @@ static int stand_in(const struct sl_pmu_info *pmu, int cpu)
 {
 	int nearest = -1;
 
-	if (sl_cs_etm_register(pmu, cpu, "trcidr/trcidr0", UNKNOWN))
+	if (read_register(pmu, cpu, "trcidr/trcidr0", UNKNOWN))
 		return cpu;
 	SL_CPUSET_EACH(other, &pmu->cpus)
 		if ((nearest < 0 || abs(other - cpu) < abs(nearest - cpu)) &&
-		    sl_cs_etm_register(pmu, other, "trcidr/trcidr0", 0))
+		    read_register(pmu, other, "trcidr/trcidr0", 0))
 			nearest = other;
 	return nearest < 0 ? cpu : nearest;
 }
@@ -132,22 +181,22 @@ static void put_tracer(const struct sl_pmu_info *pmu, int cpu, uint64_t config,
 		       struct sl_buffer *record)
 {
 	int like = stand_in(pmu, cpu);
-	uint64_t architecture = sl_cs_etm_register(pmu, like, "mgmt/trcdevarch", 0);
+	uint64_t architecture = read_register(pmu, like, "mgmt/trcdevarch", 0);
 	bool is_ete = (architecture & ~(uint64_t)SL_TRCDEVARCH_MINOR) == SL_TRCDEVARCH_ETE;
 	size_t count = is_ete ? SL_CS_ETE_PARAMETERS : SL_CS_ETM4_PARAMETERS;
 	uint64_t parameters[SL_CS_ETE_PARAMETERS] = {
 		[SL_CS_TRCCONFIGR] = config,
 		[SL_CS_TRCTRACEIDR] = sl_legacy_trace_id(cpu % SL_LEGACY_ID_CPUS),
-		[SL_CS_TRCIDR0] = sl_cs_etm_register(pmu, like, "trcidr/trcidr0", 0),
-		[SL_CS_TRCIDR1] = sl_cs_etm_register(pmu, like, "trcidr/trcidr1", 0),
-		[SL_CS_TRCIDR2] = sl_cs_etm_register(pmu, like, "trcidr/trcidr2", 0),
-		[SL_CS_TRCIDR8] = sl_cs_etm_register(pmu, like, "trcidr/trcidr8", 0),
-		[SL_CS_TRCAUTHSTATUS] = sl_cs_etm_register(pmu, like, "mgmt/trcauthstatus", 0),
+		[SL_CS_TRCIDR0] = read_register(pmu, like, "trcidr/trcidr0", 0),
+		[SL_CS_TRCIDR1] = read_register(pmu, like, "trcidr/trcidr1", 0),
+		[SL_CS_TRCIDR2] = read_register(pmu, like, "trcidr/trcidr2", 0),
+		[SL_CS_TRCIDR8] = read_register(pmu, like, "trcidr/trcidr8", 0),
+		[SL_CS_TRCAUTHSTATUS] = read_register(pmu, like, "mgmt/trcauthstatus", 0),
 		[SL_CS_ETE_TRCDEVARCH] = architecture,
 	};
 
 	parameters[is_ete ? SL_CS_ETE_TS_SOURCE : SL_CS_ETM4_TS_SOURCE] =
-		sl_cs_etm_register(pmu, like, "ts_source", UNKNOWN);
+		read_register(pmu, like, "ts_source", UNKNOWN);
 	sl_buffer_add64(record, is_ete ? SL_CS_ETE_MAGIC : SL_CS_ETM4_MAGIC);
 	sl_buffer_add64(record, (uint64_t)cpu);
 	sl_buffer_add64(record, count);

@@ -11,19 +11,20 @@
 #define SL_SINK_IN_USE                                                           \
 	"its sink is in use, or a debugger has claimed the path; end the other " \
 	"session, and clear enable_source under /sys/bus/coresight/devices"
+#define SL_NO_CONTEXT_IDS \
+	"no context IDs, so only switch records tell threads apart: %s; --per-thread is exact"
 
 /* Fails, with the cause and the fix, if the kernel has no such PMU. */
 enum sl_status sl_cs_etm_find(const struct sl_pmus *pmus, const struct sl_pmu_info **pmu,
 			      struct sl_error *err);
 /* The CPUs that have an ETMv4 or ETE. */
 struct sl_cpuset sl_cs_etm_tracers(const struct sl_pmu_info *pmu);
-/* A register of @cpu's tracer, such as "trcidr/trcidr0"; @otherwise if it cannot be read. */
-uint64_t sl_cs_etm_register(const struct sl_pmu_info *pmu, int cpu, const char *name,
-			    uint64_t otherwise);
+/* What to say of a CPU that is not among them. */
+const char *sl_cs_etm_no_tracer(const struct sl_kernel *kernel);
 
-/* Each turns its option on, if the tracers have it, and says whether they do. */
-bool sl_cs_etm_want_timestamps(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr);
-bool sl_cs_etm_want_context_ids(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr);
+/* Each turns its option on, if it is to be had. The second returns NULL, or else why not. */
+void sl_cs_etm_want_timestamps(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr);
+const char *sl_cs_etm_want_context_ids(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr);
 /* The config bits that old releases of perf look for in a capture made with @attr. */
 uint64_t sl_cs_etm_legacy_config(const struct sl_pmu_info *pmu, const struct sl_perf_attr *attr);
 

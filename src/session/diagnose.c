@@ -127,6 +127,6 @@ void sl_diagnose_map(const struct sl_pmus *pmus, size_t size, struct sl_error *r
 			(unsigned long long)limit.rlim_cur / SL_KIB);
 	else if (refusal->errnum == ENOMEM)
 		explain(refusal,
-			"no sink can be reached, or there is no memory for the buffer; see "
-			"'sightline doctor', or choose less with -m");
+			"no sink can be reached, or its buffer is too large (-m); load coresight-tmc, "
+			"-funnel, -replicator and the like, until 'sightline topology' shows a path");
 }

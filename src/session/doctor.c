@@ -2,15 +2,11 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <sys/utsname.h>
-#include <zlib.h>
 
 #include "session/cs_etm.h"
 #include "session/trials.h"
 
-#define TRIAL_PERIOD	    1000000
-#define FIRST_PID_NAMESPACE 0xeffffffcU /* Its inode, on every kernel. */
+#define TRIAL_PERIOD 1000000
 
 struct visit {
 	const struct sl_pmus *pmus;
@@ -67,17 +63,13 @@ static void report_failures(struct visit *visit, struct failures *failures)
 static void check_tracers(struct visit *visit, const struct sl_pmu_info *pmu)
 {
 	const struct sl_cpuset tracers = sl_cs_etm_tracers(pmu);
-	const bool modelled = sl_kernel_info(pmu->kernel)->modelled;
 	struct failures failures = { 0 };
 	struct sl_error why;
 
 	SL_CPUSET_EACH(cpu, &visit->pmus->online) {
 		if (!sl_cpuset_has(&tracers, cpu)) {
-			sl_error_set(
-				&why, SL_E_NOT_FOUND, 0, "it has no tracer; %s",
-				modelled
-					? "keep to the others with -C"
-					: "load coresight-etm4x, and check that the firmware describes one");
+			sl_error_set(&why, SL_E_NOT_FOUND, 0, "%s",
+				     sl_cs_etm_no_tracer(pmu->kernel));
 		} else if (sl_try_tracer(visit->pmus, pmu, cpu, &why) == SL_OK) {
 			visit->verdict->available = true;
 			continue;
@@ -88,41 +80,6 @@ static void check_tracers(struct visit *visit, const struct sl_pmu_info *pmu)
 		sl_cpuset_add(&failures.cpus, cpu);
 	}
 	report_failures(visit, &failures);
-}
-
-/* False also if the kernel's configuration is not to be had. */
-static bool kernel_lacks(const char *option)
-{
-	char path[256], line[256], wanted[128];
-	gzFile config = gzopen("/proc/config.gz", "rbe");
-	struct utsname host;
-	bool lacks = false;
-
-	if (!config && uname(&host) == 0) {
-		snprintf(path, sizeof(path), "/boot/config-%s", host.release);
-		config = gzopen(path, "rbe");
-	}
-	snprintf(wanted, sizeof(wanted), "# %s is not set\n", option);
-	while (config && !lacks && gzgets(config, line, sizeof(line)))
-		lacks = strcmp(line, wanted) == 0;
-	gzclose(config);
-	return lacks;
-}
-
-static const char *why_no_context_ids(const struct sl_pmu_info *pmu)
-{
-	struct sl_perf_attr attr = { 0 };
-	struct stat namespace;
-
-	if (!sl_cs_etm_want_context_ids(pmu, &attr))
-		return "the tracers do not have them";
-	if (!sl_kernel_can(pmu->kernel, SL_CAN_ATTACH))
-		return NULL;
-	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
-		return "the kernel gives none inside a container";
-	return kernel_lacks("CONFIG_PID_IN_CONTEXTIDR")
-		       ? "the kernel lacks CONFIG_PID_IN_CONTEXTIDR"
-		       : NULL;
 }
 
 static void check_tracing(struct visit *visit)
@@ -138,9 +95,9 @@ static void check_tracing(struct visit *visit)
 	check_tracers(visit, pmu);
 	if (!visit->verdict->available)
 		return;
-	why = why_no_context_ids(pmu);
+	why = sl_cs_etm_want_context_ids(pmu, &(struct sl_perf_attr){ 0 });
 	if (why)
-		find(visit, "no context IDs, which tell threads apart: %s; use --per-thread", why);
+		find(visit, SL_NO_CONTEXT_IDS, why);
 	if (sl_try_event(
 		    visit->pmus,
 		    (struct sl_perf_attr){ .type = pmu->type, .aux_action = SL_AUX_START_PAUSED },

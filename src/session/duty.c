@@ -19,8 +19,11 @@ uint64_t sl_duty_shortest_period(struct sl_kernel *kernel)
 	return SL_MAX(FASTEST_CORE / (rate ? rate : USUAL_SAMPLE_RATE), LEAST_PERIOD);
 }
 
-/* The rarer counter changes the state, and the next overflow of the other changes it back. */
-double sl_duty_share(struct sl_duty duty, unsigned int rounds)
+/*
+ * What @duty traces over the first @rounds of its longer period. The rarer counter changes the
+ * state, and the next overflow of the other changes it back.
+ */
+static double share_of(struct sl_duty duty, unsigned int rounds)
 {
 	uint64_t longer = SL_MAX(duty.resume_period, duty.pause_period);
 	uint64_t shorter = SL_MIN(duty.resume_period, duty.pause_period), changed = 0;
@@ -37,7 +40,7 @@ static double error_of(struct sl_duty duty, double share)
 	double error = 0;
 
 	for (unsigned int rounds = 4; rounds <= MOST_ROUNDS; rounds += rounds / 2)
-		error += fabs(sl_duty_share(duty, rounds) - share) * sqrt(rounds);
+		error += fabs(share_of(duty, rounds) - share) * sqrt(rounds);
 	return error;
 }
 

@@ -14,8 +14,6 @@ struct sl_duty {
 uint64_t sl_duty_shortest_period(struct sl_kernel *kernel);
 /* Periods of @shortest or more that trace @share of a run, which is between 0 and 1. */
 struct sl_duty sl_duty_choose(double share, uint64_t shortest);
-/* The share that @duty traces over the first @rounds of its longer period. */
-double sl_duty_share(struct sl_duty duty, unsigned int rounds);
 /* Warns of counters among @events that would be throttled, or whose windows would be empty. */
 void sl_duty_check(const struct sl_target *target, const sl_event_list *events);
 

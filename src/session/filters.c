@@ -198,8 +198,7 @@ static enum sl_status put(struct sl_program_files *files, const struct filter *f
 			       filter->start.text, filter->start.text);
 	sl_buffer_printf(out, "%s%s 0x%llx", out->size ? "," : "", filter->action.text,
 			 (unsigned long long)place->offset);
-	/* Linux programs START + SIZE as the last address, which would take in the next function.
-	 */
+	/* Linux makes START + SIZE the last address, which would take in the next function. */
 	if (is_range)
 		sl_buffer_printf(out, "/0x%llx",
 				 (unsigned long long)place->size - (place->size % 4 == 0));

@@ -260,6 +260,9 @@ static enum sl_status take_record(struct sl_recorder *recorder, struct sl_statio
 		station->lost += ((const struct sl_perf_lost *)record)->count;
 		recorder->totals.lost_records += ((const struct sl_perf_lost *)record)->count;
 		break;
+	case PERF_RECORD_ITRACE_START:
+		sl_aux_note_start(recorder, sl_record_trailer_of(record));
+		break;
 	case PERF_RECORD_THROTTLE:
 		recorder->totals.throttles++;
 		break;

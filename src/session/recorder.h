@@ -54,6 +54,8 @@ struct sl_recorder_totals {
 	uint64_t samples, lost_records, lost_stacks, throttles;
 	uint64_t aux_bytes, losses, snapshots;
 	uint64_t windows, empty_windows; /* That pacers opened. */
+	struct sl_cpuset started;	 /* The CPUs whose tracers did. */
+	bool several_threads;
 };
 
 struct sl_recorder;

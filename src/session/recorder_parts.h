@@ -40,9 +40,9 @@ struct sl_station {
 	uint64_t lost; /* What LOST records have owned up to since it was opened. */
 	char *dropped; /* Why its CPU is not traced, or NULL. */
 
-	uint64_t aux_read; /* How far the AUX ring has been read. */
-	uint64_t aux_base; /* Positions in the capture go on from the CPU's earlier rings'. */
-	bool truncated;
+	uint64_t aux_read;     /* How far the AUX ring has been read. */
+	uint64_t aux_base;     /* Positions in the capture go on from the CPU's earlier rings'. */
+	bool may_have_stopped; /* It has lost trace, or its ring may have been full. */
 	SL_VEC(struct sl_aux_record) held; /* Those whose trace a snapshot could still save. */
 	uint64_t resumed_at; /* The time of a pacer's sample, while its window is open. */
 };
@@ -64,7 +64,8 @@ struct sl_recorder {
 	struct sl_recorder_totals totals;
 	bool committed, running;
 	bool snapshot_due, triggered;
-	uint64_t settled_at; /* The end of the last round that was in order. */
+	uint32_t last_thread; /* For which a tracer started. */
+	uint64_t settled_at;  /* The end of the last round that was in order. */
 	sig_atomic_t snapshots_asked;
 	struct sl_error
 		unread; /* Why an event could not be read. The run goes on, and fails at its end. */
@@ -114,6 +115,8 @@ enum sl_status sl_aux_take_record(struct sl_recorder *recorder, struct sl_statio
 /* Writes @span, which was found before the data ring was emptied, and tracing goes on. */
 enum sl_status sl_aux_save(struct sl_recorder *recorder, struct sl_station *station,
 			   const struct sl_ring_span *span, struct sl_error *err);
+/* Linux says so each time that it starts a tracer. */
+void sl_aux_note_start(struct sl_recorder *recorder, const struct sl_record_trailer *who);
 /* Stops or starts every tracer. A sink is drained when its last tracer stops. */
 void sl_aux_switch_all(struct sl_recorder *recorder, bool on);
 void sl_aux_drain_sinks(struct sl_recorder *recorder);

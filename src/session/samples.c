@@ -56,6 +56,8 @@ enum sl_status sl_take_sample(struct sl_recorder *recorder, struct sl_station *s
 		return keep_sample(recorder, station, channel, sample, err);
 	if (channel->role == SL_ROLE_SNAPSHOT) {
 		recorder->snapshot_due = recorder->triggered = true;
+		sl_aux_switch_all(recorder,
+				  false); /* Newer trace would overwrite what is wanted. */
 	} else if (channel->attr.aux_action & SL_AUX_PAUSE) {
 		recorder->totals.empty_windows += station->resumed_at == sample->time;
 		station->resumed_at = 0;

@@ -1,4 +1,5 @@
 /* Opening a recorder's events and rings, CPU by CPU. */
+#include "session/cs_etm.h"
 #include "session/diagnose.h"
 #include "session/recorder_parts.h"
 
@@ -170,7 +171,7 @@ enum sl_status sl_station_open(struct sl_recorder *recorder, struct sl_station *
 	if (has_aux(recorder) && station->cpu >= 0 &&
 	    belongs(recorder, station, recorder->channels.items) &&
 	    !sl_cpuset_has(recorder->options->tracers, station->cpu))
-		SL_TRY(drop(station, "it has no tracer", err));
+		SL_TRY(drop(station, sl_cs_etm_no_tracer(recorder->kernel), err));
 	status = open_threads(recorder, station, &failure);
 	if (status != SL_OK && lacks_sink(station, &failure)) {
 		sl_station_close(recorder, station);

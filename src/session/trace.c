@@ -4,10 +4,16 @@
 #include "capture/kcore.h"
 #include "session/cs_etm.h"
 #include "session/duty.h"
+#include "session/reach.h"
 #include "session/trace_plan.h"
 
 /* A core fills the default buffer in some tens of milliseconds. */
 #define USUAL_DRAIN_INTERVAL (10 * SL_MILLISECOND)
+
+static bool is_linux(const struct sl_trace_plan *plan)
+{
+	return !sl_kernel_info(plan->target->kernel)->modelled;
+}
 
 /* A kernel that does not drain on request drains when a thread is switched out, or on our timer. */
 static enum sl_status choose_drain(const struct sl_trace_plan *plan,
@@ -49,6 +55,8 @@ static void warn_ahead(const struct sl_trace_plan *plan,
 {
 	const struct sl_target *target = plan->target;
 
+	if (is_linux(plan) && target->unbound)
+		sl_reach_warn_of_blind_cpus(plan);
 	if (recording->drain_all)
 		sl_warn(target->log,
 			"each timed drain stops the tracers for a moment, and what runs "
@@ -56,11 +64,14 @@ static void warn_ahead(const struct sl_trace_plan *plan,
 	else if (recording->drain_interval)
 		sl_warn(target->log,
 			"real hardware does not wait for a full sink, so trace can be lost; "
-			"the report says if any was");
+			"the report says if one filled");
 	if (plan->options->only.count && !sl_kernel_can(target->kernel, SL_CAN_NEST_TRIGGERS))
 		sl_warn(target->log,
 			"this kernel's triggers do not nest, so --only pauses at the first "
 			"return of a function that recurses");
+	if (plan->duty_by_cycles)
+		sl_warn(target->log, "this machine cannot count instructions, so --duty shares out "
+				     "cycles, in long windows; the share is rough");
 	sl_duty_check(target, &plan->events);
 }
 
@@ -116,11 +127,29 @@ static void sum_up(const struct sl_trace_plan *plan, struct sl_recorder *recorde
 	for (size_t i = 0; i < plan->roles.count; i++)
 		result->paced |= plan->roles.items[i] == SL_ROLE_PACER;
 	if (!sl_kernel_instructions(plan->target->kernel, &result->instructions) && result->paced &&
-	    plan->options->duty != 0 &&
-	    (uint32_t)sl_trace_plan_attr(plan, plan->events.count - 1)->config ==
-		    PERF_COUNT_HW_INSTRUCTIONS)
+	    plan->options->duty != 0 && !plan->duty_by_cycles)
 		result->instructions = sl_recorder_count(recorder, plan->events.count - 1);
 	warn_of_idle_triggers(plan, recorder);
+	if (is_linux(plan) && result->totals.several_threads && !plan->target->cpu_wide)
+		sl_reach_warn_of_sharing(plan, &result->totals.started);
+}
+
+/*
+ * The kernel patches itself, so the file that it was loaded from is not what ran. Nor is its code
+ * once the events have been closed, when it takes perf's hooks out of the scheduler.
+ */
+static void save_kernel(const struct sl_trace_plan *plan, const char *capture)
+{
+	struct sl_error failure;
+
+	if (sl_trace_plan_attr(plan, 0)->exclude_kernel)
+		return;
+	if (!is_linux(plan))
+		sl_warn(plan->target->log,
+			"a virtual board runs no kernel code, so none was traced; "
+			"'sightline vm' boots a real kernel");
+	else if (sl_kcore_save(capture, "/proc", &failure) != SL_OK)
+		sl_warn(plan->target->log, "the kernel's code was not saved: %s", failure.message);
 }
 
 static enum sl_status record(const struct sl_trace_plan *plan,
@@ -136,25 +165,32 @@ static enum sl_status record(const struct sl_trace_plan *plan,
 	status = describe_tracers(plan, recorder, recording->snapshot, err);
 	if (status == SL_OK)
 		status = sl_recorder_run(recorder, &result->totals, err);
-	if (status == SL_OK)
+	if (status == SL_OK) {
 		sum_up(plan, recorder, result);
+		save_kernel(plan, recording->output);
+	}
 	sl_recorder_free(recorder);
 	return status;
 }
 
-/* The kernel patches itself, so the file that it was loaded from is not what ran. */
-static void save_kernel(const struct sl_trace_plan *plan, const char *capture)
+/* Linux throttles a counter's whole group, and may never get the tracer going again. */
+static enum sl_status check_pace(const struct sl_trace_plan *plan,
+				 const struct sl_trace_result *result, struct sl_error *err)
 {
-	struct sl_error failure;
+	struct sl_kernel *kernel = plan->target->kernel;
+	uint64_t rate = 0;
 
-	if (sl_trace_plan_attr(plan, 0)->exclude_kernel)
-		return;
-	if (sl_kernel_info(plan->target->kernel)->modelled)
-		sl_warn(plan->target->log,
-			"a virtual board runs no kernel code, so none was traced; "
-			"'sightline vm' boots a real kernel");
-	else if (sl_kcore_save(capture, "/proc", &failure) != SL_OK)
-		sl_warn(plan->target->log, "the kernel's code was not saved: %s", failure.message);
+	if (!result->paced || !result->totals.throttles || !is_linux(plan))
+		return SL_OK;
+	sl_kernel_view_number(kernel, &rate, NULL, SL_PERF_SYSCTL "/perf_event_max_sample_rate");
+	return sl_fail(
+		err, SL_E_LIMIT,
+		"the kernel throttled the counters, which stops the tracer, so the capture is "
+		"incomplete (perf_event_max_sample_rate is now %llu); %s, or first 'sudo sysctl "
+		"kernel.perf_cpu_time_max_percent=0'",
+		(unsigned long long)rate,
+		plan->options->duty != 0 ? "run again, for windows that suit that rate"
+					 : "use longer periods");
 }
 
 static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trace_result *result,
@@ -180,8 +216,7 @@ static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trac
 	SL_TRY(record(plan, &recording, result, err));
 	if (result->totals.losses && !result->totals.aux_bytes)
 		return sl_fail(err, SL_E_UNSUPPORTED, "no tracer could start: " SL_SINK_IN_USE);
-	save_kernel(plan, recording.output);
-	return SL_OK;
+	return check_pace(plan, result, err);
 }
 
 enum sl_status sl_trace(struct sl_target *target, const struct sl_trace_options *options,

@@ -11,6 +11,8 @@
 
 #define USUAL_FREQUENCY 4000
 #define TRIGGER_ACTIONS (SL_AUX_PAUSE | SL_AUX_RESUME)
+/* A PMU with only cycles is an emulator's, whose interrupts can come milliseconds late. */
+#define EMULATED_PERIOD UINT64_C(10000000)
 
 /* A kind of trigger, and the option that asks for it. */
 struct use {
@@ -83,17 +85,17 @@ static enum sl_status choose_sink(struct sl_trace_plan *plan, struct sl_error *e
 static enum sl_status set_up_tracer(struct sl_trace_plan *plan, struct sl_error *err)
 {
 	struct sl_perf_attr *attr = sl_trace_plan_attr(plan, 0);
+	const char *why_not = NULL;
 
 	keep_to_user_code(plan->events.items);
 	attr->freq = 0;
 	attr->sample_period = 1;
 	if (!mentions(plan, "timestamp"))
 		sl_cs_etm_want_timestamps(plan->pmu, attr);
-	if (!mentions(plan, "contextid") && !sl_cs_etm_want_context_ids(plan->pmu, attr) &&
-	    !plan->target->unbound)
-		sl_warn(plan->target->log,
-			"these tracers have no context IDs, so threads are told apart "
-			"only by switch records; --per-thread is exact");
+	if (!mentions(plan, "contextid"))
+		why_not = sl_cs_etm_want_context_ids(plan->pmu, attr);
+	if (why_not && !plan->target->unbound)
+		sl_warn(plan->target->log, SL_NO_CONTEXT_IDS, why_not);
 	SL_TRY(choose_sink(plan, err));
 	return sl_vec_push(&plan->roles, SL_ROLE_AUX) ? SL_OK : sl_fail_memory(err);
 }
@@ -203,17 +205,13 @@ static enum sl_status add_only(struct sl_trace_plan *plan, const char *function,
 	return status;
 }
 
-/* Instructions give each the same chance to be in the profile. An emulator may count only cycles.
- */
-static const char *pace_of(const struct sl_target *target)
+static bool counts_instructions(const struct sl_target *target)
 {
 	struct sl_perf_attr attr = { .type = PERF_TYPE_HARDWARE,
 				     .config = PERF_COUNT_HW_INSTRUCTIONS };
 	struct sl_error refusal;
 
-	if (sl_try_event(&target->pmus, attr, &refusal) != SL_OK && refusal.errnum == ENOENT)
-		return "cycles";
-	return "instructions";
+	return sl_try_event(&target->pmus, attr, &refusal) == SL_OK || refusal.errnum != ENOENT;
 }
 
 static enum sl_status add_pacer(struct sl_trace_plan *plan, uint32_t action, uint64_t period,
@@ -221,19 +219,24 @@ static enum sl_status add_pacer(struct sl_trace_plan *plan, uint32_t action, uin
 {
 	char when[64];
 
-	snprintf(when, sizeof(when), "%s/period=%llu/", pace_of(plan->target),
-		 (unsigned long long)period);
+	snprintf(when, sizeof(when), "%s/period=%llu/",
+		 plan->duty_by_cycles ? "cycles" : "instructions", (unsigned long long)period);
 	return add_trigger(plan, (struct use){ "--duty", action }, when, err);
 }
 
+/* Counting instructions gives each the same chance to be in the profile. */
 static enum sl_status add_duty(struct sl_trace_plan *plan, struct sl_error *err)
 {
 	double percent = plan->options->duty;
 	struct sl_duty duty;
+	uint64_t shortest;
 
 	if (percent == 0 || percent > 100 - SL_LEAST_DUTY)
 		return SL_OK;
-	duty = sl_duty_choose(percent / 100, sl_duty_shortest_period(plan->target->kernel));
+	plan->duty_by_cycles = !counts_instructions(plan->target);
+	shortest = sl_duty_shortest_period(plan->target->kernel);
+	duty = sl_duty_choose(percent / 100,
+			      plan->duty_by_cycles ? SL_MAX(shortest, EMULATED_PERIOD) : shortest);
 	if (duty.resume_period > duty.pause_period)
 		sl_trace_plan_attr(plan, 0)->aux_action |= SL_AUX_START_PAUSED;
 	SL_TRY(add_pacer(plan, SL_AUX_RESUME, duty.resume_period, err));

@@ -12,6 +12,7 @@ struct sl_trace_plan {
 	struct sl_program_files files;
 	sl_event_list events; /* The first is cs_etm, which leads those that pause and resume it. */
 	SL_VEC(enum sl_event_role) roles;
+	bool duty_by_cycles; /* Because instructions cannot be counted. */
 };
 
 /* Free @plan even if this fails. */

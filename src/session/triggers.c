@@ -79,6 +79,23 @@ static enum sl_status add_probe(const struct trigger *trigger,
 	return event->probe_path ? SL_OK : sl_fail_memory(err);
 }
 
+/* For a word that names no function, but something else that can be waited for. */
+static void suggest_prefix(const struct trigger *trigger, struct sl_error *err)
+{
+	const char *name = trigger->what, *prefix = NULL;
+	uint64_t id;
+
+	if (signal_number(name))
+		prefix = "signal";
+	else if (sl_kernel_view_number(pmus_of(trigger)->kernel, &id, NULL,
+				       SL_PERF_TRACEPOINTS "/syscalls/sys_enter_%s/id",
+				       name) == SL_OK)
+		prefix = "syscall";
+	if (prefix)
+		sl_error_set(err, SL_E_NOT_FOUND, 0,
+			     "there is no function of that name; write %s:%s", prefix, name);
+}
+
 static enum sl_status add_function(const struct trigger *trigger, struct sl_error *err)
 {
 	char *file = sl_cut_at(trigger->what, "@");
@@ -86,6 +103,8 @@ static enum sl_status add_function(const struct trigger *trigger, struct sl_erro
 	enum sl_status status = sl_program_functions(trigger->files, sl_trim(trigger->what),
 						     file ? sl_trim(file) : NULL, &functions, err);
 
+	if (status == SL_E_NOT_FOUND && !file)
+		suggest_prefix(trigger, err);
 	for (size_t i = 0; i < functions.count && status == SL_OK; i++)
 		status = add_probe(trigger, &functions.items[i], err);
 	sl_vec_free(&functions);

@@ -156,6 +156,8 @@ test_a_bad_trigger_is_refused_with_its_cause() {
 	refuses_option 'not a signal' --snapshot-on signal:SIGNOPE
 	refuses_option 'with a period' --resume-on cycles//
 	refuses_option "takes a function's name" --only syscall:read
+	refuses_option 'write signal:SIGSEGV' --snapshot-on SIGSEGV
+	refuses_option 'write syscall:io_uring_enter' --resume-on io_uring_enter
 	refuses_option 'choose one of them' --only inside --duty 5
 	refuses_option 'leave out --per-thread' --board juno --per-thread --duty 5
 	refuses_option 'not a percentage' --duty 0
