@@ -8,7 +8,7 @@ quietly "sightline vm --board bare.dtb -- true </dev/null" # Fetches the root.
 
 heading "vm: boot, perf record and power-off"
 RUNS=$((RUNS < 3 ? RUNS : 3)) measure \
-	trace "sightline vm --board quad -- $record -e cs_etm//u ./disturbed 100000 </dev/null" \
+	trace "sightline vm -- $record -e cs_etm//u ./disturbed 100000 </dev/null" \
 	sample "sightline vm --board bare.dtb -- $record -e dummy ./disturbed 100000 </dev/null" \
 	boot "sightline vm --board bare.dtb -- ./disturbed 100000 </dev/null"
 costs "against the same with no models" trace sample 3

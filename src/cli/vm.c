@@ -1,5 +1,4 @@
 /* sightline vm: boots a real kernel on a board's CoreSight models, and runs a command in it. */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/parse.h"
@@ -13,7 +12,7 @@
 
 static const struct cli_option vm_options[] = {
 	{ 0, "board", "BOARD", cli_set_text, FIELD(board),
-	  "a built-in board or a .dtb file (default: quad)" },
+	  "a built-in board or a .dtb file (default: " SL_VM_DEFAULT_BOARD ")" },
 	{ 0, "root", "DIR", cli_set_text, FIELD(root),
 	  "an arm64 tree with a kernel, its modules and busybox (default: Debian's, cached)" },
 	{ 0, "kernel", "IMAGE", cli_set_text, FIELD(kernel),
@@ -34,18 +33,10 @@ static void on_signal(int signal)
 	caught = signal;
 }
 
-/* A job in the background would be stopped for reading its terminal. */
-static int choose_input(void)
-{
-	bool is_ours = !isatty(STDIN_FILENO) || tcgetpgrp(STDIN_FILENO) == getpgrp();
-
-	return is_ours && fcntl(STDIN_FILENO, F_GETFD) >= 0 ? STDIN_FILENO : -1;
-}
-
 static int run(int argc, char **argv)
 {
 	struct sl_vm_options options = { .hang_after = DEFAULT_HANG_AFTER,
-					 .input = choose_input(),
+					 .input = STDIN_FILENO,
 					 .output = STDOUT_FILENO,
 					 .errors = STDERR_FILENO,
 					 .signal = &caught,

@@ -9,6 +9,13 @@ boot() {
 	timeout 800 sightline vm --board board.dtb --hang-after 300s "$@"
 }
 
+# take GUEST...: copies them here, with all the scripts for the guest.
+take() {
+	local guest
+	cp "$SOURCE"/tests/vm/*.sh .
+	for guest; do cp "$GUESTS/$guest" .; done
+}
+
 # report NAME: leaves the report on NAME.data in report.json. Only the vDSO may be missing.
 report() {
 	sightline report --json --sysroot "$VM_ROOT" "$1.data" >report.json 2>err
@@ -36,6 +43,8 @@ perf_counts() {
 test_boards_that_need_system_registers_or_interrupts_are_refused() {
 	assert_refuses 125 "armv9 needs system registers and a TRBE's interrupts" \
 		sightline vm --board armv9 -- true
+	assert_refuses 125 "L2 .*PMU of quad needs system registers and interrupts.*such as per-core-etr" \
+		sightline vm --board quad -- true
 	assert_refuses 125 "host's devices" sightline vm --board host -- true
 	assert_refuses 125 "no command" sightline vm
 }
@@ -55,16 +64,76 @@ slow_test_a_root_or_kernel_that_cannot_boot_is_refused() {
 slow_test_the_command_gets_its_folder_input_and_arguments_and_gives_its_output_and_status() {
 	mkdir "it's, here" && cd "it's, here" || return
 	head -c 1000000 /dev/urandom >input
+	take
 	# shellcheck disable=SC2016 # The guest's shell expands these.
 	assert_exits 42 timeout 800 sightline vm --hang-after 300s -- sh -c 'cat; pwd >folder
 		printf "%s|" "$@" >&2; ls /sys/class/net >networks; ls /sys/bus/coresight/devices >devices
-		sleep 1000 & exit 42' sh "it's" '$HOME *' '' <input
+		. ./kinds.sh; sleep 1000 & exit 42' sh "it's" '$HOME *' '' <input
 	cmp input out
-	assert_equal "$(tail -n 1 err)" "it's|\$HOME *||"
+	assert_equal "$(tail -n 1 err)" "it's|\$HOME *||file file pipe"
 	assert_equal "$(cat folder)" "$(pwd -P)"
 	assert_equal "$(cat networks)" lo
-	assert_equal "$(xargs <devices)" \
-		"etm0 etm1 etm2 etm3 funnel0 funnel1 funnel2 replicator0 tmc_etf0 tmc_etr0"
+	assert_equal "$(xargs <devices)" "etm0 etm1 etm2 etm3 tmc_etr0 tmc_etr1 tmc_etr2 tmc_etr3"
+}
+
+# hear PATTERN: reads descriptor 4 up to a line that matches.
+hear() {
+	local line
+	while read -r -t 800 line <&4; do
+		echo "$line" >>heard
+		[[ ! ${line%$'\r'} =~ $1 ]] || return 0
+	done
+	fail "line ${BASH_LINENO[0]}: never heard '$1': $(cat heard)"
+}
+
+slow_test_pipes_stay_pipes_and_signals_reach_the_command() {
+	local machine status=0
+	take
+	[ -d "$VM_ROOT" ] || boot -- true </dev/null
+	mkfifo to from
+	# shellcheck disable=SC2016
+	env --default-signal=INT sightline vm --board etb --hang-after 300s --root "$VM_ROOT" \
+		--kernel "$VM_ROOT"/usr/lib/modules/*/vmlinuz -- sh -c '. ./kinds.sh; echo $(ls /sys/bus/coresight/devices)
+		trap : INT; read -r word; sh -c "echo $word; exec sleep 1000"; echo "slept: $?"; sleep 1000' \
+		<to >from 2>&1 &
+	machine=$!
+	exec 3>to 4<from
+	hear '^pipe pipe pipe$'
+	hear '^etb0 etm0 etm1 funnel0$'
+	echo asleep >&3
+	hear '^asleep$'
+	kill -INT $machine
+	hear '^slept: 130$'
+	kill -TERM $machine
+	wait $machine || status=$?
+	assert_equal $status 143
+}
+
+slow_test_a_terminal_stays_a_terminal_with_its_size_and_keys() {
+	take
+	cat >guest.sh <<-'END'
+		. ./kinds.sh; stty size; ls /sys/bus/coresight/devices | wc -l
+		trap : INT; read -r word; sh -c "echo $word!; exec sleep 1000"; echo "slept: $?"
+		seq 3000; exit 7
+	END
+	cat >host.sh <<-'END'
+		stty rows 31 cols 97; before=$(stty -g)
+		sightline vm --board juno --hang-after 300s -- sh guest.sh
+		echo "status $?"; [ "$(stty -g)" != "$before" ] || echo restored
+	END
+	mkfifo to from
+	env --default-signal=INT script -qc 'sh host.sh' /dev/null <to >from &
+	exec 3>to 4<from
+	hear '^terminal terminal terminal$'
+	hear '^31 97$'
+	hear '^12$'
+	printf 'typed\r' >&3
+	hear '^typed!$'
+	printf '\3' >&3
+	hear 'slept: 130$'
+	hear '^3000$'
+	hear '^status 7$'
+	hear '^restored$'
 }
 
 slow_test_a_panic_ends_with_the_console_and_125() {
@@ -79,17 +148,42 @@ slow_test_a_hang_ends_with_125() {
 	assert_has err "the guest hung"
 }
 
+# linux_fault LOG SINK: "repeat" if the kernel copied out the same trace twice, else "loss" if it
+# let a tracer start into a stopped sink or left the sink unread, else "none". See docs/vm.md.
+linux_fault() {
+	awk -v sink="$2" '$4 == "TRCPRGCTLR" && $2 == "write" && $5 == "0x1" && reads { loss = 1 }
+		$1 != sink { next }
+		$3 == "0x014" && $2 == "read" { oldest = $5 }
+		$3 == "0x018" && $2 == "read" && reads++ && $5 != oldest { repeat = 1 }
+		$4 == "CTL" && $2 == "write" { if ($5 == "0x0" && !reads) loss = 1; reads = 0 }
+		END { print repeat ? "repeat" : loss ? "loss" : "none" }' "$1"
+}
+
+# check_shared_sink NAME SINK COUNTS: all is exact, unless the bus log shows that Linux lost some.
+check_shared_sink() {
+	local fault
+	fault=$(linux_fault "$1.log" "$2")
+	echo "Linux's fault: $fault"
+	report "$1"
+	case $fault in
+	none)
+		assert_json report.json '.gaps.lost == 0'
+		assert_equal "$(counts_of spin hop touch between_naps)" "$3"
+		;;
+	repeat) assert_json report.json '.gaps.lost > 0' ;;
+	esac
+	(($(instructions_in spin) <= ${3%% *})) || fail "some trace was counted twice"
+}
+
 slow_test_stock_perf_records_exactly_through_every_sink() {
 	local sink
-	cp "$GUESTS/disturbed" "$SOURCE/tests/vm/stock-perf.sh" .
-	boot -- sh stock-perf.sh </dev/null
+	take disturbed
+	boot --bus-log bus.log -- sh stock-perf.sh </dev/null >out
 	for sink in etb0 tmc_etf0 tmc_etr0; do
 		report $sink
 		assert_equal "$(counts_of spin hop touch between_naps)" "20001 3002 501 210"
 	done
-	report family
-	assert_json report.json '.gaps.lost == 0'
-	assert_equal "$(counts_of spin hop touch between_naps)" "600003 90006 1503 630"
+	check_shared_sink perf tmc_etr1 "600003 90006 1503 630"
 
 	use_current_perf
 	for sink in etb0 tmc_etf0 tmc_etr0; do
@@ -98,9 +192,7 @@ slow_test_stock_perf_records_exactly_through_every_sink() {
 }
 
 check_every_way_to_trace_is_exact() {
-	report plain
-	assert_nothing_lost
-	assert_equal "$(counts_of spin hop touch between_naps)" "60003 9006 1503 630"
+	check_shared_sink shared tmc_etr0 "60003 9006 1503 630"
 	report snapshot
 	assert_equal "$(counts_of before after)" "0 2001"
 	report filtered
@@ -110,7 +202,7 @@ check_every_way_to_trace_is_exact() {
 }
 
 check_a_cpu_that_comes_online_is_traced_counted_and_sampled() {
-	assert_lacks guest.err "no context IDs"
+	assert_lacks hotplug.txt "no context IDs"
 	report hotplug
 	assert_equal "$(counts_of spin hop touch)" "200001 30002 501"
 	assert_json stat.json '.events | length == 3 and all(.state == "counted" and .count > 0)'
@@ -150,7 +242,6 @@ check_our_drivers_write_what_the_kernels_do() {
 
 check_perf_decodes_the_files() {
 	use_current_perf
-	assert_equal "$(perf_counts plain spin touch)" "60003 1503"
 	assert_equal "$(perf_counts snapshot after)" 2001
 	assert_equal "$(perf_counts filtered inside after)" "12003 0"
 	assert_equal "$(perf_counts paused inside after)" "12003 0"
@@ -163,11 +254,76 @@ check_perf_decodes_the_files() {
 
 slow_test_sightline_works_on_the_kernels_drivers() {
 	cross_build
-	cp "$GUESTS"/{disturbed,scenes,branches,exit0} "$SOURCE/tests/vm/sightline.sh" .
+	take disturbed scenes branches exit0
 	boot --bus-log bus.log -- sh sightline.sh </dev/null 2>guest.err || fail "$(cat guest.err)"
 	check_every_way_to_trace_is_exact
 	check_a_cpu_that_comes_online_is_traced_counted_and_sampled
 	check_a_system_call_decodes_with_kernel_symbols
 	check_our_drivers_write_what_the_kernels_do
 	check_perf_decodes_the_files
+}
+
+check_triggers() {
+	local name
+	for name in tracepoints signals; do
+		report $name
+		assert_equal "$(counts_of before inside after)" "0 2001 0"
+	done
+	assert_has only.txt "triggers do not nest"
+	assert_lacks only.txt "never reached"
+	assert_equal "$(cat probes-left)" ""
+	report triggered
+	assert_equal "$(counts_of before inside)" "2001 2001"
+	assert_lacks triggered.txt "never reached"
+}
+
+check_counters_pace_the_trace_or_say_why_not() {
+	assert_has duty.txt "shares out cycles"
+	report duty
+	assert_json report.json '.throttles == 0 and .instructions > 0 and .instructions < 3000 * 12000'
+	assert_has throttled.txt "throttled the counters, which stops the tracer"
+	assert_has throttled.txt "status 125"
+}
+
+slow_test_every_scope_and_trigger_works_on_a_real_kernel() {
+	cross_build
+	take disturbed scenes
+	timeout 800 sightline vm --hang-after 300s -- sh triggers.sh </dev/null
+	report plain
+	assert_nothing_lost
+	assert_equal "$(counts_of spin hop touch between_naps)" "60003 9006 1503 630"
+	assert_has plain.txt "does not wait for a full sink"
+	assert_lacks plain.txt "share a sink"
+	report attached
+	assert_equal "$(counts_of before inside after)" "2001 2001 2001"
+	report truncated
+	assert_json report.json '.gaps.lost > 0'
+	assert_equal "$(counts_of before inside after)" "2001 4001 6001"
+	check_triggers
+	check_counters_pace_the_trace_or_say_why_not
+	use_current_perf
+	assert_equal "$(perf_counts plain spin touch)" "60003 1503"
+}
+
+# diagnosed TROUBLE DOCTOR_STATUS TRACE_STATUS PATTERN
+diagnosed() {
+	assert_has "$1-doctor.txt" "^status $2"
+	assert_has "$1-trace.txt" "^status $3"
+	assert_has "$1-doctor.txt" "$4"
+	assert_has "$1-trace.txt" "$4"
+}
+
+slow_test_doctor_and_a_failing_run_name_the_same_cause_on_a_real_kernel() {
+	cross_build
+	take exit0
+	timeout 800 sightline vm --board mixed --hang-after 300s -- sh doctor.sh </dev/null
+	assert_has blind.txt "CPU 2-3 is not traced"
+	diagnosed container 0 0 "no context IDs.*inside a container"
+	diagnosed session 1 125 "another session is using its PMU"
+	diagnosed sink 0 125 "its sink is in use"
+	diagnosed paranoid 1 125 "perf_event_paranoid is 3"
+	diagnosed locked 1 125 "over the locked-memory limit"
+	diagnosed sinks 1 125 "no sink can be reached.*load coresight-tmc"
+	diagnosed tracers 1 125 "it has no tracer; try 'sudo modprobe"
+	diagnosed modules 1 125 "no cs_etm PMU; load the drivers"
 }

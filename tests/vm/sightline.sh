@@ -1,12 +1,6 @@
-# shellcheck shell=sh
+# shellcheck shell=sh source=tests/vm/common.sh
 # Runs in the guest: the kernel's drivers, under Sightline.
-set -e
-
-trace() {
-	name=$1
-	shift
-	./sightline trace --board host -o "$name.data" "$@"
-}
+. ./common.sh
 
 set_cpu1() {
 	echo "$1" >/sys/devices/system/cpu/cpu1/online
@@ -19,8 +13,7 @@ across_hotplug() {
 		taskset 2 ./disturbed 100000'
 }
 
-# On one CPU: see docs/vm.md on sinks that two CPUs share.
-taskset 2 ./sightline trace --board host -o plain.data -- ./disturbed 10000 2
+logged shared trace shared --sink tmc_etr0 -- ./disturbed 10000 2
 trace snapshot --snapshot -m ,64K --sink tmc_etf0 --per-thread -- ./scenes flood 100000
 trace filtered --filter 'filter inside' -- ./scenes phases 3
 trace paused --per-thread --resume-on begin --pause-on end -- ./scenes phases 3
@@ -29,10 +22,7 @@ across_hotplug trace hotplug
 across_hotplug ./sightline stat --board host --json -o stat.json -e task-clock,page-faults,cycles
 across_hotplug ./sightline record --board host -o samples.data -e cpu-clock -c 200000
 
-# The bus log is in this folder too, so each scenario's part of it can be cut out.
 for sink in etb0 tmc_etf0 tmc_etr0; do
-	before=$(wc -l <bus.log)
-	taskset 1 ./sightline trace --board host -o scenario.data --sink $sink --per-thread \
-		--drain switch -m ,1M -- ./exit0
-	tail -n +$((before + 1)) bus.log >"linux-$sink.log"
+	logged linux-$sink taskset 1 ./sightline trace --board host -o scenario.data --sink $sink \
+		--per-thread --drain switch -m ,1M -- ./exit0
 done

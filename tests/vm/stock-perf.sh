@@ -1,16 +1,13 @@
-# shellcheck shell=sh
+# shellcheck shell=sh source=tests/vm/common.sh
 # Runs in the guest: the kernel's drivers, under stock perf.
-set -e
+. ./common.sh
 
 record() {
-	name=$1
-	shift
-	perf record -q -N -B --no-bpf-event -o "$name.data" "$@"
+	perf record -q -N -B --no-bpf-event "$@"
 }
 
 for sink in etb0 tmc_etf0 tmc_etr0; do
-	record $sink -e cs_etm/@$sink/u --per-thread -- ./disturbed 10000
+	record -o $sink.data -e cs_etm/@$sink/u --per-thread -- ./disturbed 10000
 done
-# On one CPU: see docs/vm.md on sinks that two CPUs share.
-taskset -p 2 $$ >/dev/null
-record family -m,2M -e cs_etm/@tmc_etr1/u -- ./disturbed 100000 2
+# With no -o, since perf looks at its output to decide where the capture goes.
+logged perf record -m,2M -e cs_etm/@tmc_etr1/u -- ./disturbed 100000 2

@@ -1,10 +1,11 @@
 #!/.sightline/busybox sh
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2154,SC3045 # See ./command below; busybox has read -t.
 # The guest's first process: mounts the shares, loads the drivers, runs the command, and reports.
 # Its ports are those of relay.h. What it prints goes to the console.
 export PATH=/.sightline/bin
 /.sightline/busybox --install -s $PATH
 cd /.sightline || exit
+terminal=/dev/ttyS0
 
 stop() {
 	echo "$*"
@@ -52,21 +53,81 @@ mount_root() {
 	umount /bin 2>/dev/null
 	[ -L /bin ] && rm /bin
 	mkdir -p /bin
-	/.sightline/busybox --install -s /bin
+	# By the root's path if it can be, at which a report looks for the code.
+	busybox=/usr/bin/busybox
+	[ -x $busybox ] || busybox=/.sightline/busybox
+	$busybox --install -s /bin
 	[ ! -d "$real" ] || ln -sf "$real"/* /bin
 }
 
-# Shows the host that the kernel is alive, and passes on its signals.
-# shellcheck disable=SC3045 # Busybox has read -t.
+# As from a terminal, SIGINT goes to the command's whole group.
+pass_on() {
+	until [ -s pids ]; do sleep 0.1; done
+	read -r pid group <pids
+	[ "$1" != INT ] || pid=-$group
+	kill "-$1" "$pid"
+}
+
+# Shows the host that the kernel is alive, and takes its signals.
 keep_in_touch() {
 	while echo alive; do
-		read -r -t 1 signal && kill "-$signal" "$(cat pid)"
+		read -r -t 1 signal && pass_on "$signal"
 	done
 }
 
 # relay NAME PORT: counts what it sends, so that the host knows when it has all of it.
 relay() {
 	tee "$2" <"$1" | wc -c >"$1.size"
+}
+
+# Prints what is added to the file out, until the command has ended. The command may also empty it.
+follow_file() {
+	sent=0 last=
+	until [ -n "$last" ]; do
+		read -r -t 1 last <>ended
+		size=$(stat -c %s out)
+		[ "$size" -ge "$sent" ] || sent=0
+		[ "$size" = "$sent" ] || tail -c +$((sent + 1)) out | head -c $((size - sent))
+		sent=$size
+	done
+}
+
+# A kernel with no driver for the serial line has to do without a terminal.
+open_terminal() {
+	if stty -F $terminal >/dev/null; then
+		exec 4<>$terminal
+		stty 115200 rows "$rows" cols "$columns" <&4
+		[ "$input" = terminal ] || stty -opost <&4
+	else
+		output='file'
+		[ "$input" != terminal ] || input=device
+	fi
+}
+
+# Programs ask what kind of file they have, so in, out and err are of the same kinds as the host's.
+connect_input() {
+	case $input in
+	nothing) ln -s /dev/null in ;;
+	terminal) ln -s $terminal in ;;
+	device) ln -s "${ports}1" in ;;
+	file) cat "${ports}1" >in || stop "the input does not fit in memory; send it through a pipe" ;;
+	pipe) mkfifo in && { cat "${ports}1" >in & } ;;
+	esac
+}
+
+connect_output() {
+	echo 0 | tee out.size >err.size
+	case $output in
+	nothing) ln -s /dev/null out ;;
+	terminal) ln -s $terminal out ;;
+	pipe) mkfifo out && { relay out "${ports}2" & } ;;
+	*) : >out && { follow_file | tee "${ports}2" | wc -c >out.size & } ;;
+	esac
+	[ -L out ] || relays=$!
+	[ "$errors" = pipe ] || return 0
+	mkfifo err
+	relay err "${ports}3" &
+	relays="$relays $!"
 }
 
 # The command has a session of its own, so what it leaves behind is not in ours, which is 0.
@@ -79,24 +140,15 @@ kill_leftovers() {
 	done 2>/dev/null
 }
 
-# Runs in a new shell. Busybox would prefer its own programs to the root's, given only a name.
-# shellcheck disable=SC2016
-launch='echo $$ >/.sightline/pid
-cd "$1" && shift
-export HOME=/root PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:$PATH
-case $1 in */*) ;; *) found=$(which -- "$1") && shift && set -- "$found" "$@" ;; esac
-exec "$@"'
-
 mount_system
 for module in modules/*; do
 	[ ! -f "$module" ] || insmod "$module"
 done
 mount_root
 
-# Sets $folder and "$@".
+# Sets "$@" and the variables that initramfs.c writes.
 # shellcheck source=/dev/null
 . ./command
-# shellcheck disable=SC2154
 if [ "$folder" = / ] || ! share folder "$folder" cache=mmap; then
 	folder=/run/folder
 	share folder $folder cache=mmap || stop "cannot mount the current folder"
@@ -105,22 +157,22 @@ fi
 ports=$(echo /dev/vport*p1)
 ports=${ports%1}
 [ -e "${ports}4" ] || stop "cannot reach the host; the kernel needs the virtio console"
-exec 3<>"${ports}4"
-mkfifo in out err
+mkfifo ended
+exec 3<>"${ports}4" 5<>ended
+[ "$output" != terminal ] || open_terminal
+[ "$input" != terminal ] || echo keys >&3
 keep_in_touch <&3 >&3 &
 heart=$!
-cat "${ports}1" >in &
-relay out "${ports}2" &
-relays=$!
-relay err "${ports}3" &
-relays="$relays $!"
+connect_input
+connect_output
 
-(exec setsid sh -c "$launch" sightline "$folder" "$@" <in >out 2>err 3>&-)
+(exec setsid sh session "$folder" "$term" "$@" 3>&- 4>&- 5>&-)
 status=$?
 
 kill_leftovers
+echo yes >&5
 # shellcheck disable=SC2086
-wait $relays
+[ -z "$relays" ] || wait $relays
 kill $heart
 wait $heart 2>/dev/null
 sync

@@ -45,28 +45,51 @@ static void add_quoted(struct sl_buffer *script, const char *word)
 	sl_buffer_printf(script, "' ");
 }
 
-static void add_command(struct sl_buffer *archive, const char *folder, char *const *argv)
+static void add_variable(struct sl_buffer *script, const char *name, const char *value)
+{
+	sl_buffer_printf(script, "%s=", name);
+	add_quoted(script, value);
+	sl_buffer_printf(script, "\n");
+}
+
+static void add_streams(struct sl_buffer *script, const struct sl_vm_streams *streams)
+{
+	static const char *const kinds[] = {
+		[SL_VM_NOTHING] = "nothing", [SL_VM_PIPE] = "pipe",    [SL_VM_FILE] = "file",
+		[SL_VM_DEVICE] = "device",   [SL_VM_TTY] = "terminal",
+	};
+
+	add_variable(script, "input", kinds[streams->input]);
+	add_variable(script, "output", kinds[streams->output]);
+	add_variable(script, "errors", streams->errors_join_output ? "output" : "pipe");
+	add_variable(script, "term", streams->term);
+	sl_buffer_printf(script, "rows=%u columns=%u\n", streams->size.ws_row,
+			 streams->size.ws_col);
+}
+
+static void add_command(struct sl_buffer *archive, const struct sl_vm_command *command)
 {
 	struct sl_buffer script = { 0 };
 
-	sl_buffer_printf(&script, "folder=");
-	add_quoted(&script, folder);
-	sl_buffer_printf(&script, "\nset -- ");
-	for (; *argv; argv++)
+	add_variable(&script, "folder", command->folder);
+	add_streams(&script, command->streams);
+	sl_buffer_printf(&script, "set -- ");
+	for (char *const *argv = command->argv; *argv; argv++)
 		add_quoted(&script, *argv);
 	add_entry(archive, HOME "/command", S_IFREG, script.data, script.size);
 	archive->failed |= script.failed;
 	sl_buffer_free(&script);
 }
 
-enum sl_status sl_vm_initramfs(const struct sl_vm_root *root, const char *folder, char *const *argv,
+enum sl_status sl_vm_initramfs(const struct sl_vm_root *root, const struct sl_vm_command *command,
 			       struct sl_buffer *archive, struct sl_error *err)
 {
 	add_entry(archive, "init", S_IFREG, sl_script_init, strlen(sl_script_init));
 	add_entry(archive, HOME, S_IFDIR, NULL, 0);
 	add_entry(archive, HOME "/bin", S_IFDIR, NULL, 0);
 	add_entry(archive, HOME "/modules", S_IFDIR, NULL, 0);
-	add_command(archive, folder, argv);
+	add_entry(archive, HOME "/session", S_IFREG, sl_script_session, strlen(sl_script_session));
+	add_command(archive, command);
 	SL_TRY(add_file(archive, HOME "/busybox", root->busybox, err));
 	for (size_t i = 0; i < root->modules.count; i++) {
 		const char *path = root->modules.items[i];

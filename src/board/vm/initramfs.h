@@ -4,9 +4,16 @@
 
 #include "base/buffer.h"
 #include "board/vm/root.h"
+#include "board/vm/streams.h"
+
+struct sl_vm_command {
+	const char *folder;
+	char *const *argv;
+	const struct sl_vm_streams *streams;
+};
 
 /* Appends a cpio archive. @folder is where the guest should mount the share, and run @argv. */
-enum sl_status sl_vm_initramfs(const struct sl_vm_root *root, const char *folder, char *const *argv,
+enum sl_status sl_vm_initramfs(const struct sl_vm_root *root, const struct sl_vm_command *command,
 			       struct sl_buffer *archive, struct sl_error *err);
 
 #endif

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "arch/feed.h"
 #include "base/bits.h"
 #include "base/parse.h"
 
@@ -19,17 +20,20 @@
 struct relay {
 	const struct sl_vm_options *options;
 	const int *ports;
+	int input; /* What the command reads, or -1. */
 	struct pollfd polls[SL_VM_PORTS];
 	int copies[SL_VM_PORTS]; /* Where what comes from each port goes; -1 for nowhere. */
 	uint64_t received[SL_VM_PORTS], promised[SL_VM_PORTS];
 
-	char input[4 * SL_KIB], line[128], tail[TAIL_SIZE + 1];
-	size_t input_size, line_size, tail_size;
+	char unsent[4 * SL_KIB], line[128], tail[TAIL_SIZE + 1];
+	size_t unsent_size, line_size, tail_size;
 
-	bool started, exited, released, signalled;
+	bool sends_keys; /* The input goes to the guest's terminal, and ours is raw. */
+	struct termios cooked;
+
+	bool started, exited, released, signalled, abandoned;
 	int exit_status;
-	uint64_t
-		silence; /* Counted in ticks of poll(), so that our own delays are no part of it. */
+	uint64_t silence; /* Only time spent waiting: our own delays are no part of it. */
 };
 
 static void tell_guest(const struct relay *relay, const char *line)
@@ -39,9 +43,26 @@ static void tell_guest(const struct relay *relay, const char *line)
 
 /* From the guest */
 
-static void obey(struct relay *relay, char *line)
+static void end_input(struct relay *relay)
+{
+	shutdown(relay->ports[SL_VM_INPUT], SHUT_WR);
+	relay->polls[SL_VM_INPUT].fd = -1;
+}
+
+/* Until now, Ctrl-C ends the boot, and other keys wait. */
+static void start(struct relay *relay, bool wants_keys)
 {
 	relay->started = true;
+	relay->sends_keys = wants_keys && sl_vm_make_raw(relay->input, &relay->cooked);
+	relay->polls[SL_VM_INPUT].fd = relay->input;
+	if (relay->input < 0)
+		end_input(relay);
+}
+
+static void obey(struct relay *relay, char *line)
+{
+	if (!relay->started)
+		start(relay, strcmp(line, "keys") == 0);
 	if (strncmp(line, "exit ", strlen("exit ")) != 0)
 		return;
 	relay->exit_status = (uint8_t)strtoul(line + strlen("exit "), &line, 10);
@@ -110,34 +131,28 @@ static enum sl_status receive(struct relay *relay, enum sl_vm_port port, struct 
 
 /* To the guest */
 
-static void end_input(struct relay *relay)
-{
-	shutdown(relay->ports[SL_VM_INPUT], SHUT_WR);
-	relay->polls[SL_VM_INPUT].fd = -1;
-}
-
 /* Waits in turn for input to come, and for room to send it. */
 static void forward_input(struct relay *relay)
 {
-	int port = relay->ports[SL_VM_INPUT], input = relay->options->input;
+	int port = relay->ports[relay->sends_keys ? SL_VM_TERMINAL : SL_VM_INPUT];
+	int input = relay->input;
 	ssize_t size;
 
-	if (relay->input_size) {
-		size = send(port, relay->input, relay->input_size, MSG_NOSIGNAL | MSG_DONTWAIT);
-		relay->input_size -= (size_t)SL_MAX(size, 0);
-		memmove(relay->input, relay->input + SL_MAX(size, 0), relay->input_size);
+	if (relay->unsent_size) {
+		size = send(port, relay->unsent, relay->unsent_size, MSG_NOSIGNAL | MSG_DONTWAIT);
+		relay->unsent_size -= (size_t)SL_MAX(size, 0);
+		memmove(relay->unsent, relay->unsent + SL_MAX(size, 0), relay->unsent_size);
 	} else {
-		size = read(input, relay->input, sizeof(relay->input));
-		relay->input_size = (size_t)SL_MAX(size, 0);
+		size = read(input, relay->unsent, sizeof(relay->unsent));
+		relay->unsent_size = (size_t)SL_MAX(size, 0);
 	}
-	relay->polls[SL_VM_INPUT] = relay->input_size ? (struct pollfd){ port, POLLOUT, 0 }
-						      : (struct pollfd){ input, POLLIN, 0 };
+	relay->polls[SL_VM_INPUT] = relay->unsent_size ? (struct pollfd){ port, POLLOUT, 0 }
+						       : (struct pollfd){ input, POLLIN, 0 };
 	if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN))
 		end_input(relay);
 }
 
-/* Returns false if the machine should end at once. */
-static bool forward_signal(struct relay *relay)
+static void forward_signal(struct relay *relay)
 {
 	int number = *relay->options->signal;
 	char line[16];
@@ -145,12 +160,12 @@ static bool forward_signal(struct relay *relay)
 	*relay->options->signal = 0;
 	if (!relay->started || relay->signalled) {
 		relay->exit_status = 128 + number;
-		return false;
+		relay->abandoned = true;
+		return;
 	}
-	snprintf(line, sizeof(line), "%d\n", number);
+	snprintf(line, sizeof(line), "%s\n", sigabbrev_np(number));
 	tell_guest(relay, line);
 	relay->signalled = true;
-	return true;
 }
 
 /* The end */
@@ -181,6 +196,11 @@ static enum sl_status explain(struct relay *relay, bool hung, struct sl_error *e
 			"the guest hung, with no sign of life for %.3g s; if it is only slow, "
 			"raise --hang-after",
 			(double)relay->options->hang_after / SL_SECOND);
+	if (!relay->started && !relay->tail_size)
+		return sl_fail(
+			err, SL_E_UNSUPPORTED,
+			"QEMU ended before the kernel spoke; it must be built with plugins, as "
+			"Debian's qemu-system-arm is");
 	return sl_fail(
 		err, SL_E_SYSTEM,
 		"the machine stopped before the command %s; --console FILE keeps all that it said",
@@ -208,12 +228,11 @@ static void release_if_done(struct relay *relay)
 
 static enum sl_status serve(struct relay *relay, struct sl_error *err)
 {
-	int ready = poll(relay->polls, SL_VM_PORTS, TICK_MS);
+	uint64_t since = sl_feed_stamp();
 
-	if (ready < 0)
+	if (poll(relay->polls, SL_VM_PORTS, TICK_MS) < 0)
 		return errno == EINTR ? SL_OK : sl_fail_errno(err, "cannot wait for the guest");
-	if (ready == 0)
-		relay->silence += TICK_MS * SL_MILLISECOND;
+	relay->silence += SL_MIN(sl_feed_stamp() - since, TICK_MS * SL_MILLISECOND);
 	for (enum sl_vm_port port = 0; port < SL_VM_PORTS; port++)
 		if (relay->polls[port].revents && port == SL_VM_INPUT)
 			forward_input(relay);
@@ -225,26 +244,39 @@ static enum sl_status serve(struct relay *relay, struct sl_error *err)
 
 static enum sl_status watch(struct relay *relay, struct sl_error *err)
 {
-	while (is_running(relay) && relay->silence < relay->options->hang_after) {
-		if (*relay->options->signal && !forward_signal(relay))
-			return SL_OK;
-		SL_TRY(serve(relay, err));
-	}
-	return relay->released ? SL_OK : explain(relay, is_running(relay), err);
+	while (is_running(relay) && !relay->abandoned &&
+	       relay->silence < relay->options->hang_after)
+		if (*relay->options->signal)
+			forward_signal(relay);
+		else
+			SL_TRY(serve(relay, err));
+	return SL_OK;
 }
 
-enum sl_status sl_vm_relay(const struct sl_vm_options *options, const int ports[SL_VM_PORTS],
-			   int console, int *exit_status, struct sl_error *err)
+enum sl_status sl_vm_relay(const struct sl_vm_options *options, const struct sl_vm_streams *streams,
+			   const int ports[SL_VM_PORTS], int console, int *exit_status,
+			   struct sl_error *err)
 {
-	struct relay relay = { options, ports,
-			       .copies = { console, -1, options->output, options->errors, -1 } };
+	struct relay relay = {
+		.options = options,
+		.ports = ports,
+		.input = streams->input == SL_VM_NOTHING ? -1 : options->input,
+		.copies = { [SL_VM_CONSOLE] = console,
+			    [SL_VM_OUTPUT] = options->output,
+			    [SL_VM_ERRORS] = options->errors,
+			    [SL_VM_CONTROL] = -1,
+			    [SL_VM_TERMINAL] = options->output },
+	};
+	enum sl_status status;
 
 	for (enum sl_vm_port port = 0; port < SL_VM_PORTS; port++)
 		relay.polls[port] = (struct pollfd){ ports[port], POLLIN, 0 };
-	relay.polls[SL_VM_INPUT].fd = options->input;
-	if (options->input < 0)
-		end_input(&relay);
-	SL_TRY(watch(&relay, err));
+	relay.polls[SL_VM_INPUT].fd = -1;
+	status = watch(&relay, err);
+	if (relay.sends_keys)
+		tcsetattr(relay.input, TCSADRAIN, &relay.cooked);
+	if (status == SL_OK && !relay.released && !relay.abandoned)
+		return explain(&relay, is_running(&relay), err);
 	*exit_status = relay.exit_status;
-	return SL_OK;
+	return status;
 }

@@ -9,4 +9,5 @@
 		".popsection")
 
 EMBED(sl_script_init, "src/board/vm/init.sh");
+EMBED(sl_script_session, "src/board/vm/session.sh");
 EMBED(sl_script_debian_root, "scripts/debian-root");

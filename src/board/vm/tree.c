@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "arch/vm.h"
+#include "board/vm/vm.h"
 
 #define ROOM_PER_DEVICE (2 * SL_KIB)
 #define NO_PLUGIN_CAN	"which a QEMU plugin cannot provide"
@@ -32,18 +33,20 @@ enum sl_status sl_vm_check_board(const struct sl_platform *platform, const char 
 
 	SL_VEC_EACH(device, &trace->devices)
 		if (device->cpu >= 0 && !device->mapped)
-			return sl_fail(err, SL_E_UNSUPPORTED,
-				       "%s needs system registers%s for %s, " NO_PLUGIN_CAN
-				       "; choose a board with memory-mapped tracers, such as quad",
-				       board,
-				       sl_topology_own_sink(trace, device->cpu) == SL_NO_DEVICE
-					       ? ""
-					       : " and a TRBE's interrupts",
-				       device->name);
-	if (pmu && !trace->devices.count)
+			return sl_fail(
+				err, SL_E_UNSUPPORTED,
+				"%s needs system registers%s for %s, " NO_PLUGIN_CAN
+				"; choose a board with memory-mapped tracers, such as " SL_VM_DEFAULT_BOARD,
+				board,
+				sl_topology_own_sink(trace, device->cpu) == SL_NO_DEVICE
+					? ""
+					: " and a TRBE's interrupts",
+				device->name);
+	if (pmu)
 		return sl_fail(err, SL_E_UNSUPPORTED,
 			       "the %s of %s needs system registers and interrupts, " NO_PLUGIN_CAN
-			       "; count with 'sightline stat --board' instead",
+			       "; choose a board without one, such as " SL_VM_DEFAULT_BOARD
+			       " or juno",
 			       pmu->title, board);
 	if (platform->cpus.count > SL_VM_MAX_CPUS || trace->devices.count > SL_VM_MAX_DEVICES)
 		return sl_fail(err, SL_E_LIMIT,

@@ -18,18 +18,24 @@
 #include "board/vm/tree.h"
 #include "soc/soc.h"
 
-#define DEFAULT_BOARD "quad"
-#define QEMU_NAME     "qemu-system-aarch64"
-#define PLUGIN_NAME   "sightline-machine.so"
-#define INHERITED     "/proc/self/fd/%d"
+#define QEMU_NAME   "qemu-system-aarch64"
+#define PLUGIN_NAME "sightline-machine.so"
+#define INHERITED   "/proc/self/fd/%d"
 
-/* With no mitigations there is one exception table, which is all that the plugin looks for. */
-#define KERNEL_OPTIONS "console=ttyAMA0 quiet panic=-1 oops=panic nokaslr kpti=0 mitigations=off"
+/*
+ * With no mitigations there is one exception table, which is all that the plugin looks for.
+ * Emulated interrupts are so slow that perf would lower its sample rate until it throttled every
+ * counter.
+ */
+#define KERNEL_OPTIONS                                                              \
+	"console=ttyAMA0 quiet panic=-1 oops=panic nokaslr kpti=0 mitigations=off " \
+	"sysctl.kernel.perf_cpu_time_max_percent=0"
 
 struct vm {
 	const struct sl_vm_options *options;
 	struct sl_platform platform;
 	struct sl_vm_root root;
+	struct sl_vm_streams streams;
 	char folder[PATH_MAX];
 
 	/* QEMU's command line. A failure to add to it is remembered. */
@@ -161,7 +167,9 @@ static enum sl_status make_tree(struct vm *vm, struct sl_buffer *tree, struct sl
 
 static enum sl_status make_initramfs(struct vm *vm, struct sl_buffer *archive, struct sl_error *err)
 {
-	return sl_vm_initramfs(&vm->root, vm->folder, vm->options->argv, archive, err);
+	const struct sl_vm_command command = { vm->folder, vm->options->argv, &vm->streams };
+
+	return sl_vm_initramfs(&vm->root, &command, archive, err);
 }
 
 typedef enum sl_status file_maker(struct vm *vm, struct sl_buffer *contents, struct sl_error *err);
@@ -231,6 +239,8 @@ static enum sl_status add_ports(struct vm *vm, struct sl_error *err)
 		add(vm, "-chardev", "socket,id=port%u,fd=%d", port, ends[1]);
 		if (port == SL_VM_CONSOLE)
 			add(vm, "-serial", "chardev:port%u", port);
+		else if (port == SL_VM_TERMINAL)
+			add(vm, "-device", "pci-serial,chardev=port%u", port);
 		else
 			add(vm, "-device", "virtserialport,chardev=port%u,nr=%u", port, port);
 	}
@@ -242,7 +252,7 @@ static enum sl_status add_ports(struct vm *vm, struct sl_error *err)
 static enum sl_status prepare(struct vm *vm, struct sl_error *err)
 {
 	const struct sl_vm_options *options = vm->options;
-	const char *board = options->board ? options->board : DEFAULT_BOARD;
+	const char *board = options->board ? options->board : SL_VM_DEFAULT_BOARD;
 
 	if (!strcmp(board, "host"))
 		return sl_fail(err, SL_E_INVALID,
@@ -251,6 +261,7 @@ static enum sl_status prepare(struct vm *vm, struct sl_error *err)
 	SL_TRY(sl_vm_check_board(&vm->platform, board, err));
 	if (!getcwd(vm->folder, sizeof(vm->folder)))
 		return sl_fail_errno(err, "cannot share the current folder");
+	vm->streams = sl_vm_streams_of(options->input, options->output, options->errors);
 	SL_TRY(add_machine(vm, err));
 	SL_TRY(sl_vm_root_open(&vm->root, options->root, options->kernel, options->log, err));
 	SL_TRY(add_file(vm, "-dtb", make_tree, err));
@@ -271,7 +282,7 @@ static enum sl_status boot(struct vm *vm, int *exit_status, struct sl_error *err
 	if (qemu < 0)
 		return sl_fail_errno(err, "cannot start QEMU");
 	close_inherited(vm);
-	status = sl_vm_relay(vm->options, vm->ports, vm->console, exit_status, err);
+	status = sl_vm_relay(vm->options, &vm->streams, vm->ports, vm->console, exit_status, err);
 	sl_child_end(qemu);
 	return status;
 }

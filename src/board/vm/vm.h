@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 
+/* A machine can have all of it, and with no shared sink Linux loses nothing between CPUs. */
+#define SL_VM_DEFAULT_BOARD "per-core-etr"
+
 struct sl_vm_options {
 	char *const *argv; /* Runs in the current folder, which the guest shares. */
 	/* Each of these may be NULL. */
@@ -16,7 +19,7 @@ struct sl_vm_options {
 	const char *console, *bus_log; /* Files to write. */
 
 	uint64_t hang_after;	   /* Nanoseconds with no sign of life. */
-	int input, output, errors; /* The command's. With an input of -1 it reads nothing. */
+	int input, output, errors; /* The command's. */
 	/* A signal to pass to the command. The second one ends the machine. */
 	volatile sig_atomic_t *signal;
 	const struct sl_log *log;
