@@ -1,4 +1,4 @@
-/* Sizes that change how fast a result comes, and never the result. */
+/* The sizes of tables and batches, which are chosen for real work and are far too large to fuzz. */
 #ifndef SL_BASE_TUNING_H
 #define SL_BASE_TUNING_H
 

@@ -1,8 +1,10 @@
 #include "board/code.h"
 
+#include "base/tuning.h"
+
 #define CHUNK_SIZE (64 * SL_KIB)
 /* How far an id can be beyond those seen: the rings of very many threads' worth. */
-#define LONGEST_LEAP SL_BIT(22)
+#define LONGEST_LEAP SL_BIT(SL_TUNED(22, 10))
 
 struct sl_code *sl_code_new(struct sl_code *parent)
 {

@@ -21,11 +21,6 @@ repeat() {
 	"$BUILD/tests/fuzz/repeat" "$@"
 }
 
-# record TYPE WORD...
-record() {
-	words "$1" $(((4 + 4 * $#) << 16)) "${@:2}"
-}
-
 pipe_header() {
 	printf PERFILE2
 	words 16 0

@@ -14,6 +14,16 @@ test_each_harness_gets_something_out_of_each_good_input() {
 	done
 }
 
+test_the_rarer_inputs_reach_what_they_are_for() {
+	make_inputs perf
+	sightline report --json perf/symbols >report.json
+	assert_json report.json '[.functions[].name] == ["f"]'
+	sightline export --format folded -o folded perf/symbols
+	assert_has folded ';g;f '
+	sightline report --json perf/late >report.json
+	assert_json report.json '.bytes.damaged == 0 and any(.events[]; .name == "a" and .samples == 1)'
+}
+
 test_inputs_that_fuzzing_found_are_survived() {
 	local folder
 	for folder in "$SOURCE"/tests/fuzz/found/*/; do

@@ -20,6 +20,8 @@
 
 static struct sl_feed feeds[FEEDS];
 static struct sl_lobby lobby;
+static int open_events[16];
+static size_t open_count;
 
 struct pen {
 	struct sl_feed *feed;
@@ -156,6 +158,7 @@ static enum sl_status observe(struct sl_perf *perf, struct sl_perf_attr attr, in
 	attr.inherit = attr.exclude_kernel = attr.sample_id_all = 1;
 	attr.mmap = attr.mmap2 = attr.comm = attr.task = attr.text_poke = !has_aux;
 	SL_TRY(sl_perf_open(perf, &attr, 1, cpu, -1, &event, err));
+	open_events[open_count++] = event;
 	SL_TRY(sl_perf_map(perf, event, 0, SL_PERF_PAGE + RING, true, &memory, err));
 	if (!has_aux)
 		return SL_OK;
@@ -191,18 +194,40 @@ static enum sl_status start(struct sl_board *board, struct pen *pens, struct sl_
 	return SL_OK;
 }
 
+/* Returns whether the board can serve again: it keeps the task of a thread that is on no CPU. */
+static bool stop(struct sl_board *board)
+{
+	bool all_running = true;
+
+	SL_VEC_EACH(thread, &board->threads)
+		all_running &= (*thread)->state == SL_THREAD_RUNNING;
+	sl_program_close(board);
+	while (open_count)
+		sl_perf_close(board->perf, open_events[--open_count]);
+	return all_running;
+}
+
+/* Bringing a board up takes five times as long as most inputs, so one serves for as long as it can.
+ */
 static enum sl_status run_board(struct pen *pens, struct trial *trial)
 {
+	static struct sl_board *board;
+	static bool is_sound;
 	struct sl_board_news news = { 0 };
-	struct sl_board *board;
 	enum sl_status status;
+	uint64_t before;
 
-	SL_TRY(sl_board_new("quad", NULL, &board, &trial->err));
+	if (!is_sound) {
+		sl_board_free(board);
+		board = NULL;
+		SL_TRY(sl_board_new("quad", NULL, &board, &trial->err));
+	}
+	before = sl_board_instructions(board);
 	status = start(board, pens, &trial->err);
 	while (status == SL_OK && news.kind != SL_BOARD_FINISHED)
 		status = sl_board_run(board, UINT64_MAX, &news, &trial->err);
-	trial->found = sl_board_instructions(board);
-	sl_board_free(board);
+	trial->found = sl_board_instructions(board) - before;
+	is_sound = stop(board) && status != SL_E_MEMORY;
 	return status;
 }
 

@@ -54,6 +54,32 @@ rare_script() {
 	END
 }
 
+hex() {
+	od -An -v -tx1 | tr -d ' \n'
+}
+
+# What simpleperf keeps of /a and /b, which are not there: a symbol of each, in its two layouts.
+simpleperf_script() {
+	cat <<-END
+		mmap /a at=0x1000
+		mmap /b at=0x2000
+		sample 0x1000 0x2004
+		feature 128 $({ words 33 && printf '/a\0' && words 2 0 0 1 0 0 8 && printf 'f\0'; } | hex)
+		feature 132 $(words 19 | hex)0a022f6218002207080010081a016732020800
+		feature 129 $(printf 'event_type_info\0a,1,0\0product_props\0phone\0' | hex)
+	END
+}
+
+# To follow the records of a pipe: an event that copies stacks, its name and a sample; and kallsyms
+# as simpleperf writes it, in parts.
+late_records() {
+	record 64 1 96 0 0 1 0 0x13007 0 0 0 0x40000 0 0 0 0 0 0 0 0 0 0xe0000000 1 32 0 200 0
+	record 78 2 0 200 0 0x61 0
+	record 9 200 0 0x1000 0 7 7 99 0 2 0 0x8000 0 0x1004 0 0x8000 0 0x1000 0 16 0 0 0 0x1008 0 16 0
+	record 32772 32769 0 8 0x54203031 0x0a6120
+	record 32773
+}
+
 # joined FILE...: a folder's files, as one input.
 joined() {
 	local file
@@ -79,6 +105,8 @@ perf_inputs() {
 		"$TOOLS/forge-capture" $dialect <<<"$script" >perf/$dialect
 	done
 	"$TOOLS/forge-capture" simpleperf zstd=81 <<<"$script" >perf/packed-trace
+	simpleperf_script | "$TOOLS/forge-capture" >perf/symbols
+	late_records | cat perf/pipe - >perf/late
 	gzip <perf/plain >perf/gzip
 	rare_script | "$TOOLS/forge-capture" header=2 >perf/rare
 	rare_script | "$TOOLS/forge-capture" header=0 timeless unfinished >perf/old
@@ -146,6 +174,11 @@ words() {
 	done
 }
 
+# record TYPE WORD...: one of perf.data.
+record() {
+	words "$1" $(((4 + 4 * $#) << 16)) "${@:2}"
+}
+
 # These write to a feed, in the notation of tests/fuzz/feed.c.
 
 # feed_block ID ADDRESS INSTRUCTION...
@@ -167,10 +200,12 @@ feed_load() {
 	words "$1" 0 0 $((8 << 16))
 }
 
-# A mapping called "/a", where a loop that loads and calls is followed by a system call.
+# A mapping of a real file, but with other code: a loop that loads and calls, and a system call.
 feed_program() {
+	local path=$GUESTS/loops
 	printf c
-	words 1 4 0 0 0x1000 0 0x1000 0 0 0 0x612f
+	words 1 $((${#path} + 1)) 0 0 0x1000 0 0x1000 0 0 0
+	printf '%s\0' "$path"
 	feed_block 0 0x1000 0xf9400000 0x94000003
 	feed_block 1 0x1008 0x54ffffc1
 	feed_block 2 0x100c 0xd4000001

@@ -293,6 +293,11 @@ static void add_build_id(char **line)
 	put_record(&features[BUILD_IDS], RECORD_BUILD_ID, PERF_RECORD_MISC_USER, &body);
 }
 
+static void add_feature(char **line)
+{
+	put_hex(&features[strtoul(line[1], NULL, 0) % FEATURES], line[2]);
+}
+
 static void add_aux_info(uint32_t kind, struct sl_buffer *words_of_kind)
 {
 	struct sl_buffer body = { 0 };
@@ -406,7 +411,7 @@ static void run_line(char **line)
 		{ "clock", add_clock }, { "comm", add_comm },	    { "fork", add_fork },
 		{ "mmap", add_mmap },	{ "poke", add_poke },	    { "switch", add_switch },
 		{ "lost", add_lost },	{ "sample", add_sample },   { "build-id", add_build_id },
-		{ "trace", add_trace }, { "foreign", add_foreign },
+		{ "trace", add_trace }, { "foreign", add_foreign }, { "feature", add_feature },
 	};
 
 	tid = number(line, "tid", number(line, "pid", tid));
