@@ -11,8 +11,10 @@ target_link_options(saboteur INTERFACE ${wrapped} LINKER:--gc-sections,--as-need
 # It is beside the command, to find the plugin as that does.
 add_executable(faulty-sightline main.c $<TARGET_OBJECTS:sightline>)
 target_link_libraries(faulty-sightline PRIVATE saboteur sightline-static)
-target_link_options(faulty-sightline PRIVATE LINKER:--wrap=main
-	$<$<NOT:$<BOOL:${SIGHTLINE_SANITIZE}>>:-fsanitize=leak>)
+target_link_options(faulty-sightline PRIVATE LINKER:--wrap=main)
+if(NOT SIGHTLINE_SANITIZE)
+	target_link_options(faulty-sightline PRIVATE -fsanitize=leak)
+endif()
 set_target_properties(faulty-sightline PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(faulty-sightline sightline)
 
