@@ -21,7 +21,8 @@ struct sl_missing_image {
 /* All zeroes is an empty one. It adds up over captures. */
 struct sl_account {
 	size_t captures;
-	char *path; /* These three are of the first capture. */
+	/* These three are of the first capture, but the board is of any that has one. */
+	char *path;
 	const char *format;
 	struct sl_origin origin;
 	bool any_modelled, any_real; /* From a virtual board; from anywhere else. */

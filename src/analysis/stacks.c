@@ -188,7 +188,8 @@ void sl_stacks_summarise(const struct sl_stacks *stacks, struct sl_buffer *text)
 	else
 		sl_buffer_printf(text, " instructions, counted exactly");
 	if (stacks->account.any_modelled)
-		sl_buffer_printf(text, ", on a virtual board");
+		sl_buffer_printf(text, ", %son a virtual board",
+				 stacks->account.any_real ? "partly " : "");
 	if (sl_account_has_loss(&stacks->account))
 		sl_buffer_printf(text, "; incomplete");
 	if (gaps)

@@ -73,7 +73,7 @@ static void put_source(struct page *page)
 
 	sl_buffer_printf(&text, "%s ", page->stacks->event ? "Sampled" : "Traced");
 	if (account->captures > 1)
-		sl_buffer_printf(&text, "in %zu captures, the first ", account->captures);
+		sl_buffer_printf(&text, "in %zu captures, one of them ", account->captures);
 	if (origin->board)
 		sl_buffer_printf(&text, "on the virtual board %s, whose time is modelled",
 				 origin->board);
