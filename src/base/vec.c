@@ -15,3 +15,38 @@ bool sl_vec_grow(void *items, size_t *capacity, size_t total, size_t item_size)
 	*capacity = wanted;
 	return true;
 }
+
+/* Merges the @rest that follow the @sorted first items in among them, from the back. */
+static bool merge_rest(char *items, size_t sorted, size_t rest, size_t size,
+		       int (*compare)(const void *, const void *))
+{
+	char *spare = malloc(rest * size);
+
+	if (!spare)
+		return false;
+	memcpy(spare, items + sorted * size, rest * size);
+	qsort(spare, rest, size, compare);
+	while (rest) {
+		char *to = items + (sorted + rest - 1) * size;
+
+		if (sorted && compare(items + (sorted - 1) * size, spare + (rest - 1) * size) > 0)
+			memcpy(to, items + --sorted * size, size);
+		else
+			memcpy(to, spare + --rest * size, size);
+	}
+	free(spare);
+	return true;
+}
+
+void sl_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+	char *bytes = items;
+	size_t sorted = 1;
+
+	while (sorted < count && compare(bytes + (sorted - 1) * size, bytes + sorted * size) <= 0)
+		sorted++;
+	if (sorted >= count)
+		return;
+	if (sorted < count / 2 || !merge_rest(bytes, sorted, count - sorted, size, compare))
+		qsort(items, count, size, compare);
+}

@@ -37,12 +37,14 @@
 #define sl_vec_remove(vec, index)                                          \
 	((void)memmove((vec)->items + (index), (vec)->items + (index) + 1, \
 		       (--(vec)->count - (index)) * sizeof(*(vec)->items)))
+/* Costs little if the array is sorted but for its end. */
 #define sl_vec_sort(vec, compare) \
-	((vec)->count ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
+	sl_sort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare)
 #define sl_vec_free(vec) \
 	(free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
 /* @items is the address of the array's pointer. */
 bool sl_vec_grow(void *items, size_t *capacity, size_t total, size_t item_size);
+void sl_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 #endif

@@ -111,15 +111,27 @@ static bool add_node(struct sl_count_lists *counts, const struct sl_node *node, 
 	return add_range(counts, &whole);
 }
 
+/* They are added in the order of the code, which leaves little to sort. */
+static bool add_nodes(struct sl_count_lists *counts, struct sl_graph *graph, bool with_edges)
+{
+	sl_graph_sort_lines(graph);
+	SL_VEC_EACH(line, &graph->lines)
+		for (size_t i = 0; i < SL_LINE_INSTRUCTIONS; i++) {
+			const struct sl_node *node = &graph->nodes.items[(*line)->nodes[i]];
+
+			if ((node->runs || node->taken) && !add_node(counts, node, with_edges))
+				return false;
+		}
+	return true;
+}
+
 static bool add_worker(struct sl_count_lists *counts, struct sl_worker *worker)
 {
 	const struct sl_node *nodes = worker->graph.nodes.items;
-	bool ok = true;
+	bool ok;
 
 	sl_steps_spread(&worker->steps, &worker->graph);
-	SL_VEC_EACH(node, &worker->graph.nodes)
-		if (node->runs || node->taken)
-			ok &= add_node(counts, node, worker->setup->options.count_edges);
+	ok = add_nodes(counts, &worker->graph, worker->setup->options.count_edges);
 	SL_MAP_EACH(entry, &worker->node_edges) {
 		const struct sl_node *to = &nodes[(uint32_t)entry->key];
 

@@ -59,21 +59,49 @@ static struct sl_node disassemble(const struct sl_segment *segment, uint64_t sta
 	return node;
 }
 
+static struct sl_node_line *line_at(struct sl_graph *graph, uint64_t key)
+{
+	struct sl_map_entry *entry = sl_map_insert(&graph->line_at, key);
+	struct sl_node_line *line = entry ? entry->pointer : NULL;
+
+	if (line || !entry)
+		return line;
+	line = calloc(1, sizeof(*line));
+	if (!line || !sl_vec_push(&graph->lines, line)) {
+		free(line);
+		return NULL;
+	}
+	line->key = key;
+	return entry->pointer = line;
+}
+
 static uint32_t node_at(struct sl_graph *graph, const struct sl_segment *segment, uint64_t start)
 {
-	struct sl_map_entry *entry;
+	uint64_t index = start / SL_A64_SIZE % SL_LINE_INSTRUCTIONS;
+	struct sl_node_line *line;
 
 	if (!sl_segment_holds(segment, start))
 		return SL_NO_NODE;
 	if (sl_graph_is_full(graph))
 		return fail(graph, SL_E_LIMIT);
-	entry = sl_map_insert(&graph->node_at, segment->number << SEGMENT_BITS | start);
-	if (entry && entry->value)
-		return (uint32_t)entry->value;
-	if (!entry || !sl_vec_push(&graph->nodes, disassemble(segment, start)))
+	line = line_at(graph, segment->number << SEGMENT_BITS | (start - index * SL_A64_SIZE));
+	if (line && line->nodes[index])
+		return line->nodes[index];
+	if (!line || !sl_vec_push(&graph->nodes, disassemble(segment, start)))
 		return fail(graph, SL_E_MEMORY);
-	entry->value = graph->nodes.count - 1;
-	return (uint32_t)entry->value;
+	return line->nodes[index] = (uint32_t)graph->nodes.count - 1;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct sl_node_line *const *a = left, *const *b = right;
+
+	return SL_COMPARE((*a)->key, (*b)->key);
+}
+
+void sl_graph_sort_lines(struct sl_graph *graph)
+{
+	sl_vec_sort(&graph->lines, compare_lines);
 }
 
 uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom)
@@ -209,7 +237,8 @@ bool sl_graph_init(struct sl_graph *graph, const struct sl_decoder_options *opti
 void sl_graph_free(struct sl_graph *graph)
 {
 	sl_vec_free(&graph->nodes);
-	sl_map_free(&graph->node_at);
+	sl_vec_free(&graph->lines);
+	sl_table_free(&graph->line_at);
 	sl_table_free(&graph->segments);
 	sl_table_free(&graph->regions);
 	sl_table_free(&graph->views);

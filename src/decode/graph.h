@@ -44,6 +44,16 @@ struct sl_node {
 	uint64_t runs, taken;
 };
 
+/*
+ * The blocks that start in one short line of a segment, by instruction. Code is met a function at a
+ * time, so a look-up by line mostly finds the cache warm, where one by block would not.
+ */
+#define SL_LINE_INSTRUCTIONS 64U
+struct sl_node_line {
+	uint64_t key; /* The segment and the start. */
+	uint32_t nodes[SL_LINE_INSTRUCTIONS];
+};
+
 /* What is at an address. Without code the node is SL_NO_NODE, and the region may be NULL. */
 struct sl_spot {
 	uint32_t node;
@@ -62,7 +72,8 @@ struct sl_graph {
 	pthread_mutex_t *lock; /* Held around the caller's functions. */
 	enum sl_status status; /* The first failure. */
 	SL_VEC(struct sl_node) nodes;
-	struct sl_map node_at; /* By segment and start. */
+	SL_VEC(struct sl_node_line *) lines;
+	struct sl_map line_at; /* The same, by key. */
 	struct sl_map segments, regions, views;
 
 	struct sl_landing *landings;
@@ -86,6 +97,8 @@ struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_space_v
 				 uint64_t address);
 /* The block after a waypoint. SL_NO_NODE if it takes an address, or is in another segment. */
 uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom);
+/* Puts the lines in the order of the code, segment by segment. */
+void sl_graph_sort_lines(struct sl_graph *graph);
 
 static inline bool sl_graph_is_full(const struct sl_graph *graph)
 {

@@ -51,3 +51,24 @@ TEST(a_buffer_remembers_a_failed_allocation)
 	assert_fails(sl_buffer_check(&buffer, &test_error), "out of memory");
 	sl_buffer_free(&buffer);
 }
+
+static int compare_numbers(const void *left, const void *right)
+{
+	return *(const int *)left - *(const int *)right;
+}
+
+TEST(sorting_is_right_however_much_is_in_order_already)
+{
+	uint64_t seed = 1;
+
+	for (size_t in_order = 0; in_order <= 40; in_order++) {
+		int numbers[40], expected[40];
+
+		for (size_t i = 0; i < 40; i++)
+			numbers[i] = expected[i] =
+				i < in_order ? (int)i + 5 : (int)test_random(&seed, 50);
+		qsort(expected, 40, sizeof(int), compare_numbers);
+		sl_sort(numbers, 40, sizeof(int), compare_numbers);
+		assert_memory_equal(numbers, expected, sizeof(numbers));
+	}
+}
