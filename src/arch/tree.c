@@ -3,6 +3,7 @@
 #define MAX_SIZE	  (16 * SL_MIB)
 #define MAX_DEPTH	  64
 #define FIRST_PRIVATE_IRQ 16U
+#define OWN_PREFIX	  "sightline,"
 
 static bool remember(struct sl_map *map, uint64_t key, int node)
 {
@@ -20,6 +21,37 @@ static int recall(const struct sl_map *map, uint64_t key)
 	return entry ? (int)entry->value : -1;
 }
 
+/* Where a property's value is, if it is one of Sightline's own; otherwise 0. */
+static uint64_t own_key(const struct sl_tree *tree, int property, const char **name)
+{
+	const void *value = fdt_getprop_by_offset(tree->blob, property, name, NULL);
+
+	return value && !strncmp(*name, OWN_PREFIX, strlen(OWN_PREFIX)) ? (uintptr_t)value : 0;
+}
+
+static bool index_own_properties(struct sl_tree *tree, int node)
+{
+	const char *name;
+	int property;
+
+	fdt_for_each_property_offset(property, tree->blob, node)
+	{
+		uint64_t key = own_key(tree, property, &name);
+
+		if (key && !sl_map_insert(&tree->own, key))
+			return false;
+	}
+	return true;
+}
+
+static void note_use(const struct sl_tree *tree, const void *value)
+{
+	struct sl_map_entry *entry = sl_map_find(&tree->own, (uintptr_t)value);
+
+	if (entry)
+		entry->value = true;
+}
+
 static enum sl_status index_nodes(struct sl_tree *tree, struct sl_error *err)
 {
 	int above[MAX_DEPTH] = { 0 }, depth = 0;
@@ -33,7 +65,8 @@ static enum sl_status index_nodes(struct sl_tree *tree, struct sl_error *err)
 				       MAX_DEPTH);
 		above[depth] = node;
 		if ((depth && !remember(&tree->parents, (uint64_t)node, above[depth - 1])) ||
-		    (phandle && !remember(&tree->phandles, phandle, node)))
+		    (phandle && !remember(&tree->phandles, phandle, node)) ||
+		    !index_own_properties(tree, node))
 			return sl_fail_memory(err);
 	}
 	return SL_OK;
@@ -77,8 +110,28 @@ void sl_tree_free(struct sl_tree *tree)
 		return;
 	sl_map_free(&tree->parents);
 	sl_map_free(&tree->phandles);
+	sl_map_free(&tree->own);
 	free(tree->blob);
 	free(tree);
+}
+
+enum sl_status sl_tree_check_all_used(const struct sl_tree *tree, struct sl_error *err)
+{
+	const char *name;
+	int property;
+
+	SL_TREE_EACH(node, tree)
+		fdt_for_each_property_offset(property, tree->blob, node)
+		{
+			uint64_t key = own_key(tree, property, &name);
+
+			if (key && !recall(&tree->own, key) && sl_tree_enabled(tree, node))
+				return sl_fail(
+					err, SL_E_FORMAT,
+					"%.100s: %.100s means nothing here; check its spelling, the type of its value, and what kind of node this is",
+					node ? sl_tree_name(tree, node) : "/", name);
+		}
+	return SL_OK;
 }
 
 int sl_tree_parent(const struct sl_tree *tree, int node)
@@ -126,7 +179,10 @@ static uint64_t take(struct cells *cells, int count)
 
 bool sl_tree_has(const struct sl_tree *tree, int node, const char *property)
 {
-	return cells_of(tree, node, property).at;
+	const void *value = cells_of(tree, node, property).at;
+
+	note_use(tree, value);
+	return value;
 }
 
 bool sl_tree_is(const struct sl_tree *tree, int node, const char *compatible)
@@ -139,7 +195,10 @@ uint64_t sl_tree_number(const struct sl_tree *tree, int node, const char *proper
 {
 	struct cells cells = cells_of(tree, node, property);
 
-	return cells.count == 1 || cells.count == 2 ? take(&cells, cells.count) : otherwise;
+	if (cells.count != 1 && cells.count != 2)
+		return otherwise;
+	note_use(tree, cells.at);
+	return take(&cells, cells.count);
 }
 
 const char *sl_tree_text(const struct sl_tree *tree, int node, const char *property,
@@ -147,6 +206,7 @@ const char *sl_tree_text(const struct sl_tree *tree, int node, const char *prope
 {
 	const char *text = fdt_stringlist_get(tree->blob, node, property, 0, NULL);
 
+	note_use(tree, text);
 	return text ? text : otherwise;
 }
 

@@ -11,6 +11,7 @@
 struct sl_tree {
 	void *blob;
 	struct sl_map parents, phandles;
+	struct sl_map own; /* From where each "sightline," property is, to whether it was used. */
 };
 
 #define SL_TREE_EACH(node, tree) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
@@ -21,6 +22,9 @@ enum sl_status sl_tree_new(const void *blob, size_t size, struct sl_tree **tree,
 			   struct sl_error *err);
 /* Accepts NULL. */
 void sl_tree_free(struct sl_tree *tree);
+
+/* Once all is read: fails if nothing has used a "sightline," property, as when it is misspelt. */
+enum sl_status sl_tree_check_all_used(const struct sl_tree *tree, struct sl_error *err);
 
 int sl_tree_parent(const struct sl_tree *tree, int node);
 /* Never NULL. */

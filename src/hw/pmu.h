@@ -10,11 +10,11 @@
 struct sl_pmu_model {
 	struct sl_model model; /* Its registers and its interrupt. */
 	const struct sl_pmu_hardware *hardware;
-	const struct sl_tree *tree;
+	const struct sl_tree
+		*tree; /* Too late for "sightline," properties: name_node reads those. */
 	const struct sl_pmu_place *place;
 	uint64_t hertz; /* Of its first CPU. */
-	/* A bit for each signal that any PMU may count. No others are raised, so add to it early.
-	 */
+	/* A bit for each signal that a PMU may count. No others are raised: add to it early. */
 	uint64_t *prepared;
 };
 

@@ -88,7 +88,8 @@ static enum sl_status read_tree(struct sl_platform *platform, struct sl_error *e
 	SL_TRY(read_cpus(platform->tree, platform, err));
 	read_clusters(platform->tree, platform);
 	SL_TRY(sl_read_counting(platform, err));
-	return sl_read_trace_devices(platform, err);
+	SL_TRY(sl_read_trace_devices(platform, err));
+	return sl_tree_check_all_used(platform->tree, err);
 }
 
 enum sl_status sl_platform_parse(const void *tree, size_t size, struct sl_platform *platform,

@@ -167,11 +167,11 @@ static enum sl_status read_device(struct reader *reader, struct sl_device device
 		SL_TRY(complain(reader, device.node,
 				"sightline,form \"%.100s\" does not apply; it is taken for a %s",
 				form, device.kind->prefix));
+	if (hardware->read)
+		SL_TRY(hardware->read(&device, reader->err));
 	if (!sl_tree_address(device.tree, device.node, &device.base) && device.mapped)
 		return complain(reader, device.node,
 				"it has no \"reg\" property, so it is left out");
-	if (hardware->read)
-		SL_TRY(hardware->read(&device, reader->err));
 	if (device.kind->sink == SL_SINK_PER_CPU) {
 		reader->own_sink = device;
 		return SL_OK;

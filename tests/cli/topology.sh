@@ -122,3 +122,17 @@ test_a_shared_input_and_a_form_that_does_not_apply_are_named() {
 	assert_has err 'funnel: two outputs lead to input 0'
 	assert_has err 'etr@3000: sightline,form "ETB" does not apply; it is taken for a tmc_etr'
 }
+
+test_a_property_of_ours_that_nothing_uses_is_refused() {
+	local edit
+	for edit in 'cpu@1 {/& sightline,return-stak = <8>;' 'cpu@1 {/& sightline,return-stack = "8";' \
+		'etr@3000 {/& sightline,ram-size = <0x2000>;' 'etm@1000 {/& sightline,cant-pause;' \
+		'pmu {/& sightline,cannot-pause;'; do
+		sed "s/$edit/" "$SOURCE/examples/board.dts" | dtc -q -o odd.dtb
+		assert_refuses 125 "${edit%% *}: sightline,[a-z-]+ means nothing here" \
+			sightline stat --board odd.dtb -- "$GUESTS/exit0"
+	done
+
+	sed 's/etr@3000 {/& status = "disabled"; sightline,anything;/' "$SOURCE/examples/board.dts" | dtc -q -o off.dtb
+	assert_exits 0 sightline topology --board off.dtb
+}

@@ -7,7 +7,7 @@ toys() {
 
 # The board etb, with the toy sink in place of its own, and a toy PMU.
 make_toy_board() {
-	sed 's/arm,coresight-etb10/acme,toy-sink/' "$SOURCE/boards/etb.dts" - <<-EOF | dtc -q -o toy.dtb
+	sed 's/arm,coresight-etb10/acme,toy-sink/; /ram-size/d' "$SOURCE/boards/etb.dts" - <<-EOF | dtc -q -o toy.dtb
 		/ { pmu@30000000 {
 			compatible = "acme,toy-pmu";
 			reg = <0x30000000 0x1000>;
