@@ -1,6 +1,7 @@
 #include "base/dynlib.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <string.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -29,4 +30,20 @@ enum sl_status sl_dynlib_load(const char *soname, const char *const *names, void
 		memcpy((char *)calls + i * sizeof(call), &call, sizeof(call));
 	}
 	return SL_OK;
+}
+
+/*
+ * The library's only mutable global. What it guards is one to a process, so no handle can own it,
+ * and dlmopen() has room for too few copies to give each handle a library of its own.
+ */
+static pthread_mutex_t dynlib_turn = PTHREAD_MUTEX_INITIALIZER;
+
+void sl_dynlib_take_turn(void)
+{
+	pthread_mutex_lock(&dynlib_turn);
+}
+
+void sl_dynlib_end_turn(void)
+{
+	pthread_mutex_unlock(&dynlib_turn);
 }

@@ -4,8 +4,7 @@
  *	#define ZIP_CALLS(X) X(zip_open) X(zip_close)
  *	SL_DYNLIB(zip, ZIP_CALLS)
  *
- * declares "struct zip", with a pointer of the right type per call, and zip_load(&zip, soname,
- *err).
+ * declares "struct zip", with a pointer of the right type per call, and zip_load().
  */
 #ifndef SL_BASE_DYNLIB_H
 #define SL_BASE_DYNLIB_H
@@ -29,5 +28,12 @@
 /* Fills @calls with one pointer per name. The library then stays loaded. */
 enum sl_status sl_dynlib_load(const char *soname, const char *const *names, void *calls,
 			      struct sl_error *err);
+
+/*
+ * Surround each call into a library that has unguarded global state, as OpenCSD and libpfm do. Our
+ * caller's callbacks must not run in between: they may wait for a thread that wants its turn.
+ */
+void sl_dynlib_take_turn(void);
+void sl_dynlib_end_turn(void);
 
 #endif

@@ -11,24 +11,6 @@
 #define FIRST_SOURCE_SIZE SL_SIZE_UP_TO(struct sl_trace_source, devarch)
 #define FIRST_PIECE_SIZE  SL_SIZE_UP_TO(struct sl_trace_piece, tag)
 
-/*
- * OpenCSD's decoders share unguarded lists and an error log, so this is as global as they are: the
- * library's only such state. It is recursive because a callback may use another decoder.
- */
-static pthread_mutex_t opencsd_turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-
-static void take_turn(const struct sl_decoder *decoder)
-{
-	if (decoder->opencsd)
-		pthread_mutex_lock(&opencsd_turn);
-}
-
-static void end_turn(const struct sl_decoder *decoder)
-{
-	if (decoder->opencsd)
-		pthread_mutex_unlock(&opencsd_turn);
-}
-
 static void find_no_code(void *user, uint64_t space, uint64_t address,
 			 struct sl_code_region *region)
 {
@@ -160,18 +142,11 @@ enum sl_status sl_decoder_new(const struct sl_decoder_options *options, struct s
 	return status;
 }
 
-static void abandon_fragment(struct sl_decoder *decoder)
-{
-	take_turn(decoder);
-	sl_fragment_free(&decoder->fragment);
-	end_turn(decoder);
-}
-
 void sl_decoder_free(struct sl_decoder *decoder)
 {
 	if (!decoder)
 		return;
-	abandon_fragment(decoder);
+	sl_fragment_free(&decoder->fragment);
 	for (size_t i = 0; i < decoder->worker_count; i++)
 		sl_worker_free(decoder->workers[i]);
 	sl_counts_free(&decoder->counts);
@@ -186,7 +161,7 @@ void sl_decoder_free(struct sl_decoder *decoder)
 
 void sl_decoder_reset(struct sl_decoder *decoder)
 {
-	abandon_fragment(decoder);
+	sl_fragment_free(&decoder->fragment);
 	for (size_t i = 0; i < decoder->worker_count; i++) {
 		sl_worker_reset(decoder->workers[i]);
 		if (decoder->blocks_have_counts)
@@ -250,9 +225,7 @@ static enum sl_status decode(struct sl_decoder *decoder, const struct sl_trace_p
 	decoder->blocks_have_counts |= setup->mode != SL_DECODE_PATH;
 	decoder->account.bytes += decoder->total;
 	decoder->counts.current = false;
-	take_turn(decoder);
 	sl_decode_pieces(decoder, pieces, count);
-	end_turn(decoder);
 	return outcome(decoder, err);
 }
 
@@ -278,9 +251,7 @@ static enum sl_status feed(struct sl_decoder *decoder, const struct sl_trace_pie
 enum sl_status sl_decoder_finish(struct sl_decoder *decoder, struct sl_error *err)
 {
 	decoder->counts.current = false;
-	take_turn(decoder);
 	sl_fragment_close(&decoder->fragment, decoder->workers[0]);
-	end_turn(decoder);
 	return outcome(decoder, err);
 }
 

@@ -56,14 +56,18 @@ static const struct sl_code_region *code_at(struct sl_trace_stream *stream, uint
 	return region && region->bytes ? region : NULL;
 }
 
+/* OpenCSD calls back in our turn, which we give up wherever our caller's code may run. */
 static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
 			  uint32_t wanted, uint8_t *out)
 {
 	const struct sl_foreign *foreign = context;
-	const struct sl_code_region *region = code_at(foreign->stream, address);
+	const struct sl_code_region *region;
 	uint64_t offset;
 
 	(void)space;
+	sl_dynlib_end_turn();
+	region = code_at(foreign->stream, address);
+	sl_dynlib_take_turn();
 	if (!region)
 		return 0;
 	offset = address - region->address;
@@ -171,6 +175,7 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 	struct sl_trace_stream *stream = ((const struct sl_foreign *)context)->stream;
 
 	(void)index, (void)id;
+	sl_dynlib_end_turn();
 	/* OpenCSD does not tell of syncs, but it says nothing more than this before the first. */
 	if (stream->state.phase != SL_SYNCED && element->elem_type != OCSD_GEN_TRC_ELEM_NO_SYNC &&
 	    element->elem_type != OCSD_GEN_TRC_ELEM_EO_TRACE) {
@@ -187,6 +192,7 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 		stream->state.branch = (struct sl_branch){ 0 };
 	if (element->has_cc && element->elem_type != OCSD_GEN_TRC_ELEM_TIMESTAMP)
 		sl_put_event(stream, SL_TRACE_CYCLES, 0, element->cycle_count);
+	sl_dynlib_take_turn();
 	return OCSD_RESP_CONT;
 }
 
@@ -196,9 +202,12 @@ static void list_packet(const void *context, ocsd_datapath_op_t operation, ocsd_
 	const struct sl_foreign *foreign = context;
 	char text[256];
 
-	if (operation == OCSD_OP_DATA &&
-	    foreign->calls->ocsd_pkt_str(foreign->protocol, packet, text, sizeof(text)) == OCSD_OK)
-		sl_put_packet(foreign->stream, foreign->stream->offset + index, bytes, size, text);
+	if (operation != OCSD_OP_DATA ||
+	    foreign->calls->ocsd_pkt_str(foreign->protocol, packet, text, sizeof(text)) != OCSD_OK)
+		return;
+	sl_dynlib_end_turn();
+	sl_put_packet(foreign->stream, foreign->stream->offset + index, bytes, size, text);
+	sl_dynlib_take_turn();
 }
 
 static bool attach(struct sl_foreign *foreign, bool lists)
@@ -228,6 +237,7 @@ static struct sl_foreign *start(struct sl_trace_stream *stream)
 {
 	const struct sl_decode_setup *setup = stream->worker->setup;
 	struct sl_foreign *foreign = calloc(1, sizeof(*foreign));
+	bool attached;
 
 	if (!foreign) {
 		sl_worker_note(stream->worker, SL_E_MEMORY);
@@ -235,15 +245,33 @@ static struct sl_foreign *start(struct sl_trace_stream *stream)
 	}
 	foreign->calls = setup->opencsd;
 	foreign->stream = stream;
-	if (attach(foreign, setup->mode == SL_DECODE_PACKETS))
+	sl_dynlib_take_turn();
+	attached = attach(foreign, setup->mode == SL_DECODE_PACKETS);
+	sl_dynlib_end_turn();
+	if (attached)
 		return foreign;
 	sl_foreign_free(foreign);
 	return NULL;
 }
 
-static ocsd_datapath_resp_t command(const struct sl_foreign *foreign, ocsd_datapath_op_t operation)
+static void command(const struct sl_foreign *foreign, ocsd_datapath_op_t operation)
 {
-	return foreign->calls->ocsd_dt_process_data(foreign->tree, operation, 0, 0, NULL, NULL);
+	sl_dynlib_take_turn();
+	foreign->calls->ocsd_dt_process_data(foreign->tree, operation, 0, 0, NULL, NULL);
+	sl_dynlib_end_turn();
+}
+
+/* Returns false if OpenCSD has lost its way. */
+static bool offer(const struct sl_foreign *foreign, const uint8_t *bytes, size_t size,
+		  uint32_t *used)
+{
+	ocsd_datapath_resp_t response;
+
+	sl_dynlib_take_turn();
+	response = foreign->calls->ocsd_dt_process_data(foreign->tree, OCSD_OP_DATA, foreign->index,
+							(uint32_t)size, bytes, used);
+	sl_dynlib_end_turn();
+	return !OCSD_DATA_RESP_IS_FATAL(response);
 }
 
 void sl_foreign_feed(struct sl_trace_stream *stream, const uint8_t *bytes, size_t size)
@@ -258,10 +286,8 @@ void sl_foreign_feed(struct sl_trace_stream *stream, const uint8_t *bytes, size_
 	}
 	while (size && sl_worker_ok(stream->worker)) {
 		uint32_t used = 0;
-		ocsd_datapath_resp_t response = foreign->calls->ocsd_dt_process_data(
-			foreign->tree, OCSD_OP_DATA, foreign->index, (uint32_t)size, bytes, &used);
 
-		if (OCSD_DATA_RESP_IS_FATAL(response)) {
+		if (!offer(foreign, bytes, size, &used)) {
 			sl_put_gap(stream, SL_GAP_CORRUPT);
 			stream->state.branch = (struct sl_branch){ 0 };
 			command(foreign, OCSD_OP_RESET);
@@ -282,7 +308,10 @@ void sl_foreign_close(struct sl_trace_stream *stream)
 
 void sl_foreign_free(struct sl_foreign *foreign)
 {
-	if (foreign && foreign->tree)
+	if (foreign && foreign->tree) {
+		sl_dynlib_take_turn();
 		foreign->calls->ocsd_destroy_dcd_tree(foreign->tree);
+		sl_dynlib_end_turn();
+	}
 	free(foreign);
 }

@@ -223,13 +223,13 @@ slow_test_each_export_survives_each_fault() {
 	conclude
 }
 
-# _exit is for the children that we fork. The one global is a lock around OpenCSD's own.
+# _exit is for the children that we fork. The one global is a lock around those of OpenCSD and libpfm.
 test_no_part_of_the_library_exits_aborts_prints_or_has_a_writable_global() {
 	nm -A --undefined-only "$BUILD/libsightline-static.a" >imports
 	assert_has imports ' malloc$'
 	! grep -q ' __asan_' imports || skip "a sanitizer adds data of its own"
 	assert_lacks imports ' (__)?(exit|quick_exit|abort|assert_fail|v?(err|warn)x?|error|v?printf|puts|putchar|perror|stdout|stderr)(_chk)?$'
-	objdump -t "$BUILD/libsightline-static.a" | grep -Ev '\.data\.rel\.ro|opencsd_turn$' >symbols
+	objdump -t "$BUILD/libsightline-static.a" | grep -Ev '\.data\.rel\.ro|dynlib_turn$' >symbols
 	assert_has symbols ' O \.rodata'
 	assert_lacks symbols ' O \.(data|bss)| \.t(data|bss)|\*COM\*'
 }

@@ -269,6 +269,74 @@ TEST(decoders_that_need_opencsd_can_run_on_several_threads)
 		assert_int_equal(found[i], alone);
 }
 
+static void *decode_32_bit_code_once(void *unused)
+{
+	static const uint8_t trace[] = { SYNC, START_32, 0xff };
+	struct sl_decoder *decoder = make(options_for(&(struct seen){ 0 }));
+	struct sl_trace_piece piece = raw(trace, sizeof(trace));
+
+	assert_ok(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error));
+	sl_decoder_free(decoder);
+	return unused;
+}
+
+static void wait_for_another_decoder(void *seen)
+{
+	pthread_t thread;
+
+	assert_int_equal(pthread_create(&thread, NULL, decode_32_bit_code_once, NULL), 0);
+	pthread_join(thread, NULL);
+	((struct seen *)seen)->batches++;
+}
+
+static void find_loop_after_waiting(void *user, uint64_t space, uint64_t address,
+				    struct sl_code_region *region)
+{
+	wait_for_another_decoder(user);
+	find_loop(user, space, address, region);
+}
+
+static enum sl_status wait_at_event(void *user, const struct sl_trace_event *event)
+{
+	(void)event;
+	wait_for_another_decoder(user);
+	return SL_OK;
+}
+
+static enum sl_status wait_at_packet(void *user, uint32_t stream, uint64_t offset,
+				     const uint8_t *bytes, size_t size, const char *text)
+{
+	(void)stream, (void)offset, (void)bytes, (void)size, (void)text;
+	wait_for_another_decoder(user);
+	return SL_OK;
+}
+
+/* As a program does that merges streams, each of which a thread decodes. */
+TEST(a_callback_can_wait_for_another_thread_that_needs_opencsd)
+{
+	static const struct sl_trace_source ptm = { .protocol = SL_PROTOCOL_PTM };
+	/* A-sync, I-sync at BASE, and an atom. */
+	static const uint8_t trace[] = { 0, 0, 0, 0, 0, 0x80, 0x08, 0x00, 0x10, 0, 0, 0x20, 0x80 };
+	struct sl_trace_piece piece = raw(trace, sizeof(trace));
+	struct seen seen;
+	struct sl_decoder_options each[] = { options_for(&seen), options_for(&seen),
+					     options_for(&seen) };
+
+	each[0].find_code = find_loop_after_waiting;
+	each[1].on_event = wait_at_event;
+	each[2].on_packet = wait_at_packet;
+	for (size_t i = 0; i < SL_COUNT(each); i++) {
+		struct sl_decoder *decoder;
+
+		seen = (struct seen){ 0 };
+		each[i].sources = &ptm;
+		decoder = make(each[i]);
+		assert_ok(sl_decoder_run(decoder, &piece, 1, sizeof(piece), &test_error));
+		assert_true(seen.batches > 0);
+		sl_decoder_free(decoder);
+	}
+}
+
 TEST(options_may_be_older_or_newer_than_the_library)
 {
 	struct {
