@@ -68,10 +68,9 @@ struct sl_trace_context {
 	bool has_id, has_vmid, secure;
 };
 
-/* An address space whose contents do not change. */
+/* An address space whose contents do not change. What is found in it, or not, is kept for good. */
 struct sl_code_space {
-	uint64_t
-		id; /* The caller's own. What was found, or not, is remembered under it for good. */
+	uint64_t id; /* The caller's own. */
 	/* A timestamp outside these bounds, which are inclusive, makes the decoder ask again. */
 	uint64_t from, until;
 };
@@ -286,8 +285,7 @@ SL_API enum sl_status sl_decoder_finish(struct sl_decoder *decoder, struct sl_er
 /* Forgets the results, and keeps what it has learnt about the code. */
 SL_API void sl_decoder_reset(struct sl_decoder *decoder);
 
-/* The results so far. Both are the decoder's, and last until it next decodes, or is reset or freed.
- */
+/* The results so far. The decoder owns both, until it next decodes, or is reset or freed. */
 SL_API const struct sl_trace_account *sl_decoder_account(struct sl_decoder *decoder);
 /* When the decoder gives the path, only spaces and missing are counted. */
 SL_API enum sl_status sl_decoder_counts(struct sl_decoder *decoder,

@@ -19,7 +19,7 @@ struct sl_reader_options {
 	const char *sysroot; /* Where else to look for the traced programs. Copied. May be NULL. */
 };
 
-/* @path is anything that "sightline report" reads. @options may be NULL. */
+/* @path is what "sightline report" reads, but for a bare dump. @options may be NULL. */
 SL_API enum sl_status sl_reader_open(const char *path, const struct sl_reader_options *options,
 				     struct sl_reader **reader, struct sl_error *err);
 /* Accepts NULL. */

@@ -26,8 +26,9 @@ struct sl_trace_program_options {
  * Runs @argv, which ends with NULL, and returns when the capture is complete. *@wait_status is the
  * program's, as from waitpid(). @options and @wait_status may be NULL.
  *
- * As with system(), the program inherits from the calling thread, which has children meanwhile. It
- * waits for no others. The caller must not reap these, by wait() or by ignoring SIGCHLD.
+ * As with system(), the program inherits from the calling thread, which forks and has children
+ * meanwhile. It waits for no others. The caller must not reap these, by wait() or by ignoring
+ * SIGCHLD. The program itself may be a grandchild.
  */
 SL_API enum sl_status sl_trace_program(char *const *argv,
 				       const struct sl_trace_program_options *options,

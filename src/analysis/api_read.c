@@ -3,6 +3,7 @@
 
 #include "analysis/attribution.h"
 #include "analysis/regions.h"
+#include "base/locale.h"
 #include "base/sized.h"
 
 struct sl_reader {
@@ -33,9 +34,11 @@ enum sl_status sl_reader_open(const char *path, const struct sl_reader_options *
 			      struct sl_reader **reader, struct sl_error *err)
 {
 	struct sl_reader *fresh = calloc(1, sizeof(*fresh));
+	locale_t callers = sl_locale_enter();
 	enum sl_status status =
 		fresh ? open_capture(fresh, path, options, err) : sl_fail_memory(err);
 
+	sl_locale_leave(callers);
 	if (status == SL_OK)
 		*reader = fresh;
 	else

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/child.h"
 #include "board/descendants.h"
 #include "board/segment.h"
 
@@ -126,14 +127,15 @@ static pid_t fork_held(int gate, const struct sl_launch *launch, const sigset_t 
 	char go;
 
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
-	pid = fork();
+	pid = _Fork(); /* Handlers of pthread_atfork() could wait for threads that we lack. */
 	if (pid != 0)
 		return pid;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	sigaction(SIGCHLD, &on_child, NULL);
-	sigprocmask(SIG_SETMASK, mask, NULL);
-	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1)
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
+		sl_child_unblock(mask);
 		execve(launch->argv.items[0], launch->argv.items, launch->envp.items);
+	}
 	_exit(EXIT_CANNOT_EXEC);
 }
 
@@ -147,14 +149,14 @@ static void stand_apart(struct watch *watch)
 	closefrom(1);
 }
 
-static _Noreturn void be_the_keeper(struct watch watch, int gate, const struct sl_launch *launch)
+static _Noreturn void be_the_keeper(struct watch watch, int gate, const struct sl_launch *launch,
+				    const sigset_t *mask)
 {
-	sigset_t all, before;
+	sigset_t all;
 
 	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, &before);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	watch.program = fork_held(gate, launch, &before);
+	watch.program = fork_held(gate, launch, mask);
 	if (watch.program > 0) {
 		stand_apart(&watch);
 		watch.signals = signalfd(-1, &all, 0);
@@ -186,14 +188,15 @@ static enum sl_status fork_keeper(struct sl_keeper *keeper, const int line[2], c
 				  const struct sl_launch *launch, struct sl_error *err)
 {
 	const struct watch watch = { .board = getpid(), .line = line[1], .signals = -1 };
-	const pid_t pid = fork();
+	sigset_t mask;
+	const pid_t pid = sl_child_fork(&mask);
 
 	if (pid < 0)
 		return cannot_start(err);
 	if (pid == 0) {
 		close(line[0]);
 		close(gate[0]);
-		be_the_keeper(watch, gate[1], launch);
+		be_the_keeper(watch, gate[1], launch, &mask);
 	}
 	close(line[1]);
 	close(gate[1]);

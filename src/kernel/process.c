@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/file.h"
 
 #define EXIT_CANNOT_EXEC 127
@@ -27,12 +28,15 @@ static void forget(struct sl_host_process *process)
 }
 
 /* A byte lets the child go. The exec closes the gate; if it fails, errno comes back instead. */
-static _Noreturn void be_the_child(int gate, const char *path, char *const *argv)
+static _Noreturn void be_the_child(int gate, const char *path, char *const *argv,
+				   const sigset_t *mask)
 {
 	char go;
 
-	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1)
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
+		sl_child_unblock(mask);
 		execv(path, argv);
+	}
 	send(gate, &errno, sizeof(errno), MSG_NOSIGNAL);
 	_exit(EXIT_CANNOT_EXEC);
 }
@@ -41,6 +45,7 @@ enum sl_status sl_host_process_start(struct sl_host_process *process, char *cons
 				     struct sl_error *err)
 {
 	enum sl_status status = SL_OK;
+	sigset_t mask;
 	int gate[2];
 	pid_t pid;
 
@@ -48,10 +53,10 @@ enum sl_status sl_host_process_start(struct sl_host_process *process, char *cons
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
 		return sl_fail_errno(err, "cannot start %s", argv[0]);
 	process->gate = gate[0];
-	pid = fork();
+	pid = sl_child_fork(&mask);
 	if (pid == 0) {
 		close(gate[0]);
-		be_the_child(gate[1], process->path, argv);
+		be_the_child(gate[1], process->path, argv, &mask);
 	}
 	if (pid < 0) {
 		status = sl_fail_errno(err, "cannot start %s", argv[0]);

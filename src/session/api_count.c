@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "base/locale.h"
 #include "base/sized.h"
 #include "session/counters.h"
 
@@ -38,8 +39,10 @@ enum sl_status sl_meter_new(const struct sl_meter_options *options, struct sl_me
 			    struct sl_error *err)
 {
 	struct sl_meter *fresh = calloc(1, sizeof(*fresh));
+	locale_t callers = sl_locale_enter();
 	enum sl_status status = fresh ? open_meter(fresh, options, err) : sl_fail_memory(err);
 
+	sl_locale_leave(callers);
 	if (status == SL_OK)
 		*meter = fresh;
 	else

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "base/locale.h"
 #include "base/sized.h"
 #include "session/trace.h"
 
@@ -12,10 +13,26 @@ static sl_texts list_of(const char **text)
 	return (sl_texts){ .items = text, .count = *text != NULL };
 }
 
+struct caller {
+	const struct sl_trace_program_options *options;
+	locale_t locale;
+};
+
+static void warn_caller(void *context, const char *message)
+{
+	const struct caller *caller = context;
+	locale_t ours = uselocale(caller->locale);
+
+	if (caller->options->on_warning)
+		caller->options->on_warning(caller->options->user, message);
+	uselocale(ours);
+}
+
 static enum sl_status trace(char *const *argv, struct sl_trace_program_options *given,
 			    struct sl_trace_result *result, struct sl_error *err)
 {
-	const struct sl_log log = { given->on_warning, given->user };
+	struct caller caller = { given, sl_locale_enter() };
+	const struct sl_log log = { warn_caller, &caller };
 	const struct sl_target_options where = {
 		.board = given->board, .sysroot = given->sysroot, .argv = argv, .log = &log
 	};
@@ -37,6 +54,7 @@ static enum sl_status trace(char *const *argv, struct sl_trace_program_options *
 		status = sl_trace(&target, &how, result, err);
 	}
 	sl_target_free(&target);
+	sl_locale_leave(caller.locale);
 	return status;
 }
 

@@ -1,8 +1,12 @@
 /* The library inside someone else's program: what it is given, and what it leaves alone. */
 #include <fcntl.h>
+#include <locale.h>
+#include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +14,7 @@
 #include <sightline/sightline.h>
 
 #include "base/bits.h"
+#include "kernel/process.h"
 #include "support/test.h"
 
 #define STORED SOURCE_DIR "/tests/stored/bundle-1.tar"
@@ -45,14 +50,13 @@ static void assert_host_is_as(const struct host_state *before)
 	assert_memory_equal(before, &after, sizeof(after));
 }
 
-static enum sl_status trace_exit42(int *status)
+static enum sl_status trace_exit42_with(struct sl_trace_program_options options, int *status)
 {
 	char folder[] = "/tmp/sightline-XXXXXX", output[64];
-	struct sl_trace_program_options options = { .size = sizeof(options),
-						    .board = "quad",
-						    .output = output };
 	enum sl_status outcome;
 
+	options.size = sizeof(options);
+	options.output = output;
 	setenv("SIGHTLINE_PLUGIN", BUILD_DIR "/sightline-plugin.so", 1);
 	assert_non_null(mkdtemp(folder));
 	snprintf(output, sizeof(output), "%s/perf.data", folder);
@@ -61,6 +65,11 @@ static enum sl_status trace_exit42(int *status)
 	unlink(output);
 	assert_int_equal(rmdir(folder), 0);
 	return outcome;
+}
+
+static enum sl_status trace_exit42(int *status)
+{
+	return trace_exit42_with((struct sl_trace_program_options){ .board = "quad" }, status);
 }
 
 TEST(tracing_leaves_the_callers_signals_descriptors_and_children_alone)
@@ -79,6 +88,94 @@ TEST(tracing_leaves_the_callers_signals_descriptors_and_children_alone)
 	assert_host_is_as(&before);
 	assert_int_equal(wait(&status), child);
 	assert_int_equal(wait(&status), -1);
+}
+
+/* Shared with the children, while a test watches them. */
+static struct handlers {
+	pid_t host;
+	_Atomic int in_host, in_children;
+} * handlers;
+
+static void note_handler(void)
+{
+	if (handlers)
+		*(getpid() == handlers->host ? &handlers->in_host : &handlers->in_children) += 1;
+}
+
+static void note_signal(int signal)
+{
+	(void)signal;
+	note_handler();
+}
+
+static void signal_the_newborn(void)
+{
+	if (handlers)
+		raise(SIGWINCH);
+}
+
+/* The program is waiting to start by now. */
+static void signal_the_group(void *warnings, const char *message)
+{
+	(void)message;
+	++*(int *)warnings;
+	kill(0, SIGWINCH);
+}
+
+TEST(the_callers_signal_and_fork_handlers_do_not_run_again_in_children)
+{
+	struct sl_host_process process = SL_NO_PROCESS;
+	int warnings = 0, status;
+	struct handlers seen;
+
+	handlers =
+		mmap(NULL, sizeof(seen), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	assert_true(handlers != MAP_FAILED);
+	handlers->host = getpid();
+	setpgid(0, 0);
+	sigaction(SIGWINCH, &(struct sigaction){ .sa_handler = note_signal }, NULL);
+	pthread_atfork(note_handler, NULL, signal_the_newborn);
+	assert_ok(trace_exit42_with(
+		(struct sl_trace_program_options){
+			.board = "mixed", .user = &warnings, .on_warning = signal_the_group },
+		&status));
+	assert_ok(sl_host_process_start(&process, (char *[]){ "true", NULL }, &test_error));
+	assert_ok(sl_host_process_release(&process, &test_error));
+	sl_host_process_end(&process);
+
+	seen = *handlers;
+	handlers = NULL;
+	signal(SIGWINCH, SIG_DFL);
+	assert_true(warnings > 0 && WEXITSTATUS(status) == 42);
+	assert_int_equal(seen.in_host, warnings + 2);
+	assert_int_equal(seen.in_children, 0);
+}
+
+static void *trace_beside_others(void *status)
+{
+	const struct sl_trace_program_options options = { .size = sizeof(options),
+							  .output = "/dev/null",
+							  .board = "quad" };
+
+	sl_trace_program((char *[]){ BUILD_DIR "/tests/guests/exit42", NULL }, &options, status,
+			 NULL);
+	return NULL;
+}
+
+TEST(several_threads_can_trace_at_once)
+{
+	int statuses[3] = { 0 };
+	pthread_t threads[SL_COUNT(statuses)];
+
+	setenv("SIGHTLINE_PLUGIN", BUILD_DIR "/sightline-plugin.so", 1);
+	for (size_t i = 0; i < SL_COUNT(threads); i++)
+		assert_int_equal(
+			pthread_create(&threads[i], NULL, trace_beside_others, &statuses[i]), 0);
+	for (size_t i = 0; i < SL_COUNT(threads); i++)
+		pthread_join(threads[i], NULL);
+	for (size_t i = 0; i < SL_COUNT(threads); i++)
+		assert_int_equal(statuses[i], W_EXITCODE(42, 0));
+	assert_int_equal(wait(NULL), -1);
 }
 
 TEST(tracing_is_refused_while_sigchld_is_ignored)
@@ -236,4 +333,55 @@ TEST(a_meter_does_not_raise_the_callers_limit_on_descriptors)
 	assert_fails(status, "ulimit -n");
 	assert_int_equal(after.rlim_cur, low.rlim_cur);
 	assert_host_is_as(&before);
+}
+
+static bool succeeds(char *const *argv)
+{
+	int status;
+	pid_t pid;
+
+	return posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ) == 0 &&
+	       waitpid(pid, &status, 0) == pid && status == 0;
+}
+
+/* There, "I" is not the capital of "i". */
+static void speak_turkish(void)
+{
+	char folder[] = "/tmp/sightline-XXXXXX", path[64];
+	bool made;
+
+	assert_non_null(mkdtemp(folder));
+	snprintf(path, sizeof(path), "%s/dotless", folder);
+	setenv("LOCPATH", folder, 1);
+	made = succeeds((char *[]){ "localedef", "-i", "tr_TR", "-f", "ISO-8859-9", path, NULL });
+	setlocale(LC_CTYPE, "dotless");
+	assert_true(succeeds((char *[]){ "rm", "-r", folder, NULL }));
+	if (!made)
+		test_skip("localedef cannot make Turkish; install locales");
+	assert_string_equal(setlocale(LC_CTYPE, NULL), "dotless");
+}
+
+static void note_locale(void *locale, const char *message)
+{
+	(void)message;
+	*(locale_t *)locale = uselocale(NULL);
+}
+
+TEST(names_mean_the_same_in_any_locale_and_callbacks_keep_the_callers)
+{
+	struct sl_meter *meter = NULL;
+	locale_t in_callback = NULL;
+
+	speak_turkish();
+	assert_ok(trace_exit42_with((struct sl_trace_program_options){ .board = "mixed",
+								       .snapshot_on = "signal:int",
+								       .user = &in_callback,
+								       .on_warning = note_locale },
+				    NULL));
+	assert_true(in_callback == LC_GLOBAL_LOCALE);
+	if (new_meter("MINOR-FAULTS", &meter) != SL_OK)
+		assert_int_equal(test_error.status, SL_E_SYSTEM);
+	sl_meter_free(meter);
+	assert_true(uselocale(NULL) == LC_GLOBAL_LOCALE);
+	setlocale(LC_CTYPE, "C");
 }
