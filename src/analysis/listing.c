@@ -69,6 +69,12 @@ struct sl_instruction_text sl_lister_instruction(struct sl_lister *lister, struc
 	return sl_disassemble(lister->disassembler, bytes, size, sl_shown_address(image, offset));
 }
 
+enum sl_status sl_lister_check(const struct sl_lister *lister, struct sl_error *err)
+{
+	SL_TRY(sl_pass_shortage(&lister->sources.shortage, err));
+	return sl_pass_shortage(&lister->problem, err);
+}
+
 void sl_lister_free(struct sl_lister *lister)
 {
 	sl_disassembler_close(lister->disassembler);
@@ -80,7 +86,8 @@ static void add_row(struct builder *builder, sl_rows *rows, struct sl_row row)
 {
 	row.text = strdup(sl_buffer_text(&builder->text));
 	row.aside = builder->aside.size ? strdup(builder->aside.data) : NULL;
-	if (!row.text || builder->text.failed || builder->aside.failed || !sl_vec_push(rows, row)) {
+	if (!row.text || (builder->aside.size && !row.aside) || builder->text.failed ||
+	    builder->aside.failed || !sl_vec_push(rows, row)) {
 		free(row.text);
 		free(row.aside);
 		builder->failed = true;
@@ -240,6 +247,7 @@ enum sl_status sl_listing_make(struct sl_lister *lister, const struct sl_functio
 	sl_vec_free(&builder.lines);
 	sl_buffer_free(&builder.text);
 	sl_buffer_free(&builder.aside);
+	SL_TRY(sl_lister_check(lister, err));
 	return builder.failed ? sl_fail_memory(err) : sl_images_check(function->image->set, err);
 }
 

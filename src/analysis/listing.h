@@ -46,6 +46,8 @@ void sl_listing_free(struct sl_listing *listing);
 struct sl_instruction_text sl_lister_instruction(struct sl_lister *lister, struct sl_image *image,
 						 uint64_t offset, const uint8_t *bytes,
 						 size_t size);
+/* Fails if a shortage has cost any source text, or the disassembler. */
+enum sl_status sl_lister_check(const struct sl_lister *lister, struct sl_error *err);
 void sl_lister_free(struct sl_lister *lister);
 
 /* The address that people know a place by: as linked if it can be, else the offset. */

@@ -98,6 +98,11 @@ enum sl_status sl_find_program(const char *root, const char *name, char path[PAT
 	if (!strchr(name, '/')) {
 		if ((root && search_path(root, name, path)) || search_path("", name, path))
 			return SL_OK;
+		if (can_run(name))
+			return sl_fail(
+				err, SL_E_NOT_FOUND,
+				"no such program on the PATH: %s; for the one here, write ./%s",
+				name, name);
 		return sl_fail(err, SL_E_NOT_FOUND,
 			       "no such program on the PATH: %s; give its folder too", name);
 	}

@@ -107,11 +107,6 @@ static const struct packing *packing_of(const struct sl_file *file)
 	return NULL;
 }
 
-bool sl_is_packed(const struct sl_file *file)
-{
-	return packing_of(file) != NULL;
-}
-
 enum sl_status sl_unpack(const struct sl_file *packed, struct sl_file *plain, struct sl_error *err)
 {
 	const struct packing *packing = packing_of(packed);
@@ -131,7 +126,7 @@ enum sl_status sl_unpack_in_place(struct sl_file *file, struct sl_error *err)
 {
 	struct sl_file plain;
 
-	if (!sl_is_packed(file))
+	if (!packing_of(file))
 		return SL_OK;
 	SL_TRY(sl_unpack(file, &plain, err));
 	sl_file_unmap(file);

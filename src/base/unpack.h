@@ -13,7 +13,6 @@ static inline uint64_t sl_unpack_limit(uint64_t size)
 	return 64 * SL_MIB + 4096 * size;
 }
 
-bool sl_is_packed(const struct sl_file *file);
 /* Maps the contents of @packed, which is in any of the three formats. */
 enum sl_status sl_unpack(const struct sl_file *packed, struct sl_file *plain, struct sl_error *err);
 /* Replaces a mapped file by its contents, if it is packed. */

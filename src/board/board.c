@@ -112,11 +112,6 @@ struct sl_perf *sl_board_perf(struct sl_board *board)
 	return board->perf;
 }
 
-struct sl_coresight *sl_board_coresight(struct sl_board *board)
-{
-	return board->coresight;
-}
-
 const struct sl_platform *sl_board_platform(const struct sl_board *board)
 {
 	return &board->platform;

@@ -15,7 +15,6 @@
 #include "soc/kinds.h"
 
 struct sl_board;
-struct sl_coresight;
 struct sl_platform;
 
 /* @name is a built-in board or a .dtb file. @log is borrowed. */
@@ -25,7 +24,6 @@ enum sl_status sl_board_new(const char *name, const struct sl_log *log, struct s
 void sl_board_free(struct sl_board *board);
 
 struct sl_perf *sl_board_perf(struct sl_board *board);
-struct sl_coresight *sl_board_coresight(struct sl_board *board);
 const struct sl_platform *sl_board_platform(const struct sl_board *board);
 
 /*

@@ -1,9 +1,8 @@
 #include "board/launch.h"
 
-#include <elf.h>
 #include <stdio.h>
 
-#include "base/bytes.h"
+#include "arch/elf_header.h"
 #include "base/file.h"
 
 #define HEAD_SIZE 256 /* As much of a file as Linux looks at. */
@@ -29,12 +28,6 @@ static enum sl_status read_head(const char *path, char head[HEAD_SIZE], struct s
 		status = sl_fail_errno(err, "cannot read %s", path);
 	close(fd);
 	return status;
-}
-
-static bool is_aarch64_elf(const char *head)
-{
-	return memcmp(head, ELFMAG, SELFMAG) == 0 && head[EI_CLASS] == ELFCLASS64 &&
-	       sl_load16(head + offsetof(Elf64_Ehdr, e_machine)) == EM_AARCH64;
 }
 
 /* Like Linux, takes all that follows the interpreter as one argument. */
@@ -65,7 +58,7 @@ enum sl_status sl_launch_identify(const struct sl_launcher *launcher, const char
 		sl_launch_locate(launcher, program->interpreter, program->path);
 		SL_TRY(read_head(program->path, head, err));
 	}
-	program->is_aarch64 = is_aarch64_elf(head);
+	program->is_aarch64 = sl_is_aarch64_header(head);
 	return SL_OK;
 }
 

@@ -99,8 +99,7 @@ void sl_program_report(struct sl_board *board)
 
 void sl_program_close(struct sl_board *board)
 {
-	/* After a run that took its course, only unobserved programs are left, and they may go on.
-	 */
+	/* A run that took its course leaves only unobserved programs, and they may go on. */
 	sl_keeper_stop(&board->keeper, board->program.finished && !board->program.signalled);
 	while (board->threads.count)
 		sl_thread_abandon(board, *sl_vec_last(&board->threads));

@@ -22,8 +22,7 @@ struct held_record {
 
 struct dialect8 {
 	struct sl_apc_writer base;
-	/* A mapping in one CPU's ring may matter to another's samples, so a round is sorted first.
-	 */
+	/* A mapping in one CPU's ring may matter to another's samples, so rounds are sorted. */
 	struct sl_buffer held;
 	SL_VEC(struct held_record) order;
 

@@ -1,5 +1,4 @@
-/* The XML files of an APC capture: what was recorded, on which CPUs, and what each counter means.
- */
+/* An APC capture's XML files: what was recorded, on which CPUs, and what each counter means. */
 #include "capture/apc_writer.h"
 
 #include <ctype.h>

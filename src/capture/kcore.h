@@ -10,8 +10,7 @@
 
 #include "base/error.h"
 
-/* Turns the file @capture into such a folder, from the files in @proc. On failure it stays a file.
- */
+/* Turns the file @capture into such a folder, from the files in @proc, or leaves it as it is. */
 enum sl_status sl_kcore_save(const char *capture, const char *proc, struct sl_error *err);
 bool sl_kcore_is_folder(const char *path);
 /* Removes those four files, and their folders if nothing else is in them. */

@@ -12,15 +12,15 @@ struct settings {
 	struct sl_wiring wiring;
 };
 
-static const struct sl_topology *find_topology(struct sl_export *request, const char *board)
+static enum sl_status find_topology(struct sl_export *request, const char *board,
+				    const struct sl_topology **topology, struct sl_error *err)
 {
 	struct settings *settings = SL_CONTAINER_OF(request, struct settings, request);
 
-	if (sl_kernel_new(&(struct sl_kernel_choice){ .board = board }, &settings->board, NULL) !=
-		    SL_OK ||
-	    sl_kernel_wiring(settings->board, &settings->wiring, NULL) != SL_OK)
-		return NULL;
-	return settings->wiring.topology;
+	SL_TRY(sl_kernel_new(&(struct sl_kernel_choice){ .board = board }, &settings->board, err));
+	SL_TRY(sl_kernel_wiring(settings->board, &settings->wiring, err));
+	*topology = settings->wiring.topology;
+	return sl_kernel_check_shortage(settings->board, err);
 }
 
 static enum sl_status set_format(void *field, const char *value, struct sl_error *err)
@@ -94,11 +94,13 @@ static int run(int argc, char **argv)
 					    { 0 } };
 	struct cli_syntax syntax = { .usage = "--format FORMAT -o OUT [OPTIONS] [CAPTURE...]",
 				     .groups = groups };
-	int status;
+	int status = CLI_FAILED;
 
 	describe_formats(&description);
 	syntax.description = sl_buffer_text(&description);
-	if (cli_read_parse(&syntax, &read, argc, argv, &status))
+	if (description.failed)
+		cli_say("out of memory");
+	else if (cli_read_parse(&syntax, &read, argc, argv, &status))
 		status = export(&read, &settings);
 	cli_buffer_free(&description);
 	sl_wiring_free(&settings.wiring);

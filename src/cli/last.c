@@ -290,6 +290,8 @@ static enum sl_status show_ending(struct cli_question *question, const struct se
 		print_stack(&printer, ending);
 	}
 	status = show_steps(&printer, ending, settings->count, err);
+	if (status == SL_OK)
+		status = sl_lister_check(&printer.lister, err);
 	if (status == SL_OK && settings->json)
 		status = cli_json_print(
 			stdout, describe_ending(&question->stacks, ending, printer.path), err);

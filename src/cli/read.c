@@ -203,7 +203,8 @@ int cli_read_conclude(struct cli_read *read, const struct sl_account *account)
 {
 	struct sl_error err;
 
-	if (sl_account_check(account, &err) != SL_OK)
+	if (sl_images_check(&read->images, &err) != SL_OK ||
+	    sl_account_check(account, &err) != SL_OK)
 		return cli_read_fail(read, &err);
 	sl_account_warn(account, &cli_log);
 	return cli_read_status(read, sl_account_has_loss(account));

@@ -18,8 +18,9 @@ struct sl_export {
 	const char *event; /* Use its samples. */
 	const char *source_folder;
 	uint64_t max_calls; /* In a timeline. */
-	/* A virtual board's devices, which must last until the format has finished; or NULL. */
-	const struct sl_topology *(*find_topology)(struct sl_export *request, const char *board);
+	/* Finds a virtual board's devices, which must last until the format has finished. */
+	enum sl_status (*find_topology)(struct sl_export *request, const char *board,
+					const struct sl_topology **topology, struct sl_error *err);
 
 	bool lost; /* The result is incomplete. */
 };

@@ -25,6 +25,7 @@ struct page {
 	SL_VEC(struct sl_image *) images; /* Of the functions, in their order. */
 	uint64_t lightest;		  /* Lighter stacks are left out. */
 	size_t unlisted, unnamed;
+	struct sl_error shortage;
 	bool failed;
 };
 
@@ -331,6 +332,7 @@ static void put_listings(struct page *page)
 			put_listing(page, &lister, tally->function, limit);
 	}
 	end_list(page, '}');
+	sl_lister_check(&lister, &page->shortage);
 	sl_lister_free(&lister);
 }
 
@@ -371,9 +373,13 @@ static void put_devices(struct page *page)
 {
 	struct sl_export *request = page->picture->request;
 	const char *board = page->stacks->account.origin.board;
-	const struct sl_topology *topology =
-		board && request->find_topology ? request->find_topology(request, board) : NULL;
+	const struct sl_topology *topology = NULL;
+	struct sl_error why;
 
+	/* The board may have been a file on another machine. */
+	if (board && request->find_topology &&
+	    request->find_topology(request, board, &topology, &why) != SL_OK)
+		sl_pass_shortage(&why, &page->shortage);
 	PUT(page, "\"devices\":[");
 	for (size_t i = 0; topology && i < topology->devices.count; i++) {
 		const struct sl_device *device = &topology->devices.items[i];
@@ -416,7 +422,7 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	if (number_functions(&page))
 		put_data(&page);
 	page.failed |= page.out.failed || !page.out.size;
-	if (!page.failed)
+	if (!page.failed && page.shortage.status == SL_OK)
 		sl_page_write(out, page.out.data, page.out.size - 1);
 	sl_buffer_free(&page.out);
 	sl_buffer_free(&page.scratch);
@@ -424,6 +430,7 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	sl_vec_free(&page.numbers);
 	sl_vec_free(&page.labels);
 	sl_vec_free(&page.images);
+	SL_TRY(sl_pass_shortage(&page.shortage, err));
 	return page.failed ? sl_fail_memory(err) : SL_OK;
 }
 

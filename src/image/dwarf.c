@@ -95,12 +95,13 @@ static const char *whole_path(struct sl_dwarf *dwarf, const struct unit *unit, c
 	if (!path || path[0] == '/' || !unit->folder || unit->folder[0] != '/')
 		return path;
 	entry = sl_map_insert(&dwarf->paths, (uintptr_t)path);
-	if (!entry)
-		return path;
-	if (!entry->pointer &&
+	if (entry && !entry->pointer &&
 	    asprintf(&whole, "%s/%s", unit->folder, path + (strncmp(path, "./", 2) ? 0 : 2)) > 0)
 		entry->pointer = whole;
-	return entry->pointer ? entry->pointer : path;
+	if (entry && entry->pointer)
+		return entry->pointer;
+	dwarf->out_of_memory = true;
+	return path;
 }
 
 /* libdw's own dwarf_decl_file() takes file 0, which DWARF 5 allows, for none. */
@@ -269,6 +270,11 @@ size_t sl_dwarf_frames(struct sl_dwarf *dwarf, uint64_t address,
 	return depth;
 }
 
+enum sl_status sl_dwarf_check(const struct sl_dwarf *dwarf, struct sl_error *err)
+{
+	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
+}
+
 static enum sl_status visit_unit(struct sl_dwarf *dwarf, struct unit *unit,
 				 const struct sl_dwarf_visitor *visitor)
 {
@@ -301,7 +307,7 @@ enum sl_status sl_dwarf_walk(struct sl_dwarf *dwarf, const struct sl_dwarf_visit
 			dwarf->missing_part);
 	SL_VEC_EACH(unit, &dwarf->units)
 		SL_TRY(visit_unit(dwarf, unit, visitor));
-	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
+	return sl_dwarf_check(dwarf, err);
 }
 
 /* Opening */
@@ -352,7 +358,7 @@ static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 			return sl_fail_memory(err);
 	}
 	sl_spans_sort(&dwarf->spans);
-	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
+	return sl_dwarf_check(dwarf, err);
 }
 
 static enum sl_status begin(struct sl_dwarf *dwarf, const struct sl_elf *elf, struct sl_error *err)

@@ -71,5 +71,7 @@ struct sl_dwarf_visitor {
 /* Visits all the code that the linker kept: unit by unit, ascending within each. */
 enum sl_status sl_dwarf_walk(struct sl_dwarf *dwarf, const struct sl_dwarf_visitor *visitor,
 			     struct sl_error *err);
+/* Fails if memory has run out, so that some answer was incomplete. */
+enum sl_status sl_dwarf_check(const struct sl_dwarf *dwarf, struct sl_error *err);
 
 #endif

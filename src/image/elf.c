@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "arch/elf_header.h"
 #include "base/bits.h"
 #include "base/file.h"
 
@@ -164,8 +165,7 @@ void sl_elf_close(struct sl_elf *elf)
 
 bool sl_elf_is_aarch64(const struct sl_elf *elf)
 {
-	return elf->header.e_machine == EM_AARCH64 && elf->header.e_ident[EI_CLASS] == ELFCLASS64 &&
-	       elf->header.e_ident[EI_DATA] == ELFDATA2LSB;
+	return sl_is_aarch64_header(&elf->header);
 }
 
 /* Not every linker marks a PIE, but a library that has a loader also has a name. */

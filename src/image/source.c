@@ -32,29 +32,43 @@ size_t sl_image_frames(struct sl_image *image, uint64_t offset,
 	struct sl_dwarf *dwarf = image ? image->dwarf : NULL;
 	struct sl_error why;
 	uint64_t address;
+	size_t depth;
 
 	if (image && !image->dwarf_tried && sl_image_dwarf(image, &dwarf, &why) != SL_OK)
 		sl_pass_shortage(&why, &image->set->failure);
 	if (!dwarf || !sl_image_link_address(image, offset, &address))
 		return 0;
-	return sl_dwarf_frames(dwarf, address, frames);
+	depth = sl_dwarf_frames(dwarf, address, frames);
+	sl_dwarf_check(dwarf, &image->set->failure);
+	return depth;
 }
 
-static bool map_below(const char *folder, const char *path, struct sl_file *file)
+static bool map(struct sl_sources *sources, const char *path, struct sl_file *file)
+{
+	struct sl_error why;
+
+	if (sl_file_map(path, file, &why) == SL_OK)
+		return true;
+	sl_pass_shortage(&why, &sources->shortage);
+	return false;
+}
+
+static bool map_below(struct sl_sources *sources, const char *path, struct sl_file *file)
 {
 	struct sl_buffer whole = { 0 };
 	bool found = false;
 
 	for (const char *end = path; end && !found; end = strchr(end + 1, '/')) {
 		sl_buffer_clear(&whole);
-		sl_buffer_printf(&whole, "%s/%s", folder, end);
-		found = sl_file_map(sl_buffer_text(&whole), file, NULL) == SL_OK;
+		sl_buffer_printf(&whole, "%s/%s", sources->folder, end);
+		found = sl_buffer_check(&whole, &sources->shortage) == SL_OK &&
+			map(sources, whole.data, file);
 	}
 	sl_buffer_free(&whole);
 	return found;
 }
 
-static void find_lines(struct source_file *source)
+static bool find_lines(struct source_file *source)
 {
 	const uint8_t *data = source->file.data;
 	size_t size = source->file.size, start = 0;
@@ -67,6 +81,7 @@ static void find_lines(struct source_file *source)
 
 		start = end ? (size_t)(end - data) + 1 : size;
 	}
+	return start >= size;
 }
 
 static const struct source_file *find_file(struct sl_sources *sources, const char *path)
@@ -75,15 +90,15 @@ static const struct source_file *find_file(struct sl_sources *sources, const cha
 		sl_map_insert(&sources->files, sl_hash_bytes(path, strlen(path)));
 	struct source_file *source;
 
-	if (!entry || entry->pointer)
-		return entry ? entry->pointer : NULL;
-	entry->pointer = source = calloc(1, sizeof(*source));
-	if (!source)
-		return NULL;
-	if (!sources->folder || !map_below(sources->folder, path, &source->file))
-		sl_file_map(path, &source->file, NULL);
-	if (source->file.size <= MAX_SOURCE_SIZE)
-		find_lines(source);
+	if (entry && entry->pointer)
+		return entry->pointer;
+	source = entry ? calloc(1, sizeof(*source)) : NULL;
+	if (source)
+		entry->pointer = source;
+	if (source && (!sources->folder || !map_below(sources, path, &source->file)))
+		map(sources, path, &source->file);
+	if (!source || (source->file.size <= MAX_SOURCE_SIZE && !find_lines(source)))
+		(void)sl_fail_memory(&sources->shortage);
 	return source;
 }
 

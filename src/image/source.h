@@ -16,6 +16,7 @@ size_t sl_image_frames(struct sl_image *image, uint64_t offset,
 struct sl_sources {
 	const char *folder; /* Tried first, with ever shorter ends of each recorded path. */
 	struct sl_map files;
+	struct sl_error shortage; /* If that is why a file or a line was missing. */
 };
 
 /* Appends the text of a line, with its tabs expanded. False if there is no such file or line. */

@@ -12,8 +12,7 @@ void sl_generic_events_each(sl_event_visitor *visit, void *context);
 bool sl_vendor_event(const struct sl_pmus *pmus, const char *name, struct sl_perf_attr *attr);
 void sl_vendor_events_each(const struct sl_pmus *pmus, sl_event_visitor *visit, void *context);
 
-/* Finds @name, in any case, in @pmu's events folder; it is then in @spelling as the folder has it.
- */
+/* Finds @name, in any case, in @pmu's events folder. @spelling gets it as the folder has it. */
 bool sl_sysfs_event(const struct sl_pmu_info *pmu, const char *name, struct sl_pmu_text *spelling);
 
 /* Applies "term=value,..." to one form of @event. */

@@ -21,8 +21,7 @@ struct sl_function_span {
 
 typedef SL_VEC(struct sl_function_span) sl_function_spans;
 
-/* @name is a path, or one of the program's libraries, such as libc.so.6 or libc; NULL for itself.
- */
+/* @name is a path, or one of the program's libraries, as libc.so.6 or libc; NULL for itself. */
 enum sl_status sl_program_file(struct sl_program_files *files, const char *name,
 			       struct sl_image **image, struct sl_error *err);
 /* Fills an empty list with every function called @name in @file or, if that is NULL, in the first

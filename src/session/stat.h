@@ -1,5 +1,4 @@
-/* Counts events while a program runs: once, several times over, or in as many passes as it takes.
- */
+/* Counts events while a program runs: once, several times, or in as many passes as it takes. */
 #ifndef SL_SESSION_STAT_H
 #define SL_SESSION_STAT_H
 

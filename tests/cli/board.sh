@@ -219,6 +219,8 @@ test_with_no_board_named_a_missing_program_is_still_the_cause() {
 	touch notes
 	assert_refuses 125 'no such program' sightline trace -- ./absent
 	assert_refuses 125 'no such program on the PATH' sightline record -- absent
+	cp "$GUESTS/exit42" app
+	assert_refuses 125 'write \./app$' sightline trace -- app
 	assert_refuses 125 'chmod' sightline trace -- ./notes
 }
 

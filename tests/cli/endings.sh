@@ -92,6 +92,8 @@ test_a_signal_that_the_program_sends_to_its_parent_reaches_the_recorder() {
 
 test_the_status_is_passed_on_although_sigchld_is_ignored() {
 	assert_exits 42 env --ignore-signal=CHLD sightline trace --board quad -- "$GUESTS/exit42"
+	sightline stat --board host -e task-clock:u -- true 2>err || return 0
+	assert_exits 42 env --ignore-signal=CHLD sightline stat --board host -e task-clock:u -- sh -c 'exit 42'
 }
 
 test_a_child_that_is_stopped_at_birth_does_not_hold_up_its_parent() {

@@ -123,6 +123,7 @@ slow_test_tracing_survives_each_fault() {
 	trace_sweep --board juno --only recurse --migrate 20us -- "$GUESTS/scenes" threads 1
 	trace_sweep --board armv9 -a --hotplug off:1@1us,on:1@2us -- "$GUESTS/scenes" phases 1
 	trace_sweep --board etb --filter 'filter inside' --per-thread --snapshot-on signal:ALRM -- "$GUESTS/scenes" signals 100
+	trace_sweep --board quad --duty 99 -- "$GUESTS/scenes" phases 1
 	trace_sweep --board per-core-etr --resume-on syscall:getppid --pause-on after -- "$GUESTS/scenes" syscalls 100
 	conclude
 }
@@ -207,6 +208,21 @@ slow_test_each_answer_survives_each_fault() {
 	read_sweep dump --ranges
 	read_sweep list --board quad
 	read_sweep topology --board juno --json
+	conclude
+}
+
+slow_test_reading_each_kind_of_capture_survives_each_fault() {
+	local format capture
+	sightline trace --board quad -- "$GUESTS/branches" 2>err
+	sightline record --board quad -e instructions -c 97 -o samples.apc -- "$GUESTS/branches" 2>err
+	for format in bundle profile snapshot; do
+		sightline export --format $format -o $format
+	done
+	gzip -k perf.data
+	zstd -q perf.data
+	for capture in perf.data.gz perf.data.zst bundle profile snapshot samples.apc; do
+		read_sweep report --json $capture
+	done
 	conclude
 }
 
