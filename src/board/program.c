@@ -93,8 +93,7 @@ void sl_program_report(struct sl_board *board)
 			unseen);
 	if (nameless)
 		sl_warn(board->log,
-			"%u pages of code have no names, because the program could not read /proc; leave it a descriptor free, and /proc in its root",
-			nameless);
+			"some code has no names, because the program could not read /proc; leave it a descriptor free, and /proc in its root");
 }
 
 void sl_program_close(struct sl_board *board)

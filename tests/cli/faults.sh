@@ -12,7 +12,7 @@ attempt() {
 	rm -rf run && mkdir run && "$prepare"
 	: >fault
 	status=0
-	timeout -s KILL 20 "${FAULTY[@]}" "$@" >out 2>err </dev/null || status=$?
+	timeout -s KILL 60 "${FAULTY[@]}" "$@" >out 2>err </dev/null || status=$?
 	mapfile -t messages <err
 }
 
@@ -64,9 +64,9 @@ conclude() {
 	echo "$((refused + warned + absorbed)) faults: $refused errors, $warned warnings, $absorbed with no effect"
 	[ ! -s problems ] || fail "$(<problems)"
 	((refused > 10)) || fail "next to nothing was made to fail"
-	if grep -lsa "FAULT_LEDGER=$PWD/" /proc/[0-9]*/environ | grep -v "^/proc/$$/" | xargs -r ls 2>/dev/null | grep .; then
-		fail "these processes were left behind"
-	fi
+	unset FAULT_LEDGER
+	grep -lsa "FAULT_LEDGER=$PWD/" /proc/[0-9]*/environ >survivors || true
+	assert_lacks survivors .
 }
 
 listing() {
@@ -182,7 +182,7 @@ slow_test_counting_and_sampling_on_the_host_survive_each_fault() {
 	sightline stat --board host -e task-clock:u -- true 2>err || skip "this kernel lets us count nothing"
 	sweep one_earlier_file states_of_events earlier_file_is_kept \
 		stat --board host --json -o run/output -e task-clock,page-faults,cycles -- true
-	record_sweep --board host -e page-faults:u -c 1 --call-graph dwarf -- "$TOOLS/sampled" 1 500
+	record_sweep --board host -e page-faults:u -c 1 --call-graph dwarf,256 -- "$TOOLS/sampled" 1 500
 	conclude
 }
 

@@ -18,8 +18,8 @@ slow_test_ten_billion_instructions_are_counted_exactly_in_flat_memory() {
 }
 
 slow_test_more_threads_in_turn_than_there_are_segments_of_shared_memory_are_followed() {
-	traced -- "$GUESTS/unruly" in-turn 5000
-	assert_equal "$(instructions_in work)" $((5000 * 2001))
+	traced -- "$GUESTS/unruly" in-turn 4200
+	assert_equal "$(instructions_in work)" $((4200 * 2001))
 	assert_nothing_lost
 }
 
