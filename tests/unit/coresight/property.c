@@ -14,7 +14,7 @@
 /* One sink, some links before it, and the tracers from @cpu up to @end. */
 static void sketch_group(struct sl_buffer *text, int cpu, int end, const char *sink, uint64_t *seed)
 {
-	const char *funnel = CHOOSE(seed, "funnel", "sfunnel");
+	const char *funnel = CHOOSE(seed, "funnel", "sfunnel"), *ram;
 	int group = cpu;
 
 	for (; cpu < end; cpu++) {
@@ -31,7 +31,8 @@ static void sketch_group(struct sl_buffer *text, int cpu, int end, const char *s
 		sl_buffer_printf(text, ">%s%d>tpiu%d %s%d", replicator, group, group, replicator,
 				 group);
 	}
-	sl_buffer_printf(text, ">%s%d/%s", sink, group, CHOOSE(seed, "1024", "4096", "16384"));
+	ram = CHOOSE(seed, "/1024", "/4096", "/16384");
+	sl_buffer_printf(text, ">%s%d%s", sink, group, strstr(sink, "etr") ? "" : ram);
 }
 
 /* A thread-bound event needs sinks of one kind. */
