@@ -202,7 +202,7 @@ test_profiles() {
 
 # These take gigabytes to reach, so one test goes past them in turn.
 slow_test_threads_mappings_fragments_and_blocks() {
-	local CPU_SECONDS=60 MIB=1024 round
+	local CPU_SECONDS=60 MIB=2048 round
 	(($(awk '/^MemAvailable/ { print $2 }' /proc/meminfo) > 7 << 20)) || skip 'it needs 7 GiB'
 	record 3 1 1 0 0 | records $(((1 << 22) + 1)) 12
 	past '4,194,304 threads'
@@ -215,8 +215,6 @@ slow_test_threads_mappings_fragments_and_blocks() {
 	head -c 1024 "$SOURCE/tests/stored/bundle-1.tar" >perf.data
 	{ printf 'a\1\1\1\1' && head -c 507 /dev/zero; } | repeat 1060000 1 >>perf.data
 	past '1,048,576 files'
-
-	MIB=2048
 	record 3 1 1 0 0 | records $(((1 << 24) + 1))
 	past '16,777,216 mappings, patches and thread events'
 	record 11 0 0 1 0 0 0 | records $(((1 << 24) + 1))

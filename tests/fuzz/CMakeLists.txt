@@ -24,4 +24,7 @@ if(SIGHTLINE_SANITIZE MATCHES fuzzer)
 	target_compile_definitions(sightline-objects PUBLIC SL_SMALL_TABLES)
 	target_compile_options(sightline-objects PRIVATE -fprofile-instr-generate -fcoverage-mapping)
 	target_link_options(fuzzer PRIVATE -fprofile-instr-generate)
+	# To follow each comparison of "did you mean" would be most of the work on mistyped events.
+	set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/text.c
+		TARGET_DIRECTORY sightline-objects PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 endif()
