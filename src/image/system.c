@@ -55,6 +55,18 @@ static struct sl_process *need_process(struct sl_system *system, int32_t pid)
 	return process ? process : add_process(system, pid, (struct sl_version){ 0 });
 }
 
+/* Two equal leaps in a row make the next one, so any namesake is a logarithmic number away. */
+static void follow_namesake(struct sl_thread *thread, struct sl_thread *earlier)
+{
+	struct sl_thread *leap = earlier->much_earlier, *second = leap->much_earlier;
+	bool are_equal =
+		earlier->namesakes - leap->namesakes == leap->namesakes - second->namesakes;
+
+	thread->namesakes = earlier->namesakes + 1;
+	thread->earlier = earlier;
+	thread->much_earlier = are_equal ? second : earlier;
+}
+
 static struct sl_thread *add_thread(struct sl_system *system, struct sl_process *process,
 				    int32_t tid, uint64_t born)
 {
@@ -69,7 +81,9 @@ static struct sl_thread *add_thread(struct sl_system *system, struct sl_process 
 				      .process = process,
 				      .index = (uint32_t)system->threads.count - 1,
 				      .born = born,
-				      .earlier = entry->pointer };
+				      .much_earlier = thread };
+	if (entry->pointer)
+		follow_namesake(thread, entry->pointer);
 	if (!tid) /* The idle task, which no record names. */
 		memcpy(thread->name, "swapper", sizeof("swapper"));
 	entry->pointer = thread;
@@ -81,7 +95,7 @@ struct sl_thread *sl_system_thread(const struct sl_system *system, int32_t tid, 
 	struct sl_thread *thread = sl_map_pointer(&system->by_tid, (uint32_t)tid);
 
 	while (thread && thread->earlier && thread->born > time)
-		thread = thread->earlier;
+		thread = thread->much_earlier->born > time ? thread->much_earlier : thread->earlier;
 	return thread;
 }
 

@@ -33,7 +33,9 @@ struct sl_thread {
 	struct sl_process *process;
 	uint32_t index; /* In its system. */
 	uint64_t born;
-	struct sl_thread *earlier; /* That had the same ID. */
+	/* Those that had the same ID: how many, the last, and one that a search can leap to. */
+	uint32_t namesakes;
+	struct sl_thread *earlier, *much_earlier;
 };
 
 enum sl_change_kind {

@@ -147,6 +147,16 @@ test_a_stack_of_any_depth_keeps_its_two_ends() {
 	(($(awk -F ';' '{ print NF }' folded | sort -n | tail -1) <= 1024))
 }
 
+test_a_thread_id_may_be_used_again_any_number_of_times() {
+	{
+		printf '%s\n' 'comm first pid=7' "$(map_loop three)"
+		echo 'fork parent=1' | repeat 100000
+		echo 'sample 0x1000 time=2' | repeat 100000
+	} | forge
+	capped sightline report --json >report.json
+	assert_json report.json '[.threads[] | [.name, .samples]] == [["first", 100000]]'
+}
+
 # edited FILE <LINES: a copy of the stored snapshot, with these at the end of a file.
 edited() {
 	rm -rf snap
