@@ -75,16 +75,31 @@ static enum sl_status check_version(struct sl_launcher *launcher, struct sl_erro
 	return SL_OK;
 }
 
+/* The library, or the program that it is linked into. */
+static bool find_own_file(char found[PATH_MAX])
+{
+	static const char inside = 0;
+	struct link_map *object = NULL;
+	char folder[PATH_MAX], path[PATH_MAX];
+	Dl_info info;
+
+	dladdr1(&inside, &info, (void **)&object, RTLD_DL_LINKMAP);
+	if (!object || !*object->l_name)
+		return realpath("/proc/self/exe", found);
+	if (*object->l_name == '/' || dlinfo(object, RTLD_DI_ORIGIN, folder) != 0)
+		return realpath(object->l_name, found);
+	/* The name is from the folder that the host was in when it loaded us. */
+	snprintf(path, sizeof(path), "%s/%s", folder, sl_path_name(object->l_name));
+	return realpath(path, found);
+}
+
 enum sl_status sl_setup_find_plugin(const char *name, char found[PATH_MAX], struct sl_error *err)
 {
 	static const char *const places[] = { "", "sightline/",
 					      "../" SL_LIBRARY_FOLDER "/sightline/" };
 	char self[PATH_MAX], path[PATH_MAX];
-	struct link_map *object = NULL;
-	Dl_info info;
 
-	dladdr1(places, &info, (void **)&object, RTLD_DL_LINKMAP);
-	if (!realpath(object && *object->l_name ? object->l_name : "/proc/self/exe", self))
+	if (!find_own_file(self))
 		return sl_fail_errno(err, "cannot find where Sightline is installed");
 	for (size_t i = 0; i < SL_COUNT(places); i++) {
 		snprintf(path, sizeof(path), "%.*s%s%s", (int)(sl_path_name(self) - self), self,

@@ -121,6 +121,11 @@ slow_test_the_installed_tree_works_wherever_it_is_moved() {
 	as_user usr/bin/sightline report --json >report.json
 	assert_equal "$(instructions_in inside)" 4001
 
+	# A host may load the library by a relative path, and then go elsewhere.
+	echo 'int chdir(const char *); __attribute__((constructor)) void go(void) { chdir("usr"); }' >go.c
+	as_user gcc trace-between.c go.c -I usr/include -L usr/lib -lsightline
+	as_user LD_LIBRARY_PATH=usr/lib ./a.out begin end ../scenes phases 1
+
 	write_project 'find_package(sightline 0.1 REQUIRED)'
 	as_user cmake -S project -B project/build -G Ninja -DCMAKE_PREFIX_PATH="$PWD/usr" >log
 	as_user cmake --build project/build >log
