@@ -100,7 +100,8 @@ enum sl_status sl_reader_walk(struct sl_reader *reader,
 	decoding.ignored_events = reader->walk.ignored_events;
 	SL_TRY(sl_attribution_start(&reader->attribution, reader->capture, &reader->input,
 				    &decoding, err));
-	return sl_attribution_decode(&reader->attribution, &decoding, &reader->decoder, err);
+	SL_TRY(sl_attribution_decode(&reader->attribution, &decoding, &reader->decoder, err));
+	return sl_images_check(&reader->images, err); /* sl_reader_function() could not say so. */
 }
 
 const struct sl_trace_account *sl_reader_account(struct sl_reader *reader)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# However a run on the board ends, its capture opens and nothing else is left of it.
+# However a command ends, what it wrote can be read, and nothing else is left of it.
 
 # Starts tracing a program whose child and daemon sleep, and returns once they do. Sets $recorder,
 # which leads a process group, and $family, the program first.
@@ -99,6 +99,39 @@ test_the_status_is_passed_on_although_sigchld_is_ignored() {
 test_a_child_that_is_stopped_at_birth_does_not_hold_up_its_parent() {
 	traced -- "$GUESTS/unruly" stopped 10
 	assert_equal "$(instructions_in work)" $((10 * 2001))
+}
+
+test_an_export_that_is_killed_or_fills_the_disk_leaves_the_earlier_file() {
+	local export=(prlimit --fsize=1000 sightline export --format html -o run/link)
+	traced -- "$GUESTS/branches"
+	mkdir run
+	echo earlier >run/page
+	ln -s page run/link
+	assert_refuses 1 'File too large' env --ignore-signal=XFSZ "${export[@]}"
+	assert_equal "$(find run -mindepth 1 | sort | xargs) $(<run/page)" "run/link run/page earlier"
+	assert_exits 153 env --default-signal=XFSZ "${export[@]}"
+	assert_equal "$(<run/page)" earlier
+	# Elsewhere a draft must have a name.
+	if [[ $(stat -f -c %T run) == @(ext2/ext3|tmpfs|xfs|btrfs) ]]; then
+		assert_equal "$(find run -mindepth 1 | sort | xargs)" "run/link run/page"
+	fi
+	sightline export --format html -o run/link
+	assert_equal "$(readlink run/link)" page
+	assert_has run/page '</html>'
+}
+
+test_every_kind_of_capture_is_for_its_owner_alone() {
+	local format
+	umask 0
+	mkdir run
+	sightline record --board quad -o run/samples.data -- "$GUESTS/branches" 2>err
+	sightline record --board quad -o run/samples.apc -- "$GUESTS/branches" 2>err
+	traced -- "$GUESTS/branches"
+	for format in bundle snapshot; do
+		sightline export --format $format -o run/$format
+	done
+	sightline export --format perf-brstack -c 100 -o run/brstack
+	assert_equal "$(stat -c %a run/* | xargs)" "600 600 700 600 700"
 }
 
 # scribble WHICH FROM SIZE BYTE: sets $status. Whatever that is, what came before is in the capture.

@@ -22,7 +22,7 @@ judge() {
 		echo "exit $status"
 	elif [ "$status" != 0 ]; then
 		refused=$((refused + 1))
-		[[ ${messages[*]} == *sightline:* ]] || echo "no message"
+		[ -s err ] || echo "no message"
 		"$aftermath" || echo "what is left is wrong: $(cd run && echo * .[^.]*)"
 	elif "$result" >now 2>&1 && cmp -s now wanted; then
 		absorbed=$((absorbed + 1))
@@ -236,6 +236,21 @@ slow_test_each_export_survives_each_fault() {
 			sweep one_earlier_file all_output earlier_file_is_kept export --format "$format" -o run/output
 		fi
 	done
+	conclude
+}
+
+names_of_events() {
+	tr -d ' 0-9' <out
+}
+
+# Each example is another program, so it needs a ledger of its own.
+slow_test_the_public_functions_survive_each_fault() {
+	sightline trace --board quad -- "$GUESTS/branches" 2>err
+	FAULTY=("$BUILD/faulty-print-ranges")
+	read_sweep perf.data
+	rm ledger
+	FAULTY=("$BUILD/faulty-count-region")
+	! "${FAULTY[@]}" page-faults &>err || sweep true names_of_events true page-faults,task-clock
 	conclude
 }
 

@@ -1,4 +1,4 @@
-/* Runs the command's main(), and then looks for the leaks that LeakSanitizer cannot see. */
+/* Runs a program's main(), and then looks for the leaks that LeakSanitizer cannot see. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/wait.h>
