@@ -111,8 +111,8 @@ static void catch_signals(void)
 		if (signals[i] != SIGHUP || before.sa_handler != SIG_IGN) /* Under nohup. */
 			sigaction(signals[i], &action, NULL);
 	}
-	signal(SIGCHLD,
-	       SIG_DFL); /* Ignored, it would make the kernel discard the program's status. */
+	/* Ignored, it would make the kernel discard the program's status. */
+	signal(SIGCHLD, SIG_DFL);
 }
 
 bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int argc, char **argv,

@@ -133,7 +133,7 @@ test_every_option_and_make_target_that_the_docs_show_exists() {
 
 test_the_docs_name_every_option() {
 	local command option
-	pages | xargs cat >manual
+	pages | xargs -d '\n' cat >manual
 	for command in $(sightline --help | awk '/^  [a-z]/ { print $1 }'); do
 		while read -r option; do
 			grep -Eq "[ \`]($option)([^a-z-]|$)" manual || fail "no page has $command's $option"

@@ -68,6 +68,7 @@ test_an_ordinary_user_counts_the_default_events_on_the_host() {
 	if [ "$(id -u)" = 0 ]; then
 		user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 	fi
+	export LSAN_OPTIONS=detect_leaks=0 # That user may not be able to read the suppressions.
 	cp "$BUILD/sightline" .
 	chmod a+rx .
 	"${user[@]}" perf stat -e task-clock:u -o /dev/null -- true 2>/dev/null || skip "perf events are not allowed here"
