@@ -72,13 +72,25 @@ static bool looks_like_records(const struct sl_perf_reader *reader, struct sl_cu
 	return true;
 }
 
+/* Damage can be long, so most of it is passed over with this test alone. */
+static size_t distance_to_type(const uint8_t *bytes, size_t size, bool swapped)
+{
+	for (size_t at = 0; at + HEADER_SIZE <= size; at++) {
+		uint32_t type = sl_load32(bytes + at);
+
+		if (is_known_type(swapped ? __builtin_bswap32(type) : type))
+			return at;
+	}
+	return size;
+}
+
 /* Steps @rest from a bad record to the next good one, or to its end. */
 static size_t skip_damage(const struct sl_perf_reader *reader, struct sl_cursor *rest)
 {
 	size_t before = rest->left;
 
 	do
-		sl_take(rest, 1);
+		sl_take(rest, 1 + distance_to_type(rest->at + 1, rest->left - 1, rest->swapped));
 	while (!looks_like_records(reader, *rest));
 	return before - rest->left;
 }
