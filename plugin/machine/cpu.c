@@ -1,8 +1,6 @@
 #include "cpu.h"
 
-#include <time.h>
-
-#include "base/parse.h"
+#include "base/clock.h"
 
 /* The exception table has four groups of four entries. */
 #define VECTOR_SIZE	  0x80U
@@ -17,22 +15,15 @@ enum vector_kind {
 	VECTOR_KINDS
 };
 
-static uint64_t host_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SL_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static uint64_t now(const struct cpu *cpu)
 {
-	return host_time() - cpu->cluster->epoch;
+	return sl_clock_now(CLOCK_MONOTONIC) - cpu->cluster->epoch;
 }
 
 void cluster_init(struct cluster *cluster, struct sl_soc *soc, const struct ram *ram)
 {
-	*cluster = (struct cluster){ soc, .layout.ram = ram, .epoch = host_time() };
+	*cluster =
+		(struct cluster){ soc, .layout.ram = ram, .epoch = sl_clock_now(CLOCK_MONOTONIC) };
 	for (uint32_t i = 0; i < CPU_RUN_BLOCKS; i++)
 		cluster->path[i] = i;
 }

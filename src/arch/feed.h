@@ -14,10 +14,10 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "arch/run.h"
+#include "base/clock.h"
 
 #define SL_FEED_VERSION 3
 
@@ -172,10 +172,7 @@ static inline void sl_futex_set(_Atomic uint32_t *word, uint32_t value)
 
 static inline uint64_t sl_feed_stamp(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	return sl_clock_now(CLOCK_MONOTONIC);
 }
 
 #endif

@@ -5,11 +5,10 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/output.h"
-#include "base/parse.h"
 
 #define SUFFIX	    ".apc"
 #define BUFFER_SIZE (128 * SL_KIB)
@@ -310,23 +309,15 @@ static const struct sl_writer_ops apc_ops = {
 	.free = free_writer,
 };
 
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * SL_SECOND + (uint64_t)now.tv_nsec;
-}
-
 /* A virtual board has just booted, and has one clock. */
 static void read_clocks(struct sl_apc_writer *self)
 {
-	self->started.real = read_clock(CLOCK_REALTIME);
+	self->started.real = sl_clock_now(CLOCK_REALTIME);
 	if (self->recording->board)
 		return;
-	self->started.boot = read_clock(CLOCK_BOOTTIME);
-	self->started.raw = read_clock(CLOCK_MONOTONIC_RAW);
-	self->started.monotonic = read_clock(CLOCK_MONOTONIC);
+	self->started.boot = sl_clock_now(CLOCK_BOOTTIME);
+	self->started.raw = sl_clock_now(CLOCK_MONOTONIC_RAW);
+	self->started.monotonic = sl_clock_now(CLOCK_MONOTONIC);
 }
 
 enum sl_status sl_apc_check_protocol(uint64_t protocol, struct sl_error *err)

@@ -1,25 +1,15 @@
 #include "cli/progress.h"
 
-#include <time.h>
-
-#include "base/parse.h"
+#include "base/clock.h"
 #include "cli/cli.h"
 
 #define PATIENCE  (300 * SL_MILLISECOND)
 #define INTERVAL  (100 * SL_MILLISECOND)
 #define BAR_WIDTH 32
 
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * SL_SECOND + (uint64_t)time.tv_nsec;
-}
-
 bool cli_progress_start(struct cli_progress *progress, const char *label)
 {
-	*progress = (struct cli_progress){ label, now() + PATIENCE, false };
+	*progress = (struct cli_progress){ label, sl_clock_now(CLOCK_MONOTONIC) + PATIENCE, false };
 	return cli_is_terminal(stderr);
 }
 
@@ -36,13 +26,13 @@ void cli_progress_show(void *context, uint64_t done, uint64_t total)
 
 	if (done >= total) {
 		cli_progress_erase(progress);
-	} else if (now() >= progress->next_draw) {
+	} else if (sl_clock_now(CLOCK_MONOTONIC) >= progress->next_draw) {
 		double share = (double)done / (double)total;
 
 		fprintf(stderr, "\r%s [", progress->label);
 		cli_put_bar(stderr, share, BAR_WIDTH);
 		fprintf(stderr, "] %3.0f%%", 100 * share);
-		progress->next_draw = now() + INTERVAL;
+		progress->next_draw = sl_clock_now(CLOCK_MONOTONIC) + INTERVAL;
 		progress->visible = true;
 	}
 }

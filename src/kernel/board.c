@@ -4,27 +4,26 @@
 #include "base/parse.h"
 #include "kernel/backend.h"
 
-struct virtual
-{
+struct modelled {
 	struct sl_kernel kernel;
 	struct sl_board *board;
 	struct sl_perf *perf;
 	char name[];
 };
 
-static struct virtual *virtual_of(struct sl_kernel *kernel)
+static struct modelled *modelled_of(struct sl_kernel *kernel)
 {
-	return SL_CONTAINER_OF(kernel, struct virtual, kernel);
+	return SL_CONTAINER_OF(kernel, struct modelled, kernel);
 }
 
 static struct sl_board *board_of(struct sl_kernel *kernel)
 {
-	return virtual_of(kernel)->board;
+	return modelled_of(kernel)->board;
 }
 
 static struct sl_perf *perf_of(struct sl_kernel *kernel)
 {
-	return virtual_of(kernel)->perf;
+	return modelled_of(kernel)->perf;
 }
 
 static enum sl_status board_view(struct sl_kernel *kernel, const char *path, struct sl_buffer *text,
@@ -145,7 +144,7 @@ static uint64_t board_instructions(struct sl_kernel *kernel)
 static void board_free(struct sl_kernel *kernel)
 {
 	sl_board_free(board_of(kernel));
-	free(virtual_of(kernel));
+	free(modelled_of(kernel));
 }
 
 static const struct sl_kernel_ops board_ops = {
@@ -172,26 +171,26 @@ enum sl_status sl_board_kernel_new(const char *name, const struct sl_log *log,
 				   struct sl_kernel **kernel, struct sl_error *err)
 {
 	const size_t name_size = strlen(name) + 1;
-	struct virtual *new = calloc(1, sizeof(*new) + name_size);
+	struct modelled *made = calloc(1, sizeof(*made) + name_size);
 	enum sl_status status;
 
-	if (!new)
+	if (!made)
 		return sl_fail_memory(err);
-	status = sl_board_new(name, log, &new->board, err);
+	status = sl_board_new(name, log, &made->board, err);
 	if (status != SL_OK) {
-		free(new);
+		free(made);
 		return status;
 	}
-	new->perf = sl_board_perf(new->board);
-	new->kernel.ops = &board_ops;
-	new->kernel.info = (struct sl_kernel_info){
-		.name = memcpy(new->name, name, name_size),
+	made->perf = sl_board_perf(made->board);
+	made->kernel.ops = &board_ops;
+	made->kernel.info = (struct sl_kernel_info){
+		.name = memcpy(made->name, name, name_size),
 		.machine = "aarch64",
 		.modelled = true,
 		.capabilities = SL_CAN_DRAIN_LOSSLESSLY | SL_CAN_NEST_TRIGGERS |
 				SL_CAN_EXACT_STACKS | SL_CAN_POKE_CODE,
 		.page_size = SL_PERF_PAGE,
 	};
-	*kernel = &new->kernel;
+	*kernel = &made->kernel;
 	return SL_OK;
 }

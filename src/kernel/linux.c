@@ -9,11 +9,10 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
-#include "base/parse.h"
 #include "kernel/backend.h"
 #include "kernel/hotplug.h"
 #include "kernel/process.h"
@@ -239,11 +238,8 @@ static void host_signal(struct sl_kernel *kernel, int signal)
 
 static uint64_t host_time(struct sl_kernel *kernel)
 {
-	struct timespec now;
-
 	(void)kernel;
-	clock_gettime(SL_KERNEL_CLOCK, &now);
-	return (uint64_t)now.tv_sec * SL_SECOND + (uint64_t)now.tv_nsec;
+	return sl_clock_now(SL_KERNEL_CLOCK);
 }
 
 /* poll() passes over a descriptor of -1. */

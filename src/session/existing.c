@@ -78,19 +78,16 @@ static enum sl_status add_code(struct sl_recorder *recorder, uint16_t mode, uint
 enum sl_status sl_record_code(struct sl_recorder *recorder, const struct sl_perf_mmap2 *mapping,
 			      struct sl_error *err)
 {
-	struct sl_record_trailer trailer;
 	struct sl_buffer code = { 0 };
 	enum sl_status status = SL_OK;
 
 	if (!recorder->options->code || sl_kernel_can(recorder->kernel, SL_CAN_POKE_CODE) ||
 	    strcmp(mapping->name, "[vdso]") != 0)
 		return SL_OK;
-	memcpy(&trailer, (const char *)mapping + mapping->header.size - sizeof(trailer),
-	       sizeof(trailer));
 	if (sl_kernel_fetch_code(recorder->kernel, 0, getauxval(AT_SYSINFO_EHDR), mapping->length,
 				 &code, NULL) == SL_OK)
-		status = add_code(recorder, PERF_RECORD_MISC_USER, mapping->start, &code, &trailer,
-				  err);
+		status = add_code(recorder, PERF_RECORD_MISC_USER, mapping->start, &code,
+				  sl_record_trailer_of(&mapping->header), err);
 	sl_buffer_free(&code);
 	return status;
 }
@@ -194,7 +191,6 @@ static void find_build_id(const struct sl_buffer *notes, struct sl_perf_mmap2 *m
 	}
 }
 
-/* As perf does it: the name ends in a symbol, whose address is also given as the offset. */
 static enum sl_status add_modules(struct sl_recorder *recorder,
 				  const struct sl_record_trailer *trailer, struct sl_error *err)
 {
@@ -219,6 +215,7 @@ static enum sl_status add_modules(struct sl_recorder *recorder,
 	return status;
 }
 
+/* As perf does it: the name ends in a symbol, whose address is also given as the offset. */
 static enum sl_status add_kernel(struct sl_recorder *recorder, struct sl_error *err)
 {
 	const struct sl_record_trailer trailer = early_trailer(recorder, UINT32_MAX, 0);

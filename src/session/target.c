@@ -1,9 +1,8 @@
 #include "session/target.h"
 
 #include <stdio.h>
-#include <time.h>
 
-#include "base/parse.h"
+#include "base/clock.h"
 #include "session/diagnose.h"
 
 /* How long a program that has been asked to end may take before SIGTERM, and before SIGKILL. */
@@ -210,22 +209,14 @@ enum sl_status sl_target_release(struct sl_target *target, struct sl_error *err)
 	return has_program(target->options) ? sl_kernel_release(target->kernel, err) : SL_OK;
 }
 
-static uint64_t host_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SL_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static void stop_program(struct sl_target *target, struct sl_requests *requests)
 {
 	uint64_t waited;
 	int signal = requests->pass_on;
 
 	if (!target->stopping_since)
-		target->stopping_since = host_time();
-	waited = host_time() - target->stopping_since;
+		target->stopping_since = sl_clock_now(CLOCK_MONOTONIC);
+	waited = sl_clock_now(CLOCK_MONOTONIC) - target->stopping_since;
 	if (waited > LAST_PATIENCE || (requests->stops > 1 && waited > PATIENCE / 4))
 		signal = SIGKILL;
 	else if (waited > PATIENCE)

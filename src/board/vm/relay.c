@@ -8,9 +8,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "arch/feed.h"
 #include "base/bits.h"
-#include "base/parse.h"
+#include "base/clock.h"
 
 #define CHUNK	   (64 * SL_KIB)
 #define TAIL_SIZE  (8 * SL_KIB)
@@ -228,11 +227,11 @@ static void release_if_done(struct relay *relay)
 
 static enum sl_status serve(struct relay *relay, struct sl_error *err)
 {
-	uint64_t since = sl_feed_stamp();
+	uint64_t since = sl_clock_now(CLOCK_MONOTONIC);
 
 	if (poll(relay->polls, SL_VM_PORTS, TICK_MS) < 0)
 		return errno == EINTR ? SL_OK : sl_fail_errno(err, "cannot wait for the guest");
-	relay->silence += SL_MIN(sl_feed_stamp() - since, TICK_MS * SL_MILLISECOND);
+	relay->silence += SL_MIN(sl_clock_now(CLOCK_MONOTONIC) - since, TICK_MS * SL_MILLISECOND);
 	for (enum sl_vm_port port = 0; port < SL_VM_PORTS; port++)
 		if (relay->polls[port].revents && port == SL_VM_INPUT)
 			forward_input(relay);
