@@ -49,6 +49,18 @@ test_boards_that_need_system_registers_or_interrupts_are_refused() {
 	assert_refuses 125 "no command" sightline vm
 }
 
+slow_test_a_qemu_without_plugins_is_named() {
+	mkdir bin
+	cat >bin/qemu-system-aarch64 <<-END
+		#!/bin/sh
+		case "\$*" in *-plugin*) exit 1 ;; esac
+		exec "$(command -v qemu-system-aarch64)" "\$@"
+	END
+	chmod +x bin/*
+	PATH=$PWD/bin:$PATH assert_exits 125 boot -- true </dev/null
+	assert_has err "must be built with plugins"
+}
+
 slow_test_a_root_or_kernel_that_cannot_boot_is_refused() {
 	assert_refuses 125 "cannot use the root" sightline vm --root nowhere -- true
 	mkdir -p root/usr/lib/modules/1.0 root/bin
@@ -193,6 +205,7 @@ slow_test_stock_perf_records_exactly_through_every_sink() {
 
 check_every_way_to_trace_is_exact() {
 	check_shared_sink shared tmc_etr0 "60003 9006 1503 630"
+	[ "$(grep 'write.*TRCPRGCTLR 0x1' shared.log | sort -u | wc -l)" = 1 ] || assert_has shared.txt "share a sink"
 	report snapshot
 	assert_equal "$(counts_of before after)" "0 2001"
 	report filtered
@@ -294,6 +307,8 @@ slow_test_every_scope_and_trigger_works_on_a_real_kernel() {
 	assert_equal "$(counts_of spin hop touch between_naps)" "60003 9006 1503 630"
 	assert_has plain.txt "does not wait for a full sink"
 	assert_lacks plain.txt "share a sink"
+	report cpu
+	assert_equal "$(counts_of spin hop touch between_naps)" "20001 3002 501 210"
 	report attached
 	assert_equal "$(counts_of before inside after)" "2001 2001 2001"
 	report truncated

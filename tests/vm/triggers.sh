@@ -3,6 +3,7 @@
 . ./common.sh
 
 trace plain -- ./disturbed 10000 2
+trace cpu -C 1 -- taskset 2 ./disturbed 10000
 trace tracepoints --per-thread --resume-on syscall:getppid --pause-on syscall:getpgid -- ./scenes syscalls 1000
 trace signals --per-thread --resume-on signal:SIGUSR1 --pause-on signal:SIGALRM -- ./scenes signals 1000
 trace only --only begin -- ./scenes phases 3

@@ -35,7 +35,8 @@ mount_system() {
 
 # The root's folders appear one by one, so that / stays writable and can hold mount points.
 mount_root() {
-	share root root ro,cache=loose || stop "cannot mount the root; the kernel needs 9p over virtio"
+	share root root ro,cache=loose ||
+		stop "cannot mount the root; the kernel needs 9p over virtio, built in or among the root's modules for its release"
 	for path in root/*; do
 		name=${path#root}
 		if [ -e "$name" ] || [ "$name" = /home ]; then
