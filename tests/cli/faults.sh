@@ -28,7 +28,7 @@ judge() {
 		absorbed=$((absorbed + 1))
 	elif ((${#messages[@]} > usual_messages)); then
 		warned=$((warned + 1))
-		describe_fault "warned" >>"${WARNED:-/dev/null}"
+		describe_fault "it warned:" >&2
 	else
 		echo "another result, and no warning: $(diff wanted now | head -n 6 | cut -c -200 || true)"
 	fi
