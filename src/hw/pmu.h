@@ -10,8 +10,8 @@
 struct sl_pmu_model {
 	struct sl_model model; /* Its registers and its interrupt. */
 	const struct sl_pmu_hardware *hardware;
-	const struct sl_tree
-		*tree; /* Too late for "sightline," properties: name_node reads those. */
+	/* Too late for "sightline," properties: name_node reads those. */
+	const struct sl_tree *tree;
 	const struct sl_pmu_place *place;
 	uint64_t hertz; /* Of its first CPU. */
 	/* A bit for each signal that a PMU may count. No others are raised: add to it early. */

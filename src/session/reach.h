@@ -1,5 +1,4 @@
-/* Where each CPU's trace goes under Linux, and warnings of the losses that Linux keeps to itself.
- */
+/* Where each CPU's trace goes under Linux, and warnings of losses that Linux hides. */
 #ifndef SL_SESSION_REACH_H
 #define SL_SESSION_REACH_H
 

@@ -67,8 +67,8 @@ struct sl_recorder {
 	uint32_t last_thread; /* For which a tracer started. */
 	uint64_t settled_at;  /* The end of the last round that was in order. */
 	sig_atomic_t snapshots_asked;
-	struct sl_error
-		unread; /* Why an event could not be read. The run goes on, and fails at its end. */
+	/* Why an event could not be read. The run goes on, and fails at its end. */
+	struct sl_error unread;
 	union sl_record_copy copy;
 };
 

@@ -1,5 +1,4 @@
-/* What kinds of file a command's input and output are. The guest makes its own of the same kinds.
- */
+/* What kinds of file a command's input and output are. The guest makes the same kinds. */
 #ifndef SL_BOARD_VM_STREAMS_H
 #define SL_BOARD_VM_STREAMS_H
 
