@@ -1,5 +1,6 @@
 #include "analysis/attribution.h"
 
+#include "analysis/repeats.h"
 #include "capture/registers.h"
 
 #define MAX_TURNS_COMPARED 256
@@ -269,6 +270,7 @@ enum sl_status sl_attribution_start(struct sl_attribution *attribution, struct s
 						.input = input,
 						.selects_all = sl_selects_all(&input->selection) };
 	SL_TRY(sl_selection_check(&input->selection, capture, err));
+	SL_TRY(sl_drop_stale_repeats(capture, err));
 	SL_VEC_EACH(tracer, &capture->tracers)
 		if (!sl_vec_push(&attribution->sources, tracer->source))
 			return sl_fail_memory(err);

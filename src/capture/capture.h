@@ -91,6 +91,8 @@ struct sl_capture {
 	SL_VEC(struct sl_captured_tracer) tracers;
 	SL_VEC(struct sl_trace_piece) pieces; /* By the time of their fragments. */
 	SL_VEC(struct sl_fragment) fragments;
+	/* The pieces that equal the one before them, from a sink that CPUs shared. */
+	SL_VEC(size_t) repeats;
 	struct sl_trace_clock clock;
 	bool has_switches;	   /* The system knows of every thread's every turn on a CPU. */
 	bool overwritten;	   /* Only the newest trace was kept, on purpose. */
@@ -107,6 +109,13 @@ struct sl_capture {
 		unpacked_size; /* Of the files so far, and of what was packed in them. */
 	void *reader;	       /* The format's own. */
 };
+
+/* For a whole fragment whose bytes are not the trace that they stand for. */
+static inline void sl_piece_lose(struct sl_trace_piece *piece)
+{
+	piece->size = 0;
+	piece->after_loss = true;
+}
 
 struct sl_sample {
 	uint32_t event; /* An index into the capture's events. */

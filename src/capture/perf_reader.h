@@ -149,7 +149,7 @@ enum sl_status sl_perf_note_aux(struct sl_perf_reader *reader, struct sl_perf_re
 /* Once the tracers are settled: matches AUX records with their bytes, to give the pieces. */
 enum sl_status sl_perf_settle_aux(struct sl_perf_reader *reader, struct sl_error *err);
 
-/* perf_shared_sinks.c: makes a loss of each piece that Linux delivered in place of the trace. */
+/* perf_shared_sinks.c: finds the pieces that Linux may have delivered in place of the trace. */
 enum sl_status sl_perf_check_shared_sinks(struct sl_perf_reader *reader, struct sl_error *err);
 
 /* perf_samples.c */

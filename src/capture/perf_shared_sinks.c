@@ -3,6 +3,7 @@
  *
  * An ETR is stopped to be copied out, and let go of only afterwards. A CPU that starts in between
  * traces into it while it stands still, and the last to leave copies the old trace out again.
+ * Equal bytes do not prove that, so such pieces are only listed, for analysis/repeats.h to judge.
  *
  * A CPU that joins an ETB10 in use keeps its old place in its ring. If it is the last to leave, the
  * trace goes there, and the place that is announced stays blank.
@@ -75,7 +76,6 @@ static enum sl_status read_visits(struct search *search, struct sl_error *err)
 	return SL_OK;
 }
 
-/* One CPU can well trace the same bytes twice, on a board whose timestamps stand still. */
 static bool was_shared(const struct search *search, uint32_t sink, uint64_t from, uint64_t to)
 {
 	const struct visit *visits = search->visits.items, start = { sink, .time = from };
@@ -119,25 +119,31 @@ static bool repeats(const struct sl_trace_piece *piece, const struct sl_trace_pi
 static enum sl_status check_piece(struct search *search, struct sl_trace_piece *piece,
 				  struct sl_error *err)
 {
-	const struct sl_capture *capture = search->reader->capture;
+	struct sl_capture *capture = search->reader->capture;
 	const struct sl_fragment *fragments = capture->fragments.items;
 	struct sl_map_entry *last = sl_map_insert(&search->last_piece, piece->origin);
 	struct sl_map_entry *began = sl_map_insert(&search->last_began, piece->origin);
 	const struct sl_trace_piece *before;
+	uint64_t since;
+	bool blank;
 
 	if (!last || !began)
 		return sl_fail_memory(err);
 	before = last->pointer;
-	if (is_whole(capture, piece) && (is_blank(piece) || repeats(piece, before))) {
-		if (!search->has_visits)
-			SL_TRY(read_visits(search, err));
-		if (was_shared(search, piece->origin, began->value, fragments[piece->tag].time)) {
-			piece->size = 0;
-			piece->after_loss = true;
-		}
-	}
+	since = began->value;
+	blank = is_blank(piece);
 	began->value = before ? fragments[before->tag].time : 0;
 	last->pointer = piece;
+	if (!is_whole(capture, piece) || !(blank || repeats(piece, before)))
+		return SL_OK;
+	if (!search->has_visits)
+		SL_TRY(read_visits(search, err));
+	if (!was_shared(search, piece->origin, since, fragments[piece->tag].time))
+		return SL_OK;
+	if (blank)
+		sl_piece_lose(piece);
+	else if (!sl_vec_push(&capture->repeats, (size_t)(piece - capture->pieces.items)))
+		return sl_fail_memory(err);
 	return SL_OK;
 }
 
