@@ -70,6 +70,17 @@ void sl_account_add_stored(struct sl_account *account, const struct sl_stored_co
 	add_counts(&account->total, &stored->total);
 }
 
+static bool has_untimed_exec(const struct sl_capture *capture)
+{
+	if (capture->clock.known || capture->origin.board)
+		return false;
+	SL_VEC_EACH(process, &capture->system.processes)
+		SL_VEC_EACH(version, &(*process)->versions)
+			if (version->before_exec)
+				return true;
+	return false;
+}
+
 enum sl_status sl_account_add_capture(struct sl_account *account, const struct sl_capture *capture,
 				      struct sl_error *err)
 {
@@ -82,6 +93,7 @@ enum sl_status sl_account_add_capture(struct sl_account *account, const struct s
 	account->periodic |= capture->periodic;
 	account->overwritten |= capture->overwritten;
 	account->filtered |= capture->filtered;
+	account->untimed_exec |= has_untimed_exec(capture);
 	account->samples += capture->samples;
 	account->foreign_bytes += capture->foreign_bytes;
 	if (capture->foreign_trace)

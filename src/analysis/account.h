@@ -27,7 +27,8 @@ struct sl_account {
 	struct sl_origin origin;
 	bool any_modelled, any_real; /* From a virtual board; from anywhere else. */
 	bool any_tracers, windowed, periodic, overwritten, filtered, bare;
-	bool any_stored; /* Some captures were profiles, which know of no streams. */
+	bool any_stored;   /* Some captures were profiles, which know of no streams. */
+	bool untimed_exec; /* A program replaced another, and no clock says where in the trace. */
 
 	struct sl_capture_losses losses;
 	uint64_t samples;

@@ -146,6 +146,10 @@ static void print_gaps(const struct sl_account *account)
 		    sl_missing_reason(&account->missing.items[i]));
 	if (shown < account->missing.count)
 		say("", "and %zu more images, which --json lists", account->missing.count - shown);
+	if (account->untimed_exec && gaps[SL_GAP_CORRUPT] > (account->losses.damaged != 0))
+		say("",
+		    "no clock places an exec in the trace, so what ran before it may be counted "
+		    "as the next program's; trace that program by itself");
 	if (account->trace_bytes && gaps[SL_GAP_OVERFLOW] + gaps[SL_GAP_LOST] > account->losses.cut)
 		say("", "to lose less, trace less (--filter, --only, --duty) or use a larger sink");
 }

@@ -75,6 +75,26 @@ test_timestamps_from_another_clock_are_not_used() {
 	assert_counts five=10
 }
 
+# after_exec PACKET...: a report on that trace, whose fragment ends after an exec.
+after_exec() {
+	forge <<-END
+		tracer
+		comm first
+		$(map_loop three)
+		comm second exec
+		$(map_loop five)
+		trace sync tid:1 $*
+	END
+	sightline report >out
+}
+
+test_corrupt_gaps_near_an_exec_that_no_clock_places_are_explained() {
+	after_exec go:0x1000 E x:05 sync tid:1 go:0x1000 E
+	assert_has out "no clock places an exec"
+	after_exec go:0x1000 E
+	assert_lacks out "no clock places an exec"
+}
+
 test_a_child_keeps_what_its_parent_had_mapped_until_it_execs() {
 	forged <<-END
 		tracer
