@@ -134,6 +134,33 @@ const char *sl_cs_etm_want_context_ids(const struct sl_pmu_info *pmu, struct sl_
 	return why;
 }
 
+static unsigned int comparators_for(const char *filters)
+{
+	unsigned int needed = 0;
+
+	for (const char *at = filters; *at; at += strcspn(at, ","), at += *at == ',')
+		needed += strncmp(at, "filter", strlen("filter")) == 0 ? 2 : 1;
+	return needed;
+}
+
+enum sl_status sl_cs_etm_check_filters(const struct sl_pmu_info *pmu, const char *filters,
+				       struct sl_error *err)
+{
+	const unsigned int needed = comparators_for(filters);
+
+	SL_CPUSET_EACH(cpu, &pmu->cpus) {
+		uint64_t resources = needed ? read_register(pmu, cpu, "trcidr/trcidr4", 0) : 0;
+		unsigned int pairs = (unsigned int)SL_GET(SL_TRCIDR4_ADDRESS_PAIRS, resources);
+
+		if (resources && needed > 2 * pairs)
+			return sl_fail(
+				err, SL_E_LIMIT,
+				"the tracers can hold %u ranges, or %u start and stop points; use fewer",
+				pairs, 2 * pairs);
+	}
+	return SL_OK;
+}
+
 /* The register cannot be read ahead of time, so it is worked out from the event's options. */
 static uint64_t trcconfigr(const struct sl_pmu_info *pmu, const struct sl_perf_attr *attr)
 {

@@ -25,6 +25,12 @@ const char *sl_cs_etm_no_tracer(const struct sl_kernel *kernel);
 /* Each turns its option on, if it is to be had. The second returns NULL, or else why not. */
 void sl_cs_etm_want_timestamps(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr);
 const char *sl_cs_etm_want_context_ids(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr);
+/*
+ * Fails if a tracer has too few comparators for @filters, as PERF_EVENT_IOC_SET_FILTER wants them.
+ * Linux takes such filters, and then fails in silence to start the tracer.
+ */
+enum sl_status sl_cs_etm_check_filters(const struct sl_pmu_info *pmu, const char *filters,
+				       struct sl_error *err);
 /* The config bits that old releases of perf look for in a capture made with @attr. */
 uint64_t sl_cs_etm_legacy_config(const struct sl_pmu_info *pmu, const struct sl_perf_attr *attr);
 

@@ -193,6 +193,20 @@ static enum sl_status check_pace(const struct sl_trace_plan *plan,
 					 : "use longer periods");
 }
 
+/* Linux accepts these options whatever the tracer has, and then does not start it. */
+static enum sl_status explain_silence(const struct sl_trace_plan *plan, struct sl_error *err)
+{
+	static const char *const doubtful[] = { "branch_broadcast", "contextid2", "configid" };
+
+	for (size_t i = 0; is_linux(plan) && i < SL_COUNT(doubtful); i++)
+		if (strstr(plan->events.items[0].name, doubtful[i]))
+			return sl_fail(err, SL_E_UNSUPPORTED,
+				       "no tracer could start; try without %s, which they may "
+				       "lack, and then 'sightline doctor'",
+				       doubtful[i]);
+	return sl_fail(err, SL_E_UNSUPPORTED, "no tracer could start: " SL_SINK_IN_USE);
+}
+
 static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trace_result *result,
 				struct sl_error *err)
 {
@@ -215,7 +229,7 @@ static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trac
 	SL_TRY(scope_triggers(plan, err));
 	SL_TRY(record(plan, &recording, result, err));
 	if (result->totals.losses && !result->totals.aux_bytes)
-		return sl_fail(err, SL_E_UNSUPPORTED, "no tracer could start: " SL_SINK_IN_USE);
+		return explain_silence(plan, err);
 	return check_pace(plan, result, err);
 }
 

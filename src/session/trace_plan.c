@@ -137,6 +137,8 @@ static enum sl_status add_filters(struct sl_trace_plan *plan, struct sl_error *e
 		status = sl_fail(
 			err, SL_E_UNSUPPORTED,
 			"a file is filtered in one process's addresses; leave out -a and -C");
+	if (status == SL_OK)
+		status = sl_cs_etm_check_filters(plan->pmu, sl_buffer_text(&resolved), err);
 	if (status != SL_OK)
 		sl_error_prefix(err, "--filter");
 	return status;

@@ -50,6 +50,7 @@ test_filters_and_triggers_find_functions_in_libraries() {
 
 test_a_bad_filter_is_refused_with_its_cause() {
 	refuses_option "no function 'insde'.*did you mean 'inside'" --filter 'filter insde'
+	refuses_option 'can hold 4 ranges' --filter before,inside,after --filter begin,end
 	refuses_option 'has no size' --filter 'filter 0x400100'
 	refuses_option 'nothing at address 0x10' --filter 'filter 0x10/4'
 	refuses_option 'no size' --filter 'start begin/4'

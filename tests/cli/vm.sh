@@ -173,7 +173,7 @@ linux_fault() {
 
 # check_shared_sink NAME SINK COUNTS: all is exact, unless the bus log shows that Linux lost some.
 check_shared_sink() {
-	local fault
+	local fault name most=$3
 	fault=$(linux_fault "$1.log" "$2")
 	echo "Linux's fault: $fault"
 	report "$1"
@@ -184,7 +184,11 @@ check_shared_sink() {
 		;;
 	repeat) assert_json report.json '.gaps.lost > 0' ;;
 	esac
-	(($(instructions_in spin) <= ${3%% *})) || fail "some trace was counted twice"
+	assert_json report.json '.instructions > 0'
+	for name in spin hop touch between_naps; do
+		(($(instructions_in $name) <= ${most%% *})) || fail "some of $name was counted twice"
+		most=${most#* }
+	done
 }
 
 slow_test_stock_perf_records_exactly_through_every_sink() {
@@ -206,10 +210,15 @@ slow_test_stock_perf_records_exactly_through_every_sink() {
 check_every_way_to_trace_is_exact() {
 	check_shared_sink shared tmc_etr0 "60003 9006 1503 630"
 	[ "$(grep 'write.*TRCPRGCTLR 0x1' shared.log | sort -u | wc -l)" = 1 ] || assert_has shared.txt "share a sink"
+	# Tracers that run throughout never let go of their sink, so Linux has no excuse.
+	report wide
+	assert_equal "$(counts_of spin hop touch between_naps)" "40002 6004 1002 420"
 	report snapshot
 	assert_equal "$(counts_of before after)" "0 2001"
 	report filtered
 	assert_equal "$(counts_of before inside after)" "0 12003 0"
+	assert_has crowded.txt "can hold 4 ranges"
+	assert_has lacking.txt "try without contextid2"
 	report paused
 	assert_equal "$(counts_of before inside after)" "0 12003 0"
 }
@@ -255,6 +264,7 @@ check_our_drivers_write_what_the_kernels_do() {
 
 check_perf_decodes_the_files() {
 	use_current_perf
+	assert_equal "$(perf_counts wide spin touch)" "40002 1002"
 	assert_equal "$(perf_counts snapshot after)" 2001
 	assert_equal "$(perf_counts filtered inside after)" "12003 0"
 	assert_equal "$(perf_counts paused inside after)" "12003 0"

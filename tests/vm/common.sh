@@ -1,6 +1,8 @@
 # shellcheck shell=sh
 # What the scripts that run in the guest share.
 set -e
+# Trace that spans an exec is misread if the two programs' libraries happen to overlap.
+sysctl -qw vm.mmap_rnd_bits=32
 
 # note NAME COMMAND...: keeps what it says, and its status, in NAME.txt.
 note() {

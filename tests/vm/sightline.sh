@@ -14,8 +14,11 @@ across_hotplug() {
 }
 
 logged shared trace shared --sink tmc_etr0 -- ./disturbed 10000 2
+trace wide -a --sink tmc_etr0 -- sh -c 'taskset 1 ./disturbed 10000 & taskset 2 ./disturbed 10000; wait'
 trace snapshot --snapshot -m ,64K --sink tmc_etf0 --per-thread -- ./scenes flood 100000
 trace filtered --filter 'filter inside' -- ./scenes phases 3
+note crowded ./sightline trace --filter before,inside,after,begin,end -- ./scenes phases 1
+note lacking ./sightline trace -e cs_etm/contextid2/u -- ./exit0
 trace paused --per-thread --resume-on begin --pause-on end -- ./scenes phases 3
 trace kernel -e cs_etm//uk --per-thread -- ./branches
 across_hotplug trace hotplug

@@ -142,6 +142,7 @@ kill_leftovers() {
 }
 
 mount_system
+hostname sightline-vm # Captures name their host.
 for module in modules/*; do
 	[ ! -f "$module" ] || insmod "$module"
 done
