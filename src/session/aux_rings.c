@@ -24,6 +24,19 @@ static enum sl_status hold(struct sl_station *station, const struct sl_aux_recor
 	return sl_vec_push(&station->held, *record) ? SL_OK : sl_fail_memory(err);
 }
 
+/* The program ran on while its tracer was off, so an empty record says that there is a gap. */
+static enum sl_status mark_cut(struct sl_recorder *recorder, struct sl_station *station,
+			       struct sl_aux_record record, struct sl_error *err)
+{
+	if (!record.aux.size || record.aux.offset + record.aux.size != station->cut_at)
+		return SL_OK;
+	record.aux.offset = station->cut_at;
+	record.aux.size = 0;
+	record.aux.flags |= PERF_AUX_FLAG_PARTIAL;
+	station->cut_at = 0;
+	return write_record(recorder, station, record, err);
+}
+
 enum sl_status sl_aux_take_record(struct sl_recorder *recorder, struct sl_station *station,
 				  const struct perf_event_header *record, struct sl_error *err)
 {
@@ -39,7 +52,8 @@ enum sl_status sl_aux_take_record(struct sl_recorder *recorder, struct sl_statio
 		(copy.aux.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_COLLISION)) != 0;
 	if (recorder->options->snapshot && copy.aux.size)
 		return hold(station, &copy, err);
-	return write_record(recorder, station, copy, err);
+	SL_TRY(write_record(recorder, station, copy, err));
+	return mark_cut(recorder, station, copy, err);
 }
 
 void sl_aux_note_start(struct sl_recorder *recorder, const struct sl_record_trailer *who)
@@ -121,6 +135,28 @@ void sl_aux_switch_all(struct sl_recorder *recorder, bool on)
 				on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static uint64_t aux_head(const struct sl_station *station)
+{
+	struct sl_ring_span span = { 0 };
+
+	if (station->ring.aux)
+		span = sl_ring_peek_aux(&station->ring, station->aux_read);
+	return span.position + span.size;
+}
+
+/* Trace that arrives as a tracer is switched off shows that it was running. */
+static void interrupt_tracers(struct sl_recorder *recorder)
+{
+	SL_VEC_EACH(station, &recorder->stations) {
+		uint64_t before = aux_head(station), after;
+
+		control_tracers(recorder, station, PERF_EVENT_IOC_DISABLE, 0);
+		after = aux_head(station);
+		station->cut_at = after != before ? after : 0;
+	}
+	sl_aux_switch_all(recorder, true);
+}
+
 /*
  * Setting an event's period stops and starts it in one interrupt, which drains its sink while no
  * user code runs. But that reaches neither inherited events nor a sink that others are using.
@@ -130,8 +166,7 @@ void sl_aux_drain_sinks(struct sl_recorder *recorder)
 	const uint64_t period = 1;
 
 	if (recorder->options->drain_all) {
-		sl_aux_switch_all(recorder, false);
-		sl_aux_switch_all(recorder, true);
+		interrupt_tracers(recorder);
 		return;
 	}
 	SL_VEC_EACH(station, &recorder->stations)

@@ -42,6 +42,7 @@ struct sl_station {
 
 	uint64_t aux_read;     /* How far the AUX ring has been read. */
 	uint64_t aux_base;     /* Positions in the capture go on from the CPU's earlier rings'. */
+	uint64_t cut_at;       /* Where in the ring a drain last stopped a running tracer, or 0. */
 	bool may_have_stopped; /* It has lost trace, or its ring may have been full. */
 	SL_VEC(struct sl_aux_record) held; /* Those whose trace a snapshot could still save. */
 	uint64_t resumed_at; /* The time of a pacer's sample, while its window is open. */

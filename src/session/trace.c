@@ -49,6 +49,11 @@ static enum sl_status scope_triggers(const struct sl_trace_plan *plan, struct sl
 	return SL_OK;
 }
 
+static bool has_windows(const struct sl_trace_options *options)
+{
+	return options->only.count || options->resume_on.count || options->pause_on.count;
+}
+
 /* Said only once all is open, so that a refusal stands alone. */
 static void warn_ahead(const struct sl_trace_plan *plan,
 		       const struct sl_recorder_options *recording)
@@ -69,6 +74,10 @@ static void warn_ahead(const struct sl_trace_plan *plan,
 		sl_warn(target->log,
 			"this kernel's triggers do not nest, so --only pauses at the first "
 			"return of a function that recurses");
+	if (is_linux(plan) && !target->unbound && !target->cpu_wide && has_windows(plan->options))
+		sl_warn(target->log,
+			"Linux pauses and resumes a thread's trace on one CPU only, so windows go "
+			"wrong if it moves; --per-thread or taskset avoids that");
 	if (plan->duty_by_cycles)
 		sl_warn(target->log, "this machine cannot count instructions, so --duty shares out "
 				     "cycles, in long windows; the share is rough");

@@ -293,6 +293,8 @@ check_triggers() {
 		assert_equal "$(counts_of before inside after)" "0 2001 0"
 	done
 	assert_has only.txt "triggers do not nest"
+	assert_has only.txt "on one CPU only"
+	assert_lacks signals.txt "on one CPU only"
 	assert_lacks only.txt "never reached"
 	assert_equal "$(cat probes-left)" ""
 	report triggered
@@ -308,9 +310,18 @@ check_counters_pace_the_trace_or_say_why_not() {
 	assert_has throttled.txt "status 125"
 }
 
+# Trace that comes with no switch before it and no exit after it was cut off by a drain.
+check_drains_own_up_to_their_gaps() {
+	sightline dump --records drained.data | awk '!/ cpu=1 / || $2 !~ /^(AUX|SWITCH|EXIT)$/ { next }
+		cut && $2 != "EXIT" { print $3 }
+		{ cut = $2 == "AUX" && $3 ~ /^offset/ && last != "out"; last = $3 }' >after-cuts
+	echo "Drains that cut the trace: $(wc -l <after-cuts)"
+	assert_equal "$(sed '/^partial$/d' after-cuts)" ""
+}
+
 slow_test_every_scope_and_trigger_works_on_a_real_kernel() {
 	cross_build
-	take disturbed scenes
+	take disturbed scenes branches
 	timeout 800 sightline vm --hang-after 300s -- sh triggers.sh </dev/null
 	report plain
 	assert_nothing_lost
@@ -324,10 +335,15 @@ slow_test_every_scope_and_trigger_works_on_a_real_kernel() {
 	report truncated
 	assert_json report.json '.gaps.lost > 0'
 	assert_equal "$(counts_of before inside after)" "2001 4001 6001"
+	check_drains_own_up_to_their_gaps
+	report kernel-filter
+	assert_json report.json '[.functions[] | select(.instructions > 0) | .name] == ["__arm64_sys_getpid"]'
 	check_triggers
 	check_counters_pace_the_trace_or_say_why_not
 	use_current_perf
 	assert_equal "$(perf_counts plain spin touch)" "60003 1503"
+	"$PERF/run" perf script -f --symfs symfs -i drained.data --itrace=b -F ip >branches.txt 2>perf.err
+	[ -s branches.txt ] || fail "perf cannot read the gaps that drains leave: $(cat perf.err)"
 }
 
 # diagnosed TROUBLE DOCTOR_STATUS TRACE_STATUS PATTERN

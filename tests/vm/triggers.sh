@@ -10,6 +10,12 @@ trace only --only begin -- ./scenes phases 3
 cat /sys/kernel/tracing/uprobe_events >probes-left
 trace triggered --snapshot-on begin -- ./scenes flood 1000
 trace duty --per-thread --duty 20 -- ./scenes phases 3000
+# The program has a CPU to itself, so that it can be running when its tracer is stopped.
+# shellcheck disable=SC2016
+note drained taskset 1 ./sightline trace -o drained.data --drain 1ms -- taskset 2 sh -c 'i=0
+	while [ $i -lt 3000 ]; do i=$((i + 1)); done'
+trace kernel-filter -e cs_etm//k --per-thread \
+	--filter "filter 0x$(awk '$3 == "__arm64_sys_getpid" { print $1 }' /proc/kallsyms)/4" -- ./branches
 
 # The loop overfills the ring, and the kernel disables the event until it is asked again.
 # shellcheck disable=SC2016
