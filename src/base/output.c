@@ -1,5 +1,6 @@
 #include "base/output.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,14 +10,16 @@
 #include "base/file.h"
 
 #define DESCRIPTORS "/proc/self/fd"
+/* Each takes a descriptor. */
+#define MAX_HELD_FILES 128
 
 static int folder_length(const char *path)
 {
 	return (int)(sl_path_name(path) - path);
 }
 
-/* Names the open file @unnamed, or with -1 opens a new one, beside the output. Negative if not. */
-static int make_draft(struct sl_output *out, int unnamed, mode_t mode)
+/* Names the open file @unnamed, or with -1 opens a new one, @beside a path. Negative if not. */
+static int make_draft(struct sl_output *out, const char *beside, int unnamed, mode_t mode)
 {
 	char draft[PATH_MAX + 32], source[32];
 	unsigned int attempt = 0;
@@ -24,8 +27,8 @@ static int make_draft(struct sl_output *out, int unnamed, mode_t mode)
 
 	snprintf(source, sizeof(source), DESCRIPTORS "/%d", unnamed);
 	do {
-		snprintf(draft, sizeof(draft), "%.*s.sightline-%d-%u", folder_length(out->path),
-			 out->path, gettid(), attempt++);
+		snprintf(draft, sizeof(draft), "%.*s.sightline-%d-%u", folder_length(beside),
+			 beside, gettid(), attempt++);
 		result = unnamed < 0 ? open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
 				     : linkat(AT_FDCWD, source, AT_FDCWD, draft, AT_SYMLINK_FOLLOW);
 	} while (result < 0 && errno == EEXIST);
@@ -42,16 +45,16 @@ static int make_draft(struct sl_output *out, int unnamed, mode_t mode)
 }
 
 /* Not every file system has files with no name, and naming one takes /proc. */
-static int open_draft(struct sl_output *out, mode_t mode)
+static int open_draft(struct sl_output *out, const char *beside, mode_t mode)
 {
 	char folder[PATH_MAX + 1];
 	int fd = -1;
 
-	snprintf(folder, sizeof(folder), "%.*s.", folder_length(out->path), out->path);
+	snprintf(folder, sizeof(folder), "%.*s.", folder_length(beside), beside);
 	if (access(DESCRIPTORS, F_OK) == 0)
 		fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
 	out->unnamed = fd >= 0;
-	return out->unnamed ? fd : make_draft(out, -1, mode);
+	return out->unnamed ? fd : make_draft(out, beside, -1, mode);
 }
 
 /* Such as /dev/stdout, which may lead to a file that the shell has open. */
@@ -81,13 +84,13 @@ static int open_target(struct sl_output *out, mode_t mode)
 	if (strcmp(out->path, "-") == 0)
 		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (lstat(out->path, &info) != 0)
-		return errno == ENOENT ? open_draft(out, mode) : -1;
+		return errno == ENOENT ? open_draft(out, out->path, mode) : -1;
 	is_link = S_ISLNK(info.st_mode);
 	if (is_link && stat(out->path, &info) != 0 && errno != ENOENT)
 		return -1;
 	if (!S_ISREG(info.st_mode) || names_descriptor(out->path))
 		return open(out->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
-	return !is_link || follow_link(out) ? open_draft(out, mode) : -1;
+	return !is_link || follow_link(out) ? open_draft(out, out->path, mode) : -1;
 }
 
 enum sl_status sl_output_open(struct sl_output *out, const char *path, mode_t mode,
@@ -112,7 +115,7 @@ enum sl_status sl_output_open(struct sl_output *out, const char *path, mode_t mo
 enum sl_status sl_output_commit(struct sl_output *out, struct sl_error *err)
 {
 	bool whole = fflush(out->stream) == 0 && !ferror(out->stream) &&
-		     (!out->unnamed || make_draft(out, fileno(out->stream), 0) == 0);
+		     (!out->unnamed || make_draft(out, out->path, fileno(out->stream), 0) == 0);
 	enum sl_status status = SL_OK;
 
 	whole &= fclose(out->stream) == 0;
@@ -136,4 +139,110 @@ void sl_output_discard(struct sl_output *out)
 	free(out->draft);
 	free(out->path);
 	*out = (struct sl_output){ 0 };
+}
+
+/* Folders. Linux has none without a name, so it is their files that wait unnamed. */
+
+static int length_without_slashes(const char *path)
+{
+	size_t length = strlen(path);
+
+	while (length > 1 && path[length - 1] == '/')
+		length--;
+	return (int)length;
+}
+
+static enum sl_status make_draft_folder(struct sl_output_folder *folder, struct sl_error *err)
+{
+	char *draft;
+
+	if (asprintf(&draft, "%.*s.XXXXXX", length_without_slashes(folder->path), folder->path) < 0)
+		return sl_fail_memory(err);
+	folder->draft = mkdtemp(draft);
+	if (folder->draft)
+		return SL_OK;
+	sl_error_set_errno(err, "cannot write %s", folder->path);
+	free(draft);
+	return SL_E_SYSTEM;
+}
+
+static enum sl_status move_in_held_files(struct sl_output_folder *folder, struct sl_error *err)
+{
+	if (!folder->draft)
+		SL_TRY(make_draft_folder(folder, err));
+	SL_VEC_EACH(file, &folder->held) {
+		char *path;
+
+		if (asprintf(&path, "%s/%s", folder->draft, file->path) < 0)
+			return sl_fail_memory(err);
+		free(file->path);
+		file->path = path;
+		SL_TRY(sl_output_commit(file, err));
+	}
+	folder->held.count = 0;
+	return SL_OK;
+}
+
+enum sl_status sl_output_folder_add(struct sl_output_folder *folder, const char *name,
+				    FILE **stream, struct sl_error *err)
+{
+	struct sl_output *file;
+	char beside[PATH_MAX];
+	int fd;
+
+	if (folder->held.count == MAX_HELD_FILES)
+		SL_TRY(move_in_held_files(folder, err));
+	if (!sl_vec_push(&folder->held, (struct sl_output){ 0 }))
+		return sl_fail_memory(err);
+	file = sl_vec_last(&folder->held);
+	file->path = strdup(name);
+	if (!file->path)
+		return sl_fail_memory(err);
+	snprintf(beside, sizeof(beside), "%.*s", length_without_slashes(folder->path),
+		 folder->path);
+	fd = open_draft(file, beside, S_IRUSR | S_IWUSR);
+	*stream = file->stream = fd < 0 ? NULL : fdopen(fd, "w");
+	if (*stream)
+		return SL_OK;
+	sl_error_set_errno(err, "cannot write %s", folder->path);
+	if (fd >= 0)
+		close(fd);
+	return SL_E_SYSTEM;
+}
+
+enum sl_status sl_output_folder_commit(struct sl_output_folder *folder, struct sl_error *err)
+{
+	SL_TRY(move_in_held_files(folder, err));
+	if (rename(folder->draft, folder->path) == 0) {
+		free(folder->draft);
+		folder->draft = NULL;
+		return SL_OK;
+	}
+	if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR)
+		return sl_fail(err, SL_E_SYSTEM, "%s is in the way; name a new or empty folder",
+			       folder->path);
+	return sl_fail_errno(err, "cannot write %s", folder->path);
+}
+
+static void remove_folder(const char *path)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+
+	while (folder && (entry = readdir(folder)))
+		unlinkat(dirfd(folder), entry->d_name, 0);
+	if (folder)
+		closedir(folder);
+	rmdir(path);
+}
+
+void sl_output_folder_free(struct sl_output_folder *folder)
+{
+	SL_VEC_EACH(file, &folder->held)
+		sl_output_discard(file);
+	sl_vec_free(&folder->held);
+	if (folder->draft)
+		remove_folder(folder->draft);
+	free(folder->draft);
+	folder->draft = NULL;
 }

@@ -1,4 +1,4 @@
-/* Output files that appear whole or not at all. */
+/* Output files and folders that appear whole or not at all. */
 #ifndef SL_BASE_OUTPUT_H
 #define SL_BASE_OUTPUT_H
 
@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/vec.h"
 
 struct sl_output {
 	FILE *stream; /* Write here; errors are found by sl_output_commit(). */
@@ -23,5 +24,20 @@ enum sl_status sl_output_open(struct sl_output *out, const char *path, mode_t mo
 enum sl_status sl_output_commit(struct sl_output *out, struct sl_error *err);
 /* Leaves nothing behind. Harmless after a commit or a failed open. */
 void sl_output_discard(struct sl_output *out);
+
+/* Set .path, and leave the rest zero. It is made for its owner alone. */
+struct sl_output_folder {
+	const char *path;
+	char *draft;		       /* Made as late as can be. */
+	SL_VEC(struct sl_output) held; /* Files not yet in the draft; their paths are bare names. */
+};
+
+/* *@stream is the folder's, and good until the next call. Errors in writing are found later. */
+enum sl_status sl_output_folder_add(struct sl_output_folder *folder, const char *name,
+				    FILE **stream, struct sl_error *err);
+/* Replaces nothing but an empty folder. */
+enum sl_status sl_output_folder_commit(struct sl_output_folder *folder, struct sl_error *err);
+/* Call it in any case. Without a commit that succeeded, it leaves nothing behind. */
+void sl_output_folder_free(struct sl_output_folder *folder);
 
 #endif

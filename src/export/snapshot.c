@@ -3,69 +3,48 @@
  * where different code ran at one address, the busiest gets it.
  */
 #include <ctype.h>
-#include <dirent.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/footprint.h"
 #include "arch/coresight.h"
+#include "base/output.h"
 #include "capture/registers.h"
 #include "export/formats.h"
 
 struct writer {
 	const struct sl_capture *capture;
 	const struct sl_footprint *footprint;
-	char folder[PATH_MAX];
+	struct sl_output_folder folder;
 	struct sl_buffer dumps; /* The sections that every core's file ends with. */
 	struct sl_buffer devices, buffers, buffer_sections, source_buffers, core_sources;
 	struct sl_map written; /* Images, and the origins of buffers. */
 };
 
-static enum sl_status open_file(const struct writer *writer, const char *name, FILE **stream,
-				struct sl_error *err)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/%s", writer->folder, name);
-	*stream = fopen(path, "we");
-	return *stream ? SL_OK : sl_fail_errno(err, "cannot write %s", path);
-}
-
-static enum sl_status close_file(const struct writer *writer, FILE *stream, struct sl_error *err)
-{
-	bool whole = !ferror(stream);
-
-	if (fclose(stream) != 0 || !whole)
-		return sl_fail_errno(err, "cannot write in %s", writer->folder);
-	return SL_OK;
-}
-
-static enum sl_status write_file(const struct writer *writer, const char *name, const void *bytes,
+static enum sl_status write_file(struct writer *writer, const char *name, const void *bytes,
 				 size_t size, struct sl_error *err)
 {
 	FILE *stream;
 
-	SL_TRY(open_file(writer, name, &stream, err));
+	SL_TRY(sl_output_folder_add(&writer->folder, name, &stream, err));
 	fwrite(bytes, 1, size, stream);
-	return close_file(writer, stream, err);
+	return SL_OK;
 }
 
 SL_PRINTF(4, 5)
-static enum sl_status write_text(const struct writer *writer, const char *name,
-				 struct sl_error *err, const char *format, ...)
+static enum sl_status write_text(struct writer *writer, const char *name, struct sl_error *err,
+				 const char *format, ...)
 {
 	va_list values;
 	FILE *stream;
 
-	SL_TRY(open_file(writer, name, &stream, err));
+	SL_TRY(sl_output_folder_add(&writer->folder, name, &stream, err));
 	va_start(values, format);
 	vfprintf(stream, format, values);
 	va_end(values);
-	return close_file(writer, stream, err);
+	return SL_OK;
 }
 
 static enum sl_status is_first_time(struct writer *writer, uint64_t key, bool *first,
@@ -172,9 +151,9 @@ static enum sl_status write_buffer(struct writer *writer, uint32_t stream, struc
 	sl_buffer_printf(&writer->buffers, "%s%s", writer->buffers.size ? "," : "", name);
 	sl_buffer_printf(&writer->buffer_sections, "\n[%s]\nname=%s\nfile=%s\nformat=%s\n", name,
 			 name, file, raw ? "source_data" : "coresight");
-	SL_TRY(open_file(writer, file, &out, err));
+	SL_TRY(sl_output_folder_add(&writer->folder, file, &out, err));
 	write_fragments(writer->capture, raw ? SL_FRAMING_NONE : SL_FRAMING_MEMORY, origin, out);
-	return close_file(writer, out, err);
+	return SL_OK;
 }
 
 static enum sl_status write_tracer(struct writer *writer, uint32_t stream, struct sl_error *err)
@@ -192,12 +171,12 @@ static enum sl_status write_tracer(struct writer *writer, uint32_t stream, struc
 	source.trace_id = SL_MAX(source.trace_id, SL_TRACE_ID_FIRST);
 	snprintf(file, sizeof(file), "tracer_%u.ini", stream);
 	sl_buffer_printf(&writer->devices, "tracer%u=%s\n", stream, file);
-	SL_TRY(open_file(writer, file, &out, err));
+	SL_TRY(sl_output_folder_add(&writer->folder, file, &out, err));
 	fprintf(out, "[device]\nname=tracer_%u\nclass=trace_source\ntype=%s\n\n[regs]\n", stream,
 		types[source.protocol]);
 	for (size_t i = 0; (name = sl_source_register_at(&source, i, &value)); i++)
 		fprintf(out, "%s=0x%08x\n", name, value);
-	return close_file(writer, out, err);
+	return SL_OK;
 }
 
 static enum sl_status write_core(struct writer *writer, uint32_t stream, struct sl_error *err)
@@ -216,7 +195,7 @@ static enum sl_status write_core(struct writer *writer, uint32_t stream, struct 
 			  is_64_bit ? "ARM-AA64" : "Cortex-A15", sl_buffer_text(&writer->dumps));
 }
 
-static enum sl_status write_lists(const struct writer *writer, struct sl_error *err)
+static enum sl_status write_lists(struct writer *writer, struct sl_error *err)
 {
 	if (writer->devices.failed || writer->buffers.failed || writer->buffer_sections.failed ||
 	    writer->source_buffers.failed || writer->core_sources.failed)
@@ -243,47 +222,18 @@ static enum sl_status write_files(struct writer *writer, struct sl_error *err)
 	return write_lists(writer, err);
 }
 
-static void remove_draft(const char *path)
-{
-	DIR *folder = opendir(path);
-	const struct dirent *entry;
-
-	while (folder && (entry = readdir(folder)))
-		unlinkat(dirfd(folder), entry->d_name, 0);
-	if (folder)
-		closedir(folder);
-	rmdir(path);
-}
-
-static enum sl_status give_name(const char *draft, const char *path, struct sl_error *err)
-{
-	if (rename(draft, path) == 0)
-		return SL_OK;
-	if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR)
-		return sl_fail(err, SL_E_SYSTEM, "%s is in the way; name a new or empty folder",
-			       path);
-	return sl_fail_errno(err, "cannot write %s", path);
-}
-
-/* The folder gets its name only when it is whole. */
 static enum sl_status write_folder(struct writer *writer, const char *path, struct sl_error *err)
 {
 	struct sl_buffer *texts[] = { &writer->dumps,	       &writer->devices,
 				      &writer->buffers,	       &writer->buffer_sections,
 				      &writer->source_buffers, &writer->core_sources };
-	int length = (int)strlen(path);
 	enum sl_status status;
 
-	while (length > 1 && path[length - 1] == '/')
-		length--;
-	snprintf(writer->folder, sizeof(writer->folder), "%.*s.XXXXXX", length, path);
-	if (!mkdtemp(writer->folder))
-		return sl_fail_errno(err, "cannot write %s", path);
+	writer->folder.path = path;
 	status = write_files(writer, err);
 	if (status == SL_OK)
-		status = give_name(writer->folder, path, err);
-	if (status != SL_OK)
-		remove_draft(writer->folder);
+		status = sl_output_folder_commit(&writer->folder, err);
+	sl_output_folder_free(&writer->folder);
 	for (size_t i = 0; i < SL_COUNT(texts); i++)
 		sl_buffer_free(texts[i]);
 	sl_map_free(&writer->written);

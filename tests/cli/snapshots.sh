@@ -55,6 +55,18 @@ test_a_snapshot_never_replaces_a_folder_or_leaves_a_draft() {
 	assert_refuses 2 'needs -o OUT' sightline export --format snapshot
 }
 
+test_a_snapshot_may_have_more_files_than_there_are_descriptors() {
+	{
+		printf 'tracer cpu=%d\n' {0..47}
+		map_loop three
+		printf '\ntrace sync el:0 go:0x1000 EE cpu=%d' {0..47}
+	} | forge
+	prlimit --nofile=140 sightline export --strict --format snapshot -o snap
+	assert_equal "$(echo snap* .sightline*)" 'snap .sightline*'
+	sightline report --json --strict snap >report.json
+	assert_json report.json '(.streams | length) == 48 and .instructions == 48 * 6'
+}
+
 # edited COMMAND...: the snapshot still reads after the command has run in a copy of it.
 edited() {
 	rm -rf copy
