@@ -11,9 +11,10 @@
 #define SL_APC_CANARY	   "1\n2\r\n3\r4\n\r5" /* Shows a transfer that changed line ends. */
 
 /* Our own attributes of <target>. */
-#define SL_APC_MACHINE "sightline_machine"
-#define SL_APC_COMMAND "sightline_command"
-#define SL_APC_BOARD   "sightline_board"
+#define SL_APC_MACHINE	"sightline_machine"
+#define SL_APC_COMMAND	"sightline_command"
+#define SL_APC_BOARD	"sightline_board"
+#define SL_APC_FINISHED "sightline_finished" /* 0 or 1. The data has no mark of its end. */
 
 #define SL_APC_FIRST_PERF_PROTOCOL 100 /* Later than any that the kernel module spoke. */
 #define SL_APC_FIRST_FOURTH_CLOCK  910

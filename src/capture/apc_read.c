@@ -121,10 +121,12 @@ static void read_frames(struct sl_apc_reader *reader, const struct sl_file *data
 	while (rest.left && reader->status == SL_OK) {
 		struct sl_cursor frame;
 		uint32_t size;
+		bool is_cut;
 
 		reader->frame_offset = data->size - rest.left;
 		size = sl_take32(&rest);
-		reader->losses.cut = rest.overrun || size > rest.left;
+		is_cut = rest.overrun || size > rest.left;
+		reader->losses.cut |= is_cut;
 		frame = sl_take_part(&rest, SL_MIN(size, rest.left));
 		if (!frame.left)
 			continue;
@@ -132,7 +134,7 @@ static void read_frames(struct sl_apc_reader *reader, const struct sl_file *data
 			sl_apc8_read_frame(old, &frame);
 		else
 			sl_apc_read_frame(reader, &frame);
-		if (!reader->losses.cut)
+		if (!is_cut)
 			reader->losses.damaged += frame.left;
 	}
 }

@@ -69,6 +69,9 @@ static enum sl_status read_section(struct sl_apc_reader *reader, const xmlNode *
 	struct sl_origin *origin = &reader->capture->origin;
 
 	if (is_called(section, "target")) {
+		const char *finished = attribute(section, SL_APC_FINISHED);
+
+		reader->losses.cut = finished && strcmp(finished, "0") == 0;
 		SL_TRY(copy_attribute(&origin->command, section, SL_APC_COMMAND, err));
 		SL_TRY(copy_attribute(&origin->board, section, SL_APC_BOARD, err));
 		SL_TRY(copy_attribute(&origin->architecture, section, SL_APC_MACHINE, err));

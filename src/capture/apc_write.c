@@ -2,6 +2,7 @@
 #include "capture/apc_writer.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -13,6 +14,8 @@
 #define SUFFIX	    ".apc"
 #define BUFFER_SIZE (128 * SL_KIB)
 #define FIRST_KEY   4 /* Lower ones stand for the time, the thread and the CPU. */
+/* A kill loses what is in the buffers. This many take 10 ms at least, and a second at most. */
+#define ROUNDS_PER_COMMIT 10
 
 struct apc_path {
 	char text[PATH_MAX + 32];
@@ -68,6 +71,12 @@ static void commit_buffer(struct sl_apc_writer *self, int cpu)
 	sl_buffer_add(out, messages->data, messages->size);
 	sl_apc_end_frame(self, start);
 	sl_buffer_clear(messages);
+}
+
+static void commit_buffers(struct sl_apc_writer *self)
+{
+	for (size_t cpu = 0; cpu < self->cpus.count; cpu++)
+		commit_buffer(self, (int)cpu);
 }
 
 void sl_apc_check_buffer(struct sl_apc_writer *self, int cpu)
@@ -179,9 +188,23 @@ static enum sl_status make_draft(struct sl_apc_writer *self, const char *path, s
 	return status;
 }
 
-static enum sl_status write_xml(const struct sl_apc_writer *self,
-				const struct sl_apc_xml_file *file, struct sl_error *err)
+static enum sl_status find_finished_digit(struct sl_apc_writer *self, const char *text,
+					  const char *path, struct sl_error *err)
 {
+	static const char before[] = " " SL_APC_FINISHED "=\"";
+	const char *found = strstr(text, before);
+
+	if (!found)
+		return SL_OK;
+	self->finished.offset = found + strlen(before) - text;
+	self->finished.fd = open(path, O_WRONLY | O_CLOEXEC);
+	return self->finished.fd < 0 ? sl_fail_errno(err, "cannot write %s", self->path) : SL_OK;
+}
+
+static enum sl_status write_xml(struct sl_apc_writer *self, const struct sl_apc_xml_file *file,
+				struct sl_error *err)
+{
+	const struct apc_path path = path_in(self->draft, file->name);
 	struct sl_buffer text = { 0 };
 	struct sl_output output;
 	enum sl_status status;
@@ -190,11 +213,13 @@ static enum sl_status write_xml(const struct sl_apc_writer *self,
 	file->put(&text, self);
 	status = sl_buffer_check(&text, err);
 	if (status == SL_OK)
-		status = sl_output_open(&output, path_in(self->draft, file->name).text, 0600, err);
+		status = sl_output_open(&output, path.text, 0600, err);
 	if (status == SL_OK) {
 		fputs(text.data, output.stream);
 		status = sl_output_commit(&output, err);
 	}
+	if (status == SL_OK)
+		status = find_finished_digit(self, text.data, path.text, err);
 	sl_buffer_free(&text);
 	return status;
 }
@@ -265,9 +290,12 @@ static enum sl_status note_cpu(struct sl_writer *writer, int cpu, bool online, u
 
 static enum sl_status end_round(struct sl_writer *writer, bool in_order, struct sl_error *err)
 {
-	(void)in_order;
-	settle(apc_writer(writer));
-	return flush(apc_writer(writer), err);
+	struct sl_apc_writer *self = apc_writer(writer);
+
+	settle(self);
+	if (in_order && ++self->rounds % ROUNDS_PER_COMMIT == 0)
+		commit_buffers(self);
+	return flush(self, err);
 }
 
 static enum sl_status finish(struct sl_writer *writer, uint64_t *size, struct sl_error *err)
@@ -275,11 +303,13 @@ static enum sl_status finish(struct sl_writer *writer, uint64_t *size, struct sl
 	struct sl_apc_writer *self = apc_writer(writer);
 
 	settle(self);
-	for (size_t cpu = 0; cpu < self->cpus.count; cpu++)
-		commit_buffer(self, (int)cpu);
+	commit_buffers(self);
 	SL_TRY(flush(self, err));
 	*size = self->stream.written;
-	return sl_stream_close(&self->stream, err);
+	SL_TRY(sl_stream_close(&self->stream, err));
+	if (self->finished.fd >= 0 && pwrite(self->finished.fd, "1", 1, self->finished.offset) != 1)
+		return sl_fail_errno(err, "cannot write %s", self->path);
+	return SL_OK;
 }
 
 static void free_writer(struct sl_writer *writer)
@@ -295,6 +325,8 @@ static void free_writer(struct sl_writer *writer)
 	sl_vec_free(&self->cpus);
 	sl_map_free(&self->event_of_id);
 	sl_stream_free(&self->stream);
+	if (self->finished.fd >= 0)
+		close(self->finished.fd);
 	free(self->draft);
 	free(self->path);
 	free(self);
@@ -343,9 +375,8 @@ enum sl_status sl_apc_writer_new(const char *path, const struct sl_recording *re
 
 	if (!self)
 		return sl_fail_memory(err);
-	*self = (struct sl_apc_writer){
-		{ &apc_ops }, dialect, recording, protocol, .stream.fd = -1
-	};
+	*self = (struct sl_apc_writer){ { &apc_ops }, dialect,	       recording,
+					protocol,     .stream.fd = -1, .finished.fd = -1 };
 	SL_CPUSET_EACH(cpu, &recording->present)
 		cpus = (size_t)cpu + 1;
 	status = sl_vec_extend(&self->cpus, cpus) ? make_draft(self, path, err)

@@ -54,6 +54,7 @@ static void put_target(struct sl_buffer *out, const struct sl_apc_writer *self)
 		put_attribute(out, SL_APC_BOARD, recording->board);
 	if (recording->command)
 		put_command(out, recording->command);
+	put_attribute(out, SL_APC_FINISHED, "0");
 	sl_buffer_printf(out, " />\n");
 }
 

@@ -39,6 +39,11 @@ struct sl_apc_writer {
 	char *draft; /* The folder's name until it is committed. */
 	struct sl_stream stream;
 	SL_VEC(struct sl_buffer) cpus; /* Each one's messages that are not in a frame yet. */
+	unsigned int rounds;
+	struct {
+		int fd;
+		off_t offset;
+	} finished; /* The digit of SL_APC_FINISHED. By then the folder may have another name. */
 	struct sl_map event_of_id;
 	struct sl_error failure; /* A dialect's, if the buffers cannot show it. */
 };

@@ -44,6 +44,28 @@ test_buffers_are_committed_at_three_quarters_and_when_their_cpu_goes_offline() {
 	assert_equal "$(cat frames)" "full rest offline"
 }
 
+has_samples() {
+	sightline report --json c.apc 2>/dev/null | jq -e '.functions[0].name == "work"' | grep -q true
+}
+
+test_kill_9_leaves_the_samples_so_far_and_a_capture_that_says_it_is_unfinished() {
+	local protocol recorder
+	mkfifo input
+	for protocol in 8 950; do
+		rm -rf c.apc
+		sightline record --board quad --apc-protocol $protocol -e instructions -c 100000 -o c.apc \
+			-- "$GUESTS/unruly" sleepers 3000 <>input >/dev/null &
+		recorder=$!
+		eventually has_samples
+		kill -KILL $recorder
+		assert_exits 137 wait $recorder
+		assert_exits 3 sightline report --json --strict c.apc
+		assert_json out '.cut_short and .samples > 0'
+	done
+	sampled c.apc -e instructions -c 1000 -- "$GUESTS/known_counts"
+	assert_json report.json '.cut_short == false'
+}
+
 test_the_summary_comes_first_and_cpus_announce_themselves_with_a_zero() {
 	sampled c.apc -C 1 -e instructions -c 1000 --hotplug off:1@200us,on:1@400us -- "$GUESTS/known_counts"
 	sightline dump --records c.apc >records
