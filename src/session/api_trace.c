@@ -28,13 +28,33 @@ static void warn_caller(void *context, const char *message)
 	uselocale(ours);
 }
 
-static enum sl_status trace(char *const *argv, struct sl_trace_program_options *given,
-			    struct sl_trace_result *result, struct sl_error *err)
+typedef SL_VEC(const char *) command_line;
+
+/* For the capture. Its readers learn from nothing else that a filter has hidden some code. */
+static bool spell_out(command_line *words, char *const *argv, const char *filter)
+{
+	bool stored = sl_vec_push(words, "sl_trace_program");
+
+	if (filter)
+		stored &= sl_vec_push(words, "--filter") && sl_vec_push(words, filter);
+	stored &= sl_vec_push(words, "--");
+	for (; argv && *argv; argv++)
+		stored &= sl_vec_push(words, *argv);
+	return stored && sl_vec_push(words, NULL);
+}
+
+static enum sl_status trace(char *const *argv, char *const *command,
+			    struct sl_trace_program_options *given, struct sl_trace_result *result,
+			    struct sl_error *err)
 {
 	struct caller caller = { given, sl_locale_enter() };
 	const struct sl_log log = { warn_caller, &caller };
 	const struct sl_target_options where = {
-		.board = given->board, .sysroot = given->sysroot, .argv = argv, .log = &log
+		.board = given->board,
+		.sysroot = given->sysroot,
+		.argv = argv,
+		.command = command,
+		.log = &log,
 	};
 	const struct sl_trace_options how = {
 		.output = given->output ? given->output : SL_DEFAULT_CAPTURE,
@@ -72,14 +92,20 @@ enum sl_status sl_trace_program(char *const *argv, const struct sl_trace_program
 {
 	struct sl_trace_program_options given;
 	struct sl_trace_result result;
+	command_line command = { 0 };
+	enum sl_status status;
 
 	SL_TRY(sl_sized_import(&given, sizeof(given), options, err));
 	if (children_are_reaped_for_us())
 		return sl_fail(
 			err, SL_E_INVALID,
 			"SIGCHLD is ignored, so the program's end would go unseen; restore its default action first");
-	SL_TRY(trace(argv, &given, &result, err));
-	if (wait_status)
+	if (spell_out(&command, argv, given.filter))
+		status = trace(argv, (char *const *)command.items, &given, &result, err);
+	else
+		status = sl_fail_memory(err);
+	sl_vec_free(&command);
+	if (status == SL_OK && wait_status)
 		*wait_status = result.totals.wait_status;
-	return SL_OK;
+	return status;
 }

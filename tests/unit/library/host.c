@@ -14,6 +14,7 @@
 #include <sightline/sightline.h>
 
 #include "base/bits.h"
+#include "capture/capture.h"
 #include "kernel/process.h"
 #include "support/test.h"
 
@@ -88,6 +89,32 @@ TEST(tracing_leaves_the_callers_signals_descriptors_and_children_alone)
 	assert_host_is_as(&before);
 	assert_int_equal(wait(&status), child);
 	assert_int_equal(wait(&status), -1);
+}
+
+static bool is_read_as_filtered(const char *filter)
+{
+	const struct sl_trace_program_options options = { .size = sizeof(options),
+							  .board = "quad",
+							  .filter = filter };
+	char *argv[] = { BUILD_DIR "/tests/guests/unruly", "--filter", NULL };
+	struct sl_images images = { 0 };
+	struct sl_capture *capture;
+	bool filtered;
+
+	setenv("SIGHTLINE_PLUGIN", BUILD_DIR "/sightline-plugin.so", 1);
+	assert_ok(sl_trace_program(argv, &options, NULL, &test_error));
+	assert_ok(sl_capture_open("perf.data", &(struct sl_read_options){ .images = &images },
+				  &capture, &test_error));
+	filtered = capture->filtered;
+	sl_capture_close(capture);
+	sl_images_free(&images);
+	return filtered;
+}
+
+TEST(a_capture_tells_that_the_caller_gave_a_filter)
+{
+	assert_true(is_read_as_filtered("filter main"));
+	assert_false(is_read_as_filtered(NULL));
 }
 
 /* Shared with the children, while a test watches them. */
