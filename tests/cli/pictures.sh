@@ -127,6 +127,30 @@ test_several_captures_add_up() {
 	assert_has folded '^requests;_start;serve;slow_path 16016$'
 }
 
+test_a_picture_says_whether_all_or_some_captures_are_of_a_virtual_board() {
+	traced -- "$GUESTS/requests"
+	sightline export --format flamegraph -o all.svg perf.data perf.data
+	assert_has all.svg ', on a virtual board'
+	sightline export --format flamegraph -o some.svg "$SOURCE/tests/stored/snapshot-1" perf.data
+	assert_has some.svg ', partly on a virtual board'
+}
+
+test_a_listing_says_why_it_has_no_disassembly() {
+	local version
+	traced -- "$GUESTS/requests"
+	assert_exits 0 sightline annotate serve
+	assert_lacks out libcapstone
+	mv out whole
+	mkdir broken
+	for version in 4 5 6; do
+		touch broken/libcapstone.so.$version
+	done
+	LD_LIBRARY_PATH=broken assert_exits 0 sightline annotate serve
+	assert_has out 'cannot load .*libcapstone'
+	assert_has whole '\<ret\>'
+	assert_has out d65f03c0
+}
+
 # in_browser CHECKS FUNCTION [CAPTURE...]: see tests/browser/report.js.
 in_browser() {
 	sightline export --format html -o report.html "${@:3}"

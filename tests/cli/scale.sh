@@ -14,6 +14,7 @@ marathon() {
 slow_test_ten_billion_instructions_are_counted_exactly_in_flat_memory() {
 	marathon 10000000
 	marathon 100000000
+	(($(<peak-10000000) > 1 << 20)) || fail "the memory was not measured"
 	(($(<peak-100000000) < $(<peak-10000000) + (4 << 20))) || fail "memory grew with the run"
 }
 
