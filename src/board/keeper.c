@@ -77,8 +77,9 @@ static void take_signal(struct watch *watch)
 
 	if (read(watch->signals, &info, sizeof(info)) != sizeof(info))
 		return;
-	/* A program that signals its parent, as for a snapshot, means the board. */
-	if (info.ssi_signo != SIGCHLD && (pid_t)info.ssi_pid == watch->program)
+	/* A program that signals its parent means the board. Its children may ask for snapshots. */
+	if (info.ssi_signo == SIGUSR2 ||
+	    (info.ssi_signo != SIGCHLD && (pid_t)info.ssi_pid == watch->program))
 		kill(watch->board, (int)info.ssi_signo);
 	if (info.ssi_signo == SIGCHLD && !reap(watch, false))
 		tell(watch->line, (struct message){ .kind = ALL_ENDED });

@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
@@ -58,11 +60,21 @@ static int dispatch(int argc, char **argv)
 	return CLI_OK;
 }
 
+/* Else a capture could become descriptor 2, and get our messages. Programs still find it closed. */
+static void reserve_closed_streams(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+		if (fcntl(stream, F_GETFD) < 0 && errno == EBADF)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
-	int status = dispatch(argc - 1, argv + 1);
 	struct sl_error err;
+	int status;
 
+	reserve_closed_streams();
+	status = dispatch(argc - 1, argv + 1);
 	if (status == CLI_OK && cli_check_buffers(&err) != SL_OK)
 		return cli_fail(&err, CLI_FAILED);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && status == CLI_OK) {

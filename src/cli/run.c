@@ -91,26 +91,47 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 	(void)context;
 	if (signal == SIGUSR2) {
 		requests.snapshots++;
-	} else if (signal != SIGXFSZ) {
+	} else {
 		/* The terminal sends Ctrl-C to the program too. */
 		requests.pass_on = info->si_code == SI_KERNEL ? 0 : signal;
 		requests.stops++;
 	}
 }
 
-/* SIGXFSZ is caught so that outgrowing 'ulimit -f' is an error like a full disk. */
+static void on_failed_write(int signal)
+{
+	(void)signal;
+}
+
+/* As SIGHUP is under nohup. It then stays so, for the program too. */
+static bool is_ignored(int signal)
+{
+	struct sigaction action;
+
+	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+/* Makes the write fail instead. Ignoring @signal would too, but the program would inherit that. */
+static void survive_write_signal(int signal)
+{
+	if (!is_ignored(signal))
+		sigaction(signal, &(struct sigaction){ .sa_handler = on_failed_write }, NULL);
+}
+
+/* Dying of any of these would lose what is still in sinks, rings and counters. */
 static void catch_signals(void)
 {
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR2, SIGXFSZ };
-	struct sigaction action = { .sa_sigaction = on_signal,
-				    .sa_flags = SA_SIGINFO | SA_RESTART };
-	struct sigaction before;
+	static const int always[] = { SIGINT, SIGTERM, SIGUSR2 };
+	static const int unless_ignored[] = { SIGHUP, SIGQUIT, SIGUSR1, SIGALRM, SIGXCPU };
+	const struct sigaction action = { .sa_sigaction = on_signal,
+					  .sa_flags = SA_SIGINFO | SA_RESTART };
 
-	for (size_t i = 0; i < SL_COUNT(signals); i++) {
-		sigaction(signals[i], NULL, &before);
-		if (signals[i] != SIGHUP || before.sa_handler != SIG_IGN) /* Under nohup. */
-			sigaction(signals[i], &action, NULL);
-	}
+	for (size_t i = 0; i < SL_COUNT(always); i++)
+		sigaction(always[i], &action, NULL);
+	for (size_t i = 0; i < SL_COUNT(unless_ignored); i++)
+		if (!is_ignored(unless_ignored[i]))
+			sigaction(unless_ignored[i], &action, NULL);
+	survive_write_signal(SIGXFSZ);
 	/* Ignored, it would make the kernel discard the program's status. */
 	signal(SIGCHLD, SIG_DFL);
 }
@@ -134,6 +155,7 @@ int cli_run_capture(const struct cli_run *run, cli_capturer *capture, void *opti
 	struct sl_error err;
 	int wait_status, status;
 
+	survive_write_signal(SIGPIPE); /* A warning that nobody reads must not cost the capture. */
 	if (sl_target_init(&target, &run->target, &err) == SL_OK &&
 	    capture(run, &target, options, &wait_status, &err) == SL_OK)
 		status = cli_run_status(wait_status);

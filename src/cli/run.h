@@ -27,9 +27,8 @@ extern const struct cli_option cli_scope_options[], cli_board_options[], cli_cap
 cli_setter cli_set_ring_sizes;
 
 /*
- * cli_parse(), which also fills in the rest of @run->target, and from then on turns SIGINT,
- * SIGTERM, SIGHUP and SIGUSR2 into its requests. False if the command should end with
- * *@exit_status.
+ * cli_parse(), which also fills in the rest of @run->target, and from then on turns signals
+ * into its requests. False if the command should end with *@exit_status.
  */
 bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int argc, char **argv,
 		   int *exit_status);

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -33,6 +34,7 @@ static _Noreturn void be_the_child(int gate, const char *path, char *const *argv
 {
 	char go;
 
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
 		sl_child_unblock(mask);
 		execv(path, argv);

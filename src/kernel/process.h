@@ -18,6 +18,7 @@ struct sl_host_process {
 
 #define SL_NO_PROCESS ((struct sl_host_process){ .pidfd = -1, .gate = -1 })
 
+/* The child is killed if the calling thread dies first. */
 enum sl_status sl_host_process_start(struct sl_host_process *process, char *const *argv,
 				     struct sl_error *err);
 /* Returns once the exec has happened, or has failed. */

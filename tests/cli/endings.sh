@@ -6,7 +6,7 @@
 start_sleepers() {
 	mkdir run temporary
 	mkfifo input output
-	TMPDIR=$PWD/temporary setsid env --default-signal=INT \
+	TMPDIR=$PWD/temporary setsid env --default-signal \
 		sightline trace --board quad -m ,64K -o run/perf.data -- "$GUESTS/unruly" sleepers 3000 <input >output 2>err &
 	recorder=$!
 	exec 3>input 4<output
@@ -58,6 +58,56 @@ test_ctrl_c_leaves_no_daemon_that_ignores_it() {
 	assert_exits 130 wait "$recorder"
 	assert_only_the_capture_is_left
 	assert_equal "$(instructions_in work)" 6000001
+}
+
+test_each_signal_that_asks_for_an_end_gets_a_finished_capture() {
+	local signal
+	ulimit -c 0
+	for signal in HUP QUIT USR1 ALRM XCPU; do
+		rm -rf run temporary input output
+		start_sleepers
+		kill -KILL "${family[@]:1}"
+		kill -"$signal" "$recorder"
+		assert_exits $((128 + $(kill -l "$signal"))) wait "$recorder"
+		assert_only_the_capture_is_left
+		assert_equal "$signal $(instructions_in work)" "$signal 6000001"
+		assert_nothing_lost
+	done
+}
+
+test_kill_9_on_the_host_ends_a_program_that_was_started_but_not_one_that_was_joined() {
+	local count=(sightline stat --board host -e task-clock:u) program watcher
+	"${count[@]}" -- true 2>err || skip "it needs perf_event_open"
+	mkfifo output
+	"${count[@]}" -- sh -c 'echo $$; exec sleep 100' >output &
+	recorder=$!
+	read -r program <output
+	"${count[@]}" -p "$program" -I 10 2>joined &
+	watcher=$!
+	eventually grep -q task-clock joined
+	kill -KILL "$watcher"
+	assert_exits 137 wait "$watcher"
+	assert_has "/proc/$program/status" '^State:.[^Z]'
+	kill -KILL "$recorder"
+	keeper=$recorder family=("$program")
+	eventually is_all_gone
+}
+
+# A program of the host's makes the board warn while the capture is open.
+test_a_warning_that_has_nowhere_to_go_does_not_harm_the_capture() {
+	local run=(env --default-signal sightline trace --board quad -- "$GUESTS/unruly" foreign 1)
+	[ "$(uname -m)" != aarch64 ] || skip "it needs a host that is not AArch64"
+	assert_exits 0 "${run[@]}"
+	assert_has err 'not AArch64'
+	mkfifo pipe
+	exec 3<>pipe
+	exec 4>pipe 3<&-
+	"${run[@]}" 2>&4
+	sightline report --strict >out
+	"${run[@]}" <&- 2>&-
+	sightline report --strict >out
+	"${run[@]}" <&- >&- 2>&-
+	sightline report --strict >out
 }
 
 test_a_killed_qemu_leaves_all_that_it_had_run() {
@@ -118,6 +168,17 @@ test_an_export_that_is_killed_or_fills_the_disk_leaves_the_earlier_file() {
 	sightline export --format html -o run/link
 	assert_equal "$(readlink run/link)" page
 	assert_has run/page '</html>'
+}
+
+test_an_export_that_is_killed_or_fills_the_disk_leaves_no_folder() {
+	local export=(prlimit --fsize=1000 sightline export --format snapshot -o run/snap/)
+	traced -- "$GUESTS/branches"
+	mkdir run
+	assert_refuses 1 'File too large' env --ignore-signal=XFSZ "${export[@]}"
+	assert_equal "$(ls -A run)" ''
+	assert_exits 153 env --default-signal=XFSZ "${export[@]}"
+	[[ $(stat -f -c %T run) == @(ext2/ext3|tmpfs|xfs|btrfs) ]] || skip "it needs O_TMPFILE"
+	assert_equal "$(ls -A run)" ''
 }
 
 test_every_kind_of_capture_is_for_its_owner_alone() {

@@ -215,6 +215,16 @@ has_snapshot() {
 	sightline report --json >report.json 2>/dev/null && [ "$(counts_of inside)" = 2001 ]
 }
 
+test_sigusr2_to_the_parent_of_the_program_takes_a_snapshot_whoever_sends_it() {
+	local sightline
+	linger linger --snapshot -m ,64K
+	sightline=$recorder
+	recorder=$(awk '$1 == "PPid:" { print $2 }' "/proc/$guest/status")
+	eventually has_snapshot
+	exec 3>&-
+	wait "$sightline"
+}
+
 test_sigusr2_takes_a_snapshot_and_tracing_goes_on() {
 	linger linger --snapshot -m ,64K
 	eventually has_snapshot

@@ -143,6 +143,12 @@ static int exec_descriptor(int count)
 	return fexecve(open("/proc/self/exe", O_RDONLY | O_CLOEXEC), again, again + 3);
 }
 
+static int exec_foreign(int count)
+{
+	work(1000L * count);
+	return execl("/bin/true", "true", NULL);
+}
+
 static int jump_wild(int count)
 {
 	forks(count);
@@ -160,6 +166,7 @@ int main(int argc, char **argv)
 		{ "fexecve", exec_descriptor }, { "wild", jump_wild },
 		{ "stopped", stop_children },	{ "sleepers", leave_sleepers },
 		{ "parent", signal_parent },	{ "in-turn", threads_in_turn },
+		{ "foreign", exec_foreign },
 	};
 
 	for (size_t i = 0; argc > 2 && i < sizeof(cases) / sizeof(*cases); i++)
