@@ -54,6 +54,13 @@ rare_script() {
 	END
 }
 
+# Two CPUs share a sink, which gives the same trace twice.
+shared_sink_script() {
+	printf 'tracer config=0x840 cpu=%d\n' 0 1
+	busy_script | grep '^clock\|^comm\|^mmap'
+	printf 'switch cpu=0\ntrace sync tid:7 go:0x1000 EE ts:%d id=0x10 cpu=1\n' 1 5 5
+}
+
 hex() {
 	od -An -v -tx1 | tr -d ' \n'
 }
@@ -106,6 +113,7 @@ perf_inputs() {
 	done
 	"$TOOLS/forge-capture" simpleperf zstd=81 <<<"$script" >perf/packed-trace
 	simpleperf_script | "$TOOLS/forge-capture" >perf/symbols
+	shared_sink_script | "$TOOLS/forge-capture" >perf/shared-sink
 	late_records | cat perf/pipe - >perf/late
 	gzip <perf/plain >perf/gzip
 	rare_script | "$TOOLS/forge-capture" header=2 >perf/rare
