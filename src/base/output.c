@@ -143,7 +143,7 @@ void sl_output_discard(struct sl_output *out)
 
 /* Folders. Linux has none without a name, so it is their files that wait unnamed. */
 
-static int length_without_slashes(const char *path)
+int sl_folder_name_length(const char *path)
 {
 	size_t length = strlen(path);
 
@@ -156,7 +156,7 @@ static enum sl_status make_draft_folder(struct sl_output_folder *folder, struct 
 {
 	char *draft;
 
-	if (asprintf(&draft, "%.*s.XXXXXX", length_without_slashes(folder->path), folder->path) < 0)
+	if (asprintf(&draft, "%.*s.XXXXXX", sl_folder_name_length(folder->path), folder->path) < 0)
 		return sl_fail_memory(err);
 	folder->draft = mkdtemp(draft);
 	if (folder->draft)
@@ -198,8 +198,7 @@ enum sl_status sl_output_folder_add(struct sl_output_folder *folder, const char 
 	file->path = strdup(name);
 	if (!file->path)
 		return sl_fail_memory(err);
-	snprintf(beside, sizeof(beside), "%.*s", length_without_slashes(folder->path),
-		 folder->path);
+	snprintf(beside, sizeof(beside), "%.*s", sl_folder_name_length(folder->path), folder->path);
 	fd = open_draft(file, beside, S_IRUSR | S_IWUSR);
 	*stream = file->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	if (*stream)

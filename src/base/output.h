@@ -25,6 +25,9 @@ enum sl_status sl_output_commit(struct sl_output *out, struct sl_error *err);
 /* Leaves nothing behind. Harmless after a commit or a failed open. */
 void sl_output_discard(struct sl_output *out);
 
+/* The length of @path without the slashes at its end. */
+int sl_folder_name_length(const char *path);
+
 /* Set .path, and leave the rest zero. It is made for its owner alone. */
 struct sl_output_folder {
 	const char *path;

@@ -26,18 +26,9 @@ static struct sl_apc_writer *apc_writer(struct sl_writer *writer)
 	return SL_CONTAINER_OF(writer, struct sl_apc_writer, writer);
 }
 
-static size_t without_slashes(const char *path)
-{
-	size_t length = strlen(path);
-
-	while (length && path[length - 1] == '/')
-		length--;
-	return length;
-}
-
 bool sl_is_apc_name(const char *path)
 {
-	const size_t length = without_slashes(path), suffix = strlen(SUFFIX);
+	const size_t length = (size_t)sl_folder_name_length(path), suffix = strlen(SUFFIX);
 
 	return length >= suffix && strncmp(path + length - suffix, SUFFIX, suffix) == 0;
 }
@@ -100,12 +91,17 @@ const struct sl_recorded_event *sl_apc_event_of(struct sl_apc_writer *self, uint
 	return entry->pointer;
 }
 
+bool sl_apc_is_counter(const struct sl_recorded_event *event)
+{
+	return event->attr.type != PERF_TYPE_SOFTWARE || event->attr.config != PERF_COUNT_SW_DUMMY;
+}
+
 uint32_t sl_apc_key(const struct sl_recording *recording, const struct sl_recorded_event *event)
 {
 	const uint32_t index = (uint32_t)(event - recording->events.items);
 
 	/* An event that only tracks mappings has a key from the top, and is not in the XML. */
-	if (event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY)
+	if (!sl_apc_is_counter(event))
 		return INT32_MAX - index;
 	return FIRST_KEY + 2 * index;
 }
@@ -172,7 +168,7 @@ static enum sl_status make_draft(struct sl_apc_writer *self, const char *path, s
 	enum sl_status status;
 	char *draft;
 
-	self->path = strndup(path, without_slashes(path));
+	self->path = strndup(path, (size_t)sl_folder_name_length(path));
 	if (!self->path || asprintf(&draft, "%s.XXXXXX", self->path) < 0)
 		return sl_fail_memory(err);
 	self->draft = draft;

@@ -13,11 +13,6 @@ static void put_attribute(struct sl_buffer *out, const char *name, const char *v
 	sl_buffer_printf(out, "\"");
 }
 
-static bool is_counter(const struct sl_recorded_event *event)
-{
-	return event->attr.type != PERF_TYPE_SOFTWARE || event->attr.config != PERF_COUNT_SW_DUMMY;
-}
-
 /* The key makes it unique, even for an event that was asked for twice. */
 static void put_counter_name(struct sl_buffer *out, const char *attribute,
 			     const struct sl_apc_writer *self,
@@ -85,7 +80,7 @@ static void put_captured(struct sl_buffer *out, const struct sl_apc_writer *self
 	put_target(out, self);
 	sl_buffer_printf(out, "  <counters>\n");
 	SL_VEC_EACH(event, &self->recording->events)
-		if (is_counter(event))
+		if (sl_apc_is_counter(event))
 			put_counter(out, self, event);
 	sl_buffer_printf(out, "  </counters>\n</captured>\n");
 }
@@ -105,7 +100,7 @@ static void put_counters(struct sl_buffer *out, const struct sl_apc_writer *self
 
 	sl_buffer_printf(out, "<counters supports-multiple-ebs=\"yes\">\n");
 	SL_VEC_EACH(event, &recording->events) {
-		if (!is_counter(event))
+		if (!sl_apc_is_counter(event))
 			continue;
 		sl_buffer_printf(out, "  <counter");
 		put_counter_name(out, "name", self, event);
@@ -130,7 +125,7 @@ static void put_events(struct sl_buffer *out, const struct sl_apc_writer *self)
 	sl_buffer_printf(out, "<events>\n  <category name=\"Sightline\" per_cpu=\"yes\""
 			      " supports_event_based_sampling=\"yes\">\n");
 	SL_VEC_EACH(event, &self->recording->events) {
-		if (!is_counter(event))
+		if (!sl_apc_is_counter(event))
 			continue;
 		sl_buffer_printf(out, "    <event");
 		put_counter_name(out, "counter", self, event);

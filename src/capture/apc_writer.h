@@ -55,6 +55,8 @@ void sl_apc_end_frame(struct sl_apc_writer *self, size_t start);
 void sl_apc_check_buffer(struct sl_apc_writer *self, int cpu);
 /* The recording's event that has @id, or NULL. */
 const struct sl_recorded_event *sl_apc_event_of(struct sl_apc_writer *self, uint64_t id);
+/* False for an event that only tracks mappings. */
+bool sl_apc_is_counter(const struct sl_recorded_event *event);
 /* How the XML and the messages name an event. */
 uint32_t sl_apc_key(const struct sl_recording *recording, const struct sl_recorded_event *event);
 /* The implementer and part number, or all ones. */
