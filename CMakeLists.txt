@@ -84,15 +84,16 @@ function(add_plugin name folder)
 endfunction()
 
 # The plugin runs inside QEMU, so it has its own copy of what it needs, and no sanitizers.
-add_plugin(sightline-plugin plugin src/arch/a64_cost.c src/board/launch.c
+add_plugin(sightline-plugin plugin src/arch/a64_memory.c src/board/process/launch.c
 	src/base/buffer.c src/base/error.c src/base/file.c src/base/vec.c)
 target_link_libraries(sightline-plugin PRIVATE sightline-flags Threads::Threads)
 add_dependencies(sightline-shared sightline-plugin)
 
 # The plugin for whole machines holds the models. A sanitized build compiles them again for it.
-add_plugin(sightline-machine plugin/machine)
+add_plugin(sightline-machine plugin/machine plugin/qemu.c)
 if(SIGHTLINE_SANITIZE)
-	file(GLOB model_sources CONFIGURE_DEPENDS src/arch/*.c src/base/*.c src/hw/*.c src/soc/*.c)
+	file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS src/arch/*.c src/base/*.c src/hw/*.c src/soc/*.c
+		src/timing/*.c)
 	target_sources(sightline-machine PRIVATE ${model_sources})
 	target_link_libraries(sightline-machine PRIVATE sightline-flags sightline-dependencies)
 else()
@@ -104,10 +105,14 @@ add_subdirectory(packaging)
 
 if(SIGHTLINE_TESTS)
 	# The ABI check reads the public functions' types, whatever the build's flags are.
-	file(GLOB public_sources CONFIGURE_DEPENDS src/*/api_*.c src/decode/decoder.c)
+	file(GLOB_RECURSE public_sources CONFIGURE_DEPENDS src/api_*.c src/decode/decoder.c)
 	set_property(SOURCE ${public_sources} APPEND PROPERTY COMPILE_OPTIONS -g2)
 	enable_testing()
 	include(cmake/guests.cmake)
 	add_subdirectory(examples)
 	add_subdirectory(tests)
 endif()
+
+# These loops run once for each block of the guest, and their speed varies with where they lie.
+file(GLOB hot_sources src/timing/*.c src/board/feed/*.c)
+set_property(SOURCE ${hot_sources} APPEND PROPERTY COMPILE_OPTIONS -falign-functions=64 -falign-loops=32)

@@ -6,25 +6,29 @@ JOBS ?= $(shell nproc)
 build = { [ -e $(1)/CMakeCache.txt ] || cmake -B $(1) -G Ninja --log-level=WARNING $(2); } && \
 	cmake --build $(1) -j $(JOBS)
 
-.PHONY: all demo test test-full fuzz bench deb lint format clean
+.PHONY: all qemu demo test test-full test-systems fuzz bench deb lint format clean
 
 all:
 	@scripts/install-packages build
 	@$(call build,build)
 
-demo: all
+# Builds a QEMU into the cache if the system's cannot load plugins. The checkup shows only a failure.
+qemu: all
+	@build/sightline doctor --fix >build/doctor.txt || { cat build/doctor.txt; exit 1; }
+
+demo: qemu
 	build/sightline trace --board quad -o build/demo.data -- build/examples/raytracer
 	build/sightline report --top 12 build/demo.data
 	build/sightline export --format html -o build/demo.html build/demo.data
 	@echo "Now open build/demo.html in a browser."
 
-test: all
+test: qemu
 	@scripts/install-packages test
 	@scripts/run-tests build quick
 
 # The slow tests, then the quick ones again under AddressSanitizer and UBSan. One of the slow ones
 # runs the command that is built with ThreadSanitizer.
-test-full: all
+test-full: qemu
 	@scripts/install-packages test test-full
 	@$(call build,build-sanitize,-DSIGHTLINE_SANITIZE='address$(comma)undefined' \
 		-DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g1')
@@ -32,9 +36,16 @@ test-full: all
 		-DCMAKE_C_FLAGS_RELWITHDEBINFO='-O0 -g1') --target sightline
 	@scripts/run-tests build slow build-sanitize quick
 
+# make test-systems SUITES=trixie TARGETS=demo
+SUITES ?= bookworm trixie forky
+TARGETS ?= demo test
+test-systems:
+	@scripts/install-packages test-systems
+	@scripts/test-systems '$(SUITES)' '$(TARGETS)'
+
 # make fuzz PARSERS='perf tree' FUZZ_SECONDS=60
 FUZZ_SECONDS ?= 600
-fuzz: all
+fuzz: qemu
 	@scripts/install-packages fuzz
 	@[ -e build-fuzz/CMakeCache.txt ] || cmake -B build-fuzz -G Ninja --log-level=WARNING \
 		-DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g1' \
@@ -43,7 +54,7 @@ fuzz: all
 	@tests/fuzz/run build build-fuzz $(FUZZ_SECONDS) $(PARSERS)
 
 # make bench CASES=trace RUNS=9
-bench: all
+bench: qemu
 	@scripts/install-packages test
 	@bench/run build $(CASES)
 

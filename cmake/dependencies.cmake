@@ -5,12 +5,14 @@ find_package(PkgConfig REQUIRED)
 if(SIGHTLINE_STATIC_DEPENDENCIES)
 	list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
 endif()
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libelf jansson libzstd zlib)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libelf inih jansson libzstd zlib)
 pkg_check_modules(LOADED REQUIRED libdw capstone libxml-2.0)
 find_library(FDT_LIBRARY fdt REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 add_library(sightline-dependencies INTERFACE)
 target_include_directories(sightline-dependencies SYSTEM INTERFACE ${LOADED_INCLUDE_DIRS})
 target_link_libraries(sightline-dependencies INTERFACE
-	PkgConfig::LINKED ${FDT_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+	PkgConfig::LINKED ${FDT_LIBRARY} ${IBERTY_LIBRARY} ${UNISTRING_LIBRARY} Threads::Threads
+	${CMAKE_DL_LIBS} m)

@@ -8,4 +8,5 @@ function(embed source macro folder)
 endfunction()
 
 embed(src/export/page.c SL_PAGE_FOLDER src/export/page/ src/export/page/*)
-embed(src/board/vm/scripts.c SL_SOURCE_FOLDER "" src/board/vm/*.sh scripts/debian-root)
+embed(src/vm/scripts.c SL_SOURCE_FOLDER "" src/vm/*.sh scripts/debian-root)
+embed(src/board/process/qemu.c SL_SOURCE_FOLDER "" scripts/build-qemu)

@@ -10,7 +10,7 @@ static _Atomic bool threaded;
 static struct sl_feed *feed_with_room(void)
 {
 	if (self.feed == &no_feed)
-		tasks_adopt();
+		tasks_take_child_feed();
 	feed_make_room();
 	return self.feed;
 }
@@ -46,7 +46,7 @@ __attribute__((noinline)) static void on_block_slowly(uintptr_t label)
 
 	announce_handler(signals_take_arrived((uint32_t)(label >> 32)), NULL);
 	write_block(feed, (uint32_t)label);
-	signals_keep_watch();
+	signals_force_slow_path();
 }
 
 /* A block's @label holds its id, and above that the low half of its address. */
@@ -79,12 +79,12 @@ static void on_handler_block(unsigned int vcpu, void *label)
 	struct signal_frame frame;
 
 	(void)vcpu;
-	if (!frame_is_visible())
+	if (!qemu_shows_registers())
 		announce_handler(arrived ? arrived : signals_unwatched_at(address), NULL);
 	else if (frame_read(&frame))
 		announce_handler(SL_SIGNAL(frame.signal), &frame);
 	write_block(feed, (uint32_t)(uintptr_t)label);
-	signals_keep_watch();
+	signals_force_slow_path();
 }
 
 static void on_mark(unsigned int vcpu, void *mark)
@@ -134,7 +134,7 @@ __attribute__((noinline)) static void write_access_slowly(qemu_plugin_meminfo_t 
 	atomic_store_explicit(kind_slot(info), kind, memory_order_relaxed);
 	if (feed->writer.accesses >= feed->writer.access_limit) {
 		feed_make_room();
-		signals_keep_watch();
+		signals_force_slow_path();
 	}
 	write_access(feed, kind, address, index);
 }
@@ -170,10 +170,7 @@ static void on_lone_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64
  */
 static void mark_instruction(struct qemu_plugin_insn *instruction, uintptr_t mark)
 {
-	if (qemu_plugin_register_vcpu_insn_exec_inline && !threaded)
-		qemu_plugin_register_vcpu_insn_exec_inline(instruction, QEMU_PLUGIN_INLINE_ADD_U64,
-							   &first_feed.feed.writer.mark, 1);
-	else
+	if (threaded || !qemu_count_inline(instruction, &first_feed.feed.writer.mark))
 		qemu_plugin_register_vcpu_insn_exec_cb(instruction,
 						       threaded ? on_mark : on_lone_mark,
 						       QEMU_PLUGIN_CB_NO_REGS, (void *)mark);
@@ -191,14 +188,14 @@ static void instrument(struct qemu_plugin_tb *tb, const uint32_t *code, size_t l
 		/* The first needs none: a block that faults with no mark has faulted there. */
 		if (marks++)
 			mark_instruction(instruction, marks - 1);
-		if (lobby->wants_accesses)
+		if (control->wants_accesses)
 			qemu_plugin_register_vcpu_mem_cb(
 				instruction, threaded ? on_access : on_lone_access,
 				QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, (void *)i);
 	}
 }
 
-void blocks_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
+void blocks_translate(struct qemu_plugin_tb *tb)
 {
 	size_t length = SL_MIN(qemu_plugin_tb_n_insns(tb), SL_FEED_LONGEST_BLOCK);
 	const uint32_t *code = qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(tb, 0));
@@ -210,12 +207,11 @@ void blocks_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 	};
 	void *label = (void *)(block.address << 32 | block.id);
 
-	(void)id;
 	/* A wild branch: QEMU makes a block that only raises the fault. */
 	if (block.address % SL_A64_SIZE)
 		return;
 	if (self.feed == &no_feed)
-		tasks_adopt();
+		tasks_take_child_feed();
 	if (block.id == 0) {
 		guest_base = (uintptr_t)code - block.address;
 		signals_watch(SIGSEGV);

@@ -10,8 +10,6 @@
 #include "arch/linux.h"
 #include "plugin.h"
 
-QEMU_CHOOSE_VERSION()
-
 /* The calling thread's current system call. */
 static FAST_TLS struct {
 	int64_t number;
@@ -24,13 +22,11 @@ static bool shares_memory(int64_t number, uint64_t flags)
 	return number == SL_LINUX_SHMAT || (number == SL_LINUX_MMAP && flags & MAP_SHARED);
 }
 
-static void on_syscall(qemu_plugin_id_t id, unsigned int vcpu, int64_t number, uint64_t a1,
-		       uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7,
-		       uint64_t a8)
+static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS])
 {
+	uint64_t a1 = arguments[0], a2 = arguments[1], a3 = arguments[2], a4 = arguments[3];
 	int child = number == SL_LINUX_CLONE ? tasks_before_clone(a1) : -1;
 
-	(void)id, (void)vcpu, (void)a5, (void)a6, (void)a7, (void)a8;
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_SYSCALL,
 					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
 					  .feed = child,
@@ -39,6 +35,9 @@ static void on_syscall(qemu_plugin_id_t id, unsigned int vcpu, int64_t number, u
 	call.first_argument = a1;
 	if (shares_memory(number, a4))
 		blocks_expect_threads();
+	if (number == SL_LINUX_MMAP && a3 & PROT_EXEC && !(a4 & MAP_ANONYMOUS) &&
+	    (int)arguments[4] >= 0)
+		memory_show_file((int)arguments[4], arguments[5]);
 	if (number == SL_LINUX_MUNMAP || number == SL_LINUX_MREMAP ||
 	    (number == SL_LINUX_MMAP && a4 & MAP_FIXED))
 		memory_forget(a1, a2);
@@ -60,9 +59,8 @@ static void send_name(void)
 	feed_send(event);
 }
 
-static void on_return(qemu_plugin_id_t id, unsigned int vcpu, int64_t number, int64_t result)
+static void on_return(int64_t number, int64_t result)
 {
-	(void)id, (void)vcpu;
 	if (number == SL_LINUX_CLONE) {
 		tasks_after_clone(result);
 		if (result == 0)
@@ -71,7 +69,7 @@ static void on_return(qemu_plugin_id_t id, unsigned int vcpu, int64_t number, in
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_RETURN,
 					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
 					  .result = result });
-	signals_start_watch();
+	signals_expect_handler();
 	if (number == SL_LINUX_PRCTL && call.first_argument == PR_SET_NAME && result == 0)
 		send_name();
 	else if (number == SL_LINUX_SIGACTION)
@@ -79,9 +77,8 @@ static void on_return(qemu_plugin_id_t id, unsigned int vcpu, int64_t number, in
 }
 
 /* Also called for the CPU of a thread that could not be made, by its parent. */
-static void on_cpu_gone(qemu_plugin_id_t id, unsigned int vcpu)
+static void on_cpu_gone(void)
 {
-	(void)id, (void)vcpu;
 	if (call.number == SL_LINUX_EXIT && self.feed != &no_feed)
 		tasks_thread_ended();
 }
@@ -97,16 +94,16 @@ static int number_argument(int argc, char **argv, const char *prefix)
 int qemu_plugin_install(qemu_plugin_id_t id, const void *info, int argc, char **argv)
 {
 	(void)info;
-	lobby = shmat(number_argument(argc, argv, "lobby="), NULL, 0);
-	if (lobby == (void *)-1 || lobby->version != SL_FEED_VERSION) {
+	control = shmat(number_argument(argc, argv, "control="), NULL, 0);
+	if (control == (void *)-1 || control->version != SL_FEED_VERSION) {
 		fputs("sightline: the plugin cannot reach a board of its own version\n", stderr);
 		return 1;
 	}
 	tasks_start_program(number_argument(argc, argv, "feed="));
 	memory_init();
-	qemu_plugin_register_vcpu_tb_trans_cb(id, blocks_translate);
-	qemu_plugin_register_vcpu_syscall_cb(id, on_syscall);
-	qemu_plugin_register_vcpu_syscall_ret_cb(id, on_return);
-	qemu_plugin_register_vcpu_exit_cb(id, on_cpu_gone);
+	qemu_register(id, &(struct qemu_callbacks){ .translate = blocks_translate,
+						    .syscall = on_syscall,
+						    .syscall_return = on_return,
+						    .cpu_gone = on_cpu_gone });
 	return 0;
 }

@@ -44,27 +44,34 @@ bool memory_read(uint64_t address, void *to, size_t size)
 	return process_vm_readv(gettid(), &local, 1, &guest, 1, 0) == (ssize_t)size;
 }
 
-/* Takes a line of /proc/self/maps. If it is the one for record->address, completes the record. */
-static const char *match_line(const char *line, struct sl_feed_code *record)
+void memory_show_file(int fd, uint64_t offset)
 {
-	char *at;
-	uint64_t start = strtoull(line, &at, 16) - guest_base;
-	uint64_t end = strtoull(at + 1, &at, 16) - guest_base;
+	self.feed->file_request.fd = fd;
+	self.feed->file_request.offset = offset;
+	feed_ask_for_file();
+}
 
-	if (record->address - start >= end - start)
-		return NULL;
-	record->address = start;
-	record->length = end - start;
-	record->offset = strtoull(at + strlen(" rwxp "), &at, 16);
-	at = strchr(at, '/');
-	if (!at || strncmp(at, "/dev/zero", 9) == 0)
-		return "";
-	if (access(at, R_OK) == 0)
-		return at;
-	if (errno == ENOMEM)
-		give_up();
-	/* What cannot be opened later counts as having no file, so that its code is saved. */
-	return "";
+/* Takes a line of /proc/self/maps. If it is the one for @address, completes the record. */
+static bool match_line(const char *line, uint64_t address, struct sl_feed_code *record)
+{
+	struct sl_feed_file_request *request = &self.feed->file_request;
+	char *at;
+	uint64_t start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
+
+	if (guest_base + address - start >= end - start)
+		return false;
+	request->fd = -1;
+	request->address = guest_base + address;
+	request->start = start;
+	request->end = end;
+	request->offset = strtoull(at + strlen(" rwxp "), NULL, 16);
+	snprintf(request->line, sizeof(request->line), "%s", line);
+	feed_ask_for_file();
+	record->address = request->start - guest_base;
+	record->length = request->end - request->start;
+	record->offset = request->offset;
+	record->file = request->file;
+	return true;
 }
 
 static struct mapping define_mapping(uint64_t address)
@@ -76,17 +83,15 @@ static struct mapping define_mapping(uint64_t address)
 		.length = PAGE,
 	};
 	struct sl_buffer maps = { 0 };
-	const char *path = NULL;
+	bool found = false;
 
 	if (sl_file_read("/proc/thread-self/maps", &maps, NULL) == SL_OK)
-		for (char *rest = maps.data, *line; !path && (line = strsep(&rest, "\n")) && *line;)
-			path = match_line(line, &record);
-	if (!path) {
-		atomic_fetch_add(&lobby->nameless, 1);
-		path = "";
-	}
-	record.size = (uint32_t)strlen(path) + 1;
-	feed_define(record, path);
+		for (char *rest = maps.data, *line;
+		     !found && (line = strsep(&rest, "\n")) && *line;)
+			found = match_line(line, address, &record);
+	if (!found)
+		atomic_fetch_add(&control->unnamed_pages, 1);
+	feed_define(record, "");
 	sl_buffer_free(&maps);
 	return (struct mapping){ record.address, record.address + record.length, record.id };
 }

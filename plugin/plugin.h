@@ -20,7 +20,7 @@ struct feed_handle {
 	int id;		      /* -1 then. */
 };
 
-extern struct sl_lobby *lobby;
+extern struct sl_feed_control *control;
 extern FAST_TLS struct feed_handle self;
 /* What self.feed is until a thread has its own. It has no room, so the first write notices. */
 extern struct sl_feed no_feed;
@@ -33,7 +33,8 @@ extern __attribute__((visibility("hidden"))) union feed_pages {
 /* Kills the process, and has the board end the run with errno as the cause. */
 _Noreturn void give_up(void);
 struct feed_handle feed_attach(int id);
-struct feed_handle feed_request(void);
+/* @sibling is the caller's feed if the new one is for a thread of its process, or else -1. */
+struct feed_handle feed_request(int sibling);
 /* Moves a feed to @place, over whatever is mapped there. */
 struct feed_handle feed_move(struct feed_handle handle, struct sl_feed *place);
 void feed_detach(struct feed_handle handle);
@@ -41,13 +42,15 @@ void feed_detach(struct feed_handle handle);
 void feed_make_room(void);
 void feed_send(struct sl_feed_event event);
 void feed_define(struct sl_feed_code record, const void *contents);
+/* Has the board answer self.feed->file_request. With no board, the answer is no file. */
+void feed_ask_for_file(void);
 void wake_board(void);
 
 /* tasks.c: threads, forks and execs. */
 
 void tasks_start_program(int previous_feed);
 /* Gives a thread that has not run yet the feed that its parent prepared. */
-void tasks_adopt(void);
+void tasks_take_child_feed(void);
 int tasks_before_clone(uint64_t flags);
 void tasks_after_clone(int64_t result);
 /* Returns only if the program is not ours to run. */
@@ -56,7 +59,7 @@ void tasks_thread_ended(void);
 
 /* blocks.c: instrumenting code. */
 
-qemu_translate_callback blocks_translate;
+void blocks_translate(struct qemu_plugin_tb *tb);
 /* From now on, translated code may be run by several threads. */
 void blocks_expect_threads(void);
 
@@ -73,8 +76,8 @@ bool signals_has_handler_at(uint64_t address);
 uint64_t signals_take_arrived(uint32_t address);
 uint64_t signals_unwatched_at(uint32_t address);
 /* While a signal that has arrived is due, sends the next few blocks down the slow path. */
-void signals_start_watch(void);
-void signals_keep_watch(void);
+void signals_expect_handler(void);
+void signals_force_slow_path(void);
 
 /* frame.c */
 
@@ -82,7 +85,6 @@ struct signal_frame {
 	uint64_t signal, interrupted;
 };
 
-bool frame_is_visible(void);
 /* From the callback of a handler's first block. False if the handler was simply called. */
 bool frame_read(struct signal_frame *frame);
 
@@ -93,6 +95,8 @@ extern uintptr_t guest_base; /* What to add to a guest address to get the host's
 bool memory_read(uint64_t address, void *to, size_t size);
 /* The id of the mapping that holds @address, which is defined in the feed if it is new. */
 uint32_t memory_mapping_at(uint64_t address);
+/* Before the guest maps code from @fd, which it may close and delete before any of that runs. */
+void memory_show_file(int fd, uint64_t offset);
 /* What was known of mappings in this range no longer holds. */
 void memory_forget(uint64_t address, uint64_t length);
 void memory_init(void);

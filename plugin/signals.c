@@ -17,8 +17,10 @@
 static _Atomic uint64_t handlers[SIGNALS + 1];
 /* QEMU has one handler for all of the host's signals, which ours passes them on to. */
 static void (*_Atomic qemu_handler)(int, siginfo_t *, void *);
+/* REAL_TIME, and SIGABRT under the later QEMUs, which keep the host's for their own crashes. */
+static _Atomic uint64_t renumbered = REAL_TIME;
 /* Signals that have reached this thread, and whose handlers have not started yet. */
-static FAST_TLS _Atomic uint64_t arrived, watch_until;
+static FAST_TLS _Atomic uint64_t arrived, slow_until;
 
 /* Before the call, as the signal may arrive on another thread before it returns. */
 void signals_note_action(uint64_t signal, uint64_t action)
@@ -56,7 +58,7 @@ uint64_t signals_take_arrived(uint32_t address)
 	uint64_t signal = handled_at(address, arrived);
 
 	signal &= -signal;
-	arrived &= ~(signal & REAL_TIME ? REAL_TIME : signal);
+	arrived &= ~(signal & renumbered ? renumbered : signal);
 	return signal;
 }
 
@@ -65,17 +67,17 @@ uint64_t signals_unwatched_at(uint32_t address)
 	return handled_at(address, UNWATCHED);
 }
 
-void signals_keep_watch(void)
+void signals_force_slow_path(void)
 {
-	if (arrived && self.feed != &no_feed && self.feed->writer.blocks < watch_until)
+	if (arrived && self.feed != &no_feed && self.feed->writer.blocks < slow_until)
 		self.feed->writer.block_limit = 0;
 }
 
 /* The block that was about to run may still do so, before the handler does. */
-void signals_start_watch(void)
+void signals_expect_handler(void)
 {
-	watch_until = self.feed->writer.blocks + 3;
-	signals_keep_watch();
+	slow_until = self.feed->writer.blocks + 3;
+	signals_force_slow_path();
 }
 
 /* A guest's bad access is a bad access of the host's, which QEMU turns into the guest's signal. */
@@ -87,29 +89,34 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 		feed->writer.fault_blocks = feed->writer.blocks;
 		feed->writer.fault_mark = feed->writer.mark;
 	}
-	arrived |= signal > SIGSYS ? REAL_TIME : SL_SIGNAL(signal);
-	signals_start_watch();
+	arrived |= signal > SIGSYS ? renumbered : SL_SIGNAL(signal);
+	signals_expect_handler();
 	qemu_handler(signal, info, context);
 }
 
-static void watch(int signal)
+/* False if QEMU does not handle that signal of the host's. */
+static bool watch(int signal)
 {
 	struct sigaction action;
 
 	if (sigaction(signal, NULL, &action) != 0 || !(action.sa_flags & SA_SIGINFO) ||
-	    action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
-	    action.sa_sigaction == on_signal)
-		return;
-	qemu_handler = action.sa_sigaction;
-	action.sa_sigaction = on_signal;
-	sigaction(signal, &action, NULL);
+	    action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+		return false;
+	if (action.sa_sigaction != on_signal) {
+		qemu_handler = action.sa_sigaction;
+		action.sa_sigaction = on_signal;
+		sigaction(signal, &action, NULL);
+	}
+	return true;
 }
 
 void signals_watch(int signal)
 {
-	if (signal <= SIGSYS)
-		watch(signal);
-	else
+	bool is_watched = signal <= SIGSYS && watch(signal);
+
+	if (signal == SIGABRT)
+		renumbered = REAL_TIME | (is_watched ? 0 : SL_SIGNAL(SIGABRT));
+	if (signal > SIGSYS || (signal == SIGABRT && !is_watched))
 		for (int real_time = SIGRTMIN; real_time <= SIGRTMAX; real_time++)
 			watch(real_time);
 }

@@ -8,7 +8,7 @@
 
 #include "arch/linux.h"
 #include "base/buffer.h"
-#include "board/launch.h"
+#include "board/process/launch.h"
 #include "plugin.h"
 
 #define PAGE	    4096
@@ -16,10 +16,10 @@
 
 /*
  * A parent gets its child's feed before the clone, so that the board knows whose child it is, and
- * never finds the feed unattached. Until the child has taken it, other clones wait for the cradle.
+ * never finds the feed unattached. Until the child has taken it, other clones wait for the lock.
  */
-static sem_t cradle;
-static struct feed_handle unborn;
+static sem_t clone_lock;
+static struct feed_handle child_feed;
 
 static char program_path[PATH_MAX];
 static FAST_TLS bool making_thread;
@@ -32,12 +32,12 @@ static void keep_from_forks(struct feed_handle handle)
 
 void tasks_start_program(int previous_feed)
 {
-	struct feed_handle previous = feed_attach(previous_feed), next = feed_request();
+	struct feed_handle previous = feed_attach(previous_feed), next = feed_request(-1);
 
-	if (previous.id < 0 || next.id < 0 || sem_init(&cradle, 0, 1) != 0)
+	if (previous.id < 0 || next.id < 0 || sem_init(&clone_lock, 0, 1) != 0)
 		give_up();
 	snprintf(program_path, sizeof(program_path), "%s", previous.feed->executable);
-	atomic_store(&previous.feed->in_transit, 0);
+	atomic_store(&previous.feed->detached_writer, 0);
 	self = previous;
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_EXEC, .feed = next.id });
 	wake_board();
@@ -48,31 +48,31 @@ void tasks_start_program(int previous_feed)
 
 int tasks_before_clone(uint64_t flags)
 {
-	while (sem_wait(&cradle) != 0)
+	while (sem_wait(&clone_lock) != 0)
 		;
-	unborn = feed_request();
 	making_thread = sl_linux_makes_thread(flags);
+	child_feed = feed_request(making_thread ? self.id : -1);
 	if (making_thread) {
-		keep_from_forks(unborn);
+		keep_from_forks(child_feed);
 		blocks_expect_threads();
 	}
-	return unborn.id;
+	return child_feed.id;
 }
 
-void tasks_adopt(void)
+void tasks_take_child_feed(void)
 {
-	self = unborn;
+	self = child_feed;
 	self.feed->tid = gettid();
-	sem_post(&cradle);
+	sem_post(&clone_lock);
 	wake_board();
 }
 
 /* Translated code holds the address of the parent's feed, so the child's must be there too. */
 static void become_forked_child(void)
 {
-	unborn = feed_move(unborn, self.feed);
-	keep_from_forks(unborn);
-	tasks_adopt();
+	child_feed = feed_move(child_feed, self.feed);
+	keep_from_forks(child_feed);
+	tasks_take_child_feed();
 }
 
 void tasks_after_clone(int64_t result)
@@ -82,9 +82,9 @@ void tasks_after_clone(int64_t result)
 	} else if (result < 0 || !making_thread) {
 		/* The board waits for this, and the child may be stopped before it can say so. */
 		if (result > 0)
-			unborn.feed->tid = (int32_t)result;
-		feed_detach(unborn);
-		sem_post(&cradle);
+			child_feed.feed->tid = (int32_t)result;
+		feed_detach(child_feed);
+		sem_post(&clone_lock);
 	}
 }
 
@@ -148,12 +148,13 @@ static const char *lasting_path(const char *path, char resolved[PATH_MAX])
 	return path;
 }
 
-/* The lobby says what others exec, so unlike a feed it is never handed to another user. */
+/* The control segment says what others exec, so unlike a feed it is never handed to another user.
+ */
 static bool can_be_followed(void)
 {
 	struct shmid_ds segment;
 
-	return self.id >= 0 && shmctl(lobby->launcher.lobby, IPC_STAT, &segment) == 0;
+	return self.id >= 0 && shmctl(control->launcher.control_id, IPC_STAT, &segment) == 0;
 }
 
 static void relaunch(const struct sl_exec *exec)
@@ -164,7 +165,7 @@ static void relaunch(const struct sl_exec *exec)
 	char resolved[PATH_MAX];
 	struct sl_error why;
 
-	if (sl_launch_identify(&lobby->launcher, lasting_path(exec->path, resolved), &program,
+	if (sl_launch_identify(&control->launcher, lasting_path(exec->path, resolved), &program,
 			       &why) != SL_OK) {
 		errno = why.errnum;
 		if (why.errnum == EIO || sl_pass_shortage(&why, NULL) != SL_OK)
@@ -172,19 +173,19 @@ static void relaunch(const struct sl_exec *exec)
 		return;
 	}
 	if (!program.is_aarch64) {
-		atomic_fetch_add(&lobby->foreign, 1);
+		atomic_fetch_add(&control->foreign_execs, 1);
 		return;
 	}
-	require_memory(sl_launch_prepare(&lobby->launcher, &program, exec, feed, &launch, NULL) ==
+	require_memory(sl_launch_prepare(&control->launcher, &program, exec, feed, &launch, NULL) ==
 		       SL_OK);
 	if (feed >= 0)
 		sl_launch_announce(self.feed, &program, exec, getpid());
 	else
-		atomic_fetch_add(&lobby->unseen, 1);
+		atomic_fetch_add(&control->unobserved, 1);
 	execve(launch.argv.items[0], launch.argv.items, launch.envp.items);
 	if (errno != E2BIG) /* That one the program will hear from the kernel. */
 		give_up();
-	atomic_store(&self.feed->in_transit, 0);
+	atomic_store(&self.feed->detached_writer, 0);
 	sl_launch_free(&launch);
 }
 

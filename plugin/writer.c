@@ -7,9 +7,9 @@
 
 #include "plugin.h"
 
-#define PATIENCE_NS 200000000
+#define BOARD_CHECK_NS 200000000
 
-struct sl_lobby *lobby;
+struct sl_feed_control *control;
 struct sl_feed no_feed;
 union feed_pages first_feed;
 FAST_TLS struct feed_handle self = { &no_feed, -1 };
@@ -17,13 +17,13 @@ FAST_TLS struct feed_handle self = { &no_feed, -1 };
 void wake_board(void)
 {
 	atomic_thread_fence(memory_order_seq_cst);
-	if (atomic_load(&lobby->asleep))
-		sl_futex_set(&lobby->asleep, 0);
+	if (atomic_load(&control->board_waiting))
+		sl_futex_set(&control->board_waiting, 0);
 }
 
 void give_up(void)
 {
-	atomic_store(&lobby->failure, errno);
+	atomic_store(&control->failure, errno);
 	wake_board();
 	for (;;)
 		raise(SIGKILL);
@@ -31,16 +31,16 @@ void give_up(void)
 
 static bool board_is_gone(void)
 {
-	pid_t board = lobby->board;
+	pid_t board = control->board;
 
 	return board <= 0 || (kill(board, 0) != 0 && errno == ESRCH);
 }
 
-/* If the keeper has died with the board, nobody else will end the wait. */
+/* Checks that the board is alive, as a subreaper that was killed with it cannot kill us. */
 static void wait_for_board(_Atomic uint32_t *word, uint32_t while_equal)
 {
 	wake_board();
-	if (!sl_futex_wait(word, while_equal, PATIENCE_NS) && board_is_gone())
+	if (!sl_futex_wait(word, while_equal, BOARD_CHECK_NS) && board_is_gone())
 		raise(SIGKILL);
 }
 
@@ -52,7 +52,7 @@ struct feed_handle feed_attach(int id)
 		return (struct feed_handle){ feed, id };
 	if (id >= 0 && errno == ENOMEM)
 		give_up();
-	atomic_fetch_add(&lobby->unseen, 1);
+	atomic_fetch_add(&control->unobserved, 1);
 	feed = mmap(NULL, sizeof(struct sl_feed), PROT_READ | PROT_WRITE,
 		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (feed == MAP_FAILED)
@@ -73,44 +73,59 @@ void feed_detach(struct feed_handle handle)
 	munmap(handle.feed, sizeof(*handle.feed));
 }
 
-static struct sl_feed_door *take_door(void)
+static struct sl_feed_request *claim_request_slot(void)
 {
 	for (;; sched_yield()) {
-		for (size_t i = 0; i < SL_COUNT(lobby->doors); i++) {
-			uint32_t free = SL_DOOR_FREE;
+		for (size_t i = 0; i < SL_COUNT(control->requests); i++) {
+			uint32_t free = SL_REQUEST_FREE;
 
-			if (atomic_compare_exchange_strong(&lobby->doors[i].state, &free,
-							   SL_DOOR_TAKEN))
-				return &lobby->doors[i];
+			if (atomic_compare_exchange_strong(&control->requests[i].state, &free,
+							   SL_REQUEST_CLAIMED))
+				return &control->requests[i];
 		}
 	}
 }
 
-struct feed_handle feed_request(void)
+struct feed_handle feed_request(int sibling)
 {
-	struct sl_feed_door *door = take_door();
+	struct sl_feed_request *request = claim_request_slot();
 	struct feed_handle handle;
 
-	door->asker = getpid();
-	door->user = geteuid();
-	atomic_store(&door->state, SL_DOOR_KNOCKED);
-	atomic_fetch_add(&lobby->knocks, 1);
-	while (atomic_load(&door->state) == SL_DOOR_KNOCKED)
-		wait_for_board(&door->state, SL_DOOR_KNOCKED);
-	handle = feed_attach(door->feed);
-	atomic_store(&handle.feed->in_transit, 0);
-	atomic_store(&door->state, SL_DOOR_FREE);
+	request->pid = getpid();
+	request->euid = geteuid();
+	request->sibling = sibling;
+	atomic_store(&request->state, SL_REQUEST_PENDING);
+	atomic_fetch_add(&control->request_count, 1);
+	while (atomic_load(&request->state) == SL_REQUEST_PENDING)
+		wait_for_board(&request->state, SL_REQUEST_PENDING);
+	handle = feed_attach(request->feed);
+	atomic_store(&handle.feed->detached_writer, 0);
+	atomic_store(&request->state, SL_REQUEST_FREE);
 	return handle;
+}
+
+void feed_ask_for_file(void)
+{
+	struct sl_feed *feed = self.feed;
+
+	feed->file_request.tid = gettid();
+	feed->file_request.file = 0;
+	if (self.id < 0)
+		return;
+	atomic_store(&feed->wants_file, 1);
+	atomic_fetch_add(&control->file_request_count, 1);
+	while (atomic_load(&feed->wants_file))
+		wait_for_board(&feed->wants_file, 1);
 }
 
 /* Waits until the entries up to @end fit in a ring of @size. */
 static void wait_for_room(struct sl_feed_ring *ring, uint64_t end, uint64_t size)
 {
 	while (self.id >= 0 && end - atomic_load(&ring->tail) > size) {
-		atomic_store(&self.feed->waiting, 1);
+		atomic_store(&self.feed->writer_waiting, 1);
 		if (end - atomic_load(&ring->tail) > size)
-			wait_for_board(&self.feed->waiting, 1);
-		atomic_store(&self.feed->waiting, 0);
+			wait_for_board(&self.feed->writer_waiting, 1);
+		atomic_store(&self.feed->writer_waiting, 0);
 	}
 }
 
@@ -145,7 +160,7 @@ void feed_send(struct sl_feed_event event)
 	publish_blocks(feed);
 	wait_for_room(&feed->event_ring, head + 1, SL_FEED_EVENTS);
 	event.position = feed->writer.blocks;
-	event.stamp = sl_feed_stamp();
+	event.timestamp = sl_feed_timestamp();
 	feed->events[head % SL_FEED_EVENTS] = event;
 	publish(&feed->event_ring, head + 1);
 	if (head % (SL_FEED_EVENTS / 4) == 0)

@@ -66,6 +66,7 @@ struct sl_trace_context {
 	uint32_t id, vmid; /* As traced, if has_id and has_vmid. */
 	uint8_t level;	   /* The exception level. */
 	bool has_id, has_vmid, secure;
+	uint64_t stretch; /* 0, unless the options have SL_NUMBER_STRETCHES. */
 };
 
 /* An address space whose contents do not change. What is found in it, or not, is kept for good. */
@@ -222,6 +223,16 @@ typedef enum sl_status sl_trace_event_visitor(void *user, const struct sl_trace_
 typedef enum sl_status sl_packet_visitor(void *user, uint32_t stream, uint64_t offset,
 					 const uint8_t *bytes, size_t size, const char *text);
 
+enum sl_decoder_flag {
+	/*
+	 * Each Trace On and each change of context adds one to the context's stretch, which is 0 at
+	 * a fragment's start, and the space is asked for again. The numbers do not depend on the
+	 * code, so one pass can tell another where something happened. A fragment is then never
+	 * shared among threads. Streams that go through OpenCSD have no numbers.
+	 */
+	SL_NUMBER_STRETCHES = 1 << 0,
+};
+
 struct sl_decoder_options {
 	size_t size;			       /* sizeof(struct sl_decoder_options) */
 	const struct sl_trace_source *sources; /* Copied. */
@@ -254,6 +265,8 @@ struct sl_decoder_options {
 	sl_packet_visitor *on_packet;
 	/* Now and then: how many bytes of this call's input are done. */
 	void (*on_progress)(void *user, uint64_t done, uint64_t total);
+
+	uint64_t flags; /* Bits of enum sl_decoder_flag. */
 };
 
 /* Use from one thread at a time. Those that need OpenCSD take turns, as it has global state. */

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* Use from one thread at a time. It maps its files, so do not shorten them while it is open. */
+/* Use from one thread at a time. If one of its files is shortened, the walk fails. */
 struct sl_reader;
 
 struct sl_reader_options {

@@ -1,6 +1,7 @@
 #include "cpu.h"
 
 #include "base/clock.h"
+#include "failure.h"
 
 /* The exception table has four groups of four entries. */
 #define VECTOR_SIZE	  0x80U
@@ -38,17 +39,16 @@ static struct sl_block *running(struct cpu *cpu)
 /* Hands over all the blocks, after which @next ran. */
 static void end_run(struct cpu *cpu, uint64_t next)
 {
-	struct sl_run run = { cpu->blocks, cpu->cluster->path, cpu->count, .next = next };
+	struct sl_run run = { cpu->blocks, cpu->cluster->path, cpu->count, .next = next,
+			      .costs = cpu->costs };
 
 	if (!cpu->count)
 		return;
 	run.to = running(cpu)->length;
-	run.time = now(cpu);
-	for (size_t i = 0; i < cpu->count; i++) {
+	for (size_t i = 0; i < cpu->count; i++)
 		run.instructions += cpu->blocks[i].length;
-		run.cycles += cpu->blocks[i].cycles;
-	}
-	sl_soc_run(cpu->cluster->soc, cpu->number, &run);
+	sl_soc_run(cpu->cluster->soc, cpu->number, &run,
+		   (struct sl_time_slot){ now(cpu), UINT64_MAX });
 	cpu->count = 0;
 }
 
@@ -60,13 +60,15 @@ static void enter(struct cpu *cpu, uint64_t address)
 
 void cpu_catch_up(struct cpu *cpu)
 {
-	struct sl_block last;
+	size_t last;
 
 	if (cpu->count < 2)
 		return;
-	last = cpu->blocks[--cpu->count];
-	end_run(cpu, last.address);
-	cpu->blocks[cpu->count++] = last;
+	last = --cpu->count;
+	end_run(cpu, cpu->blocks[last].address);
+	cpu->blocks[0] = cpu->blocks[last];
+	cpu->costs[0] = cpu->costs[last];
+	cpu->count = 1;
 }
 
 /* Gives up on the running block, and says so in the trace. */
@@ -90,10 +92,13 @@ static bool stop_before(struct cpu *cpu, uint64_t address)
 	if (address < last->address || address >= sl_block_end(last))
 		return false;
 	index = (unsigned int)(address - last->address) / SL_A64_SIZE;
-	if (index)
+	if (index) {
 		*last = sl_block_slice(last, 0, index);
-	else
+		cpu->costs[cpu->count - 1] =
+			sl_timing_block_cost(sl_soc_timing(cpu->cluster->soc), last);
+	} else {
 		cpu->count--;
+	}
 	return true;
 }
 
@@ -143,13 +148,22 @@ static bool must_enter(struct cpu *cpu)
 	       (last->class & SL_A64_WAYPOINT && cpu->context_id != cpu->context.id);
 }
 
+/* A CPU that misses its first return to user code would miss them all, and emit no trace at all. */
+static void miss_address(struct cpu *cpu)
+{
+	if (!cpu->has_run_user_code && cpu->count && running(cpu)->class & SL_A64_ERET)
+		fail("the plugin cannot follow the guest into user code; use a kernel with "
+		     "CONFIG_PID_IN_CONTEXTIDR and 4 KiB pages, and QEMU " SL_QEMU_VERSIONS);
+	lose_track(cpu);
+}
+
 static void follow(struct cpu *cpu, const struct translation *translation)
 {
 	uint8_t level = level_at(cpu, translation->block.address);
 	uint64_t address;
 
 	if (!find_address(cpu, translation, level, &address)) {
-		lose_track(cpu);
+		miss_address(cpu);
 		return;
 	}
 	if (cpu->count && (level > cpu->context.level || !can_follow(running(cpu), address)))
@@ -157,11 +171,13 @@ static void follow(struct cpu *cpu, const struct translation *translation)
 	if (must_enter(cpu)) {
 		end_run(cpu, address);
 		cpu->context.level = level;
+		cpu->has_run_user_code |= !level;
 		enter(cpu, address);
 	} else if (cpu->count == CPU_RUN_BLOCKS) {
 		end_run(cpu, address);
 	}
 	cpu->blocks[cpu->count] = translation->block;
+	cpu->costs[cpu->count] = translation->cost;
 	cpu->blocks[cpu->count++].address = address;
 }
 
@@ -239,7 +255,7 @@ void cpu_run(struct cpu *cpu, const struct translation *translation)
 {
 	const struct cluster *cluster = cpu->cluster;
 
-	if (SL_UNLIKELY(!cluster->vectors || !cluster->layout.levels)) {
+	if (SL_UNLIKELY(!cluster_knows_kernel(cluster))) {
 		if (cpu->previous)
 			learn(cpu, translation);
 		cpu->previous = translation;
@@ -258,6 +274,7 @@ void cpu_set_tracing(struct cpu *cpu, bool tracing)
 {
 	if (tracing != cpu->tracing)
 		cpu->count = cpu->prologue_count = 0;
+	cpu->cluster->tracing += tracing - cpu->tracing;
 	cpu->tracing = tracing;
 }
 

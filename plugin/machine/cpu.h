@@ -11,6 +11,7 @@
 /* A block as QEMU translated it. Its address is that of the first mapping to run it. */
 struct translation {
 	struct sl_block block;
+	struct sl_block_cost cost;
 	uint64_t physical;
 	struct translation *older;
 	uint32_t code[];
@@ -20,6 +21,7 @@ struct translation {
 struct cluster {
 	struct sl_soc *soc;
 	struct layout layout;
+	int tracing;		       /* How many of the tracers are on. */
 	uint64_t vectors;	       /* The kernel's exception table; 0 until it is known. */
 	uint64_t epoch;		       /* The host's clock when the machine's was 0. */
 	uint32_t path[CPU_RUN_BLOCKS]; /* Counts up: a run lists its blocks in order. */
@@ -29,6 +31,7 @@ struct cpu {
 	struct cluster *cluster;
 	int number;
 	bool tracing;
+	bool has_run_user_code; /* While it was traced, and at a known address. */
 	const struct translation *previous;
 	struct task task;
 	uint32_t context_id;	   /* The register, which the tracer sees at the next waypoint. */
@@ -36,6 +39,7 @@ struct cpu {
 
 	/* What the tracer has not been told. The last is still running. */
 	struct sl_block blocks[CPU_RUN_BLOCKS];
+	struct sl_block_cost costs[CPU_RUN_BLOCKS];
 	size_t count;
 	/* The start of an exception handler, held until it shows where the exception was taken. */
 	const struct translation *prologue[CPU_PROLOGUE_BLOCKS];
@@ -45,6 +49,18 @@ struct cpu {
 };
 
 void cluster_init(struct cluster *cluster, struct sl_soc *soc, const struct ram *ram);
+
+/* False until the plugin knows where the kernel keeps its exception table and page tables. */
+static inline bool cluster_knows_kernel(const struct cluster *cluster)
+{
+	return cluster->vectors && cluster->layout.levels;
+}
+
+/* If not, cpu_run() would do nothing. */
+static inline bool cluster_needs_blocks(const struct cluster *cluster)
+{
+	return cluster->tracing || !cluster_knows_kernel(cluster);
+}
 
 /* @translation is about to run. */
 void cpu_run(struct cpu *cpu, const struct translation *translation);

@@ -4,21 +4,18 @@
  *
  *	board=FILE	the board's device tree
  *	drivers=modules	no driver of those devices is in the kernel's own image
+ *	failure=FILE	where to say why the plugin has ended the machine
  *	log=FILE	where to list every access to a register
  */
-#include <stdio.h>
-#include <unistd.h>
-
 #include "../qemu.h"
 #include "arch/etm4.h"
 #include "cpu.h"
+#include "failure.h"
 #include "opcodes.h"
 #include "window.h"
 
 /* The kernel's entry code saves ELR_EL1 within this many bytes of reading it. */
 #define SAVE_REACH 128U
-
-QEMU_CHOOSE_VERSION()
 
 /* Where the kernel reads ELR_EL1, and where it saves it. */
 struct site {
@@ -28,7 +25,6 @@ struct site {
 
 /* QEMU's callbacks have no room for a context. */
 static struct {
-	qemu_plugin_id_t id;
 	bool drivers_are_modules;
 
 	struct sl_platform platform;
@@ -45,10 +41,8 @@ static struct {
 
 static void check(enum sl_status status, const struct sl_error *err)
 {
-	if (status == SL_OK)
-		return;
-	fprintf(stderr, "sightline: in QEMU: %s\n", err->message);
-	_exit(1);
+	if (status != SL_OK)
+		fail(err->message);
 }
 
 static void check_memory(bool allocated)
@@ -67,15 +61,25 @@ static uint64_t physical_address(qemu_plugin_meminfo_t info, uint64_t virtual)
 	return found && !qemu_plugin_hwaddr_is_io(found) ? qemu_plugin_hwaddr_phys_addr(found) : 0;
 }
 
-static void on_block(unsigned int cpu, void *translation)
+static struct cpu *running_cpu(unsigned int vcpu)
 {
-	cpu_run(&machine.cpus[cpu], translation);
+	unsigned int number = qemu_running_cpu(vcpu);
+
+	if (number >= machine.platform.cpus.count)
+		fail("this QEMU does not show a plugin which CPU is running; " SL_VM_USE_KNOWN_QEMU);
+	return &machine.cpus[number];
 }
 
-static void on_return_address(unsigned int number, qemu_plugin_meminfo_t info, uint64_t virtual,
+static void on_block(unsigned int vcpu, void *translation)
+{
+	if (cluster_needs_blocks(&machine.cluster))
+		cpu_run(running_cpu(vcpu), translation);
+}
+
+static void on_return_address(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t virtual,
 			      void *unused)
 {
-	struct cpu *cpu = &machine.cpus[number];
+	struct cpu *cpu = running_cpu(vcpu);
 
 	(void)unused;
 	if (cpu->prologue_count)
@@ -84,25 +88,22 @@ static void on_return_address(unsigned int number, qemu_plugin_meminfo_t info, u
 			ram_load(&machine.ram, physical_address(info, virtual), sizeof(uint64_t)));
 }
 
-static void on_context_id(unsigned int number, qemu_plugin_meminfo_t info, uint64_t virtual,
+static void on_context_id(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t virtual,
 			  void *unused)
 {
-	struct cpu *cpu = &machine.cpus[number];
+	struct cpu *cpu = running_cpu(vcpu);
 
 	(void)unused;
 	cpu->task = (struct task){ virtual, physical_address(info, virtual) };
 	cpu->context_id = (uint32_t)ram_load(&machine.ram, cpu->task.physical, sizeof(uint32_t));
 }
 
-static void register_callbacks(qemu_plugin_id_t id);
-
-static void on_access(unsigned int number, qemu_plugin_meminfo_t info, uint64_t virtual,
-		      void *unused)
+static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t virtual, void *unused)
 {
 	uint64_t address = physical_address(info, virtual);
 	const struct sl_device *device;
 
-	(void)number, (void)unused;
+	(void)vcpu, (void)unused;
 	if (!window_holds(address))
 		return;
 	for (size_t i = 0; i < machine.platform.cpus.count; i++)
@@ -115,7 +116,7 @@ static void on_access(unsigned int number, qemu_plugin_meminfo_t info, uint64_t 
 			!(sl_soc_peek(machine.cluster.soc, device->base + SL_TRCSTATR, 4) &
 			  SL_TRCSTATR_IDLE));
 	if (!machine.awake)
-		qemu_plugin_reset(machine.id, register_callbacks); /* All is translated again. */
+		qemu_retranslate();
 	machine.awake = true;
 }
 
@@ -124,7 +125,7 @@ static void on_access(unsigned int number, qemu_plugin_meminfo_t info, uint64_t 
 static void watch(struct qemu_plugin_tb *tb, size_t index, qemu_memory_callback *callback)
 {
 	qemu_plugin_register_vcpu_mem_cb(qemu_plugin_tb_get_insn(tb, index), callback,
-					 QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, NULL);
+					 QEMU_PLUGIN_CB_R_REGS, QEMU_PLUGIN_MEM_RW, NULL);
 }
 
 static void watch_context_id(struct qemu_plugin_tb *tb, const uint32_t *code, size_t write)
@@ -186,10 +187,11 @@ static void follow_block(struct qemu_plugin_tb *tb, const uint32_t *code, uint64
 	check_memory(made);
 	memcpy(made->code, code, length * SL_A64_SIZE);
 	made->block = sl_block_make(qemu_plugin_tb_vaddr(tb), made->code, (unsigned int)length);
+	made->cost = sl_timing_block_cost(sl_soc_timing(machine.cluster.soc), &made->block);
 	made->physical = physical;
 	made->older = machine.newest;
 	machine.newest = made;
-	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, made);
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_R_REGS, made);
 }
 
 /* The first instruction runs with no MMU, so it shows where QEMU keeps the RAM. */
@@ -204,13 +206,12 @@ static enum sl_status find_ram(uint8_t *first, uint64_t address, struct sl_error
 	return window_open(&machine.window, err);
 }
 
-static void on_translation(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
+static void on_translation(struct qemu_plugin_tb *tb)
 {
 	void *code = qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(tb, 0));
 	struct sl_error err;
 	uint64_t physical;
 
-	(void)id;
 	if (!code)
 		return;
 	if (!machine.ram.bytes)
@@ -222,9 +223,8 @@ static void on_translation(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 		follow_block(tb, code, physical);
 }
 
-static void on_translations_dropped(qemu_plugin_id_t id)
+static void on_translations_dropped(void)
 {
-	(void)id;
 	for (size_t i = 0; i < machine.platform.cpus.count; i++)
 		cpu_forget(&machine.cpus[i]);
 	while (machine.newest) {
@@ -236,12 +236,6 @@ static void on_translations_dropped(qemu_plugin_id_t id)
 }
 
 /* Starting */
-
-static void register_callbacks(qemu_plugin_id_t id)
-{
-	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
-	qemu_plugin_register_flush_cb(id, on_translations_dropped);
-}
 
 static const char *argument(int argc, char **argv, const char *name)
 {
@@ -276,8 +270,10 @@ int qemu_plugin_install(qemu_plugin_id_t id, const void *info, int argc, char **
 	struct sl_error err;
 
 	(void)info;
+	fail_into(argument(argc, argv, "failure="));
 	check(build(argc, argv, &err), &err);
-	machine.id = id;
-	register_callbacks(id);
+	qemu_register(id,
+		      &(struct qemu_callbacks){ .translate = on_translation,
+						.translations_dropped = on_translations_dropped });
 	return 0;
 }

@@ -1,8 +1,8 @@
 /* The public reader: sightline/read.h. */
 #include <sightline/read.h>
 
-#include "analysis/attribution.h"
-#include "analysis/regions.h"
+#include "analysis/cursor/attribution.h"
+#include "analysis/cursor/ranges.h"
 #include "base/locale.h"
 #include "base/sized.h"
 
@@ -12,7 +12,6 @@ struct sl_reader {
 	struct sl_input input;
 	struct sl_capture *capture;
 	struct sl_attribution attribution;
-	struct sl_decoder *decoder;
 	struct sl_reader_walk_options walk;
 };
 
@@ -26,8 +25,10 @@ static enum sl_status open_capture(struct sl_reader *reader, const char *path,
 	if (options.sysroot && !reader->sysroot)
 		return sl_fail_memory(err);
 	reader->images.sysroot = reader->sysroot;
+	reader->images.inputs.copies = true;
 	reader->input.read.images = &reader->images;
-	return sl_capture_open(path, &reader->input.read, &reader->capture, err);
+	SL_TRY(sl_capture_open(path, &reader->input.read, &reader->capture, err));
+	return sl_inputs_check(&reader->images.inputs, err);
 }
 
 enum sl_status sl_reader_open(const char *path, const struct sl_reader_options *options,
@@ -46,18 +47,11 @@ enum sl_status sl_reader_open(const char *path, const struct sl_reader_options *
 	return status;
 }
 
-static void forget_walk(struct sl_reader *reader)
-{
-	sl_decoder_free(reader->decoder);
-	reader->decoder = NULL;
-	sl_attribution_free(&reader->attribution);
-}
-
 void sl_reader_close(struct sl_reader *reader)
 {
 	if (!reader)
 		return;
-	forget_walk(reader);
+	sl_attribution_free(&reader->attribution);
 	sl_capture_close(reader->capture);
 	sl_images_free(&reader->images);
 	free(reader->sysroot);
@@ -88,9 +82,12 @@ enum sl_status sl_reader_walk(struct sl_reader *reader,
 			      const struct sl_reader_walk_options *options, struct sl_error *err)
 {
 	struct sl_decoder_options decoding = { 0 };
+	enum sl_status status;
 
 	SL_TRY(sl_sized_import(&reader->walk, sizeof(reader->walk), options, err));
-	forget_walk(reader);
+	sl_attribution_free(&reader->attribution);
+	reader->attribution =
+		(struct sl_attribution){ .capture = reader->capture, .input = &reader->input };
 	if (!reader->capture->pieces.count)
 		return sl_fail(err, SL_E_NOT_FOUND,
 			       "%s holds no CoreSight trace; record one with 'sightline trace'",
@@ -98,15 +95,17 @@ enum sl_status sl_reader_walk(struct sl_reader *reader,
 	decoding.on_ranges = reader->walk.on_ranges ? pass_ranges : NULL;
 	decoding.on_event = reader->walk.on_event ? pass_event : NULL;
 	decoding.ignored_events = reader->walk.ignored_events;
-	SL_TRY(sl_attribution_start(&reader->attribution, reader->capture, &reader->input,
-				    &decoding, err));
-	SL_TRY(sl_attribution_decode(&reader->attribution, &decoding, &reader->decoder, err));
+	status = sl_attribution_decode(&reader->attribution, decoding, NULL, err);
+	SL_TRY(sl_inputs_check(&reader->images.inputs, err));
+	SL_TRY(status);
 	return sl_images_check(&reader->images, err); /* sl_reader_function() could not say so. */
 }
 
 const struct sl_trace_account *sl_reader_account(struct sl_reader *reader)
 {
-	return reader->decoder ? sl_decoder_account(reader->decoder) : NULL;
+	struct sl_decoder *decoder = reader->attribution.decoder;
+
+	return decoder ? sl_decoder_account(decoder) : NULL;
 }
 
 int sl_reader_cpu(const struct sl_reader *reader, uint32_t stream)

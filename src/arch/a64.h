@@ -46,7 +46,11 @@ enum sl_a64_memory {
 unsigned int sl_a64_memory(uint32_t opcode);
 /* Whether it can take a data abort: loads, stores and cache maintenance by address. */
 bool sl_a64_may_fault(uint32_t opcode);
-/* The board's model of its cost: at least 1, and independent of caches and predictors. */
-unsigned int sl_a64_cycles(uint32_t opcode);
+
+/* CPYM and SETM, which do the bulk of a memcpy() or memset(), can be interrupted part-way. */
+static inline bool sl_a64_is_interruptible(uint32_t opcode)
+{
+	return (opcode & 0x3be00c00) == 0x19400400 || (opcode & 0x3be0cc00) == 0x19c04400;
+}
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * The rules for branches that are not a plain call or its return. Neither a trace nor the board
- * sees the stack pointer, so they go by where control lands. Where that leaves a choice, the
+ * sees the stack pointer, so they go by the branch's target. Where that leaves a choice, the
  * likeliest is taken, and the first return that contradicts it puts the stack right.
  */
 #include "arch/callstack.h"
@@ -146,7 +146,7 @@ static enum sl_stack_change start_afresh(struct sl_callstack *stack, bool comple
 	return SL_STACK_REPLACED;
 }
 
-/* Resumes a coroutine that waits at @target: of several, the one whose turn it would be. */
+/* Resumes a coroutine that waits at @target: of several, the one that has waited longest. */
 static bool resume(struct sl_callstack *stack, uint64_t target)
 {
 	struct sl_frames *chosen = NULL;
@@ -265,8 +265,8 @@ static struct sl_frame *find_catcher(const struct sl_callstack *stack,
 }
 
 /* The frame that a jump into the middle of @site's function lands in: the one that ran setjmp. */
-static struct sl_frame *find_landing(const struct sl_callstack *stack,
-				     const struct sl_code_site *site, uint64_t target)
+static struct sl_frame *find_setjmp_frame(const struct sl_callstack *stack,
+					  const struct sl_code_site *site, uint64_t target)
 {
 	struct sl_frame *frame;
 
@@ -280,7 +280,7 @@ static struct sl_frame *find_landing(const struct sl_callstack *stack,
 				    : find_by_pad(stack, site, target);
 }
 
-static enum sl_stack_change land_in(struct sl_callstack *stack, const struct sl_frame *frame)
+static enum sl_stack_change resume_in(struct sl_callstack *stack, const struct sl_frame *frame)
 {
 	unwind_to(stack, &stack->live, frame);
 	return SL_STACK_UNWOUND;
@@ -295,7 +295,7 @@ static enum sl_stack_change jump_in_unknown_code(struct sl_callstack *stack, uin
 	struct sl_frame *frame =
 		find_instance(&stack->live, stack->live.top, &near, sl_return_bit(target));
 
-	return frame && !holds(&near, from) ? land_in(stack, frame) : SL_STACK_SAME;
+	return frame && !holds(&near, from) ? resume_in(stack, frame) : SL_STACK_SAME;
 }
 
 static enum sl_stack_change jump_away(struct sl_callstack *stack, const struct sl_code_site *site,
@@ -311,13 +311,13 @@ static enum sl_stack_change jump_away(struct sl_callstack *stack, const struct s
 		return SL_STACK_REPLACED;
 	if (frame) {
 		catcher = find_by_pad(stack, site, target);
-		return catcher ? land_in(stack, catcher) : yield_to(stack, frame);
+		return catcher ? resume_in(stack, catcher) : yield_to(stack, frame);
 	}
 	if (!site->end)
 		return jump_in_unknown_code(stack, from, target);
-	frame = find_landing(stack, site, target);
+	frame = find_setjmp_frame(stack, site, target);
 	if (frame)
-		return land_in(stack, frame);
+		return resume_in(stack, frame);
 	/* A longjmp to before the start of the trace, or else assembly with several entries. */
 	return site->follows_call ? start_afresh(stack, false) : SL_STACK_SAME;
 }
@@ -332,7 +332,7 @@ static enum sl_stack_change switch_context(struct sl_callstack *stack,
 	if (switches_context(site)) {
 		stack->live.guessed = true;
 		frame = find_instance(&stack->live, stack->live.top, site, 0);
-		return frame ? land_in(stack, frame) : SL_STACK_SAME;
+		return frame ? resume_in(stack, frame) : SL_STACK_SAME;
 	}
 	if (target == site->start || !site->follows_call)
 		return start_afresh(stack, true);
@@ -343,14 +343,13 @@ enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t 
 					   uint64_t target)
 {
 	struct sl_code_site source = describe(stack, from), site = describe(stack, target);
-	uint64_t key = sl_jump_key(from, target);
 
 	if (switches_context(&source))
 		return switch_context(stack, &site, from, target);
 	if (target != site.start && !holds(&site, from) && (site.end || site.follows_call))
 		return jump_away(stack, &site, from, target);
 	/* A tail call, a PLT stub or a switch statement. */
-	stack->plain_jumps[key % SL_CALLSTACK_JUMP_SLOTS] = key;
+	*sl_jump_slot(stack, from, target) = (struct sl_jump){ from, target };
 	return SL_STACK_SAME;
 }
 
@@ -362,7 +361,7 @@ static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_
 	/* A landing pad often follows the call of __cxa_throw(), and so looks like its return. */
 	if (frame) {
 		catcher = find_by_pad(stack, &site, target);
-		return land_in(stack, catcher ? catcher : frame - 1);
+		return resume_in(stack, catcher ? catcher : frame - 1);
 	}
 	if (resume(stack, target) || correct_guess(stack, target))
 		return SL_STACK_REPLACED;
@@ -371,7 +370,7 @@ static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_
 		return start_afresh(stack, stack->live.complete);
 	}
 	catcher = target == site.start ? NULL : find_catcher(stack, &site, target);
-	return catcher ? land_in(stack, catcher) : start_afresh(stack, false);
+	return catcher ? resume_in(stack, catcher) : start_afresh(stack, false);
 }
 
 enum sl_stack_change sl_callstack_stray_return(struct sl_callstack *stack, uint64_t target)
@@ -402,7 +401,7 @@ enum sl_stack_change sl_callstack_sigreturn(struct sl_callstack *stack)
 	while (frame->kind == SL_FRAME_CALL)
 		frame--;
 	if (frame->kind != SL_FRAME_ROOT)
-		return land_in(stack, frame - 1);
+		return resume_in(stack, frame - 1);
 	clear(stack, &stack->live, false);
 	return SL_STACK_REPLACED;
 }

@@ -57,12 +57,17 @@ struct sl_frames {
 	bool guessed;  /* Other coroutines were waiting at the address where this one resumed. */
 };
 
+struct sl_jump {
+	uint64_t from, target;
+};
+
 struct sl_callstack {
 	struct sl_frames live;
 	SL_VEC(struct sl_frames) parked; /* Longest waiting first. */
 	const struct sl_callstack_ops *ops;
 	void *context;
-	uint64_t plain_jumps[SL_CALLSTACK_JUMP_SLOTS]; /* Those known to leave the stack alone. */
+	/* A direct-mapped cache of the jumps that are known to leave the stack alone. */
+	struct sl_jump plain_jumps[SL_CALLSTACK_JUMP_SLOTS];
 };
 
 /* What a branch did to the stack. */
@@ -101,13 +106,13 @@ static inline size_t sl_callstack_depth(const struct sl_callstack *stack)
 	return (size_t)(stack->live.top - stack->live.root);
 }
 
-/* The instruction of its caller that a frame hangs from. */
+/* The address of the call that made a frame, or of the instruction that a signal interrupted. */
 static inline uint64_t sl_frame_site(const struct sl_frame *frame)
 {
 	return frame->return_address - (frame->kind == SL_FRAME_CALL ? SL_A64_SIZE : 0);
 }
 
-/* The slow halves of what follows. */
+/* The slow paths of the inline functions below. */
 void sl_callstack_make_room(struct sl_callstack *stack);
 enum sl_stack_change sl_callstack_stray_return(struct sl_callstack *stack, uint64_t target);
 enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t from,
@@ -118,9 +123,11 @@ static inline uint64_t sl_return_bit(uint64_t address)
 	return SL_BIT64(address / SL_A64_SIZE % 64);
 }
 
-static inline uint64_t sl_jump_key(uint64_t from, uint64_t target)
+static inline struct sl_jump *sl_jump_slot(struct sl_callstack *stack, uint64_t from,
+					   uint64_t target)
 {
-	return sl_hash(from) + target / SL_A64_SIZE;
+	return &stack->plain_jumps[(sl_hash(from) + target / SL_A64_SIZE) %
+				   SL_CALLSTACK_JUMP_SLOTS];
 }
 
 static inline void sl_callstack_call(struct sl_callstack *stack, uint64_t return_address)
@@ -144,9 +151,9 @@ static inline enum sl_stack_change sl_callstack_return(struct sl_callstack *stac
 static inline enum sl_stack_change sl_callstack_jump(struct sl_callstack *stack, uint64_t from,
 						     uint64_t target)
 {
-	uint64_t key = sl_jump_key(from, target);
+	const struct sl_jump *known = sl_jump_slot(stack, from, target);
 
-	if (SL_LIKELY(stack->plain_jumps[key % SL_CALLSTACK_JUMP_SLOTS] == key))
+	if (SL_LIKELY(known->from == from && known->target == target))
 		return SL_STACK_SAME;
 	return sl_callstack_new_jump(stack, from, target);
 }

@@ -35,6 +35,10 @@
 	X(sl_pmuv3_hardware,		sl_core_pmu_driver) \
 	X(sl_l2_pmu_hardware,		sl_l2_pmu_driver)
 
+/* A struct sl_aux_hardware and a struct sl_aux_driver_ops, for each kind of AUX data. */
+#define SL_AUX_KINDS(X) \
+	X(sl_coresight_hardware,	sl_coresight_driver)
+
 /* clang-format on */
 
 #endif

@@ -1,4 +1,4 @@
-/* Telling our programs by their first bytes. This needs no libelf, so the plugin can too. */
+/* Recognising an AArch64 program by its ELF header, without libelf, which the plugin lacks. */
 #ifndef SL_ARCH_ELF_HEADER_H
 #define SL_ARCH_ELF_HEADER_H
 

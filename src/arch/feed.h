@@ -19,7 +19,7 @@
 #include "arch/run.h"
 #include "base/clock.h"
 
-#define SL_FEED_VERSION 3
+#define SL_FEED_VERSION 5
 
 /* Ring sizes, in entries. */
 #define SL_FEED_PATH	 SL_BIT(18)
@@ -47,8 +47,8 @@ struct sl_feed_progress {
 };
 
 struct sl_feed_event {
-	uint64_t position; /* How many blocks came before it. */
-	uint64_t stamp;	   /* The host's monotonic clock, which orders events across threads. */
+	uint64_t position;  /* How many blocks came before it. */
+	uint64_t timestamp; /* The host's monotonic clock, which orders events across threads. */
 	uint16_t kind;
 	uint16_t number; /* Of the system call. */
 	int32_t feed;	 /* The child's, for a clone, or -1; the next one, for EXEC. */
@@ -71,11 +71,28 @@ struct sl_feed_code {
 		SL_FEED_BLOCK,
 		SL_FEED_MAPPING
 	} kind;
-	uint32_t size; /* Of what follows: a block's instructions, or a mapping's path and NUL. */
+	uint32_t size; /* Of what follows: a block's instructions. */
 	uint32_t id;   /* Each kind is numbered from 0 in each program. A fork goes on counting. */
-	uint32_t mapping; /* The one that holds a block. */
+	union {
+		uint32_t mapping; /* The one that holds a block. */
+		uint32_t file;	  /* A mapping's, as the board has numbered it; 0 if it has none. */
+	};
 	uint64_t address;
 	uint64_t length, offset; /* Of a mapping. */
+};
+
+/*
+ * A thread waits while the board opens a file that it maps, since the guest may replace the file
+ * long before the board gets that far. Addresses are the host's.
+ */
+struct sl_feed_file_request {
+	int32_t tid;
+	int32_t fd;	  /* Of a file that is about to be mapped at .offset; or -1, and then */
+	uint64_t address; /* code is about to run here, */
+	char line[PATH_MAX + 128]; /* in the mapping with this line of /proc/PID/maps. */
+	/* The answer. The board changes the range only for code that is a copy of the file's. */
+	uint32_t file;
+	uint64_t start, end, offset;
 };
 
 /* Both only grow. The plugin moves the head and the board the tail. */
@@ -94,13 +111,16 @@ struct sl_feed {
 			fault_mark; /* What the above were at the host's last fault. */
 	} writer;
 
-	alignas(64) _Atomic uint32_t
-		waiting;     /* A futex: the thread sleeps until a ring has room. */
+	/* A futex: the thread sleeps until a ring has room. */
+	alignas(64) _Atomic uint32_t writer_waiting;
 	_Atomic int32_t tid; /* A child's, once it exists. */
 	/* The pid of a writer that is alive but not attached: not yet, or between two QEMUs. */
-	_Atomic int32_t in_transit;
+	_Atomic int32_t detached_writer;
 	/* Of the exec that ends this feed. */
 	char executable[PATH_MAX], name[16];
+
+	_Atomic uint32_t wants_file; /* A futex, which the board clears. */
+	struct sl_feed_file_request file_request;
 
 	struct sl_feed_ring path_ring, access_ring, event_ring, code_ring;
 	struct sl_feed_event events[SL_FEED_EVENTS];
@@ -122,37 +142,40 @@ static inline struct sl_feed_progress sl_feed_progress(const struct sl_feed *fee
 struct sl_launcher {
 	char qemu[PATH_MAX], plugin[PATH_MAX], sysroot[PATH_MAX];
 	bool reverses_environment;
-	int lobby;
+	int control_id; /* Of the control segment. */
 };
 
-/* Where a plugin asks for a new feed. The board makes them all, so none outlives it. */
-struct sl_feed_door {
+/* A plugin's request for a new feed. The board creates every feed, so that none outlives it. */
+struct sl_feed_request {
 	_Atomic uint32_t state; /* A futex. */
-	int32_t asker;		/* Its pid. */
-	uint32_t user;		/* Its effective uid. */
-	int32_t feed;		/* The answer, or -1. */
+	int32_t pid;
+	uint32_t euid;
+	int32_t sibling; /* For a new thread, the feed of the one that makes it; else -1. */
+	int32_t feed;	 /* The answer, or -1. */
 };
 
 enum {
-	SL_DOOR_FREE,
-	SL_DOOR_TAKEN,
-	SL_DOOR_KNOCKED,
-	SL_DOOR_ANSWERED
+	SL_REQUEST_FREE,
+	SL_REQUEST_CLAIMED,
+	SL_REQUEST_PENDING,
+	SL_REQUEST_ANSWERED
 };
 
-/* The one segment that all of a run's processes share. */
-struct sl_lobby {
+/* The control segment: the one piece of shared memory that all of a run's processes attach. */
+struct sl_feed_control {
 	uint32_t version;
 	bool wants_accesses;
 	struct sl_launcher launcher;
-	struct sl_feed_door doors[256];
-	_Atomic uint32_t knocks;
-	_Atomic uint32_t unseen;   /* Threads and programs that had to run with no feed. */
-	_Atomic uint32_t foreign;  /* Execs of programs that are not AArch64. */
-	_Atomic uint32_t nameless; /* Pages of code whose file could not be looked up. */
-	_Atomic int32_t failure;   /* Why a plugin had to kill its process: an errno value. */
-	alignas(64) _Atomic uint32_t asleep; /* A futex: the board waits for news. */
-	_Atomic int32_t board;		     /* Its pid; 0 once it has closed. */
+	struct sl_feed_request requests[256];
+	_Atomic uint32_t request_count; /* How many requests have been made. */
+	_Atomic uint32_t file_request_count;
+	_Atomic uint32_t unobserved;	/* Threads and programs that had to run with no feed. */
+	_Atomic uint32_t foreign_execs; /* Execs of programs that are not AArch64. */
+	_Atomic uint32_t unnamed_pages; /* Pages of code whose file could not be looked up. */
+	_Atomic int32_t failure;	/* Why a plugin had to kill its process: an errno value. */
+	alignas(64) _Atomic uint32_t
+		board_waiting; /* A futex: the board sleeps until a feed has more data. */
+	_Atomic int32_t board; /* Its pid; 0 once it has closed. */
 };
 
 /* Returns false if the time ran out. */
@@ -170,7 +193,7 @@ static inline void sl_futex_set(_Atomic uint32_t *word, uint32_t value)
 	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
 }
 
-static inline uint64_t sl_feed_stamp(void)
+static inline uint64_t sl_feed_timestamp(void)
 {
 	return sl_clock_now(CLOCK_MONOTONIC);
 }

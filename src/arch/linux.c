@@ -2,7 +2,7 @@
 
 #include "base/bits.h"
 
-/* Those whose end can be another thread's doing, or a timer's. */
+/* The system calls that can block until another thread or a timer ends them. */
 static const uint8_t waits[] = {
 	[4] = SL_LINUX_MAY_WAIT,	 /* io_getevents */
 	[22] = SL_LINUX_MAY_WAIT,	 /* epoll_pwait */

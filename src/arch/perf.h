@@ -1,5 +1,5 @@
 /*
- * The perf_event ABI. <linux/perf_event.h> gives the numbers that Linux 6.1 had; what came later,
+ * The perf_event ABI. <linux/perf_event.h> gives the numbers that Linux 5.10 had; what came later,
  * and the layout of each record, is here, so that the build does not depend on the headers' age.
  */
 #ifndef SL_ARCH_PERF_H
@@ -8,6 +8,34 @@
 #include <linux/perf_event.h>
 
 #include "base/bits.h"
+
+/* Newer headers have these as enumerators, which the macros then hide. */
+#define PERF_RECORD_AUX_OUTPUT_HW_ID 21
+#define PERF_FORMAT_LOST	     (1U << 4)
+#define PERF_SAMPLE_DATA_PAGE_SIZE   (1U << 22)
+#define PERF_SAMPLE_CODE_PAGE_SIZE   (1U << 23)
+#define PERF_SAMPLE_WEIGHT_STRUCT    (1U << 24)
+#define PERF_SAMPLE_BRANCH_PRIV_SAVE (1U << 18)
+#define PERF_SAMPLE_BRANCH_COUNTERS  (1U << 19)
+
+#ifndef PERF_RECORD_MISC_MMAP_BUILD_ID
+#define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
+#endif
+#ifndef PERF_ATTR_SIZE_VER7
+#define PERF_ATTR_SIZE_VER7 128
+#endif
+#ifndef PERF_PMU_TYPE_SHIFT
+#define PERF_PMU_TYPE_SHIFT 32
+#endif
+#ifndef PERF_HW_EVENT_MASK
+#define PERF_HW_EVENT_MASK 0xffffffff
+#endif
+#ifndef PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK
+#define PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK 0xff00
+#endif
+#ifndef PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW
+#define PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW 0x0100
+#endif
 
 #define SL_PERF_DEVICES	    "/sys/bus/event_source/devices"
 #define SL_PERF_CPUS	    "/sys/devices/system/cpu"
@@ -71,6 +99,9 @@ enum sl_trigger_scope {
 #define SL_PERF_BUILD_ID_MAX 20
 #define SL_PERF_COMM_SIZE    16
 #define SL_PERF_RECORD_MAX   UINT16_MAX
+
+/* In a call chain: the user's frames come in a later record. */
+#define SL_PERF_CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 /*
  * Records. A name is NUL-terminated and padded to 8 bytes. With sample_id_all, every record but a

@@ -1,4 +1,11 @@
-/* A board as its device tree describes it: what the models and the drivers start from. */
+/*
+ * A board as its device tree describes it: what the models and the drivers start from.
+ *
+ * This room holds what two other rooms must agree on without including each other: registers and
+ * the bus (models and drivers), trace packets (tracers and the decoder), perf records (the perf
+ * core and captures), the feed (the plugin and the board), and the call-stack rules (the board and
+ * the analysis). Each such fact is written once, here.
+ */
 #ifndef SL_ARCH_PLATFORM_H
 #define SL_ARCH_PLATFORM_H
 

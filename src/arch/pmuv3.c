@@ -1,6 +1,6 @@
 #include "arch/pmuv3.h"
 
-#include <linux/perf_event.h>
+#include "arch/perf.h"
 
 #define EXACT(name, number, signal, text)                    \
 	{                                                    \

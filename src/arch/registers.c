@@ -13,9 +13,9 @@ static const int8_t x86_64[] = { 0,  3,	 2,  1,	 4, 5, 6,  7,  16, -1, -1, -1,
 				 -1, -1, -1, -1, 8, 9, 10, 11, 12, 13, 14, 15 };
 
 static const struct sl_register_set sets[] = {
-	{ "aarch64", SL_BITS64(32, 0), aarch64, .pc = 32, .stack_pointer = 31,
+	{ "aarch64", SL_BITS64(32, 0), SL_BIT64(30), aarch64, .pc = 32, .stack_pointer = 31,
 	  .preserved = SL_BITS64(30, 19), .address_bits = SL_BITS64(47, 0) },
-	{ "x86_64", SL_BITS64(23, 16) | SL_BITS64(8, 0), x86_64, .pc = 16, .stack_pointer = 7,
+	{ "x86_64", SL_BITS64(23, 16) | SL_BITS64(8, 0), 0, x86_64, .pc = 16, .stack_pointer = 7,
 	  .preserved = SL_BITS64(15, 12) | SL_BIT64(6) | SL_BIT64(3), .address_bits = UINT64_MAX },
 };
 

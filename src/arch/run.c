@@ -3,14 +3,13 @@
 struct sl_block sl_block_make(uint64_t address, const uint32_t *code, unsigned int length)
 {
 	struct sl_a64_flow flow = sl_a64_flow(code[length - 1]);
-	unsigned int loads = 0, stores = 0, cycles = 0;
+	unsigned int loads = 0, stores = 0;
 
 	for (unsigned int i = 0; i < length; i++) {
 		unsigned int memory = sl_a64_memory(code[i]);
 
 		loads += (memory & SL_A64_LOAD) != 0;
 		stores += (memory & SL_A64_STORE) != 0;
-		cycles += sl_a64_cycles(code[i]);
 	}
 	return (struct sl_block){
 		.address = address,
@@ -20,7 +19,6 @@ struct sl_block sl_block_make(uint64_t address, const uint32_t *code, unsigned i
 		.length = (uint16_t)length,
 		.loads = (uint16_t)loads,
 		.stores = (uint16_t)stores,
-		.cycles = (uint16_t)cycles,
 	};
 }
 
@@ -31,15 +29,13 @@ struct sl_block sl_block_slice(const struct sl_block *block, unsigned int from, 
 	return sl_block_make(sl_block_address(block, from), block->code + from, to - from);
 }
 
-static void add_totals(struct sl_run *run)
+static void count_instructions(struct sl_run *run)
 {
-	run->instructions = run->cycles = 0;
-	for (size_t i = 0; i < run->count; i++) {
-		const struct sl_block part = sl_run_part(run, i);
+	uint64_t instructions = run->to;
 
-		run->instructions += part.length;
-		run->cycles += part.cycles;
-	}
+	for (size_t i = 0; i + 1 < run->count; i++)
+		instructions += run->blocks[run->path[i]].length;
+	run->instructions = instructions - run->from;
 }
 
 size_t sl_run_accesses_before(const struct sl_run *run, size_t index, unsigned int at)
@@ -68,5 +64,5 @@ void sl_run_cut(struct sl_run *run, size_t count, unsigned int to)
 	run->count = count;
 	run->to = to;
 	run->access_count = sl_run_accesses_before(run, count - 1, to);
-	add_totals(run);
+	count_instructions(run);
 }

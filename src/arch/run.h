@@ -11,7 +11,7 @@ struct sl_block {
 	int32_t offset;	 /* Of the last instruction's target, if it is a direct branch. */
 	uint16_t class;	 /* Of the last instruction. */
 	uint16_t length; /* In instructions; never 0. */
-	uint16_t loads, stores, cycles;
+	uint16_t loads, stores;
 	uint16_t tag; /* For the table's owner. */
 };
 
@@ -43,6 +43,8 @@ struct sl_block sl_block_make(uint64_t address, const uint32_t *code, unsigned i
 /* The instructions of @block from index @from up to, but without, @to. */
 struct sl_block sl_block_slice(const struct sl_block *block, unsigned int from, unsigned int to);
 
+#define SL_LONGEST_RUN 2048 /* In blocks. */
+
 struct sl_access {
 	uint64_t address;
 	uint32_t position; /* Of its block: see sl_run.position. */
@@ -58,13 +60,13 @@ struct sl_access {
 struct sl_run {
 	const struct sl_block *blocks;
 	const uint32_t *path; /* Indexes into blocks, in order of execution. */
-	size_t count;	      /* Never 0. */
+	size_t count;	      /* From 1 to SL_LONGEST_RUN. */
 	unsigned int from;    /* The run starts at this instruction of its first block... */
 	unsigned int to;      /* ...and stops before this one of its last, or at its length. */
 	uint64_t next;	      /* The address of the instruction after the run. */
 
-	uint64_t instructions, cycles; /* Totals. */
-	uint64_t time;		       /* Board time at the start, in nanoseconds. */
+	uint64_t instructions;
+	const struct sl_block_cost *costs; /* Indexed as the blocks are: see timing/timing.h. */
 
 	/* In order; none unless a model asked. Those of path[i] carry position + i, modulo 2^32. */
 	const struct sl_access *accesses;

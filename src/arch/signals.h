@@ -7,7 +7,7 @@
 enum sl_signal {
 	SL_SIGNAL_NONE, /* Never raised. */
 
-	/* A run carries the totals of these. */
+	/* The totals of a run and of its timeline. */
 	SL_SIGNAL_INSTRUCTION,
 	SL_SIGNAL_CYCLE,
 

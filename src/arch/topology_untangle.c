@@ -15,7 +15,7 @@ struct walk {
 	struct sl_topology *topology;
 	struct sl_device *devices;
 	struct extent *extents;
-	int trail[SL_MAX_TRACE_PATH + 1];
+	int path[SL_MAX_TRACE_PATH + 1];
 	bool was_cut; /* The walk ends there, and must begin again. */
 	struct sl_error *err;
 };
@@ -31,28 +31,28 @@ static void disconnect(struct sl_device *device, int to)
 static unsigned int choose_cut(const struct walk *walk, unsigned int first, unsigned int end)
 {
 	for (unsigned int i = end; i-- > first;)
-		if (walk->devices[walk->trail[i]].outputs.count > 1)
+		if (walk->devices[walk->path[i]].outputs.count > 1)
 			return i;
 	return end - 1;
 }
 
-/* The trail's device at @end is on it once before. */
+/* The device at @end of the path is also earlier on it, which makes a cycle. */
 static enum sl_status cut_cycle(struct walk *walk, unsigned int end)
 {
 	struct sl_buffer text = { 0 };
 	unsigned int first = 0, cut;
 	enum sl_status status;
 
-	while (walk->trail[first] != walk->trail[end])
+	while (walk->path[first] != walk->path[end])
 		first++;
 	cut = choose_cut(walk, first, end);
 	for (unsigned int i = first; i <= end; i++)
 		sl_buffer_printf(&text, "%s%s", i == first ? "cycle: " : " -> ",
-				 walk->devices[walk->trail[i]].name);
+				 walk->devices[walk->path[i]].name);
 	sl_buffer_printf(&text, "; the connection from %s to %s is left out",
-			 walk->devices[walk->trail[cut]].name,
-			 walk->devices[walk->trail[cut + 1]].name);
-	disconnect(&walk->devices[walk->trail[cut]], walk->trail[cut + 1]);
+			 walk->devices[walk->path[cut]].name,
+			 walk->devices[walk->path[cut + 1]].name);
+	disconnect(&walk->devices[walk->path[cut]], walk->path[cut + 1]);
 	walk->was_cut = true;
 	status = sl_buffer_check(&text, walk->err);
 	if (status == SL_OK)
@@ -65,14 +65,14 @@ static enum sl_status measure(struct walk *walk, int index, unsigned int depth)
 {
 	struct extent *extent = &walk->extents[index], sum = { .length = 1 };
 
-	walk->trail[depth] = index;
+	walk->path[depth] = index;
 	if (extent->open)
 		return cut_cycle(walk, depth);
 	if (depth + SL_MAX(extent->length, 1U) > SL_MAX_TRACE_PATH)
 		return sl_fail(
 			walk->err, SL_E_LIMIT,
 			"trace from %s passes more than %d devices; look for a cycle, or shorten the path",
-			walk->devices[walk->trail[0]].name, SL_MAX_TRACE_PATH);
+			walk->devices[walk->path[0]].name, SL_MAX_TRACE_PATH);
 	if (extent->length)
 		return SL_OK;
 	extent->open = true;

@@ -1,8 +1,13 @@
-/* What the launcher of a virtual machine and its plugin agree on: where things are in memory. */
+/* What the launcher of a virtual machine and its plugin agree on: mainly, where things are. */
 #ifndef SL_ARCH_VM_H
 #define SL_ARCH_VM_H
 
 #include "arch/coresight.h"
+#include "arch/qemu.h"
+
+/* The way out, when either of them finds fault with QEMU. */
+#define SL_VM_USE_KNOWN_QEMU \
+	"put a qemu-system-aarch64 of version " SL_QEMU_VERSIONS " first on the PATH"
 
 #define SL_VM_MAX_CPUS	  32
 #define SL_VM_MAX_DEVICES 1024

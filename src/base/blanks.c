@@ -1,21 +1,16 @@
 #include "base/blanks.h"
 
-#include <string.h>
-
-#include "base/bits.h"
+#include <unictype.h>
+#include <unistr.h>
 
 size_t sl_blank_size(const char *text)
 {
-	/* No-break, en, em, figure, thin, zero-width, narrow, ideographic; a byte order mark. */
-	static const char wide[][4] = { "\u00a0", "\u2002", "\u2003", "\u2007", "\u2009",
-					"\u200b", "\u202f", "\u3000", "\ufeff" };
+	ucs4_t code;
+	int size = u8_strmbtouc(&code, (const uint8_t *)text);
 
-	if ((unsigned char)*text < 0x80)
-		return *text == ' ' || (*text >= '\t' && *text <= '\r');
-	for (size_t i = 0; i < SL_COUNT(wide); i++)
-		if (strncmp(text, wide[i], strlen(wide[i])) == 0)
-			return strlen(wide[i]);
-	return 0;
+	return size > 0 && (uc_is_property_white_space(code) || uc_is_property_zero_width(code))
+		       ? (size_t)size
+		       : 0;
 }
 
 const char *sl_skip_blanks(const char *text)

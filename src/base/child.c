@@ -1,6 +1,36 @@
 #include "base/child.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+void sl_child_ask(char *const *argv, char *const *environment, char *answer, size_t size)
+{
+	posix_spawn_file_actions_t actions;
+	ssize_t length;
+	int ends[2];
+	pid_t pid = 0;
+
+	answer[0] = '\0';
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return;
+	if (posix_spawn_file_actions_init(&actions) == 0) {
+		if (posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) == 0 &&
+		    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY,
+						     0) == 0)
+			posix_spawn(&pid, argv[0], &actions, NULL, argv, environment);
+		posix_spawn_file_actions_destroy(&actions);
+	}
+	close(ends[1]);
+	length = TEMP_FAILURE_RETRY(read(ends[0], answer, size - 1));
+	answer[length > 0 ? length : 0] = '\0';
+	close(ends[0]);
+	if (pid > 0)
+		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+}
 
 pid_t sl_child_fork(sigset_t *mask)
 {
@@ -15,6 +45,13 @@ pid_t sl_child_fork(sigset_t *mask)
 	return pid;
 }
 
+void sl_child_ignore(const sigset_t *signals)
+{
+	for (int signal = 1; signals && signal < NSIG; signal++)
+		if (sigismember(signals, signal) == 1)
+			sigaction(signal, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
+}
+
 void sl_child_unblock(const sigset_t *mask)
 {
 	for (int signal = 1; signal < NSIG; signal++) {
@@ -24,4 +61,29 @@ void sl_child_unblock(const sigset_t *mask)
 			sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 	}
 	pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
+void sl_child_become(char *const *argv, int messages, int parting_signal)
+{
+	prctl(PR_SET_PDEATHSIG, parting_signal);
+	dup2(messages, STDOUT_FILENO);
+	dup2(messages, STDERR_FILENO);
+	execv(argv[0], argv);
+	_exit(127);
+}
+
+bool sl_child_succeeds(char *const *argv, bool quietly)
+{
+	sigset_t mask;
+	pid_t pid = sl_child_fork(&mask);
+	int status;
+
+	if (pid == 0) {
+		sl_child_unblock(&mask);
+		/* Unlike SIGKILL, SIGTERM lets a script remove its temporary files. */
+		sl_child_become(argv,
+				quietly ? open("/dev/null", O_WRONLY | O_CLOEXEC) : STDERR_FILENO,
+				SIGTERM);
+	}
+	return pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid && status == 0;
 }

@@ -6,13 +6,18 @@
 
 #include "base/parse.h"
 
+static inline uint64_t sl_nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * SL_SECOND + (uint64_t)time.tv_nsec;
+}
+
 /* In nanoseconds. */
 static inline uint64_t sl_clock_now(clockid_t clock)
 {
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * SL_SECOND + (uint64_t)now.tv_nsec;
+	return sl_nanoseconds(now);
 }
 
 #endif

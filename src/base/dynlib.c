@@ -36,14 +36,14 @@ enum sl_status sl_dynlib_load(const char *soname, const char *const *names, void
  * The library's only mutable global. What it guards is one to a process, so no handle can own it,
  * and dlmopen() has room for too few copies to give each handle a library of its own.
  */
-static pthread_mutex_t dynlib_turn = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t dynlib_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-void sl_dynlib_take_turn(void)
+void sl_dynlib_lock(void)
 {
-	pthread_mutex_lock(&dynlib_turn);
+	pthread_mutex_lock(&dynlib_mutex);
 }
 
-void sl_dynlib_end_turn(void)
+void sl_dynlib_unlock(void)
 {
-	pthread_mutex_unlock(&dynlib_turn);
+	pthread_mutex_unlock(&dynlib_mutex);
 }

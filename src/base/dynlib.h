@@ -31,9 +31,9 @@ enum sl_status sl_dynlib_load(const char *soname, const char *const *names, void
 
 /*
  * Surround each call into a library that has unguarded global state, as OpenCSD and libpfm do. Our
- * caller's callbacks must not run in between: they may wait for a thread that wants its turn.
+ * caller's callbacks must not run in between: they may wait for a thread that wants the lock.
  */
-void sl_dynlib_take_turn(void);
-void sl_dynlib_end_turn(void);
+void sl_dynlib_lock(void);
+void sl_dynlib_unlock(void);
 
 #endif

@@ -1,4 +1,11 @@
-/* Raising errors, and warnings that do not stop the work. */
+/*
+ * Raising errors, and warnings that do not stop the work.
+ *
+ * This room has what any C program needs: errors, containers (vec.h, map.h, buffer.h), reading and
+ * writing files, and text. It includes no other room. Its conventions hold everywhere: a function
+ * that can fail returns an enum sl_status and fills in a struct sl_error, a struct of all zeroes is
+ * an empty container, and nothing prints or exits.
+ */
 #ifndef SL_BASE_ERROR_H
 #define SL_BASE_ERROR_H
 

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bits.h"
+
 enum sl_status sl_file_open(const char *path, int *fd, struct sl_error *err)
 {
 	struct stat info;
@@ -45,6 +47,25 @@ enum sl_status sl_file_map(const char *path, struct sl_file *file, struct sl_err
 	status = map_whole(fd, file) ? SL_OK : sl_fail_errno(err, "cannot map %s", path);
 	close(fd);
 	return status;
+}
+
+enum sl_status sl_file_follow(int fd, struct sl_file *mapping, size_t *size, struct sl_error *err)
+{
+	struct stat info;
+	size_t room;
+	void *data;
+
+	if (fstat(fd, &info) != 0)
+		return sl_fail_errno(err, "cannot follow a file that grows");
+	*size = (size_t)info.st_size;
+	if (*size <= mapping->size)
+		return SL_OK;
+	room = SL_MAX(*size, 2 * mapping->size);
+	data = mmap(NULL, room, PROT_READ, MAP_SHARED, fd, 0);
+	if (data == MAP_FAILED)
+		return sl_fail_errno(err, "cannot map a file that grows");
+	*mapping = (struct sl_file){ data, room };
+	return SL_OK;
 }
 
 void sl_file_unmap(struct sl_file *file)
@@ -134,6 +155,17 @@ bool sl_same_file(const char *a, const char *b)
 
 	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
 	       first.st_ino == second.st_ino;
+}
+
+bool sl_path_is_inside(const char *path, const char *folder)
+{
+	char real[PATH_MAX], top[PATH_MAX];
+	size_t length;
+
+	if (!folder || !realpath(path, real) || !realpath(folder, top))
+		return false;
+	length = strcmp(top, "/") == 0 ? 0 : strlen(top);
+	return strncmp(real, top, length) == 0 && real[length] == '/';
 }
 
 const char *sl_path_name(const char *path)

@@ -15,6 +15,11 @@ struct sl_file {
 enum sl_status sl_file_open(const char *path, int *fd, struct sl_error *err);
 /* Maps a regular file, read-only. */
 enum sl_status sl_file_map(const char *path, struct sl_file *file, struct sl_error *err);
+/*
+ * For a file that grows: gives its *@size now. If that is more than *@mapping covers, maps it anew
+ * with room to grow into. The earlier mapping stays valid, and is still the caller's to unmap.
+ */
+enum sl_status sl_file_follow(int fd, struct sl_file *mapping, size_t *size, struct sl_error *err);
 void sl_file_unmap(struct sl_file *file);
 /* Appends a whole regular file, also one whose size is not known ahead, as in sysfs. */
 enum sl_status sl_file_read(const char *path, struct sl_buffer *contents, struct sl_error *err);
@@ -29,6 +34,8 @@ enum sl_status sl_find_program(const char *root, const char *name, char path[PAT
 const char *sl_guest_sysroot(const char *given);
 /* Whether both paths lead to one file that exists. */
 bool sl_same_file(const char *a, const char *b);
+/* Whether @path exists, and lies in @folder once all links are followed. @folder may be NULL. */
+bool sl_path_is_inside(const char *path, const char *folder);
 /* What follows the last slash. */
 const char *sl_path_name(const char *path);
 

@@ -1,10 +1,13 @@
 #include "base/output.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -12,6 +15,30 @@
 #define DESCRIPTORS "/proc/self/fd"
 /* Each takes a descriptor. */
 #define MAX_HELD_FILES 128
+
+static bool is_program(const char *path)
+{
+	char start[SELFMAG] = { 0 };
+	bool found;
+	int fd;
+
+	if (sl_file_open(path, &fd, NULL) != SL_OK)
+		return false;
+	found = read(fd, start, sizeof(start)) > 0 &&
+		(memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, "#!", 2) == 0);
+	close(fd);
+	return found;
+}
+
+enum sl_status sl_output_spare_program(const char *path, const char *option, struct sl_error *err)
+{
+	if (!path || strcmp(path, "-") == 0 || !is_program(path))
+		return SL_OK;
+	return sl_fail(
+		err, SL_E_INVALID,
+		"%s is a program or a part of one, and %s would replace it; name another file",
+		path, option);
+}
 
 static int folder_length(const char *path)
 {
@@ -60,8 +87,8 @@ static int open_draft(struct sl_output *out, const char *beside, mode_t mode)
 /* Such as /dev/stdout, which may lead to a file that the shell has open. */
 static bool names_descriptor(const char *path)
 {
-	return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
-	       strncmp(path, "/proc/", 6) == 0;
+	return strncmp(path, "/dev/std", 8) == 0 || fnmatch("/dev/fd/*", path, FNM_PATHNAME) == 0 ||
+	       fnmatch("/proc/*/fd/*", path, FNM_PATHNAME) == 0;
 }
 
 /* It is the file that gets replaced, and not the link to it. */
@@ -74,6 +101,29 @@ static bool follow_link(struct sl_output *out)
 		out->path = target;
 	}
 	return target;
+}
+
+/*
+ * Nobody may get more from the new file than from the @old one. With another group, or without the
+ * old access list, the same bits would be for other people, so then it is for its owner alone.
+ */
+static int open_replacement(struct sl_output *out, const struct stat *old, mode_t mode)
+{
+	const bool has_list = getxattr(out->path, "system.posix_acl_access", NULL, 0) > 0;
+	const mode_t narrowed = mode & old->st_mode;
+	const int fd = open_draft(out, out->path, has_list ? narrowed & S_IRWXU : narrowed);
+	struct stat draft;
+
+	if (fd < 0)
+		return -1;
+	/* A list that it has from its folder would let in those whom the old file kept out. */
+	fremovexattr(fd, "system.posix_acl_access");
+	if (fstat(fd, &draft) == 0 &&
+	    (draft.st_gid == old->st_gid || fchown(fd, (uid_t)-1, old->st_gid) == 0 ||
+	     fchmod(fd, draft.st_mode & S_IRWXU) == 0))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 static int open_target(struct sl_output *out, mode_t mode)
@@ -90,7 +140,7 @@ static int open_target(struct sl_output *out, mode_t mode)
 		return -1;
 	if (!S_ISREG(info.st_mode) || names_descriptor(out->path))
 		return open(out->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
-	return !is_link || follow_link(out) ? open_draft(out, out->path, mode) : -1;
+	return !is_link || follow_link(out) ? open_replacement(out, &info, mode) : -1;
 }
 
 enum sl_status sl_output_open(struct sl_output *out, const char *path, mode_t mode,

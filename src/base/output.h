@@ -17,7 +17,10 @@ struct sl_output {
 	char *draft;
 };
 
-/* Starts a file that will be created with @mode, less the umask. */
+/* Fails if @path, which came with @option and may be NULL, is an ELF file or a script. */
+enum sl_status sl_output_spare_program(const char *path, const char *option, struct sl_error *err);
+
+/* Starts a file that will be created with @mode, less the umask and what a file there lacks. */
 enum sl_status sl_output_open(struct sl_output *out, const char *path, mode_t mode,
 			      struct sl_error *err);
 /* Gives the file its name if every write succeeded. Either way @out is finished with. */

@@ -7,13 +7,18 @@
 
 #include "base/bits.h"
 
-static enum sl_status create(struct sl_spool *spool, struct sl_error *err)
+int sl_open_temporary(void)
 {
 	const char *folder = getenv("TMPDIR");
 	int fd = open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 
-	if (fd < 0)
-		fd = memfd_create("sightline", MFD_CLOEXEC);
+	return fd < 0 ? memfd_create("sightline", MFD_CLOEXEC) : fd;
+}
+
+static enum sl_status create(struct sl_spool *spool, struct sl_error *err)
+{
+	const int fd = sl_open_temporary();
+
 	spool->stream = fd < 0 ? NULL : fdopen(fd, "w+");
 	if (spool->stream)
 		return SL_OK;
@@ -55,16 +60,22 @@ enum sl_status sl_spool_add_fd(struct sl_spool *spool, int fd, struct sl_error *
 	return size < 0 ? sl_fail_errno(err, "cannot read the input") : SL_OK;
 }
 
+enum sl_status sl_spool_flush(struct sl_spool *spool, int *fd, struct sl_error *err)
+{
+	*fd = fileno(spool->stream);
+	return fflush(spool->stream) == 0 ? SL_OK : fail_to_write(err);
+}
+
 enum sl_status sl_spool_map(struct sl_spool *spool, struct sl_file *file, struct sl_error *err)
 {
 	void *data;
+	int fd;
 
 	*file = (struct sl_file){ 0 };
 	if (!spool->size)
 		return SL_OK;
-	if (fflush(spool->stream) != 0)
-		return fail_to_write(err);
-	data = mmap(NULL, spool->size, PROT_READ, MAP_PRIVATE, fileno(spool->stream), 0);
+	SL_TRY(sl_spool_flush(spool, &fd, err));
+	data = mmap(NULL, spool->size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (data == MAP_FAILED)
 		return sl_fail_errno(err, "cannot map a temporary file");
 	*file = (struct sl_file){ data, spool->size };

@@ -2,29 +2,23 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "base/bits.h"
 
-#define LONGEST_NAME 127
+#define LONGEST_NAME	     127
+#define FIRST_AFTER_CONTROLS 0xa0
 
 /* The length of the printable character at @text, or 0. */
 static size_t printable_length(const uint8_t *text)
 {
-	/* By length: anything lower is a control character or an overlong form. */
-	static const uint32_t lowest[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
-	size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-	uint32_t code = text[0] & (0x7fU >> length);
+	ucs4_t code;
+	int length;
 
-	if (text[0] < 0xc0 || text[0] > 0xf4)
-		return text[0] >= ' ' && text[0] < 0x7f;
-	for (size_t i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text[i] & 0x3fU);
-	}
-	if (code < lowest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-		return 0;
-	return length;
+	if (*text < 0x80)
+		return *text >= ' ' && *text < 0x7f;
+	length = u8_strmbtouc(&code, text);
+	return length > 0 && code >= FIRST_AFTER_CONTROLS ? (size_t)length : 0;
 }
 
 /* XML has no U+FFFE or U+FFFF. */

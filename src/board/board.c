@@ -1,58 +1,36 @@
-/* Brings a board up: its hardware, a perf core, and the drivers that join the two. */
-#include "board/machine.h"
-#include "drivers/coresight/coresight.h"
+/* Brings a board up: its hardware, a perf core, the drivers that join the two, and a scheduler. */
+#include "board/state.h"
 #include "drivers/pmus.h"
-
-/* To perf, a time of 0 means that there is none. */
-#define START_OF_TIME 1000
-
-static uint64_t cpu_time(struct sl_perf_host *host, int cpu)
-{
-	const struct sl_board *board = sl_board_of(host);
-
-	return SL_MAX(board->cpus[cpu].time, board->now);
-}
-
-static void interrupt_cpu(struct sl_perf_host *host, int cpu)
-{
-	struct sl_board *board = sl_board_of(host);
-
-	sl_cpu_interrupt(board, &board->cpus[cpu], SL_EXCEPTION_IRQ);
-}
-
-static enum sl_status add_cpus(struct sl_board *board, struct sl_error *err)
-{
-	board->cpus = calloc(board->platform.cpus.count, sizeof(*board->cpus));
-	if (!board->cpus)
-		return sl_fail_memory(err);
-	SL_VEC_EACH(cpu, &board->platform.cpus) {
-		board->cpus[board->cpu_count] = (struct sl_cpu){ .number = board->cpu_count,
-								 .hertz = cpu->hertz,
-								 .online = true };
-		board->cpu_count++;
-	}
-	return SL_OK;
-}
-
-static enum sl_status probe_drivers(struct sl_board *board, struct sl_bus *bus,
-				    struct sl_error *err)
-{
-	const struct sl_platform *platform = &board->platform;
-
-	SL_TRY(sl_pmu_sets_probe(platform, bus, board->perf, &board->pmus, err));
-	return sl_coresight_probe(platform, bus, board->perf, board->log, &board->coresight, err);
-}
 
 static enum sl_status bring_up(struct sl_board *board, const char *name, struct sl_error *err)
 {
+	const struct sl_platform *platform = &board->platform;
+	struct sl_scheduler *sched = &board->sched;
+
 	SL_TRY(sl_platform_load(name, &board->platform, err));
-	SL_TRY(add_cpus(board, err));
-	SL_TRY(sl_soc_new(&board->platform, &board->soc, err));
-	SL_TRY(sl_perf_new(board->cpu_count, &board->host, board->log, &board->perf, err));
-	return probe_drivers(board, sl_soc_bus(board->soc), err);
+	SL_TRY(sl_scheduler_init(sched, (int)platform->cpus.count, err));
+	SL_TRY(sl_soc_new(platform, &board->soc, err));
+	SL_TRY(sl_perf_new(sched->cpu_count, &sched->host, board->log, &board->perf, err));
+	SL_TRY(sl_pmu_sets_probe(platform, sl_soc_bus(board->soc), board->perf, &board->pmus, err));
+	return sl_aux_drivers_probe(platform, sl_soc_bus(board->soc), board->perf, &board->aux,
+				    err);
 }
 
-enum sl_status sl_board_new(const char *name, const struct sl_log *log, struct sl_board **result,
+static void connect_scheduler(struct sl_board *board, const struct sl_board_clock *clock)
+{
+	struct sl_scheduler *sched = &board->sched;
+
+	sched->soc = board->soc;
+	sched->perf = board->perf;
+	sched->aux = board->aux;
+	sched->feeds = &board->feeds;
+	sched->subreaper = &board->subreaper;
+	sched->options = &board->options.sched;
+	sched->clock = clock;
+}
+
+enum sl_status sl_board_new(const char *name, const struct sl_board_clock *clock,
+			    const struct sl_log *log, struct sl_board **result,
 			    struct sl_error *err)
 {
 	struct sl_board *board = calloc(1, sizeof(*board));
@@ -61,20 +39,14 @@ enum sl_status sl_board_new(const char *name, const struct sl_log *log, struct s
 	if (!board)
 		return sl_fail_memory(err);
 	board->log = log;
-	board->now = START_OF_TIME;
-	board->host = (struct sl_perf_host){
-		.time = cpu_time,
-		.interrupt = interrupt_cpu,
-		.stack = sl_stack_sample,
-		.insert_probe = sl_probe_insert,
-		.remove_probe = sl_probe_remove,
-	};
 	status = bring_up(board, name, err);
-	if (status == SL_OK)
-		*result = board;
-	else
+	if (status != SL_OK) {
 		sl_board_free(board);
-	return status;
+		return status;
+	}
+	connect_scheduler(board, clock);
+	*result = board;
+	return SL_OK;
 }
 
 void sl_board_free(struct sl_board *board)
@@ -84,18 +56,11 @@ void sl_board_free(struct sl_board *board)
 	sl_program_close(board);
 	sl_perf_free(board->perf);
 	sl_pmu_sets_free(board->pmus);
-	if (board->coresight)
-		sl_coresight_free(board->coresight);
-	if (board->soc)
-		sl_soc_free(board->soc);
+	sl_aux_drivers_free(board->aux);
+	sl_soc_free(board->soc);
+	sl_scheduler_free(&board->sched);
 	sl_platform_free(&board->platform);
 	sl_board_options_free(&board->options);
-	sl_binaries_free(&board->binaries);
-	sl_vec_free(&board->probes);
-	sl_vec_free(&board->threads);
-	sl_vec_free(&board->queue);
-	sl_vec_free(&board->stretch.accesses);
-	free(board->cpus);
 	free(board);
 }
 
@@ -104,7 +69,7 @@ enum sl_status sl_board_set_option(struct sl_board *board, const char *name, con
 {
 	if (strcmp(name, "bus-log") == 0)
 		return sl_soc_log_bus(board->soc, value, err);
-	return sl_board_options_set(&board->options, board->cpu_count, name, value, err);
+	return sl_board_options_set(&board->options, board->sched.cpu_count, name, value, err);
 }
 
 struct sl_perf *sl_board_perf(struct sl_board *board)
@@ -117,12 +82,29 @@ const struct sl_platform *sl_board_platform(const struct sl_board *board)
 	return &board->platform;
 }
 
+void sl_board_keep_images(struct sl_board *board, struct sl_store *store)
+{
+	board->sched.images.store = store;
+}
+
+const struct sl_kept_image *sl_board_kept_image(const struct sl_board *board, uint64_t generation)
+{
+	const struct sl_guest_image *image = sl_guest_images_at(&board->sched.images, generation);
+
+	return image ? &image->kept : NULL;
+}
+
+int sl_board_take_jit_file(struct sl_board *board, pid_t pid, enum sl_jit_file_kind kind)
+{
+	return sl_guest_images_take_jit_file(&board->sched.images, pid, kind);
+}
+
 uint64_t sl_board_time(const struct sl_board *board)
 {
-	return board->now;
+	return board->sched.now;
 }
 
 uint64_t sl_board_instructions(const struct sl_board *board)
 {
-	return board->instructions;
+	return board->sched.instructions;
 }

@@ -1,13 +1,20 @@
 /*
- * The virtual board: runs AArch64 programs under QEMU, places their threads on virtual CPUs, and
- * feeds what they do to the models and the perf core. All of it happens inside sl_board_run().
+ * The virtual board runs AArch64 programs under QEMU, and observes them as Linux on an Arm board
+ * would. QEMU's plugin writes what each thread ran to a feed (feed/). The scheduler (sched/)
+ * replays the feeds onto virtual CPUs, which hand runs to the models of the SoC. Drivers and a perf
+ * core turn what the models count and trace into perf's records. The board has no thread of its
+ * own, so all of that happens inside sl_board_run(). docs/board-internals.md has more.
  */
 #ifndef SL_BOARD_BOARD_H
 #define SL_BOARD_BOARD_H
 
+#include <signal.h>
 #include <sys/types.h>
 
+#include "arch/mapping.h"
 #include "base/cpuset.h"
+#include "board/feed/clock.h"
+#include "board/sched/stop.h"
 /* The board's perf core is part of what it offers: see sl_board_perf(). */
 #include "perfcore/pmu.h"
 #include "perfcore/user.h"
@@ -15,10 +22,13 @@
 #include "soc/kinds.h"
 
 struct sl_board;
+struct sl_kept_image;
 struct sl_platform;
+struct sl_store;
 
-/* @name is a built-in board or a .dtb file. @log is borrowed. */
-enum sl_status sl_board_new(const char *name, const struct sl_log *log, struct sl_board **result,
+/* @name is a built-in board or a .dtb file. @clock and @log are borrowed. */
+enum sl_status sl_board_new(const char *name, const struct sl_board_clock *clock,
+			    const struct sl_log *log, struct sl_board **result,
 			    struct sl_error *err);
 /* Kills a program that is still running. Accepts NULL. */
 void sl_board_free(struct sl_board *board);
@@ -42,29 +52,21 @@ enum sl_status sl_board_set_option(struct sl_board *board, const char *name, con
  * Checks the program and starts it, held before its first instruction. Its task now exists in the
  * perf core, and execs on release. A board runs one program at a time.
  */
-enum sl_status sl_board_start(struct sl_board *board, char *const *argv, pid_t *pid,
-			      struct sl_error *err);
+enum sl_status sl_board_start(struct sl_board *board, char *const *argv, const sigset_t *ignored,
+			      pid_t *pid, struct sl_error *err);
 enum sl_status sl_board_release(struct sl_board *board, struct sl_error *err);
 
-/* Why sl_board_run() returned. */
-struct sl_board_news {
-	enum {
-		SL_BOARD_WAKEUP,   /* The perf core has woken a reader. */
-		SL_BOARD_DEADLINE, /* Board time has reached the deadline. */
-		SL_BOARD_PAUSE, /* Some host time has passed; look at signals, then call again. */
-		SL_BOARD_CPU_ONLINE,
-		SL_BOARD_CPU_OFFLINE,
-		SL_BOARD_FINISHED, /* The program, and all that it started, has ended. */
-	} kind;
-	int cpu;
-	int wait_status; /* Once finished: the program's, as from waitpid(). */
-};
-
 /* @deadline is in board time, or UINT64_MAX. Afterwards, events may be read, changed and closed. */
-enum sl_status sl_board_run(struct sl_board *board, uint64_t deadline, struct sl_board_news *news,
+enum sl_status sl_board_run(struct sl_board *board, uint64_t deadline, struct sl_board_stop *stop,
 			    struct sl_error *err);
 /* Signals the program or, once that has ended, what it left running. SIGKILL goes to all. */
 void sl_board_signal(struct sl_board *board, int signal);
+/* From now on, each file that a program maps is kept in @store, which may be NULL. */
+void sl_board_keep_images(struct sl_board *board, struct sl_store *store);
+/* What was kept of the file whose MMAP2 record has @generation; NULL if it has no file. */
+const struct sl_kept_image *sl_board_kept_image(const struct sl_board *board, uint64_t generation);
+/* Hands over a descriptor of that file of process @pid, if one was opened; or gives -1. */
+int sl_board_take_jit_file(struct sl_board *board, pid_t pid, enum sl_jit_file_kind kind);
 /* In nanoseconds. */
 uint64_t sl_board_time(const struct sl_board *board);
 /* Exactly how many instructions the programs have run, by the plugin's feed. */

@@ -43,28 +43,28 @@ static enum sl_status set_drain(struct sl_board_options *options, int cpus, cons
 				struct sl_error *err)
 {
 	(void)cpus;
-	options->may_lose = strcasecmp(value, "auto") != 0;
-	options->drain_period = 0;
-	if (!options->may_lose || strcasecmp(value, "switch") == 0)
+	options->sched.may_lose = strcasecmp(value, "auto") != 0;
+	options->sched.drain_period = 0;
+	if (!options->sched.may_lose || strcasecmp(value, "switch") == 0)
 		return SL_OK;
-	if (sl_parse_time(value, &options->drain_period, NULL) != SL_OK)
+	if (sl_parse_time(value, &options->sched.drain_period, NULL) != SL_OK)
 		return sl_fail(err, SL_E_INVALID,
 			       "'%s' is no way to drain; give auto, switch, or a time such as 1ms",
 			       value);
-	return parse_period(value, &options->drain_period, err);
+	return parse_period(value, &options->sched.drain_period, err);
 }
 
 static enum sl_status set_migrate(struct sl_board_options *options, int cpus, const char *value,
 				  struct sl_error *err)
 {
 	(void)cpus;
-	return parse_period(value, &options->migrate_period, err);
+	return parse_period(value, &options->sched.migrate_period, err);
 }
 
 static enum sl_status set_start_cpu(struct sl_board_options *options, int cpus, const char *value,
 				    struct sl_error *err)
 {
-	return parse_cpu(value, cpus, &options->start_cpu, err);
+	return parse_cpu(value, cpus, &options->sched.start_cpu, err);
 }
 
 static enum sl_status add_hotplug(struct sl_board_options *options, int cpus, const char *text,
@@ -82,10 +82,10 @@ static enum sl_status add_hotplug(struct sl_board_options *options, int cpus, co
 	change.online = strcasecmp(action, "on") == 0;
 	SL_TRY(parse_cpu(cpu, cpus, &change.cpu, err));
 	SL_TRY(sl_parse_time(text + time_at, &change.time, err));
-	if (!sl_vec_push(&options->hotplug, change))
+	if (!sl_vec_push(&options->sched.hotplug, change))
 		return sl_fail_memory(err);
-	list = options->hotplug.items;
-	for (at = options->hotplug.count - 1; at && list[at - 1].time > change.time; at--)
+	list = options->sched.hotplug.items;
+	for (at = options->sched.hotplug.count - 1; at && list[at - 1].time > change.time; at--)
 		list[at] = list[at - 1];
 	list[at] = change;
 	return SL_OK;
@@ -96,7 +96,7 @@ static enum sl_status check_hotplug(const struct sl_board_options *options, int 
 {
 	struct sl_cpuset offline = { 0 };
 
-	SL_VEC_EACH(change, &options->hotplug) {
+	SL_VEC_EACH(change, &options->sched.hotplug) {
 		if (change->online != sl_cpuset_has(&offline, change->cpu))
 			return sl_fail(err, SL_E_INVALID,
 				       "CPU %d is already %s by then; all CPUs start online",
@@ -116,7 +116,7 @@ static enum sl_status set_hotplug(struct sl_board_options *options, int cpus, co
 	char *copy = strdup(value), *rest = copy;
 	enum sl_status status = copy ? SL_OK : sl_fail_memory(err);
 
-	options->hotplug.count = 0;
+	options->sched.hotplug.count = 0;
 	while (status == SL_OK && rest)
 		status = add_hotplug(options, cpus, strsep(&rest, ","), err);
 	free(copy);
@@ -144,5 +144,5 @@ enum sl_status sl_board_options_set(struct sl_board_options *options, int cpus, 
 void sl_board_options_free(struct sl_board_options *options)
 {
 	free(options->sysroot);
-	sl_vec_free(&options->hotplug);
+	sl_vec_free(&options->sched.hotplug);
 }

@@ -1,29 +1,32 @@
 /* The process that the board starts: holding it, releasing it, and collecting what became of it. */
-#include "board/machine.h"
-#include "board/setup.h"
+#include "arch/qemu.h"
+#include "board/process/setup.h"
+#include "board/state.h"
 
-#define START_NAP_NS 1000000
+#define START_POLL_NS 1000000
 
 /* The first program starts as any other does: as an exec, from a feed that is otherwise empty. */
 static enum sl_status launch_program(struct sl_board *board, const struct sl_program *program,
-				     const struct sl_exec *exec, struct sl_error *err)
+				     const struct sl_exec *exec, const sigset_t *ignored,
+				     struct sl_error *err)
 {
 	struct sl_launch launch;
 	enum sl_status status;
-	struct sl_tap *tap;
+	struct sl_feed_reader *reader;
 
-	SL_TRY(sl_reception_add(&board->reception, 0, &tap, err));
-	tap->claimed = true;
-	SL_TRY(sl_launch_prepare(&board->launcher, program, exec, tap->id, &launch, err));
-	status = sl_keeper_start(&board->keeper, &launch, err);
+	SL_TRY(sl_feed_server_add(&board->feeds, 0, &reader, err));
+	reader->claimed = true;
+	SL_TRY(sl_launch_prepare(&board->launcher, program, exec, reader->id, &launch, err));
+	launch.ignored = ignored;
+	status = sl_subreaper_start(&board->subreaper, &launch, err);
 	sl_launch_free(&launch);
 	SL_TRY(status);
-	sl_launch_announce(tap->feed, program, exec, board->keeper.program);
-	return sl_thread_spawn(board, board->keeper.program, tap, err);
+	sl_launch_announce(reader->feed, program, exec, board->subreaper.program);
+	return sl_thread_spawn(&board->sched, board->subreaper.program, reader, err);
 }
 
-enum sl_status sl_board_start(struct sl_board *board, char *const *argv, pid_t *pid,
-			      struct sl_error *err)
+enum sl_status sl_board_start(struct sl_board *board, char *const *argv, const sigset_t *ignored,
+			      pid_t *pid, struct sl_error *err)
 {
 	struct sl_program program;
 	char path[PATH_MAX];
@@ -32,77 +35,91 @@ enum sl_status sl_board_start(struct sl_board *board, char *const *argv, pid_t *
 	SL_TRY(sl_setup_program(&board->launcher, board->options.sysroot, argv[0], path, &program,
 				err));
 	SL_TRY(sl_setup_tools(&board->launcher, err));
-	SL_TRY(sl_reception_open(&board->reception, err));
-	board->launcher.lobby = board->reception.id;
-	board->reception.lobby->launcher = board->launcher;
-	SL_TRY(launch_program(board, &program, &(struct sl_exec){ path, argv, environ }, err));
-	*pid = board->keeper.program;
+	SL_TRY(sl_feed_server_open(&board->feeds, err));
+	board->launcher.control_id = board->feeds.id;
+	board->feeds.control->launcher = board->launcher;
+	SL_TRY(launch_program(board, &program, &(struct sl_exec){ path, argv, environ }, ignored,
+			      err));
+	*pid = board->subreaper.program;
 	return SL_OK;
 }
 
 /* A run that QEMU cannot start must fail before its caller replaces an earlier capture. */
 static enum sl_status await_plugin(struct sl_board *board, struct sl_error *err)
 {
-	struct sl_tap *tap = board->threads.items[0]->trail.tap;
+	struct sl_feed_reader *reader = board->sched.threads.items[0]->builder.reader;
 
-	for (sl_tap_refresh(tap); !tap->event_head && !tap->sealed; sl_tap_refresh(tap)) {
-		SL_TRY(sl_reception_answer(&board->reception, err));
-		if (sl_reception_nap(&board->reception, START_NAP_NS))
-			sl_tap_check_writer(tap);
+	for (sl_feed_reader_refresh(reader); !reader->event_head && !reader->writer_gone;
+	     sl_feed_reader_refresh(reader)) {
+		SL_TRY(sl_feed_server_answer(&board->feeds, err));
+		SL_TRY(sl_feed_server_answer_files(&board->feeds, sl_guest_images_answer,
+						   &board->sched.images, err));
+		if (sl_feed_server_sleep(&board->feeds, board->sched.clock, START_POLL_NS))
+			sl_feed_reader_check_writer(reader);
 	}
-	SL_TRY(sl_reception_inspect(&board->reception, err));
-	if (tap->event_head)
+	SL_TRY(sl_feed_server_check(&board->feeds, err));
+	if (reader->event_head)
 		return SL_OK;
 	return sl_fail(
 		err, SL_E_SYSTEM,
-		"%s ended before it had loaded our plugin; it must be QEMU 7.2 or later, built with plugins",
+		"%s ended before it had loaded our plugin, and may be too new for it; update "
+		"Sightline, or set SIGHTLINE_QEMU to a QEMU " SL_QEMU_VERSIONS
+		" that loads plugins",
 		board->launcher.qemu);
 }
 
 enum sl_status sl_board_release(struct sl_board *board, struct sl_error *err)
 {
-	if (!board->threads.count)
+	if (!board->sched.threads.count)
 		return sl_fail(err, SL_E_INVALID, "no program has been started");
-	board->reception.lobby->wants_accesses = sl_soc_wants_accesses(board->soc);
-	board->program.start_time = board->migrated_at = board->drained_at = board->now;
-	board->stamp = board->paused_at = sl_feed_stamp();
-	SL_TRY(sl_keeper_release(&board->keeper, err));
+	board->feeds.control->wants_accesses = sl_soc_wants_accesses(board->soc);
+	sl_scheduler_start(&board->sched);
+	SL_TRY(sl_subreaper_release(&board->subreaper, err));
 	return await_plugin(board, err);
 }
 
 void sl_board_signal(struct sl_board *board, int signal)
 {
-	board->program.signalled = true;
-	sl_keeper_signal(&board->keeper, signal);
+	board->signalled = true;
+	sl_subreaper_signal(&board->subreaper, signal);
 }
 
-void sl_program_report(struct sl_board *board)
+static void warn_of_unobserved(struct sl_board *board)
 {
-	struct sl_lobby *lobby = board->reception.lobby;
-	uint32_t foreign = atomic_exchange(&lobby->foreign, 0),
-		 unseen = atomic_exchange(&lobby->unseen, 0),
-		 nameless = atomic_exchange(&lobby->nameless, 0);
+	struct sl_feed_control *control = board->feeds.control;
+	uint32_t foreign = atomic_exchange(&control->foreign_execs, 0),
+		 unobserved = atomic_exchange(&control->unobserved, 0),
+		 unnamed = atomic_exchange(&control->unnamed_pages, 0);
 
 	if (foreign)
 		sl_warn(board->log,
 			"%u of the programs that were started are not AArch64, and ran unobserved with all that they started; put AArch64 builds in the sysroot to see them",
 			foreign);
-	if (unseen)
+	if (unobserved)
 		sl_warn(board->log,
 			"%u threads or programs could not reach the board's shared memory, and ran unobserved; an exec after a change of user has that effect, as has a new IPC namespace",
-			unseen);
-	if (nameless)
+			unobserved);
+	if (unnamed)
 		sl_warn(board->log,
 			"some code has no names, because the program could not read /proc; leave it a descriptor free, and /proc in its root");
 }
 
+enum sl_status sl_board_run(struct sl_board *board, uint64_t deadline, struct sl_board_stop *stop,
+			    struct sl_error *err)
+{
+	SL_TRY(sl_scheduler_run(&board->sched, deadline, stop, err));
+	if (stop->reason == SL_BOARD_FINISHED) {
+		board->finished = true;
+		warn_of_unobserved(board);
+	}
+	return SL_OK;
+}
+
 void sl_program_close(struct sl_board *board)
 {
-	/* A run that took its course leaves only unobserved programs, and they may go on. */
-	sl_keeper_stop(&board->keeper, board->program.finished && !board->program.signalled);
-	while (board->threads.count)
-		sl_thread_abandon(board, *sl_vec_last(&board->threads));
-	board->queue.count = 0;
-	sl_reception_close(&board->reception);
-	memset(&board->program, 0, sizeof(board->program));
+	/* After a normal end only unobserved programs are left, and they may go on. */
+	sl_subreaper_stop(&board->subreaper, board->finished && !board->signalled);
+	sl_scheduler_clear(&board->sched);
+	sl_feed_server_close(&board->feeds);
+	board->finished = board->signalled = false;
 }

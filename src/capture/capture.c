@@ -8,6 +8,7 @@
 #include "base/unpack.h"
 #include "capture/formats.h"
 #include "capture/limits.h"
+#include "image/reach.h"
 
 #define ADDRESS_OF(name) &sl_##name##_format,
 static const struct sl_capture_format *const formats[] = { SL_CAPTURE_FORMATS(ADDRESS_OF) };
@@ -36,8 +37,15 @@ static enum sl_status map_pipe(const char *path, struct sl_file *file, struct sl
 	return status;
 }
 
-static enum sl_status map_input(const char *path, struct sl_file *file, bool *is_folder,
-				struct sl_error *err)
+static void find_holes(struct sl_copy *copy, uint64_t start, uint64_t size)
+{
+	for (size_t i = 0; i < SL_COUNT(formats); i++)
+		if (formats[i]->find_holes)
+			formats[i]->find_holes(copy, start, size);
+}
+
+static enum sl_status map_input(struct sl_inputs *inputs, const char *path, struct sl_file *file,
+				mode_t *type, struct sl_error *err)
 {
 	struct stat info;
 
@@ -53,26 +61,31 @@ static enum sl_status map_input(const char *path, struct sl_file *file, bool *is
 			path);
 	if (stat(path, &info) != 0)
 		return sl_fail_errno(err, "cannot read %s", path);
-	*is_folder = S_ISDIR(info.st_mode);
+	*type = info.st_mode & S_IFMT;
 	if (S_ISFIFO(info.st_mode))
 		return map_pipe(path, file, err);
-	return *is_folder ? SL_OK : sl_file_map(path, file, err);
+	return S_ISDIR(info.st_mode) ? SL_OK
+				     : sl_inputs_map_trace(inputs, path, find_holes, file, err);
 }
 
 static enum sl_status open_as_any(struct sl_capture *capture, const struct sl_read_options *options,
 				  struct sl_error *err)
 {
-	bool is_folder = false;
+	mode_t type = S_IFIFO;
+	const uint8_t *as_stored;
 
-	SL_TRY(map_input(capture->path, &capture->file, &is_folder, err));
+	SL_TRY(map_input(&options->images->inputs, capture->path, &capture->file, &type, err));
+	as_stored = capture->file.data;
 	capture->size_on_disk = capture->file.size;
 	if (!options->raw)
 		SL_TRY(sl_unpack_in_place(&capture->file, err));
-	if (!is_folder && !capture->file.size)
+	if (type != S_IFDIR && !capture->file.size)
 		return sl_fail(err, SL_E_FORMAT, "%s is empty; record it again", capture->path);
 	for (size_t i = 0; i < SL_COUNT(formats); i++) {
 		if (formats[i]->recognises(capture, options)) {
 			capture->format = formats[i];
+			capture->growing = options->growing && formats[i]->update &&
+					   type == S_IFREG && capture->file.data == as_stored;
 			return formats[i]->open(capture, options, err);
 		}
 	}
@@ -91,10 +104,15 @@ static enum sl_status check_options(const struct sl_capture *capture,
 			err, SL_E_INVALID,
 			"%s is not a snapshot folder, so it has no buffers; leave out --buffer",
 			capture->path);
-	if (!options->raw && (options->raw_images.count || options->registers.count))
-		return sl_fail(
-			err, SL_E_INVALID,
-			"--image and --register describe a bare dump; add --raw, or use --sysroot");
+	if (options->raw_images.count && !capture->bare)
+		return sl_fail(err, SL_E_INVALID,
+			       "%s says where its code was, so --image has no use; name a folder "
+			       "that holds the files with --sysroot",
+			       capture->path);
+	if (options->registers.count && !options->raw)
+		return sl_fail(err, SL_E_INVALID,
+			       "%s is not a bare dump, and describes itself; leave out --register",
+			       capture->path);
 	return SL_OK;
 }
 
@@ -108,21 +126,33 @@ enum sl_status sl_capture_open(const char *path, const struct sl_read_options *o
 		return sl_fail_memory(err);
 	capture->system.images = options->images;
 	capture->earlier_images = options->images->all.count;
+	capture->complete_until = SL_END_OF_TIME;
 	capture->path = strdup(path);
 	status = capture->path ? open_as_any(capture, options, err) : sl_fail_memory(err);
 	if (status == SL_OK)
 		status = check_options(capture, options, err);
-	if (status == SL_OK)
-		*out = capture;
-	else
+	if (status != SL_OK) {
 		sl_capture_close(capture);
-	return status;
+		return status;
+	}
+	sl_capture_find_completeness(capture);
+	*out = capture;
+	return SL_OK;
+}
+
+enum sl_status sl_capture_update(struct sl_capture *capture, struct sl_error *err)
+{
+	if (capture->complete_until == SL_END_OF_TIME)
+		return SL_OK;
+	SL_TRY(capture->format->update(capture, err));
+	sl_capture_find_completeness(capture);
+	return SL_OK;
 }
 
 void sl_origin_free(struct sl_origin *origin)
 {
 	char *texts[] = { origin->board,  origin->host,	    origin->architecture, origin->cpu,
-			  origin->kernel, origin->recorder, origin->command };
+			  origin->kernel, origin->recorder, origin->command,	  origin->program };
 
 	for (size_t i = 0; i < SL_COUNT(texts); i++)
 		free(texts[i]);
@@ -142,6 +172,7 @@ void sl_capture_close(struct sl_capture *capture)
 	SL_VEC_EACH(file, &capture->files)
 		sl_file_unmap(file);
 	sl_vec_free(&capture->events);
+	sl_vec_free(&capture->sample_index.batches);
 	sl_vec_free(&capture->tracers);
 	sl_vec_free(&capture->pieces);
 	sl_vec_free(&capture->fragments);
@@ -149,6 +180,8 @@ void sl_capture_close(struct sl_capture *capture)
 	sl_vec_free(&capture->files);
 	sl_system_free(&capture->system);
 	sl_origin_free(&capture->origin);
+	sl_seals_free(&capture->seals);
+	sl_facts_free(&capture->facts);
 	sl_file_unmap(&capture->file);
 	free(capture->path);
 	free(capture);
@@ -247,15 +280,47 @@ bool sl_capture_has(const struct sl_capture *capture, const char *name)
 	return !capture->file.size && access(path, F_OK) == 0;
 }
 
+enum sl_status sl_capture_check_reach(const struct sl_capture *capture, const char *folder,
+				      const char *path, struct sl_error *err)
+{
+	const struct sl_images *images = capture->system.images;
+	struct stat info;
+
+	/* What is not a regular file is never read, and whoever tries will say why. */
+	if (images->trusted || stat(path, &info) != 0 || !S_ISREG(info.st_mode) ||
+	    sl_path_is_inside(path, folder) || sl_path_is_inside(path, images->sysroot))
+		return SL_OK;
+	return sl_fail(err, SL_E_FORMAT,
+		       "%s leads out of the capture's folder; name the file's own folder with "
+		       "--sysroot, " SL_OR_TRUST,
+		       path);
+}
+
 enum sl_status sl_capture_map(struct sl_capture *capture, const char *name, struct sl_file *file,
 			      struct sl_error *err)
 {
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/%s", capture->path, name);
-	SL_TRY(sl_file_map(path, file, err));
+	SL_TRY(sl_capture_check_reach(capture, capture->path, path, err));
+	SL_TRY(sl_inputs_map_trace(&capture->system.images->inputs, path, find_holes, file, err));
 	capture->size_on_disk += file->size;
 	return sl_capture_keep(capture, *file, err);
+}
+
+enum sl_status sl_capture_follow(struct sl_capture *capture, int fd, struct sl_file *mapping,
+				 struct sl_file *file, struct sl_error *err)
+{
+	const uint8_t *before = mapping->data;
+	size_t size;
+
+	SL_TRY(sl_file_follow(fd, mapping, &size, err));
+	if (mapping->data != before)
+		SL_TRY(sl_capture_keep(capture, *mapping, err));
+	if (size < file->size)
+		return sl_fail(err, SL_E_FORMAT, SL_WAS_SHORTENED, capture->path);
+	*file = (struct sl_file){ mapping->data, size };
+	return SL_OK;
 }
 
 enum sl_status sl_capture_set_text(char **field, const char *text, size_t size,

@@ -1,17 +1,35 @@
-/* A capture, whatever its format: who ran, what was mapped, the trace and the samples. */
+/*
+ * A capture, whatever its format: who ran, what was mapped, the trace and the samples.
+ *
+ * Opening one tries each format of formats.h in turn. The format maps its files and goes through
+ * them once. It notes side-band records in the capture's system, lists the trace as pieces that
+ * point into the files, and indexes the samples, which stay on disk until samples.h reads them.
+ * Nothing is decoded here. Damage is counted in the losses, and is no error.
+ *
+ * A capture may be opened while it is still being recorded. It then shows only what is before
+ * .complete_until, and each update moves that time on. An update appends to the pieces, fragments
+ * and side-band records, in time order. Those arrays may move, and so may the events and tracers.
+ * The bytes of pieces, and threads, processes and images, never do. A tracer's trace ID and sink
+ * may be filled in by the update that brings its first piece. The counts of samples and losses
+ * cover all that has been read, shown or not.
+ */
 #ifndef SL_CAPTURE_CAPTURE_H
 #define SL_CAPTURE_CAPTURE_H
 
 #include <sightline/decode.h>
 
+#include "arch/sample.h"
+#include "capture/completeness.h"
+#include "capture/sample_index.h"
+#include "capture/seal.h"
 #include "image/unwind.h"
 
-#define SL_NO_CPU      (-1)
-#define SL_END_OF_TIME UINT64_MAX
+#define SL_NO_CPU (-1)
 
 struct sl_read_options {
 	struct sl_images *images; /* Must outlive the capture. */
 	const char *buffer;	  /* Read only this buffer of a snapshot folder. */
+	bool growing;		  /* If it is an unfinished perf.data file, expect more of it. */
 	/* For a bare dump of a sink, which says nothing about itself. */
 	const char *raw;		 /* How its bytes are framed; NULL for any other capture. */
 	SL_VEC(const char *) raw_images; /* FILE or FILE@ADDRESS */
@@ -22,6 +40,7 @@ struct sl_read_options {
 struct sl_origin {
 	char *board; /* The virtual board that made it: its cycles and time are modelled. */
 	char *host, *architecture, *cpu, *kernel, *recorder, *command;
+	char *program; /* What was run, with its arguments. */
 };
 
 /* What was lost before any decoding. */
@@ -37,12 +56,14 @@ struct sl_capture_losses {
 struct sl_capture_event {
 	char *name;
 	uint64_t samples;
+	bool modelled; /* It counts something that a virtual board makes up, such as cycles. */
 };
 
 struct sl_captured_tracer {
 	struct sl_trace_source source;
 	char *name; /* May be NULL. */
 	int32_t cpu;
+	bool never_started; /* The kernel announced other tracers as they started, but not this. */
 	/* In a bare capture, this process holds its memory (NULL if there is none), */
 	struct sl_process *memory;
 	/* or one of these, by [secure][exception level]. */
@@ -63,7 +84,7 @@ struct sl_trace_clock {
 	uint64_t cycles, mask; /* For a short counter; else 0 and all ones. */
 };
 
-/* What is left of trace that was decoded earlier: its counts, and the heart of its account. */
+/* What is left of trace that was decoded earlier: its counts, and its totals of bytes and gaps. */
 struct sl_stored_counts {
 	struct sl_trace_counts code; /* Only ranges and edges. */
 	uint64_t trace_bytes, unclaimed_bytes;
@@ -78,14 +99,27 @@ struct sl_capture {
 	const struct sl_capture_format *format;
 	struct sl_file file; /* All of it, unless it is a folder. */
 	struct sl_origin origin;
+	sl_facts facts;
+	struct sl_seals seals;
+	struct sl_scope_signs signs;
+	struct sl_completeness completeness;
+	uint64_t instructions_run; /* Traced or not; 0 if the capture does not say. */
 	struct sl_capture_losses losses;
 	struct sl_system system;
 	size_t earlier_images; /* Those of its set that other captures brought. */
+	/*
+	 * Its recorder has not finished it. A caller who knows that no more will come, because the
+	 * recorder died or wrote the pipe form, clears this and updates once more to get the rest.
+	 */
+	bool growing;
+	/* Nothing earlier can still arrive. SL_END_OF_TIME unless the capture is growing. */
+	uint64_t complete_until;
 	bool timed; /* Times are nanoseconds. If not, they only say what came before what. */
 	bool bare;  /* There was no operating system: memory belongs to tracers, not to threads. */
 
 	SL_VEC(struct sl_capture_event) events;
 	uint64_t samples;
+	struct sl_sample_index sample_index;
 
 	/* An index here is the decoder's stream number. */
 	SL_VEC(struct sl_captured_tracer) tracers;
@@ -94,12 +128,8 @@ struct sl_capture {
 	/* The pieces that equal the one before them, from a sink that CPUs shared. */
 	SL_VEC(size_t) repeats;
 	struct sl_trace_clock clock;
-	bool has_switches;	   /* The system knows of every thread's every turn on a CPU. */
-	bool overwritten;	   /* Only the newest trace was kept, on purpose. */
-	bool windowed;		   /* Triggers paused and resumed the trace. */
-	bool periodic;		   /* Some did so after a period, and so at any instruction. */
-	bool filtered;		   /* The recorder's command line has a --filter. */
-	const char *foreign_trace; /* The name of a kind of AUX data that is not CoreSight. */
+	bool has_switches;	   /* The system knows of every context switch. */
+	const char *foreign_trace; /* The name of an AUX kind that cannot be read. */
 	uint64_t foreign_bytes;
 
 	const struct sl_stored_counts *stored; /* NULL unless the capture is a profile. */
@@ -117,21 +147,7 @@ static inline void sl_piece_lose(struct sl_trace_piece *piece)
 	piece->after_loss = true;
 }
 
-struct sl_sample {
-	uint32_t event; /* An index into the capture's events. */
-	int32_t pid, tid, cpu;
-	uint64_t time;
-	uint64_t period; /* How many events it stands for. */
-	/* Where it hit, and then the return addresses, innermost first. There is always one. */
-	const uint64_t *frames;
-	uint32_t depth;
-	uint32_t kernel_depth; /* This many of the first frames are the kernel's. */
-	struct sl_stack_copy stack;
-};
-
-/* What these are given is valid only during the call. Any status but SL_OK ends the walk. */
-typedef enum sl_status sl_sample_visitor(void *user, const struct sl_sample *sample,
-					 struct sl_error *err);
+/* The line is valid only during the call. Any status but SL_OK ends the walk. */
 typedef enum sl_status sl_line_visitor(void *user, const char *line, struct sl_error *err);
 
 /* A format is one of these, and one word in formats.h. */
@@ -142,9 +158,17 @@ struct sl_capture_format {
 	/* Fills in the capture, and settles its system. .close is called even if this fails. */
 	enum sl_status (*open)(struct sl_capture *capture, const struct sl_read_options *options,
 			       struct sl_error *err);
+	/*
+	 * For a format that fills in the sample index. Both step @span past its first sample, and
+	 * are false if it has none. @frames has room for SL_MAX_STORED_FRAMES.
+	 */
+	bool (*read_sample)(const struct sl_capture *capture, struct sl_record_span *span,
+			    struct sl_sample *sample, uint64_t *frames);
+	bool (*skip_sample)(const struct sl_capture *capture, struct sl_record_span *span,
+			    uint64_t *time);
 	/* The rest may be NULL. */
-	enum sl_status (*samples)(struct sl_capture *capture, sl_sample_visitor *visit, void *user,
-				  struct sl_error *err);
+	sl_hole_finder *find_holes; /* It is shown files of any format. */
+	enum sl_status (*update)(struct sl_capture *capture, struct sl_error *err);
 	enum sl_status (*records)(struct sl_capture *capture, sl_line_visitor *visit, void *user,
 				  struct sl_error *err);
 	void (*close)(struct sl_capture *capture);
@@ -153,12 +177,11 @@ struct sl_capture_format {
 /* @path is a file, a folder, or "-" for standard input. */
 enum sl_status sl_capture_open(const char *path, const struct sl_read_options *options,
 			       struct sl_capture **out, struct sl_error *err);
+/* Reads what a growing capture has gained. After a failure, the capture can only be closed. */
+enum sl_status sl_capture_update(struct sl_capture *capture, struct sl_error *err);
 /* Accepts NULL. */
 void sl_capture_close(struct sl_capture *capture);
 
-/* Visits the samples in the order in which they are stored, which is by time only within a CPU. */
-enum sl_status sl_capture_samples(struct sl_capture *capture, sl_sample_visitor *visit, void *user,
-				  struct sl_error *err);
 /* Describes what the capture is made of, a line to a record. The lines are not yet escaped. */
 enum sl_status sl_capture_records(struct sl_capture *capture, sl_line_visitor *visit, void *user,
 				  struct sl_error *err);
@@ -180,9 +203,15 @@ uint64_t sl_capture_room_to_unpack(const struct sl_capture *capture);
 enum sl_status sl_capture_check_images(const struct sl_capture *capture, struct sl_error *err);
 /* Whether the capture is a folder, with a file called @name. */
 bool sl_capture_has(const struct sl_capture *capture, const char *name);
+/* Refuses a @path that a name or a link in the capture's @folder has led out of it. */
+enum sl_status sl_capture_check_reach(const struct sl_capture *capture, const char *folder,
+				      const char *path, struct sl_error *err);
 /* Maps a file in the capture's folder, for as long as the capture is open. */
 enum sl_status sl_capture_map(struct sl_capture *capture, const char *name, struct sl_file *file,
 			      struct sl_error *err);
+/* *@file becomes all that @fd holds now. It lies in *@mapping, which starts as all zeroes. */
+enum sl_status sl_capture_follow(struct sl_capture *capture, int fd, struct sl_file *mapping,
+				 struct sl_file *file, struct sl_error *err);
 /* Replaces *@field by a copy of @text, of which at most @size bytes are read. */
 enum sl_status sl_capture_set_text(char **field, const char *text, size_t size,
 				   struct sl_error *err);

@@ -81,3 +81,8 @@ bool sl_traces_thread_id(const struct sl_trace_source *source)
 		return source->config & ETMCR_CONTEXT_ID;
 	return sl_thread_id_is_vmid(source) || source->config & SL_TRCCONFIGR_CID;
 }
+
+bool sl_traces_time(const struct sl_trace_source *source)
+{
+	return source->protocol > SL_PROTOCOL_ETE || source->config & SL_TRCCONFIGR_TS;
+}

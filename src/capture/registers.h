@@ -17,5 +17,7 @@ void sl_settle_protocol(struct sl_trace_source *source);
 /* Where a context can hold a thread's ID: a kernel at EL2 has it traced as the VMID. */
 bool sl_thread_id_is_vmid(const struct sl_trace_source *source);
 bool sl_traces_thread_id(const struct sl_trace_source *source);
+/* False only if the configuration of an ETMv4 or ETE rules timestamps out. */
+bool sl_traces_time(const struct sl_trace_source *source);
 
 #endif

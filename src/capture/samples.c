@@ -1,70 +1,165 @@
-/* A capture's samples, with any copies of stacks turned into frames. */
-#include "arch/perf.h"
-#include "capture/capture.h"
+#include "capture/samples.h"
 
-#define MAX_KERNEL_FRAMES (SL_PERF_RECORD_MAX / sizeof(uint64_t) + 1)
-#define MAX_UNWOUND	  1024
+#include "capture/leaf_caller.h"
+#include "capture/sample_merge.h"
 
-struct unwinding {
-	struct sl_capture *capture;
-	sl_sample_visitor *visit;
-	void *user;
-	const struct sl_register_set *registers;
-	struct sl_unwinder *unwinder; /* Made for the first sample that needs it. */
-	uint64_t frames[MAX_KERNEL_FRAMES + MAX_UNWOUND];
+#define MAX_UNWOUND 1024
+
+/* Goes through the index for the samples from .from to before .until, and then for newer ones. */
+struct stored_walk {
+	uint64_t from, until;
+	size_t batch; /* The next one. */
+	struct sl_record_span rest;
 };
 
-static bool lacks_user_frames(const struct sl_sample *sample)
+struct sl_sample_reader {
+	const struct sl_capture *capture;
+	enum sl_sample_order order;
+	struct stored_walk stored;
+	struct sl_sample_merge merge;
+	const struct sl_register_set *registers; /* NULL if stacks cannot be unwound. */
+	struct sl_unwinder *unwinder;		 /* Made for the first sample that needs it. */
+	struct sl_sample sample;
+	uint64_t frames[SL_MAX_STORED_FRAMES + MAX_UNWOUND];
+};
+
+enum sl_status sl_sample_reader_new(const struct sl_capture *capture, enum sl_sample_order order,
+				    struct sl_sample_reader **out, struct sl_error *err)
 {
-	return sample->depth <= SL_MAX(sample->kernel_depth, 1) &&
-	       sample->depth <= MAX_KERNEL_FRAMES;
-}
+	struct sl_sample_reader *reader = calloc(1, sizeof(*reader));
 
-static enum sl_status visit_unwound(void *user, const struct sl_sample *sample,
-				    struct sl_error *err)
-{
-	struct unwinding *self = user;
-	const struct sl_system *system = &self->capture->system;
-	const struct sl_thread *thread = NULL;
-	struct sl_sample whole;
-	size_t unwound;
-
-	if (sample->stack.register_mask && lacks_user_frames(sample))
-		thread = sl_system_thread(system, sample->tid, sample->time);
-	if (!thread)
-		return self->visit(self->user, sample, err);
-	if (!self->unwinder)
-		SL_TRY(sl_unwinder_new(system, self->registers, &self->unwinder, err));
-	whole = *sample;
-	memcpy(self->frames, sample->frames, sample->depth * sizeof(*sample->frames));
-	unwound = sl_unwind(self->unwinder, sl_process_version(thread->process, sample->time, NULL),
-			    &sample->stack, self->frames + sample->kernel_depth, MAX_UNWOUND);
-	self->frames[0] = sample->frames[0];
-	whole.frames = self->frames;
-	whole.depth = SL_MAX(sample->kernel_depth + (uint32_t)unwound, 1);
-	return self->visit(self->user, &whole, err);
-}
-
-enum sl_status sl_capture_samples(struct sl_capture *capture, sl_sample_visitor *visit, void *user,
-				  struct sl_error *err)
-{
-	const struct sl_register_set *registers = sl_registers_of(capture->origin.architecture);
-	struct unwinding *unwinding;
-	enum sl_status status;
-
-	if (!capture->samples || !capture->format->samples)
-		return SL_OK;
-	if (!registers)
-		return capture->format->samples(capture, visit, user, err);
-	unwinding = calloc(1, sizeof(*unwinding));
-	if (!unwinding)
+	if (!reader)
 		return sl_fail_memory(err);
-	unwinding->capture = capture;
-	unwinding->visit = visit;
-	unwinding->user = user;
-	unwinding->registers = registers;
-	status = capture->format->samples(capture, visit_unwound, unwinding, err);
-	sl_unwinder_free(unwinding->unwinder);
-	free(unwinding);
-	return status;
+	reader->capture = capture;
+	reader->order = order;
+	reader->stored.until = capture->complete_until;
+	reader->merge = (struct sl_sample_merge){ capture, .max_sequences = SL_MAX_SEQUENCES };
+	reader->registers = sl_registers_of(capture->origin.architecture);
+	*out = reader;
+	return SL_OK;
+}
+
+static bool read_sample(struct sl_sample_reader *reader, struct sl_record_span *span)
+{
+	return span->start < span->end &&
+	       reader->capture->format->read_sample(reader->capture, span, &reader->sample,
+						    reader->frames);
+}
+
+static bool open_next_batch(struct stored_walk *walk, const struct sl_capture *capture)
+{
+	const struct sl_sample_index *index = &capture->sample_index;
+
+	for (;;) {
+		while (walk->batch < index->batches.count) {
+			const struct sl_sample_batch *batch = &index->batches.items[walk->batch++];
+
+			if (batch->latest >= walk->from && batch->earliest < walk->until) {
+				walk->rest = batch->span;
+				return true;
+			}
+		}
+		if (walk->until == capture->complete_until)
+			return false;
+		*walk = (struct stored_walk){ walk->until, .until = capture->complete_until };
+	}
+}
+
+static bool read_next_stored(struct sl_sample_reader *reader)
+{
+	struct stored_walk *walk = &reader->stored;
+
+	do {
+		while (read_sample(reader, &walk->rest))
+			if (reader->sample.time >= walk->from && reader->sample.time < walk->until)
+				return true;
+	} while (open_next_batch(walk, reader->capture));
+	return false;
+}
+
+static bool needs_unwinding(const struct sl_sample *sample)
+{
+	return sample->fields & PERF_SAMPLE_STACK_USER &&
+	       sample->depth <= SL_MAX(sample->kernel_depth, 1);
+}
+
+/* Adds the user frames after the kernel's. */
+static void unwind(struct sl_sample_reader *reader, const struct sl_version *version)
+{
+	struct sl_sample *sample = &reader->sample;
+	const uint64_t hit = reader->frames[0];
+	const size_t unwound =
+		sl_unwind(reader->unwinder, &reader->capture->system, version, &sample->stack,
+			  reader->frames + sample->kernel_depth, MAX_UNWOUND);
+
+	reader->frames[0] = hit;
+	sample->depth = SL_MAX(sample->kernel_depth + (uint32_t)unwound, 1);
+}
+
+static void add_leaf_caller(struct sl_sample_reader *reader, const struct sl_version *version)
+{
+	const uint64_t pc = reader->frames[reader->sample.kernel_depth];
+	struct sl_mapping mapping;
+
+	if (sl_system_find(&reader->capture->system, version, pc, &mapping) && mapping.image)
+		sl_add_leaf_caller(reader->unwinder, mapping.image,
+				   pc - mapping.start + mapping.offset, &reader->sample,
+				   reader->frames);
+}
+
+/* Adds the frames that the sample's registers, and its copy of the stack if it has one, show. */
+static enum sl_status complete_stack(struct sl_sample_reader *reader, struct sl_error *err)
+{
+	const struct sl_sample *sample = &reader->sample;
+	const struct sl_version *version;
+	const struct sl_thread *thread;
+
+	if (!needs_unwinding(sample) && !sl_may_lack_leaf_caller(sample, reader->registers))
+		return SL_OK;
+	thread = sl_system_thread(&reader->capture->system, sample->tid, sample->time);
+	if (!thread)
+		return SL_OK;
+	if (!reader->unwinder)
+		SL_TRY(sl_unwinder_new(reader->registers, &reader->unwinder, err));
+	version = sl_process_version(thread->process, sample->time, NULL);
+	if (needs_unwinding(sample))
+		unwind(reader, version);
+	else
+		add_leaf_caller(reader, version);
+	return SL_OK;
+}
+
+enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
+				     const struct sl_sample **sample, struct sl_error *err)
+{
+	struct sl_record_span next;
+	bool found;
+
+	*sample = NULL;
+	if (reader->order == SL_TIME_ORDER) {
+		SL_TRY(sl_sample_merge_next(&reader->merge, &next, err));
+		found = read_sample(reader, &next);
+	} else {
+		found = read_next_stored(reader);
+	}
+	if (!found)
+		return SL_OK;
+	if (SL_UNLIKELY(reader->sample.stack.register_mask && reader->registers))
+		SL_TRY(complete_stack(reader, err));
+	*sample = &reader->sample;
+	return SL_OK;
+}
+
+void sl_sample_reader_seek(struct sl_sample_reader *reader, uint64_t time)
+{
+	sl_sample_merge_seek(&reader->merge, time);
+}
+
+void sl_sample_reader_free(struct sl_sample_reader *reader)
+{
+	if (!reader)
+		return;
+	sl_sample_merge_free(&reader->merge);
+	sl_unwinder_free(reader->unwinder);
+	free(reader);
 }

@@ -18,6 +18,7 @@
 	X(diff) \
 	X(dump) \
 	X(export) \
+	X(store) \
 	/* Boards */ \
 	X(topology) \
 	X(list) \

@@ -2,7 +2,7 @@
 #ifndef SL_CLI_PERF_HABITS_H
 #define SL_CLI_PERF_HABITS_H
 
-/* Each gives the way out, or NULL if it knows of none. @option is like "-b" or "--branch-any". */
+/* Each gives advice, or NULL if it knows of none. @option is like "-b" or "--branch-any". */
 const char *cli_perf_command_advice(const char *command);
 const char *cli_perf_option_advice(const char *command, const char *option);
 

@@ -3,19 +3,25 @@
 static int ask(struct cli_question *question, const struct cli_asker *asker, char **operands)
 {
 	struct sl_error err;
-	enum sl_status status = sl_stacks_init(&question->stacks, &err);
+	enum sl_status status;
 	int exit_status;
 
+	question->analysis = (struct sl_analysis){ .input = &question->read.input };
+	status = sl_stacks_init(&question->stacks, &question->analysis, &err);
 	if (status == SL_OK)
 		status = asker->answer(question, asker->settings, operands, &err);
 	fflush(stdout);
 	/* Other code was decoded, so the failure does not mention what could not be. */
-	if (status == SL_E_NOT_FOUND && question->stacks.account.total.instructions)
+	if (status == SL_E_NOT_FOUND && question->analysis.account.total.instructions)
 		cli_read_warn_of_rebuild(&question->read);
+	else if (status == SL_E_NOT_FOUND && question->analysis.account.samples &&
+		 question->analysis.account.missing.count)
+		sl_statement_warn(&question->analysis.account, &cli_log);
 	exit_status = status == SL_OK
-			      ? cli_read_conclude(&question->read, &question->stacks.account)
+			      ? cli_read_conclude(&question->read, &question->analysis.account)
 			      : cli_read_fail(&question->read, &err);
 	sl_stacks_free(&question->stacks);
+	sl_analysis_free(&question->analysis);
 	return exit_status;
 }
 
@@ -56,32 +62,26 @@ enum sl_status cli_question_read(struct cli_question *question, char **captures,
 				 struct sl_error *err)
 {
 	SL_TRY(cli_read_start(&question->read, captures, err));
-	return sl_stacks_read(&question->stacks, &question->read.input, err);
+	return sl_analysis_read(&question->analysis, err);
+}
+
+void cli_print_statement(const char *subject, const struct sl_account *account)
+{
+	const enum cli_style colour = sl_account_has_loss(account)  ? CLI_RED
+				      : sl_account_reasons(account) ? CLI_YELLOW
+								    : CLI_DIM;
+
+	printf("%s%s is %s.%s\n", cli_paint(colour), subject, sl_statement_of(account).text,
+	       cli_paint(CLI_PLAIN));
 }
 
 enum sl_status cli_need_trace(const struct cli_question *question, const char *command,
 			      struct sl_error *err)
 {
-	if (!question->stacks.event)
+	if (!sl_stacks_event(&question->stacks))
 		return SL_OK;
 	return sl_fail(
 		err, SL_E_UNSUPPORTED,
 		"%s needs every instruction, and samples hold only some; record with 'sightline trace'",
 		command);
-}
-
-void cli_put_function(const struct sl_function *function)
-{
-	cli_put_text(stdout, function->name);
-	if (!function->image)
-		return;
-	printf("  %s(", cli_paint(CLI_DIM));
-	cli_put_text(stdout, function->image->name);
-	printf(")%s", cli_paint(CLI_PLAIN));
-}
-
-void cli_put_rest(uint64_t top, size_t count)
-{
-	if (cli_top_rows(top, count) < count)
-		printf("%s more; --top 0 shows all\n", cli_count(count - top).text);
 }

@@ -2,15 +2,18 @@
 #ifndef SL_CLI_QUESTION_H
 #define SL_CLI_QUESTION_H
 
-#include "analysis/stacks.h"
+#include "analysis/stacks/stacks.h"
 #include "cli/read.h"
+#include "cli/render/rows.h"
 
 #define CLI_DEFAULT_TOP 20
 
 struct cli_question {
 	struct cli_read read;
-	bool among_several;	 /* Other captures get answers of their own. */
-	struct sl_stacks stacks; /* Ready for observers, and then for cli_question_read(). */
+	bool among_several; /* Other captures get answers of their own. */
+	/* Both are ready for more consumers and observers, and then for cli_question_read(). */
+	struct sl_analysis analysis;
+	struct sl_stacks stacks;
 };
 
 struct cli_asker {
@@ -48,9 +51,7 @@ enum sl_status cli_question_read(struct cli_question *question, char **captures,
 enum sl_status cli_need_trace(const struct cli_question *question, const char *command,
 			      struct sl_error *err);
 
-/* Writes the function's name, and its image's if it has one. */
-void cli_put_function(const struct sl_function *function);
-/* Says how many of a table's @count rows --top has left out, if any. */
-void cli_put_rest(uint64_t top, size_t count);
+/* The line that heads an answer in text. @subject is like "The capture". */
+void cli_print_statement(const char *subject, const struct sl_account *account);
 
 #endif

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include "base/parse.h"
-#include "session/recorder.h"
+#include "cli/shortened.h"
+#include "session/recorder/recorder.h"
 
 #define MAX_THREADS 1024
 
@@ -89,6 +90,8 @@ const struct cli_option cli_read_options[] = {
 	{ 0, "sysroot", "DIR", set_sysroot, AT(images.sysroot),
 	  "where the recorded programs and libraries are, if they have moved; also --symfs" },
 	{ 0, "symfs", "DIR", set_sysroot, AT(images.sysroot), NULL },
+	{ 0, "trust", NULL, cli_set_flag, AT(images.trusted),
+	  "the capture and its programs are yours: let them reach any file that they name" },
 	{ 'j', "jobs", "N", set_threads, AT(threads),
 	  "decode on N threads (default: one per CPU)" },
 	{ 0, "strict", NULL, cli_set_flag, AT(strict), "exit with status 3 if anything was lost" },
@@ -110,7 +113,7 @@ const struct cli_option cli_raw_options[] = {
 	{ 0, "raw", "frames|stream|port|dstream", cli_set_text, AT(input.read.raw),
 	  "the capture is such a dump, framed like this" },
 	{ 0, "image", "FILE[@ADDRESS]", cli_add_text, AT(input.read.raw_images),
-	  "an ELF file or a dump of memory" },
+	  "an ELF file or a dump of memory; also for a snapshot folder" },
 	{ 0, "register", "NAME=VALUE", cli_add_text, AT(input.read.registers),
 	  "a register of the tracer, such as TRCIDR0" },
 	{ 0 },
@@ -119,7 +122,8 @@ const struct cli_option cli_raw_options[] = {
 /* A program often has the name of one of its functions, so that a file exists is not enough. */
 bool cli_names_capture(const struct cli_read *read, const char *operand)
 {
-	struct sl_images images = { 0 };
+	struct sl_images images = { .sysroot = read->images.sysroot,
+				    .trusted = read->images.trusted };
 	struct sl_read_options options = { .images = &images };
 	struct sl_capture *capture = NULL;
 	bool exists = !access(operand, F_OK), opens;
@@ -127,6 +131,7 @@ bool cli_names_capture(const struct cli_read *read, const char *operand)
 	if (!strcmp(operand, "-") || strstr(operand, ".data") ||
 	    (exists && (strchr(operand, '/') || read->input.read.raw)))
 		return true;
+	cli_catch_shortened_files(CLI_FAILED);
 	opens = exists && sl_capture_open(operand, &options, &capture, NULL) == SL_OK;
 	sl_capture_close(capture);
 	sl_images_free(&images);
@@ -154,13 +159,12 @@ enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_
 		input->paths = (const char *const *)captures;
 	for (input->count = 0; input->paths[input->count];)
 		input->count++;
+	cli_catch_shortened_files(CLI_FAILED);
 	input->read.images = &read->images;
 	input->threads = read->threads ? (uint32_t)read->threads : count_cpus();
 	input->log = &cli_log;
-	if (cli_progress_start(&read->progress, "Reading")) {
-		input->on_progress = cli_progress_show;
-		input->progress_context = &read->progress;
-	}
+	if (cli_progress_start(&read->progress, "Reading"))
+		input->progress = (struct sl_progress){ cli_progress_show, &read->progress };
 	return SL_OK;
 }
 
@@ -181,7 +185,10 @@ bool cli_read_parse(const struct cli_syntax *syntax, struct cli_read *read, int 
 void cli_read_warn_of_rebuild(const struct cli_read *read)
 {
 	SL_VEC_EACH(image, &read->images.all) {
-		if ((*image)->wrong_build) {
+		/* A profile that names its functions needs the file only for source lines. */
+		bool needed = !(*image)->saved.functions.count || (*image)->dwarf_tried;
+
+		if ((*image)->wrong_build && needed) {
 			sl_warn(&cli_log, "%s", (*image)->problem);
 			return;
 		}
@@ -190,12 +197,22 @@ void cli_read_warn_of_rebuild(const struct cli_read *read)
 
 int cli_read_status(const struct cli_read *read, bool lost)
 {
+	struct sl_error err;
+
+	if (sl_inputs_check(&read->images.inputs, &err) != SL_OK)
+		return cli_fail(&err, CLI_FAILED);
+	sl_input_warn_of_withheld(&read->input);
 	return read->strict && lost ? CLI_LOSS : CLI_OK;
 }
 
 int cli_read_fail(struct cli_read *read, const struct sl_error *err)
 {
+	struct sl_error cause;
+
 	cli_progress_erase(&read->progress);
+	/* A write from a mapping that has lost its file says only "Bad address". */
+	if (sl_inputs_check(&read->images.inputs, &cause) != SL_OK)
+		err = &cause;
 	return cli_fail(err, err->status == SL_E_INVALID ? CLI_USAGE : CLI_FAILED);
 }
 
@@ -206,7 +223,8 @@ int cli_read_conclude(struct cli_read *read, const struct sl_account *account)
 	if (sl_images_check(&read->images, &err) != SL_OK ||
 	    sl_account_check(account, &err) != SL_OK)
 		return cli_read_fail(read, &err);
-	sl_account_warn(account, &cli_log);
+	if (sl_account_has_loss(account))
+		sl_statement_warn(account, &cli_log);
 	return cli_read_status(read, sl_account_has_loss(account));
 }
 

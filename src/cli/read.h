@@ -2,10 +2,9 @@
 #ifndef SL_CLI_READ_H
 #define SL_CLI_READ_H
 
-#include "analysis/account.h"
-#include "analysis/input.h"
+#include "analysis/input/statement.h"
 #include "cli/options.h"
-#include "cli/progress.h"
+#include "cli/render/progress.h"
 
 /* All zeroes, before the options are parsed. */
 struct cli_read {

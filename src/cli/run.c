@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/parse.h"
+#include "cli/shortened.h"
 
 #define LOADER_FAILED 127 /* The exit status. */
 
@@ -85,6 +86,7 @@ enum sl_status cli_set_ring_sizes(void *field, const char *value, struct sl_erro
 }
 
 static struct sl_requests requests;
+static sigset_t found_ignored;
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
@@ -103,18 +105,17 @@ static void on_failed_write(int signal)
 	(void)signal;
 }
 
-/* As SIGHUP is under nohup. It then stays so, for the program too. */
-static bool is_ignored(int signal)
+bool cli_is_ignored(int signal)
 {
 	struct sigaction action;
 
 	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-/* Makes the write fail instead. Ignoring @signal would too, but the program would inherit that. */
-static void survive_write_signal(int signal)
+/* Ignoring @signal would do too, but the program would inherit that. */
+void cli_survive_write_signal(int signal)
 {
-	if (!is_ignored(signal))
+	if (!cli_is_ignored(signal))
 		sigaction(signal, &(struct sigaction){ .sa_handler = on_failed_write }, NULL);
 }
 
@@ -126,12 +127,16 @@ static void catch_signals(void)
 	const struct sigaction action = { .sa_sigaction = on_signal,
 					  .sa_flags = SA_SIGINFO | SA_RESTART };
 
+	sigemptyset(&found_ignored);
+	for (int signal = 1; signal < NSIG; signal++)
+		if (cli_is_ignored(signal))
+			sigaddset(&found_ignored, signal);
 	for (size_t i = 0; i < SL_COUNT(always); i++)
 		sigaction(always[i], &action, NULL);
 	for (size_t i = 0; i < SL_COUNT(unless_ignored); i++)
-		if (!is_ignored(unless_ignored[i]))
+		if (!cli_is_ignored(unless_ignored[i]))
 			sigaction(unless_ignored[i], &action, NULL);
-	survive_write_signal(SIGXFSZ);
+	cli_survive_write_signal(SIGXFSZ);
 	/* Ignored, it would make the kernel discard the program's status. */
 	signal(SIGCHLD, SIG_DFL);
 }
@@ -144,8 +149,10 @@ bool cli_run_parse(const struct cli_syntax *syntax, struct cli_run *run, int arg
 		return false;
 	run->target.command = argv;
 	run->target.requests = &requests;
+	run->target.ignored = &found_ignored;
 	run->target.log = &cli_log;
 	catch_signals();
+	cli_catch_shortened_files(CLI_RUN_FAILED);
 	return true;
 }
 
@@ -155,7 +162,8 @@ int cli_run_capture(const struct cli_run *run, cli_capturer *capture, void *opti
 	struct sl_error err;
 	int wait_status, status;
 
-	survive_write_signal(SIGPIPE); /* A warning that nobody reads must not cost the capture. */
+	/* A warning that is written to a closed pipe must not end the recording. */
+	cli_survive_write_signal(SIGPIPE);
 	if (sl_target_init(&target, &run->target, &err) == SL_OK &&
 	    capture(run, &target, options, &wait_status, &err) == SL_OK)
 		status = cli_run_status(wait_status);

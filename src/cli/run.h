@@ -3,7 +3,7 @@
 #define SL_CLI_RUN_H
 
 #include "cli/options.h"
-#include "session/recorder.h"
+#include "session/recorder/recorder.h"
 
 struct cli_run {
 	struct sl_target_options target;
@@ -46,5 +46,10 @@ void cli_run_describe(const struct cli_run *run, const struct sl_target *target,
 void cli_run_suggest_sysroot(const struct cli_run *run, int wait_status);
 /* The program's own, or 128 + the signal that killed it. */
 int cli_run_status(int wait_status);
+
+/* As SIGHUP is under nohup. */
+bool cli_is_ignored(int signal);
+/* Makes a write fail where it would have raised @signal. */
+void cli_survive_write_signal(int signal);
 
 #endif

@@ -139,9 +139,9 @@ static bool add_worker(struct sl_count_lists *counts, struct sl_worker *worker)
 				    sl_segment_place(to->segment, to->start), entry->value);
 	}
 	SL_MAP_EACH(entry, &worker->parts)
-		ok &= add_range(counts, entry->pointer);
+		ok &= add_range(counts, entry->bytes);
 	SL_MAP_EACH(entry, &worker->edges)
-		ok &= add_edge(counts, entry->pointer);
+		ok &= add_edge(counts, entry->bytes);
 	SL_MAP_EACH(entry, &worker->spaces)
 		ok &= sl_vec_push(&counts->spaces,
 				  (struct sl_space_count){ entry->key, entry->value });

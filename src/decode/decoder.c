@@ -28,6 +28,10 @@ static enum sl_status copy_options(struct sl_decoder_options *to,
 				   const struct sl_decoder_options *from, struct sl_error *err)
 {
 	SL_TRY(sl_sized_import(to, sizeof(*to), from, err));
+	if (to->flags & ~(uint64_t)SL_NUMBER_STRETCHES)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "the decoder's options have a flag that this library does not know; "
+			       "use a newer one");
 	if (to->source_count > MAX_SOURCES)
 		return sl_fail(err, SL_E_LIMIT, "%zu trace sources are more than the limit of %u",
 			       to->source_count, MAX_SOURCES);
@@ -156,6 +160,7 @@ void sl_decoder_free(struct sl_decoder *decoder)
 	free(decoder->stream_accounts);
 	free(decoder->account_of);
 	free(decoder->opencsd);
+	free(decoder->fetching.buffer);
 	free(decoder);
 }
 
@@ -270,12 +275,12 @@ static enum sl_status decode_afresh(struct sl_decoder *decoder, enum sl_decode_m
 	return status;
 }
 
-static struct sl_ledger ledger_of(const struct sl_decoder *decoder, size_t stream)
+static struct sl_stream_stats stats_of(const struct sl_decoder *decoder, size_t stream)
 {
-	struct sl_ledger sum = { 0 };
+	struct sl_stream_stats sum = { 0 };
 
 	for (size_t i = 0; i < decoder->worker_count; i++)
-		sl_ledger_add(&sum, &decoder->workers[i]->ledgers[stream]);
+		sl_stream_stats_add(&sum, &decoder->workers[i]->stream_stats[stream]);
 	return sum;
 }
 
@@ -293,12 +298,12 @@ static enum sl_status run(struct sl_decoder *decoder, const struct sl_trace_piec
 		setup->streams[i].foreign = is_always_foreign(&setup->streams[i].source);
 	SL_TRY(decode_afresh(decoder, SL_DECODE_COUNTS, pieces, count, err));
 	for (size_t i = 0; i < setup->options.source_count; i++) {
-		struct sl_ledger ledger = ledger_of(decoder, i);
+		struct sl_stream_stats stats = stats_of(decoder, i);
 
 		/* Damage can fake a 32-bit context, but makes far more bad packets. */
-		if (ledger.narrow_contexts > ledger.bad_packets && setup->mode != SL_DECODE_PACKETS)
+		if (stats.narrow_contexts > stats.bad_packets && setup->mode != SL_DECODE_PACKETS)
 			setup->streams[i].foreign = true;
-		if (setup->streams[i].foreign && ledger.account.bytes)
+		if (setup->streams[i].foreign && stats.account.bytes)
 			SL_TRY(use_opencsd(decoder, i, err));
 	}
 	if (setup->mode == SL_DECODE_COUNTS && !setup->opencsd)
@@ -327,6 +332,15 @@ static enum sl_status give_pieces(piece_taker *take, struct sl_decoder *decoder,
 	return status;
 }
 
+enum sl_status sl_decoder_fetch_from(struct sl_decoder *decoder, const struct sl_inputs *inputs,
+				     struct sl_error *failure, struct sl_error *err)
+{
+	if (!inputs->originals.count)
+		return SL_OK;
+	decoder->fetching = (struct sl_fetching){ inputs, malloc(SL_FETCH_SIZE), failure };
+	return decoder->fetching.buffer ? SL_OK : sl_fail_memory(err);
+}
+
 enum sl_status sl_decoder_run(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
 			      size_t count, size_t piece_size, struct sl_error *err)
 {
@@ -343,15 +357,15 @@ const struct sl_trace_account *sl_decoder_account(struct sl_decoder *decoder)
 {
 	struct sl_trace_account *account = &decoder->account;
 	size_t streams = decoder->setup.options.source_count;
-	struct sl_ledger total = { 0 };
+	struct sl_stream_stats total = { 0 };
 
 	for (size_t i = 0; i < decoder->fragment.open_count; i++)
 		sl_trace_stream_settle(decoder->fragment.streams.items[i], decoder->workers[0]);
 	for (size_t i = 0; i < streams; i++) {
-		struct sl_ledger ledger = ledger_of(decoder, i);
+		struct sl_stream_stats stats = stats_of(decoder, i);
 
-		decoder->stream_accounts[i] = ledger.account;
-		sl_ledger_add(&total, &ledger);
+		decoder->stream_accounts[i] = stats.account;
+		sl_stream_stats_add(&total, &stats);
 	}
 	decoder->stream_accounts[streams] = total.account;
 	*account = (struct sl_trace_account){ .bytes = account->bytes,

@@ -1,7 +1,17 @@
-/* The insides of struct sl_decoder. */
+/*
+ * The trace decoder: the insides of struct sl_decoder. docs/decoder.md has the figures.
+ *
+ * parallel.c shares the trace out among workers, one for each thread. fragment.c splits formatter
+ * frames into one stream for each tracer, and stream.c cuts a stream into packets. Runs of common
+ * packets go to the fast loops (fast.h), and all others take the slow path (speculation.c, flow.c).
+ * Both follow a graph of blocks (graph.h), which a worker disassembles once, as execution reaches
+ * them. A worker either counts how often each block ran, which counts.c adds up at the end, or
+ * hands the caller every range in order (output.c).
+ */
 #ifndef SL_DECODE_DECODER_H
 #define SL_DECODE_DECODER_H
 
+#include "decode/fetch.h"
 #include "decode/fragment.h"
 
 #define SL_MAX_DECODE_THREADS 256U
@@ -15,7 +25,16 @@ struct sl_count_lists {
 	bool current; /* Nothing has been counted since they were gathered. */
 };
 
+#define SL_FETCH_SIZE (128 * SL_KIB)
+
+struct sl_fetching {
+	const struct sl_inputs *inputs; /* NULL if pieces can be read where they are. */
+	uint8_t *buffer;
+	struct sl_error *failure;
+};
+
 struct sl_decoder {
+	struct sl_fetching fetching;
 	struct sl_decode_setup setup;
 	/* The first is the calling thread's. Others are made when there is work for them. */
 	struct sl_worker *workers[SL_MAX_DECODE_THREADS];

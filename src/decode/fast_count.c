@@ -1,5 +1,5 @@
-/* The counting loop: a step for each atom packet, and a landing for each address. */
-#include "decode/fast.h"
+/* The counting loop: a step for each atom packet, and a target for each address. */
+#include "decode/fast_loop.h"
 
 /* A step's hits cannot overflow in this many bytes. */
 #define BYTES_BETWEEN_SPREADS SL_BIT(SL_TUNED(26, 9))
@@ -9,42 +9,42 @@
 
 struct loop {
 	struct sl_fast_reading in;
-	struct sl_landing *landing; /* Of the last address. */
-	struct sl_step *step;	    /* The last since then, or NULL. */
+	struct sl_cached_target *target; /* Of the last address. */
+	struct sl_step *step;		 /* The last since then, or NULL. */
 	uint64_t cost;
 	struct sl_etm4_atoms atoms; /* What is left of a packet that is taken singly. */
-	const uint8_t *scouted;
+	const uint8_t *prefetched;
 };
 
 static uint32_t current_node(const struct sl_worker *worker, const struct loop *loop)
 {
 	return loop->step ? worker->steps.ends[loop->step - worker->steps.table].to
-			  : sl_landing_spot(&worker->graph, loop->landing).node;
+			  : sl_target_code(&worker->graph, loop->target).node;
 }
 
 static uint32_t *current_row(const struct loop *loop)
 {
-	return loop->step ? &loop->step->next : &loop->landing->row;
+	return loop->step ? &loop->step->next : &loop->target->row;
 }
 
 SL_HOT void count_edge(struct sl_worker *worker, const struct sl_step *step,
-		       const struct sl_landing *landing)
+		       const struct sl_cached_target *target)
 {
 	uint64_t from = worker->steps.ends[step - worker->steps.table].to;
 
 	sl_worker_count(worker, &worker->node_edges,
-			from << 32 | sl_landing_spot(&worker->graph, landing).node, 1);
+			from << 32 | sl_target_code(&worker->graph, target).node, 1);
 }
 
 SL_HOT bool take_step(struct loop *loop, size_t *row, struct sl_step *table, size_t header,
-		      int32_t weight)
+		      int32_t multiplier)
 {
 	struct sl_step *step = &table[header] + *row;
 
 	if (SL_UNLIKELY(SL_GET(SL_COST_HEADER, step->cost) != header))
 		return false;
 	*row = step->next;
-	step->hits += weight;
+	step->hits += multiplier;
 	loop->cost += step->cost;
 	loop->step = step;
 	return true;
@@ -56,10 +56,10 @@ SL_HOT uint8_t first_alone(struct sl_etm4_atoms atoms)
 	return (uint8_t)(SL_ETM4_ATOM_1 + (atoms.bits & 1));
 }
 
-SL_HOT bool take_singly(struct loop *loop, size_t *row, struct sl_step *table, int32_t weight)
+SL_HOT bool take_singly(struct loop *loop, size_t *row, struct sl_step *table, int32_t multiplier)
 {
 	for (; loop->atoms.count; loop->atoms.count--, loop->atoms.bits >>= 1)
-		if (!take_step(loop, row, table, first_alone(loop->atoms), weight))
+		if (!take_step(loop, row, table, first_alone(loop->atoms), multiplier))
 			return false;
 	return true;
 }
@@ -77,31 +77,32 @@ SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, boo
 {
 	struct sl_worker *worker = stream->worker;
 	struct sl_step *table = worker->steps.table;
-	const int32_t weight = (int32_t)worker->weight;
+	const int32_t multiplier = (int32_t)worker->multiplier;
 	const uint32_t view = stream->view->number;
 	struct loop loop = *shared;
 	size_t row = *current_row(&loop);
 
-	while ((!singly || take_singly(&loop, &row, table, weight)) && loop.in.at < loop.in.limit) {
+	while ((!singly || take_singly(&loop, &row, table, multiplier)) &&
+	       loop.in.at < loop.in.limit) {
 		size_t header = *loop.in.at, size;
-		struct sl_landing *landing;
+		struct sl_cached_target *target;
 		uint64_t address;
 
 		if (header >= SL_ETM4_ATOM_6) {
 			if (singly)
 				loop.atoms = worker->setup->atoms[header - SL_ETM4_ATOM_6];
-			else if (!take_step(&loop, &row, table, header, weight))
+			else if (!take_step(&loop, &row, table, header, multiplier))
 				break;
 			loop.in.at++;
 		} else if (SL_LIKELY(size = sl_peek_address(&loop.in, &address))) {
-			landing = sl_landing_for(worker->graph.landings, worker->graph.landing_mask,
-						 view, address);
-			if (SL_UNLIKELY(!landing->row))
+			target = sl_target_slot(worker->graph.targets, worker->graph.target_mask,
+						view, address);
+			if (SL_UNLIKELY(!target->row))
 				break;
 			if (with_edges && row == SL_ROW_BRANCHED)
-				count_edge(worker, loop.step, landing);
-			row = landing->row;
-			loop.landing = landing;
+				count_edge(worker, loop.step, target);
+			row = target->row;
+			loop.target = target;
 			loop.step = NULL;
 			sl_pass_address(&loop.in, address, size);
 		} else if ((size = sl_peek_short_cycles(&loop.in))) {
@@ -124,10 +125,11 @@ __attribute__((noinline)) static void count_packets(struct sl_trace_stream *stre
 
 /*
  * Where atoms are taken singly the tables are too large for the caches, and each address would wait
- * for memory twice: for its landing, then for its steps. Addresses can be read without following
+ * for memory twice: for its target, then for its steps. Addresses can be read without following
  * the path, so this fetches both for the next few, side by side. Returns how far it looked.
  */
-static const uint8_t *scout(const struct sl_trace_stream *stream, struct sl_fast_reading in)
+static const uint8_t *prefetch_targets(const struct sl_trace_stream *stream,
+				       struct sl_fast_reading in)
 {
 	const struct sl_graph *graph = &stream->worker->graph;
 	const uint32_t view = stream->view->number;
@@ -138,8 +140,8 @@ static const uint8_t *scout(const struct sl_trace_stream *stream, struct sl_fast
 		if (*in.at >= SL_ETM4_ATOM_6) {
 			in.at++;
 		} else if ((size = sl_peek_address(&in, &address))) {
-			__builtin_prefetch(&graph->landings[sl_landing_home(graph->landing_mask,
-									    view, address)]);
+			__builtin_prefetch(
+				&graph->targets[sl_target_hash(graph->target_mask, view, address)]);
 			addresses[count++] = address;
 			sl_pass_address(&in, address, size);
 		} else {
@@ -149,8 +151,7 @@ static const uint8_t *scout(const struct sl_trace_stream *stream, struct sl_fast
 	}
 	for (size_t i = 0; i < count; i++) {
 		size_t row =
-			sl_landing_for(graph->landings, graph->landing_mask, view, addresses[i])
-				->row;
+			sl_target_slot(graph->targets, graph->target_mask, view, addresses[i])->row;
 
 		prefetch_ahead(&stream->worker->steps.table[row + SL_ETM4_ATOM_1]);
 	}
@@ -162,15 +163,15 @@ __attribute__((noinline)) static void count_atoms(struct sl_trace_stream *stream
 	const uint8_t *limit = loop->in.limit;
 
 	do {
-		if (loop->in.at >= loop->scouted)
-			loop->scouted = scout(stream, loop->in);
-		loop->in.limit = loop->scouted;
+		if (loop->in.at >= loop->prefetched)
+			loop->prefetched = prefetch_targets(stream, loop->in);
+		loop->in.limit = loop->prefetched;
 		count_known(stream, loop, sl_counts_edges(stream->worker), true);
 		loop->in.limit = limit;
-	} while (!loop->atoms.count && loop->in.at >= loop->scouted && loop->in.at < limit);
+	} while (!loop->atoms.count && loop->in.at >= loop->prefetched && loop->in.at < limit);
 }
 
-/* Sees to it that the way here leads to a row with a step for @header. */
+/* Makes the last step or target point to a row that has a step for @header. */
 static bool learn(struct sl_worker *worker, struct loop *loop, uint8_t header)
 {
 	uint32_t row;
@@ -210,10 +211,10 @@ void sl_count_fast(struct sl_trace_stream *stream, struct sl_fast_reading *readi
 {
 	struct sl_worker *worker = stream->worker;
 	struct loop loop = { .in = *reading,
-			     .scouted = reading->at,
-			     .landing = sl_find_landing(stream, stream->state.pc) };
+			     .prefetched = reading->at,
+			     .target = sl_find_target(stream, stream->state.pc) };
 
-	if (!loop.landing || !current_node(worker, &loop))
+	if (!loop.target || !current_node(worker, &loop))
 		return;
 	sl_steps_trim(&worker->steps, &worker->graph);
 	do
@@ -222,9 +223,9 @@ void sl_count_fast(struct sl_trace_stream *stream, struct sl_fast_reading *readi
 
 	add_bytes(worker, (uint64_t)(loop.in.at - reading->at));
 	*reading = loop.in;
-	stream->ledger.account.instructions += SL_GET(SL_COST_INSTRUCTIONS, loop.cost);
-	stream->ledger.account.taken_branches += SL_GET(SL_COST_TAKEN, loop.cost);
-	sl_stop_at(stream, sl_landing_spot(&worker->graph, loop.landing).region,
+	stream->stats.account.instructions += SL_GET(SL_COST_INSTRUCTIONS, loop.cost);
+	stream->stats.account.taken_branches += SL_GET(SL_COST_TAKEN, loop.cost);
+	sl_stop_at(stream, sl_target_code(&worker->graph, loop.target).region,
 		   current_node(worker, &loop), *current_row(&loop) == SL_ROW_BRANCHED);
 	if (loop.atoms.count)
 		sl_flow_apply(stream,

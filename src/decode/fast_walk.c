@@ -1,10 +1,10 @@
 /* The ordered loop: a range for each atom, along the links of the graph. */
-#include "decode/fast.h"
+#include "decode/fast_loop.h"
 
 struct loop {
 	struct sl_fast_reading in;
-	struct sl_spot spot; /* The block that runs next... */
-	bool branched;	     /* ...or that has just taken its indirect branch. */
+	struct sl_code_ref code; /* The block that runs next... */
+	bool branched;		 /* ...or that has just taken its indirect branch. */
 	uint64_t instructions, taken;
 };
 
@@ -13,9 +13,9 @@ SL_HOT bool walk_atoms(struct sl_worker *worker, struct loop *loop)
 {
 	struct sl_etm4_atoms atoms = worker->setup->atoms[*loop->in.at - SL_ETM4_ATOM_6];
 	struct sl_range *range = worker->ranges + worker->range_count, *end = range + atoms.count;
-	const struct sl_code_region *region = loop->spot.region;
+	const struct sl_code_region *region = loop->code.region;
 	uint64_t instructions = 0, taken = 0, base = region->address;
-	uint32_t at = loop->spot.node;
+	uint32_t at = loop->code.node;
 
 	for (; range < end; atoms.bits >>= 1) {
 		const struct sl_node *node = &worker->graph.nodes.items[at];
@@ -41,7 +41,7 @@ SL_HOT bool walk_atoms(struct sl_worker *worker, struct loop *loop)
 	worker->range_count += atoms.count;
 	loop->instructions += instructions;
 	loop->taken += taken;
-	loop->spot.node = at;
+	loop->code.node = at;
 	loop->in.at++;
 	return true;
 }
@@ -49,7 +49,7 @@ SL_HOT bool walk_atoms(struct sl_worker *worker, struct loop *loop)
 SL_HOT bool take_other(struct sl_trace_stream *stream, struct loop *loop, bool wants_cycles)
 {
 	const struct sl_graph *graph = &stream->worker->graph;
-	const struct sl_landing *landing;
+	const struct sl_cached_target *target;
 	uint64_t address;
 	size_t size = sl_peek_address(&loop->in, &address);
 
@@ -59,11 +59,10 @@ SL_HOT bool take_other(struct sl_trace_stream *stream, struct loop *loop, bool w
 		loop->in.at += size;
 		return size;
 	}
-	landing =
-		sl_landing_for(graph->landings, graph->landing_mask, stream->view->number, address);
-	if (SL_UNLIKELY(!landing->view || !sl_landing_spot(graph, landing).node))
+	target = sl_target_slot(graph->targets, graph->target_mask, stream->view->number, address);
+	if (SL_UNLIKELY(!target->view || !sl_target_code(graph, target).node))
 		return false;
-	loop->spot = sl_landing_spot(graph, landing);
+	loop->code = sl_target_code(graph, target);
 	loop->branched = false;
 	sl_pass_address(&loop->in, address, size);
 	return true;
@@ -72,10 +71,10 @@ SL_HOT bool take_other(struct sl_trace_stream *stream, struct loop *loop, bool w
 void sl_walk_fast(struct sl_trace_stream *stream, struct sl_fast_reading *reading)
 {
 	struct sl_worker *worker = stream->worker;
-	struct loop loop = { .in = *reading, .spot = sl_find_spot(stream, stream->state.pc) };
+	struct loop loop = { .in = *reading, .code = sl_find_code(stream, stream->state.pc) };
 	bool wants_cycles = sl_is_wanted(stream, SL_TRACE_CYCLES);
 
-	if (!loop.spot.node)
+	if (!loop.code.node)
 		return;
 	while (loop.in.at < loop.in.limit) {
 		if (*loop.in.at < SL_ETM4_ATOM_6) {
@@ -89,7 +88,7 @@ void sl_walk_fast(struct sl_trace_stream *stream, struct sl_fast_reading *readin
 			break;
 	}
 	*reading = loop.in;
-	stream->ledger.account.instructions += loop.instructions;
-	stream->ledger.account.taken_branches += loop.taken;
-	sl_stop_at(stream, loop.spot.region, loop.spot.node, loop.branched);
+	stream->stats.account.instructions += loop.instructions;
+	stream->stats.account.taken_branches += loop.taken;
+	sl_stop_at(stream, loop.code.region, loop.code.node, loop.branched);
 }

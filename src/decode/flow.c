@@ -1,13 +1,13 @@
-/* The careful path: what each committed packet says about the instructions that ran. */
+/* The slow path: what each committed packet says about the instructions that ran. */
 #include "arch/run.h"
 #include "decode/stream.h"
 
 /* A source address further ahead than this is not walked to. */
 #define FURTHEST_SOURCE SL_MIB
 
-static const struct sl_node *node_of(const struct sl_trace_stream *stream, struct sl_spot spot)
+static const struct sl_node *node_of(const struct sl_trace_stream *stream, struct sl_code_ref code)
 {
-	return &stream->worker->graph.nodes.items[spot.node];
+	return &stream->worker->graph.nodes.items[code.node];
 }
 
 static void push_return(struct sl_stream_state *state, uint64_t address)
@@ -79,22 +79,22 @@ static void imply_return(struct sl_trace_stream *stream)
 }
 
 /* The block at pc. If there is none, the position is lost. */
-static struct sl_spot next_block(struct sl_trace_stream *stream)
+static struct sl_code_ref next_block(struct sl_trace_stream *stream)
 {
 	struct sl_stream_state *state = &stream->state;
-	struct sl_spot spot = { 0 };
+	struct sl_code_ref code = { 0 };
 
 	if (state->position == SL_AFTER_INDIRECT)
 		imply_return(stream);
 	if (state->position == SL_NOWHERE)
-		return spot;
+		return code;
 	if (state->has_context && !state->narrow)
-		spot = sl_find_spot(stream, state->pc);
-	if (!spot.node && state->has_context)
-		sl_put_missing(stream, spot.region, state->pc);
-	if (!spot.node)
+		code = sl_find_code(stream, state->pc);
+	if (!code.node && state->has_context)
+		sl_put_missing(stream, code.region, state->pc);
+	if (!code.node)
 		lose_position(stream);
-	return spot;
+	return code;
 }
 
 static void take_branch(struct sl_trace_stream *stream, const struct sl_node *node, uint64_t base)
@@ -117,27 +117,27 @@ static void take_branch(struct sl_trace_stream *stream, const struct sl_node *no
 }
 
 /* Returns whether the block ended in a waypoint, and so used @atom. */
-static bool run_block(struct sl_trace_stream *stream, struct sl_spot spot, bool atom)
+static bool run_block(struct sl_trace_stream *stream, struct sl_code_ref code, bool atom)
 {
-	const struct sl_node *node = node_of(stream, spot);
+	const struct sl_node *node = node_of(stream, code);
 	struct sl_range range = { .start = stream->state.pc,
-				  .region = spot.region,
+				  .region = code.region,
 				  .size = node->length * SL_A64_SIZE,
 				  .instructions = node->length,
 				  .ending = node->ending,
 				  .taken = sl_node_takes(node, atom) };
 
-	sl_put_range(stream, &range, spot.node);
+	sl_put_range(stream, &range, code.node);
 	stream->state.pc += range.size;
 	if (range.taken)
-		take_branch(stream, node, spot.region->address);
+		take_branch(stream, node, code.region->address);
 	return range.ending;
 }
 
-static void run_part(struct sl_trace_stream *stream, struct sl_spot spot, uint32_t instructions)
+static void run_part(struct sl_trace_stream *stream, struct sl_code_ref code, uint32_t instructions)
 {
 	struct sl_range range = { .start = stream->state.pc,
-				  .region = spot.region,
+				  .region = code.region,
 				  .size = instructions * SL_A64_SIZE,
 				  .instructions = instructions };
 
@@ -148,11 +148,11 @@ static void run_part(struct sl_trace_stream *stream, struct sl_spot spot, uint32
 static void run_atoms(struct sl_trace_stream *stream, struct sl_etm4_atoms atoms)
 {
 	while (atoms.count) {
-		struct sl_spot spot = next_block(stream);
+		struct sl_code_ref code = next_block(stream);
 
-		if (!spot.node)
+		if (!code.node)
 			return;
-		if (run_block(stream, spot, atoms.bits & 1))
+		if (run_block(stream, code, atoms.bits & 1))
 			atoms = (struct sl_etm4_atoms){ atoms.bits >> 1, atoms.count - 1 };
 	}
 }
@@ -161,19 +161,19 @@ static void run_atoms(struct sl_trace_stream *stream, struct sl_etm4_atoms atoms
 static void run_until(struct sl_trace_stream *stream, uint64_t end)
 {
 	while (stream->state.position == SL_AT_PC && stream->state.pc != end) {
-		struct sl_spot spot = next_block(stream);
-		const struct sl_node *node = node_of(stream, spot);
+		struct sl_code_ref code = next_block(stream);
+		const struct sl_node *node = node_of(stream, code);
 		uint64_t distance = end - stream->state.pc, count = distance / SL_A64_SIZE;
 
-		if (!spot.node)
+		if (!code.node)
 			return;
 		if (end < stream->state.pc || distance % SL_A64_SIZE ||
 		    (count >= node->length && node->ending))
 			mismatch(stream);
 		else if (count < node->length)
-			run_part(stream, spot, (uint32_t)count);
+			run_part(stream, code, (uint32_t)count);
 		else
-			run_block(stream, spot, false);
+			run_block(stream, code, false);
 	}
 }
 
@@ -189,34 +189,34 @@ static void run_to_source(struct sl_trace_stream *stream, uint64_t source)
 	if (state->position != SL_AT_PC)
 		arrive(stream, source);
 	for (bool there = false; !there;) {
-		struct sl_spot spot = next_block(stream);
+		struct sl_code_ref code = next_block(stream);
 		uint64_t last;
 
-		if (!spot.node)
+		if (!code.node)
 			return;
-		last = spot.region->address + sl_node_last(node_of(stream, spot));
+		last = code.region->address + sl_node_last(node_of(stream, code));
 		there = last >= source;
-		if (there && (last != source || !node_of(stream, spot)->ending))
+		if (there && (last != source || !node_of(stream, code)->ending))
 			mismatch(stream);
 		else
-			run_block(stream, spot, there);
+			run_block(stream, code, there);
 	}
 }
 
 /* A Q element: so many instructions ran, and then the one at @next. */
 static void run_counted(struct sl_trace_stream *stream, const struct sl_packet *q, uint64_t next)
 {
-	struct sl_spot spot = next_block(stream);
-	const struct sl_node *node = node_of(stream, spot);
+	struct sl_code_ref code = next_block(stream);
+	const struct sl_node *node = node_of(stream, code);
 	uint64_t start = stream->state.pc;
 	bool jumped = next != start + (uint64_t)q->number * SL_A64_SIZE;
 
-	if (spot.node && q->number == node->length) {
-		run_block(stream, spot, jumped || !(node->ending & SL_A64_CONDITIONAL));
-	} else if (spot.node && q->number && q->number < node->length && !jumped) {
-		run_part(stream, spot, q->number);
+	if (code.node && q->number == node->length) {
+		run_block(stream, code, jumped || !(node->ending & SL_A64_CONDITIONAL));
+	} else if (code.node && q->number && q->number < node->length && !jumped) {
+		run_part(stream, code, q->number);
 	} else {
-		stream->ledger.account.unplaced += q->number;
+		stream->stats.account.unplaced += q->number;
 		sl_put_event(stream, SL_TRACE_UNKNOWN_PATH, q->number, start);
 		lose_position(stream);
 	}
@@ -225,7 +225,7 @@ static void run_counted(struct sl_trace_stream *stream, const struct sl_packet *
 
 static void announce_exception(struct sl_trace_stream *stream, uint32_t type, uint64_t address)
 {
-	stream->ledger.account.exceptions++;
+	stream->stats.account.exceptions++;
 	sl_put_event(stream, SL_TRACE_EXCEPTION, type, address);
 	stream->state.handler_due = true;
 	stream->state.may_narrow |= type == SL_EXCEPTION_RESET;
@@ -280,12 +280,14 @@ static bool set_context(struct sl_trace_stream *stream, const struct sl_packet *
 		context.has_vmid = true;
 		context.vmid = packet->vmid;
 	}
-	/* Only a return to a lower level enters 32-bit code. Damage must not pass for that. */
+	/* Only a return to a lower level enters 32-bit code. Any other entry is damage. */
 	if (narrow && !state->narrow && !state->may_narrow && context.level >= state->context.level)
 		return false;
-	stream->ledger.narrow_contexts += narrow;
+	stream->stats.narrow_contexts += narrow;
 	state->narrow = narrow;
 	state->may_narrow = false;
+	if (sl_numbers_stretches(stream->worker))
+		context.stretch += memcmp(&context, &state->context, sizeof(context)) != 0;
 	sl_put_context(stream, &context);
 	return true;
 }
@@ -330,6 +332,8 @@ static void trace_on(struct sl_trace_stream *stream)
 	state->returns_lost = state->handler_due = false;
 	state->waiting = (struct sl_packet){ 0 };
 	state->may_narrow = true;
+	if (sl_numbers_stretches(stream->worker))
+		sl_put_stretch(stream);
 }
 
 /* The packets that stand for instructions. */

@@ -20,7 +20,7 @@ static void count_loss(struct sl_open_fragment *fragment, struct sl_worker *work
 		return;
 	fragment->at_loss = fragment->head.after_loss = true;
 	if (fragment->head.framing == SL_FRAMING_NONE)
-		worker->ledgers[fragment->head.origin].account.gaps[SL_GAP_LOST]++;
+		worker->stream_stats[fragment->head.origin].account.gaps[SL_GAP_LOST]++;
 	else
 		worker->sink_losses++;
 }
@@ -81,7 +81,7 @@ static void deliver(struct sl_open_fragment *fragment, struct sl_worker *worker,
 
 	if (setup->source.protocol == SL_PROTOCOL_NO_FLOW ||
 	    (setup->foreign && !worker->setup->opencsd)) {
-		worker->ledgers[index].account.bytes += sl_weighted(worker, size);
+		worker->stream_stats[index].account.bytes += sl_multiplied(worker, size);
 		return;
 	}
 	stream = sl_fragment_stream(fragment, worker, index);
@@ -107,7 +107,7 @@ static void deliver_unpacked(struct sl_open_fragment *fragment, struct sl_worker
 				unpacked->sizes[id]);
 		else
 			worker->unclaimed[id % SL_TRACE_IDS] +=
-				sl_weighted(worker, unpacked->sizes[id]);
+				sl_multiplied(worker, unpacked->sizes[id]);
 	}
 }
 

@@ -1,4 +1,4 @@
-/* Unbroken trace from one sink: sharing its bytes out among its streams. */
+/* A fragment, which is unbroken trace from one sink, and how its bytes reach their streams. */
 #ifndef SL_DECODE_FRAGMENT_H
 #define SL_DECODE_FRAGMENT_H
 

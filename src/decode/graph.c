@@ -3,15 +3,14 @@
 #include <sys/mman.h>
 
 #include "base/bytes.h"
-#include "decode/table.h"
 
 /* Code with no waypoint is cut at multiples of this, so that all ways into it share its blocks. */
-#define STRETCH	       (16 * SL_KIB)
-#define SEGMENT_BITS   40U
-#define HUGE_PAGE      (2 * SL_MIB)
-#define FIRST_LANDINGS SL_TUNED(4096U, 16U)
+#define STRETCH	      (16 * SL_KIB)
+#define SEGMENT_BITS  40U
+#define HUGE_PAGE     (2 * SL_MIB)
+#define FIRST_TARGETS SL_TUNED(4096U, 16U)
 /* Past this many, addresses are forgotten and looked up again. */
-#define MOST_LANDINGS SL_TUNED(SL_BIT(20), 256U)
+#define MOST_TARGETS SL_TUNED(SL_BIT(20), 256U)
 
 _Static_assert(+SL_ENDS_DIRECT == SL_A64_DIRECT && +SL_ENDS_INDIRECT == SL_A64_INDIRECT &&
 		       +SL_ENDS_CONDITIONAL == SL_A64_CONDITIONAL && +SL_ENDS_CALL == SL_A64_CALL &&
@@ -30,7 +29,7 @@ static uint32_t fail(struct sl_graph *graph, enum sl_status status)
 static void *get(struct sl_graph *graph, struct sl_map *table, const void *key, size_t key_size,
 		 size_t record_size)
 {
-	void *record = sl_table_get(table, key, key_size, record_size);
+	void *record = sl_map_record(table, (struct sl_key){ key, key_size }, record_size);
 
 	if (!record)
 		fail(graph, SL_E_MEMORY);
@@ -144,41 +143,41 @@ static const struct sl_segment *segment_of(struct sl_graph *graph,
 	return segment;
 }
 
-static struct sl_spot ask(struct sl_graph *graph, const struct sl_space_view *view,
-			  uint64_t address)
+static struct sl_code_ref ask(struct sl_graph *graph, const struct sl_space_view *view,
+			      uint64_t address)
 {
 	struct sl_code_region region = { 0 };
 	const struct sl_segment *segment;
-	struct sl_spot spot = { 0 };
+	struct sl_code_ref code = { 0 };
 
 	pthread_mutex_lock(graph->lock);
 	graph->options->find_code(graph->options->user, view->space, address, &region);
 	pthread_mutex_unlock(graph->lock);
 	if (address - region.address >= region.size)
-		return spot;
-	spot.region = get(graph, &graph->regions, &region, sizeof(region), sizeof(region));
-	segment = spot.region && region.bytes ? segment_of(graph, &region, view->waypoints) : NULL;
+		return code;
+	code.region = get(graph, &graph->regions, &region, sizeof(region), sizeof(region));
+	segment = code.region && region.bytes ? segment_of(graph, &region, view->waypoints) : NULL;
 	if (segment)
-		spot.node = node_at(graph, segment, address - region.address);
-	return spot;
+		code.node = node_at(graph, segment, address - region.address);
+	return code;
 }
 
-static struct sl_landing *add_landing(struct sl_graph *graph, struct sl_landing landing,
-				      struct sl_spot spot)
+static struct sl_cached_target *add_target(struct sl_graph *graph, struct sl_cached_target target,
+					   struct sl_code_ref code)
 {
-	struct sl_landing *slot =
-		sl_landing_for(graph->landings, graph->landing_mask, landing.view, landing.address);
+	struct sl_cached_target *slot =
+		sl_target_slot(graph->targets, graph->target_mask, target.view, target.address);
 
-	*slot = landing;
-	graph->spots[slot - graph->landings] = spot;
-	graph->landing_count++;
+	*slot = target;
+	graph->code_refs[slot - graph->targets] = code;
+	graph->target_count++;
 	return slot;
 }
 
 /* Look-ups are all over the table, so a large one is worth a huge page. */
-static struct sl_landing *new_landings(size_t capacity)
+static struct sl_cached_target *new_targets(size_t capacity)
 {
-	size_t size = capacity * sizeof(struct sl_landing);
+	size_t size = capacity * sizeof(struct sl_cached_target);
 	void *table = aligned_alloc(SL_MIN(size, HUGE_PAGE), size);
 
 	if (table && size >= HUGE_PAGE)
@@ -187,61 +186,64 @@ static struct sl_landing *new_landings(size_t capacity)
 }
 
 /* Unless the table grows, it is emptied. */
-static bool resize_landings(struct sl_graph *graph, size_t capacity)
+static bool resize_targets(struct sl_graph *graph, size_t capacity)
 {
-	struct sl_landing *old = graph->landings, *landings = new_landings(capacity);
-	struct sl_spot *old_spots = graph->spots, *spots = malloc(capacity * sizeof(*spots));
-	size_t kept = old && capacity > graph->landing_mask + 1 ? graph->landing_mask + 1 : 0;
+	struct sl_cached_target *old = graph->targets, *targets = new_targets(capacity);
+	struct sl_code_ref *old_code_refs = graph->code_refs,
+			   *code_refs = malloc(capacity * sizeof(*code_refs));
+	size_t kept = old && capacity > graph->target_mask + 1 ? graph->target_mask + 1 : 0;
 
-	if (!landings || !spots) {
-		free(landings);
-		free(spots);
+	if (!targets || !code_refs) {
+		free(targets);
+		free(code_refs);
 		return fail(graph, SL_E_MEMORY);
 	}
-	graph->landings = landings;
-	graph->spots = spots;
-	graph->landing_mask = capacity - 1;
-	graph->landing_count = 0;
+	graph->targets = targets;
+	graph->code_refs = code_refs;
+	graph->target_mask = capacity - 1;
+	graph->target_count = 0;
 	for (size_t i = 0; i < kept; i++)
 		if (old[i].view)
-			add_landing(graph, old[i], old_spots[i]);
+			add_target(graph, old[i], old_code_refs[i]);
 	free(old);
-	free(old_spots);
+	free(old_code_refs);
 	return true;
 }
 
-struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_space_view *view,
-				 uint64_t address)
+struct sl_cached_target *sl_graph_look_up(struct sl_graph *graph, const struct sl_space_view *view,
+					  uint64_t address)
 {
-	struct sl_landing *landing =
-		sl_landing_for(graph->landings, graph->landing_mask, view->number, address);
-	size_t capacity = graph->landing_mask + 1;
+	struct sl_cached_target *target =
+		sl_target_slot(graph->targets, graph->target_mask, view->number, address);
+	size_t capacity = graph->target_mask + 1;
 
-	if (landing->view)
-		return landing;
-	if (graph->landing_count >= capacity / 4 &&
-	    !resize_landings(graph, SL_MIN(2 * capacity, MOST_LANDINGS)))
+	if (target->view)
+		return target;
+	if (graph->target_count >= capacity / 4 &&
+	    !resize_targets(graph, SL_MIN(2 * capacity, MOST_TARGETS)))
 		return NULL;
-	return add_landing(graph, (struct sl_landing){ .address = address, .view = view->number },
-			   ask(graph, view, address));
+	return add_target(graph,
+			  (struct sl_cached_target){ .address = address, .view = view->number },
+			  ask(graph, view, address));
 }
 
 bool sl_graph_init(struct sl_graph *graph, const struct sl_decoder_options *options,
 		   pthread_mutex_t *lock)
 {
 	*graph = (struct sl_graph){ .options = options, .lock = lock };
-	return sl_vec_extend(&graph->nodes, SL_NO_NODE + 1) &&
-	       resize_landings(graph, FIRST_LANDINGS);
+	return sl_vec_extend(&graph->nodes, SL_NO_NODE + 1) && resize_targets(graph, FIRST_TARGETS);
 }
 
 void sl_graph_free(struct sl_graph *graph)
 {
 	sl_vec_free(&graph->nodes);
+	SL_VEC_EACH(line, &graph->lines)
+		free(*line);
 	sl_vec_free(&graph->lines);
-	sl_table_free(&graph->line_at);
-	sl_table_free(&graph->segments);
-	sl_table_free(&graph->regions);
-	sl_table_free(&graph->views);
-	free(graph->landings);
-	free(graph->spots);
+	sl_map_free(&graph->line_at);
+	sl_map_free(&graph->segments);
+	sl_map_free(&graph->regions);
+	sl_map_free(&graph->views);
+	free(graph->targets);
+	free(graph->code_refs);
 }

@@ -55,13 +55,16 @@ struct sl_node_line {
 };
 
 /* What is at an address. Without code the node is SL_NO_NODE, and the region may be NULL. */
-struct sl_spot {
+struct sl_code_ref {
 	uint32_t node;
 	const struct sl_code_region *region;
 };
 
-/* An address that has been looked up. A view is a space, as one kind of tracer sees it. */
-struct sl_landing {
+/*
+ * An entry of the cache of branch targets, which spares a call of the caller's look-up. A view is
+ * an address space together with the instructions that a tracer takes for waypoints.
+ */
+struct sl_cached_target {
 	uint64_t address;
 	uint32_t view; /* 0 in a free slot. */
 	uint32_t row;  /* See steps.h. */
@@ -76,9 +79,9 @@ struct sl_graph {
 	struct sl_map line_at; /* The same, by key. */
 	struct sl_map segments, regions, views;
 
-	struct sl_landing *landings;
-	struct sl_spot *spots; /* Beside each landing. */
-	size_t landing_count, landing_mask;
+	struct sl_cached_target *targets;
+	struct sl_code_ref *code_refs; /* Beside each target. */
+	size_t target_count, target_mask;
 };
 
 struct sl_space_view {
@@ -92,9 +95,9 @@ void sl_graph_free(struct sl_graph *graph);
 /* These record a failure in the graph's status, and then find nothing. Nodes may move. */
 const struct sl_space_view *sl_graph_view(struct sl_graph *graph, uint64_t space,
 					  uint32_t waypoints);
-/* Landings may move too. */
-struct sl_landing *sl_graph_land(struct sl_graph *graph, const struct sl_space_view *view,
-				 uint64_t address);
+/* Targets may move too. */
+struct sl_cached_target *sl_graph_look_up(struct sl_graph *graph, const struct sl_space_view *view,
+					  uint64_t address);
 /* The block after a waypoint. SL_NO_NODE if it takes an address, or is in another segment. */
 uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom);
 /* Puts the lines in the order of the code, segment by segment. */
@@ -105,27 +108,27 @@ static inline bool sl_graph_is_full(const struct sl_graph *graph)
 	return graph->nodes.count >= SL_MAX_NODES || graph->segments.count >= SL_MAX_NODES;
 }
 
-static inline size_t sl_landing_home(size_t mask, uint32_t view, uint64_t address)
+static inline size_t sl_target_hash(size_t mask, uint32_t view, uint64_t address)
 {
 	return (address + view) * UINT64_C(0x9e3779b97f4a7c15) >> 40 & mask;
 }
 
-/* The landing for @address, or the free slot where it belongs. */
-static inline struct sl_landing *sl_landing_for(struct sl_landing *landings, size_t mask,
-						uint32_t view, uint64_t address)
+/* The target for @address, or the free slot where it belongs. */
+static inline struct sl_cached_target *sl_target_slot(struct sl_cached_target *targets, size_t mask,
+						      uint32_t view, uint64_t address)
 {
-	size_t slot = sl_landing_home(mask, view, address);
+	size_t slot = sl_target_hash(mask, view, address);
 
-	while (SL_UNLIKELY(landings[slot].address != address || landings[slot].view != view) &&
-	       landings[slot].view)
+	while (SL_UNLIKELY(targets[slot].address != address || targets[slot].view != view) &&
+	       targets[slot].view)
 		slot = (slot + 1) & mask;
-	return &landings[slot];
+	return &targets[slot];
 }
 
-static inline struct sl_spot sl_landing_spot(const struct sl_graph *graph,
-					     const struct sl_landing *landing)
+static inline struct sl_code_ref sl_target_code(const struct sl_graph *graph,
+						const struct sl_cached_target *target)
 {
-	return graph->spots[landing - graph->landings];
+	return graph->code_refs[target - graph->targets];
 }
 
 /* These three are offsets in the node's segment. */

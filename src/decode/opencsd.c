@@ -51,12 +51,12 @@ enum sl_status sl_opencsd_open(const char *library, const struct sl_trace_source
 
 static const struct sl_code_region *code_at(struct sl_trace_stream *stream, uint64_t address)
 {
-	const struct sl_code_region *region = sl_find_spot(stream, address).region;
+	const struct sl_code_region *region = sl_find_code(stream, address).region;
 
 	return region && region->bytes ? region : NULL;
 }
 
-/* OpenCSD calls back in our turn, which we give up wherever our caller's code may run. */
+/* OpenCSD calls back with the lock held. It is released wherever our caller's code may run. */
 static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
 			  uint32_t wanted, uint8_t *out)
 {
@@ -65,9 +65,9 @@ static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_sp
 	uint64_t offset;
 
 	(void)space;
-	sl_dynlib_end_turn();
+	sl_dynlib_unlock();
 	region = code_at(foreign->stream, address);
-	sl_dynlib_take_turn();
+	sl_dynlib_lock();
 	if (!region)
 		return 0;
 	offset = address - region->address;
@@ -151,16 +151,16 @@ static bool take_interruption(struct sl_trace_stream *stream,
 			sl_put_event(stream, SL_TRACE_BREAK, 0, 0);
 		return true;
 	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
-		sl_put_missing(stream, sl_find_spot(stream, element->st_addr).region,
+		sl_put_missing(stream, sl_find_code(stream, element->st_addr).region,
 			       element->st_addr);
 		return true;
 	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
-		stream->ledger.account.unplaced += element->num_instr_range;
+		stream->stats.account.unplaced += element->num_instr_range;
 		sl_put_event(stream, SL_TRACE_UNKNOWN_PATH, element->num_instr_range,
 			     element->st_addr);
 		return true;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION:
-		stream->ledger.account.exceptions++;
+		stream->stats.account.exceptions++;
 		sl_put_event(stream, SL_TRACE_EXCEPTION, element->exception_number,
 			     element->excep_ret_addr ? element->en_addr : 0);
 		return true;
@@ -175,12 +175,12 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 	struct sl_trace_stream *stream = ((const struct sl_foreign *)context)->stream;
 
 	(void)index, (void)id;
-	sl_dynlib_end_turn();
+	sl_dynlib_unlock();
 	/* OpenCSD does not tell of syncs, but it says nothing more than this before the first. */
 	if (stream->state.phase != SL_SYNCED && element->elem_type != OCSD_GEN_TRC_ELEM_NO_SYNC &&
 	    element->elem_type != OCSD_GEN_TRC_ELEM_EO_TRACE) {
 		stream->state.phase = SL_SYNCED;
-		stream->ledger.account.syncs++;
+		stream->stats.account.syncs++;
 	}
 	if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
 		take_range(stream, element);
@@ -192,7 +192,7 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 		stream->state.branch = (struct sl_branch){ 0 };
 	if (element->has_cc && element->elem_type != OCSD_GEN_TRC_ELEM_TIMESTAMP)
 		sl_put_event(stream, SL_TRACE_CYCLES, 0, element->cycle_count);
-	sl_dynlib_take_turn();
+	sl_dynlib_lock();
 	return OCSD_RESP_CONT;
 }
 
@@ -205,9 +205,9 @@ static void list_packet(const void *context, ocsd_datapath_op_t operation, ocsd_
 	if (operation != OCSD_OP_DATA ||
 	    foreign->calls->ocsd_pkt_str(foreign->protocol, packet, text, sizeof(text)) != OCSD_OK)
 		return;
-	sl_dynlib_end_turn();
+	sl_dynlib_unlock();
 	sl_put_packet(foreign->stream, foreign->stream->offset + index, bytes, size, text);
-	sl_dynlib_take_turn();
+	sl_dynlib_lock();
 }
 
 static bool attach(struct sl_foreign *foreign, bool lists)
@@ -245,9 +245,9 @@ static struct sl_foreign *start(struct sl_trace_stream *stream)
 	}
 	foreign->calls = setup->opencsd;
 	foreign->stream = stream;
-	sl_dynlib_take_turn();
+	sl_dynlib_lock();
 	attached = attach(foreign, setup->mode == SL_DECODE_PACKETS);
-	sl_dynlib_end_turn();
+	sl_dynlib_unlock();
 	if (attached)
 		return foreign;
 	sl_foreign_free(foreign);
@@ -256,21 +256,21 @@ static struct sl_foreign *start(struct sl_trace_stream *stream)
 
 static void command(const struct sl_foreign *foreign, ocsd_datapath_op_t operation)
 {
-	sl_dynlib_take_turn();
+	sl_dynlib_lock();
 	foreign->calls->ocsd_dt_process_data(foreign->tree, operation, 0, 0, NULL, NULL);
-	sl_dynlib_end_turn();
+	sl_dynlib_unlock();
 }
 
-/* Returns false if OpenCSD has lost its way. */
+/* Returns false if OpenCSD can decode no further. */
 static bool offer(const struct sl_foreign *foreign, const uint8_t *bytes, size_t size,
 		  uint32_t *used)
 {
 	ocsd_datapath_resp_t response;
 
-	sl_dynlib_take_turn();
+	sl_dynlib_lock();
 	response = foreign->calls->ocsd_dt_process_data(foreign->tree, OCSD_OP_DATA, foreign->index,
 							(uint32_t)size, bytes, used);
-	sl_dynlib_end_turn();
+	sl_dynlib_unlock();
 	return !OCSD_DATA_RESP_IS_FATAL(response);
 }
 
@@ -281,7 +281,7 @@ void sl_foreign_feed(struct sl_trace_stream *stream, const uint8_t *bytes, size_
 	stream->foreign = foreign;
 	if (!foreign) {
 		/* OpenCSD has refused the registers. */
-		stream->ledger.account.skipped += size;
+		stream->stats.account.skipped += size;
 		return;
 	}
 	while (size && sl_worker_ok(stream->worker)) {
@@ -309,9 +309,9 @@ void sl_foreign_close(struct sl_trace_stream *stream)
 void sl_foreign_free(struct sl_foreign *foreign)
 {
 	if (foreign && foreign->tree) {
-		sl_dynlib_take_turn();
+		sl_dynlib_lock();
 		foreign->calls->ocsd_destroy_dcd_tree(foreign->tree);
-		sl_dynlib_end_turn();
+		sl_dynlib_unlock();
 	}
 	free(foreign);
 }

@@ -21,29 +21,30 @@ static const struct sl_space_view *find_view(struct sl_trace_stream *stream)
 	return stream->view;
 }
 
-struct sl_landing *sl_find_landing(struct sl_trace_stream *stream, uint64_t address)
+struct sl_cached_target *sl_find_target(struct sl_trace_stream *stream, uint64_t address)
 {
 	const struct sl_space_view *view = stream->view ? stream->view : find_view(stream);
 
-	return view ? sl_graph_land(&stream->worker->graph, view, address) : NULL;
+	return view ? sl_graph_look_up(&stream->worker->graph, view, address) : NULL;
 }
 
-struct sl_spot sl_find_spot(struct sl_trace_stream *stream, uint64_t address)
+struct sl_code_ref sl_find_code(struct sl_trace_stream *stream, uint64_t address)
 {
-	const struct sl_landing *landing = sl_find_landing(stream, address);
+	const struct sl_cached_target *target = sl_find_target(stream, address);
 
-	return landing ? sl_landing_spot(&stream->worker->graph, landing) : (struct sl_spot){ 0 };
+	return target ? sl_target_code(&stream->worker->graph, target) : (struct sl_code_ref){ 0 };
 }
 
 static void leave_view(struct sl_trace_stream *stream)
 {
-	uint64_t instructions = stream->ledger.account.instructions;
+	uint64_t instructions = stream->stats.account.instructions;
 
 	if (instructions != stream->instructions_before_space)
 		sl_worker_count(stream->worker, &stream->worker->spaces, stream->state.space.id,
 				instructions - stream->instructions_before_space);
 	stream->instructions_before_space = instructions;
 	stream->view = NULL;
+	stream->view_is_empty = false;
 }
 
 /* The next is asked for only when code is needed, as a timestamp may come before that. */
@@ -101,15 +102,15 @@ void sl_put_range(struct sl_trace_stream *stream, const struct sl_range *range, 
 
 	stream->state.in_missing_code = false;
 	stream->state.missing_image = NULL;
-	stream->ledger.account.instructions += range->instructions;
-	stream->ledger.account.taken_branches += range->taken;
+	stream->stats.account.instructions += range->instructions;
+	stream->stats.account.taken_branches += range->taken;
 	if (worker->setup->mode == SL_DECODE_PATH) {
 		if (worker->range_count == SL_RANGE_BATCH)
 			sl_flush_ranges(stream);
 		worker->ranges[worker->range_count++] = *range;
 	} else if (node) {
-		worker->graph.nodes.items[node].runs += sl_weighted(worker, 1);
-		worker->graph.nodes.items[node].taken += sl_weighted(worker, range->taken);
+		worker->graph.nodes.items[node].runs += sl_multiplied(worker, 1);
+		worker->graph.nodes.items[node].taken += sl_multiplied(worker, range->taken);
 	} else {
 		sl_tally_part(worker, range);
 	}
@@ -117,20 +118,20 @@ void sl_put_range(struct sl_trace_stream *stream, const struct sl_range *range, 
 
 void sl_put_edge(struct sl_trace_stream *stream, uint64_t target)
 {
-	struct sl_spot spot;
+	struct sl_code_ref code;
 
 	if (!stream->state.branch.ending)
 		return;
-	spot = sl_find_spot(stream, target);
-	if (spot.region && spot.region->bytes)
+	code = sl_find_code(stream, target);
+	if (code.region && code.region->bytes)
 		sl_tally_edge(stream->worker, &stream->state.branch,
-			      sl_region_place(spot.region, target));
+			      sl_region_place(code.region, target));
 	stream->state.branch = (struct sl_branch){ 0 };
 }
 
 void sl_put_gap(struct sl_trace_stream *stream, enum sl_gap_cause cause)
 {
-	stream->ledger.account.gaps[cause]++;
+	stream->stats.account.gaps[cause]++;
 	sl_put_event(stream, SL_TRACE_GAP, cause, 0);
 }
 
@@ -140,11 +141,12 @@ void sl_put_missing(struct sl_trace_stream *stream, const struct sl_code_region 
 	struct sl_stream_state *state = &stream->state;
 	const void *image = region ? region->image : NULL;
 
+	stream->view_is_empty = region && !region->bytes && region->size == UINT64_MAX;
 	if (state->in_missing_code && state->missing_image == image)
 		return;
 	state->in_missing_code = true;
 	state->missing_image = image;
-	stream->ledger.account.gaps[SL_GAP_NO_IMAGE]++;
+	stream->stats.account.gaps[SL_GAP_NO_IMAGE]++;
 	sl_worker_count(stream->worker, &stream->worker->missing, (uintptr_t)image, 1);
 	sl_put_event(stream, SL_TRACE_GAP, SL_GAP_NO_IMAGE, address);
 }
@@ -160,6 +162,12 @@ void sl_put_context(struct sl_trace_stream *stream, const struct sl_trace_contex
 	state->context = *context;
 	state->has_context = true;
 	sl_put_event(stream, SL_TRACE_CONTEXT, 0, 0);
+}
+
+void sl_put_stretch(struct sl_trace_stream *stream)
+{
+	leave_space(stream);
+	stream->state.context.stretch++;
 }
 
 void sl_put_time(struct sl_trace_stream *stream, uint64_t time)

@@ -27,6 +27,8 @@ static size_t thread_count(const struct sl_decoder *decoder)
 {
 	const struct sl_decode_setup *setup = &decoder->setup;
 
+	if (decoder->fetching.inputs)
+		return 1;
 	/* OpenCSD keeps state in globals. */
 	return setup->mode == SL_DECODE_COUNTS && !setup->opencsd ? setup->options.threads : 1;
 }
@@ -108,8 +110,19 @@ static void feed_in_order(struct sl_decoder *decoder, struct sl_worker *worker,
 			  struct sl_open_fragment *fragment, const uint8_t *bytes, size_t size)
 {
 	for (size_t part; size && sl_worker_ok(worker); bytes += part, size -= part) {
+		struct sl_fetching *fetching = &decoder->fetching;
+		const uint8_t *fetched = bytes;
+
 		part = SL_MIN(size, decoder->largest_task);
-		sl_fragment_feed(fragment, worker, bytes, part);
+		if (fetching->inputs) {
+			part = SL_MIN(part, SL_FETCH_SIZE);
+			sl_worker_note(worker,
+				       sl_inputs_fetch(fetching->inputs, &fetched, part,
+						       fetching->buffer, fetching->failure));
+			if (!sl_worker_ok(worker))
+				return;
+		}
+		sl_fragment_feed(fragment, worker, fetched, part);
 		advance(decoder, worker, part);
 	}
 }
@@ -256,7 +269,9 @@ static void decode_piece(struct sl_decoder *decoder, const struct sl_trace_piece
 		sl_fragment_open(fragment, worker, piece);
 	if (!piece->size)
 		return;
-	if (thread_count(decoder) > 1 && piece->size >= 3 * decoder->least_task) {
+	/* A slice could not guess the number of its first stretch. */
+	if (thread_count(decoder) > 1 && piece->size >= 3 * decoder->least_task &&
+	    !sl_numbers_stretches(worker)) {
 		/* This finishes any frame that was begun, or takes a leading barrier. */
 		done = SL_FRAME_SIZE - fragment->rest_size;
 		feed_in_order(decoder, worker, fragment, bytes, done);

@@ -15,19 +15,19 @@ static void describe_state(const struct sl_trace_stream *stream, struct sl_buffe
 			      held * sizeof(struct sl_packet));
 }
 
-static void feed_weighted(struct sl_trace_stream *stream, struct sl_worker *worker,
-			  const void *bytes, size_t size, int64_t weight)
+static void feed_multiplied(struct sl_trace_stream *stream, struct sl_worker *worker,
+			    const void *bytes, size_t size, int64_t multiplier)
 {
-	int64_t before = worker->weight;
+	int64_t before = worker->multiplier;
 
-	worker->weight = weight;
+	worker->multiplier = multiplier;
 	sl_trace_stream_feed(stream, worker, bytes, size);
-	worker->weight = before;
+	worker->multiplier = before;
 }
 
 static bool is_led_in(const struct sl_trace_stream *stream)
 {
-	const struct sl_stream_account *account = &stream->ledger.account;
+	const struct sl_stream_account *account = &stream->stats.account;
 
 	return account->bytes - account->skipped >=
 	       (stream->setup->dialect.return_stack ? LEAD_IN_WITH_RETURN_STACK : LEAD_IN);
@@ -41,10 +41,10 @@ static void feed_guessing(struct sl_trace_stream *stream, struct sl_worker *work
 	for (size_t part; size && !lead_in->state.size; bytes += part, size -= part) {
 		part = SL_MIN(size, LEAD_IN / 2);
 		sl_buffer_add(&lead_in->bytes, bytes, part);
-		feed_weighted(stream, worker, bytes, part, 0);
+		feed_multiplied(stream, worker, bytes, part, 0);
 		if (is_led_in(stream)) {
 			describe_state(stream, &lead_in->state);
-			stream->ledger = (struct sl_ledger){ 0 };
+			stream->stats = (struct sl_stream_stats){ 0 };
 		}
 	}
 	if (lead_in->bytes.failed || lead_in->state.failed)
@@ -86,7 +86,7 @@ static bool guessed_right(const struct sl_trace_stream *guess, const struct sl_t
 	if (!lead_in->state.size)
 		return true; /* It was all lead-in, so nothing was counted. */
 	copy_state(&trial, real, worker);
-	feed_weighted(&trial, worker, lead_in->bytes.data, lead_in->bytes.size, 0);
+	feed_multiplied(&trial, worker, lead_in->bytes.data, lead_in->bytes.size, 0);
 	describe_state(&trial, state);
 	same = state->size == lead_in->state.size &&
 	       memcmp(state->data, lead_in->state.data, state->size) == 0;
@@ -116,7 +116,7 @@ static void adopt(const struct sl_trace_stream *guess, struct sl_trace_stream *r
 	if (!guess->lead_in.state.size)
 		return;
 	copy_state(real, guess, worker);
-	sl_ledger_add(&real->ledger, &guess->ledger);
+	sl_stream_stats_add(&real->stats, &guess->stats);
 }
 
 bool sl_slice_join(struct sl_slice *slice, struct sl_worker *worker,
@@ -125,9 +125,9 @@ bool sl_slice_join(struct sl_slice *slice, struct sl_worker *worker,
 	const struct sl_open_fragment *guess = &slice->guess;
 
 	if (!all_guessed_right(guess, worker, fragment)) {
-		worker->weight = -1;
+		worker->multiplier = -1;
 		sl_slice_decode(slice, worker, &fragment->head);
-		worker->weight = 1;
+		worker->multiplier = 1;
 		sl_fragment_feed(fragment, worker, slice->bytes, slice->size);
 		return false;
 	}

@@ -157,7 +157,7 @@ bool sl_speculate(struct sl_trace_stream *stream, const struct sl_packet *packet
 
 	if (!deepest)
 		return packet->kind != SL_PACKET_CANCEL && sl_flow_apply(stream, packet);
-	/* What would go past the tracer's depth commits itself. */
+	/* Elements beyond the tracer's speculation depth are committed implicitly. */
 	return enqueue(stream, packet) &&
 	       commit(stream, stream->state.depth - SL_MIN(stream->state.depth, deepest));
 }

@@ -93,8 +93,8 @@ void sl_steps_trim(struct sl_steps *steps, struct sl_graph *graph)
 	steps->frontier = FIRST_ROW + REACH;
 	SL_VEC_EACH(node, &graph->nodes)
 		node->row = SL_ROW_UNKNOWN;
-	for (size_t slot = 0; slot <= graph->landing_mask; slot++)
-		graph->landings[slot].row = SL_ROW_UNKNOWN;
+	for (size_t slot = 0; slot <= graph->target_mask; slot++)
+		graph->targets[slot].row = SL_ROW_UNKNOWN;
 }
 
 static void set_bit(uint64_t *bits, size_t at)
@@ -150,7 +150,7 @@ static uint32_t find_row(const struct sl_steps *steps, uint64_t packets)
 	}
 }
 
-/* The old row stays good, for the steps that still lead to it. */
+/* The old row stays valid, for the steps that still lead to it. */
 static uint32_t copy_row(struct sl_steps *steps, uint32_t old, unsigned int new_header)
 {
 	uint64_t packets = old ? packets_in(steps, old) : 0;

@@ -27,9 +27,9 @@ void sl_trace_stream_open(struct sl_trace_stream *stream, struct sl_worker *work
 	stream->setup = &worker->setup->streams[index];
 	stream->state = (struct sl_stream_state){ .context = { .tag = tag, .stream = index } };
 	stream->uncommitted.count = stream->first = 0;
-	stream->ledger = (struct sl_ledger){ 0 };
+	stream->stats = (struct sl_stream_stats){ 0 };
 	stream->worker = worker;
-	stream->offset = worker->ledgers[index].account.bytes;
+	stream->offset = worker->stream_stats[index].account.bytes;
 	stream->unlisted = 0;
 	sl_buffer_clear(&stream->lead_in.bytes);
 	sl_buffer_clear(&stream->lead_in.state);
@@ -65,7 +65,7 @@ static void list_packet(struct sl_trace_stream *stream, const struct sl_packet *
 
 static size_t skip(struct sl_trace_stream *stream, size_t size)
 {
-	stream->ledger.account.skipped += size;
+	stream->stats.account.skipped += size;
 	stream->unlisted += size;
 	return size;
 }
@@ -99,7 +99,7 @@ static bool handle(struct sl_trace_stream *stream, const struct sl_packet *packe
 	case SL_PACKET_PADDING:
 		return true;
 	case SL_PACKET_ASYNC:
-		stream->ledger.account.syncs++;
+		stream->stats.account.syncs++;
 		return true;
 	case SL_PACKET_OVERFLOW:
 		sl_put_gap(stream, SL_GAP_OVERFLOW);
@@ -117,6 +117,32 @@ static bool handle(struct sl_trace_stream *stream, const struct sl_packet *packe
 	return stream->state.phase != SL_SYNCED || sl_speculate(stream, packet);
 }
 
+/* Where there is no code at all, atoms and the addresses before them change only the parser. */
+static size_t skim(struct sl_trace_stream *stream, const uint8_t *bytes, size_t size)
+{
+	struct sl_stream_state *state = &stream->state;
+	size_t at = 0;
+
+	if (stream->setup->dialect.speculation || state->position != SL_NOWHERE ||
+	    state->waiting.kind || state->handler_due)
+		return 0;
+	for (;;) {
+		struct sl_parser parser = state->parser;
+		struct sl_packet packet;
+
+		while (at < size && bytes[at] >= SL_ETM4_ATOM_6)
+			at++;
+		if (size - at <= SL_PACKET_MAX)
+			return at - (at == size);
+		sl_packet_parse(&stream->setup->dialect, &parser, bytes + at, size - at, &packet);
+		if (packet.kind != SL_PACKET_ADDRESS || packet.flags & SL_PACKET_HAS_CONTEXT ||
+		    bytes[at + packet.size] < SL_ETM4_ATOM_6)
+			return at;
+		state->parser = parser;
+		at += packet.size;
+	}
+}
+
 /* Returns how many bytes it used. The rest, fewer than SL_PACKET_MAX, are an unfinished packet. */
 static size_t consume(struct sl_trace_stream *stream, const uint8_t *bytes, size_t size)
 {
@@ -132,7 +158,8 @@ static size_t consume(struct sl_trace_stream *stream, const uint8_t *bytes, size
 		if (state->phase == SL_SEEKING_SYNC)
 			break;
 		if (bytes[at] >= SL_ETM4_ATOM_6)
-			at += sl_decode_fast(stream, bytes + at, size - at);
+			at += stream->view_is_empty ? skim(stream, bytes + at, size - at)
+						    : sl_decode_fast(stream, bytes + at, size - at);
 		sl_packet_parse(&stream->setup->dialect, &state->parser, bytes + at, size - at,
 				&packet);
 		if (packet.kind == SL_PACKET_INCOMPLETE)
@@ -140,7 +167,7 @@ static size_t consume(struct sl_trace_stream *stream, const uint8_t *bytes, size
 		if (lists_packets(stream))
 			list_packet(stream, &packet, bytes + at);
 		if (!handle(stream, &packet)) {
-			stream->ledger.bad_packets++;
+			stream->stats.bad_packets++;
 			sl_put_gap(stream, SL_GAP_CORRUPT);
 			restart(stream, SL_SEEKING_SYNC);
 		}
@@ -180,8 +207,8 @@ void sl_trace_stream_feed(struct sl_trace_stream *stream, struct sl_worker *work
 			  const uint8_t *bytes, size_t size)
 {
 	stream->worker = worker;
-	stream->instructions_before_space = stream->ledger.account.instructions;
-	stream->ledger.account.bytes += size;
+	stream->instructions_before_space = stream->stats.account.instructions;
+	stream->stats.account.bytes += size;
 	if (stream->setup->foreign)
 		sl_foreign_feed(stream, bytes, size);
 	else
@@ -191,8 +218,8 @@ void sl_trace_stream_feed(struct sl_trace_stream *stream, struct sl_worker *work
 
 void sl_trace_stream_settle(struct sl_trace_stream *stream, struct sl_worker *worker)
 {
-	sl_ledger_add(&worker->ledgers[stream->state.context.stream], &stream->ledger);
-	stream->ledger = (struct sl_ledger){ 0 };
+	sl_stream_stats_add(&worker->stream_stats[stream->state.context.stream], &stream->stats);
+	stream->stats = (struct sl_stream_stats){ 0 };
 }
 
 void sl_trace_stream_close(struct sl_trace_stream *stream, struct sl_worker *worker,
@@ -202,7 +229,7 @@ void sl_trace_stream_close(struct sl_trace_stream *stream, struct sl_worker *wor
 	struct sl_stream_state *state = &stream->state;
 
 	stream->worker = worker;
-	stream->instructions_before_space = stream->ledger.account.instructions;
+	stream->instructions_before_space = stream->stats.account.instructions;
 	if (stream->foreign)
 		sl_foreign_close(stream);
 	if (state->phase != SL_SEEKING_SYNC && !loss_known &&

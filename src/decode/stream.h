@@ -1,7 +1,7 @@
 /*
  * One tracer's bytes, within one fragment. They pass through these files:
  *
- *	stream.c -> speculation.c -> flow.c -> output.c    every packet, carefully
+ *	stream.c -> speculation.c -> flow.c -> output.c    the slow path, for any packet
  *	         -> fast.c                                 runs of the common ones
  *	         -> opencsd.c                              all of a foreign stream
  */
@@ -66,12 +66,13 @@ struct sl_trace_stream {
 	struct sl_stream_state state;
 	SL_VEC(struct sl_packet) uncommitted; /* The oldest is at index first. */
 	size_t first;
-	struct sl_ledger ledger;
+	struct sl_stream_stats stats;
 
 	/* These last only while a piece is being decoded. */
 	struct sl_worker *worker;
 	const struct sl_space_view *view;
 	uint64_t instructions_before_space;
+	bool view_is_empty; /* One region with no code covers all of it. */
 
 	/* For listing packets: the place of the next byte, and how many were skipped before it. */
 	uint64_t offset, unlisted;
@@ -86,7 +87,7 @@ void sl_trace_stream_open(struct sl_trace_stream *stream, struct sl_worker *work
 			  uint64_t tag);
 void sl_trace_stream_feed(struct sl_trace_stream *stream, struct sl_worker *worker,
 			  const uint8_t *bytes, size_t size);
-/* Hands its ledger over to the worker. */
+/* Hands its stats over to the worker. */
 void sl_trace_stream_settle(struct sl_trace_stream *stream, struct sl_worker *worker);
 /* With @loss_known, ending inside a packet is no further gap. */
 void sl_trace_stream_close(struct sl_trace_stream *stream, struct sl_worker *worker,
@@ -102,8 +103,8 @@ bool sl_flow_apply(struct sl_trace_stream *stream, const struct sl_packet *packe
 /* output.c */
 
 /* Looks @address up in the stream's space. NULL only after a failure. */
-struct sl_landing *sl_find_landing(struct sl_trace_stream *stream, uint64_t address);
-struct sl_spot sl_find_spot(struct sl_trace_stream *stream, uint64_t address);
+struct sl_cached_target *sl_find_target(struct sl_trace_stream *stream, uint64_t address);
+struct sl_code_ref sl_find_code(struct sl_trace_stream *stream, uint64_t address);
 bool sl_is_wanted(const struct sl_trace_stream *stream, enum sl_trace_event_kind kind);
 void sl_put_event(struct sl_trace_stream *stream, enum sl_trace_event_kind kind, uint32_t number,
 		  uint64_t value);
@@ -116,11 +117,13 @@ void sl_put_gap(struct sl_trace_stream *stream, enum sl_gap_cause cause);
 void sl_put_missing(struct sl_trace_stream *stream, const struct sl_code_region *region,
 		    uint64_t address);
 void sl_put_context(struct sl_trace_stream *stream, const struct sl_trace_context *context);
+/* Begins the next stretch, in the same context. */
+void sl_put_stretch(struct sl_trace_stream *stream);
 void sl_put_time(struct sl_trace_stream *stream, uint64_t time);
 void sl_put_packet(struct sl_trace_stream *stream, uint64_t offset, const uint8_t *bytes,
 		   size_t size, const char *text);
 void sl_flush_ranges(struct sl_trace_stream *stream);
-/* Ends a spell of work on @stream: nothing of it stays with the worker. */
+/* Passes on all that the worker has pending for @stream, before it turns to another. */
 void sl_flush_stream(struct sl_trace_stream *stream);
 
 #endif

@@ -1,4 +1,4 @@
-/* The scalar twin, and the choice among them all. */
+/* The scalar version, and the choice among them all. */
 #include "decode/vector.h"
 
 #ifdef __aarch64__
@@ -14,15 +14,7 @@ static size_t unpack(const uint8_t *frames, size_t count, uint8_t *out)
 	return done;
 }
 
-static size_t find_sync(const uint8_t *bytes, size_t size)
-{
-	for (size_t at = 0; at + SL_ETM4_ASYNC_SIZE <= size; at++)
-		if (sl_is_sync(bytes + at))
-			return at;
-	return size;
-}
-
-const struct sl_vector sl_vector_scalar = { "scalar", unpack, find_sync };
+const struct sl_vector sl_vector_scalar = { "scalar", unpack, sl_find_sync_scalar };
 
 size_t sl_vector_list(const struct sl_vector *list[SL_VECTOR_KINDS])
 {

@@ -19,7 +19,7 @@ struct sl_vector {
 	size_t (*find_sync)(const uint8_t *bytes, size_t size);
 };
 
-/* Lists those that this processor can run, the best first and the scalar twin last. */
+/* Lists those that this processor can run, the best first and the scalar version last. */
 size_t sl_vector_list(const struct sl_vector *list[SL_VECTOR_KINDS]);
 
 extern const struct sl_vector sl_vector_scalar, sl_vector_ssse3, sl_vector_avx2, sl_vector_neon;
@@ -50,6 +50,15 @@ static inline void sl_frame_restore(const uint8_t *frame, uint8_t *out)
 static inline bool sl_is_sync(const uint8_t *bytes)
 {
 	return !sl_load64(bytes) && sl_load32(bytes + 8) == SL_ETM4_ASYNC_END << 24;
+}
+
+/* The vector versions use it too, for the last few bytes. */
+static inline size_t sl_find_sync_scalar(const uint8_t *bytes, size_t size)
+{
+	for (size_t at = 0; at + SL_ETM4_ASYNC_SIZE <= size; at++)
+		if (sl_is_sync(bytes + at))
+			return at;
+	return size;
 }
 
 #endif

@@ -34,7 +34,7 @@ static size_t find_sync(const uint8_t *bytes, size_t size)
 			if (sl_is_sync(bytes + place))
 				return place;
 	}
-	return at + sl_vector_scalar.find_sync(bytes + at, size - at);
+	return at + sl_find_sync_scalar(bytes + at, size - at);
 }
 
 const struct sl_vector sl_vector_neon = { "neon", unpack, find_sync };

@@ -70,7 +70,7 @@ static size_t find_sync_sse2(const uint8_t *bytes, size_t size)
 				return place;
 		}
 	}
-	return at + sl_vector_scalar.find_sync(bytes + at, size - at);
+	return at + sl_find_sync_scalar(bytes + at, size - at);
 }
 
 const struct sl_vector sl_vector_ssse3 = { "ssse3", unpack_ssse3, find_sync_sse2 };

@@ -1,7 +1,5 @@
 #include "decode/worker.h"
 
-#include "decode/table.h"
-
 struct sl_worker *sl_worker_new(struct sl_decode_setup *setup)
 {
 	struct sl_worker *worker = calloc(1, sizeof(*worker));
@@ -9,10 +7,11 @@ struct sl_worker *sl_worker_new(struct sl_decode_setup *setup)
 	if (!worker)
 		return NULL;
 	worker->setup = setup;
-	worker->weight = 1;
-	worker->ledgers = calloc(setup->options.source_count + 1, sizeof(*worker->ledgers));
+	worker->multiplier = 1;
+	worker->stream_stats =
+		calloc(setup->options.source_count + 1, sizeof(*worker->stream_stats));
 	worker->unpacked = calloc(1, sizeof(*worker->unpacked));
-	if (worker->ledgers && worker->unpacked && sl_steps_init(&worker->steps) &&
+	if (worker->stream_stats && worker->unpacked && sl_steps_init(&worker->steps) &&
 	    sl_graph_init(&worker->graph, &setup->options, &setup->lock))
 		return worker;
 	sl_worker_free(worker);
@@ -21,8 +20,8 @@ struct sl_worker *sl_worker_new(struct sl_decode_setup *setup)
 
 static void free_tallies(struct sl_worker *worker)
 {
-	sl_table_free(&worker->parts);
-	sl_table_free(&worker->edges);
+	sl_map_free(&worker->parts);
+	sl_map_free(&worker->edges);
 	sl_map_free(&worker->node_edges);
 	sl_map_free(&worker->spaces);
 	sl_map_free(&worker->missing);
@@ -34,7 +33,7 @@ void sl_worker_free(struct sl_worker *worker)
 	sl_graph_free(&worker->graph);
 	sl_steps_free(&worker->steps);
 	sl_buffer_free(&worker->text);
-	free(worker->ledgers);
+	free(worker->stream_stats);
 	free(worker->unpacked);
 	free(worker);
 }
@@ -49,14 +48,15 @@ void sl_worker_clear_blocks(struct sl_worker *worker)
 void sl_worker_reset(struct sl_worker *worker)
 {
 	free_tallies(worker);
-	memset(worker->ledgers, 0, worker->setup->options.source_count * sizeof(*worker->ledgers));
+	memset(worker->stream_stats, 0,
+	       worker->setup->options.source_count * sizeof(*worker->stream_stats));
 	memset(worker->unclaimed, 0, sizeof(worker->unclaimed));
 	worker->sink_losses = 0;
 	worker->range_count = 0;
 	worker->graph.status = SL_OK;
 }
 
-void sl_ledger_add(struct sl_ledger *to, const struct sl_ledger *from)
+void sl_stream_stats_add(struct sl_stream_stats *to, const struct sl_stream_stats *from)
 {
 	to->account.bytes += from->account.bytes;
 	to->account.skipped += from->account.skipped;
@@ -76,7 +76,7 @@ void sl_worker_count(struct sl_worker *worker, struct sl_map *counts, uint64_t k
 	struct sl_map_entry *entry = sl_map_insert(counts, key);
 
 	if (entry)
-		entry->value += sl_weighted(worker, amount);
+		entry->value += sl_multiplied(worker, amount);
 	else
 		sl_worker_note(worker, SL_E_MEMORY);
 }
@@ -87,25 +87,27 @@ void sl_tally_part(struct sl_worker *worker, const struct sl_range *range)
 				     .size = range->size,
 				     .instructions = range->instructions,
 				     .ending = range->ending };
-	struct sl_part_tally *part = sl_table_get(
-		&worker->parts, &key, offsetof(struct sl_part_tally, runs), sizeof(key));
+	struct sl_part_tally *part = sl_map_record(
+		&worker->parts, (struct sl_key){ &key, offsetof(struct sl_part_tally, runs) },
+		sizeof(key));
 
 	if (!part) {
 		sl_worker_note(worker, SL_E_MEMORY);
 		return;
 	}
-	part->runs += sl_weighted(worker, 1);
-	part->taken += sl_weighted(worker, range->taken);
+	part->runs += sl_multiplied(worker, 1);
+	part->taken += sl_multiplied(worker, range->taken);
 }
 
 void sl_tally_edge(struct sl_worker *worker, const struct sl_branch *from, struct sl_place to)
 {
 	struct sl_edge_tally key = { *from, to.image, to.offset, 0 };
-	struct sl_edge_tally *edge = sl_table_get(
-		&worker->edges, &key, offsetof(struct sl_edge_tally, count), sizeof(key));
+	struct sl_edge_tally *edge = sl_map_record(
+		&worker->edges, (struct sl_key){ &key, offsetof(struct sl_edge_tally, count) },
+		sizeof(key));
 
 	if (edge)
-		edge->count += sl_weighted(worker, 1);
+		edge->count += sl_multiplied(worker, 1);
 	else
 		sl_worker_note(worker, SL_E_MEMORY);
 }

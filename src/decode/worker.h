@@ -36,13 +36,14 @@ static inline uint64_t sl_sink_key(uint32_t sink, uint32_t trace_id)
 	return (uint64_t)sink << 32 | trace_id;
 }
 
-struct sl_ledger {
+/* A stream's account, and what shows whether it needs OpenCSD. */
+struct sl_stream_stats {
 	struct sl_stream_account account;
 	uint64_t narrow_contexts; /* Those of 32-bit code. */
 	uint64_t bad_packets;
 };
 
-void sl_ledger_add(struct sl_ledger *to, const struct sl_ledger *from);
+void sl_stream_stats_add(struct sl_stream_stats *to, const struct sl_stream_stats *from);
 
 /* A branch whose target is yet to be seen. */
 struct sl_branch {
@@ -69,14 +70,14 @@ struct sl_worker {
 	struct sl_decode_setup *setup;
 	struct sl_graph graph; /* Its status is the worker's too. */
 	struct sl_steps steps;
-	/* What every count goes up by: 1, or 0 to leave no mark, or -1 to take a stretch back. */
-	int64_t weight;
+	/* What every count goes up by: 1, 0 in a lead-in, or -1 to undo a slice. */
+	int64_t multiplier;
 
 	struct sl_map parts, edges;
-	struct sl_map node_edges;  /* Counts by the numbers of two nodes. */
-	struct sl_map spaces;	   /* Instructions by space. */
-	struct sl_map missing;	   /* Gaps by image. */
-	struct sl_ledger *ledgers; /* By stream. */
+	struct sl_map node_edges;	      /* Counts by the numbers of two nodes. */
+	struct sl_map spaces;		      /* Instructions by space. */
+	struct sl_map missing;		      /* Gaps by image. */
+	struct sl_stream_stats *stream_stats; /* By stream. */
 	uint64_t unclaimed[SL_TRACE_IDS];
 	uint64_t sink_losses;
 
@@ -105,14 +106,19 @@ static inline void sl_worker_note(struct sl_worker *worker, enum sl_status statu
 		worker->graph.status = status;
 }
 
+static inline bool sl_numbers_stretches(const struct sl_worker *worker)
+{
+	return worker->setup->options.flags & SL_NUMBER_STRETCHES;
+}
+
 static inline bool sl_counts_edges(const struct sl_worker *worker)
 {
 	return worker->setup->options.count_edges && worker->setup->mode == SL_DECODE_COUNTS;
 }
 
-static inline uint64_t sl_weighted(const struct sl_worker *worker, uint64_t amount)
+static inline uint64_t sl_multiplied(const struct sl_worker *worker, uint64_t amount)
 {
-	return amount * (uint64_t)worker->weight;
+	return amount * (uint64_t)worker->multiplier;
 }
 
 void sl_worker_count(struct sl_worker *worker, struct sl_map *counts, uint64_t key,

@@ -341,16 +341,16 @@ static enum sl_status publish_owners(struct driver *driver, struct sl_error *err
 	return sl_pmu_publish_cpus(&driver->pmu, "cpumask", &owners, err);
 }
 
-/* Gives the interrupt and the events to @heir. With none, they wait for a CPU to come back. */
-static void hand_over(struct driver *driver, struct cluster *cluster, int heir)
+/* Gives the interrupt and the events to @new_owner. With none, they wait for a CPU to come back. */
+static void hand_over(struct driver *driver, struct cluster *cluster, int new_owner)
 {
 	int owner = cluster->irq.cpu;
 	struct sl_error err;
 
-	cluster->online = heir >= 0;
-	if (heir >= 0 && heir != owner) {
-		cluster->irq.cpu = heir;
-		sl_pmu_migrate(&driver->pmu, owner, heir);
+	cluster->online = new_owner >= 0;
+	if (new_owner >= 0 && new_owner != owner) {
+		cluster->irq.cpu = new_owner;
+		sl_pmu_migrate(&driver->pmu, owner, new_owner);
 	}
 	if (publish_owners(driver, &err) != SL_OK)
 		sl_warn(sl_perf_log(driver->pmu.perf), "the L2 PMU's cpumask is out of date: %s",
@@ -368,14 +368,14 @@ static void cpu_online(struct sl_pmu *pmu, int cpu)
 static void cpu_offline(struct sl_pmu *pmu, int cpu)
 {
 	struct cluster *cluster = cluster_of(driver_of(pmu), cpu);
-	int heir = -1;
+	int new_owner = -1;
 
 	if (!cluster || cluster->irq.cpu != cpu)
 		return;
 	SL_CPUSET_EACH(mate, &cluster->place->cpus)
-		if (heir < 0 && mate != cpu && sl_cpuset_has(sl_perf_online(pmu->perf), mate))
-			heir = mate;
-	hand_over(driver_of(pmu), cluster, heir);
+		if (new_owner < 0 && mate != cpu && sl_cpuset_has(sl_perf_online(pmu->perf), mate))
+			new_owner = mate;
+	hand_over(driver_of(pmu), cluster, new_owner);
 }
 
 static const struct sl_pmu_ops l2_ops = {

@@ -1,4 +1,11 @@
-/* Gives the counting PMUs of a platform their drivers. */
+/*
+ * This room has the board's drivers, which join the perf core to the hardware as Linux's do. When
+ * the board comes up, each driver in arch/devices.h is probed with the devices that the device tree
+ * gives it, and registers a PMU with the perf core. From then on the core calls it to start, stop
+ * and read events, and it reaches its devices only through the bus.
+ *
+ * This header is for PMUs that count, and aux_driver.h for those that write to an AUX ring.
+ */
 #ifndef SL_DRIVERS_PMUS_H
 #define SL_DRIVERS_PMUS_H
 

@@ -10,18 +10,23 @@ static void put_stretch(FILE *out, uint64_t first, uint64_t last, uint64_t count
 		fprintf(out, "F %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", first, last, count);
 }
 
+static uint64_t address_or_0(uint64_t address)
+{
+	return address == SL_ELSEWHERE ? 0 : address;
+}
+
 static enum sl_status write_file(const struct sl_binary_profile *binary,
 				 const struct sl_export *request, FILE *out, struct sl_error *err)
 {
 	(void)request, (void)err;
-	SL_VEC_EACH(transfer, &binary->transfers)
-		fprintf(out, "B %" PRIx64 " %" PRIx64 " %" PRIu64 " 0\n", transfer->from,
-			transfer->to, transfer->edge->count);
+	SL_VEC_EACH(branch, &binary->branches)
+		fprintf(out, "B %" PRIx64 " %" PRIx64 " %" PRIu64 " 0\n",
+			address_or_0(branch->from), address_or_0(branch->to), branch->edge->count);
 	/* BOLT learns of a branch that was not taken only from a stretch that runs across it. */
-	SL_VEC_EACH(passage, &binary->passages) {
-		put_stretch(out, passage->first, passage->last, passage->taken);
-		put_stretch(out, passage->first, passage->last + SL_A64_SIZE,
-			    passage->runs - passage->taken);
+	SL_VEC_EACH(block, &binary->blocks) {
+		put_stretch(out, block->first, block->last, block->taken);
+		put_stretch(out, block->first, block->last + SL_A64_SIZE,
+			    block->runs - block->taken);
 	}
 	return SL_OK;
 }
@@ -29,6 +34,7 @@ static enum sl_status write_file(const struct sl_binary_profile *binary,
 const struct sl_export_format sl_export_bolt = {
 	.name = "bolt",
 	.summary = "a pre-aggregated profile, for llvm-bolt -pa",
+	.text_start = "^[BF] [0-9a-f]+ [0-9a-f]+ [0-9]+",
 	.write_binary = write_file,
 	.extension = "bolt",
 };

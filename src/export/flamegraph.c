@@ -8,6 +8,8 @@
 #define WIDTH	       1200
 #define MARGIN	       12
 #define HEADING	       56
+#define NOTE_ROW       16
+#define NOTE_LETTERS   160 /* That fit in the width. */
 #define ROW	       17
 #define LETTER	       6.7
 #define LEAST_WIDTH    0.1
@@ -35,8 +37,9 @@ static void put_colour(FILE *out, const struct sl_function *function,
 		       const struct sl_image *hottest)
 {
 	static const unsigned int hues[] = { 204, 152, 268, 46, 338, 180, 92 };
-	unsigned int shade =
-		(unsigned int)(sl_hash_bytes(function->name, strlen(function->name)) % 25);
+	unsigned int shade = (unsigned int)(sl_hash_key((struct sl_key){ function->name,
+									 strlen(function->name) }) %
+					    25);
 
 	if (!function->image)
 		fputs("#e2e5ec", out);
@@ -51,30 +54,32 @@ static void put_colour(FILE *out, const struct sl_function *function,
 
 struct canvas {
 	FILE *out;
+	unsigned int top; /* Below the heading. */
 	const struct sl_stacks *stacks;
 	const struct sl_image *hottest;
-	double scale; /* Pixels for each instruction or sample. */
+	double scale; /* Pixels for each unit of weight. */
 	uint32_t depth;
 };
 
 static double width_of(const struct canvas *canvas, const struct sl_call_node *node)
 {
-	return (double)node->total.count * canvas->scale;
+	return (double)node->tally.total.weight * canvas->scale;
 }
 
 static void put_box(struct canvas *canvas, const struct sl_call_node *node, double x)
 {
 	const struct sl_calltree *tree = &canvas->stacks->tree;
 	const struct sl_function *function = sl_calltree_function(tree, node->function);
-	unsigned int y = HEADING + (canvas->depth - node->depth) * ROW;
+	unsigned int y = canvas->top + (canvas->depth - node->depth) * ROW;
 	double width = width_of(canvas, node);
 	FILE *out = canvas->out;
 
 	fputs("<g><title>", out);
 	sl_text_write_xml(out, function->name);
-	fprintf(out, " (%" PRIu64 " %s, %.2f%%)</title>", node->total.count,
-		sl_stacks_unit(canvas->stacks),
-		100.0 * (double)node->total.count / (double)sl_calltree_total(tree));
+	fprintf(out, " (%" PRIu64 " ", node->tally.total.weight);
+	sl_text_write_xml(out, sl_stacks_unit(canvas->stacks));
+	fprintf(out, ", %.2f%%)</title>",
+		100.0 * (double)node->tally.total.weight / (double)sl_calltree_total(tree));
 	fprintf(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"", x, y, width,
 		ROW - 1);
 	put_colour(out, function, canvas->hottest);
@@ -87,24 +92,44 @@ static void put_box(struct canvas *canvas, const struct sl_call_node *node, doub
 	fputs("</g>\n", out);
 }
 
+/* A row ends after a blank, so no character is cut in two. */
+static size_t note_row_length(const char *text)
+{
+	const size_t length = strlen(text);
+	const char *blank = length > NOTE_LETTERS ? memrchr(text, ' ', NOTE_LETTERS) : NULL;
+
+	return blank ? (size_t)(blank - text) + 1 : length;
+}
+
 static enum sl_status put_heading(struct canvas *canvas, const struct sl_picture *picture,
 				  struct sl_error *err)
 {
-	unsigned int height = HEADING + (canvas->depth + 1) * ROW + MARGIN;
+	unsigned int height, y = 42;
 	struct sl_buffer note = { 0 };
 	FILE *out = canvas->out;
 	enum sl_status status;
 
+	sl_stacks_summarise(canvas->stacks, &note);
+	canvas->top = HEADING - NOTE_ROW;
+	for (const char *rest = sl_buffer_text(&note); *rest; rest += note_row_length(rest))
+		canvas->top += NOTE_ROW;
+	height = canvas->top + (canvas->depth + 1) * ROW + MARGIN;
 	fprintf(out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n"
 		"<style>%s</style><rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<text class=\"title\" x=\"%d\" y=\"24\">",
 		WIDTH, height, WIDTH, height, style, MARGIN);
 	put_label(out, picture->title, WIDTH);
-	fprintf(out, "</text><text class=\"note\" x=\"%d\" y=\"42\">", MARGIN);
-	sl_stacks_summarise(canvas->stacks, &note);
-	sl_text_write_xml(out, sl_buffer_text(&note));
-	fputs("</text>\n", out);
+	fputs("</text>", out);
+	for (const char *rest = sl_buffer_text(&note); *rest; rest += note_row_length(rest)) {
+		char row[WIDTH];
+
+		snprintf(row, sizeof(row), "%.*s", (int)note_row_length(rest), rest);
+		fprintf(out, "<text class=\"note\" x=\"%d\" y=\"%u\">", MARGIN, y);
+		sl_text_write_xml(out, row);
+		fputs("</text>\n", out);
+		y += NOTE_ROW;
+	}
 	status = sl_buffer_check(&note, err);
 	sl_buffer_free(&note);
 	return status;
@@ -122,9 +147,9 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	SL_VEC_EACH(node, &tree->nodes) {
 		if (width_of(&canvas, node) >= LEAST_WIDTH)
 			canvas.depth = SL_MAX(canvas.depth, node->depth);
-		if (node->self.count > most)
+		if (node->tally.self.weight > most)
 			canvas.hottest = sl_calltree_function(tree, node->function)->image;
-		most = SL_MAX(most, node->self.count);
+		most = SL_MAX(most, node->tally.self.weight);
 	}
 	SL_TRY(put_heading(&canvas, picture, err));
 	SL_VEC_EACH(node, &tree->nodes) {
@@ -142,5 +167,7 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 const struct sl_export_format sl_export_flamegraph = {
 	.name = "flamegraph",
 	.summary = "a flame graph, as SVG",
+	.text_start = "^<svg xmlns=",
+	.has_title = true,
 	.draw = draw,
 };

@@ -34,8 +34,9 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 		sl_buffer_add(&line, ";", node->depth > 1);
 		add_name(&line, sl_calltree_function(tree, node->function)->name, &scratch);
 		ends[node->depth] = line.size;
-		if (node->self.count)
-			fprintf(out, "%s %" PRIu64 "\n", sl_buffer_text(&line), node->self.count);
+		if (node->tally.self.weight)
+			fprintf(out, "%s %" PRIu64 "\n", sl_buffer_text(&line),
+				node->tally.self.weight);
 	}
 	status = sl_buffer_check(&line, err);
 	sl_buffer_free(&line);
@@ -46,5 +47,6 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 const struct sl_export_format sl_export_folded = {
 	.name = "folded",
 	.summary = "call stacks, one to a line, for flame graph tools",
+	.text_start = "^([^[:space:]#/.][^\n]* [0-9]+\n)+[^\n]*$",
 	.draw = draw,
 };

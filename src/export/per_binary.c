@@ -3,11 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/output.h"
+#include "analysis/source/unplaced.h"
+#include "export/destination.h"
 
 struct job {
 	const struct sl_export *request;
 	const struct sl_export_format *format;
+	struct sl_analysis analysis;
 	struct sl_profile profile;
 };
 
@@ -32,14 +34,16 @@ static enum sl_status write_one(const struct job *job, struct sl_image *image, c
 		status = sl_output_open(&out, path, 0666, err);
 	if (status == SL_OK)
 		status = job->format->write_binary(&binary, job->request, out.stream, err);
+	if (status == SL_E_NOT_FOUND && out.stream && job->format->takes_allow_missing)
+		sl_blame_hottest(&binary, err);
 	if (status == SL_OK)
-		status = sl_output_commit(&out, err);
+		status = sl_export_commit(job->request, &out, err);
 	sl_output_discard(&out);
 	sl_binary_profile_free(&binary);
 	return status;
 }
 
-static bool has_namesake(const struct job *job, const struct sl_image *image)
+static bool shares_its_name(const struct job *job, const struct sl_image *image)
 {
 	SL_VEC_EACH(other, &job->profile.images->all)
 		if (*other != image && sl_binary_ran(&job->profile, *other) &&
@@ -55,9 +59,9 @@ static enum sl_status write_into_folder(const struct job *job, struct sl_image *
 	enum sl_status status;
 
 	sl_buffer_printf(&path, "%s/%s", job->request->output, image->name);
-	if (has_namesake(job, image) && image->elf->build_id.size)
+	if (shares_its_name(job, image) && image->elf->build_id.size)
 		sl_buffer_printf(&path, "-%s", sl_build_id_hex(&image->elf->build_id).text);
-	else if (has_namesake(job, image))
+	else if (shares_its_name(job, image))
 		sl_buffer_printf(&path, "-%u", image->index);
 	sl_buffer_printf(&path, ".%s", job->format->extension);
 	status = sl_buffer_check(&path, err);
@@ -122,10 +126,13 @@ static enum sl_status run(struct job *job, struct sl_error *err)
 {
 	const struct sl_export *request = job->request;
 	bool to_folder = names_folder(request->output);
+	struct sl_images *images = request->input->read.images;
 	struct sl_image *image = NULL;
 
-	SL_TRY(sl_profile_read(&job->profile, request->input, err));
-	SL_TRY(sl_profile_check(&job->profile, err));
+	images->named_file = request->binary;
+	if (request->binary)
+		SL_TRY(sl_elf_read_build_id(request->binary, &images->named_build, err));
+	SL_TRY(sl_profile_read(&job->profile, &job->analysis, err));
 	if (request->binary || !to_folder)
 		SL_TRY(sl_binary_choose(&job->profile, request->binary, &image, err));
 	return to_folder ? write_folder(job, image, err)
@@ -135,11 +142,12 @@ static enum sl_status run(struct job *job, struct sl_error *err)
 enum sl_status sl_export_binaries(struct sl_export *request, const struct sl_export_format *format,
 				  struct sl_error *err)
 {
-	struct job job = { request, format, { .with_edges = true } };
+	struct job job = { request, format, .analysis = { request->input, .with_edges = true } };
 	enum sl_status status = run(&job, err);
 
 	if (status == SL_OK)
-		sl_export_note_losses(request, &job.profile.account);
+		sl_export_note_losses(request, &job.analysis.account);
 	sl_profile_free(&job.profile);
+	sl_analysis_free(&job.analysis);
 	return status;
 }

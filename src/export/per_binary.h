@@ -2,7 +2,7 @@
 #ifndef SL_EXPORT_PER_BINARY_H
 #define SL_EXPORT_PER_BINARY_H
 
-#include "analysis/binary.h"
+#include "analysis/source/binary.h"
 #include "export/formats.h"
 
 /* Writes one file; or, if the output is a folder, one in it for each binary that can have one. */

@@ -1,16 +1,19 @@
 /* Trace, thinned out into samples with branch stacks, for tools that take nothing else. */
 #include <inttypes.h>
 
-#include "analysis/attribution.h"
+#include "analysis/analysis.h"
+#include "analysis/cursor/ranges.h"
 #include "arch/a64.h"
-#include "capture/branch_writer.h"
+#include "export/brstack_records.h"
+#include "export/destination.h"
 #include "export/formats.h"
 
 #define USUAL_PERIOD 100000
 
 struct stream {
-	struct sl_branch_stack stack;
+	struct sl_branch_ring stack;
 	struct sl_branch_stamp stamp;
+	uint32_t thread; /* Its number in the thread table, plus one; 0 before any has run. */
 	uint64_t branch; /* The address of a taken branch whose target is still to come, */
 	bool has_branch; /* if there is one. */
 	const struct sl_code_region *region; /* That is known to have been announced, */
@@ -18,14 +21,14 @@ struct stream {
 };
 
 struct sampler {
-	struct sl_attribution attribution;
-	struct sl_account account;
-	struct sl_branch_writer writer;
+	struct sl_consumer consumer;
+	struct sl_analysis analysis;
+	struct sl_brstack writer;
 	uint64_t countdown;
 	SL_VEC(struct stream) streams;
 	/* What the output has said so far. */
-	struct sl_layouts layouts;
-	struct sl_map layout_of_pid, name_of_tid;
+	struct sl_address_spaces address_spaces;
+	struct sl_map space_of_pid, thread_of_tid;
 	uint64_t replacements;
 };
 
@@ -38,15 +41,15 @@ static void forget_branches(struct stream *stream)
 static enum sl_status announce(struct sampler *sampler, struct stream *stream,
 			       const struct sl_code_region *region, struct sl_error *err)
 {
-	struct sl_mapping mapping = { region->address, region->address + region->size,
-				      (struct sl_image *)region->image, region->offset, NULL };
+	struct sl_mapping mapping = sl_mapping_of_region(region);
 	int32_t pid = sl_is_kernel_image(mapping.image) ? SL_KERNEL_PID : stream->stamp.pid;
-	struct sl_map_entry *layout = sl_map_insert(&sampler->layout_of_pid, (uint32_t)pid);
+	struct sl_map_entry *space = sl_map_insert(&sampler->space_of_pid, (uint32_t)pid);
 	const struct sl_mapping *old;
 
-	if (!layout)
+	if (!space)
 		return sl_fail_memory(err);
-	old = sl_layout_from(&sampler->layouts, (sl_layout)layout->value, mapping.start);
+	old = sl_address_space_from(&sampler->address_spaces, (sl_address_space)space->value,
+				    mapping.start);
 	if (old && old->start <= mapping.start && old->end >= mapping.end &&
 	    old->image == mapping.image &&
 	    old->start - old->offset == mapping.start - mapping.offset)
@@ -55,10 +58,11 @@ static enum sl_status announce(struct sampler *sampler, struct stream *stream,
 		sampler->replacements++;
 		forget_branches(stream);
 	}
-	layout->value = sl_layout_add(&sampler->layouts, (sl_layout)layout->value, &mapping);
-	if (sampler->layouts.failed)
+	space->value = sl_address_space_add(&sampler->address_spaces,
+					    (sl_address_space)space->value, &mapping);
+	if (sampler->address_spaces.failed)
 		return sl_fail_memory(err);
-	return sl_branch_writer_map(&sampler->writer, stream->stamp, &mapping, err);
+	return sl_brstack_map(&sampler->writer, stream->stamp, &mapping, err);
 }
 
 /* Where instructions differ in size, the place of all but the first is an estimate. */
@@ -72,7 +76,7 @@ static enum sl_status take_samples(struct sampler *sampler, const struct stream 
 {
 	for (; sampler->countdown <= range->instructions;
 	     sampler->countdown += sampler->writer.period)
-		SL_TRY(sl_branch_writer_sample(
+		SL_TRY(sl_brstack_sample(
 			&sampler->writer, stream->stamp, address_of(range, sampler->countdown - 1),
 			sl_is_kernel_image(range->region->image), &stream->stack, err));
 	return SL_OK;
@@ -81,8 +85,10 @@ static enum sl_status take_samples(struct sampler *sampler, const struct stream 
 static inline enum sl_status follow(struct sampler *sampler, struct stream *stream,
 				    const struct sl_range *range, struct sl_error *err)
 {
-	struct sl_branch_stack *stack = &stream->stack;
+	struct sl_branch_ring *stack = &stream->stack;
 
+	if (!range->region)
+		__builtin_unreachable(); /* Analysers cannot see that every range has one. */
 	if (range->region != stream->region || stream->replacements != sampler->replacements) {
 		SL_TRY(announce(sampler, stream, range->region, err));
 		stream->region = range->region;
@@ -100,97 +106,67 @@ static inline enum sl_status follow(struct sampler *sampler, struct stream *stre
 	return SL_OK;
 }
 
-static enum sl_status on_ranges(void *user, uint32_t index, const struct sl_range *ranges,
-				size_t count)
-{
-	struct sampler *sampler = SL_CONTAINER_OF(user, struct sampler, attribution);
-	struct stream *stream = &sampler->streams.items[index];
-
-	for (const struct sl_range *range = ranges; range < ranges + count; range++) {
-		if (range->region->owner == SL_OWNER_WANTED)
-			SL_TRY(follow(sampler, stream, range, &sampler->attribution.failure));
-		else
-			forget_branches(stream);
-	}
-	return SL_OK;
-}
-
 static enum sl_status change_thread(struct sampler *sampler, struct stream *stream,
-				    const struct sl_thread *thread, struct sl_error *err)
+				    const struct sl_item *item, struct sl_error *err)
 {
-	uint64_t name = thread ? sl_hash_bytes(thread->name, strlen(thread->name)) : 0;
+	const struct sl_thread *thread = item->thread;
 	struct sl_map_entry *named;
 
-	if (stream->stamp.tid != (thread ? thread->tid : 0))
-		forget_branches(stream);
+	forget_branches(stream);
 	stream->region = NULL;
+	stream->thread = item->who.thread + 1;
 	stream->stamp.pid = thread ? thread->process->pid : 0;
 	stream->stamp.tid = thread ? thread->tid : 0;
-	named = sl_map_insert(&sampler->name_of_tid, (uint32_t)stream->stamp.tid);
+	named = sl_map_insert(&sampler->thread_of_tid, (uint32_t)stream->stamp.tid);
 	if (!named)
 		return sl_fail_memory(err);
-	if (!thread || !thread->name[0] || named->value == name)
+	if (!thread || !thread->name[0] || named->value == stream->thread)
 		return SL_OK;
-	named->value = name;
-	return sl_branch_writer_name(&sampler->writer, stream->stamp, thread->name, err);
+	named->value = stream->thread;
+	return sl_brstack_name(&sampler->writer, stream->stamp, thread->name, err);
 }
 
 /* Tools take all between two branches of a stack to have run, so none may span a break. */
-static enum sl_status on_event(void *user, const struct sl_trace_event *event)
+static enum sl_status take(struct sl_consumer *consumer, const struct sl_item *item,
+			   struct sl_error *err)
 {
-	struct sampler *sampler = SL_CONTAINER_OF(user, struct sampler, attribution);
-	const struct sl_capture *capture = sampler->attribution.capture;
-	struct stream *stream = &sampler->streams.items[event->context->stream];
-	uint64_t time = sl_attribution_time(&sampler->attribution, event->context);
+	struct sampler *sampler = SL_CONTAINER_OF(consumer, struct sampler, consumer);
+	struct stream *stream = &sampler->streams.items[item->stream];
 
-	stream->stamp.cpu = capture->tracers.items[event->context->stream].cpu;
-	/* A fragment's end is later than its timestamps, and would hold all their times back. */
-	if (capture->timed && time < INT64_MAX && (event->context->time || !capture->clock.known))
-		stream->stamp.time = time;
-	if (event->kind != SL_TRACE_TIMESTAMP && event->kind != SL_TRACE_CONTEXT)
+	if (item->kind != SL_ITEM_RANGES || !item->selected) {
 		forget_branches(stream);
-	return change_thread(sampler, stream,
-			     sl_attribution_thread(&sampler->attribution, event->context),
-			     &sampler->attribution.failure);
+		return SL_OK;
+	}
+	stream->stamp.cpu = item->who.cpu;
+	stream->stamp.time = item->time;
+	if (stream->thread != item->who.thread + 1)
+		SL_TRY(change_thread(sampler, stream, item, err));
+	for (size_t i = 0; i < item->range_count; i++)
+		SL_TRY(follow(sampler, stream, &item->ranges[i], err));
+	return SL_OK;
 }
 
-static enum sl_status add_capture(void *user, struct sl_capture *capture,
-				  const struct sl_input *input, struct sl_error *err)
+static enum sl_status begin(struct sl_consumer *consumer, const struct sl_capture *capture,
+			    struct sl_error *err)
 {
-	struct sampler *sampler = user;
-	struct sl_decoder_options options = {
-		.on_ranges = on_ranges,
-		.on_event = on_event,
-		.ignored_events = SL_BIT(SL_TRACE_CYCLES) | SL_BIT(SL_TRACE_SIGNAL) |
-				  SL_BIT(SL_TRACE_INSTRUMENTATION),
-	};
-	struct sl_decoder *decoder = NULL;
-	enum sl_status status;
+	struct sampler *sampler = SL_CONTAINER_OF(consumer, struct sampler, consumer);
 
 	if (capture->stored)
 		return sl_fail(err, SL_E_UNSUPPORTED, SL_NEEDS_CAPTURE, capture->path);
-	SL_TRY(sl_account_add_capture(&sampler->account, capture, err));
 	sampler->streams.count = 0;
-	if (!capture->pieces.count)
-		return SL_OK;
-	if (!sl_vec_extend(&sampler->streams, capture->tracers.count))
-		return sl_fail_memory(err);
-	status = sl_attribution_start(&sampler->attribution, capture, input, &options, err);
-	if (status == SL_OK)
-		status = sl_attribution_decode(&sampler->attribution, &options, &decoder, err);
-	if (status == SL_OK)
-		status = sl_account_add_decoder(&sampler->account, capture, decoder, err);
-	sl_decoder_free(decoder);
-	sl_attribution_free(&sampler->attribution);
-	return status;
+	return sl_vec_extend(&sampler->streams, capture->tracers.count) ? SL_OK
+									: sl_fail_memory(err);
 }
 
 static enum sl_status convert(struct sl_export *request, struct sampler *sampler,
 			      struct sl_error *err)
 {
-	const struct sl_account *account = &sampler->account;
+	const struct sl_account *account = &sampler->analysis.account;
 
-	SL_TRY(sl_input_each(request->input, add_capture, sampler, err));
+	SL_TRY(sl_brstack_open(&sampler->writer, request->output, err));
+	sl_analysis_add_consumer(&sampler->analysis, &sampler->consumer);
+	SL_TRY(sl_analysis_read(&sampler->analysis, err));
+	SL_TRY(sl_export_check_reach(request, account, false, err));
 	SL_TRY(sl_account_check(account, err));
 	if (!account->total.instructions)
 		return sl_fail(
@@ -204,8 +180,8 @@ static enum sl_status convert(struct sl_export *request, struct sampler *sampler
 			       " instructions were traced, so there is no sample; "
 			       "give a shorter --period",
 			       sampler->writer.period);
-	SL_TRY(sl_branch_writer_save(&sampler->writer, request->output, account->origin.board,
-				     err));
+	SL_TRY(sl_export_may_finish(request, request->output, err));
+	SL_TRY(sl_brstack_finish(&sampler->writer, account->origin.board, err));
 	sl_export_note_losses(request, account);
 	return SL_OK;
 }
@@ -213,15 +189,18 @@ static enum sl_status convert(struct sl_export *request, struct sampler *sampler
 static enum sl_status write_samples(struct sl_export *request, struct sl_error *err)
 {
 	uint64_t period = request->period ? SL_MIN(request->period, INT64_MAX) : USUAL_PERIOD;
-	struct sampler sampler = { .writer.period = period, .countdown = period };
+	struct sampler sampler = { .consumer = { SL_ITEMS_PATH, .begin = begin, .take = take },
+				   .analysis.input = request->input,
+				   .writer.period = period,
+				   .countdown = period };
 	enum sl_status status = convert(request, &sampler, err);
 
-	sl_branch_writer_free(&sampler.writer);
-	sl_account_free(&sampler.account);
+	sl_brstack_free(&sampler.writer);
+	sl_analysis_free(&sampler.analysis);
 	sl_vec_free(&sampler.streams);
-	sl_layouts_free(&sampler.layouts);
-	sl_map_free(&sampler.layout_of_pid);
-	sl_map_free(&sampler.name_of_tid);
+	sl_address_spaces_free(&sampler.address_spaces);
+	sl_map_free(&sampler.space_of_pid);
+	sl_map_free(&sampler.thread_of_tid);
 	return status;
 }
 

@@ -9,18 +9,21 @@ enum { PACKET_TIME = 8, PACKET_SEQUENCE = 10, PACKET_EVENT, PACKET_INTERNED, PAC
 enum { STATE_CLEARED = 1, NEEDS_STATE };
 enum { INTERNED_NAME = 2 };
 enum { NAME_ID = 1, NAME_TEXT };
-enum { TRACK_ID = 1, TRACK_NAME, TRACK_THREAD = 4 };
+enum { TRACK_ID = 1, TRACK_NAME, TRACK_PROCESS, TRACK_THREAD };
+enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
 enum { THREAD_PID = 1, THREAD_TID, THREAD_NAME = 5 };
 enum { EVENT_ANNOTATION = 4, EVENT_TYPE = 9, EVENT_NAME_ID, EVENT_TRACK, EVENT_NAME = 23 };
 enum { ANNOTATION_NUMBER = 3, ANNOTATION_NAME = 10 };
 enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT };
 /* clang-format on */
 
-#define MAX_CALLS   500000 /* About 30 MB. */
-#define NOTES_TRACK 1
-#define FIRST_TRACK 2 /* That of runner 0. */
+#define MAX_CALLS     500000 /* About 30 MB. */
+#define NOTES_TRACK   1
+#define FIRST_TRACK   2			  /* That of thread 0. */
+#define FIRST_PROCESS (UINT64_C(1) << 33) /* The track of the first process. */
 
 struct writer {
+	struct sl_map processes; /* Those that have a track. */
 	FILE *out;
 	struct sl_buffer packet;
 	size_t packet_start, event_start;
@@ -86,7 +89,7 @@ static void put_names(struct writer *writer, const struct sl_functions *function
 }
 
 static void put_track(struct writer *writer, uint64_t id, const char *name,
-		      const struct sl_thread *thread)
+		      const struct sl_thread_entry *thread)
 {
 	struct sl_buffer *out = begin_packet(writer);
 	size_t track = sl_proto_begin(out, PACKET_TRACK), inner;
@@ -95,13 +98,43 @@ static void put_track(struct writer *writer, uint64_t id, const char *name,
 	sl_proto_text(out, TRACK_NAME, name);
 	if (thread) {
 		inner = sl_proto_begin(out, TRACK_THREAD);
-		sl_proto_number(out, THREAD_PID, (uint64_t)thread->process->pid);
+		sl_proto_number(out, THREAD_PID, (uint64_t)thread->pid);
 		sl_proto_number(out, THREAD_TID, (uint64_t)thread->tid);
 		sl_proto_text(out, THREAD_NAME, thread->name);
 		sl_proto_end(out, inner);
 	}
 	sl_proto_end(out, track);
 	end_packet(writer);
+}
+
+/* As in ps, a process has the name of its first thread, even if that one was never traced. */
+static void put_process(struct writer *writer, const struct sl_thread_entry *thread)
+{
+	const size_t number = writer->processes.count;
+	struct sl_buffer *out;
+	size_t track, inner;
+
+	writer->failed |= !sl_map_insert_key(&writer->processes,
+					     SL_KEY((uint64_t)thread->pid, thread->process_born));
+	if (writer->processes.count == number)
+		return;
+	out = begin_packet(writer);
+	track = sl_proto_begin(out, PACKET_TRACK);
+	sl_proto_number(out, TRACK_ID, FIRST_PROCESS + number);
+	inner = sl_proto_begin(out, TRACK_PROCESS);
+	sl_proto_number(out, PROCESS_PID, (uint64_t)thread->pid);
+	sl_proto_text(out, PROCESS_NAME, thread->process_name);
+	sl_proto_end(out, inner);
+	sl_proto_end(out, track);
+	end_packet(writer);
+}
+
+static void put_thread(struct writer *writer, uint32_t number, const struct sl_thread_entry *thread)
+{
+	if (thread->process_name[0])
+		put_process(writer, thread);
+	put_track(writer, FIRST_TRACK + number, sl_thread_title(thread).text,
+		  thread->tid == SL_NO_THREAD ? NULL : thread);
 }
 
 static void put_notes(struct writer *writer, const struct sl_picture *picture)
@@ -127,13 +160,13 @@ static void begin_call(struct writer *writer, const struct sl_timeline_slice *ca
 		       const char *unit)
 {
 	struct sl_buffer *out =
-		begin_event(writer, SLICE_BEGIN, FIRST_TRACK + call->runner, call->start);
+		begin_event(writer, SLICE_BEGIN, FIRST_TRACK + call->thread, call->start);
 	size_t annotation;
 
 	sl_proto_number(out, EVENT_NAME_ID, call->function);
 	annotation = sl_proto_begin(out, EVENT_ANNOTATION);
 	sl_proto_text(out, ANNOTATION_NAME, unit);
-	sl_proto_number(out, ANNOTATION_NUMBER, call->instructions);
+	sl_proto_number(out, ANNOTATION_NUMBER, call->weight);
 	sl_proto_end(out, annotation);
 	end_event(writer);
 }
@@ -147,9 +180,9 @@ static const struct sl_timeline_slice *put_call(struct writer *writer,
 	const struct sl_timeline_slice *next = call + 1;
 
 	begin_call(writer, call, unit);
-	while (next < end && next->runner == call->runner && next->depth > call->depth)
+	while (next < end && next->thread == call->thread && next->depth > call->depth)
 		next = put_call(writer, next, end, unit);
-	begin_event(writer, SLICE_END, FIRST_TRACK + call->runner, call->start + call->length);
+	begin_event(writer, SLICE_END, FIRST_TRACK + call->thread, call->start + call->length);
 	end_event(writer);
 	return next;
 }
@@ -160,20 +193,20 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 	const struct sl_timeline_slice *call = timeline->calls.kept.items;
 	struct writer writer = { .out = out };
 
-	put_names(&writer, &picture->stacks.tree.functions);
+	put_names(&writer, &picture->analysis.functions);
 	put_notes(&writer, picture);
-	SL_VEC_EACH(runner, &picture->stacks.runners)
-		if (sl_timeline_has(timeline, runner))
-			put_track(&writer, FIRST_TRACK + runner->index, sl_runner_name(runner).text,
-				  runner->thread);
+	for (uint32_t i = 0; i < picture->analysis.threads.all.count; i++)
+		if (sl_timeline_has(timeline, i))
+			put_thread(&writer, i, &picture->analysis.threads.all.items[i]);
 	while (call && call < timeline->calls.kept.items + timeline->calls.kept.count)
 		call = put_call(&writer, call,
 				timeline->calls.kept.items + timeline->calls.kept.count,
 				sl_stacks_unit(&picture->stacks));
 	SL_VEC_EACH(mark, &timeline->marks)
-		put_instant(&writer, FIRST_TRACK + mark->runner.index, mark->time,
+		put_instant(&writer, FIRST_TRACK + mark->who.thread, mark->time,
 			    sl_mark_name(mark));
 	sl_buffer_free(&writer.packet);
+	sl_map_free(&writer.processes);
 	return writer.failed ? sl_fail_memory(err) : SL_OK;
 }
 

@@ -1,19 +1,39 @@
 #include "export/picture.h"
 
-#include "base/output.h"
+#include "export/destination.h"
 
-/* Of "sightline trace -o x -- /usr/bin/ls -l", that is "ls -l". */
-static const char *title_of(const struct sl_account *account)
+/* A kernel keeps only the start of a thread's name. */
+static bool ran(const struct sl_picture *picture, const char *name, size_t length)
 {
-	const char *program =
-		account->origin.command ? strstr(account->origin.command, " -- ") : NULL;
-	const char *slash;
+	SL_VEC_EACH(image, &picture->request->input->read.images->all)
+		if (strlen((*image)->name) == length && memcmp((*image)->name, name, length) == 0)
+			return true;
+	SL_VEC_EACH(thread, &picture->analysis.threads.all)
+		if (strlen(thread->name) == SL_MIN(length, sizeof(thread->name) - 1) &&
+		    memcmp(thread->name, name, strlen(thread->name)) == 0)
+			return true;
+	return false;
+}
 
-	if (!program || account->captures > 1)
-		return account->path;
-	program += strlen(" -- ");
-	slash = memrchr(program, '/', strcspn(program, " "));
-	return slash ? slash + 1 : program;
+/*
+ * Of "/usr/bin/ls -l", that is "ls", since arguments can hold secrets. Where the program begins in
+ * perf's command line is a guess, so the word must also be the name of something that ran.
+ */
+static void set_title(struct sl_picture *picture)
+{
+	const struct sl_account *account = &picture->analysis.account;
+	const char *program = account->captures > 1 ? NULL : account->origin.program;
+	const char *slash = program ? memrchr(program, '/', strcspn(program, " ")) : NULL;
+	const char *name = slash ? slash + 1 : program;
+	const size_t length = name ? strcspn(name, " ") : 0;
+
+	picture->title = account->path;
+	if (name && picture->request->with_arguments) {
+		picture->title = name;
+	} else if (length && ran(picture, name, length)) {
+		snprintf(picture->program, sizeof(picture->program), "%.*s", (int)length, name);
+		picture->title = picture->program;
+	}
 }
 
 static enum sl_status gather(struct sl_picture *picture, const struct sl_export_format *format,
@@ -24,26 +44,25 @@ static enum sl_status gather(struct sl_picture *picture, const struct sl_export_
 
 	sl_timeline_init(&picture->timeline,
 			 request->max_calls ? request->max_calls : format->max_calls);
-	sl_hits_init(&picture->hits);
-	SL_TRY(sl_stacks_init(stacks, err));
-	stacks->wanted_event = request->event;
+	SL_TRY(sl_stacks_init(stacks, &picture->analysis, err));
 	/* Each capture has a clock of its own, so several have no timeline. */
-	if (format->max_calls && request->input->count == 1) {
-		stacks->keeps_captures = true;
+	if (format->max_calls && request->input->count == 1)
 		sl_stacks_watch(stacks, &picture->timeline.observer);
+	if (format->has_listings) {
+		sl_profile_init(&picture->profile, &picture->analysis);
+		sl_profile_want_hits(&picture->profile);
 	}
-	if (format->has_listings)
-		sl_stacks_watch(stacks, &picture->hits.observer);
-	SL_TRY(sl_stacks_read(stacks, request->input, err));
-	picture->title = title_of(&stacks->account);
-	SL_TRY(sl_hits_finish(&picture->hits, err));
+	SL_TRY(sl_analysis_read(&picture->analysis, err));
+	SL_TRY(sl_export_check_reach(request, &picture->analysis.account, false, err));
+	set_title(picture);
 	return sl_timeline_finish(&picture->timeline, err);
 }
 
 enum sl_status sl_export_picture(struct sl_export *request, const struct sl_export_format *format,
 				 struct sl_error *err)
 {
-	struct sl_picture picture = { .request = request };
+	struct sl_picture picture = { request, .analysis = { request->input,
+							     .weighting.wanted = request->event } };
 	struct sl_output out;
 	enum sl_status status;
 
@@ -54,12 +73,13 @@ enum sl_status sl_export_picture(struct sl_export *request, const struct sl_expo
 	if (status == SL_OK)
 		status = sl_images_check(request->input->read.images, err);
 	if (status == SL_OK)
-		status = sl_output_commit(&out, err);
+		status = sl_export_commit(request, &out, err);
 	if (status == SL_OK)
-		sl_export_note_losses(request, &picture.stacks.account);
+		sl_export_note_losses(request, &picture.analysis.account);
 	sl_output_discard(&out);
-	sl_hits_free(&picture.hits);
+	sl_profile_free(&picture.profile);
 	sl_timeline_free(&picture.timeline);
 	sl_stacks_free(&picture.stacks);
+	sl_analysis_free(&picture.analysis);
 	return status;
 }

@@ -2,18 +2,20 @@
 #ifndef SL_EXPORT_PICTURE_H
 #define SL_EXPORT_PICTURE_H
 
-#include "analysis/hits.h"
-#include "analysis/stacks.h"
-#include "analysis/timeline.h"
+#include "analysis/profile/profile.h"
+#include "analysis/queries/timeline.h"
+#include "analysis/stacks/stacks.h"
 #include "export/formats.h"
 
 /* All that such a format is drawn from. */
 struct sl_picture {
 	struct sl_export *request;
+	struct sl_analysis analysis;
 	struct sl_stacks stacks;
 	struct sl_timeline timeline;
-	struct sl_hits hits;
-	const char *title; /* The program's command line, or else the capture's name. */
+	struct sl_profile profile; /* For its hits, if the format has listings. */
+	const char *title;	   /* The program's name, or else the capture's. */
+	char program[NAME_MAX + 1];
 };
 
 enum sl_status sl_export_picture(struct sl_export *request, const struct sl_export_format *format,

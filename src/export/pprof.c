@@ -64,17 +64,19 @@ static uint64_t add_type(struct writer *writer, const char *name, const char *un
 static void add_types(struct writer *writer, const struct sl_stacks *stacks)
 {
 	struct sl_buffer text = { 0 };
-	uint64_t first = add_type(writer, sl_stacks_unit(stacks), "count");
+	uint64_t weight;
 
-	if (stacks->event) {
-		add_type(writer, stacks->event, "count");
-	} else {
+	if (sl_stacks_event(stacks))
+		add_type(writer, "samples", "count");
+	weight = add_type(writer, sl_stacks_unit(stacks),
+			  sl_counts_time(sl_stacks_unit(stacks)) ? "nanoseconds" : "count");
+	if (!sl_stacks_event(stacks)) {
 		sl_buffer_printf(&text, "%s_time", sl_clock_name(stacks->clock));
 		add_type(writer, sl_buffer_text(&text), "nanoseconds");
 		add_type(writer, "calls", "count");
 		sl_buffer_clear(&text);
 	}
-	sl_proto_number(&writer->pending, PROFILE_DEFAULT_TYPE, first);
+	sl_proto_number(&writer->pending, PROFILE_DEFAULT_TYPE, weight);
 	sl_proto_number(&writer->pending, PROFILE_DURATION, stacks->duration);
 	sl_stacks_summarise(stacks, &text);
 	sl_proto_number(&writer->pending, PROFILE_COMMENT,
@@ -96,7 +98,9 @@ static uint64_t add_mapping(struct writer *writer, const struct sl_image *image)
 		return entry ? entry->value : 0;
 	entry->value = writer->images.count;
 	file = add_string(writer, image->is.path);
-	build_id = add_string(writer, sl_build_id_hex(&image->is.build_id).text);
+	build_id = add_string(writer, image->is.build_id.is_digest
+					      ? ""
+					      : sl_build_id_hex(&image->is.build_id).text);
 	start = sl_proto_begin(out, PROFILE_MAPPING);
 	sl_proto_number(out, MAPPING_ID, entry->value);
 	sl_proto_number(out, MAPPING_FILE, file);
@@ -152,10 +156,13 @@ static void add_sample(struct sl_buffer *out, const struct sl_stacks *stacks,
 		sl_buffer_add_varint(out, at->function);
 	sl_proto_end(out, list);
 	list = sl_proto_begin(out, SAMPLE_VALUES);
-	sl_buffer_add_varint(out, node->self.count);
-	sl_buffer_add_varint(out, sl_weight_cost(node->self));
-	if (!stacks->event)
-		sl_buffer_add_varint(out, node->calls);
+	if (sl_stacks_event(stacks))
+		sl_buffer_add_varint(out, node->tally.self.samples);
+	sl_buffer_add_varint(out, SL_MIN(node->tally.self.weight, INT64_MAX));
+	if (!sl_stacks_event(stacks)) {
+		sl_buffer_add_varint(out, sl_whole_nanoseconds(node->tally.self_time));
+		sl_buffer_add_varint(out, node->tally.calls);
+	}
 	sl_proto_end(out, list);
 	sl_proto_numbers(out, SAMPLE_LABEL, LABEL_KEY, key, LABEL_TEXT, thread);
 	sl_proto_end(out, sample);
@@ -169,7 +176,7 @@ static void add_samples(struct writer *writer, const struct sl_stacks *stacks)
 		if (node->depth == 1)
 			thread = add_string(
 				writer, sl_calltree_function(&stacks->tree, node->function)->name);
-		if (node->self.count || node->calls)
+		if (node->tally.self.weight || node->tally.calls)
 			add_sample(&writer->pending, stacks, node, key, thread);
 		if (writer->pending.size > CHUNK)
 			compress_pending(writer, Z_NO_FLUSH);

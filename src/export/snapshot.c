@@ -8,11 +8,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "analysis/footprint.h"
+#include "analysis/queries/footprint.h"
 #include "arch/coresight.h"
 #include "base/output.h"
 #include "capture/registers.h"
+#include "export/destination.h"
 #include "export/formats.h"
+#include "image/reach.h"
 
 struct writer {
 	const struct sl_capture *capture;
@@ -20,7 +22,7 @@ struct writer {
 	struct sl_output_folder folder;
 	struct sl_buffer dumps; /* The sections that every core's file ends with. */
 	struct sl_buffer devices, buffers, buffer_sections, source_buffers, core_sources;
-	struct sl_map written; /* Images, and the origins of buffers. */
+	struct sl_map written; /* The names of the files of images and buffers. */
 };
 
 static enum sl_status write_file(struct writer *writer, const char *name, const void *bytes,
@@ -47,10 +49,10 @@ static enum sl_status write_text(struct writer *writer, const char *name, struct
 	return SL_OK;
 }
 
-static enum sl_status is_first_time(struct writer *writer, uint64_t key, bool *first,
+static enum sl_status is_first_time(struct writer *writer, const char *file, bool *first,
 				    struct sl_error *err)
 {
-	struct sl_map_entry *entry = sl_map_insert(&writer->written, key);
+	struct sl_map_entry *entry = sl_map_insert_key(&writer->written, sl_text_key(file));
 
 	if (!entry)
 		return sl_fail_memory(err);
@@ -77,11 +79,13 @@ static enum sl_status write_dump(struct writer *writer, const struct sl_mapping 
 		in_file ? *file : (struct sl_file){ code->patch, code->end - code->start };
 	char prefix[32], name[NAME_MAX];
 
+	if (in_file && !sl_reach_may_copy(code->image, SL_PART_PROGRAM))
+		return SL_OK;
 	snprintf(prefix, sizeof(prefix), in_file ? "%zu" : "memory%zu",
 		 in_file ? code->image->index : number);
 	name_dump(code->image, prefix, name);
 	if (in_file)
-		SL_TRY(is_first_time(writer, (uintptr_t)code->image, &first, err));
+		SL_TRY(is_first_time(writer, name, &first, err));
 	sl_buffer_printf(
 		&writer->dumps,
 		"\n[dump%zu]\nfile=%s\naddress=%#" PRIx64 "\nlength=%#" PRIx64 "\noffset=%#tx\n",
@@ -95,7 +99,8 @@ static enum sl_status write_dumps(struct writer *writer, struct sl_error *err)
 	const struct sl_mapping *code;
 	size_t number = 0;
 
-	for (uint64_t at = 0; (code = sl_layout_from(&footprint->layouts, footprint->code, at));
+	for (uint64_t at = 0;
+	     (code = sl_address_space_from(&footprint->address_spaces, footprint->code, at));
 	     at = code->end)
 		SL_TRY(write_dump(writer, code, number++, err));
 	return sl_buffer_check(&writer->dumps, err);
@@ -144,8 +149,7 @@ static enum sl_status write_buffer(struct writer *writer, uint32_t stream, struc
 	snprintf(name, sizeof(name), "%s_%u", raw ? "stream" : "sink", origin);
 	snprintf(file, sizeof(file), "%s.bin", name);
 	sl_buffer_printf(&writer->source_buffers, "tracer_%u=%s\n", stream, name);
-	/* These keys are odd, and the addresses of images are even. */
-	SL_TRY(is_first_time(writer, (uint64_t)origin << 2 | (uint64_t)raw << 1 | 1, &first, err));
+	SL_TRY(is_first_time(writer, file, &first, err));
 	if (!first)
 		return SL_OK;
 	sl_buffer_printf(&writer->buffers, "%s%s", writer->buffers.size ? "," : "", name);
@@ -211,6 +215,29 @@ static enum sl_status write_lists(struct writer *writer, struct sl_error *err)
 		sl_buffer_text(&writer->source_buffers), sl_buffer_text(&writer->core_sources));
 }
 
+/* Gaps of other causes show in the trace itself, and a missing image may yet be supplied. */
+static enum sl_status write_facts(struct writer *writer, struct sl_error *err)
+{
+	const struct sl_account *account = &writer->footprint->account;
+	uint32_t reasons = sl_account_reasons(account);
+	sl_facts facts = { 0 };
+	FILE *stream = NULL;
+	enum sl_status status;
+
+	if (!account->total.gaps[SL_GAP_LOST])
+		reasons &= ~SL_BIT(SL_REASON_GAPS) | account->stated.reasons;
+	status = sl_account_facts(account, reasons, &facts, err);
+	if (status == SL_OK)
+		status = sl_output_folder_add(&writer->folder, SL_FACTS_FILE, &stream, err);
+	if (status == SL_OK) {
+		fputs("[facts]\n" SL_FACT_EXPORTED "=1\n", stream);
+		SL_VEC_EACH(fact, &facts)
+			fprintf(stream, "%s=%s\n", fact->name, fact->value);
+	}
+	sl_facts_free(&facts);
+	return status;
+}
+
 static enum sl_status write_files(struct writer *writer, struct sl_error *err)
 {
 	SL_TRY(write_dumps(writer, err));
@@ -219,6 +246,7 @@ static enum sl_status write_files(struct writer *writer, struct sl_error *err)
 		SL_TRY(write_tracer(writer, *stream, err));
 		SL_TRY(write_core(writer, *stream, err));
 	}
+	SL_TRY(write_facts(writer, err));
 	return write_lists(writer, err);
 }
 
@@ -231,6 +259,8 @@ static enum sl_status write_folder(struct writer *writer, const char *path, stru
 
 	writer->folder.path = path;
 	status = write_files(writer, err);
+	if (status == SL_OK)
+		status = sl_inputs_check(&writer->capture->system.images->inputs, err);
 	if (status == SL_OK)
 		status = sl_output_folder_commit(&writer->folder, err);
 	sl_output_folder_free(&writer->folder);
@@ -254,6 +284,7 @@ static enum sl_status write_capture(struct sl_export *request, struct sl_capture
 	/* Packets are worth listing even where no code could be found for them. */
 	if (!footprint->streams.count)
 		SL_TRY(sl_account_check(&footprint->account, err));
+	SL_TRY(sl_export_check_reach(request, &footprint->account, true, err));
 	SL_TRY(write_folder(&writer, request->output, err));
 	sl_export_note_losses(request, &footprint->account);
 	if (footprint->contested)

@@ -32,7 +32,7 @@ static bool locate(const struct sl_model *model, uint32_t index, struct place *p
 	return false;
 }
 
-static uint64_t lanes(const struct place *place, unsigned int size)
+static uint64_t access_mask(const struct place *place, unsigned int size)
 {
 	return (size == 4 ? UINT32_MAX : UINT64_MAX) << place->shift;
 }
@@ -62,7 +62,7 @@ static uint64_t value_at(const struct sl_model *model, const struct place *place
 		value = reg->value(model, place->n);
 	else if (reg->state)
 		value = model->state[reg->state + place->n];
-	return (value & lanes(place, size)) >> place->shift;
+	return (value & access_mask(place, size)) >> place->shift;
 }
 
 uint64_t sl_model_peek(const struct sl_model *model, uint32_t index, unsigned int size)
@@ -101,10 +101,10 @@ void sl_model_write(struct sl_model *model, uint32_t index, unsigned int size, u
 	if (!locate(model, index, &place) || is_ignored(model, place.reg))
 		return;
 	reg = place.reg;
-	value = value << place.shift & lanes(&place, size);
+	value = value << place.shift & access_mask(&place, size);
 	if (reg->state) {
 		uint64_t *word = &model->state[reg->state + place.n];
-		uint64_t cleared = (reg->rw & lanes(&place, size)) | (value & reg->w1c);
+		uint64_t cleared = (reg->rw & access_mask(&place, size)) | (value & reg->w1c);
 
 		*word = (*word & ~cleared) | (value & (reg->rw | reg->w1s));
 	}

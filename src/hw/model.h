@@ -1,4 +1,11 @@
-/* A device as its driver sees it: a table of registers over some words of state, and one line. */
+/*
+ * This room has the register-level models of a board's devices. A model is a table of registers
+ * over some words of state, with one interrupt line that it derives from that state. Drivers reach
+ * it only by reads and writes over the bus, so Linux's drivers can take the place of Sightline's.
+ *
+ * A model never runs by itself. After each run the SoC gives a PMU (pmu.h) the counts of the timing
+ * stage, and a tracer (coresight/) the run's timeline. Devices write to memory through memory.h.
+ */
 #ifndef SL_HW_MODEL_H
 #define SL_HW_MODEL_H
 
@@ -14,7 +21,7 @@ struct sl_reg {
 	const char *name;	/* NULL ends a table. */
 	uint32_t index;		/* An offset, or the number of a system register. */
 	uint16_t count, stride; /* Of an array, whose element n has state word state + n. */
-	uint16_t state;		/* Word 0 is nobody's: a row without one reads as its reset. */
+	uint16_t state;		/* 0 for none: the row then reads as its reset value. */
 	bool wide; /* Memory-mapped and 64 bits, so either half can be reached alone. */
 	uint64_t reset;
 	uint64_t rw, w1s, w1c; /* Bits that a write stores; sets with a one; clears with a one. */

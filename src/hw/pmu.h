@@ -4,7 +4,7 @@
 
 #include "arch/tree.h"
 #include "hw/model.h"
-#include "hw/tally.h"
+#include "timing/tally.h"
 
 /* The first member of its device. */
 struct sl_pmu_model {
@@ -44,7 +44,7 @@ struct sl_pmu_hardware {
 	void (*count)(struct sl_pmu_model *pmu, struct sl_pmu_source from, const uint64_t *counts);
 	/* To interrupt on the very instruction: limits the next run in @tally. May be NULL. */
 	void (*limit)(const struct sl_pmu_model *pmu, struct sl_pmu_source from,
-		      struct sl_tally *tally);
+		      struct sl_signal_tally *tally);
 	/* For a clock of its own: board time has reached @now. May be NULL. */
 	void (*advance)(struct sl_pmu_model *pmu, uint64_t now);
 };

@@ -95,7 +95,7 @@ static uint64_t room_in(const struct pmuv3 *pmu, unsigned int n)
 }
 
 static void limit(const struct sl_pmu_model *base, struct sl_pmu_source from,
-		  struct sl_tally *tally)
+		  struct sl_signal_tally *tally)
 {
 	const struct pmuv3 *pmu = pmu_of(&base->model);
 
@@ -103,7 +103,7 @@ static void limit(const struct sl_pmu_model *base, struct sl_pmu_source from,
 		uint64_t room = room_in(pmu, n);
 
 		if (counts_at(pmu, n, from.level) && room < UINT64_MAX)
-			sl_tally_limit(tally, pmu->signals[n], room + 1);
+			sl_signal_tally_limit(tally, pmu->signals[n], room + 1);
 	}
 }
 

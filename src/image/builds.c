@@ -1,16 +1,28 @@
 #include "image/builds.h"
 
-static uint64_t key_of(const struct sl_image_identity *is)
-{
-	uint64_t hash = is->build_id.size ? sl_hash_bytes(is->build_id.bytes, SL_BUILD_ID_MAX)
-					  : sl_hash_bytes(is->path, strlen(is->path));
+#include "image/saved.h"
 
-	return hash + is->kind;
+/* One that has a digest comes first, because the store finds its file by that. */
+static bool stands_before(const struct sl_image *a, const struct sl_image *b)
+{
+	if (!a->is.build_id.size != !b->is.build_id.size)
+		return a->is.build_id.size != 0;
+	return sl_image_compare(a, b) < 0;
 }
 
-static bool meet(struct sl_builds *builds, struct sl_image *image)
+static bool add_member(struct sl_builds *builds, struct sl_image *image)
 {
-	struct sl_map_entry *entry = sl_map_insert(&builds->first_of_key, key_of(&image->is));
+	const struct sl_image_identity *is = &image->is;
+	/* Only some inputs give a digest in place of a build ID, but all can have a checksum. */
+	const bool by_id = is->build_id.size && !image->checksum;
+	const struct sl_image_key key = sl_image_key(&(struct sl_image_identity){
+		.kind = is->kind,
+		.path = by_id ? NULL : is->path,
+		.build_id = by_id ? is->build_id : (struct sl_build_id){ 0 },
+		.checksum = image->checksum,
+		.file.unread = is->file.unread && !is->build_id.size });
+	struct sl_map_entry *entry =
+		sl_map_insert_key(&builds->first_of_key, (struct sl_key){ &key, sizeof(key) });
 	struct sl_image *first, **chosen;
 
 	if (!entry)
@@ -20,7 +32,7 @@ static bool meet(struct sl_builds *builds, struct sl_image *image)
 	first = entry->pointer;
 	builds->members.items[image->index] = (struct sl_build_member){ image, first, image };
 	chosen = &builds->members.items[first->index].chosen;
-	if (sl_image_compare(image, *chosen) < 0)
+	if (stands_before(image, *chosen))
 		*chosen = image;
 	return true;
 }
@@ -30,9 +42,13 @@ enum sl_status sl_builds_unite(struct sl_builds *builds, struct sl_image **image
 {
 	size_t index = (*image)->index;
 
-	if (!sl_vec_extend(&builds->members, index + 1) ||
-	    (!builds->members.items[index].image && !meet(builds, *image)))
+	if (!sl_vec_extend(&builds->members, index + 1))
 		return sl_fail_memory(err);
+	if (!builds->members.items[index].image) {
+		SL_TRY(sl_image_take_checksum(*image, err));
+		if (!add_member(builds, *image))
+			return sl_fail_memory(err);
+	}
 	*image = builds->members.items[index].first;
 	return SL_OK;
 }
@@ -50,9 +66,12 @@ enum sl_status sl_builds_share_files(struct sl_builds *builds, struct sl_error *
 		struct sl_image *chosen =
 			member->image ? sl_builds_chosen(builds, member->image) : NULL;
 
-		if (chosen)
-			SL_TRY(sl_image_load(chosen, err));
-		if (!chosen || chosen->elf)
+		if (!chosen)
+			continue;
+		if (!sl_image_save_all_of(chosen, member->image))
+			return sl_fail_memory(err);
+		SL_TRY(sl_image_load(chosen, err));
+		if (chosen->elf)
 			continue;
 		SL_TRY(sl_image_load_debug(member->image, err));
 		SL_TRY(sl_image_borrow(chosen, member->image, err));

@@ -1,6 +1,6 @@
 /*
  * Images that are one build under several names, as across a fleet: those with one build ID, or
- * with none and one path. All zeroes is an empty set.
+ * with none, one path and the same contents. All zeroes is an empty set.
  */
 #ifndef SL_IMAGE_BUILDS_H
 #define SL_IMAGE_BUILDS_H
@@ -8,7 +8,7 @@
 #include "image/image.h"
 
 struct sl_build_member {
-	struct sl_image *image; /* NULL if it has not been met. */
+	struct sl_image *image; /* NULL until sl_builds_unite() has seen it. */
 	struct sl_image *first;
 	struct sl_image *chosen; /* Kept up to date only in the first. */
 };
@@ -18,10 +18,10 @@ struct sl_builds {
 	struct sl_map first_of_key;
 };
 
-/* Replaces *@image by the first of its build that was met. */
+/* Replaces *@image by the first image of its build that was given here. */
 enum sl_status sl_builds_unite(struct sl_builds *builds, struct sl_image **image,
 			       struct sl_error *err);
-/* The one that stands for the build of @image, which has been met, whatever the order was. */
+/* The one that stands for the build of @image, which has been united, in whatever order. */
 struct sl_image *sl_builds_chosen(const struct sl_builds *builds, const struct sl_image *image);
 /* Loads the chosen ones, from the file of any copy that is to be found. */
 enum sl_status sl_builds_share_files(struct sl_builds *builds, struct sl_error *err);

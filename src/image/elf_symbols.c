@@ -2,7 +2,7 @@
 #include "base/bits.h"
 #include "base/bytes.h"
 #include "base/map.h"
-#include "image/frame_index.h"
+#include "image/elf/frame_index.h"
 #include "image/symbols.h"
 
 #define VERSION_HIDDEN 0x8000 /* In .gnu.version: not the default one. */

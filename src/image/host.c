@@ -7,7 +7,7 @@
 #include "base/bits.h"
 #include "base/dynlib.h"
 #include "base/spool.h"
-#include "image/elf.h"
+#include "image/elf/elf.h"
 
 /* The client's few calls are stable, and declaring them here saves a package at build time. */
 struct debuginfod_client *debuginfod_begin(void);

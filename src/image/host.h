@@ -3,7 +3,7 @@
 #define SL_IMAGE_HOST_H
 
 #include "base/file.h"
-#include "image/build_id.h"
+#include "image/elf/build_id.h"
 
 /* The vDSO of this process. Not to be unmapped. */
 struct sl_file sl_host_vdso(void);

@@ -4,7 +4,7 @@
 
 #include "image/image.h"
 
-/* For image.c, which calls each once. */
+/* For load.c, which calls each once. */
 enum sl_status sl_kernel_load(struct sl_image *image, struct sl_error *err);
 enum sl_status sl_kernel_load_symbols(struct sl_image *image, struct sl_error *err);
 

@@ -78,37 +78,41 @@ static uint64_t next_hex(struct span *line)
 	return value;
 }
 
-/* A JIT that reuses an address lists it again, and the later line is the one to believe. */
-static bool add_jit_function(struct sl_symbols *symbols, struct sl_map *seen, struct span line)
-{
-	struct sl_symbol symbol = { .offset = next_hex(&line) };
-	struct sl_map_entry *earlier;
-
-	symbol.size = next_hex(&line);
-	if (!symbol.size || !line.size)
-		return true;
-	earlier = sl_map_insert(seen, symbol.offset);
-	if (!earlier || !sl_symbols_add_named(symbols, symbol, "%.*s", (int)line.size, line.at))
-		return false;
-	if (earlier->value)
-		symbols->functions.items[earlier->value - 1] =
-			symbols->functions.items[--symbols->functions.count];
-	else
-		earlier->value = symbols->functions.count;
-	return true;
-}
-
-enum sl_status sl_read_jit_map(struct sl_symbols *symbols, const struct sl_file *text,
+enum sl_status sl_list_jit_map(struct sl_symbols *symbols, const struct sl_file *text,
 			       struct sl_error *err)
 {
 	struct span rest = span_of(text), line;
-	struct sl_map seen = { 0 };
-	bool ok = true;
 
-	while (ok && next_line(&rest, &line))
-		ok = add_jit_function(symbols, &seen, line);
-	sl_map_free(&seen);
-	return ok && sl_symbols_sort(symbols) ? SL_OK : sl_fail_memory(err);
+	while (next_line(&rest, &line)) {
+		struct sl_symbol symbol = { .offset = next_hex(&line) };
+
+		symbol.size = next_hex(&line);
+		if (symbol.size && line.size &&
+		    !sl_symbols_add_named(symbols, symbol, "%.*s", (int)line.size, line.at))
+			return sl_fail_memory(err);
+	}
+	return SL_OK;
+}
+
+/* A JIT that reuses an address lists it again, and the later line is the one to believe. */
+enum sl_status sl_read_jit_map(struct sl_symbols *symbols, const struct sl_file *text,
+			       struct sl_error *err)
+{
+	struct sl_map place_of = { 0 };
+	struct sl_map_entry *place;
+	size_t done = 0;
+	bool whole;
+
+	SL_TRY(sl_list_jit_map(symbols, text, err));
+	while (done < symbols->functions.count &&
+	       (place = sl_map_insert(&place_of, symbols->functions.items[done].offset))) {
+		place->value = place->value ? place->value : place_of.count;
+		symbols->functions.items[place->value - 1] = symbols->functions.items[done++];
+	}
+	whole = done == symbols->functions.count;
+	symbols->functions.count = place_of.count;
+	sl_map_free(&place_of);
+	return whole && sl_symbols_sort(symbols) ? SL_OK : sl_fail_memory(err);
 }
 
 /* @tag is "[name]" or empty. File names have dashes where module names have underscores. */

@@ -8,6 +8,9 @@
 /* Lines of "ADDRESS SIZE NAME". Offsets are addresses. */
 enum sl_status sl_read_jit_map(struct sl_symbols *symbols, const struct sl_file *text,
 			       struct sl_error *err);
+/* The same, but leaves .functions as the lines come, with those that later ones replace. */
+enum sl_status sl_list_jit_map(struct sl_symbols *symbols, const struct sl_file *text,
+			       struct sl_error *err);
 /*
  * Lines of "ADDRESS TYPE NAME [MODULE]". Takes the code of @module, or with NULL of the kernel
  * itself, with offsets from @base.

@@ -168,18 +168,26 @@ static bool is_only_arguments(const char *text)
 }
 
 /* A template's bare name stands for all its instances. */
-static bool is_called(const struct sl_symbol *symbol, const char *name)
+static bool demangles_to(const struct sl_symbol *symbol, const char *name, bool with_parameters)
 {
 	struct sl_buffer plain = { 0 };
-	bool same = strcmp(symbol->name, name) == 0;
+	bool same;
 
-	if (same || !is_mangled(symbol->name))
-		return same;
-	sl_demangle(&plain, symbol->name, strchr(name, '(') != NULL);
+	sl_demangle(&plain, symbol->name, with_parameters);
 	same = strncmp(sl_buffer_text(&plain), name, strlen(name)) == 0 &&
 	       is_only_arguments(sl_buffer_text(&plain) + strlen(name));
 	sl_buffer_free(&plain);
 	return same;
+}
+
+/* A parenthesis may begin the parameters, or be part of the name, as in "f<(kind)0>". */
+static bool is_called(const struct sl_symbol *symbol, const char *name)
+{
+	if (strcmp(symbol->name, name) == 0)
+		return true;
+	return is_mangled(symbol->name) &&
+	       (demangles_to(symbol, name, false) ||
+		(strchr(name, '(') && demangles_to(symbol, name, true)));
 }
 
 const struct sl_symbol *sl_symbols_named(const struct sl_symbols *symbols, const char *name,

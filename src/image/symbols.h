@@ -3,9 +3,10 @@
 #define SL_IMAGE_SYMBOLS_H
 
 #include "base/buffer.h"
-#include "image/elf.h"
+#include "image/elf/elf.h"
 
-/* Where several names share an address, the first kind here is the one shown. */
+/* Where several names share an address, the first kind here is shown. Profiles store the numbers.
+ */
 enum sl_symbol_kind {
 	SL_SYMBOL_GLOBAL,
 	SL_SYMBOL_WEAK,

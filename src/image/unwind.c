@@ -6,10 +6,11 @@
 
 #include <dwarf.h>
 
+#include "arch/frame_record.h"
 #include "base/bits.h"
 #include "base/bytes.h"
 #include "base/dynlib.h"
-#include "image/dwarf_file.h"
+#include "image/dwarf/file.h"
 
 #define MAX_OPERANDS	16
 #define MAX_KEPT_FRAMES 65536 /* For each image. */
@@ -28,7 +29,6 @@ struct image_rules {
 
 struct sl_unwinder {
 	struct libdw dw;
-	const struct sl_system *system;
 	const struct sl_register_set *set;
 	SL_VEC(struct image_rules) images; /* By index. */
 };
@@ -49,8 +49,8 @@ struct machine {
 	bool failed;
 };
 
-enum sl_status sl_unwinder_new(const struct sl_system *system, const struct sl_register_set *set,
-			       struct sl_unwinder **unwinder, struct sl_error *err)
+enum sl_status sl_unwinder_new(const struct sl_register_set *set, struct sl_unwinder **unwinder,
+			       struct sl_error *err)
 {
 	struct libdw dw;
 
@@ -58,7 +58,7 @@ enum sl_status sl_unwinder_new(const struct sl_system *system, const struct sl_r
 	*unwinder = malloc(sizeof(**unwinder));
 	if (!*unwinder)
 		return sl_fail_memory(err);
-	**unwinder = (struct sl_unwinder){ dw, system, .set = set };
+	**unwinder = (struct sl_unwinder){ dw, .set = set };
 	return SL_OK;
 }
 
@@ -95,19 +95,14 @@ static struct image_rules *rules_of(struct sl_unwinder *unwinder, struct sl_imag
 	return rules->table ? rules : NULL;
 }
 
-static Dwarf_Frame *frame_at(struct sl_unwinder *unwinder, const struct sl_version *version,
-			     uint64_t address)
+static Dwarf_Frame *frame_in(struct sl_unwinder *unwinder, struct sl_image *image, uint64_t offset)
 {
-	struct image_rules *rules;
+	struct image_rules *rules = rules_of(unwinder, image);
 	struct sl_map_entry *entry;
-	struct sl_mapping mapping;
 	Dwarf_Frame *frame;
+	uint64_t address;
 
-	if (!sl_system_find(unwinder->system, version, address, &mapping) || !mapping.image)
-		return NULL;
-	rules = rules_of(unwinder, mapping.image);
-	if (!rules || !sl_image_link_address(mapping.image,
-					     address - mapping.start + mapping.offset, &address))
+	if (!rules || !sl_image_link_address(image, offset, &address))
 		return NULL;
 	if (sl_map_find(&rules->frames, address))
 		return sl_map_pointer(&rules->frames, address);
@@ -117,6 +112,16 @@ static Dwarf_Frame *frame_at(struct sl_unwinder *unwinder, const struct sl_versi
 	if (entry && unwinder->dw.dwarf_cfi_addrframe(rules->table, address, &frame) == 0)
 		entry->pointer = frame;
 	return entry ? entry->pointer : NULL;
+}
+
+static Dwarf_Frame *frame_at(struct sl_unwinder *unwinder, const struct sl_system *system,
+			     const struct sl_version *version, uint64_t address)
+{
+	struct sl_mapping mapping;
+
+	if (!sl_system_find(system, version, address, &mapping) || !mapping.image)
+		return NULL;
+	return frame_in(unwinder, mapping.image, address - mapping.start + mapping.offset);
 }
 
 /* DWARF expressions, as far as compilers, linkers and C libraries use them for frames */
@@ -257,7 +262,7 @@ static bool step(const struct sl_unwinder *unwinder, struct machine *machine, Dw
 		return false;
 	set_register(&caller, set->stack_pointer, machine->frame_address);
 	set_register(&caller, set->pc, caller.values[link] & set->address_bits);
-	/* The link register is used up, or the outermost frame would return to itself for ever. */
+	/* A stale link register would make the outermost frame return to itself for ever. */
 	if (link != set->pc)
 		caller.known &= ~SL_BIT64(link);
 	if (machine->frame_address < callee->values[set->stack_pointer] || !caller.values[set->pc])
@@ -283,8 +288,9 @@ static struct registers sampled_registers(const struct sl_register_set *set,
 	return registers;
 }
 
-size_t sl_unwind(struct sl_unwinder *unwinder, const struct sl_version *version,
-		 const struct sl_stack_copy *stack, uint64_t *frames, size_t capacity)
+size_t sl_unwind(struct sl_unwinder *unwinder, const struct sl_system *system,
+		 const struct sl_version *version, const struct sl_stack_copy *stack,
+		 uint64_t *frames, size_t capacity)
 {
 	const struct sl_register_set *set = unwinder->set;
 	struct machine machine = { stack, .registers = sampled_registers(set, stack) };
@@ -298,11 +304,54 @@ size_t sl_unwind(struct sl_unwinder *unwinder, const struct sl_version *version,
 	while (depth < capacity) {
 		const uint64_t pc = machine.registers.values[set->pc];
 		/* A return address may already be in the next function. */
-		Dwarf_Frame *frame = frame_at(unwinder, version, interrupted ? pc : pc - 1);
+		Dwarf_Frame *frame = frame_at(unwinder, system, version, interrupted ? pc : pc - 1);
 
 		frames[depth++] = pc;
 		if (!frame || !step(unwinder, &machine, frame, &interrupted))
 			break;
 	}
 	return depth;
+}
+
+/* The callers of leaves */
+
+/* For a register that keeps its value libdw gives NULL; for one that is undefined, an empty rule.
+ */
+static bool returns_through(const struct sl_unwinder *unwinder, Dwarf_Frame *frame, int link)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	return frame && unwinder->dw.dwarf_frame_info(frame, NULL, NULL, NULL) == link &&
+	       unwinder->dw.dwarf_frame_register(frame, link, room, &ops, &count) == 0 && !count &&
+	       !ops;
+}
+
+static enum sl_frame_record frame_record_in(struct sl_image *image, uint64_t offset)
+{
+	const struct sl_extent *code = sl_image_load(image, NULL) == SL_OK && image->elf
+					       ? sl_image_code(image, offset)
+					       : NULL;
+
+	return code ? sl_frame_record_at(code->bytes, code->size, offset - code->offset)
+		    : SL_FRAME_RECORD_UNKNOWN;
+}
+
+/*
+ * Call-frame rules say whether the link register has been saved, and not whether the frame pointer
+ * has been set. Some compilers also write none inside prologues and epilogues. There the code
+ * decides.
+ */
+uint64_t sl_unwind_leaf_caller(struct sl_unwinder *unwinder, struct sl_image *image,
+			       uint64_t offset, const struct sl_stack_copy *stack)
+{
+	const struct sl_register_set *set = unwinder->set;
+	const int link = (uint8_t)set->number[__builtin_ctzll(set->link)];
+	const enum sl_frame_record record = frame_record_in(image, offset);
+
+	if (record == SL_FRAME_RECORD_LINKED ||
+	    (record == SL_FRAME_RECORD_UNKNOWN &&
+	     !returns_through(unwinder, frame_in(unwinder, image, offset), link)))
+		return 0;
+	return sampled_registers(set, stack).values[link] & set->address_bits;
 }

@@ -5,26 +5,25 @@
 #include "arch/registers.h"
 #include "image/system.h"
 
-/* A copy of a thread's registers and stack. */
-struct sl_stack_copy {
-	uint64_t register_mask; /* By perf's numbers. 0 if the sample has no copy. */
-	const uint8_t *registers;
-	const uint8_t *bytes; /* From the stack pointer up. */
-	uint64_t size;
-};
-
+/* It keeps the rules that it has looked up, so use it with one set of images. */
 struct sl_unwinder;
 
-/* Both are borrowed. */
-enum sl_status sl_unwinder_new(const struct sl_system *system, const struct sl_register_set *set,
-			       struct sl_unwinder **unwinder, struct sl_error *err);
+enum sl_status sl_unwinder_new(const struct sl_register_set *set, struct sl_unwinder **unwinder,
+			       struct sl_error *err);
 /* Accepts NULL. */
 void sl_unwinder_free(struct sl_unwinder *unwinder);
 /*
  * Stores the program counter and then return addresses, and returns how many. It stops where the
  * copy, the images or their call frames give out.
  */
-size_t sl_unwind(struct sl_unwinder *unwinder, const struct sl_version *version,
-		 const struct sl_stack_copy *stack, uint64_t *frames, size_t capacity);
+size_t sl_unwind(struct sl_unwinder *unwinder, const struct sl_system *system,
+		 const struct sl_version *version, const struct sl_stack_copy *stack,
+		 uint64_t *frames, size_t capacity);
+/*
+ * The link register, if at @offset in @image it holds a return address that following the frame
+ * pointer misses; else 0. That is so in a leaf, and in any function's prologue and epilogue.
+ */
+uint64_t sl_unwind_leaf_caller(struct sl_unwinder *unwinder, struct sl_image *image,
+			       uint64_t offset, const struct sl_stack_copy *stack);
 
 #endif

@@ -1,4 +1,4 @@
-/* What a back end of the seam provides. Each call means what its namesake in kernel.h means. */
+/* What a back end of the seam provides. kernel.h describes each call, under the same name. */
 #ifndef SL_KERNEL_BACKEND_H
 #define SL_KERNEL_BACKEND_H
 
@@ -40,6 +40,10 @@ struct sl_kernel_ops {
 	enum sl_status (*attach)(struct sl_kernel *kernel, pid_t pid, struct sl_error *err);
 	enum sl_status (*fetch_code)(struct sl_kernel *kernel, pid_t pid, uint64_t address,
 				     size_t size, struct sl_buffer *code, struct sl_error *err);
+	void (*keep_images)(struct sl_kernel *kernel, struct sl_store *store);
+	const struct sl_kept_image *(*kept_image)(struct sl_kernel *kernel,
+						  const struct sl_perf_mmap2 *mapping);
+	int (*take_jit_file)(struct sl_kernel *kernel, pid_t pid, enum sl_jit_file_kind kind);
 	uint64_t (*instructions)(struct sl_kernel *kernel);
 	struct sl_board *(*board)(struct sl_kernel *kernel);
 };
@@ -49,6 +53,7 @@ struct sl_kernel {
 	const struct sl_kernel_ops *ops;
 	struct sl_kernel_info info;
 	bool keeps_limits;	  /* See sl_kernel_keep_limits(). */
+	const sigset_t *ignored;  /* See sl_kernel_ignore_in_programs(). */
 	struct sl_error shortage; /* See sl_kernel_check_shortage(). */
 };
 

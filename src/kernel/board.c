@@ -84,7 +84,7 @@ static enum sl_status board_map(struct sl_kernel *kernel, int event, uint64_t of
 static enum sl_status board_start(struct sl_kernel *kernel, char *const *argv, pid_t *pid,
 				  struct sl_error *err)
 {
-	return sl_board_start(board_of(kernel), argv, pid, err);
+	return sl_board_start(board_of(kernel), argv, kernel->ignored, pid, err);
 }
 
 static enum sl_status board_release(struct sl_kernel *kernel, struct sl_error *err)
@@ -108,10 +108,10 @@ static enum sl_status board_wait(struct sl_kernel *kernel, uint64_t deadline, st
 		[SL_BOARD_CPU_OFFLINE] = SL_NEWS_CPU_OFFLINE,
 		[SL_BOARD_FINISHED] = SL_NEWS_FINISHED,
 	};
-	struct sl_board_news heard = { 0 };
+	struct sl_board_stop stop = { 0 };
 
-	SL_TRY(sl_board_run(board_of(kernel), deadline, &heard, err));
-	*news = (struct sl_news){ kinds[heard.kind], heard.cpu, heard.wait_status };
+	SL_TRY(sl_board_run(board_of(kernel), deadline, &stop, err));
+	*news = (struct sl_news){ kinds[stop.reason], stop.cpu, stop.wait_status };
 	return SL_OK;
 }
 
@@ -134,6 +134,22 @@ static enum sl_status board_set_option(struct sl_kernel *kernel, const char *nam
 static void board_scope_triggers(struct sl_kernel *kernel, enum sl_trigger_scope scope)
 {
 	sl_perf_scope_triggers(perf_of(kernel), scope);
+}
+
+static void board_keep_images(struct sl_kernel *kernel, struct sl_store *store)
+{
+	sl_board_keep_images(board_of(kernel), store);
+}
+
+static const struct sl_kept_image *board_kept_image(struct sl_kernel *kernel,
+						    const struct sl_perf_mmap2 *mapping)
+{
+	return sl_board_kept_image(board_of(kernel), mapping->generation);
+}
+
+static int board_take_jit_file(struct sl_kernel *kernel, pid_t pid, enum sl_jit_file_kind kind)
+{
+	return sl_board_take_jit_file(board_of(kernel), pid, kind);
 }
 
 static uint64_t board_instructions(struct sl_kernel *kernel)
@@ -163,6 +179,9 @@ static const struct sl_kernel_ops board_ops = {
 	.time = board_time,
 	.set_option = board_set_option,
 	.scope_triggers = board_scope_triggers,
+	.keep_images = board_keep_images,
+	.kept_image = board_kept_image,
+	.take_jit_file = board_take_jit_file,
 	.instructions = board_instructions,
 	.board = board_of,
 };
@@ -176,7 +195,7 @@ enum sl_status sl_board_kernel_new(const char *name, const struct sl_log *log,
 
 	if (!made)
 		return sl_fail_memory(err);
-	status = sl_board_new(name, log, &made->board, err);
+	status = sl_board_new(name, &sl_host_clock, log, &made->board, err);
 	if (status != SL_OK) {
 		free(made);
 		return status;

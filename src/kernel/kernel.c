@@ -1,48 +1,5 @@
-/* Chooses a back end, and passes calls on to it. */
+/* Passes calls on to the back end. */
 #include "kernel/backend.h"
-
-#include <limits.h>
-#include <stdio.h>
-
-#include "base/file.h"
-#include "board/launch.h"
-
-#define DEFAULT_BOARD "quad"
-
-#ifdef __aarch64__
-#define HOST_RUNS_AARCH64 true
-#else
-#define HOST_RUNS_AARCH64 false
-#endif
-
-/* A script goes where its interpreter would. */
-static enum sl_status choose_board(const struct sl_kernel_choice *choice, const char **board,
-				   struct sl_error *err)
-{
-	struct sl_launcher launcher = { 0 };
-	struct sl_program program;
-	char path[PATH_MAX];
-
-	SL_TRY(sl_find_program(choice->sysroot, choice->program, path, err));
-	snprintf(launcher.sysroot, sizeof(launcher.sysroot), "%s",
-		 choice->sysroot ? choice->sysroot : "");
-	if (!HOST_RUNS_AARCH64 && sl_launch_identify(&launcher, path, &program, NULL) == SL_OK &&
-	    program.is_aarch64)
-		*board = DEFAULT_BOARD;
-	return SL_OK;
-}
-
-enum sl_status sl_kernel_new(const struct sl_kernel_choice *choice, struct sl_kernel **kernel,
-			     struct sl_error *err)
-{
-	const char *board = choice->board;
-
-	if (!board && choice->program)
-		SL_TRY(choose_board(choice, &board, err));
-	if (!board || strcmp(board, "host") == 0)
-		return sl_linux_kernel_new(kernel, err);
-	return sl_board_kernel_new(board, choice->log, kernel, err);
-}
 
 void sl_kernel_free(struct sl_kernel *kernel)
 {
@@ -53,6 +10,11 @@ void sl_kernel_free(struct sl_kernel *kernel)
 void sl_kernel_keep_limits(struct sl_kernel *kernel)
 {
 	kernel->keeps_limits = true;
+}
+
+void sl_kernel_ignore_in_programs(struct sl_kernel *kernel, const sigset_t *signals)
+{
+	kernel->ignored = signals;
 }
 
 const struct sl_kernel_info *sl_kernel_info(const struct sl_kernel *kernel)
@@ -196,6 +158,23 @@ enum sl_status sl_kernel_fetch_code(struct sl_kernel *kernel, pid_t pid, uint64_
 		return sl_fail(err, SL_E_UNSUPPORTED,
 			       "this board sends code in records; set text_poke on an event");
 	return kernel->ops->fetch_code(kernel, pid, address, size, code, err);
+}
+
+void sl_kernel_keep_images(struct sl_kernel *kernel, struct sl_store *store)
+{
+	if (kernel->ops->keep_images)
+		kernel->ops->keep_images(kernel, store);
+}
+
+const struct sl_kept_image *sl_kernel_kept_image(struct sl_kernel *kernel,
+						 const struct sl_perf_mmap2 *mapping)
+{
+	return kernel->ops->kept_image ? kernel->ops->kept_image(kernel, mapping) : NULL;
+}
+
+int sl_kernel_take_jit_file(struct sl_kernel *kernel, pid_t pid, enum sl_jit_file_kind kind)
+{
+	return kernel->ops->take_jit_file ? kernel->ops->take_jit_file(kernel, pid, kind) : -1;
 }
 
 bool sl_kernel_instructions(struct sl_kernel *kernel, uint64_t *instructions)

@@ -1,19 +1,28 @@
 /*
  * The kernel seam: the perf_event ABI and its sysfs view, and the program that is watched through
  * them. Behind it is Linux or the virtual board. A refusal has both err->errnum and a message.
+ *
+ * choose.c picks the back end, and kernel.c passes each call on through the table in backend.h.
+ * linux.c makes the system calls, with process.c for the program, hotplug.c for CPUs that come and
+ * go, and uprobe_events.c for probes. board.c makes the same calls into the board's perf core. Both
+ * map rings with the kernel's layout, so ring.c reads either.
  */
 #ifndef SL_KERNEL_KERNEL_H
 #define SL_KERNEL_KERNEL_H
 
+#include <signal.h>
 #include <sys/types.h>
 #include <time.h>
 
+#include "arch/mapping.h"
 #include "arch/perf.h"
 #include "base/cpuset.h"
 #include "base/vec.h"
 #include "kernel/ring.h"
 
+struct sl_kept_image;
 struct sl_kernel;
+struct sl_store;
 
 /* Choosing one */
 
@@ -34,6 +43,8 @@ enum sl_status sl_kernel_new(const struct sl_kernel_choice *choice, struct sl_ke
 void sl_kernel_free(struct sl_kernel *kernel);
 /* For use in someone else's process: running out of descriptors then does not raise its limit. */
 void sl_kernel_keep_limits(struct sl_kernel *kernel);
+/* Programs start with @signals ignored, besides those that we ignore. Borrowed; may be NULL. */
+void sl_kernel_ignore_in_programs(struct sl_kernel *kernel, const sigset_t *signals);
 
 enum sl_capability {
 	SL_CAN_DRAIN_LOSSLESSLY = SL_BIT(0), /* It waits for the reader, so no trace is lost. */
@@ -158,6 +169,16 @@ uint64_t sl_kernel_time(struct sl_kernel *kernel);
 /* Appends code that has no file, such as the vDSO, from a live process; pid 0 is this one. */
 enum sl_status sl_kernel_fetch_code(struct sl_kernel *kernel, pid_t pid, uint64_t address,
 				    size_t size, struct sl_buffer *code, struct sl_error *err);
+/*
+ * The virtual board writes its records long after the program has moved on, so it keeps each file
+ * in @store itself, as that is mapped. With NULL it stops. Linux does nothing here.
+ */
+void sl_kernel_keep_images(struct sl_kernel *kernel, struct sl_store *store);
+/* What it has kept for @mapping, or NULL. */
+const struct sl_kept_image *sl_kernel_kept_image(struct sl_kernel *kernel,
+						 const struct sl_perf_mmap2 *mapping);
+/* Hands over a descriptor of that file of @pid, if the board has opened one; or gives -1. */
+int sl_kernel_take_jit_file(struct sl_kernel *kernel, pid_t pid, enum sl_jit_file_kind kind);
 /* How many instructions have run, if the back end knows that without any event. */
 bool sl_kernel_instructions(struct sl_kernel *kernel, uint64_t *instructions);
 

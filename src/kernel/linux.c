@@ -212,7 +212,7 @@ static enum sl_status host_start(struct sl_kernel *kernel, char *const *argv, pi
 	struct sl_host_process *process = &host_of(kernel)->process;
 
 	sl_host_process_end(process);
-	SL_TRY(sl_host_process_start(process, argv, err));
+	SL_TRY(sl_host_process_start(process, argv, kernel->ignored, err));
 	*pid = process->pid;
 	return SL_OK;
 }

@@ -44,7 +44,7 @@ static _Noreturn void be_the_child(int gate, const char *path, char *const *argv
 }
 
 enum sl_status sl_host_process_start(struct sl_host_process *process, char *const *argv,
-				     struct sl_error *err)
+				     const sigset_t *ignored, struct sl_error *err)
 {
 	enum sl_status status = SL_OK;
 	sigset_t mask;
@@ -58,6 +58,7 @@ enum sl_status sl_host_process_start(struct sl_host_process *process, char *cons
 	pid = sl_child_fork(&mask);
 	if (pid == 0) {
 		close(gate[0]);
+		sl_child_ignore(ignored);
 		be_the_child(gate[1], process->path, argv, &mask);
 	}
 	if (pid < 0) {

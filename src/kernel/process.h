@@ -3,6 +3,7 @@
 #define SL_KERNEL_PROCESS_H
 
 #include <limits.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -20,7 +21,7 @@ struct sl_host_process {
 
 /* The child is killed if the calling thread dies first. */
 enum sl_status sl_host_process_start(struct sl_host_process *process, char *const *argv,
-				     struct sl_error *err);
+				     const sigset_t *ignored, struct sl_error *err);
 /* Returns once the exec has happened, or has failed. */
 enum sl_status sl_host_process_release(struct sl_host_process *process, struct sl_error *err);
 enum sl_status sl_host_process_attach(struct sl_host_process *process, pid_t pid,

@@ -1,4 +1,4 @@
-/* ioctl() and read() on an event. Both act on the original and all its copies. */
+/* ioctl() and read() on an event. Both act on the parent and all its children. */
 #include "perfcore/core.h"
 
 #include <sys/ioctl.h>
@@ -7,40 +7,28 @@ static void enable(struct family *family)
 {
 	family->enabled = true;
 	SL_FAMILY_EACH(event, family)
-		sl_event_switch_on(event);
+		sl_event_enable(event);
 }
 
 static void disable(struct family *family)
 {
-	const struct sl_task *task = family->original->task;
+	const struct sl_task *task = family->parent->task;
 
-	/* Once the exec has come, it must not enable the copies that are yet to be made. */
-	if (!task || task->exec_serial > family->original->serial)
+	/* Once the exec has come, it must not enable the children that are yet to be made. */
+	if (!task || task->exec_serial > family->parent->serial)
 		family->awaits_exec = false;
 	family->enabled = false;
 	SL_FAMILY_EACH(event, family)
-		sl_event_switch_off(event);
+		sl_event_disable(event);
 }
 
 static void reset(struct family *family)
 {
 	family->ended.count = 0;
 	SL_FAMILY_EACH(event, family) {
-		sl_event_refresh(event);
-		event->base.count = event->pace.tick_count = 0;
+		sl_event_update(event);
+		event->base.count = event->sampling.tick_count = 0;
 	}
-}
-
-void sl_family_take_off(struct family *family)
-{
-	SL_FAMILY_EACH(event, family)
-		sl_group_take_off(sl_event_inner(event->base.leader));
-}
-
-void sl_family_schedule(struct family *family)
-{
-	SL_FAMILY_EACH(event, family)
-		sl_cpu_schedule(sl_event_perf(event), sl_event_cpu(event));
 }
 
 static enum sl_status apply(struct event *event, uintptr_t flags, void (*action)(struct family *))
@@ -56,13 +44,13 @@ static enum sl_status apply(struct event *event, uintptr_t flags, void (*action)
 
 static enum sl_status set_period(struct family *family, uint64_t value, struct sl_error *err)
 {
-	const struct event *original = family->original;
-	const bool by_frequency = original->base.attr.freq;
+	const struct event *parent = family->parent;
+	const bool by_frequency = parent->base.attr.freq;
 
-	if (!original->base.period || !value ||
-	    value > (by_frequency ? sl_event_perf(original)->max_sample_rate : INT64_MAX))
+	if (!parent->base.period || !value ||
+	    value > (by_frequency ? sl_event_perf(parent)->max_sample_rate : INT64_MAX))
 		return sl_refuse(err, EINVAL, "the event does not sample, or cannot at that rate");
-	sl_family_take_off(family);
+	sl_family_sched_out(family);
 	SL_FAMILY_EACH(event, family) {
 		event->base.attr.sample_period = value;
 		if (!by_frequency)
@@ -116,69 +104,6 @@ enum sl_status sl_perf_ioctl(struct sl_perf *perf, int handle, unsigned long req
 	default:
 		return sl_refuse(err, ENOTTY, "the board does not know ioctl %#lx", request);
 	}
-}
-
-static void add_totals(struct totals *sum, struct event *event)
-{
-	sl_event_refresh(event);
-	sum->count += event->base.count;
-	sum->enabled += event->enabled;
-	sum->running += event->running;
-}
-
-static struct totals totals_of(struct event *event, bool with_copies)
-{
-	struct totals sum = { 0 };
-
-	if (!with_copies) {
-		add_totals(&sum, event);
-		return sum;
-	}
-	sum = event->family->ended;
-	SL_FAMILY_EACH(each, event->family)
-		add_totals(&sum, each);
-	return sum;
-}
-
-static uint64_t *put_times(uint64_t *word, uint64_t format, struct totals totals)
-{
-	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
-		*word++ = totals.enabled;
-	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
-		*word++ = totals.running;
-	return word;
-}
-
-static uint64_t *put_identity(uint64_t *word, uint64_t format, const struct event *event)
-{
-	if (format & PERF_FORMAT_ID)
-		*word++ = event->base.id;
-	if (format & PERF_FORMAT_LOST)
-		*word++ = event->family->lost;
-	return word;
-}
-
-size_t sl_event_format(struct event *event, bool with_copies, uint64_t *words)
-{
-	const uint64_t format = event->base.attr.read_format;
-	struct event *leader = sl_event_inner(event->base.leader);
-	uint64_t *word = words + 1;
-
-	if (!(format & PERF_FORMAT_GROUP)) {
-		const struct totals totals = totals_of(event, with_copies);
-
-		words[0] = totals.count;
-		return (size_t)(put_identity(put_times(word, format, totals), format, event) -
-				words);
-	}
-	words[0] = 0;
-	word = put_times(word, format, totals_of(leader, with_copies));
-	SL_MEMBER_EACH(member, leader) {
-		words[0]++;
-		*word++ = totals_of(member, with_copies).count;
-		word = put_identity(word, format, member);
-	}
-	return (size_t)(word - words);
 }
 
 enum sl_status sl_perf_read(struct sl_perf *perf, int handle, uint64_t *words, size_t capacity,

@@ -1,4 +1,4 @@
-/* An event's life: joining a group, being inherited, outliving its task, and being closed. */
+/* An event's life: joining a group, being inherited, and outliving its task. */
 #include "perfcore/core.h"
 
 enum sl_status sl_event_new(const struct sl_event *event, struct family *family,
@@ -16,7 +16,7 @@ enum sl_status sl_event_new(const struct sl_event *event, struct family *family,
 	new->base.oncpu = -1;
 	new->base.paused = (event->attr.aux_action & SL_AUX_START_PAUSED) != 0;
 	new->family = family;
-	new->serial = new->turn = ++pmu->perf->serial;
+	new->serial = new->group_index = ++pmu->perf->serial;
 	if (!event->leader)
 		new->base.leader = &new->base;
 	if (!event->parent)
@@ -37,83 +37,30 @@ void sl_event_free(struct event *event)
 	free(event);
 }
 
-bool sl_event_attach(struct event *event, struct sl_task *task, event_list *home)
+bool sl_event_attach(struct event *event, struct sl_task *task, event_list *group_list)
 {
 	struct sl_event *last = event->base.leader;
 
-	if (last == &event->base && !sl_vec_push(home, event))
+	if (last == &event->base && !sl_vec_push(group_list, event))
 		return false;
 	while (last->next)
 		last = last->next;
 	if (last != &event->base)
 		last->next = &event->base;
 	event->task = task;
-	event->home = home;
-	sl_event_restamp(event);
+	event->group_list = group_list;
+	sl_event_restart_times(event);
 	return true;
 }
 
-static void leave_group(struct event *event)
+void sl_event_free_child(struct event *child)
 {
-	struct sl_event *before = event->base.leader;
+	event_list *children = &child->family->children;
+	struct event *last = children->items[--children->count];
 
-	while (before->next != &event->base)
-		before = before->next;
-	before->next = event->base.next;
-}
-
-/* Members go on alone, except triggers, which have lost their purpose. */
-static void dissolve_group(struct event *leader)
-{
-	struct event *next = sl_event_inner(leader->base.next), *member;
-
-	while ((member = next)) {
-		next = sl_event_inner(member->base.next);
-		sl_event_settle(member);
-		member->base.leader = &member->base;
-		member->base.next = NULL;
-		if (member->base.attr.aux_action & (SL_AUX_PAUSE | SL_AUX_RESUME)) {
-			member->base.state = SL_EVENT_ERROR;
-			member->family->enabled = member->family->awaits_exec = false;
-		}
-		if (member->home && !sl_vec_push(member->home, member)) {
-			sl_perf_out_of_memory(sl_event_perf(member));
-			member->home = NULL;
-			member->task = NULL;
-		}
-	}
-}
-
-static void unlist(event_list *list, const struct event *event)
-{
-	for (size_t i = list->count; i-- > 0;)
-		if (list->items[i] == event)
-			sl_vec_remove(list, i);
-}
-
-static void detach(struct event *event)
-{
-	const int cpu = sl_event_cpu(event);
-
-	sl_event_switch_off(event);
-	if (event->base.leader != &event->base) {
-		leave_group(event);
-	} else {
-		if (event->home)
-			unlist(event->home, event);
-		dissolve_group(event);
-	}
-	sl_cpu_schedule(sl_event_perf(event), cpu);
-}
-
-static void free_copy(struct event *copy)
-{
-	event_list *copies = &copy->family->copies;
-	struct event *last = copies->items[--copies->count];
-
-	copies->items[copy->copy_index] = last;
-	last->copy_index = copy->copy_index;
-	sl_event_free(copy);
+	children->items[child->child_index] = last;
+	last->child_index = child->child_index;
+	sl_event_free(child);
 }
 
 void sl_group_end(struct event *leader)
@@ -121,16 +68,16 @@ void sl_group_end(struct event *leader)
 	struct event *next = leader, *member;
 
 	SL_MEMBER_EACH(each, leader)
-		sl_event_settle(each);
+		sl_event_update_times(each);
 	while ((member = next)) {
 		next = sl_event_inner(member->base.next);
 		member->task = NULL;
-		member->home = NULL;
+		member->group_list = NULL;
 		if (member->base.parent) {
 			member->family->ended.count += member->base.count;
 			member->family->ended.enabled += member->enabled;
 			member->family->ended.running += member->running;
-			free_copy(member);
+			sl_event_free_child(member);
 		} else if (member->base.state != SL_EVENT_ERROR) {
 			member->base.state = SL_EVENT_OFF;
 		}
@@ -139,77 +86,77 @@ void sl_group_end(struct event *leader)
 
 /* Inheritance */
 
-static bool inherits(const struct sl_task *task, const struct event *original)
+static bool inherits(const struct sl_task *task, const struct event *parent)
 {
-	if (!original->base.attr.inherit)
+	if (!parent->base.attr.inherit)
 		return false;
 	SL_VEC_EACH(ancestor, &task->ancestors)
-		if (ancestor->task_serial == original->family->task_serial)
-			return original->serial < ancestor->fork_serial;
+		if (ancestor->task_serial == parent->family->task_serial)
+			return parent->serial < ancestor->fork_serial;
 	return false;
 }
 
-/* The state that the copy would have by now, had it been made at the fork. */
-static enum sl_event_state inherited_state(const struct sl_task *task, const struct event *original)
+/* The state that the child would have by now, had it been made at the fork. */
+static enum sl_event_state inherited_state(const struct sl_task *task, const struct event *parent)
 {
-	const struct family *family = original->family;
+	const struct family *family = parent->family;
 
-	if (family->enabled || (family->awaits_exec && task->exec_serial > original->serial))
+	if (family->enabled || (family->awaits_exec && task->exec_serial > parent->serial))
 		return SL_EVENT_INACTIVE;
 	return SL_EVENT_OFF;
 }
 
-static struct event *make_copy(struct event *original, struct event *leader, struct sl_task *task,
-			       event_list *home)
+static struct event *inherit_event(struct event *parent, struct event *leader, struct sl_task *task,
+				   event_list *group_list)
 {
 	const struct sl_event description = {
-		.attr = original->base.attr,
-		.pmu = original->base.pmu,
-		.id = original->base.id,
-		.parent = &original->base,
+		.attr = parent->base.attr,
+		.pmu = parent->base.pmu,
+		.id = parent->base.id,
+		.parent = &parent->base,
 		.leader = leader ? &leader->base : NULL,
-		.state = inherited_state(task, original),
-		.cpu = original->base.cpu,
+		.state = inherited_state(task, parent),
+		.cpu = parent->base.cpu,
 		.per_task = true,
-		.period = original->base.period,
+		.period = parent->base.period,
 	};
-	event_list *copies = &original->family->copies;
-	struct event *copy;
+	event_list *children = &parent->family->children;
+	struct event *child;
 
-	if (!sl_vec_reserve(copies, copies->count + 1) ||
-	    sl_event_new(&description, original->family, &copy, NULL) != SL_OK)
+	if (!sl_vec_reserve(children, children->count + 1) ||
+	    sl_event_new(&description, parent->family, &child, NULL) != SL_OK)
 		return NULL;
-	if (!sl_event_attach(copy, task, home)) {
-		sl_event_free(copy);
+	if (!sl_event_attach(child, task, group_list)) {
+		sl_event_free(child);
 		return NULL;
 	}
-	copy->turn = original->turn;
-	copy->settled_at = 0; /* It has been waiting for as long as the task has run elsewhere. */
-	copy->copy_index = copies->count;
-	copies->items[copies->count++] = copy;
-	return copy;
+	child->group_index = parent->group_index;
+	child->updated_at = 0; /* It has been waiting for as long as the task has run elsewhere. */
+	child->child_index = children->count;
+	children->items[children->count++] = child;
+	return child;
 }
 
-static bool copy_group(struct event *original, struct sl_task *task, event_list *home)
+static bool inherit_group(struct event *parent, struct sl_task *task, event_list *group_list)
 {
-	struct event *leader = make_copy(original, NULL, task, home);
+	struct event *leader = inherit_event(parent, NULL, task, group_list);
 
 	if (!leader)
 		return false;
-	SL_MEMBER_EACH(member, sl_event_inner(original->base.next))
-		if (inherits(task, member) && !make_copy(member, leader, task, home))
+	SL_MEMBER_EACH(member, sl_event_inner(parent->base.next))
+		if (inherits(task, member) && !inherit_event(member, leader, task, group_list))
 			return false;
 	return true;
 }
 
-static void inherit_groups(struct sl_perf *perf, struct sl_task *task, int cpu, event_list *home)
+static void inherit_groups(struct sl_perf *perf, struct sl_task *task, int cpu,
+			   event_list *group_list)
 {
 	SL_VEC_EACH(handle, &perf->handles) {
-		struct event *original = *handle;
+		struct event *parent = *handle;
 
-		if (original && original->base.cpu == cpu &&
-		    original->base.leader == &original->base && inherits(task, original) &&
-		    !copy_group(original, task, home))
+		if (parent && parent->base.cpu == cpu && parent->base.leader == &parent->base &&
+		    inherits(task, parent) && !inherit_group(parent, task, group_list))
 			sl_perf_out_of_memory(perf);
 	}
 }
@@ -226,8 +173,6 @@ event_list *sl_task_groups(struct sl_perf *perf, struct sl_task *task, int cpu)
 	return entry->pointer;
 }
 
-/* Handles */
-
 enum sl_status sl_perf_lookup(const struct sl_perf *perf, int handle, struct event **event,
 			      struct sl_error *err)
 {
@@ -235,28 +180,4 @@ enum sl_status sl_perf_lookup(const struct sl_perf *perf, int handle, struct eve
 		return sl_refuse(err, EBADF, "event %d is not open", handle);
 	*event = perf->handles.items[handle];
 	return SL_OK;
-}
-
-void sl_perf_close(struct sl_perf *perf, int handle)
-{
-	struct family *family;
-	struct event *event;
-
-	if (sl_perf_lookup(perf, handle, &event, NULL) != SL_OK)
-		return;
-	family = event->family;
-	perf->handles.items[handle] = NULL;
-	while (family->copies.count) {
-		struct event *copy = *sl_vec_last(&family->copies);
-
-		detach(copy);
-		free_copy(copy);
-	}
-	detach(event);
-	sl_family_unmap(family);
-	if (event->base.attr.sample_type & PERF_SAMPLE_CALLCHAIN)
-		perf->stack_samplers--;
-	sl_event_free(event);
-	sl_vec_free(&family->copies);
-	free(family);
 }

@@ -9,13 +9,13 @@
 
 #define SEPARATORS " ,\n"
 
-struct file_id sl_file_id(const char *path)
+struct sl_file_id sl_file_id_of(const char *path)
 {
 	struct stat info;
 
-	if (path[0] == '[' || stat(path, &info) != 0 || !S_ISREG(info.st_mode))
-		return (struct file_id){ 0 };
-	return (struct file_id){ info.st_dev, info.st_ino };
+	if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+		return (struct sl_file_id){ 0 };
+	return (struct sl_file_id){ info.st_dev, info.st_ino };
 }
 
 /* Parsing. Each function moves *@text past what it takes. */
@@ -54,22 +54,22 @@ static bool take_char(const char **text, char wanted)
 	return **text == wanted && ++*text;
 }
 
-static enum sl_status take_file(const char **text, struct file_id *file, struct sl_error *err)
+static enum sl_status take_file(const char **text, struct sl_file_id *file, struct sl_error *err)
 {
 	const size_t length = strcspn(*text, SEPARATORS);
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%.*s", (int)SL_MIN(length, sizeof(path)), *text);
 	*text += length;
-	*file = sl_file_id(path);
+	*file = sl_file_id_of(path);
 	if (!file->inode)
 		return sl_refuse(err, access(path, F_OK) == 0 ? EINVAL : ENOENT,
 				 "a filter names %s, which is not a file; check the path", path);
 	return SL_OK;
 }
 
-static enum sl_status take_filter(const char **text, struct sl_filter *filter, struct file_id *file,
-				  struct sl_error *err)
+static enum sl_status take_filter(const char **text, struct sl_filter *filter,
+				  struct sl_file_id *file, struct sl_error *err)
 {
 	const char *start = *text;
 
@@ -90,9 +90,9 @@ static enum sl_status take_filter(const char **text, struct sl_filter *filter, s
 
 enum sl_status sl_family_set_filters(struct family *family, const char *text, struct sl_error *err)
 {
-	struct sl_event *event = &family->original->base;
+	struct sl_event *event = &family->parent->base;
 	struct sl_filter filters[SL_MAX_FILTERS] = { 0 };
-	struct file_id files[SL_MAX_FILTERS] = { 0 };
+	struct sl_file_id files[SL_MAX_FILTERS] = { 0 };
 	size_t count = 0;
 
 	for (; *(text += strspn(text, SEPARATORS)); count++) {
@@ -106,7 +106,7 @@ enum sl_status sl_family_set_filters(struct family *family, const char *text, st
 				"a filter on a file must follow a program; leave out -a and -C");
 	}
 	SL_TRY(event->pmu->ops->check_filters(event, filters, count, err));
-	sl_family_take_off(family);
+	sl_family_sched_out(family);
 	memcpy(family->filters, filters, sizeof(filters));
 	memcpy(family->filter_files, files, sizeof(files));
 	family->filter_count = count;
@@ -117,19 +117,19 @@ enum sl_status sl_family_set_filters(struct family *family, const char *text, st
 /* From file offsets to addresses */
 
 /* Covers all of the range that is mapped, even if mprotect() has cut the mapping in pieces. */
-static struct sl_filter place_filter(struct sl_filter filter, struct file_id file,
+static struct sl_filter place_filter(struct sl_filter filter, struct sl_file_id file,
 				     const struct process *process)
 {
 	const uint64_t filter_end = filter.address + SL_MAX(filter.size, 1);
 	struct sl_filter placed = { .action = filter.action };
 
-	SL_VEC_EACH(mapping, &process->code) {
+	SL_VEC_EACH(mapping, &process->mappings) {
 		const uint64_t from = SL_MAX(filter.address, mapping->offset);
 		const uint64_t to =
 			SL_MIN(filter_end, mapping->offset + mapping->end - mapping->start);
 		const uint64_t address = mapping->start + (from - mapping->offset);
 
-		if (!sl_file_id_equal(file, mapping->file) || from >= to)
+		if (!sl_file_id_equal(file, mapping->file->id) || from >= to)
 			continue;
 		if (!placed.mapped)
 			placed = (struct sl_filter){ filter.action, address, 0, true };
@@ -154,7 +154,8 @@ size_t sl_event_filters(const struct sl_event *event, struct sl_filter filters[S
 	return family->filter_count;
 }
 
-static void take_off_users(struct sl_perf *perf, const struct process *process, struct file_id file)
+static void sched_out_filtered(struct sl_perf *perf, const struct process *process,
+			       struct sl_file_id file)
 {
 	for (int cpu = 0; cpu < perf->cpu_count; cpu++) {
 		const struct sl_task *task = perf->cpus[cpu].task;
@@ -164,50 +165,23 @@ static void take_off_users(struct sl_perf *perf, const struct process *process, 
 		SL_PRESENT_EACH(event, &perf->cpus[cpu])
 			for (size_t i = 0; i < event->family->filter_count; i++)
 				if (sl_file_id_equal(file, event->family->filter_files[i]))
-					sl_group_take_off(sl_event_inner(event->base.leader));
+					sl_group_sched_out(sl_event_inner(event->base.leader));
 	}
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-	return SL_COMPARE(((const struct code_mapping *)a)->start,
-			  ((const struct code_mapping *)b)->start);
-}
-
-/* Only the mapping that the hole splits in two needs the room that the caller has reserved. */
-static void cut_hole(struct sl_perf *perf, struct process *process, uint64_t start, uint64_t end)
-{
-	for (size_t i = process->code.count; i-- > 0;) {
-		const struct code_mapping old = process->code.items[i];
-
-		if (old.end <= start || old.start >= end)
-			continue;
-		take_off_users(perf, process, old.file);
-		if (old.end > end)
-			process->code.items[process->code.count++] =
-				(struct code_mapping){ end, old.end, old.offset + (end - old.start),
-						       old.file };
-		if (old.start < start)
-			process->code.items[i].end = start;
-		else
-			sl_vec_remove(&process->code, i);
-	}
-}
-
-void sl_filters_remap(struct sl_perf *perf, int cpu, struct code_mapping mapping)
+void sl_filters_remap(struct sl_perf *perf, int cpu, struct sl_task_mapping mapping)
 {
 	struct process *process = perf->cpus[cpu].task->process;
 
-	if (!sl_vec_reserve(&process->code, process->code.count + 2)) {
+	SL_VEC_EACH(old, &process->mappings)
+		if (sl_task_mapping_overlaps(old, mapping.start, mapping.end))
+			sched_out_filtered(perf, process, old->file->id);
+	if (mapping.file)
+		sched_out_filtered(perf, process, mapping.file->id);
+	if (!(mapping.file
+		      ? sl_task_mappings_map(&process->mappings, mapping)
+		      : sl_task_mappings_unmap(&process->mappings, mapping.start, mapping.end)))
 		sl_perf_out_of_memory(perf);
-		return;
-	}
-	cut_hole(perf, process, mapping.start, mapping.end);
-	if (mapping.file.inode) {
-		take_off_users(perf, process, mapping.file);
-		process->code.items[process->code.count++] = mapping;
-	}
-	sl_vec_sort(&process->code, compare_starts);
 	for (int each = 0; each < perf->cpu_count; each++)
 		if (perf->cpus[each].task && perf->cpus[each].task->process == process)
 			sl_cpu_schedule(perf, each);

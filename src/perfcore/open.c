@@ -87,7 +87,7 @@ static enum sl_status offer_to_pmus(struct sl_perf *perf, struct sl_event *descr
 	for (size_t i = 0; i < perf->pmu_count && refusal.errnum == ENOENT; i++) {
 		description->pmu = perf->pmus[i];
 		if (offers(description->pmu, &description->attr, description->cpu) &&
-		    sl_event_new(description, family, &family->original, &refusal) == SL_OK)
+		    sl_event_new(description, family, &family->parent, &refusal) == SL_OK)
 			return SL_OK;
 	}
 	if (err)
@@ -122,7 +122,7 @@ static enum sl_status check_group(const struct event *event, const struct sl_tas
 	if (leader->base.leader != &leader->base)
 		return sl_refuse(err, EINVAL,
 				 "that event is not its group's leader; name the first");
-	if (!leader->home || leader->task != task || leader->base.cpu != event->base.cpu ||
+	if (!leader->group_list || leader->task != task || leader->base.cpu != event->base.cpu ||
 	    (task && leader->base.attr.inherit != event->base.attr.inherit))
 		return sl_refuse(
 			err, EINVAL,
@@ -157,7 +157,7 @@ static enum sl_status check_exclusive(const struct event *event, const struct sl
 	const struct sl_pmu *pmu = event->base.pmu;
 
 	SL_VEC_EACH(other, &pmu->perf->handles)
-		if (*other && (*other)->home && (*other)->base.pmu == pmu &&
+		if (*other && (*other)->group_list && (*other)->base.pmu == pmu &&
 		    could_meet(event, task, *other))
 			return sl_refuse(err, EBUSY,
 					 "%s serves one event at a time on a CPU; ask for it once",
@@ -169,7 +169,7 @@ static enum sl_status install(struct sl_perf *perf, struct event *event, struct 
 			      int *handle, struct sl_error *err)
 {
 	const int cpu = event->base.cpu;
-	event_list *home;
+	event_list *group_list;
 	size_t free = 0;
 
 	SL_TRY(check_abilities(&event->base, err));
@@ -179,9 +179,9 @@ static enum sl_status install(struct sl_perf *perf, struct event *event, struct 
 		SL_TRY(check_exclusive(event, task, err));
 	while (free < perf->handles.count && perf->handles.items[free])
 		free++;
-	home = task ? sl_task_groups(perf, task, cpu) : &perf->cpus[cpu].own;
-	if (!home || !sl_vec_extend(&perf->handles, free + 1) ||
-	    !sl_event_attach(event, task, home))
+	group_list = task ? sl_task_groups(perf, task, cpu) : &perf->cpus[cpu].cpu_wide;
+	if (!group_list || !sl_vec_extend(&perf->handles, free + 1) ||
+	    !sl_event_attach(event, task, group_list))
 		return sl_fail_memory(err);
 	perf->handles.items[free] = event;
 	*handle = (int)free;
@@ -194,14 +194,15 @@ static void begin(struct sl_perf *perf, struct event *event)
 
 	family->enabled = !event->base.attr.disabled;
 	family->awaits_exec = event->base.attr.enable_on_exec;
+	sl_sample_codec_init(&family->codec, &event->base.attr, false);
 	if (event->task) {
 		family->task_serial = event->task->serial;
-		event->task->has_originals = true;
+		event->task->has_own_events = true;
 	}
 	if (event->base.attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 		perf->stack_samplers++;
 	if (family->enabled)
-		sl_event_switch_on(event);
+		sl_event_enable(event);
 	sl_cpu_schedule(perf, sl_event_cpu(event));
 }
 
@@ -231,13 +232,13 @@ enum sl_status sl_perf_open(struct sl_perf *perf, const struct sl_perf_attr *att
 		return sl_fail_memory(err);
 	status = offer_to_pmus(perf, &description, family, err);
 	if (status == SL_OK)
-		status = install(perf, family->original, task, handle, err);
+		status = install(perf, family->parent, task, handle, err);
 	if (status == SL_OK) {
-		begin(perf, family->original);
+		begin(perf, family->parent);
 		return SL_OK;
 	}
-	if (family->original)
-		sl_event_free(family->original);
+	if (family->parent)
+		sl_event_free(family->parent);
 	free(family);
 	return status;
 }

@@ -1,11 +1,17 @@
 /*
- * The perf core as the board sees it: the board says what tasks and CPUs do, as a kernel's
- * scheduler would. A call that takes a CPU is about the task that is switched in there, and that
- * CPU must be out of user code.
+ * The perf core is the board's counterpart of Linux's kernel/events/. It keeps events and their
+ * groups, schedules them onto PMUs, and writes samples and side-band records to rings. It has three
+ * interfaces: user.h has the system calls, pmu.h is for drivers, and this header is for the board,
+ * which reports what tasks and CPUs do, as a kernel's scheduler would. The core has no thread or
+ * clock of its own: it asks the board for the time, and tells it when the next tick is due.
+ *
+ * A call that takes a CPU is about the task that is switched in there, and that CPU must be out of
+ * user code.
  */
 #ifndef SL_PERFCORE_PERF_H
 #define SL_PERFCORE_PERF_H
 
+#include "arch/mapping.h"
 #include "arch/perf.h"
 #include "base/error.h"
 
@@ -60,16 +66,12 @@ void sl_perf_comm(struct sl_perf *perf, int cpu, const char *comm);
 /* Frees the task and leaves the CPU idle. */
 void sl_perf_exit(struct sl_perf *perf, int cpu);
 
-struct sl_perf_mapping {
-	uint64_t start, length, offset;
-	uint32_t protection, flags; /* As for mmap(). */
-	const char *path;	    /* On the host; or "//anon", "[vdso]" and the like. */
-	const uint8_t *build_id;
-	size_t build_id_size; /* 0 if it has none. */
-};
-
-/* It replaces whatever was mapped there. */
-void sl_perf_mmap(struct sl_perf *perf, int cpu, const struct sl_perf_mapping *mapping);
+/*
+ * A private mapping replaces whatever was there. @protection is as for mmap(). Its file is borrowed
+ * for as long as the core lives.
+ */
+void sl_perf_mmap(struct sl_perf *perf, int cpu, const struct sl_task_mapping *mapping,
+		  uint32_t protection);
 /* Code that no file holds, of any size. */
 void sl_perf_text_poke(struct sl_perf *perf, int cpu, uint64_t address, const void *code,
 		       size_t size);

@@ -23,8 +23,8 @@ enum sl_event_state {
 struct sl_event {
 	struct sl_perf_attr attr;
 	struct sl_pmu *pmu;
-	uint64_t id;		 /* As users see it: an inherited copy has its original's. */
-	struct sl_event *parent; /* The event that the user opened, if this is an inherited copy. */
+	uint64_t id;		 /* As users see it: an inherited event has its parent's. */
+	struct sl_event *parent; /* The event that the user opened, if this one is inherited. */
 	struct sl_event *leader; /* Itself, if it leads or is alone. */
 	struct sl_event *next;	 /* The next member of the group. */
 	enum sl_event_state state;
@@ -82,9 +82,11 @@ struct sl_aux_handle {
 	uint64_t size;	 /* Room after head. Means nothing in overwrite mode. */
 	uint64_t wakeup; /* The head at which the reader is due to be woken. */
 	uint64_t flags;	 /* PERF_AUX_FLAG_*, for the driver to add to. */
+	/* For the driver to set if CPUs may share its buffer: the time of its last AUX record. */
+	uint64_t *last_announced;
 };
 
-/* The area that the event writes to, which for a copy is its original's, or NULL. */
+/* The area that the event writes to, which for an inherited one is its parent's, or NULL. */
 struct sl_aux_area *sl_event_aux(const struct sl_event *event);
 /* Fails if there is no area or it is already open. If it is full, also disables the event. */
 bool sl_aux_begin(struct sl_aux_handle *handle, struct sl_event *event);
@@ -122,7 +124,7 @@ size_t sl_event_filters(const struct sl_event *event, struct sl_filter filters[S
 /* Only init, add and del are required. Refuse with sl_refuse(), and the errno that Linux gives. */
 struct sl_pmu_ops {
 	/*
-	 * Checks a new event, or an inherited copy. Its leader is set, but it is not in the group
+	 * Checks a new event, or an inherited one. Its leader is set, but it is not in the group
 	 * yet. For a generic event, ENOENT passes it on to the next core PMU.
 	 */
 	enum sl_status (*init)(struct sl_event *event, struct sl_error *err);
@@ -133,7 +135,7 @@ struct sl_pmu_ops {
 	 * A driver that fails may also set event->state, to OFF say, and the core will keep that.
 	 */
 	bool (*add)(struct sl_event *event);
-	/* Stops it, if it is not stopped, brings the count up to date, and frees its place. */
+	/* Stops it, if it is not stopped, brings the count up to date, and frees its counter. */
 	void (*del)(struct sl_event *event);
 	/* Brings an active event's count up to date. */
 	void (*read)(struct sl_event *event);
@@ -141,6 +143,8 @@ struct sl_pmu_ops {
 	/* For PMUs that sample. stop() updates the count; start() loads period_left. */
 	void (*stop)(struct sl_event *event);
 	void (*start)(struct sl_event *event);
+	/* For one that samples on a timer: when an active event is next due, or UINT64_MAX. */
+	uint64_t (*deadline)(const struct sl_event *event);
 
 	/* For PMUs with an AUX area. Setup runs when the user maps it. */
 	enum sl_status (*setup_aux)(struct sl_event *event, struct sl_aux_area *area,

@@ -18,69 +18,48 @@ static size_t frames_wanted(const struct sl_perf_attr *attr)
 	return attr->sample_max_stack ? attr->sample_max_stack : SL_MAX_STACK;
 }
 
-static uint64_t *put_plain_fields(uint64_t *word, const struct event *event, uint64_t address)
-{
-	const struct sl_perf *perf = sl_event_perf(event);
-	const int cpu = event->base.oncpu;
-	const struct {
-		uint64_t field, value;
-	} in_order[] = {
-		{ PERF_SAMPLE_IDENTIFIER, event->base.id },
-		{ PERF_SAMPLE_IP, address },
-		{ PERF_SAMPLE_TID, sl_task_word(perf->cpus[cpu].task) },
-		{ PERF_SAMPLE_TIME, sl_perf_now(perf, cpu) },
-		{ PERF_SAMPLE_ADDR, 0 },
-		{ PERF_SAMPLE_ID, event->base.id },
-		{ PERF_SAMPLE_STREAM_ID, event->serial },
-		{ PERF_SAMPLE_CPU, (uint64_t)cpu },
-		{ PERF_SAMPLE_PERIOD, event->base.last_period },
-	};
-
-	for (size_t i = 0; i < SL_COUNT(in_order); i++)
-		if (event->base.attr.sample_type & in_order[i].field)
-			*word++ = in_order[i].value;
-	return word;
-}
-
-static uint64_t *put_call_chain(uint64_t *word, const uint64_t *frames, size_t depth)
-{
-	*word++ = depth ? depth + 1 : 0;
-	if (depth)
-		*word++ = (uint64_t)PERF_CONTEXT_USER;
-	memcpy(word, frames, depth * sizeof(*frames));
-	return word + depth;
-}
-
 /* The board runs no kernel code, so every sample is of user code, and an idle CPU gives none. */
 static void write_sample(struct event *event)
 {
+	const uint16_t misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_EXACT_IP;
+	const struct sl_sample_codec *codec = &event->family->codec;
+	const size_t wanted = frames_wanted(&event->base.attr);
 	struct sl_perf *perf = sl_event_perf(event);
-	const struct sl_perf_attr *attr = &event->base.attr;
-	const size_t wanted = frames_wanted(attr);
 	const int cpu = event->base.oncpu;
+	const struct sl_task *task = perf->cpus[cpu].task;
 	union {
 		struct perf_event_header header;
 		uint64_t words[MAX_SAMPLE_WORDS];
-	} sample;
-	uint64_t frames[SL_MAX_STACK], *word;
+	} record;
+	uint64_t frames[SL_MAX_STACK], counts[SL_MAX_READ];
+	struct sl_sample sample;
 	size_t depth;
 
-	if (!event->family->ring || !perf->cpus[cpu].task)
+	if (!event->family->ring || !task)
 		return;
 	depth = perf->host->stack(perf->host, cpu, frames, SL_MAX(wanted, 1));
-	word = put_plain_fields(sample.words + 1, event, depth ? frames[0] : 0);
-	if (attr->sample_type & PERF_SAMPLE_READ)
-		word += sl_event_format(event, false, word);
-	/* Space is checked for each apart: a stack that does not fit need not cost the sample. */
-	if (!sl_event_has_room(event, ((size_t)(word - sample.words) + 2 + depth) * sizeof(*word)))
-		depth = 0;
-	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		word = put_call_chain(word, frames, SL_MIN(depth, wanted));
-	sample.header = (struct perf_event_header){
-		PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_EXACT_IP,
-		(uint16_t)((size_t)(word - sample.words) * sizeof(*word))
+	sample = (struct sl_sample){
+		.pid = (int32_t)task->pid,
+		.tid = (int32_t)task->tid,
+		.cpu = cpu,
+		.id = event->base.id,
+		.stream_id = event->serial,
+		.time = sl_perf_now(perf, cpu),
+		.period = event->base.last_period,
+		.ip = depth ? frames[0] : 0,
+		.frames = frames,
+		.depth = (uint32_t)SL_MIN(depth, wanted),
+		.counts.bytes = counts,
 	};
-	sl_event_write(event, cpu, &sample.header);
+	if (event->base.attr.sample_type & PERF_SAMPLE_READ)
+		sample.counts.count = (uint32_t)sl_event_format(event, false, counts);
+	/* A stack that does not fit in the ring need not cost the sample. */
+	if (!sl_event_has_room(event,
+			       sl_sample_encode(codec, misc, &sample, &record, sizeof(record)))) {
+		sample.depth = 0;
+		sl_sample_encode(codec, misc, &sample, &record, sizeof(record));
+	}
+	sl_event_write(event, cpu, &record.header);
 }
 
 /* Moves the period an eighth of the way to the one that would have given the frequency. */
@@ -101,10 +80,10 @@ static void start_next_period(struct event *event)
 	struct sl_event *base = &event->base;
 
 	if (base->attr.freq) {
-		sl_event_settle(event);
+		sl_event_update_times(event);
 		adjust_period(base, base->last_period,
-			      event->running - event->pace.overflow_running);
-		event->pace.overflow_running = event->running;
+			      event->running - event->sampling.overflow_running);
+		event->sampling.overflow_running = event->running;
 	}
 	/* What ran over counts towards the next period, unless it is a whole one. */
 	base->last_period = base->period;
@@ -113,7 +92,7 @@ static void start_next_period(struct event *event)
 		base->period_left = (int64_t)base->period;
 }
 
-static void note_throttle(struct event *event, uint32_t type)
+static void write_throttle(struct event *event, uint32_t type)
 {
 	const int cpu = event->base.oncpu;
 	const struct sl_perf_throttle record = { { type, 0, sizeof(record) },
@@ -121,7 +100,7 @@ static void note_throttle(struct event *event, uint32_t type)
 						 event->base.id,
 						 event->serial };
 
-	event->pace.throttled = type == PERF_RECORD_THROTTLE;
+	event->sampling.throttled = type == PERF_RECORD_THROTTLE;
 	sl_event_write(event, cpu, &record.header);
 }
 
@@ -131,14 +110,14 @@ static bool throttle(struct event *event)
 	const int cpu = event->base.oncpu;
 	const uint64_t tick = sl_perf_now(perf, cpu) / SL_TICK;
 
-	if (tick != event->pace.tick)
-		event->pace.interrupts = 0;
-	event->pace.tick = tick;
-	if (++event->pace.interrupts * TICKS_PER_SECOND < perf->max_sample_rate ||
+	if (tick != event->sampling.tick)
+		event->sampling.interrupts = 0;
+	event->sampling.tick = tick;
+	if (++event->sampling.interrupts * TICKS_PER_SECOND < perf->max_sample_rate ||
 	    !event->base.pmu->ops->stop)
 		return false;
 	event->base.pmu->ops->stop(&event->base);
-	note_throttle(event, PERF_RECORD_THROTTLE);
+	write_throttle(event, PERF_RECORD_THROTTLE);
 	perf->cpus[cpu].adjust_at = (tick + 1) * SL_TICK;
 	sl_cpu_set_deadline(perf, cpu);
 	return true;
@@ -146,8 +125,8 @@ static bool throttle(struct event *event)
 
 void sl_event_unthrottle(struct event *event)
 {
-	if (event->pace.throttled)
-		note_throttle(event, PERF_RECORD_UNTHROTTLE);
+	if (event->sampling.throttled)
+		write_throttle(event, PERF_RECORD_UNTHROTTLE);
 }
 
 bool sl_event_overflow(struct sl_event *base)
@@ -163,18 +142,18 @@ bool sl_event_overflow(struct sl_event *base)
 	return !throttle(event);
 }
 
-/* An event that has become rare would otherwise wait out the long period of its busy days. */
+/* Without this, an event that has become rare would keep the long period of its busy phase. */
 static void follow_frequency(struct event *event)
 {
 	struct sl_event *base = &event->base;
 	const struct sl_pmu_ops *ops = base->pmu->ops;
 
-	sl_event_refresh(event);
-	if (base->count > event->pace.tick_count)
-		adjust_period(base, base->count - event->pace.tick_count,
-			      event->running - event->pace.tick_running);
-	event->pace.tick_count = base->count;
-	event->pace.tick_running = event->running;
+	sl_event_update(event);
+	if (base->count > event->sampling.tick_count)
+		adjust_period(base, base->count - event->sampling.tick_count,
+			      event->running - event->sampling.tick_running);
+	event->sampling.tick_count = base->count;
+	event->sampling.tick_running = event->running;
 	if (base->period_left <= (int64_t)(8 * base->period))
 		return;
 	if (ops->stop)
@@ -188,7 +167,7 @@ void sl_event_tick(struct event *event)
 {
 	if (event->base.state != SL_EVENT_ACTIVE)
 		return;
-	if (event->pace.throttled) {
+	if (event->sampling.throttled) {
 		sl_event_unthrottle(event);
 		event->base.pmu->ops->start(&event->base);
 	}

@@ -1,4 +1,4 @@
-/* Which events are on the hardware, and for how long each has been. */
+/* Schedules events onto the hardware and off it, and rotates the groups that do not all fit. */
 #include "perfcore/core.h"
 
 struct sl_pmu *sl_group_hardware(const struct event *leader)
@@ -15,69 +15,18 @@ int sl_event_cpu(const struct event *event)
 
 	if (event->task)
 		return cpu < 0 || cpu == event->task->cpu ? event->task->cpu : -1;
-	return event->home ? cpu : -1;
+	return event->group_list ? cpu : -1;
 }
 
-/* Times */
-
-/* A task's events know only the time for which that task has run. */
-static uint64_t clock_of(const struct event *event)
-{
-	const struct sl_task *task = event->task;
-
-	if (!event->home ||
-	    (!task && !sl_cpuset_has(&sl_event_perf(event)->online, event->base.cpu)))
-		return event->settled_at;
-	if (!task)
-		return sl_perf_now(sl_event_perf(event), event->base.cpu);
-	if (task->cpu < 0)
-		return task->runtime;
-	return task->runtime + sl_perf_now(sl_event_perf(event), task->cpu) - task->switched_at;
-}
-
-void sl_event_settle(struct event *event)
-{
-	const uint64_t now = clock_of(event);
-
-	if (event->base.state >= SL_EVENT_INACTIVE &&
-	    event->base.leader->state >= SL_EVENT_INACTIVE)
-		event->enabled += now - event->settled_at;
-	if (event->base.state == SL_EVENT_ACTIVE)
-		event->running += now - event->settled_at;
-	event->settled_at = now;
-}
-
-void sl_event_restamp(struct event *event)
-{
-	event->settled_at = clock_of(event);
-}
-
-static void settle_group(struct event *event)
+static void update_group_times(struct event *event)
 {
 	SL_MEMBER_EACH(member, sl_event_inner(event->base.leader))
-		sl_event_settle(member);
-}
-
-static void interrupt_for(const struct event *event)
-{
-	struct sl_perf_host *host = sl_event_perf(event)->host;
-
-	if (!(event->base.pmu->traits & SL_PMU_SOFTWARE))
-		host->interrupt(host, event->base.oncpu);
-}
-
-void sl_event_refresh(struct event *event)
-{
-	if (event->base.state == SL_EVENT_ACTIVE && event->base.pmu->ops->read) {
-		interrupt_for(event);
-		event->base.pmu->ops->read(&event->base);
-	}
-	sl_event_settle(event);
+		sl_event_update_times(member);
 }
 
 /* One event on and off. The group's times have been settled. */
 
-/* A driver that has set another state knows better. */
+/* Keeps a state that the driver has set. */
 static void leave_hardware(struct event *event)
 {
 	if (event->base.state == SL_EVENT_ACTIVE)
@@ -86,73 +35,73 @@ static void leave_hardware(struct event *event)
 	event->base.oncpu = -1;
 }
 
-static bool put_on(struct event *event, int cpu)
+static bool sched_in(struct event *event, int cpu)
 {
 	struct sl_event *base = &event->base;
 
 	sl_trigger_follow(event, sl_event_perf(event)->cpus[cpu].task);
 	base->state = SL_EVENT_ACTIVE;
 	base->oncpu = cpu;
-	interrupt_for(event);
+	sl_event_interrupt_cpu(event);
 	sl_event_unthrottle(event);
 	if (base->pmu->traits & SL_PMU_TRACE)
-		sl_note_trace_start(event);
+		sl_sideband_itrace_start(event);
 	if (base->pmu->ops->add(base))
 		return true;
 	leave_hardware(event);
 	return false;
 }
 
-static void take_off(struct event *event)
+static void sched_out(struct event *event)
 {
 	if (event->base.state != SL_EVENT_ACTIVE)
 		return;
-	interrupt_for(event);
+	sl_event_interrupt_cpu(event);
 	event->base.pmu->ops->del(&event->base);
 	leave_hardware(event);
 }
 
-void sl_group_take_off(struct event *leader)
+void sl_group_sched_out(struct event *leader)
 {
 	if (leader->base.state != SL_EVENT_ACTIVE)
 		return;
-	settle_group(leader);
+	update_group_times(leader);
 	SL_MEMBER_EACH(member, leader)
-		take_off(member);
+		sched_out(member);
 }
 
 /* Whole or not at all. Returns the member that failed. */
-static struct event *put_group_on(struct event *leader, int cpu)
+static struct event *group_sched_in(struct event *leader, int cpu)
 {
-	settle_group(leader);
+	update_group_times(leader);
 	SL_MEMBER_EACH(member, leader) {
-		if (member->base.state == SL_EVENT_INACTIVE && !put_on(member, cpu)) {
-			sl_group_take_off(leader);
+		if (member->base.state == SL_EVENT_INACTIVE && !sched_in(member, cpu)) {
+			sl_group_sched_out(leader);
 			return member;
 		}
 	}
 	return NULL;
 }
 
-void sl_event_switch_off(struct event *event)
+void sl_event_disable(struct event *event)
 {
-	settle_group(event);
+	update_group_times(event);
 	if (event->base.leader == &event->base)
-		sl_group_take_off(event);
-	take_off(event);
+		sl_group_sched_out(event);
+	sched_out(event);
 	if (event->base.state != SL_EVENT_ERROR)
 		event->base.state = SL_EVENT_OFF;
 }
 
-void sl_event_switch_on(struct event *event)
+void sl_event_enable(struct event *event)
 {
 	/* The user has already answered the wakeup, so a disable must not come after this. */
 	if (event->disable_soon)
-		sl_event_switch_off(event);
-	if (event->base.state >= SL_EVENT_INACTIVE || !event->home)
+		sl_event_disable(event);
+	if (event->base.state >= SL_EVENT_INACTIVE || !event->group_list)
 		return;
-	sl_group_take_off(sl_event_inner(event->base.leader));
-	settle_group(event);
+	sl_group_sched_out(sl_event_inner(event->base.leader));
+	update_group_times(event);
 	event->base.state = SL_EVENT_INACTIVE;
 }
 
@@ -162,7 +111,7 @@ void sl_event_disable_soon(struct sl_event *event)
 
 	sl_perf_wake(perf);
 	if (event->oncpu < 0) {
-		sl_event_switch_off(sl_event_inner(event));
+		sl_event_disable(sl_event_inner(event));
 		return;
 	}
 	sl_event_inner(event)->disable_soon = true;
@@ -198,7 +147,7 @@ static enum rank rank_of(const struct event *leader)
 
 static bool goes_before(const struct event *a, const struct event *b)
 {
-	return rank_of(a) != rank_of(b) ? rank_of(a) < rank_of(b) : a->turn < b->turn;
+	return rank_of(a) != rank_of(b) ? rank_of(a) < rank_of(b) : a->group_index < b->group_index;
 }
 
 static void add_present(struct sl_perf *perf, event_list *present, const event_list *groups)
@@ -216,15 +165,15 @@ static void add_present(struct sl_perf *perf, event_list *present, const event_l
 	}
 }
 
-static void gather(struct sl_perf *perf, int cpu)
+static void list_present(struct sl_perf *perf, int cpu)
 {
 	struct cpu *state = &perf->cpus[cpu];
 	struct sl_task *task = state->task;
 
 	state->present.count = 0;
 	if (sl_cpuset_has(&perf->online, cpu))
-		add_present(perf, &state->present, &state->own);
-	if (task && (task->has_originals || task->ancestors.count)) {
+		add_present(perf, &state->present, &state->cpu_wide);
+	if (task && (task->has_own_events || task->ancestors.count)) {
 		add_present(perf, &state->present, sl_task_groups(perf, task, -1));
 		add_present(perf, &state->present, sl_task_groups(perf, task, cpu));
 	}
@@ -246,10 +195,11 @@ static void evict(struct cpu *cpu, const struct sl_pmu *pmu, enum rank rank)
 {
 	SL_VEC_EACH(leader, &cpu->present)
 		if (rank_of(*leader) >= rank && sl_group_hardware(*leader) == pmu)
-			sl_group_take_off(*leader);
+			sl_group_sched_out(*leader);
 }
 
-static bool shut_out(const struct cpu *cpu, const struct event *leader, const struct sl_pmu *pmu)
+static bool conflicts_with_exclusive(const struct cpu *cpu, const struct event *leader,
+				     const struct sl_pmu *pmu)
 {
 	SL_VEC_EACH(other, &cpu->present)
 		if ((*other)->base.state == SL_EVENT_ACTIVE &&
@@ -260,22 +210,23 @@ static bool shut_out(const struct cpu *cpu, const struct event *leader, const st
 }
 
 /* False if it lacks room. A member that its driver switches off leaves room for the rest. */
-static bool place(struct sl_perf *perf, int cpu, struct event *leader, const struct sl_pmu *pmu)
+static bool place_group(struct sl_perf *perf, int cpu, struct event *leader,
+			const struct sl_pmu *pmu)
 {
 	const struct event *failed;
 
 	if (pmu && leader->base.attr.pinned)
 		evict(&perf->cpus[cpu], pmu, rank_of(leader) + 1);
-	if (pmu && shut_out(&perf->cpus[cpu], leader, pmu))
+	if (pmu && conflicts_with_exclusive(&perf->cpus[cpu], leader, pmu))
 		return false;
-	while (leader->base.state == SL_EVENT_INACTIVE && (failed = put_group_on(leader, cpu)))
+	while (leader->base.state == SL_EVENT_INACTIVE && (failed = group_sched_in(leader, cpu)))
 		if (failed->base.state == SL_EVENT_INACTIVE)
 			return false;
 	return true;
 }
 
 /* As in Linux, the first group of a rank that does not fit keeps the later ones off that PMU. */
-static void fill(struct sl_perf *perf, int cpu)
+static void sched_in_present(struct sl_perf *perf, int cpu)
 {
 	struct cpu *state = &perf->cpus[cpu];
 	uint64_t full[RANKS] = { 0 };
@@ -287,70 +238,64 @@ static void fill(struct sl_perf *perf, int cpu)
 
 		if (leader->base.state != SL_EVENT_INACTIVE || !can_run_on(leader, cpu))
 			continue;
-		if (!(full[rank_of(leader)] & bit) && place(perf, cpu, leader, pmu))
+		if (!(full[rank_of(leader)] & bit) && place_group(perf, cpu, leader, pmu))
 			continue;
 		full[rank_of(leader)] |= bit;
 		if (leader->base.attr.pinned) {
-			settle_group(leader);
+			update_group_times(leader);
 			leader->base.state = SL_EVENT_ERROR;
 		}
 	}
-	state->crowded = full[CPU_FLEXIBLE] | full[TASK_FLEXIBLE];
-	if (state->crowded && !state->rotate_at)
+	state->needs_rotation = full[CPU_FLEXIBLE] | full[TASK_FLEXIBLE];
+	if (state->needs_rotation && !state->rotate_at)
 		state->rotate_at = sl_perf_now(perf, cpu) + SL_TICK;
 }
 
-static bool carry_out_disables(struct cpu *cpu)
+static bool run_pending_disables(struct cpu *cpu)
 {
 	bool any = false;
 
 	SL_PRESENT_EACH(event, cpu) {
 		if (event->disable_soon) {
-			sl_event_switch_off(event);
+			sl_event_disable(event);
 			any = true;
 		}
 	}
 	return any;
 }
 
-void sl_cpu_set_deadline(struct sl_perf *perf, int cpu)
-{
-	struct cpu *state = &perf->cpus[cpu];
-	uint64_t deadline = state->crowded ? state->rotate_at : SL_NEVER;
-
-	SL_PRESENT_EACH(event, state) {
-		if (event->base.state != SL_EVENT_ACTIVE)
-			continue;
-		if (event->disable_soon)
-			deadline = 0;
-		if (event->pace.throttled || (event->base.attr.freq && state->task))
-			deadline = SL_MIN(deadline, state->adjust_at);
-		if (state->task)
-			deadline = SL_MIN(deadline, sl_clock_deadline(event));
-	}
-	state->deadline = deadline;
-}
-
 void sl_cpu_schedule(struct sl_perf *perf, int cpu)
 {
 	if (cpu < 0)
 		return;
-	gather(perf, cpu);
+	list_present(perf, cpu);
 	do
-		fill(perf, cpu);
-	while (carry_out_disables(&perf->cpus[cpu]));
+		sched_in_present(perf, cpu);
+	while (run_pending_disables(&perf->cpus[cpu]));
 	sl_cpu_set_deadline(perf, cpu);
 }
 
-void sl_cpu_take_off_task(struct sl_perf *perf, int cpu)
+void sl_cpu_sched_out_task(struct sl_perf *perf, int cpu)
 {
 	SL_VEC_EACH(leader, &perf->cpus[cpu].present)
 		if ((*leader)->task)
-			sl_group_take_off(*leader);
+			sl_group_sched_out(*leader);
+}
+
+void sl_family_sched_out(struct family *family)
+{
+	SL_FAMILY_EACH(event, family)
+		sl_group_sched_out(sl_event_inner(event->base.leader));
+}
+
+void sl_family_schedule(struct family *family)
+{
+	SL_FAMILY_EACH(event, family)
+		sl_cpu_schedule(sl_event_perf(event), sl_event_cpu(event));
 }
 
 /* The first group of @rank that is on the PMU, or else the first that waits, goes to the back. */
-static void send_one_back(struct sl_perf *perf, int cpu, const struct sl_pmu *pmu, enum rank rank)
+static void rotate_rank(struct sl_perf *perf, int cpu, const struct sl_pmu *pmu, enum rank rank)
 {
 	struct event *first = NULL;
 
@@ -362,7 +307,7 @@ static void send_one_back(struct sl_perf *perf, int cpu, const struct sl_pmu *pm
 			first = *each;
 	}
 	if (first)
-		first->turn = ++perf->serial;
+		first->group_index = ++perf->serial;
 }
 
 static void rotate(struct sl_perf *perf, int cpu)
@@ -370,17 +315,13 @@ static void rotate(struct sl_perf *perf, int cpu)
 	for (size_t i = 0; i < perf->pmu_count; i++) {
 		const struct sl_pmu *pmu = perf->pmus[i];
 
-		if (pmu->type < PERF_TYPE_MAX || !(perf->cpus[cpu].crowded & sl_pmu_bit(pmu)))
+		if (pmu->type < PERF_TYPE_MAX ||
+		    !(perf->cpus[cpu].needs_rotation & sl_pmu_bit(pmu)))
 			continue;
-		send_one_back(perf, cpu, pmu, CPU_FLEXIBLE);
-		send_one_back(perf, cpu, pmu, TASK_FLEXIBLE);
+		rotate_rank(perf, cpu, pmu, CPU_FLEXIBLE);
+		rotate_rank(perf, cpu, pmu, TASK_FLEXIBLE);
 		evict(&perf->cpus[cpu], pmu, CPU_FLEXIBLE);
 	}
-}
-
-uint64_t sl_perf_deadline(const struct sl_perf *perf, int cpu)
-{
-	return perf->cpus[cpu].deadline;
 }
 
 void sl_perf_tick(struct sl_perf *perf, int cpu)
@@ -390,13 +331,13 @@ void sl_perf_tick(struct sl_perf *perf, int cpu)
 	bool changed;
 
 	sl_clocks_tick(perf, cpu);
-	changed = carry_out_disables(state);
+	changed = run_pending_disables(state);
 	if (now >= state->adjust_at) {
 		state->adjust_at = (now / SL_TICK + 1) * SL_TICK;
 		SL_PRESENT_EACH(event, state)
 			sl_event_tick(event);
 	}
-	if (state->crowded && now >= state->rotate_at) {
+	if (state->needs_rotation && now >= state->rotate_at) {
 		state->rotate_at = now + SL_TICK;
 		rotate(perf, cpu);
 		changed = true;

@@ -9,15 +9,15 @@ struct clock {
 
 /* Hits */
 
-bool sl_listener_add(struct sl_event *event)
+bool sl_hit_counter_add(struct sl_event *event)
 {
-	event->pmu->perf->cpus[event->oncpu].listeners++;
+	event->pmu->perf->cpus[event->oncpu].hit_counters++;
 	return true;
 }
 
-void sl_listener_del(struct sl_event *event)
+void sl_hit_counter_del(struct sl_event *event)
 {
-	event->pmu->perf->cpus[event->oncpu].listeners--;
+	event->pmu->perf->cpus[event->oncpu].hit_counters--;
 }
 
 static bool passes_filter(const struct family *family, uint64_t field)
@@ -28,7 +28,7 @@ static bool passes_filter(const struct family *family, uint64_t field)
 	return !family->field_count;
 }
 
-static bool hears(const struct event *event, const struct hit *hit)
+static bool matches_hit(const struct event *event, const struct hit *hit)
 {
 	const struct sl_event *base = &event->base;
 
@@ -39,10 +39,10 @@ static bool hears(const struct event *event, const struct hit *hit)
 
 void sl_count_hit(struct sl_perf *perf, int cpu, struct hit hit)
 {
-	if (!perf->cpus[cpu].listeners)
+	if (!perf->cpus[cpu].hit_counters)
 		return;
 	SL_PRESENT_EACH(event, &perf->cpus[cpu]) {
-		if (hears(event, &hit)) {
+		if (matches_hit(event, &hit)) {
 			sl_event_advance(&event->base, 1);
 			sl_event_overflow(&event->base);
 		}
@@ -70,13 +70,13 @@ static void software_read(struct sl_event *event)
 	clock->read_at = now;
 }
 
-uint64_t sl_clock_deadline(const struct event *event)
+static uint64_t software_deadline(const struct sl_event *event)
 {
-	const struct clock *clock = event->base.driver;
+	const struct clock *clock = event->driver;
 
-	if (!event->base.period || !is_clock(&event->base) || event->base.attr.exclude_user)
+	if (!event->period || !is_clock(event) || event->attr.exclude_user)
 		return SL_NEVER;
-	return clock->read_at + (uint64_t)SL_MAX(event->base.period_left, 0);
+	return clock->read_at + (uint64_t)SL_MAX(event->period_left, 0);
 }
 
 void sl_clocks_tick(struct sl_perf *perf, int cpu)
@@ -85,7 +85,7 @@ void sl_clocks_tick(struct sl_perf *perf, int cpu)
 		struct sl_event *event = &each->base;
 		const int64_t period = (int64_t)event->period;
 
-		if (event->state != SL_EVENT_ACTIVE || sl_clock_deadline(each) == SL_NEVER)
+		if (event->state != SL_EVENT_ACTIVE || software_deadline(event) == SL_NEVER)
 			continue;
 		software_read(event);
 		if (perf->cpus[cpu].task)
@@ -126,7 +126,7 @@ static bool counts_hits(const struct sl_event *event)
 static bool software_add(struct sl_event *event)
 {
 	if (counts_hits(event))
-		return sl_listener_add(event);
+		return sl_hit_counter_add(event);
 	((struct clock *)event->driver)->read_at = sl_perf_now(event->pmu->perf, event->oncpu);
 	return true;
 }
@@ -134,7 +134,7 @@ static bool software_add(struct sl_event *event)
 static void software_del(struct sl_event *event)
 {
 	if (counts_hits(event))
-		sl_listener_del(event);
+		sl_hit_counter_del(event);
 	software_read(event);
 }
 
@@ -145,6 +145,7 @@ enum sl_status sl_software_register(struct sl_perf *perf, struct sl_error *err)
 		.add = software_add,
 		.del = software_del,
 		.read = software_read,
+		.deadline = software_deadline,
 	};
 
 	perf->software = (struct sl_pmu){ "software", &ops, SL_PMU_SOFTWARE,

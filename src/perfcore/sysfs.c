@@ -5,31 +5,23 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* The file, or NULL with *@key set to where it would be indexed. */
-static struct sysfs_file *find_file(const struct sl_perf *perf, const char *path, uint64_t *key)
+static struct sysfs_file *find_file(const struct sl_perf *perf, const char *path)
 {
-	const struct sl_map_entry *entry;
+	const struct sl_map_entry *entry = sl_map_find_key(&perf->file_index, sl_text_key(path));
 
-	for (*key = sl_hash_bytes(path, strlen(path));
-	     (entry = sl_map_find(&perf->file_index, *key)); ++*key)
-		if (strcmp(perf->files.items[entry->value].path, path) == 0)
-			return &perf->files.items[entry->value];
-	return NULL;
+	return entry ? &perf->files.items[entry->value] : NULL;
 }
 
-static struct sysfs_file *add_file(struct sl_perf *perf, const char *path, uint64_t key)
+static struct sysfs_file *add_file(struct sl_perf *perf, const char *path)
 {
 	struct sl_map_entry *entry = NULL;
-	char *copy = strdup(path);
 
-	if (copy && sl_vec_reserve(&perf->files, perf->files.count + 1))
-		entry = sl_map_insert(&perf->file_index, key);
-	if (!entry) {
-		free(copy);
+	if (sl_vec_reserve(&perf->files, perf->files.count + 1))
+		entry = sl_map_insert_key(&perf->file_index, sl_text_key(path));
+	if (!entry)
 		return NULL;
-	}
 	entry->value = perf->files.count++;
-	*sl_vec_last(&perf->files) = (struct sysfs_file){ .path = copy };
+	*sl_vec_last(&perf->files) = (struct sysfs_file){ .path = entry->bytes };
 	return sl_vec_last(&perf->files);
 }
 
@@ -37,12 +29,11 @@ SL_PRINTF(4, 0)
 static enum sl_status publish(struct sl_perf *perf, const char *path, struct sl_error *err,
 			      const char *format, va_list values)
 {
-	uint64_t key;
-	struct sysfs_file *file = find_file(perf, path, &key);
+	struct sysfs_file *file = find_file(perf, path);
 	char *text;
 
 	if (!file)
-		file = add_file(perf, path, key);
+		file = add_file(perf, path);
 	if (!file || vasprintf(&text, format, values) < 0)
 		return sl_fail_memory(err);
 	free(file->text);
@@ -101,8 +92,7 @@ enum sl_status sl_pmu_publish_cpus(struct sl_pmu *pmu, const char *path,
 
 const char *sl_perf_file(const struct sl_perf *perf, const char *path)
 {
-	uint64_t key;
-	const struct sysfs_file *file = find_file(perf, path, &key);
+	const struct sysfs_file *file = find_file(perf, path);
 
 	return file ? file->text : NULL;
 }
@@ -114,10 +104,8 @@ const char *sl_perf_file_path(const struct sl_perf *perf, size_t index)
 
 void sl_perf_free_files(struct sl_perf *perf)
 {
-	SL_VEC_EACH(file, &perf->files) {
-		free(file->path);
+	SL_VEC_EACH(file, &perf->files)
 		free(file->text);
-	}
 	sl_vec_free(&perf->files);
 	sl_map_free(&perf->file_index);
 }

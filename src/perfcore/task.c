@@ -13,7 +13,7 @@ void sl_task_free(struct sl_task *task)
 		free(groups);
 	}
 	if (task->process && --task->process->threads == 0) {
-		sl_vec_free(&task->process->code);
+		sl_vec_free(&task->process->mappings);
 		free(task->process);
 	}
 	sl_map_free(&task->groups);
@@ -33,8 +33,8 @@ static bool join_process(struct sl_task *task, const struct sl_task *parent)
 		return true;
 	/* A new process goes on from inside the same calls; a new thread starts afresh. */
 	task->windows = parent->windows;
-	SL_VEC_EACH(mapping, &parent->process->code)
-		if (!sl_vec_push(&task->process->code, *mapping))
+	SL_VEC_EACH(mapping, &parent->process->mappings)
+		if (!sl_vec_push(&task->process->mappings, *mapping))
 			return false;
 	return true;
 }
@@ -47,11 +47,11 @@ static bool descend_from(struct sl_task *task, const struct sl_task *parent)
 	SL_VEC_EACH(ancestor, &parent->ancestors)
 		if (!sl_vec_push(&task->ancestors, *ancestor))
 			return false;
-	return !parent->has_originals ||
+	return !parent->has_own_events ||
 	       sl_vec_push(&task->ancestors, (struct ancestor){ parent->serial, task->serial });
 }
 
-static bool enrol(struct sl_perf *perf, struct sl_task *task)
+static bool index_by_tid(struct sl_perf *perf, struct sl_task *task)
 {
 	struct sl_map_entry *entry = sl_map_insert(&perf->tasks, task->tid);
 
@@ -74,7 +74,7 @@ static enum sl_status new_task(struct sl_perf *perf, const struct sl_task *paren
 		.pid = pid, .tid = tid, .serial = ++perf->serial, .cpu = -1, .last_cpu = -1
 	};
 	if (!join_process(task, parent) || (parent && !descend_from(task, parent)) ||
-	    !enrol(perf, task)) {
+	    !index_by_tid(perf, task)) {
 		sl_task_free(task);
 		return sl_fail_memory(err);
 	}
@@ -92,7 +92,7 @@ enum sl_status sl_perf_fork(struct sl_perf *perf, int cpu, uint32_t pid, uint32_
 			    struct sl_task **child, struct sl_error *err)
 {
 	SL_TRY(new_task(perf, perf->cpus[cpu].task, pid, tid, child, err));
-	sl_note_fork(perf, cpu, *child);
+	sl_sideband_fork(perf, cpu, *child);
 	return SL_OK;
 }
 
@@ -101,7 +101,7 @@ static void count_in_kernel(struct sl_perf *perf, int cpu, enum perf_sw_ids what
 	sl_count_hit(perf, cpu, (struct hit){ &perf->software, what, .in_kernel = true });
 }
 
-static void hand_over(struct sl_perf *perf, int cpu, struct sl_task *next)
+static void switch_task(struct sl_perf *perf, int cpu, struct sl_task *next)
 {
 	struct cpu *state = &perf->cpus[cpu];
 	const uint64_t now = sl_perf_now(perf, cpu);
@@ -129,14 +129,14 @@ void sl_perf_switch(struct sl_perf *perf, int cpu, struct sl_task *next, bool pr
 	if (!previous)
 		sl_clocks_tick(perf, cpu);
 	count_in_kernel(perf, cpu, PERF_COUNT_SW_CONTEXT_SWITCHES);
-	sl_note_switch(perf, cpu, next,
-		       PERF_RECORD_MISC_SWITCH_OUT |
-			       (preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));
-	sl_cpu_take_off_task(perf, cpu);
-	hand_over(perf, cpu, next);
-	SL_VEC_EACH(leader, &state->own)
+	sl_sideband_switch(perf, cpu, next,
+			   PERF_RECORD_MISC_SWITCH_OUT |
+				   (preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));
+	sl_cpu_sched_out_task(perf, cpu);
+	switch_task(perf, cpu, next);
+	SL_VEC_EACH(leader, &state->cpu_wide)
 		sl_trigger_follow(*leader, next);
-	sl_note_switch(perf, cpu, previous, 0);
+	sl_sideband_switch(perf, cpu, previous, 0);
 	if (next && next->last_cpu >= 0 && next->last_cpu != cpu)
 		count_in_kernel(perf, cpu, PERF_COUNT_SW_CPU_MIGRATIONS);
 }
@@ -145,7 +145,7 @@ static void enable_on_exec(const struct sl_task *task, struct event *leader)
 {
 	SL_MEMBER_EACH(member, leader)
 		if (member->family->awaits_exec && task->exec_serial < member->base.id)
-			sl_event_switch_on(member);
+			sl_event_enable(member);
 }
 
 static void take_over_pid(struct sl_perf *perf, struct sl_task *task)
@@ -155,7 +155,7 @@ static void take_over_pid(struct sl_perf *perf, struct sl_task *task)
 	/* The entry that this frees is room for the new one, so that cannot fail. */
 	sl_map_remove(&perf->tasks, task->tid);
 	task->tid = task->pid;
-	enrol(perf, task);
+	index_by_tid(perf, task);
 }
 
 void sl_perf_exec(struct sl_perf *perf, int cpu, const char *comm)
@@ -163,7 +163,7 @@ void sl_perf_exec(struct sl_perf *perf, int cpu, const char *comm)
 	struct sl_task *task = perf->cpus[cpu].task;
 
 	take_over_pid(perf, task);
-	sl_filters_remap(perf, cpu, (struct code_mapping){ .end = UINT64_MAX });
+	sl_filters_remap(perf, cpu, (struct sl_task_mapping){ .end = UINT64_MAX });
 	/* No call that was open before the exec will return. */
 	if (perf->trigger_scope == SL_TRIGGERS_NESTED)
 		task->windows = 0;
@@ -175,25 +175,23 @@ void sl_perf_exec(struct sl_perf *perf, int cpu, const char *comm)
 	sl_cpu_schedule(perf, cpu);
 	SL_VEC_EACH(leader, &perf->cpus[cpu].present)
 		sl_trigger_follow(*leader, task);
-	sl_note_comm(perf, cpu, comm, PERF_RECORD_MISC_COMM_EXEC);
+	sl_sideband_comm(perf, cpu, comm, PERF_RECORD_MISC_COMM_EXEC);
 }
 
 void sl_perf_comm(struct sl_perf *perf, int cpu, const char *comm)
 {
-	sl_note_comm(perf, cpu, comm, 0);
+	sl_sideband_comm(perf, cpu, comm, 0);
 }
 
-void sl_perf_mmap(struct sl_perf *perf, int cpu, const struct sl_perf_mapping *mapping)
+void sl_perf_mmap(struct sl_perf *perf, int cpu, const struct sl_task_mapping *mapping,
+		  uint32_t protection)
 {
-	const struct file_id file = sl_file_id(mapping->path);
-	struct code_mapping code = { .start = mapping->start,
-				     .end = mapping->start + mapping->length,
-				     .offset = mapping->offset };
+	struct sl_task_mapping code = *mapping;
 
-	if (mapping->protection & PROT_EXEC)
-		code.file = file;
+	if (!(protection & PROT_EXEC))
+		code.file = NULL;
 	sl_filters_remap(perf, cpu, code);
-	sl_note_mmap(perf, cpu, mapping, file);
+	sl_sideband_mmap(perf, cpu, mapping, protection);
 }
 
 static void end_groups(event_list *groups)
@@ -208,8 +206,8 @@ void sl_perf_exit(struct sl_perf *perf, int cpu)
 {
 	struct sl_task *task = perf->cpus[cpu].task;
 
-	sl_cpu_take_off_task(perf, cpu);
-	sl_note_exit(perf, cpu);
+	sl_cpu_sched_out_task(perf, cpu);
+	sl_sideband_exit(perf, cpu);
 	SL_MAP_EACH(entry, &task->groups)
 		if (entry->pointer)
 			end_groups(entry->pointer);

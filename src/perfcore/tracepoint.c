@@ -62,7 +62,7 @@ static bool take_test(const char **text, const char *field, uint64_t *value)
 enum sl_status sl_tracepoint_set_filter(struct family *family, const char *text,
 					struct sl_error *err)
 {
-	const uint64_t id = family->original->key;
+	const uint64_t id = family->parent->key;
 	const char *field = id < FIRST_SYSCALL ? general[id].field : NULL;
 	uint64_t values[SL_MAX_FIELD_SET];
 	size_t count = 0;
@@ -124,8 +124,8 @@ enum sl_status sl_tracepoint_register(struct sl_perf *perf, struct sl_error *err
 {
 	static const struct sl_pmu_ops ops = {
 		.init = tracepoint_init,
-		.add = sl_listener_add,
-		.del = sl_listener_del,
+		.add = sl_hit_counter_add,
+		.del = sl_hit_counter_del,
 	};
 
 	for (uint64_t id = ANY_ENTER; id < FIRST_SYSCALL; id++)

@@ -1,9 +1,9 @@
-/* The uprobe PMU. Events that watch one place share one probe, so the board plants it once. */
+/* The uprobe PMU. Events that watch one place share one probe, which is inserted once. */
 #include "perfcore/core.h"
 
 struct shared_probe {
 	struct sl_probe probe;
-	struct file_id file;
+	struct sl_file_id file;
 	unsigned int users;
 	char path[];
 };
@@ -13,7 +13,7 @@ static struct shared_probe **probe_of(const struct sl_event *event)
 	return event->driver;
 }
 
-static struct shared_probe *find_probe(const struct sl_perf *perf, struct file_id file,
+static struct shared_probe *find_probe(const struct sl_perf *perf, struct sl_file_id file,
 				       const struct sl_probe *wanted)
 {
 	SL_VEC_EACH(each, &perf->probes) {
@@ -27,9 +27,9 @@ static struct shared_probe *find_probe(const struct sl_perf *perf, struct file_i
 	return NULL;
 }
 
-static enum sl_status plant_probe(struct sl_perf *perf, struct file_id file,
-				  const struct sl_probe *wanted, struct shared_probe **result,
-				  struct sl_error *err)
+static enum sl_status insert_probe(struct sl_perf *perf, struct sl_file_id file,
+				   const struct sl_probe *wanted, struct shared_probe **result,
+				   struct sl_error *err)
 {
 	const size_t path_size = strlen(wanted->path) + 1;
 	struct shared_probe *shared = NULL;
@@ -54,11 +54,11 @@ static enum sl_status open_probe(struct sl_event *event, struct sl_error *err)
 	const struct sl_probe wanted = { (const char *)(uintptr_t)event->attr.config1,
 					 event->attr.config2,
 					 event->attr.config & SL_UPROBE_RETURN };
-	struct file_id file;
+	struct sl_file_id file;
 
 	if (!wanted.path)
 		return sl_refuse(err, EINVAL, "a uprobe needs a file; give its path");
-	file = sl_file_id(wanted.path);
+	file = sl_file_id_of(wanted.path);
 	if (!file.inode)
 		return sl_refuse(err, ENOENT,
 				 "cannot probe %s, which is not a file; check the path",
@@ -66,10 +66,10 @@ static enum sl_status open_probe(struct sl_event *event, struct sl_error *err)
 	*probe_of(event) = find_probe(event->pmu->perf, file, &wanted);
 	if (*probe_of(event))
 		return SL_OK;
-	return plant_probe(event->pmu->perf, file, &wanted, probe_of(event), err);
+	return insert_probe(event->pmu->perf, file, &wanted, probe_of(event), err);
 }
 
-/* A copy must not look at the path, which the user may have freed. */
+/* A child must not look at the path, which the user may have freed. */
 static enum sl_status uprobe_init(struct sl_event *event, struct sl_error *err)
 {
 	if (event->parent)
@@ -106,8 +106,8 @@ enum sl_status sl_uprobe_register(struct sl_perf *perf, struct sl_error *err)
 	static const struct sl_pmu_ops ops = {
 		.init = uprobe_init,
 		.destroy = uprobe_destroy,
-		.add = sl_listener_add,
-		.del = sl_listener_del,
+		.add = sl_hit_counter_add,
+		.del = sl_hit_counter_del,
 	};
 
 	perf->uprobe = (struct sl_pmu){ "uprobe", &ops, SL_PMU_SOFTWARE,

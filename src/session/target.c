@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "session/diagnose.h"
+#include "base/output.h"
 
 /* How long a program that has been asked to end may take before SIGTERM, and before SIGKILL. */
 #define PATIENCE      (2 * SL_SECOND)
@@ -86,6 +86,7 @@ enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_o
 	target->starts_at_exec = !target->cpu_wide && !scope->pid;
 	SL_TRY(check_scope(options, err));
 	SL_TRY(sl_kernel_new(&choice, &target->kernel, err));
+	sl_kernel_ignore_in_programs(target->kernel, options->ignored);
 	if ((scope->pid || !has_program(options)) && !sl_kernel_can(target->kernel, SL_CAN_ATTACH))
 		return sl_fail(err, SL_E_UNSUPPORTED,
 			       "nothing runs on %s but what is started there; name a program after "
@@ -95,6 +96,7 @@ enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_o
 	SL_TRY(pass_option(target, "hotplug", options->hotplug, err));
 	SL_TRY(pass_option(target, "migrate", options->migrate, err));
 	SL_TRY(pass_option(target, "max-sample-rate", options->max_sample_rate, err));
+	SL_TRY(sl_output_spare_program(options->bus_log, "--bus-log", err));
 	SL_TRY(pass_option(target, "bus-log", options->bus_log, err));
 	SL_TRY(sl_pmus_load(&target->pmus, target->kernel, err));
 	SL_TRY(choose_cpus(target, err));
@@ -151,49 +153,17 @@ void sl_target_prepare(const struct sl_target *target, bool leads, struct sl_per
 	attr->enable_on_exec = leads && target->starts_at_exec;
 }
 
-static enum sl_status open_at(struct sl_target *target, const struct sl_perf_attr *attr,
-			      struct sl_event_place place, int *handle, struct sl_error *err)
-{
-	return sl_kernel_open(target->kernel, attr, place.thread, place.cpu, place.leader, handle,
-			      err);
-}
-
-static bool is_denial(const struct sl_error *refusal)
-{
-	return refusal->errnum == EACCES || refusal->errnum == EPERM;
-}
-
-/* Linux checks permission first, so only this second try shows that there is no such event. */
-static bool open_user_only(struct sl_target *target, struct sl_perf_attr *attr,
-			   struct sl_event_place place, int *handle, struct sl_error *refusal)
-{
-	struct sl_perf_attr modest = *attr;
-	struct sl_error second;
-
-	modest.exclude_kernel = modest.exclude_hv = modest.exclude_callchain_kernel = 1;
-	if (open_at(target, &modest, place, handle, &second) != SL_OK) {
-		/* EINVAL and EOPNOTSUPP may only mean that the PMU cannot leave the kernel out. */
-		if (!is_denial(&second) && second.errnum != EINVAL && second.errnum != EOPNOTSUPP)
-			*refusal = second;
-		return false;
-	}
-	*attr = modest;
-	target->user_only = true;
-	return true;
-}
-
 enum sl_status sl_target_open(struct sl_target *target, const struct sl_event_spec *event,
 			      struct sl_perf_attr *attr, struct sl_event_place place, int *handle,
 			      struct sl_error *err)
 {
+	const bool wanted_kernel = !attr->exclude_kernel;
 	struct sl_error refusal;
 
-	if (open_at(target, attr, place, handle, &refusal) == SL_OK)
+	if (sl_event_open(&target->pmus, event, attr, place, handle, &refusal) == SL_OK) {
+		target->user_only |= wanted_kernel && attr->exclude_kernel;
 		return SL_OK;
-	if (is_denial(&refusal) && (!event->levels_given || attr->exclude_kernel) &&
-	    open_user_only(target, attr, place, handle, &refusal))
-		return SL_OK;
-	sl_diagnose_open(&target->pmus, attr, place.thread, &refusal);
+	}
 	sl_error_prefix(&refusal, "cannot open %s", event->name);
 	if (refusal.status != SL_E_MEMORY)
 		refusal.status = SL_E_SYSTEM;

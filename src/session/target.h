@@ -1,10 +1,17 @@
-/* What a run watches: the board, the program, and the threads and CPUs that are in scope. */
+/*
+ * What a run watches: the board, the program, and the threads and CPUs that are in scope.
+ *
+ * stat, record and trace all drive a target in the same order. sl_target_init() chooses the kernel
+ * and reads its PMUs. sl_target_start() starts the program, held before its exec, or attaches to
+ * one. The command then opens its events on each thread and CPU, calls sl_target_release(), and
+ * calls sl_target_wait() until that reports the end.
+ */
 #ifndef SL_SESSION_TARGET_H
 #define SL_SESSION_TARGET_H
 
 #include <signal.h>
 
-#include "session/events.h"
+#include "session/events/open.h"
 
 /* As in perf. All zeroes means one inherited event per CPU, on the program and its children. */
 struct sl_scope {
@@ -29,6 +36,8 @@ struct sl_target_options {
 	char *const *argv;    /* The program. Empty or NULL if the scope needs none. */
 	char *const *command; /* The whole command line, for captures to quote; may be NULL. */
 	struct sl_requests *requests; /* May be NULL. */
+	/* Signals that the caller found ignored, and the program is to find so too; or NULL. */
+	const sigset_t *ignored;
 	const struct sl_log *log;
 };
 
@@ -60,17 +69,7 @@ enum sl_status sl_target_start(struct sl_target *target, struct sl_error *err);
 /* Sets .size, .inherit, and for a group's leader .disabled and .enable_on_exec. */
 void sl_target_prepare(const struct sl_target *target, bool leads, struct sl_perf_attr *attr);
 
-/* Where an event is opened. Each member may be -1. */
-struct sl_event_place {
-	pid_t thread;
-	int cpu;
-	int leader;
-};
-
-/*
- * sl_kernel_open(), with a diagnosis in place of a bare errno; err->errnum is kept. If only user
- * code may be watched, and @event did not ask for more, @attr is changed to suit.
- */
+/* sl_event_open(), which also names @event in a refusal, and sets .user_only. */
 enum sl_status sl_target_open(struct sl_target *target, const struct sl_event_spec *event,
 			      struct sl_perf_attr *attr, struct sl_event_place place, int *handle,
 			      struct sl_error *err);

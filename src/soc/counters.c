@@ -1,27 +1,23 @@
 #include "soc/counters.h"
 
-#include "hw/pipeline.h"
 #include "hw/pmu.h"
-#include "hw/retire.h"
 #include "soc/kinds.h"
 
 /* A PMU that counts a core's signals. */
-struct watcher {
+struct pmu_link {
 	struct sl_pmu_model *pmu;
 	unsigned int rank;
 };
 
 struct core {
-	struct sl_pipeline pipeline;
-	struct sl_context context;
-	SL_VEC(struct watcher) watchers;
+	unsigned int level; /* Its exception level. */
+	SL_VEC(struct pmu_link) links;
 };
 
 struct sl_counters {
 	const struct sl_platform *platform;
 	struct sl_interconnect *bus;
 	SL_VEC(struct core) cores;
-	SL_VEC(struct sl_cache) l2_caches;
 	SL_VEC(struct sl_pmu_model *) pmus;
 	SL_VEC(struct sl_pmu_model *) clocked; /* Those of them that follow the time. */
 	/*
@@ -30,25 +26,6 @@ struct sl_counters {
 	 */
 	uint64_t prepared;
 };
-
-static enum sl_status build_cores(struct sl_counters *counters, struct sl_error *err)
-{
-	const struct sl_counting *counting = &counters->platform->counting;
-
-	if (!sl_vec_extend(&counters->cores, counting->cores.count) ||
-	    !sl_vec_extend(&counters->l2_caches, counting->l2_caches.count))
-		return sl_fail_memory(err);
-	for (size_t i = 0; i < counters->l2_caches.count; i++)
-		SL_TRY(sl_cache_init(&counters->l2_caches.items[i], &counting->l2_caches.items[i],
-				     err));
-	for (size_t cpu = 0; cpu < counters->cores.count; cpu++) {
-		const struct sl_core_geometry *geometry = &counting->cores.items[cpu];
-
-		SL_TRY(sl_pipeline_init(&counters->cores.items[cpu].pipeline, geometry,
-					&counters->l2_caches.items[geometry->l2], err));
-	}
-	return SL_OK;
-}
 
 /* Makes the PMU of @cpu, or the one that it is the first to share. */
 static enum sl_status add_pmu(struct sl_counters *counters, const struct sl_pmu_hardware *hardware,
@@ -72,38 +49,39 @@ static enum sl_status add_pmu(struct sl_counters *counters, const struct sl_pmu_
 					place->shared ? -1 : cpu, err);
 }
 
-static enum sl_status connect_cpu(struct sl_counters *counters, int cpu, struct watcher watcher,
+static enum sl_status connect_cpu(struct sl_counters *counters, int cpu, struct pmu_link link,
 				  struct sl_error *err)
 {
-	struct sl_pmu_model *pmu = watcher.pmu;
+	struct sl_pmu_model *pmu = link.pmu;
 	struct sl_window window = { pmu->place->name, &pmu->model, .base = pmu->place->base };
 
-	if (!sl_vec_push(&counters->cores.items[cpu].watchers, watcher))
+	if (!sl_vec_push(&counters->cores.items[cpu].links, link))
 		return sl_fail_memory(err);
 	if (!pmu->hardware->mapped)
 		return sl_interconnect_attach(counters->bus, cpu, window, err);
-	return watcher.rank ? SL_OK : sl_interconnect_map(counters->bus, window, err);
+	return link.rank ? SL_OK : sl_interconnect_map(counters->bus, window, err);
 }
 
 static enum sl_status build_place(struct sl_counters *counters,
 				  const struct sl_pmu_hardware *hardware,
 				  const struct sl_pmu_place *place, struct sl_error *err)
 {
-	struct watcher watcher = { 0 };
+	struct pmu_link link = { 0 };
 
 	SL_CPUSET_EACH(cpu, &place->cpus) {
-		if (!watcher.rank || !place->shared)
+		if (!link.rank || !place->shared)
 			SL_TRY(add_pmu(counters, hardware, place, cpu, err));
-		watcher.pmu = *sl_vec_last(&counters->pmus);
-		SL_TRY(connect_cpu(counters, cpu, watcher, err));
-		watcher.rank++;
+		link.pmu = *sl_vec_last(&counters->pmus);
+		SL_TRY(connect_cpu(counters, cpu, link, err));
+		link.rank++;
 	}
 	return SL_OK;
 }
 
 static enum sl_status build(struct sl_counters *counters, struct sl_error *err)
 {
-	SL_TRY(build_cores(counters, err));
+	if (!sl_vec_extend(&counters->cores, counters->platform->cpus.count))
+		return sl_fail_memory(err);
 	for (size_t row = 0; sl_pmu_kinds[row]; row++)
 		SL_VEC_EACH(place, &counters->platform->counting.pmus.items[row])
 			SL_TRY(build_place(counters, sl_pmu_kinds[row], place, err));
@@ -132,26 +110,21 @@ void sl_counters_free(struct sl_counters *counters)
 {
 	if (!counters)
 		return;
-	SL_VEC_EACH(core, &counters->cores) {
-		sl_pipeline_release(&core->pipeline);
-		sl_vec_free(&core->watchers);
-	}
-	SL_VEC_EACH(cache, &counters->l2_caches)
-		sl_cache_release(cache);
+	SL_VEC_EACH(core, &counters->cores)
+		sl_vec_free(&core->links);
 	SL_VEC_EACH(pmu, &counters->pmus)
 		free(*pmu);
 	sl_vec_free(&counters->cores);
-	sl_vec_free(&counters->l2_caches);
 	sl_vec_free(&counters->pmus);
 	sl_vec_free(&counters->clocked);
 	free(counters);
 }
 
-static void tell_watchers(const struct core *core, unsigned int level, const uint64_t *counts)
+static void add_to_pmus(const struct core *core, unsigned int level, const uint64_t *counts)
 {
-	SL_VEC_EACH(watcher, &core->watchers)
-		watcher->pmu->hardware->count(
-			watcher->pmu, (struct sl_pmu_source){ watcher->rank, level }, counts);
+	SL_VEC_EACH(link, &core->links)
+		link->pmu->hardware->count(link->pmu, (struct sl_pmu_source){ link->rank, level },
+					   counts);
 }
 
 /* Raises each of @signals once. */
@@ -162,7 +135,7 @@ static void raise_once(const struct core *core, unsigned int level, uint64_t sig
 
 		SL_BITS_EACH(signal, signals)
 			counts[signal] = 1;
-		tell_watchers(core, level, counts);
+		add_to_pmus(core, level, counts);
 	}
 }
 
@@ -173,7 +146,7 @@ void sl_counters_enter(struct sl_counters *counters, int cpu, const struct sl_co
 	/* The instruction that returns to a program is the kernel's, and is filtered as such. */
 	if (context->level == 0)
 		raise_once(core, 1, counters->prepared & SL_SIGNAL_BIT(EXCEPTION_RETURN));
-	core->context = *context;
+	core->level = context->level;
 }
 
 void sl_counters_exception(struct sl_counters *counters, int cpu, enum sl_exception exception)
@@ -185,31 +158,31 @@ void sl_counters_exception(struct sl_counters *counters, int cpu, enum sl_except
 	};
 	struct core *core = &counters->cores.items[cpu];
 
-	raise_once(core, core->context.level,
+	raise_once(core, core->level,
 		   counters->prepared & (SL_SIGNAL_BIT(EXCEPTION) | kinds[exception]));
 }
 
-/* What can be worked out from the instructions cuts first; the pipeline cannot be wound back. */
-static void count_run(struct core *core, struct sl_run *run, uint64_t prepared)
+bool sl_counters_prepare(const struct sl_counters *counters, int cpu, struct sl_signal_tally *tally)
 {
-	struct sl_tally tally = { .wanted = prepared };
+	const struct core *core = &counters->cores.items[cpu];
 
-	SL_VEC_EACH(watcher, &core->watchers) {
-		struct sl_pmu_source from = { watcher->rank, core->context.level };
+	if (!counters->prepared)
+		return false;
+	*tally = (struct sl_signal_tally){ .wanted = counters->prepared };
+	SL_VEC_EACH(link, &core->links) {
+		struct sl_pmu_source from = { link->rank, core->level };
 
-		if (watcher->pmu->hardware->limit)
-			watcher->pmu->hardware->limit(watcher->pmu, from, &tally);
+		if (link->pmu->hardware->limit)
+			link->pmu->hardware->limit(link->pmu, from, tally);
 	}
-	sl_retire_cut(run, &tally);
-	sl_pipeline_run(&core->pipeline, run, core->context.space, &tally);
-	sl_retire_count(run, &tally);
-	tell_watchers(core, core->context.level, tally.counts);
+	return true;
 }
 
-void sl_counters_run(struct sl_counters *counters, int cpu, struct sl_run *run)
+void sl_counters_add(struct sl_counters *counters, int cpu, const struct sl_signal_tally *tally)
 {
-	if (counters->prepared)
-		count_run(&counters->cores.items[cpu], run, counters->prepared);
+	const struct core *core = &counters->cores.items[cpu];
+
+	add_to_pmus(core, core->level, tally->counts);
 }
 
 void sl_counters_advance(struct sl_counters *counters, uint64_t time)

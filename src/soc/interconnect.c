@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "arch/coresight.h"
-
 struct target {
 	const struct sl_window *window; /* NULL where there is nothing. */
 	uint32_t index;
@@ -31,7 +29,7 @@ static struct target decode_sysreg(const struct sl_interconnect *bus, uint64_t a
 
 static struct target decode(const struct sl_interconnect *bus, uint64_t address)
 {
-	uint32_t offset = address % SL_CORESIGHT_SIZE;
+	uint32_t offset = address % SL_WINDOW_SIZE;
 
 	if (address & SL_SYSREG_WINDOW)
 		return decode_sysreg(bus, address);
@@ -159,7 +157,7 @@ enum sl_status sl_interconnect_map(struct sl_interconnect *bus, struct sl_window
 	struct sl_map_entry *block;
 	struct sl_window *made;
 
-	if (window.base % SL_CORESIGHT_SIZE || window.base & SL_SYSREG_WINDOW)
+	if (window.base % SL_WINDOW_SIZE || window.base & SL_SYSREG_WINDOW)
 		return sl_fail(err, SL_E_FORMAT,
 			       "%s cannot be at %#" PRIx64
 			       "; give it a multiple of 4 KiB below 2^63",

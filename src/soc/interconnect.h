@@ -7,11 +7,13 @@
 #include "hw/model.h"
 #include "soc/soc.h"
 
+#define SL_WINDOW_SIZE 0x1000U /* Of each memory-mapped block of registers. */
+
 /* One way to reach a model. A model may have many. */
 struct sl_window {
 	const char *name; /* Borrowed, for the bus log. */
 	struct sl_model *model;
-	uint64_t base; /* Of its 4 KiB. */
+	uint64_t base; /* If it is memory-mapped. */
 	/* For system registers, from a number to the model's index. NULL if they are the same. */
 	unsigned int (*translate)(unsigned int number);
 };

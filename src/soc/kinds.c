@@ -3,18 +3,21 @@
 #include <stdio.h>
 
 #include "arch/devices.h"
-#include "hw/component.h"
+#include "hw/coresight/component.h"
 #include "hw/pmu.h"
 
 #define DECLARE_TRACE(hardware, driver) extern const struct sl_cs_hardware hardware;
 #define DECLARE_PMU(hardware, driver)	extern const struct sl_pmu_hardware hardware;
+#define DECLARE_AUX(hardware, driver)	extern const struct sl_aux_hardware hardware;
 #define LIST(hardware, driver)		&(hardware),
 
 SL_TRACE_DEVICES(DECLARE_TRACE)
 SL_PMUS(DECLARE_PMU)
+SL_AUX_KINDS(DECLARE_AUX)
 
 const struct sl_cs_hardware *const sl_trace_kinds[] = { SL_TRACE_DEVICES(LIST) NULL };
 const struct sl_pmu_hardware *const sl_pmu_kinds[] = { SL_PMUS(LIST) NULL };
+const struct sl_aux_hardware *const sl_aux_hardware_kinds[] = { SL_AUX_KINDS(LIST) NULL };
 
 struct sl_device sl_device_unknown(void)
 {

@@ -7,6 +7,7 @@
 /* By row, and NULL after the last. */
 extern const struct sl_cs_hardware *const sl_trace_kinds[];
 extern const struct sl_pmu_hardware *const sl_pmu_kinds[];
+extern const struct sl_aux_hardware *const sl_aux_hardware_kinds[];
 
 /* A device of which nothing is known yet. */
 struct sl_device sl_device_unknown(void);

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/cpuset.h"
-#include "base/file.h"
+#include "base/inputs.h"
 #include "soc/builtin.h"
 #include "soc/counting_tree.h"
 #include "soc/soc.h"
@@ -119,6 +119,16 @@ static enum sl_status refuse_name(const char *board, struct sl_error *err)
 	return SL_E_NOT_FOUND;
 }
 
+/* A mapping would raise SIGBUS if the file were shortened. */
+static enum sl_status copy_file(const char *path, struct sl_file *file, struct sl_error *err)
+{
+	struct sl_inputs inputs = { .copies = true };
+	const enum sl_status status = sl_inputs_map(&inputs, path, file, err);
+
+	sl_inputs_free(&inputs);
+	return status;
+}
+
 enum sl_status sl_platform_load(const char *board, struct sl_platform *platform,
 				struct sl_error *err)
 {
@@ -133,7 +143,7 @@ enum sl_status sl_platform_load(const char *board, struct sl_platform *platform,
 						 err);
 	if (!strpbrk(board, "./") && access(board, F_OK) != 0)
 		return refuse_name(board, err);
-	SL_TRY(sl_file_map(board, &file, err));
+	SL_TRY(copy_file(board, &file, err));
 	status = sl_platform_parse(file.data, file.size, platform, err);
 	sl_file_unmap(&file);
 	if (status != SL_OK)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "hw/tracer.h"
+#include "soc/aux_model.h"
 #include "soc/counters.h"
 #include "soc/interconnect.h"
 #include "soc/kinds.h"
@@ -15,70 +15,29 @@ struct sl_soc {
 	const struct sl_platform *platform;
 	struct sl_interconnect bus;
 	FILE *log; /* May be NULL. */
+	struct sl_timing *timing;
 	struct sl_counters *counters;
-	SL_VEC(struct sl_component *) components; /* By device; NULL where there is no model. */
-	SL_VEC(struct sl_tracer *) tracers;	  /* By CPU; NULL where there is none. */
+	SL_VEC(struct sl_aux_model *) aux; /* By row of SL_AUX_KINDS. */
 };
 
-static enum sl_status attach(struct sl_soc *soc, const struct sl_device *device,
-			     struct sl_model *model, struct sl_error *err)
+static enum sl_status build_aux(struct sl_soc *soc, const struct sl_aux_hardware *hardware,
+				struct sl_error *err)
 {
-	struct sl_window window = { .name = device->name, .model = model, .base = device->base };
+	struct sl_aux_model *model = calloc(1, hardware->size);
 
-	if (device->irq)
-		SL_TRY(sl_interconnect_wire_irq(&soc->bus, model, device->irq, device->cpu, err));
-	if (device->mapped)
-		return sl_interconnect_map(&soc->bus, window, err);
-	if (sl_is_tracer(device))
-		window.translate = sl_etm4_offset;
-	return device->cpu < 0 ? SL_OK
-			       : sl_interconnect_attach(&soc->bus, device->cpu, window, err);
-}
-
-static enum sl_status make_component(struct sl_soc *soc, size_t index, struct sl_error *err)
-{
-	const struct sl_device *device = &soc->platform->trace.devices.items[index];
-	struct sl_component *component;
-
-	if (!sl_trace_kinds[device->row]->make)
-		return SL_OK;
-	component = sl_trace_kinds[device->row]->make(device, &soc->bus.memory);
-	if (!component)
+	if (!model || !sl_vec_push(&soc->aux, model)) {
+		free(model);
 		return sl_fail_memory(err);
-	soc->components.items[index] = component;
-	return attach(soc, device, &component->model, err);
-}
-
-static void connect_component(struct sl_soc *soc, size_t index)
-{
-	const struct sl_device *device = &soc->platform->trace.devices.items[index];
-	struct sl_component *component = soc->components.items[index];
-
-	SL_VEC_EACH(output, &device->outputs)
-		component->outputs[sl_trace_kinds[device->row]->outputs ? output->port : 0] =
-			(struct sl_wire){ soc->components.items[output->to], output->to_port };
-	if (device->cpu >= 0 && sl_is_tracer(device)) {
-		struct sl_tracer *tracer = sl_etm_tracer(component);
-		int trbe = sl_topology_own_sink(&soc->platform->trace, device->cpu);
-
-		tracer->trbe = trbe == SL_NO_DEVICE ? NULL : soc->components.items[trbe];
-		tracer->hertz = soc->platform->cpus.items[device->cpu].hertz;
-		soc->tracers.items[device->cpu] = tracer;
 	}
+	model->hardware = hardware;
+	return hardware->build(model, soc->platform, &soc->bus, err);
 }
 
 static enum sl_status build(struct sl_soc *soc, struct sl_error *err)
 {
-	size_t devices = soc->platform->trace.devices.count;
-
-	if (!sl_vec_extend(&soc->components, devices) ||
-	    !sl_vec_extend(&soc->tracers, soc->platform->cpus.count))
-		return sl_fail_memory(err);
-	for (size_t i = 0; i < devices; i++)
-		SL_TRY(make_component(soc, i, err));
-	for (size_t i = 0; i < devices; i++)
-		if (soc->components.items[i])
-			connect_component(soc, i);
+	for (size_t row = 0; sl_aux_hardware_kinds[row]; row++)
+		SL_TRY(build_aux(soc, sl_aux_hardware_kinds[row], err));
+	SL_TRY(sl_timing_new(soc->platform, &soc->timing, err));
 	return sl_counters_new(soc->platform, &soc->bus, &soc->counters, err);
 }
 
@@ -104,11 +63,13 @@ void sl_soc_free(struct sl_soc *soc)
 {
 	if (!soc)
 		return;
-	SL_VEC_EACH(component, &soc->components)
-		free(*component);
-	sl_vec_free(&soc->components);
-	sl_vec_free(&soc->tracers);
+	SL_VEC_EACH(model, &soc->aux) {
+		(*model)->hardware->release(*model);
+		free(*model);
+	}
+	sl_vec_free(&soc->aux);
 	sl_counters_free(soc->counters);
+	sl_timing_free(soc->timing);
 	sl_interconnect_release(&soc->bus);
 	if (soc->log)
 		fclose(soc->log);
@@ -120,20 +81,34 @@ struct sl_bus *sl_soc_bus(struct sl_soc *soc)
 	return &soc->bus.bus;
 }
 
+const struct sl_timing *sl_soc_timing(const struct sl_soc *soc)
+{
+	return soc->timing;
+}
+
 void sl_soc_enter(struct sl_soc *soc, int cpu, const struct sl_context *context, uint64_t pc,
 		  uint64_t time)
 {
 	sl_counters_advance(soc->counters, time);
+	sl_timing_enter(soc->timing, cpu, context);
 	sl_counters_enter(soc->counters, cpu, context);
-	if (soc->tracers.items[cpu])
-		sl_tracer_enter(soc->tracers.items[cpu], context, pc);
+	SL_VEC_EACH(model, &soc->aux)
+		(*model)->hardware->enter(*model, cpu, context, pc);
 }
 
-void sl_soc_run(struct sl_soc *soc, int cpu, struct sl_run *run)
+const struct sl_run_timeline *sl_soc_run(struct sl_soc *soc, int cpu, struct sl_run *run,
+					 struct sl_time_slot slot)
 {
-	sl_counters_run(soc->counters, cpu, run);
-	if (soc->tracers.items[cpu])
-		sl_tracer_run(soc->tracers.items[cpu], run);
+	struct sl_signal_tally tally;
+	const bool counts = sl_counters_prepare(soc->counters, cpu, &tally);
+	const struct sl_run_timeline *timeline =
+		sl_timing_run(soc->timing, cpu, run, slot, counts ? &tally : NULL);
+
+	if (counts)
+		sl_counters_add(soc->counters, cpu, &tally);
+	SL_VEC_EACH(model, &soc->aux)
+		(*model)->hardware->run(*model, cpu, timeline);
+	return timeline;
 }
 
 void sl_soc_exception(struct sl_soc *soc, int cpu, enum sl_exception exception,
@@ -141,8 +116,8 @@ void sl_soc_exception(struct sl_soc *soc, int cpu, enum sl_exception exception,
 {
 	sl_counters_advance(soc->counters, time);
 	sl_counters_exception(soc->counters, cpu, exception);
-	if (soc->tracers.items[cpu])
-		sl_tracer_exception(soc->tracers.items[cpu], exception, return_address, time);
+	SL_VEC_EACH(model, &soc->aux)
+		(*model)->hardware->exception(*model, cpu, exception, return_address, time);
 }
 
 void sl_soc_advance(struct sl_soc *soc, uint64_t time)
@@ -152,8 +127,8 @@ void sl_soc_advance(struct sl_soc *soc, uint64_t time)
 
 void sl_soc_lose_track(struct sl_soc *soc, int cpu)
 {
-	if (soc->tracers.items[cpu])
-		sl_tracer_overflow(soc->tracers.items[cpu]);
+	SL_VEC_EACH(model, &soc->aux)
+		(*model)->hardware->lose_track(*model, cpu);
 }
 
 bool sl_soc_irq_pending(const struct sl_soc *soc, int cpu)
@@ -201,7 +176,7 @@ void sl_soc_watch(struct sl_soc *soc, sl_bus_watcher *watcher, void *context)
 static void log_access(void *log, const struct sl_bus_access *access)
 {
 	uint64_t offset = access->address & SL_SYSREG_WINDOW ? access->address & SL_SYSREG_NUMBER
-							     : access->address % SL_CORESIGHT_SIZE;
+							     : access->address % SL_WINDOW_SIZE;
 
 	fprintf(log, "%s %s 0x%03" PRIx64 " %s 0x%" PRIx64 "\n",
 		access->device ? access->device : "-", access->is_write ? "write" : "read", offset,

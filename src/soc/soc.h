@@ -1,10 +1,16 @@
-/* A board's hardware: the models of a platform, wired to each other and to one bus. */
+/*
+ * This room builds a board's hardware. It reads a device tree into a platform, makes a model for
+ * each device, and wires the models to each other and to one bus, which is all that drivers see.
+ *
+ * The caller plays the processors: it says when a CPU enters a context, what it runs, and when it
+ * takes an exception. Each run goes through the timing stage, and then to the PMUs and the tracer.
+ * Interrupts stay pending until the caller delivers them.
+ */
 #ifndef SL_SOC_SOC_H
 #define SL_SOC_SOC_H
 
 #include "arch/bus.h"
-#include "arch/platform.h"
-#include "arch/run.h"
+#include "timing/timing.h"
 
 /* @board is the name of a built-in board, or the path of a .dtb file. */
 enum sl_status sl_platform_load(const char *board, struct sl_platform *platform,
@@ -22,14 +28,19 @@ enum sl_status sl_soc_new(const struct sl_platform *platform, struct sl_soc **so
 			  struct sl_error *err);
 void sl_soc_free(struct sl_soc *soc);
 struct sl_bus *sl_soc_bus(struct sl_soc *soc);
+const struct sl_timing *sl_soc_timing(const struct sl_soc *soc);
 
 /* What a processor does. Times are in nanoseconds, and never go back on one CPU. */
 
 /* Execution goes on at @pc in @context: after an exception return, or in a handler. */
 void sl_soc_enter(struct sl_soc *soc, int cpu, const struct sl_context *context, uint64_t pc,
 		  uint64_t time);
-/* Cuts @run short if a counter overflows in it. What is left of it is what ran. */
-void sl_soc_run(struct sl_soc *soc, int cpu, struct sl_run *run);
+/*
+ * Cuts @run short at the slot's deadline, or where a counter overflows. What is left of it is what
+ * ran. The result says when, and lasts until the next run.
+ */
+const struct sl_run_timeline *sl_soc_run(struct sl_soc *soc, int cpu, struct sl_run *run,
+					 struct sl_time_slot slot);
 /* If the next entry is to level 0, the handler counts as having run untraced. */
 void sl_soc_exception(struct sl_soc *soc, int cpu, enum sl_exception exception,
 		      uint64_t return_address, uint64_t time);

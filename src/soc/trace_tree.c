@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "hw/component.h"
+#include "hw/coresight/component.h"
 #include "soc/kinds.h"
 
 struct reader {

@@ -50,9 +50,9 @@ async function sort(browser) {
 
 /** @type {Check} */
 async function timelineAndTheme(browser) {
-	const picture = () => browser.evaluate('lanes.toDataURL()'), whole = await picture();
+	const picture = () => browser.evaluate('cpuRows.toDataURL()'), whole = await picture();
 
-	await browser.click('#lanes', '', 200);
+	await browser.click('#cpuRows', '', 200);
 	assert.notStrictEqual(await picture(), whole);
 	await browser.click('#timeline-reset');
 	assert.strictEqual(await picture(), whole);

@@ -15,7 +15,8 @@ check_after() {
 	local files
 	rm -rf edited
 	mkdir edited
-	cp -r "$SOURCE"/{include,src/*/api_*.c,src/decode/decoder.c,packaging/sightline.map} edited
+	cp -r "$SOURCE"/{include,src/decode/decoder.c,packaging/sightline.map} edited
+	find "$SOURCE/src" -name 'api_*.c' -exec cp -t edited {} +
 	files=(edited/*.{c,map} edited/include/sightline/*.h)
 	cat "${files[@]}" >before
 	sed -i -E "$1" "${files[@]}"

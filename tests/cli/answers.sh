@@ -161,7 +161,7 @@ test_selections_split_the_stacks_exactly() {
 	traced --migrate 5us -- "$GUESTS/known_stacks" threads
 	fold
 	part() {
-		sightline export --format folded -o - "$@"
+		sightline export --trust --format folded -o - "$@"
 	}
 	merged() {
 		awk '{ count = $NF; sub(/ [0-9]+$/, ""); sum[$0] += count } END { for (s in sum) print s, sum[s] }' | sort
@@ -170,7 +170,12 @@ test_selections_split_the_stacks_exactly() {
 	for cpu in 0 1 2 3; do part --cpu $cpu; done | merged | diff whole -
 	for tid in $(jq '.threads[].tid' report.json); do part --tid "$tid"; done | merged | diff whole -
 	for pid in $(jq '[.threads[].pid] | unique[]' report.json); do part --pid "$pid"; done | merged | diff whole -
-	for time in ,100us 100us,333us '333us,'; do part --time $time; done | merged | diff whole -
+	# On a busy host the loader can wait in a system call through the whole of the middle part.
+	{
+		part --time ,100us
+		part --time 100us,333us 2>err || assert_has err 'nothing in perf.data fits'
+		part --time 333us,
+	} | merged | diff whole -
 }
 
 test_every_answer_takes_a_selection() {
@@ -187,7 +192,8 @@ test_every_answer_takes_a_selection() {
 test_samples_give_trees_callers_annotations_and_diffs() {
 	sightline record --board quad -e instructions -c 100 -g -- "$GUESTS/requests"
 	sightline report --json --callers slow_path >answer.json
-	assert_json answer.json '.samples == 90 and [.callers[] | [.name, .total]] == [["serve", 80]]'
+	assert_json answer.json '.samples == 90 and [.callers[] | [.name, .total, .total_samples]] ==
+		[["serve", 8000, 80]]'
 	assert_has <(sightline calls) ' 80 +80 +└ slow_path'
 	assert_has <(sightline annotate slow_path) '80 samples of its own'
 	assert_has <(sightline diff perf.data perf.data) '9,000 +9,000 '
@@ -204,7 +210,7 @@ test_names_paths_and_source_text_stay_text_in_the_terminal_and_json() {
 		sightline annotate "$HOSTILE"
 		sightline report --total --by line --top 0 --callers "$HOSTILE"
 		sightline last -n 5000
-		sightline export --format folded -o -
+		sightline export --trust --format folded -o -
 	} >out
 	assert_has out '</script><!--"'\''&;\\\\x1b\[2J\\x0a\\xff'
 	assert_has out '</script><img src=x> \\x1b\[2J \\xff'
@@ -261,6 +267,7 @@ test_a_function_of_a_rebuilt_program_is_not_just_said_never_to_have_run() {
 	cp "$BUILD/examples/phonebook" program
 	sightline trace --board quad -- ./program
 	cp "$BUILD/examples/tokens" program
+	rm -r "$SIGHTLINE_STORE"
 	assert_exits 1 sightline annotate insert
 	assert_has err 'program is not the file that was recorded'
 	assert_exits 1 sightline report --callers insert

@@ -20,7 +20,7 @@ test_blocks_that_end_in_no_branch_are_joined() {
 }
 
 test_arguments_environment_descriptors_and_input_are_untouched() {
-	local variables=(B=2 "A=1,x y" "PATH=$PATH" "SIGHTLINE_QEMU=${SIGHTLINE_QEMU:-}")
+	local variables=(B=2 "A=1,x y" "PATH=$PATH" "SIGHTLINE_QEMU=$(board_qemu)")
 	assert_exits 7 env -i "${variables[@]}" sightline trace --board quad -- \
 		"$GUESTS/parrot" -L '' 'a, b' <<<"the input" 3>&- 4>&-
 	{
@@ -84,6 +84,7 @@ test_timer_signals_change_no_count() {
 
 test_a_handler_that_ran_before_it_was_installed_changes_no_count() {
 	test_timer_signals_change_no_count late-timer
+	test_timer_signals_change_no_count late-abort-timer
 }
 
 test_a_handler_that_is_simply_called_is_no_signal() {
@@ -92,8 +93,12 @@ test_a_handler_that_is_simply_called_is_no_signal() {
 	assert_nothing_lost
 }
 
+board_has_qemu_7() {
+	[[ $("$(board_qemu)" --version) == *" version 7."* ]]
+}
+
 test_a_branch_hidden_by_a_handler_that_never_returns_is_a_gap() {
-	qemu-aarch64 --version | grep -q 'version 7' || skip "only QEMU 7 hides the branch"
+	board_has_qemu_7 || skip "only QEMU 7 hides the branch"
 	traced -- "$GUESTS/interrupted" never-returns
 	assert_json report.json '.gaps == {overflow: 1, lost: 0, no_image: 0, corrupt: 0}'
 }
@@ -206,8 +211,8 @@ test_a_program_that_cannot_run_gets_one_line_and_leaves_no_capture() {
 	assert_refuses 125 'chmod' "${run[@]}" -- ./notes
 	assert_refuses 125 'not an AArch64 ELF' "${run[@]}" -- ./executable
 	assert_refuses 125 'cannot use absent' "${run[@]}" --sysroot absent -- "$GUESTS/parrot"
-	assert_refuses 125 'install qemu-user' env PATH="$BUILD" "${run[@]}" -- "$GUESTS/exit42"
-	assert_refuses 125 'must be QEMU' env SIGHTLINE_QEMU=/bin/false "${run[@]}" -- "$GUESTS/exit42"
+	assert_refuses 125 'not on the PATH.*doctor --fix' env -i PATH="$BUILD" HOME="$PWD" "${run[@]}" -- "$GUESTS/exit42"
+	assert_refuses 125 'not a QEMU that loads plugins' env SIGHTLINE_QEMU=/bin/false "${run[@]}" -- "$GUESTS/exit42"
 	if [ "$(uname -m)" != aarch64 ]; then
 		assert_refuses 125 'not AArch64' "${run[@]}" -- /bin/true
 		assert_refuses 125 'needs the loader .*--sysroot' "${run[@]}" --sysroot empty -- "$GUESTS/parrot"
@@ -241,8 +246,20 @@ test_the_demo_draws_its_picture_and_finds_its_hot_spot() {
 	assert_nothing_lost
 }
 
-slow_test_qemu_10_gives_the_same_counts() {
-	use_qemu10
+test_a_long_copy_that_is_interrupted_counts_once() {
+	local by
+	! board_has_qemu_7 || skip "QEMU 7 has no CPYM or SETM"
+	for by in signals forks; do
+		traced -- "$GUESTS/long_copies" $by
+		assert_equal "$(instructions_in move)" $(($(cat out) * 10))
+		assert_nothing_lost
+	done
+}
+
+check_the_same_counts_under() {
+	use_qemu_version "$1"
+	test_a_long_copy_that_is_interrupted_counts_once
+	test_a_handler_that_ran_before_it_was_installed_changes_no_count
 	test_every_kind_of_branch_decodes_to_its_known_count
 	test_blocks_that_end_in_no_branch_are_joined
 	test_arguments_environment_descriptors_and_input_are_untouched
@@ -261,4 +278,17 @@ slow_test_qemu_10_gives_the_same_counts() {
 	assert_equal "$(instructions_in add)" 4000
 	traced -- "$GUESTS/interrupted" never-returns
 	assert_nothing_lost
+}
+
+# Debian's own QEMUs run every test, in make test-systems.
+slow_test_qemu_9_2_gives_the_same_counts() {
+	check_the_same_counts_under 9.2
+}
+
+slow_test_qemu_10_1_gives_the_same_counts() {
+	check_the_same_counts_under 10.1
+}
+
+slow_test_qemu_10_2_gives_the_same_counts() {
+	check_the_same_counts_under 10.2
 }

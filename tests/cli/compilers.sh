@@ -2,6 +2,8 @@
 # Profiles for compilers, and coverage, judged by the tools that read them.
 
 TOKENS=$SOURCE/examples/guests/tokens.c
+LOPSIDED=$SOURCE/tests/guests/lopsided.c
+TEMPLATES=$SOURCE/tests/guests/templates.cc
 cross_clang=(clang --target=aarch64-linux-gnu -O2 -gdwarf-4 -fdebug-info-for-profiling)
 
 # export_as FORMAT OUT [OPTION...]
@@ -19,6 +21,50 @@ test_autofdo_holds_the_known_ranges_and_branches() {
 	assert_equal "$(sed -n "$(($(head -n 1 profile) + 2))p" profile)" 0
 	assert_equal "$(awk -F : '/->/ { sum += $2 } END { print sum }' profile)" 5999
 	assert_has profile '^// build_id: 0x[0-9a-f]{40}$'
+}
+
+# What `readelf -S` says of a section: section_field FILE NAME address|offset
+section_field() {
+	aarch64-linux-gnu-readelf -SW "$1" | sed 's/^.*] //' |
+		awk -v name="$2" -v field="$3" '$1 == name { print "0x" (field == "offset" ? $4 : $3) }'
+}
+
+test_autofdo_has_file_offsets_unless_it_is_for_version_0_19() {
+	local address offset
+	"${cross_clang[@]}" -O0 -pie -fuse-ld=lld -o program "$SOURCE/tests/guests/covered.c"
+	traced -- ./program
+	address=$((0x$(symbol_address program classify)))
+	offset=$((address - $(section_field program .text address) + $(section_field program .text offset)))
+	[ "$offset" != "$address" ]
+	export_as autofdo profile
+	assert_has profile "^[0-9a-f]+->$(printf %x $offset):10$"
+	export_as autofdo profile --autofdo 0.20.1
+	assert_has profile "^[0-9a-f]+->$(printf %x $offset):10$"
+	export_as autofdo profile --autofdo 0.19
+	assert_has profile "^[0-9a-f]+->$(printf %x $address):10$"
+	assert_refuses 2 "'old' is not a version" sightline export -f autofdo -o profile --autofdo old
+}
+
+test_a_modules_addresses_count_from_its_text() {
+	local kernel=0xffff800010000000 base=0xffff800010000100 text
+	mkdir -p folder/kcore_dir root
+	printf '%s\n' '.type probe, %function' 'probe: nop' 'b.ne probe' 'br x0' '.size probe, 12' >module.s
+	aarch64-linux-gnu-gcc -c module.s -o root/driver.ko
+	printf '%s\n' 'b .' '.org 0x100' >kernel.s
+	aarch64-linux-gnu-gcc -nostdlib -static -Wl,-Ttext=$kernel,-e,0,--build-id=none kernel.s module.s -o folder/kcore_dir/kcore
+	printf '%s\n' tracer "mmap [kernel.kallsyms]_text kernel at=$kernel size=0x100" \
+		"mmap /driver.ko kernel at=$base" "trace sync el:1 go:$base EEENE go:$kernel E" | "$TOOLS/forge-capture" >folder/data
+	text=$(section_field root/driver.ko .text offset)
+	export_as autofdo profile --binary driver.ko --sysroot root folder
+	assert_has profile "^$(printf %x-%x $((text)) $((text + 4))):4$"
+	assert_has profile "^$(printf '%x->%x' $((text + 4)) $((text))):3$"
+	assert_has profile "^$(printf %x $((text + 8)))->0:1$"
+	export_as autofdo profile --binary driver.ko --sysroot root folder --autofdo 0.19
+	assert_has profile '^0-4:4$'
+	# Here 0 is the first function, which the branch out of the module does not call.
+	assert_equal "$(grep -- '->0:' profile)" '4->0:3'
+	export_as bolt profile --binary driver.ko --sysroot root folder
+	assert_has profile '^F 0 4 3$'
 }
 
 test_addresses_are_right_for_any_kind_of_binary_linker_and_page_size() {
@@ -75,11 +121,12 @@ line_counts() {
 
 test_llvm_prof_agrees_with_what_create_llvm_prof_makes_of_autofdo() {
 	local linker
+	need_create_llvm_prof
 	for linker in bfd lld; do
 		"${cross_clang[@]}" -no-pie -fuse-ld=$linker -o program "$TOKENS"
 		traced -- ./program
 		export_as llvm-prof ours
-		export_as autofdo ranges
+		export_as autofdo ranges --autofdo 0.19
 		create_llvm_prof --profiler=text --profile=ranges --binary=program --format=text \
 			--sample_threshold_frac=0 --out=theirs 2>log
 		diff <(line_counts ours) <(line_counts theirs)
@@ -104,10 +151,146 @@ test_clang_makes_a_program_that_runs_fewer_instructions() {
 	rebuilt_with clang
 }
 
+# use_compilers 13|newest: makes the rest of the test use that Debian's GCC, clang and genhtml.
+use_compilers() {
+	local root name
+	root=$(outside "compilers-$1")
+	mkdir bin
+	for name in aarch64-linux-gnu-{gcc,g++}; do
+		printf '#!/bin/bash\nexec %q --sysroot %q -static "$@"\n' "$root/usr/bin/$name" "$root" >"bin/$name"
+	done
+	for name in clang clang++; do
+		printf '#!/bin/bash\nexec %q -no-canonical-prefixes --sysroot %q -static "$@"\n' \
+			"$(echo "$root"/usr/lib/llvm-*/bin)/$name" "$root" >"bin/$name"
+	done
+	printf '#!/bin/bash\nexec perl -I %q %q "$@"\n' "$root/usr/share/perl5" "$root/usr/bin/genhtml" >bin/genhtml
+	chmod +x bin/*
+	PATH=$PWD/bin:$PATH
+}
+
+# calls_in_100000 FUNCTION...: how often GCC's dump, in the file blocks, says that each is called for
+# every 100,000 runs of the loop's test. GCC 16 scales all counts up.
+calls_in_100000() {
+	local name
+	for name; do
+		awk -v call="$name" '/<bb [0-9]+> \[count: / { count = $4 + 0 }
+			/ % 1000;/ { runs = count } $1 == call && $2 == "();" { calls = count }
+			END { printf "%.0f\n", calls * 100000 / runs }' blocks
+	done | xargs
+}
+
+gcc_has_the_counts_and_promotes_the_indirect_call() {
+	aarch64-linux-gnu-gcc -O2 -g -o before "$LOPSIDED"
+	traced -- ./before
+	assert_equal "$(instructions_in add)" 200000
+	export_as gcc-afdo profile
+	aarch64-linux-gnu-gcc -O2 -g -fauto-profile=profile -fdump-ipa-afdo=blocks -o after "$LOPSIDED"
+	if (($(aarch64-linux-gnu-gcc -dumpversion) >= 13)); then
+		assert_equal "$(calls_in_100000 often seldom)" "99900 100"
+	else
+		assert_has <(grep -B 2 'often ();' blocks) 'count: 100000'
+	fi
+	traced -- ./after
+	assert_equal "$(instructions_in add)" 0
+}
+
+test_gcc_has_the_counts_and_promotes_the_indirect_call() {
+	gcc_has_the_counts_and_promotes_the_indirect_call
+}
+
+# One call of the lambda in 100 flushes.
+gcc_finds_the_lines_of_a_lambda() {
+	aarch64-linux-gnu-g++ -O1 -fno-inline -g -o program "$TEMPLATES"
+	traced -- ./program
+	export_as gcc-afdo profile
+	aarch64-linux-gnu-g++ -O1 -fno-inline -fauto-profile=profile -fdump-ipa-afdo=blocks -S "$TEMPLATES"
+	assert_equal "$(awk '/<bb [0-9]+> \[count: / { before = count; count = $4 + 0 }
+		$1 == "fflush" { printf "%.0f", before / count }' blocks)" 100
+}
+
+test_gcc_finds_the_lines_of_a_lambda() {
+	gcc_finds_the_lines_of_a_lambda
+}
+
+version_of_profile() {
+	od -An -j 4 -N 4 -t u4 profile | xargs
+}
+
+test_the_gcc_to_write_for_is_a_release_a_command_or_the_one_that_built_the_program() {
+	local release
+	traced -- "$GUESTS/lopsided"
+	for release in 11.3.0=1 12=2 15.2=2 16=3; do
+		export_as gcc-afdo profile --gcc "${release%=*}"
+		assert_equal "$(version_of_profile)" "${release#*=}"
+	done
+	export_as gcc-afdo profile
+	export_as gcc-afdo named --gcc aarch64-linux-gnu-gcc
+	cmp profile named
+	for release in clang absent-gcc 0 ''; do
+		assert_refuses 2 'neither a release nor a GCC' sightline export -f gcc-afdo -o profile --gcc "$release"
+	done
+	"${cross_clang[@]}" -o program "$LOPSIDED"
+	traced -- ./program
+	export_as gcc-afdo profile
+	assert_has err 'GCC did not build program.*--gcc'
+	assert_equal "$(version_of_profile)" 2
+}
+
+# improves_zlibs_example FORMAT OPTION COMPILER...
+improves_zlibs_example() {
+	local example=/usr/share/doc/zlib1g-dev/examples/enough.c before
+	[ -e $example ] || skip "it needs $example"
+	"${@:3}" -O2 -g -o before $example
+	traced -- ./before 60 6 11
+	mv out expected
+	before=$(jq .taken_branches report.json)
+	export_as "$1" profile
+	"${@:3}" -O2 -g -Werror "$2=profile" -o after $example
+	traced -- ./after 60 6 11
+	cmp out expected
+	assert_json report.json ".taken_branches < $before"
+}
+
+gcc_takes_every_profile() {
+	improves_zlibs_example gcc-afdo -fauto-profile aarch64-linux-gnu-gcc -flto
+	gcc_has_the_counts_and_promotes_the_indirect_call
+	gcc_finds_the_lines_of_a_lambda
+	rebuilt_with gcc
+	improves_zlibs_example gcc-afdo -fauto-profile aarch64-linux-gnu-gcc
+	# This one was built by the system's GCC, which numbers blocks in another way.
+	traced -- "$GUESTS/lopsided"
+	export_as gcc-afdo profile --gcc aarch64-linux-gnu-gcc
+	aarch64-linux-gnu-gcc -O2 -fauto-profile=profile -fdump-ipa-afdo=blocks -S "$LOPSIDED"
+	(($(calls_in_100000 often) >= 50000))
+}
+
+slow_test_the_systems_compilers_improve_a_real_program() {
+	improves_zlibs_example gcc-afdo -fauto-profile aarch64-linux-gnu-gcc
+	improves_zlibs_example llvm-prof -fprofile-sample-use "${cross_clang[@]}"
+}
+
+slow_test_debian_13s_gcc_uses_the_profile() {
+	use_compilers 13
+	gcc_takes_every_profile
+}
+
+slow_test_the_newest_gcc_uses_the_profile() {
+	use_compilers newest
+	gcc_takes_every_profile
+}
+
+slow_test_the_newest_clang_uses_the_profile() {
+	use_compilers newest
+	rebuilt_with clang
+	traced -- ./after
+	assert_equal "$(instructions_in on_digit)" 0
+	improves_zlibs_example llvm-prof -fprofile-sample-use "${cross_clang[@]}"
+}
+
 slow_test_gcc_11_reads_the_layout_that_is_made_for_it() {
 	aarch64-linux-gnu-gcc-11 -O2 -g -o program "$TOKENS"
 	traced -- ./program
-	export_as gcc-afdo profile --gcc 11
+	export_as gcc-afdo profile
 	aarch64-linux-gnu-gcc-11 -O2 -g -fauto-profile=profile -S -o with.s "$TOKENS"
 	assert_has with.s '\.text\.hot'
 }
@@ -134,9 +317,8 @@ test_lines_and_branches_covered_agree_with_gcov() {
 	export_as lcov coverage.info
 
 	jq -r '.files[0].lines[] | "DA:\(.line_number),\(.count)"' gcov.json | sort >theirs
-	# gcov has the line of a function's name, and we have those of its braces.
-	grep -n '^[a-z].*)$' "$SOURCE/tests/guests/covered.c" | sed 's/:.*/,/; s/^/DA:/' >headings
-	diff <(grep -vFf headings theirs) <(grep -Fxf theirs coverage.info | sort)
+	# We have the lines of a function's braces too.
+	diff theirs <(grep -Fxf theirs coverage.info | sort)
 	diff <(jq -r '.files[0].lines[] | .line_number as $line | .branches[] | "\($line) \(.count)"' gcov.json | sort) \
 		<(awk -F '[:,]' '/^BRDA/ { print $2, $5 + 0 }' coverage.info | sort)
 	diff <(jq -r '.files[0].functions[] | "FNDA:\(.execution_count),\(.name)"' gcov.json | sort) \
@@ -149,8 +331,68 @@ test_genhtml_takes_the_coverage_of_an_optimised_program() {
 	traced -- "$BUILD/examples/tokens"
 	export_as lcov coverage.info
 	assert_has coverage.info '^FNDA:0,on_other$'
-	genhtml --branch-coverage -o pages coverage.info >log 2>&1
-	assert_has log 'functions\.*: 80.0% \(4 of 5'
+	assert_has coverage.info '^FNDA:1,write_text$'
+	assert_exits 0 genhtml --branch-coverage -o pages coverage.info
+	assert_has out 'functions\.*: 83.3% \(5 of 6'
+}
+
+# genhtml_takes_cxx COMPILER...
+genhtml_takes_cxx() {
+	"$@" -g -o program "$TEMPLATES"
+	traced -- ./program
+	export_as lcov coverage.info
+	assert_exits 0 genhtml --branch-coverage -o pages coverage.info
+	sed -n '/^SF:.*templates.cc$/,/^end/p' coverage.info >own.info
+	assert_has own.info '^FNDA:0,_Z12never_calledi$'
+	assert_has own.info '^FNDA:990,_ZNK6Square4areaEv$'
+	assert_has own.info '^FNDA:0,(operator\(\):[0-9]+|_ZZ4main)'
+	assert_has own.info '^FNDA:1000,(operator\(\):[0-9]+|_ZZ4main)'
+	assert_has own.info "^DA:$(line_of templates.cc fflush),10$"
+	assert_has own.info "^DA:$(line_of templates.cc printf),1$"
+}
+
+test_genhtml_takes_the_coverage_of_templates_lambdas_and_overloads() {
+	genhtml_takes_cxx aarch64-linux-gnu-g++ -O2
+}
+
+# A program and a library, in different folders, each have a copy of a header's function.
+trace_program_and_library() {
+	mkdir -p one two
+	printf '%s\n' 'static inline int twice(int x)' '{' 'return 2 * x;' '}' >shared.h
+	printf '%s\n' '#include "../shared.h"' 'int idle(int x) { return twice(x); }' 'int busy(void) { return 0; }' >one/library.c
+	printf '%s\n' '#include "../shared.h"' 'int busy(void);' 'int main(void) { return twice(busy()); }' >two/main.c
+	aarch64-linux-gnu-gcc -g -shared -fPIC -o libone.so one/library.c
+	aarch64-linux-gnu-gcc -g -o program two/main.c -L. -lone -Wl,-rpath,"$PWD"
+	traced -- ./program
+	export_as lcov all/
+	assert_equal "$(grep -h '^SF:.*shared.h' all/*.info | uniq -c | xargs)" "2 SF:$(realpath shared.h)"
+}
+
+test_binaries_agree_on_the_name_of_a_header_that_they_share() {
+	trace_program_and_library
+	assert_exits 0 genhtml --branch-coverage -o pages all/*.info
+	assert_has out 'functions\.*: 75.0% \(3 of 4'
+}
+
+# lcov_2_takes_every_file 13|newest
+lcov_2_takes_every_file() {
+	trace_program_and_library
+	use_compilers "$1"
+	assert_exits 0 genhtml --branch-coverage -o pages all/*.info
+	genhtml_takes_cxx aarch64-linux-gnu-g++ -O0
+	genhtml_takes_cxx aarch64-linux-gnu-g++ -O2
+	traced --snapshot -m ,64K -- "$BUILD/examples/tokens"
+	export_as lcov coverage.info
+	assert_exits 0 genhtml --branch-coverage -o pages coverage.info
+}
+
+slow_test_debian_13s_genhtml_takes_the_coverage() {
+	lcov_2_takes_every_file 13
+}
+
+slow_test_the_newest_genhtml_takes_the_coverage() {
+	lcov_2_takes_every_file newest
+	genhtml_takes_cxx clang++ --target=aarch64-linux-gnu -O2
 }
 
 test_coverage_says_that_not_seen_is_not_not_run_where_trace_is_missing() {
@@ -184,7 +426,7 @@ test_a_folder_gets_one_file_for_each_binary() {
 test_what_is_missing_is_named_and_no_file_is_left() {
 	local export=(sightline export --format llvm-prof -o result)
 	cp "$GUESTS/covered" program
-	traced -- ./program
+	SIGHTLINE_STORE_LIMIT=0 traced -- ./program
 	assert_refuses 1 'no code ran in other; give --binary one of: .*program' "${export[@]}" --binary other
 	assert_refuses 1 'libc.*debug.*-g' "${export[@]}" --binary libc
 	aarch64-linux-gnu-strip program
@@ -227,8 +469,7 @@ test_a_missing_part_of_split_debug_information_is_named() {
 		traced -- ./program
 		export_as lcov coverage.info
 		assert_has coverage.info '^FNDA:0,never_called$'
-		export_as bundle capture.tar
-		assert_has err 'cannot hold the .dwo files of program'
+		rm -r "$SIGHTLINE_STORE"
 		mkdir moved
 		mv program ./*.dwo moved
 		export_as lcov coverage.info --sysroot moved
@@ -236,5 +477,7 @@ test_a_missing_part_of_split_debug_information_is_named() {
 		mv moved/program .
 		rm -r moved
 		assert_refuses 1 'covered.dwo is missing' sightline export --format lcov -o result
+		export_as bundle capture.tar
+		assert_has err 'covered.dwo, which is missing or of another build, so the bundle lacks it'
 	done
 }

@@ -40,8 +40,9 @@ test_every_dialect_reads_alike() {
 test_perf_reads_the_forged_dialects_too() {
 	local dialect
 	for dialect in '' big-endian zstd=81 attr=72 pipe; do
+		# In a pipe, perf 7 refuses the unaligned build-id records that older ones write.
 		# shellcheck disable=SC2086
-		mixed_script | grep -v '^trace' | forge $dialect
+		mixed_script | grep -v -e '^trace' -e '^build-id' | forge $dialect
 		assert_equal "$(perf script -G -F comm,ip,period -i - <perf.data 2>/dev/null ||
 			perf script -G -F comm,ip,period)" "$(printf '%16s %10d  %16x\n' loops 10 0x1000 loops 1 0x100c loops 1 0x100c)"
 	done

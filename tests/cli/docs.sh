@@ -106,7 +106,9 @@ check_mention() {
 		shift
 		case $1 in
 		--format) [[ ${2:-F} =~ ^[A-Z] ]] || sightline "$command" "$1" "$2" --help >/dev/null || exit ;;
-		-?*) sightline "$command" "$1" --help --help >/dev/null 2>err || assert_lacks err 'unknown option|is not taken' ;;
+		-?*)
+			sightline "$command" "$1" --help --help >/dev/null 2>err || [[ $? == @(2|125) ]] || fail "$command $1: $(<err)"
+			assert_lacks err 'unknown option|is not taken' ;;
 		esac
 	done
 }

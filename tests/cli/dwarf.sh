@@ -52,5 +52,6 @@ test_a_fifo_in_place_of_a_part_of_the_debug_information_is_not_opened() {
 	aarch64-linux-gnu-objcopy --add-section .gnu_debugaltlink=altlink "$GUESTS/inlined" linked
 	rm program.dwp
 	mkfifo shared.debug
-	assert_refuses 1 'shared.debug, which is not a regular file' "$TOOLS/source-frames" linked
+	timeout 60 "$TOOLS/source-frames" linked >frames
+	assert_has frames 'inlined.c:[0-9]+'
 }

@@ -12,7 +12,7 @@ start_sleepers() {
 	exec 3>input 4<output
 	mapfile -t -n 3 -u 4 family
 	assert_equal ${#family[@]} 3
-	keeper=$(awk '$1 == "PPid:" { print $2 }' "/proc/${family[0]}/status")
+	subreaper=$(awk '$1 == "PPid:" { print $2 }' "/proc/${family[0]}/status")
 	segments >made
 	assert_has made .
 	eventually has_work
@@ -28,7 +28,7 @@ segments() {
 
 is_all_gone() {
 	local pid
-	for pid in "$keeper" "${family[@]}"; do
+	for pid in "$subreaper" "${family[@]}"; do
 		! grep -qs '^State:.[^Z]' "/proc/$pid/status" || return 1
 	done
 	[ -z "$(segments)" ]
@@ -77,7 +77,7 @@ test_each_signal_that_asks_for_an_end_gets_a_finished_capture() {
 
 test_kill_9_on_the_host_ends_a_program_that_was_started_but_not_one_that_was_joined() {
 	local count=(sightline stat --board host -e task-clock:u) program watcher
-	"${count[@]}" -- true 2>err || skip "it needs perf_event_open"
+	need_perf_events
 	mkfifo output
 	"${count[@]}" -- sh -c 'echo $$; exec sleep 100' >output &
 	recorder=$!
@@ -89,7 +89,7 @@ test_kill_9_on_the_host_ends_a_program_that_was_started_but_not_one_that_was_joi
 	assert_exits 137 wait "$watcher"
 	assert_has "/proc/$program/status" '^State:.[^Z]'
 	kill -KILL "$recorder"
-	keeper=$recorder family=("$program")
+	subreaper=$recorder family=("$program")
 	eventually is_all_gone
 }
 
@@ -119,9 +119,9 @@ test_a_killed_qemu_leaves_all_that_it_had_run() {
 	assert_nothing_lost
 }
 
-test_a_killed_keeper_takes_the_program_with_it_and_the_capture_is_finished() {
+test_a_killed_subreaper_takes_the_program_with_it_and_the_capture_is_finished() {
 	start_sleepers
-	kill -KILL "$keeper" "${family[@]:1}"
+	kill -KILL "$subreaper" "${family[@]:1}"
 	assert_exits 137 wait "$recorder"
 	assert_only_the_capture_is_left
 	assert_equal "$(instructions_in work)" 6000001
@@ -142,7 +142,10 @@ test_a_signal_that_the_program_sends_to_its_parent_reaches_the_recorder() {
 
 test_the_status_is_passed_on_although_sigchld_is_ignored() {
 	assert_exits 42 env --ignore-signal=CHLD sightline trace --board quad -- "$GUESTS/exit42"
-	sightline stat --board host -e task-clock:u -- true 2>err || return 0
+}
+
+test_the_status_is_passed_on_by_the_host_although_sigchld_is_ignored() {
+	need_perf_events
 	assert_exits 42 env --ignore-signal=CHLD sightline stat --board host -e task-clock:u -- sh -c 'exit 42'
 }
 
@@ -210,7 +213,7 @@ test_a_program_that_overwrites_its_feed_gets_an_error_and_a_capture() {
 	for byte in 0 255 -1; do
 		scribble feed 0 8192 $byte
 		assert_equal "$status" 125
-		scribble lobby 0 65536 $byte
+		scribble control 0 65536 $byte
 		assert_equal "$status" 125
 	done
 }

@@ -179,7 +179,7 @@ slow_test_counting_survives_each_fault() {
 }
 
 slow_test_counting_and_sampling_on_the_host_survive_each_fault() {
-	sightline stat --board host -e task-clock:u -- true 2>err || skip "this kernel lets us count nothing"
+	need_perf_events
 	sweep one_earlier_file states_of_events earlier_file_is_kept \
 		stat --board host --json -o run/output -e task-clock,page-faults,cycles -- true
 	record_sweep --board host -e page-faults:u -c 1 --call-graph dwarf,256 -- "$TOOLS/sampled" 1 500
@@ -243,14 +243,17 @@ names_of_events() {
 	tr -d ' 0-9' <out
 }
 
-# Each example is another program, so it needs a ledger of its own.
 slow_test_the_public_functions_survive_each_fault() {
 	sightline trace --board quad -- "$GUESTS/branches" 2>err
 	FAULTY=("$BUILD/faulty-print-ranges")
 	read_sweep perf.data
-	rm ledger
+	conclude
+}
+
+slow_test_the_public_counting_functions_survive_each_fault() {
+	need_perf_events
 	FAULTY=("$BUILD/faulty-count-region")
-	! "${FAULTY[@]}" page-faults &>err || sweep true names_of_events true page-faults,task-clock
+	sweep true names_of_events true page-faults,task-clock
 	conclude
 }
 
@@ -260,7 +263,7 @@ test_no_part_of_the_library_exits_aborts_prints_or_has_a_writable_global() {
 	assert_has imports ' malloc$'
 	! grep -q ' __asan_' imports || skip "a sanitizer adds data of its own"
 	assert_lacks imports ' (__)?(exit|quick_exit|abort|assert_fail|v?(err|warn)x?|error|v?printf|puts|putchar|perror|stdout|stderr)(_chk)?$'
-	objdump -t "$BUILD/libsightline-static.a" | grep -Ev '\.data\.rel\.ro|dynlib_turn$' >symbols
+	objdump -t "$BUILD/libsightline-static.a" | grep -Ev '\.data\.rel\.ro|dynlib_mutex$' >symbols
 	assert_has symbols ' O \.rodata'
 	assert_lacks symbols ' O \.(data|bss)| \.t(data|bss)|\*COM\*'
 }

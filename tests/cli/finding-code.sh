@@ -212,3 +212,24 @@ test_a_file_that_is_there_and_cannot_be_unpacked_is_named_with_the_reason() {
 	ulimit -f 1
 	assert_refuses 1 'cannot unpack root/prog: .*temporary file' sightline report --sysroot root
 }
+
+test_the_file_that_binary_names_gives_a_stripped_copy_its_debug_information() {
+	local format name
+	echo 'int main(void) { for (volatile int i = 0; i < 99999; i++); }' >prog.c
+	aarch64-linux-gnu-gcc -g -Wl,--build-id -o full prog.c
+	aarch64-linux-gnu-strip -o bare full
+	aarch64-linux-gnu-objcopy --only-keep-debug full only.debug
+	sightline trace -q -o bare.data -- ./bare
+	sightline trace -q -o full.data -- ./full
+	for format in lcov llvm-prof gcc-afdo; do
+		sightline export -f $format -o wanted full.data
+		for name in ./full full ./only.debug; do
+			sightline export -f $format --binary $name -o got bare.data
+			cmp wanted got
+		done
+	done
+	aarch64-linux-gnu-gcc -g -O1 -Wl,--build-id -o other prog.c
+	assert_exits 1 sightline export -f lcov --binary ./other -o got bare.data
+	assert_exits 1 sightline export -f lcov --binary ./bare -o got bare.data
+	assert_has err 'no debug information'
+}

@@ -56,6 +56,104 @@ test_copies_of_one_build_are_one_image_found_under_any_of_their_names() {
 	assert_json report.json '(.images | length) == 1'
 }
 
+# build_work NAME TURNS [FLAG...]: ./work, whose function NAME runs 2 * TURNS + 2 instructions.
+build_work() {
+	cat >work.S <<-END
+		.globl _start
+		.type _start, %function
+		_start: bl $1; mov x0, #0; mov x8, #93; svc #0
+		.size _start, . - _start
+		.type $1, %function
+		$1: mov x9, #$2
+		1: subs x9, x9, #1; b.ne 1b; ret
+		.size $1, . - $1
+	END
+	aarch64-linux-gnu-gcc -nostdlib -static "${@:3}" -o work work.S
+}
+
+# Leaves the reader nothing but what is in the folder.
+elsewhere() {
+	SIGHTLINE_STORE=$PWD/empty SIGHTLINE_CACHE=$PWD/empty HOME=$PWD/empty sightline "$@"
+}
+
+test_a_profile_is_a_baseline_after_a_rebuild_with_or_without_build_ids() {
+	local id differences='[.functions[] | [.name, .before, .after]] == [["slow", 2002, 0], ["fast", 0, 202]]'
+	for id in sha1 none; do
+		build_work slow 1000 -Wl,--build-id=$id
+		traced -- ./work
+		merge before perf.data
+		build_work fast 100 -Wl,--build-id=$id
+		traced -- ./work
+		merge after perf.data
+		elsewhere diff --json before perf.data >diff.json 2>err
+		assert_equal "$(cat err)" ''
+		assert_json diff.json ".complete and $differences"
+		assert_refuses 1 'not the file that was recorded' elsewhere annotate slow before
+		rm work
+		elsewhere diff --json before after >diff.json
+		assert_json diff.json ".complete and $differences"
+		elsewhere report --json before after >report.json
+		assert_counts '_start=4 _start=4 fast=202 slow=2002'
+	done
+}
+
+test_an_image_with_no_build_id_is_one_whether_or_not_its_digest_is_given() {
+	build_work slow 1000 -Wl,--build-id=none
+	traced -- ./work
+	merge new perf.data
+	# Version 1, with one block: the 4 bytes of the entry point, which ran once.
+	python3 - "$PWD/work" >old <<-'END'
+		import struct, sys, zlib
+		def number(n):
+		    return bytes([n & 127 | 128]) + number(n >> 7) if n > 127 else bytes([n])
+		entry = struct.unpack_from('<Q', open(sys.argv[1], 'rb').read(), 24)[0] % 0x10000
+		data = b'SLCOUNTS\1\1\0' + bytes([9, 0, 9, 0, 1, 1] + [0] * 7) + b'\1\0\0' + sys.argv[1].encode()
+		data += b'\0\0\0\0\1' + number(entry) + b'\4\1\0\1\0\0'
+		sys.stdout.buffer.write(data + struct.pack('<I', zlib.crc32(data)))
+	END
+	merge both --trust old new
+	merge backwards --trust new old
+	merge converted --trust old
+	# An export may not read the file for a stranger's profile, but a report may.
+	sightline export --format profile -o unchecked old new 2>err
+	assert_has err 'work has no build ID.*--trust'
+	sightline report --json unchecked >report.json
+	assert_counts '_start=5 slow=2002'
+	assert_json report.json '.images | length == 1'
+	rm work
+	elsewhere export --format profile -o later converted new
+	cmp both backwards
+	cmp both later
+	elsewhere report --json both >report.json
+	assert_counts '_start=5 slow=2002'
+	assert_json report.json '[.images[].build_id] == [null]'
+}
+
+test_a_profile_names_what_a_stripped_copy_cannot() {
+	build_work slow 1000
+	traced -- ./work
+	merge named perf.data
+	aarch64-linux-gnu-strip work
+	elsewhere report --json named >report.json
+	assert_counts '_start=4 slow=2002'
+	elsewhere annotate slow named >shown
+	assert_has shown '1,000 .*subs'
+}
+
+test_profiles_of_one_missing_build_each_add_their_names() {
+	capture a.data first go:0x1000 EE
+	capture b.data first go:0x100c EEE
+	capture c.data second go:0x100c E
+	merge a a.data
+	merge b b.data
+	merge c c.data
+	rm first second
+	elsewhere diff --json a b >diff.json
+	assert_json diff.json '[.functions[] | [.name, .before, .after]] == [["five", 0, 15], ["three", 6, 0]]'
+	elsewhere report --json a c >report.json
+	assert_counts 'five=5 three=6'
+}
+
 test_a_profile_keeps_its_losses() {
 	three_captures
 	merge all a.data c.data
@@ -66,9 +164,11 @@ test_a_profile_keeps_its_losses() {
 test_annotation_and_lines_from_a_profile_are_those_of_its_capture() {
 	traced -- "$GUESTS/covered"
 	merge counts perf.data
-	diff <(sightline annotate classify | sed 's/, in 10 calls$//') <(sightline annotate classify counts | tee shown)
+	sightline annotate classify counts >shown
+	sightline annotate classify | sed 's/, in 10 calls$//' | diff - shown
 	assert_has shown 'value--'
-	diff <(sightline report --by line --top 0 | grep covered.c) <(sightline report --by line --top 0 counts | grep covered.c | tee shown)
+	sightline report --by line --top 0 counts | grep covered.c >shown
+	sightline report --by line --top 0 | grep covered.c | diff - shown
 	assert_has shown classify
 	assert_refuses 1 'holds only counts' sightline report --total counts
 }
@@ -91,8 +191,8 @@ test_a_damaged_or_newer_profile_is_refused() {
 	assert_refuses 1 'damaged or cut short' sightline report cut.profile
 	sed 's/first/firsT/' a >changed
 	assert_refuses 1 'damaged or cut short' sightline report changed
-	printf '\2' | dd of=a bs=1 seek=8 conv=notrunc status=none
-	assert_refuses 1 'version 2; try a newer' sightline report a
+	printf '\11' | dd of=a bs=1 seek=8 conv=notrunc status=none
+	assert_refuses 1 'version 9; try a newer' sightline report a
 }
 
 # The commands of docs/fleets.md.
@@ -113,11 +213,11 @@ test_gnu_parallel_maps_and_reduces_to_the_same_bytes() {
 
 test_samples_fall_on_every_nth_instruction_and_stacks_never_span_a_break() {
 	printf '%s\n' tracer 'comm loops' "$(map_loop three)" 'trace sync tid:1 go:0x1000 EEE x:04 go:0x100c EE' | forge
-	sightline export --format perf-brstack --period 4 -o stacks.data
+	sightline export --trust --format perf-brstack --period 4 -o stacks.data
 	assert_equal "$(perf script -i stacks.data -F comm,period,ip,sym,brstack | sed 's,/P/[^ ]*,,g' | xargs)" \
 		"loops 4 1000 three 0x1008/0x1000 loops 4 1004 three 0x1008/0x1000 0x1008/0x1000 \
 loops 4 1014 five loops 4 1010 five 0x101c/0x100c"
-	assert_refuses 1 'give a shorter --period' sightline export --format perf-brstack -o none
+	assert_refuses 1 'give a shorter --period' sightline export --trust --format perf-brstack -o none
 	[ ! -e none ]
 }
 
@@ -139,11 +239,12 @@ test_samples_cover_every_image_also_one_that_replaces_another() {
 	assert_json sampled.json ".samples == ($(jq .instructions report.json) / 7 | floor) and .modelled"
 	printf '%s\n' tracer "$(map_loop three)" 'trace sync tid:1 go:0x1000 E' "$(map_loop five)" \
 		'trace sync tid:1 go:0x1000 E' | forge
-	sightline export --format perf-brstack --period 1 -o stacks.data
+	sightline export --trust --format perf-brstack --period 1 -o stacks.data
 	assert_equal "$(perf script -i stacks.data -F ip,sym | awk '{ print $2 }' | uniq -c | xargs)" '3 three 5 five'
 }
 
 test_create_llvm_prof_reads_the_branch_stacks() {
+	need_create_llvm_prof
 	cat >hot.c <<-'END'
 		#include <stdio.h>
 		__attribute__((noinline)) static int step(int n)

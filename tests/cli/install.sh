@@ -3,6 +3,7 @@
 
 as_user() {
 	if [ "$(id -u)" = 0 ]; then
+		lend_cached_qemu
 		chown -R nobody .
 		setpriv --reuid nobody --regid nogroup --clear-groups env PATH=/usr/bin:/bin "$@"
 	else
@@ -134,7 +135,7 @@ slow_test_the_installed_tree_works_wherever_it_is_moved() {
 	rm -r usr/lib/sightline
 	assert_exits 0 as_user PATH=/nowhere project/build/print-ranges perf.data
 	assert_has out ' inside$'
-	assert_refuses 125 'install qemu-user' as_user PATH=/nowhere project/build/trace-between begin end ./scenes
+	assert_refuses 125 'doctor --fix' as_user PATH=/nowhere SIGHTLINE_CACHE=absent SIGHTLINE_QEMU= project/build/trace-between begin end ./scenes
 	assert_refuses 125 'sightline-plugin.so is not beside' as_user project/build/trace-between begin end ./scenes
 }
 

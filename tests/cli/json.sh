@@ -3,19 +3,19 @@
 
 # keys_of COMMAND [ARGUMENT...]: a line for each value that it prints: the command, path and type.
 keys_of() {
-	sightline "$1" --json "${@:2}" >answer.json 2>err || [ -s answer.json ] || fail "$*: $(cat err)"
+	assert_exits "${STATUS:-0}" sightline "$1" --json "${@:2}"
 	jq -r --arg command "$1" 'paths as $path | getpath($path) | select(type | IN("object", "array") | not) |
-		"\($command) \($path | map(if type == "number" then "[]" else "." + . end) | add) \(type)"' answer.json
+		"\($command) \($path | map(if type == "number" then "[]" else "." + . end) | add) \(type)"' out
 }
 
 keys_of_reading() {
-	sightline trace -q --board quad -o crash.data -- "$BUILD/examples/phonebook" nobody >/dev/null 2>&1 || true
+	assert_exits 139 sightline trace -q --board quad -o crash.data -- "$BUILD/examples/phonebook" nobody
 	sightline trace -q --board quad -o windows.data --only inside -- "$GUESTS/scenes" phases 3
 	sightline record -q --board quad -o samples.data -g -e instructions -c 100 -- "$GUESTS/scenes" phases 3
 	sightline trace -q --board quad -o stacks.data -- "$GUESTS/stacks" >/dev/null
 	cp "$GUESTS/exit0" gone
 	sightline trace -q --board quad -o gone.data -- ./gone
-	rm gone
+	rm gone "$SIGHTLINE_STORE/files/$(b2sum -l 160 <gone | cut -d" " -f1)"
 
 	keys_of report --by function,image,thread,cpu stacks.data gone.data
 	keys_of report --by function,image,thread,cpu samples.data
@@ -23,6 +23,7 @@ keys_of_reading() {
 	keys_of report --total crash.data
 	keys_of report --callers main crash.data
 	keys_of report --callees main crash.data
+	keys_of report --total --by line samples.data
 	keys_of calls crash.data
 	keys_of calls samples.data
 	keys_of calls insert crash.data
@@ -31,7 +32,12 @@ keys_of_reading() {
 	keys_of annotate main crash.data
 	keys_of annotate samples.data
 	keys_of diff windows.data crash.data
+	keys_of diff crash.data windows.data
+	keys_of calls windows.data
+	keys_of annotate windows.data
 	keys_of diff samples.data samples.data
+	keys_of store
+	keys_of store --prune 0
 }
 
 keys_of_boards() {
@@ -45,7 +51,7 @@ keys_of_boards() {
 	keys_of topology --board dangling.dtb
 	keys_of list --board quad
 	keys_of doctor --board mixed
-	SIGHTLINE_QEMU=absent keys_of doctor --board quad
+	SIGHTLINE_QEMU=absent STATUS=1 keys_of doctor --board quad
 }
 
 test_json_has_the_keys_and_types_that_are_listed() {

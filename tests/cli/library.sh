@@ -25,7 +25,7 @@ test_the_bitmap_example_finds_new_edges_only_in_a_new_path() {
 }
 
 test_the_counting_example_counts_only_its_region() {
-	perf stat -e page-faults:u true 2>/dev/null || skip "this kernel lets us count nothing"
+	need_perf_events
 	assert_exits 0 "$BUILD/examples/count-region" page-faults,task-clock
 	assert_has out '^page-faults: 10[0-9][0-9]$'
 	assert_has out '^task-clock: [1-9]'

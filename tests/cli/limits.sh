@@ -169,6 +169,10 @@ test_snapshot_folders() {
 	past '4,194,304 bytes' snap
 	printf 'x%.0s' {0..65536} | edited trace.ini
 	past '65,536 bytes in a line' snap
+	printf '%0191d=1' 0 | edited trace.ini
+	past '190 bytes in a key' snap
+	printf '[%050d]' 0 | edited trace.ini
+	past '49 bytes in a heading' snap
 	echo a=b | repeat 100000 | edited core_0.ini
 	past '100,000 settings' snap
 	{ echo '[device_list]' && echo a=tracer_0.ini | repeat 1024; } | edited snapshot.ini

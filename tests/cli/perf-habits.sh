@@ -39,8 +39,10 @@ test_wildcards_match_tracepoints_and_pmus() {
 
 test_options_that_ask_for_what_is_done_anyway_change_nothing() {
 	sightline trace -T -N --board quad -- "$GUESTS/requests"
-	diff <(sightline report) <(sightline report --stdio --no-children -n -f -i perf.data)
-	diff <(sightline annotate serve) <(sightline annotate --stdio -s serve)
+	sightline report >plain
+	sightline report --stdio --no-children -n -f -i perf.data | diff plain -
+	sightline annotate serve >plain
+	sightline annotate --stdio -s serve | diff plain -
 }
 
 test_diff_compares_with_the_capture_before() {

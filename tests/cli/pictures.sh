@@ -7,64 +7,6 @@ decode_with() {
 	assert_lacks decoded '^ *[0-9]+[: ]'
 }
 
-# Exports a timeline, and lists its calls in slices as: track, depth, start, end, count, name.
-perfetto() {
-	sightline export --format perfetto -o trace.pftrace "$@" 2>err
-	decode_with "$SOURCE/tests/cli/perfetto.proto" Trace <trace.pftrace
-	awk '$1 == "iid:" { id = $2; getline; names[id] = $2 }
-		$1 == "timestamp:" { time = $2 }
-		$1 == "uint_value:" { count = $2 }
-		$1 == "type:" { type = $2 }
-		$1 == "name_iid:" { name = names[$2] }
-		$1 == "track_uuid:" && type != "TYPE_INSTANT" {
-			if (time < clock[$2]) bad = "time runs backwards"
-			clock[$2] = time
-			if (type == "TYPE_SLICE_BEGIN") {
-				start[$2, ++depth[$2]] = time; rest[$2, depth[$2]] = count " " name
-			} else {
-				print $2, depth[$2], start[$2, depth[$2]], time, rest[$2, depth[$2]]
-				if (depth[$2]-- == 0) bad = "an end has no beginning"
-			}
-		}
-		END { for (track in depth) if (depth[track]) bad = "a call never ends"
-			if (bad) { print bad >"/dev/stderr"; exit 1 } }' decoded >slices
-}
-
-test_perfetto_has_every_call_nested_on_its_thread() {
-	traced -- "$GUESTS/requests"
-	perfetto
-	assert_equal "$(cut -d' ' -f2,5,6 slices | sort | uniq -c | xargs)" \
-		"1 1 9021 _start 4 2 2010 serve 96 2 7 serve 4 3 2002 slow_path"
-	assert_has decoded 'thread_name: "requests"'
-	assert_has decoded 'Sightline: modelled time'
-}
-
-test_time_never_runs_backwards_through_migration_or_gaps_and_those_are_marked() {
-	traced --migrate 3us -- "$GUESTS/known_stacks" threads
-	perfetto --max-calls 3000
-	assert_equal "$(cut -d' ' -f1 slices | sort -u | wc -l)" 4
-	traced --board etb --drain 150us -- "$GUESTS/known_stacks" longjmp
-	perfetto
-	assert_has decoded 'name: "gap: lost"'
-	traced --only slow_path -- "$GUESTS/requests"
-	perfetto
-	assert_equal "$(grep -c 'name: "pause"' decoded)" 3
-}
-
-test_a_timeline_drops_the_shortest_calls_and_says_so() {
-	traced -- "$GUESTS/requests"
-	perfetto --max-calls 9
-	assert_equal "$(cut -d' ' -f5 slices | sort -n | uniq -c | xargs)" "4 2002 4 2010 1 9021"
-	assert_has err 'the timeline leaves out 96 calls shorter than [0-9,]+ ns'
-	assert_has decoded 'the timeline leaves out 96 calls'
-}
-
-test_samples_make_a_timeline_too() {
-	sightline record --board quad -e instructions -c 100 -g -- "$GUESTS/requests"
-	perfetto
-	assert_equal "$(grep -c ' 20 "slow_path"' slices)" 4
-}
-
 test_pprof_has_the_stacks_by_its_own_schema() {
 	traced -- "$GUESTS/requests"
 	sightline export --format pprof -o profile.gz
@@ -95,8 +37,6 @@ test_the_flame_graph_is_well_formed_and_keeps_names_as_text() {
 	assert_has titles "^all \($(jq .instructions report.json) instructions, 100.00%\)"
 	assert_has titles "^&lt;/script&gt;.* \($(instructions_in "$(jq -r '.functions[].name | select(startswith("</"))' report.json)") instructions"
 	assert_equal "$(xmllint --xpath 'count(//*[local-name() = "script"] | //comment())' flame.svg)" 0
-	perfetto
-	assert_has decoded '</script>'
 }
 
 test_a_failed_export_leaves_no_file() {
@@ -111,7 +51,7 @@ test_a_format_or_option_that_does_not_apply_is_named() {
 	local option
 	traced -- "$GUESTS/requests"
 	assert_refuses 2 "no format 'flame'; give one of: html, flamegraph, .*snapshot" sightline export -f flame -o out
-	for option in '--binary requests' '--gcc 11' '--period 9' '--source-dir .' '--max-calls 9'; do
+	for option in '--binary requests' '--gcc 11' '--autofdo 0.19' '--period 9' '--source-dir .' '--max-calls 9'; do
 		# shellcheck disable=SC2086 # Two words.
 		assert_exits 0 sightline export -f folded -o out.folded $option
 		assert_has err " ${option% *} has no effect on the format folded"

@@ -57,7 +57,7 @@ test_the_kernels_functions_have_names() {
 	assert_has stacks 'schedule'
 }
 
-test_changes_add_up_on_a_real_kernel_that_loses_samples() {
+test_deltas_add_up_on_a_real_kernel_that_loses_samples() {
 	need_whole_cpus
 	# The recorder is stopped while the faults come, so its one page must overflow.
 	# shellcheck disable=SC2016

@@ -145,7 +145,7 @@ test_a_stack_that_does_not_fit_is_counted_and_costs_no_change() {
 	assert_json report.json ".samples == $(($(instructions_run) / 5000)) and .lost_records == 0"
 }
 
-test_with_tiny_buffers_and_cpus_coming_and_going_changes_add_up() {
+test_with_tiny_buffers_and_cpus_coming_and_going_deltas_add_up() {
 	sampled c.apc --apc-protocol 8 -a -g -m 1 -e r8,r8,r8,r8,r8,r8 -c 1000 --hotplug "$(flicker)" \
 		-- "$GUESTS/stacks" 400
 	assert_has err '[0-9]+ records did not fit'

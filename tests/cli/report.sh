@@ -20,6 +20,7 @@ test_the_report_is_headed_by_its_source_and_loss_account() {
 	assert_equal "$(cat err out)" "$(
 		cat <<-'END'
 			Capture  perf.data
+			Status   whole, as far as it says
 			Source   forge, aarch64
 			Trace    64 B captured, 56 B decoded, 0 B skipped; 1 ETMv4 stream
 			Ran      20 instructions, 6 taken branches, 0 exceptions
@@ -79,9 +80,9 @@ test_samples_have_self_and_total_by_event_function_image_thread_and_cpu() {
 }
 
 test_a_host_profile_agrees_with_perf() {
-	perf record -q -e cpu-clock:u -o perf.data true || skip "perf cannot record here"
+	perf record -q -e cpu-clock:u -g --user-callchains -o perf.data true || skip "perf cannot record stacks here"
 	printf 'sample 0x1 %#x\n' {1..50000} >script
-	perf record -q -e cpu-clock:u -g -o perf.data -- "$TOOLS/forge-capture" <script >forged
+	perf record -q -e cpu-clock:u -g --user-callchains -o perf.data -- "$TOOLS/forge-capture" <script >forged
 	sightline report --json | jq -r '.functions[] | select(.image == "forge-capture" and .samples > 0) | "\(.samples) \(.name)"' | sort >ours
 	perf script -G -F ip,sym,dso | awk '/forge-capture/ { n[$2]++ } END { for (name in n) print n[name], name }' | sort >theirs
 	assert_has ours sl_buffer_add

@@ -6,7 +6,7 @@ make_snapshot() {
 	cp "$GUESTS/loops" prog
 	printf '%s\n' 'tracer cpu=3' "$(map_loop three "$PWD/prog")" "trace sync el:0 go:0x1000 EE $*" \
 		"trace sync el:0 go:0x100c E $*" | forge
-	sightline export --format snapshot -o snap
+	sightline export --trust --format snapshot -o snap
 }
 
 assert_reads() {
@@ -24,7 +24,8 @@ test_trc_pkt_lister_reads_an_exported_snapshot() {
 		traced --board $board -C 0 -- "$GUESTS/uses_libc"
 		sightline export --strict --format snapshot -o "$board/"
 		assert_equal "$(listed_instructions $board)" "$(jq .instructions report.json)"
-		cmp <(sightline dump --ranges $board | grep -v '^#') <(sightline dump --ranges | grep -v '^#')
+		sightline dump --ranges | grep -v '^#' >ranges
+		sightline dump --ranges $board | grep -v '^#' | cmp ranges -
 	done
 }
 
@@ -41,16 +42,16 @@ test_a_snapshot_keeps_cpus_symbols_and_losses() {
 
 test_a_snapshot_says_when_two_programs_want_one_address() {
 	printf '%s\n' tracer "$(map_loop three)" "$(map_loop five) pid=2" 'trace sync tid:1 go:0x1000 E tid:2 go:0x1000 E' | forge
-	assert_refuses 3 'one memory.*--pid' sightline export --strict --format snapshot -o both
-	sightline export --strict --format snapshot --pid 1 -o first
+	assert_refuses 3 'one memory.*--pid' sightline export --trust --strict --format snapshot -o both
+	sightline export --trust --strict --format snapshot --pid 1 -o first
 	assert_has first/core_0.ini "offset=$(printf %#x "$(offset_of three)")"
 }
 
 test_a_snapshot_never_replaces_a_folder_or_leaves_a_draft() {
 	make_snapshot
-	assert_refuses 1 'snap is in the way' sightline export --format snapshot -o snap
+	assert_refuses 1 'snap is in the way' sightline export --trust --format snapshot -o snap
 	assert_equal "$(echo snap*)" snap
-	assert_refuses 1 'cannot write no/such' sightline export --format snapshot -o no/such
+	assert_refuses 1 'cannot write no/such' sightline export --trust --format snapshot -o no/such
 	assert_refuses 2 "did you mean 'snapshot'" sightline export --format snapshop -o x
 	assert_refuses 2 'needs -o OUT' sightline export --format snapshot
 }
@@ -61,7 +62,7 @@ test_a_snapshot_may_have_more_files_than_there_are_descriptors() {
 		map_loop three
 		printf '\ntrace sync el:0 go:0x1000 EE cpu=%d' {0..47}
 	} | forge
-	prlimit --nofile=140 sightline export --strict --format snapshot -o snap
+	prlimit --nofile=140 sightline export --trust --strict --format snapshot -o snap
 	assert_equal "$(echo snap* .sightline*)" 'snap .sightline*'
 	sightline report --json --strict snap >report.json
 	assert_json report.json '(.streams | length) == 48 and .instructions == 48 * 6'
@@ -89,6 +90,10 @@ test_a_snapshot_is_read_as_people_edit_it() {
 	edited each_ini $'s/^file=(.*)/file=\u201c\\1\u201d/'
 	edited each_ini $'s/^([^=]*)=(.*)/\u200b\\1\u00a0=\u00a0\\2\u202f; a remark/'
 	edited each_ini 's/=/: /'
+	edited each_ini "s/=/=$(printf %300s '')/; s,(file= *),\\1$(printf './%.0s' {1..200}),"
+	edited each_ini "1i ; $(printf %300s '') [regs] file=gone"
+	edited bash -c 'mv 0-prog "it'\''s ;#1" && sed -i "s/=0-prog/=\"it'\''s ;#1\" ; a remark/" core_0.ini'
+	edited bash -c 'tr "\n" "\r" <trace.ini >old && mv old trace.ini'
 	edited each_ini 's/^file=/file=C:\\Users\\me\\snapshot\\/'
 	edited each_ini 's/^(TRC[A-Z0-9]*)=/\1(id:0x4, size:32)=/'
 	edited each_ini '/^(version|metadata|class|length|format|buffers|TRCIDR8|TRCDEVARCH|tracer_0|cpu_3)=/d'
@@ -117,6 +122,7 @@ test_a_broken_snapshot_gets_one_line() {
 	broken 'core_0.ini, line [0-9]+: .*banana' 's/^address=.*/address=banana/'
 	broken 'line [0-9]+: the base of 00001000 is unclear' 's/^address=0x/address=0000/'
 	broken 'damaged, or in an unknown encoding' 's/./&\x00/g'
+	broken 'line 1: the heading has no end' '1s/]//'
 	broken 'has no address' '/^address=/d'
 	broken 'cannot read copy/gone.bin' 's/sink_0.bin/gone.bin/'
 	broken 'cannot read copy/gone' 's/0-prog/gone/'
@@ -157,7 +163,7 @@ test_a_bare_dump_is_read_with_images_and_registers_from_flags() {
 	assert_refuses 1 'has the ID 0x16' sightline report --raw frames --register TRCTRACEIDR=5 snap/sink_0.bin
 	assert_refuses 2 'needs an address' sightline report --raw frames --image memory.bin snap/sink_0.bin
 	assert_refuses 2 'does not use a register TRCFOO' sightline report --raw frames --register TRCFOO=1 snap/sink_0.bin
-	assert_refuses 2 'add --raw' sightline report --image prog
+	assert_refuses 2 '--image has no use' sightline report --image prog
 	rm -r snap
 	make_snapshot raw
 	assert_reads --raw stream --image "prog@$base" snap/stream_0.bin

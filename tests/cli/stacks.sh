@@ -153,7 +153,12 @@ test_every_real_capture_has_stacks_that_add_up() {
 	need_shared
 	local compared=0
 	for capture in "$SHARED"/captures/snapshot{,-ete}/*/; do
-		sightline report --json "$capture" >report.json 2>/dev/null || continue
+		case $(basename "$capture") in
+		a55-test-tpiu | init-short-addr | juno-ret-stck | juno-uname-001 | event_test | tme_tcancel)
+			assert_refuses 1 'no code of .* could be read|shows no instruction' sightline report "$capture"
+			continue ;;
+		esac
+		sightline report --json "$capture" >report.json 2>/dev/null
 		fold "$capture" 2>/dev/null
 		sightline last "$capture" >/dev/null 2>&1
 		compared=$((compared + 1))
@@ -171,4 +176,44 @@ test_a_pause_that_ends_where_it_began_does_not_join_two_calls() {
 	traced --duty 10 -- ./program
 	sightline calls --json spin >calls.json
 	assert_json calls.json '.calls > 100 and (.histogram | length == 1 and .[0].from == .[0].to)'
+}
+
+test_without_timestamps_a_stack_follows_its_thread_from_sink_to_sink() {
+	local board
+	for board in quad per-core-etr armv9; do
+		known longjmp --board $board --migrate 50us -e cs_etm/timestamp=0/u
+		assert_stacks <<-END
+			here 1
+			jumping;jumping;here 1000
+		END
+	done
+}
+
+# Whatever is known of each stack must be the end of one that the trace with timestamps has.
+test_without_timestamps_no_caller_is_invented_where_the_order_is_unknown() {
+	local options
+	for options in '--board quad' '--board per-core-etr' '--board per-core-etr -a' '--board juno -a'; do
+		# shellcheck disable=SC2086
+		traced $options --migrate 50us -e cs_etm/timestamp=0/u -- "$GUESTS/family" 200
+		assert_equal "$(instructions_in work)" $((160 * 401))
+		fold
+		sed -E -n '/;work [0-9]+$/ { s/ [0-9]+$//; s/^family;//; s/^\[unknown caller\];//; p }' folded >found
+		assert_has found 'run;work$'
+		assert_equal "$(grep -E -v '^((((_start;)?__libc_start_main;)?__libc_start_call_main;)?main;|(thread_start;)?start_thread;)?run;work$|^work$' found)" ""
+	done
+}
+
+test_without_timestamps_threads_that_share_a_sink_keep_their_callers() {
+	traced --board quad --migrate 100us -e cs_etm/timestamp=0/u -- "$GUESTS/family" 20000
+	sightline report --json --callers work >answer.json
+	assert_json answer.json '([.callers[] | select(.name == "run").total] | add) > 0.9 * .functions[0].instructions'
+}
+
+test_without_timestamps_counts_are_selected_by_the_times_of_the_records() {
+	local end
+	traced --board quad --drain 100us -e cs_etm/timestamp=0/u -- "$GUESTS/family" 20000
+	end=$(sightline dump | sed -n 's/.* AUX .*time=\([0-9]*\)\]$/\1/p' | sort -n | tail -1)
+	# At the estimated nanosecond for each instruction, most of them would come after that.
+	sightline report --json --time ",$((end + 1))ns" >answer.json
+	assert_json answer.json ".instructions == $(jq .instructions report.json)"
 }

@@ -60,7 +60,7 @@ test_a_pair_across_two_lines_misses_both() {
 }
 
 slow_test_misses_do_not_depend_on_the_version_of_qemu() {
-	use_qemu10
+	use_qemu_version 10.2
 	walk quad pairs 4194304 128 4
 	assert_near "$(count_of 0)" $((65536 * 4)) 1
 }

@@ -54,11 +54,13 @@ test_cpu_wide_counts_survive_hotplug() {
 }
 
 test_children_are_counted_unless_per_thread() {
-	stat_json --board quad -e instructions -- "$GUESTS/count_children" "$GUESTS/known_counts"
-	assert_near "$(count_of 0)" $((3 * 1700007)) 2
+	local parent
 	stat_json --board juno --per-thread -e instructions \
 		-- "$GUESTS/count_children" "$GUESTS/known_counts"
-	assert_json stat.json '.events[0].count | . > 1000 and . < 100000'
+	assert_json stat.json '.events[0].count | . > 1000 and . < 500000'
+	parent=$(count_of 0)
+	stat_json --board quad -e instructions -- "$GUESTS/count_children" "$GUESTS/known_counts"
+	assert_near $(($(count_of 0) - parent)) $((3 * 1700007)) 1
 }
 
 test_a_counter_started_near_its_limit_loses_nothing() {

@@ -5,11 +5,12 @@ formats() {
 	sightline export --help | awk '/^Output:/ { exit } /^  [a-z]/ { print $1 }'
 }
 
-# returns COMMAND...: it may refuse, but neither waits nor crashes.
+# returns COMMAND...: it may refuse the capture, but neither waits nor crashes. A usage error
+# would mean that the capture was never read.
 returns() {
 	local status=0
 	timeout 120 "$@" >>"$HOME/said" 2>&1 || status=$?
-	((status <= 3)) || fail "exit $status: $*"
+	((status <= 1)) || fail "exit $status: $*: $(tail -n 1 "$HOME/said")"
 }
 
 # use_every_way CAPTURE [OPTION...]: with all output below the folder out.
@@ -51,7 +52,8 @@ test_no_name_in_a_capture_leads_out_of_the_chosen_folder_or_to_a_shell() {
 	sightline report --json --sysroot root >out/report.json
 	assert_json out/report.json '.instructions == 60'
 	rm -r out/snapshot
-	use_every_way out/bundle
+	mv out/bundle out/stranger
+	use_every_way out/stranger
 	assert_equal "$(list_outside)" "$before"
 	[ -z "$(ls "$HOME/out")" ]
 }

@@ -18,7 +18,7 @@ test_the_rarer_inputs_reach_what_they_are_for() {
 	make_inputs perf
 	sightline report --json perf/symbols >report.json
 	assert_json report.json '[.functions[].name] == ["f"]'
-	sightline export --format folded -o folded perf/symbols
+	sightline export --trust --format folded -o folded perf/symbols
 	assert_has folded ';g;f '
 	sightline report --json perf/late >report.json
 	assert_json report.json '.bytes.damaged == 0 and any(.events[]; .name == "a" and .samples == 1)'
@@ -135,7 +135,7 @@ test_a_flood_of_damaged_records_is_one_line() {
 	{ long_script && printf 'lost 1\n%.0s' {1..1000}; } | forge pipe
 	{ words 0 0 && tail -c 224 perf.data; } | "$BUILD/tests/fuzz/repeat" 1000 >flood
 	cat flood >>perf.data
-	assert_refuses 0 'incomplete' sightline export --format folded -o folded
+	assert_refuses 0 'incomplete' sightline export --trust --format folded -o folded
 	assert_equal "$(<folded)" 'loops;three 480'
 }
 
@@ -146,5 +146,32 @@ test_a_failed_allocation_comes_back_as_an_error() {
 		survive starve "$parser" "$parser"/* >faults
 		assert_lacks faults '^0$'
 		echo "$parser: $(awk '{ sum += $1 } END { print sum }' faults) allocations failed"
+	done
+}
+
+test_the_program_ignores_the_signals_that_it_would_in_a_bare_run() {
+	local ignored command
+	cat >ignored.c <<-'END'
+		#include <signal.h>
+		#include <stdio.h>
+		int main(void)
+		{
+			struct sigaction action;
+			for (int i = 1; i < 32; i++)
+				if (!sigaction(i, 0, &action) && action.sa_handler == SIG_IGN)
+					printf("%d ", i);
+			return 7;
+		}
+	END
+	aarch64-linux-gnu-gcc -static -o guest ignored.c
+	for ignored in 2 '12 15 17' '1 2 3 10 12 13 14 15 17 24 25'; do
+		local ignoring=(env --default-signal --ignore-signal="${ignored// /,}")
+		for command in trace record stat; do
+			assert_exits 7 "${ignoring[@]}" sightline $command --board quad -o result -- ./guest
+			assert_equal "$(xargs <out)" "$ignored"
+		done
+		"${ignoring[@]}" grep SigIgn /proc/self/status >bare
+		"${ignoring[@]}" sightline stat --board host -e task-clock -o result -- grep SigIgn /proc/self/status >out
+		assert_equal "$(cat out)" "$(cat bare)"
 	done
 }

@@ -40,7 +40,10 @@ test_a_run_that_fails_to_start_leaves_earlier_captures_alone() {
 	assert_exits 125 sightline trace --board quad -- ./absent
 	assert_exits 125 sightline trace --board quad --only absent -- "$GUESTS/scenes"
 	assert_exits 125 sightline trace --board mixed -C 3 -- "$GUESTS/scenes"
-	assert_exits 125 env SIGHTLINE_QEMU=false sightline trace --board quad -- "$GUESTS/scenes"
+	printf '#!/bin/sh\necho version 7.2\n' >qemu && chmod +x qemu
+	assert_refuses 125 'before it had loaded our plugin' env SIGHTLINE_QEMU=./qemu \
+		sightline trace --board quad -- "$GUESTS/scenes"
+	rm qemu
 	assert_equal "$(cat perf.data perf.data.old | xargs)" "last older"
 	assert_equal "$(find . -mindepth 1 | sort | xargs)" "./err ./out ./perf.data ./perf.data.old"
 }
@@ -85,14 +88,14 @@ test_after_kill_9_the_capture_opens_and_the_program_is_gone() {
 	linger linger -m ,64K
 	eventually has_trace
 	kill -KILL "$recorder"
-	wait "$recorder" || true
+	assert_exits 137 wait "$recorder"
 	has_trace
 	assert_json report.json '.source | test("quad")'
 	eventually is_gone "$guest"
 }
 
 test_a_full_disk_is_an_error_and_what_fitted_can_be_read() {
-	assert_refuses 125 'cannot write perf.data: File too large' \
+	SIGHTLINE_STORE_LIMIT=0 assert_refuses 125 'cannot write perf.data: File too large' \
 		prlimit --fsize=$((200 * 1024)) sightline trace --board quad -m ,64K -- "$GUESTS/scenes" flood 1000000
 	has_trace
 	assert_equal "$(counts_of before after)" "2001 0"

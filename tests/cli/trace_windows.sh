@@ -43,7 +43,8 @@ test_filters_and_triggers_find_functions_in_libraries() {
 	for option in --filter=labs '--filter=filter labs @ libc.so.6' --only=labs --only=labs@libc; do
 		assert_exits 0 sightline trace --board quad "$option" -- "$GUESTS/uses_libc"
 		sightline report --json >report.json
-		assert_json report.json '(.functions | length == 1) and .instructions == 300 and
+		# Newer C libraries begin it with a BTI.
+		assert_json report.json '(.functions | length == 1) and (.instructions | IN(300, 400)) and
 			(.functions[0].image | test("libc"))'
 	done
 }
@@ -166,8 +167,9 @@ test_a_bad_trigger_is_refused_with_its_cause() {
 }
 
 test_counters_resume_and_pause_on_the_very_instruction() {
-	trace_scene phases 20 --resume-on instructions/period=150001/ --pause-on instructions/period=200000/
-	assert_json report.json '.instructions == 200000 - 150001'
+	# It runs 480,000 instructions, and up to 100,000 more as the C library starts.
+	trace_scene phases 40 --resume-on instructions/period=350001/ --pause-on instructions/period=400000/
+	assert_json report.json '.instructions == 400000 - 350001'
 	assert_has err '1 window opened'
 }
 

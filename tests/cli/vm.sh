@@ -22,6 +22,11 @@ report() {
 	assert_json report.json '.gaps.overflow + .gaps.corrupt == 0'
 }
 
+# assert_partial 'REASON...': those of report.json, in order, but for the gaps that Linux may leave.
+assert_partial() {
+	assert_equal "$(jq -r '[.completeness.reasons[].name] - ["gaps"] | join(" ")' report.json)" "$1"
+}
+
 # Sets $PERF, and makes a folder in which it finds the guest's files.
 use_current_perf() {
 	PERF=$(outside current)
@@ -49,16 +54,71 @@ test_boards_that_need_system_registers_or_interrupts_are_refused() {
 	assert_refuses 125 "no command" sightline vm
 }
 
+# use_qemu <BODY: makes the rest of the test run that script as QEMU.
+use_qemu() {
+	mkdir -p bin
+	cat <(echo '#!/usr/bin/env bash') - >bin/qemu-system-aarch64
+	chmod +x bin/qemu-system-aarch64
+	PATH=$PWD/bin:$PATH
+}
+
 slow_test_a_qemu_without_plugins_is_named() {
-	mkdir bin
-	cat >bin/qemu-system-aarch64 <<-END
-		#!/bin/sh
+	use_qemu <<-END
 		case "\$*" in *-plugin*) exit 1 ;; esac
 		exec "$(command -v qemu-system-aarch64)" "\$@"
 	END
-	chmod +x bin/*
-	PATH=$PWD/bin:$PATH assert_exits 125 boot -- true </dev/null
-	assert_has err "must be built with plugins"
+	assert_exits 125 boot -- true </dev/null
+	assert_has err "built without plugins"
+}
+
+# check_exact_under SUITE: three processes at once, so that CPUs run each other's translations.
+check_exact_under() {
+	local qemu
+	qemu=$(outside "qemu-system-$1")
+	use_qemu <<<"exec '$qemu/run' qemu-system-aarch64 \"\$@\""
+	take disturbed
+	timeout 800 sightline vm --hang-after 300s -- perf record -q -N -B --no-bpf-event \
+		-o perf.data -m,2M -e cs_etm//u ./disturbed 100000 2 </dev/null
+	report perf
+	assert_json report.json '.gaps.lost == 0'
+	assert_equal "$(counts_of spin hop touch between_naps)" "600003 90006 1503 630"
+}
+
+slow_test_debian_13s_qemu_gives_exact_counts() {
+	check_exact_under trixie
+}
+
+slow_test_forkys_qemu_gives_exact_counts() {
+	check_exact_under forky
+}
+
+# Under the name of 11.0 it is offered that version's API, which is too old for it.
+slow_test_a_qemu_that_is_too_new_for_the_plugin_is_named() {
+	local qemu
+	qemu=$(outside qemu-system-forky)
+	LC_ALL=C sed -E 's/(emulator version )[0-9]{2}\.[0-9]/\111.0/' "$qemu/usr/bin/qemu-system-aarch64" >renamed
+	use_qemu <<<"exec '$qemu/run' '$PWD/renamed' \"\$@\""
+	assert_exits 125 boot -- true </dev/null
+	assert_has err "requires API version 2, but .* minimum"
+	assert_has err "too new for our plugin.*version 7.2 to .* first on the PATH"
+}
+
+slow_test_a_qemu_that_hides_the_running_cpu_fails_the_run() {
+	local qemu
+	qemu=$(outside qemu-system-trixie)
+	use_qemu <<<"exec '$qemu/run' qemu-system-aarch64 \"\${@/secure=on/secure=off}\""
+	assert_exits 125 boot -- true </dev/null
+	assert_has err "does not show a plugin which CPU is running"
+}
+
+# Each MSR CONTEXTIDR_EL1 becomes a NOP, as if the kernel had no CONFIG_PID_IN_CONTEXTIDR.
+slow_test_a_guest_that_cannot_be_followed_fails_the_run() {
+	take exit0
+	[ -d "$VM_ROOT" ] || boot -- true </dev/null
+	perl -0777 -pe 's/[\x20-\x3f]\xd0\x18\xd5/\x1f\x20\x03\xd5/g' "$VM_ROOT"/usr/lib/modules/*/vmlinuz >image
+	assert_exits 125 boot --root "$VM_ROOT" --kernel image -- \
+		perf record -q -N -B --no-bpf-event -o perf.data -e cs_etm//u --per-thread ./exit0 </dev/null
+	assert_has err "cannot follow the guest into user code.*CONFIG_PID_IN_CONTEXTIDR"
 }
 
 slow_test_a_root_or_kernel_that_cannot_boot_is_refused() {
@@ -119,6 +179,32 @@ slow_test_pipes_stay_pipes_and_signals_reach_the_command() {
 	kill -TERM $machine
 	wait $machine || status=$?
 	assert_equal $status 143
+}
+
+# script(1) holds the terminal, so killing it closes that. The workload goes on writing there.
+slow_test_closing_the_terminal_keeps_the_recording() {
+	local terminal
+	[ -d "$VM_ROOT" ] || boot -- true </dev/null
+	cat >work.sh <<-'END'
+		perf record -e cs_etm//u --per-thread -o kept.data -- \
+			sh -c 'trap "" HUP; : >started; while echo busy; do sleep 1; done'
+		exit
+	END
+	mkfifo keys
+	exec 3<>keys
+	SHELL=$BASH script -qc 'trap : HUP; sightline vm --hang-after 300s -- sh work.sh <&0 &
+		trap "kill -HUP $!; sleep 0.5; kill -HUP $!" HUP; wait $!; wait $!; echo $? >status' /dev/null <keys >/dev/null &
+	terminal=$!
+	until [ -e started ]; do
+		kill -0 $terminal
+		sleep 1
+	done
+	kill -KILL $terminal
+	timeout 300 sh -c 'until [ -s status ]; do sleep 1; done'
+	assert_equal "$(cat status)" 129
+	sightline report --json --sysroot "$VM_ROOT" kept.data >report.json 2>err
+	assert_json report.json '.instructions > 1000 and .gaps.lost == 0'
+	(($(od -An -tu8 -j48 -N8 kept.data) > 0)) || fail "perf did not finish the header"
 }
 
 slow_test_a_terminal_stays_a_terminal_with_its_size_and_keys() {
@@ -197,9 +283,11 @@ slow_test_stock_perf_records_exactly_through_every_sink() {
 	boot --bus-log bus.log -- sh stock-perf.sh </dev/null >out
 	for sink in etb0 tmc_etf0 tmc_etr0; do
 		report $sink
+		assert_json report.json 'all(.completeness.reasons[]; .name != "dropped_cpus")'
 		assert_equal "$(counts_of spin hop touch between_naps)" "20001 3002 501 210"
 	done
 	check_shared_sink perf tmc_etr1 "600003 90006 1503 630"
+	assert_partial ''
 
 	use_current_perf
 	for sink in etb0 tmc_etf0 tmc_etr0; do
@@ -325,12 +413,15 @@ slow_test_every_scope_and_trigger_works_on_a_real_kernel() {
 	timeout 800 sightline vm --hang-after 300s -- sh triggers.sh </dev/null
 	report plain
 	assert_nothing_lost
+	assert_partial ''
 	assert_equal "$(counts_of spin hop touch between_naps)" "60003 9006 1503 630"
 	assert_has plain.txt "does not wait for a full sink"
 	assert_lacks plain.txt "share a sink"
 	report cpu
+	assert_partial cpus
 	assert_equal "$(counts_of spin hop touch between_naps)" "20001 3002 501 210"
 	report attached
+	assert_partial late_start
 	assert_equal "$(counts_of before inside after)" "2001 2001 2001"
 	report truncated
 	assert_json report.json '.gaps.lost > 0'
@@ -367,4 +458,83 @@ slow_test_doctor_and_a_failing_run_name_the_same_cause_on_a_real_kernel() {
 	diagnosed sinks 1 125 "no sink can be reached.*load coresight-tmc"
 	diagnosed tracers 1 125 "it has no tracer; try 'sudo modprobe"
 	diagnosed modules 1 125 "no cs_etm PMU; load the drivers"
+}
+
+# stacks_of CAPTURE: the different stacks that go through outer(), from main() down.
+stacks_of() {
+	sightline export --trust --format folded --sysroot "$OLD_ROOT" -o folded "$1" 2>err
+	grep -E ';(outer|leaf|[a-z]+_rules|recurse|base_case|labs(@plt)?)[; ]' folded |
+		sed -E 's/.*;__libc_start_main;[^;]*;//; s/ [0-9]+$//' | LC_ALL=C sort -u
+}
+
+check_leaves_have_their_callers() {
+	local capture weight
+	cat >expected <<-END
+		main;outer
+		main;outer;exact_rules
+		main;outer;exact_rules;leaf
+		main;outer;labs
+		main;outer;labs@plt
+		main;outer;late_rules
+		main;outer;late_rules;leaf
+		main;outer;leaf
+		main;outer;recurse
+		main;outer;recurse;recurse
+		main;outer;recurse;recurse;base_case
+		main;outer;recurse;recurse;recurse
+	END
+	for capture in ours.data perf.data ours.apc old.apc; do
+		stacks_of $capture >found
+		assert_equal "$(LC_ALL=C comm -13 expected found)" ""
+		# A few hundred samples can miss one or two of the rarest.
+		(($(wc -l <found) >= 10)) || fail "$capture has only these stacks: $(<found)"
+	done
+	# perf goes by the call-frame rules alone, so it is a judge only of true leaves.
+	awk -v RS= '$2 == "leaf" { n[$6 ";" $4 ";" $2]++ } END { for (s in n) print s, n[s] }' \
+		perf-script.txt | sort >perf-leaves
+	sightline export --format folded --sysroot "$OLD_ROOT" -o folded ours.data 2>err
+	weight=$(($(sum_of folded) / $(awk -v RS= 'END { print NR }' perf-script.txt)))
+	awk -F'[; ]' -v weight=$weight '$(NF - 1) == "leaf" { print $(NF - 3) ";" $(NF - 2) ";leaf", $NF / weight }' \
+		folded | sort | diff perf-leaves -
+	assert_equal "$(wc -l <perf-leaves)" 3
+}
+
+check_both_kinds_of_core_count_and_sample() {
+	local capture
+	assert_equal "$(xargs <cpus)" "0-1 2-3"
+	head -n -1 doctor.txt >doctor.json
+	assert_json doctor.json '.sample.available and .sample.findings == []'
+	assert_json doctor.json '.count.findings | length == 1 and (.[0] | startswith("instructions, "))'
+	assert_json stat.json '.events[] | select(.name == "cycles") | .state == "counted" and .count > 0'
+	# QEMU's cycles follow the host's clock, so two counters never quite agree.
+	assert_json kinds.json '[.events[].count] | .[1] > 0 and .[2] > 0 and (.[0] / (.[1] + .[2]) - 1 | fabs) < 0.1'
+	for capture in both thread; do
+		assert_equal "$(sightline dump --records $capture.data | grep ' SAMPLE ' |
+			grep -o ' cpu=[02] ' | sort -u | xargs)" "cpu=0 cpu=2"
+	done
+}
+
+slow_test_counts_samples_and_stacks_are_right_on_an_old_kernel_with_two_kinds_of_core() {
+	OLD_ROOT=$(outside old-kernel)
+	cross_build
+	take leaves
+	mkdir bin
+	ln -s "$SOURCE/tests/vm/two-kinds-of-core" bin/qemu-system-aarch64
+	QEMU=$(command -v qemu-system-aarch64) PATH=$PWD/bin:$PATH \
+		timeout 800 sightline vm --root "$OLD_ROOT" --hang-after 300s -- sh old-kernel.sh </dev/null
+	check_both_kinds_of_core_count_and_sample
+	check_leaves_have_their_callers
+}
+
+slow_test_what_the_guest_has_kept_is_added_to_the_store() {
+	local digest
+	digest=$(echo kept | b2sum -l 160 | cut -d' ' -f1)
+	echo secret >secret
+	boot -- sh -c "mkdir -p /root/.cache/sightline/images && cd /root/.cache/sightline/images &&
+		mkdir files names links && echo kept >files/00 && ln -s /guest/program names/00 &&
+		ln -s $PWD/secret files/01 && ln -s ../files/$digest links/1234.program"
+	sightline store --json >store.json
+	assert_json store.json "[.files[] | [.digest, .name]] == [[\"$digest\", \"/guest/program\"]]"
+	assert_equal "$(cat "$SIGHTLINE_STORE/links/1234.program")" kept
+	assert_equal "$(cd "$SIGHTLINE_STORE" && echo *)" "files links names"
 }

@@ -8,7 +8,7 @@ trace_workload() {
 	root=$(outside workloads)
 	# shellcheck disable=SC2016 # The script is for another shell.
 	printf '#!/bin/sh\nexec "%s" -plugin "%s,out=%s" "$@"\n' \
-		"${SIGHTLINE_QEMU:-$(command -v qemu-aarch64)}" "$TOOLS/count-plugin.so" "$PWD/counted" >qemu
+		"$(board_qemu)" "$TOOLS/count-plugin.so" "$PWD/counted" >qemu
 	chmod +x qemu
 	local -x SIGHTLINE_QEMU=$PWD/qemu
 	case $1 in
@@ -22,7 +22,7 @@ agrees_with_qemu_and_opencsd() {
 	trace_workload "$1"
 	assert_json report.json ".instructions == $(cat counted) and .instructions > 5000000"
 	assert_nothing_lost
-	cmp <(sightline dump --ranges | grep -v '^#') <("$TOOLS/opencsd-judge" perf.data | grep -v '^#')
+	sightline dump --ranges | grep -v '^#' | cmp - <("$TOOLS/opencsd-judge" perf.data | grep -v '^#')
 }
 
 test_sqlite3_decodes_to_what_qemu_ran_and_opencsd_finds() {
@@ -41,7 +41,7 @@ test_gzip_decodes_to_what_qemu_ran_and_opencsd_finds() {
 }
 
 slow_test_qemu_10_agrees_on_sqlite3() {
-	use_qemu10
+	use_qemu_version 10.2
 	agrees_with_qemu_and_opencsd sqlite3
 }
 

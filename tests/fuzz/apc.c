@@ -1,6 +1,6 @@
 /* APC folders, in any protocol. */
 #include "base/bits.h"
-#include "capture/apc_format.h"
+#include "capture/apc/format.h"
 #include "fuzz.h"
 
 enum sl_status fuzz_apc(struct trial *trial)

@@ -1,6 +1,6 @@
 /*
  * The plugin's feeds, which a guest can overwrite, as the whole board reads them while it traces
- *and samples. The input is a list of what to write, each a letter and then its fields:
+ * and samples. The input is a list of what to write, each a letter and then its fields:
  *
  *	c	a struct sl_feed_code, and what follows that
  *	e, a	a struct sl_feed_event or sl_access, whose position counts from the blocks so far
@@ -9,8 +9,8 @@
  *	o	a byte that chooses a head or another word of the feed, and 64 bits to flip in it
  *	l	the board does not know from the start that this feed's writer has gone
  */
-#include "base/cursor.h"
-#include "board/machine.h"
+#include "base/scanner.h"
+#include "board/state.h"
 #include "fuzz.h"
 
 #define FEEDS 4
@@ -19,7 +19,7 @@
 #define RING  (16 * SL_KIB)
 
 static struct sl_feed feeds[FEEDS];
-static struct sl_lobby lobby;
+static struct sl_feed_control control;
 static int open_events[16];
 static size_t open_count;
 
@@ -30,7 +30,7 @@ struct pen {
 	bool lives;
 };
 
-static void take_bytes(struct sl_cursor *in, void *to, size_t size)
+static void take_bytes(struct sl_scanner *in, void *to, size_t size)
 {
 	const uint8_t *bytes = sl_take(in, size);
 
@@ -38,9 +38,9 @@ static void take_bytes(struct sl_cursor *in, void *to, size_t size)
 		memcpy(to, bytes, size);
 }
 
-static void write_code(struct pen *pen, struct sl_cursor *in)
+static void write_code(struct pen *pen, struct sl_scanner *in)
 {
-	struct sl_cursor ahead = *in;
+	struct sl_scanner ahead = *in;
 	struct sl_feed_code record = { 0 };
 
 	take_bytes(&ahead, &record, sizeof(record));
@@ -48,7 +48,7 @@ static void write_code(struct pen *pen, struct sl_cursor *in)
 		pen->feed->code[pen->code++ % SL_FEED_CODE] = *sl_take(in, 1);
 }
 
-static void write_event(struct pen *pen, struct sl_cursor *in)
+static void write_event(struct pen *pen, struct sl_scanner *in)
 {
 	struct sl_feed_event *event = &pen->feed->events[pen->events++ % SL_FEED_EVENTS];
 
@@ -56,7 +56,7 @@ static void write_event(struct pen *pen, struct sl_cursor *in)
 	event->position += pen->blocks;
 }
 
-static void write_access(struct pen *pen, struct sl_cursor *in)
+static void write_access(struct pen *pen, struct sl_scanner *in)
 {
 	struct sl_access *access = &pen->feed->accesses[pen->accesses++ % SL_FEED_ACCESSES];
 
@@ -64,7 +64,7 @@ static void write_access(struct pen *pen, struct sl_cursor *in)
 	access->position += (uint32_t)pen->blocks - 1;
 }
 
-static uint8_t take_byte(struct sl_cursor *in)
+static uint8_t take_byte(struct sl_scanner *in)
 {
 	uint8_t byte = 0;
 
@@ -72,7 +72,7 @@ static uint8_t take_byte(struct sl_cursor *in)
 	return byte;
 }
 
-static void write_all(struct pen *pens, struct sl_cursor in)
+static void write_all(struct pen *pens, struct sl_scanner in)
 {
 	for (struct pen *pen = pens; in.left;) {
 		uint8_t letter = take_byte(&in);
@@ -130,19 +130,20 @@ static void erase(struct pen *pen)
 }
 
 /* No shared memory has a negative id, so the board finds that nobody has the feed attached. */
-static enum sl_status add_tap(struct sl_board *board, const struct pen *pen, struct sl_error *err)
+static enum sl_status add_reader(struct sl_board *board, const struct pen *pen,
+				 struct sl_error *err)
 {
-	struct sl_tap *tap = malloc(sizeof(*tap));
+	struct sl_feed_reader *reader = malloc(sizeof(*reader));
 
-	if (!tap || !sl_vec_push(&board->reception.taps, tap)) {
-		free(tap);
+	if (!reader || !sl_vec_push(&board->feeds.readers, reader)) {
+		free(reader);
 		return sl_fail_memory(err);
 	}
-	*tap = (struct sl_tap){ .feed = pen->feed, .id = -2 - (int)(pen->feed - feeds) };
-	tap->blocks = tap->accesses = tap->events = tap->code = START;
-	tap->block_head = tap->access_head = tap->event_head = START;
+	*reader = (struct sl_feed_reader){ .feed = pen->feed, .id = -2 - (int)(pen->feed - feeds) };
+	reader->blocks = reader->accesses = reader->events = reader->code = START;
+	reader->block_head = reader->access_head = reader->event_head = START;
 	if (!pen->lives)
-		sl_tap_check_writer(tap);
+		sl_feed_reader_check_writer(reader);
 	return SL_OK;
 }
 
@@ -168,6 +169,20 @@ static enum sl_status observe(struct sl_perf *perf, struct sl_perf_attr attr, in
 	return sl_perf_map(perf, event, control->aux_offset, RING, false, &memory, err);
 }
 
+/* As a plugin would have asked. A mapping knows it as file 1. */
+static enum sl_status show_file(struct sl_board *board, struct sl_error *err)
+{
+	struct sl_feed_file_request request = { .tid = getpid() };
+	enum sl_status status;
+
+	if (board->sched.images.all.count)
+		return SL_OK;
+	SL_TRY(sl_file_open(GUESTS "/loops", &request.fd, err));
+	status = sl_guest_images_answer(&board->sched.images, &request, err);
+	close(request.fd);
+	return status;
+}
+
 static enum sl_status start(struct sl_board *board, struct pen *pens, struct sl_error *err)
 {
 	const char *tracer_type = sl_perf_file(board->perf, SL_PERF_DEVICES "/cs_etm/type");
@@ -179,15 +194,16 @@ static enum sl_status start(struct sl_board *board, struct pen *pens, struct sl_
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN,
 	};
 
-	board->reception.lobby = &lobby;
-	lobby.version = SL_FEED_VERSION;
-	lobby.board = getpid();
-	board->keeper.program_ended = board->keeper.all_ended = true;
-	board->stamp = board->paused_at = sl_feed_stamp();
+	board->feeds.control = &control;
+	control.version = SL_FEED_VERSION;
+	control.board = getpid();
+	board->subreaper.program_ended = board->subreaper.all_ended = true;
+	SL_TRY(show_file(board, err));
+	sl_scheduler_start(&board->sched);
 	for (size_t i = 0; i < FEEDS; i++)
-		SL_TRY(add_tap(board, &pens[i], err));
-	SL_TRY(sl_thread_spawn(board, 1, sl_reception_claim(&board->reception, -2), err));
-	SL_CPU_EACH(cpu, board) {
+		SL_TRY(add_reader(board, &pens[i], err));
+	SL_TRY(sl_thread_spawn(&board->sched, 1, sl_feed_server_claim(&board->feeds, -2), err));
+	SL_CPU_EACH(cpu, &board->sched) {
 		SL_TRY(observe(board->perf, trace, cpu->number, true, err));
 		SL_TRY(observe(board->perf, misses, cpu->number, false, err));
 	}
@@ -199,7 +215,7 @@ static bool stop(struct sl_board *board)
 {
 	bool all_running = true;
 
-	SL_VEC_EACH(thread, &board->threads)
+	SL_VEC_EACH(thread, &board->sched.threads)
 		all_running &= (*thread)->state == SL_THREAD_RUNNING;
 	sl_program_close(board);
 	while (open_count)
@@ -213,19 +229,19 @@ static enum sl_status run_board(struct pen *pens, struct trial *trial)
 {
 	static struct sl_board *board;
 	static bool is_sound;
-	struct sl_board_news news = { 0 };
+	struct sl_board_stop why = { 0 };
 	enum sl_status status;
 	uint64_t before;
 
 	if (!is_sound) {
 		sl_board_free(board);
 		board = NULL;
-		SL_TRY(sl_board_new("quad", NULL, &board, &trial->err));
+		SL_TRY(sl_board_new("quad", &sl_host_clock, NULL, &board, &trial->err));
 	}
 	before = sl_board_instructions(board);
 	status = start(board, pens, &trial->err);
-	while (status == SL_OK && news.kind != SL_BOARD_FINISHED)
-		status = sl_board_run(board, UINT64_MAX, &news, &trial->err);
+	while (status == SL_OK && why.reason != SL_BOARD_FINISHED)
+		status = sl_board_run(board, UINT64_MAX, &why, &trial->err);
 	trial->found = sl_board_instructions(board) - before;
 	is_sound = stop(board) && status != SL_E_MEMORY;
 	return status;
@@ -238,7 +254,7 @@ enum sl_status fuzz_feed(struct trial *trial)
 
 	for (size_t i = 0; i < FEEDS; i++)
 		pens[i] = (struct pen){ &feeds[i], START, START, START, START, { 0 }, false };
-	write_all(pens, (struct sl_cursor){ .at = trial->input.data, .left = trial->input.size });
+	write_all(pens, (struct sl_scanner){ .at = trial->input.data, .left = trial->input.size });
 	for (size_t i = 0; i < FEEDS; i++)
 		publish(&pens[i]);
 	status = run_board(pens, trial);

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "export/formats.h"
 #include "fuzz.h"
 
@@ -26,13 +26,6 @@ static enum sl_status check_line(void *user, const char *line, struct sl_error *
 	return SL_OK;
 }
 
-static enum sl_status list_records(void *user, struct sl_capture *capture,
-				   const struct sl_input *input, struct sl_error *err)
-{
-	(void)input;
-	return sl_capture_records(capture, check_line, user, err);
-}
-
 /* The size of the input chooses the format. One may have no use for this kind of capture. */
 static enum sl_status export(struct trial *trial, const struct sl_input *input) {
 	static const struct sl_export_format *const formats[] = {
@@ -52,16 +45,21 @@ enum sl_status read_capture(struct trial *trial, const char *path)
 {
 	struct sl_images images = { 0 };
 	struct sl_input input = { .paths = &path, .count = 1, .read.images = &images };
-	struct sl_profile profile = { .with_edges = true };
-	enum sl_status status = sl_input_each(&input, list_records, NULL, &trial->err);
+	struct sl_analysis analysis = { &input, .with_edges = true, .keeps_captures = true };
+	struct sl_profile profile;
+	enum sl_status status;
 
+	sl_profile_init(&profile, &analysis);
+	status = sl_analysis_read(&analysis, &trial->err);
 	if (status == SL_OK)
-		status = sl_profile_read(&profile, &input, &trial->err);
+		status = sl_capture_records(analysis.captures.items[0], check_line, NULL,
+					    &trial->err);
 	if (status == SL_OK) {
-		trial->found = profile.traced.sum + profile.account.samples;
+		trial->found = profile.traced.sum.weight + analysis.account.samples;
 		status = export(trial, &input);
 	}
 	sl_profile_free(&profile);
+	sl_analysis_free(&analysis);
 	sl_images_free(&images);
 	return status;
 }

@@ -4,8 +4,8 @@
  */
 #include "base/parse.h"
 #include "fuzz.h"
-#include "session/filters.h"
-#include "session/triggers.h"
+#include "session/trace/filters.h"
+#include "session/trace/triggers.h"
 
 /* Brought up once, as that takes far longer than any parse. Its program is never started. */
 static const struct sl_target *board(void)

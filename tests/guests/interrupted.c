@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "counted.h"
@@ -22,6 +22,7 @@ __asm__(".globl write_nothing\n.type write_nothing, %function\n"
 	".size write_nothing, . - write_nothing");
 
 static volatile sig_atomic_t signals;
+static int timer_signal = SIGALRM;
 static sigjmp_buf escape;
 
 static void count(int signal)
@@ -36,11 +37,14 @@ static void jump_out(int signal)
 	siglongjmp(escape, signal);
 }
 
-static void set_timer(void (*handler)(int), long microseconds)
+static void start_timer(void)
 {
-	signal(SIGALRM, handler);
-	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, microseconds }, { 0, microseconds } },
-		  NULL);
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = timer_signal };
+	timer_t timer;
+
+	signal(timer_signal, count);
+	timer_create(CLOCK_MONOTONIC, &event, &timer);
+	timer_settime(timer, 0, &(struct itimerspec){ { 0, 500000 }, { 0, 500000 } }, NULL);
 }
 
 /* Prints how many rounds it took to be interrupted 200 times, and how many signals came. */
@@ -48,12 +52,12 @@ static void timer(void)
 {
 	long rounds = 0;
 
-	set_timer(count, 500);
+	start_timer();
 	for (; signals < 200; rounds++) {
 		work(100);
 		write_nothing();
 	}
-	set_timer(SIG_IGN, 0);
+	signal(timer_signal, SIG_IGN);
 	printf("%ld %d\n", rounds, signals);
 }
 
@@ -64,6 +68,13 @@ static void late_timer(void)
 
 	pointer(0);
 	timer();
+}
+
+/* Later QEMUs give SIGABRT another number on the host. */
+static void late_abort_timer(void)
+{
+	timer_signal = SIGABRT;
+	late_timer();
 }
 
 static void faults(void)
@@ -101,6 +112,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} cases[] = { { "timer", timer },
 		      { "late-timer", late_timer },
+		      { "late-abort-timer", late_abort_timer },
 		      { "faults", faults },
 		      { "called", called },
 		      { "never-returns", never_returns } };

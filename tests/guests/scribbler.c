@@ -1,6 +1,6 @@
 /*
- * WHICH FROM SIZE BYTE: works, overwrites part of its "feed" or of the "lobby", and works on. A
- * BYTE of -1 means random ones. build: -O1 -static
+ * WHICH FROM SIZE BYTE: works, overwrites part of its "feed" or of the "control" segment, and works
+ * on. A BYTE of -1 means random ones. build: -O1 -static
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,8 @@
 COUNTED(before);
 COUNTED(after);
 
-/* A feed is megabytes long, and the lobby is not. QEMU hides both from /proc/self/maps. */
+/* A feed is megabytes long, and the control segment is not. QEMU hides both from /proc/self/maps.
+ */
 static char *attach(const char *which, size_t *size)
 {
 	FILE *maps = fopen("/proc/thread-self/maps", "r");

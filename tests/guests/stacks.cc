@@ -11,11 +11,11 @@
 /* Keeps the call before it from becoming a jump. */
 #define STAY __asm__ volatile("")
 
-#define WORK(name)                                      \
-	STEP name(void)                                 \
-	{                                               \
-		for (volatile int i = 0; i < 2000; i++) \
-			;                               \
+#define WORK(name)                                            \
+	STEP name(void)                                       \
+	{                                                     \
+		for (volatile int i = 0; i < 2000; i = i + 1) \
+			;                                     \
 	}
 
 WORK(after_tail_call)

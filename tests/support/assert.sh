@@ -15,6 +15,10 @@ need_shared() {
 	[ -d "$SHARED/captures" ] || skip "it needs ../shared"
 }
 
+need_create_llvm_prof() {
+	[[ $(create_llvm_prof 2>&1) != *"support was not enabled"* ]] || skip "this create_llvm_prof was built without LLVM"
+}
+
 # root=$(outside NAME): the folder of a set of outside programs; see scripts/outside.
 outside() {
 	local status=0
@@ -39,9 +43,10 @@ assert_lacks() {
 	[ "$status" = 1 ] || fail "line ${BASH_LINENO[0]}: '$2' should not be in $1"
 }
 
-# assert_json FILE FILTER [JQ OPTION...]: the jq filter must give true.
+# assert_json FILE FILTER [JQ OPTION...]: the jq filter must give true. jq 1.6 also succeeds on an
+# empty file, so it must print something too.
 assert_json() {
-	jq -e "${@:3}" "$2" "$1" >/dev/null ||
+	jq -e "${@:3}" "$2" "$1" | grep . >/dev/null ||
 		fail "line ${BASH_LINENO[0]}: '$2' is not true of $1: $(jq -c . "$1" | cut -c -2000)"
 }
 

@@ -101,7 +101,7 @@ joined() {
 sink_of() {
 	rm -rf sink
 	sightline trace --board "$1" -o sink.data -- "$GUESTS/branches" 2>err
-	sightline export --format snapshot -o sink sink.data 2>err
+	sightline export --trust --format snapshot -o sink sink.data 2>err
 	head -q -c 2048 sink/*.bin
 }
 
@@ -127,12 +127,12 @@ perf_inputs() {
 bundle_inputs() {
 	cp "$SOURCE/tests/stored/bundle-1.tar" bundle/stored
 	busy_script | "$TOOLS/forge-capture" >busy.data
-	sightline export --format bundle -o bundle/busy busy.data 2>err
+	sightline export --trust --format bundle -o bundle/busy busy.data 2>err
 }
 
 profile_inputs() {
 	busy_script | "$TOOLS/forge-capture" >busy.data
-	sightline export --format profile -o profile/busy busy.data 2>err
+	sightline export --trust --format profile -o profile/busy busy.data 2>err
 }
 
 snapshot_inputs() {
@@ -210,10 +210,8 @@ feed_load() {
 
 # A mapping of a real file, but with other code: a loop that loads and calls, and a system call.
 feed_program() {
-	local path=$GUESTS/loops
 	printf c
-	words 1 $((${#path} + 1)) 0 0 0x1000 0 0x1000 0 0 0
-	printf '%s\0' "$path"
+	words 1 0 0 1 0x1000 0 0x1000 0 0 0
 	feed_block 0 0x1000 0xf9400000 0x94000003
 	feed_block 1 0x1008 0x54ffffc1
 	feed_block 2 0x100c 0xd4000001

@@ -3,8 +3,8 @@
 
 # Writes perf.data's stacks to the file folded, which must add up to report.json's total.
 fold() {
-	sightline export --format folded -o folded "$@"
-	assert_equal "$(sum_of folded)" "$(jq '.instructions + .samples' report.json)"
+	sightline export --trust --format folded -o folded "$@"
+	assert_equal "$(sum_of folded)" "$(jq '.events[0].count // .instructions' report.json)"
 }
 
 sum_of() {

@@ -4,8 +4,10 @@
 #include <fnmatch.h>
 #include <ftw.h>
 #include <limits.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/map.h"
@@ -30,6 +32,20 @@ void test_skip(const char *why)
 	skipped++;
 	skip();
 	abort();
+}
+
+void test_need_perf_events(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.size = sizeof(attr),
+					.config = PERF_COUNT_SW_DUMMY,
+					.exclude_kernel = true,
+					.exclude_hv = true };
+	long event = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+
+	if (event < 0)
+		test_skip("this user may not open perf events");
+	close((int)event);
 }
 
 const char *test_shared(const char *path)
@@ -65,10 +81,14 @@ static int run_in_scratch(const struct test *test, const char *name)
 		{ .name = name, .test_func = call_test, .initial_state = (void *)test },
 	};
 	char folder[] = "/tmp/sightline-test-XXXXXX";
+	char store[sizeof(folder) + sizeof("/.store")];
 	int failed;
 
 	if (!mkdtemp(folder) || chdir(folder) != 0)
 		return 1;
+	snprintf(store, sizeof(store), "%s/.store", folder);
+	setenv("SIGHTLINE_STORE", store, true);
+	unsetenv("SIGHTLINE_STORE_LIMIT");
 	failed = cmocka_run_group_tests(one, NULL, NULL);
 	nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 	return failed;

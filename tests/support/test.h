@@ -8,7 +8,10 @@
 #include <stdint.h>
 #include <string.h>
 
+/* cmocka 2 deprecates assertions whose successors cmocka 1 lacks, and takes the name stop. */
+#define CMOCKA_DISABLE_DEPRECATION_WARNINGS
 #include <cmocka.h>
+#undef stop
 
 #include "base/error.h"
 
@@ -53,6 +56,8 @@ extern struct sl_error test_error;
 
 _Noreturn void test_fail(const char *file, int line, const char *call, const char *why);
 _Noreturn void test_skip(const char *why);
+/* Asks the kernel itself, so that no fault of Sightline's can cause the skip. */
+void test_need_perf_events(void);
 /* The path of a file in ../shared, valid until the next call. Skips the test if it is absent. */
 const char *test_shared(const char *path);
 /* A seeded generator: a number below @bound. */

@@ -3,7 +3,8 @@
 add_executable(source-frames source-frames.c)
 target_link_libraries(source-frames PRIVATE sightline-static)
 
-add_library(count-plugin MODULE count-plugin.c)
+add_library(count-plugin MODULE count-plugin.c ${PROJECT_SOURCE_DIR}/plugin/qemu.c)
+target_link_libraries(count-plugin PRIVATE sightline-flags)
 set_target_properties(count-plugin PROPERTIES PREFIX "")
 
 add_executable(peak-memory peak-memory.c)
@@ -21,6 +22,9 @@ target_link_libraries(opencsd-judge PRIVATE sightline-static
 add_executable(ordered-ranges ordered-ranges.c open-trace.c)
 target_link_libraries(ordered-ranges PRIVATE sightline-static)
 
+add_executable(shorten-reader shorten-reader.c)
+target_link_libraries(shorten-reader PRIVATE sightline-static Threads::Threads)
+
 # The guest that the ABI tests run on the board, built for them to run on Linux too.
 add_executable(abi-subject ../guests/abi_subject.c)
 target_link_libraries(abi-subject PRIVATE Threads::Threads)
@@ -32,3 +36,6 @@ add_executable(sampled sampled.c)
 target_compile_options(sampled PRIVATE -O1 -fno-omit-frame-pointer)
 add_executable(sampled-without-frames sampled.c)
 target_compile_options(sampled-without-frames PRIVATE -O1 -fomit-frame-pointer)
+
+# Tests build their own, for the board or the host. This one is for the warnings and the linter.
+add_executable(loader loader.c)

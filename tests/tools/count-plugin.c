@@ -1,6 +1,6 @@
 /*
- * A second QEMU plugin, which shares nothing with ours: it counts each instruction by itself, and
- * writes the total to the file that its argument names. For one thread, and no signals.
+ * A second QEMU plugin, which shares only qemu.c with ours: it counts each instruction by itself,
+ * and writes the total to the file that its argument names. For one thread, and no signals.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,11 +8,7 @@
 
 #include "../../plugin/qemu.h"
 
-void qemu_plugin_register_atexit_cb(qemu_plugin_id_t id, void (*callback)(qemu_plugin_id_t, void *),
-				    void *data);
-
-QEMU_CHOOSE_VERSION()
-
+static const char *path;
 static uint64_t instructions;
 
 static void count(unsigned int vcpu, void *data)
@@ -21,19 +17,17 @@ static void count(unsigned int vcpu, void *data)
 	instructions++;
 }
 
-static void translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
+static void translate(struct qemu_plugin_tb *tb)
 {
-	(void)id;
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++)
 		qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(tb, i), count,
 						       QEMU_PLUGIN_CB_NO_REGS, NULL);
 }
 
-static void finish(qemu_plugin_id_t id, void *path)
+static void finish(void)
 {
 	FILE *file = fopen(path, "w");
 
-	(void)id;
 	if (!file)
 		return;
 	fprintf(file, "%" PRIu64 "\n", instructions);
@@ -45,7 +39,7 @@ int qemu_plugin_install(qemu_plugin_id_t id, const void *info, int argc, char **
 	(void)info;
 	if (argc != 1 || strncmp(argv[0], "out=", 4) != 0)
 		return 1;
-	qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
-	qemu_plugin_register_atexit_cb(id, finish, strdup(argv[0] + 4));
+	path = argv[0] + 4;
+	qemu_register(id, &(struct qemu_callbacks){ .translate = translate, .exit = finish });
 	return 0;
 }

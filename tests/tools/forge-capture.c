@@ -3,12 +3,12 @@
  * script, in any dialect. It shares no layout with the reader. tests/support/forge.sh describes the
  * script.
  */
-#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
 
+#include "arch/perf.h"
 #include "base/bits.h"
 #include "base/buffer.h"
 

@@ -29,9 +29,11 @@ void open_trace(struct open_trace *trace, int argc, char **argv)
 	if (!path)
 		give_up("give [--count] [--sysroot DIR] [--buffer NAME] CAPTURE");
 	trace->input.read.images = &trace->images;
-	if (sl_capture_open(path, &trace->input.read, &trace->capture, &err) != SL_OK ||
-	    sl_attribution_start(&trace->attribution, trace->capture, &trace->input,
-				 &trace->options, &err) != SL_OK)
+	if (sl_capture_open(path, &trace->input.read, &trace->capture, &err) != SL_OK)
+		give_up(err.message);
+	trace->attribution =
+		(struct sl_attribution){ .capture = trace->capture, .input = &trace->input };
+	if (sl_attribution_start(&trace->attribution, &trace->options, &err) != SL_OK)
 		give_up(err.message);
 	trace->pieces = trace->capture->pieces.items;
 	trace->piece_count = trace->capture->pieces.count;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/attribution.h"
+#include "analysis/cursor/attribution.h"
 
 struct open_trace {
 	struct sl_attribution attribution; /* First: it is what callbacks get as their user. */

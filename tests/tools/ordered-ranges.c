@@ -28,16 +28,13 @@ static enum sl_status add_ranges(void *user, uint32_t stream, const struct sl_ra
 int main(int argc, char **argv)
 {
 	struct sum sum = { 0 };
-	struct sl_decoder *decoder = NULL;
 	struct sl_error err;
 
 	open_trace(&sum.trace, argc, argv);
 	sum.trace.options.on_ranges = add_ranges;
-	if (sl_attribution_decode(&sum.trace.attribution, &sum.trace.options, &decoder, &err) !=
-	    SL_OK)
+	if (sl_attribution_decode(&sum.trace.attribution, sum.trace.options, NULL, &err) != SL_OK)
 		give_up(err.message);
 	printf("%" PRIu64 "\n", sum.instructions);
-	sl_decoder_free(decoder);
 	close_trace(&sum.trace);
 	return 0;
 }

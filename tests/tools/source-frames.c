@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "image/dwarf.h"
+#include "image/source.h"
 
 static enum sl_status print_row(void *dwarf, const struct sl_line_row *row)
 {
@@ -26,19 +26,22 @@ static enum sl_status print_row(void *dwarf, const struct sl_line_row *row)
 
 int main(int argc, char **argv)
 {
-	struct sl_elf *elf = NULL, *debug = NULL;
+	struct sl_images images = { 0 };
+	struct sl_image *image =
+		argc < 2 ? NULL
+			 : sl_images_get(&images, &(struct sl_image_identity){ .path = argv[1] });
 	struct sl_dwarf *dwarf = NULL;
 	struct sl_error err = { .message = "usage: source-frames FILE [DEBUG-FILE]" };
 	bool failed =
-		argc < 2 || sl_elf_open(argv[1], &elf, &err) ||
-		(argc > 2 && sl_elf_open(argv[2], &debug, &err)) ||
-		sl_dwarf_open(elf, debug, &dwarf, &err) ||
-		sl_dwarf_walk(dwarf, &(struct sl_dwarf_visitor){ print_row, NULL, dwarf }, &err);
+		!image ||
+		(argc > 2 && sl_images_map(&images, argv[2], &image->parts[SL_PART_DEBUG], &err)) ||
+		sl_image_dwarf(image, &dwarf, &err) ||
+		sl_dwarf_walk(dwarf,
+			      &(struct sl_dwarf_visitor){ .row = print_row, .context = dwarf },
+			      &err);
 
 	if (failed)
 		fprintf(stderr, "%s\n", err.message);
-	sl_dwarf_close(dwarf);
-	sl_elf_close(debug);
-	sl_elf_close(elf);
+	sl_images_free(&images);
 	return failed;
 }

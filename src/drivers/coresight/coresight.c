@@ -1,5 +1,5 @@
 /* Gives each device of a platform its driver, and registers the PMU. */
-#include "drivers/coresight/core.h"
+#include "drivers/coresight/coresight.h"
 #include "drivers/kinds.h"
 
 const struct sl_cs_driver sl_no_driver = { 0 };
@@ -34,11 +34,14 @@ static enum sl_status register_pmu(struct sl_coresight *cs, struct sl_perf *perf
 	return sl_cs_publish(cs, err);
 }
 
-static enum sl_status probe_all(struct sl_coresight *cs, const struct sl_platform *platform,
-				struct sl_bus *bus, struct sl_perf *perf, struct sl_error *err)
+static enum sl_status probe(struct sl_aux_driver *driver, const struct sl_platform *platform,
+			    struct sl_bus *bus, struct sl_perf *perf, struct sl_error *err)
 {
+	struct sl_coresight *cs = sl_coresight_of_driver(driver);
 	size_t count = platform->trace.devices.count;
 
+	cs->topology = &platform->trace;
+	cs->log = sl_perf_log(perf);
 	if (!sl_vec_extend(&cs->devices, count) || !sl_vec_extend(&cs->sinks, count) ||
 	    !sl_vec_extend(&cs->cpus, platform->cpus.count))
 		return sl_fail_memory(err);
@@ -50,22 +53,10 @@ static enum sl_status probe_all(struct sl_coresight *cs, const struct sl_platfor
 	return SL_OK;
 }
 
-enum sl_status sl_coresight_probe(const struct sl_platform *platform, struct sl_bus *bus,
-				  struct sl_perf *perf, const struct sl_log *log,
-				  struct sl_coresight **coresight, struct sl_error *err)
+static void remove_devices(struct sl_aux_driver *driver)
 {
-	*coresight = calloc(1, sizeof(**coresight));
-	if (!*coresight)
-		return sl_fail_memory(err);
-	(*coresight)->topology = &platform->trace;
-	(*coresight)->log = log;
-	return probe_all(*coresight, platform, bus, perf, err);
-}
+	struct sl_coresight *cs = sl_coresight_of_driver(driver);
 
-void sl_coresight_free(struct sl_coresight *cs)
-{
-	if (!cs)
-		return;
 	SL_VEC_EACH(device, &cs->devices) {
 		if (*device && (*device)->driver->remove)
 			(*device)->driver->remove(*device);
@@ -77,5 +68,13 @@ void sl_coresight_free(struct sl_coresight *cs)
 	sl_vec_free(&cs->sinks);
 	sl_vec_free(&cs->cpus);
 	sl_map_free(&cs->filter_states);
-	free(cs);
 }
+
+const struct sl_aux_driver_ops sl_coresight_driver = {
+	.size = sizeof(struct sl_coresight),
+	.probe = probe,
+	.remove = remove_devices,
+	.blocks_that_fit = sl_cs_blocks_that_fit,
+	.shares_buffer = sl_cs_shares_sink,
+	.drain = sl_cs_drain,
+};

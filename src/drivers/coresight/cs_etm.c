@@ -1,9 +1,15 @@
 /* The cs_etm PMU: starting, stopping, pausing and resuming trace on a CPU. */
-#include "drivers/coresight/core.h"
+#include "drivers/coresight/coresight.h"
 
 #define HW_ID_MINOR_VERSION 1U /* It has the sink. */
 
-/* True the first time only: such trouble would come again at every context switch. */
+/* The most that packets take, with a share of the frames and of the periodic syncs. */
+#define BRANCH_BYTES	12U /* An atom and a long address. */
+#define TIMESTAMP_BYTES 12U
+#define CYCLES_BYTES	6U
+#define TRACE_ON_BYTES	18U /* With its address and context. */
+
+/* True the first time only, or the warning would repeat at every context switch. */
 static bool first_time(bool *said)
 {
 	bool first = !*said;
@@ -57,6 +63,16 @@ static void announce(const struct sl_coresight *cs, struct sl_event *event, stru
 				SL_FIELD(SL_HW_ID_MINOR, HW_ID_MINOR_VERSION));
 }
 
+/* The most bytes that one block can add to the trace. */
+static size_t block_bound(const struct sl_etm_config *config)
+{
+	size_t timestamp = config->options & SL_TRCCONFIGR_TS ? TIMESTAMP_BYTES : 0;
+
+	return BRANCH_BYTES + (config->timestamp_period ? timestamp : 0) +
+	       (config->options & SL_TRCCONFIGR_CCI ? CYCLES_BYTES : 0) +
+	       (config->filter_count ? TRACE_ON_BYTES + timestamp : 0);
+}
+
 /* Returns the device that would not start, or NULL. */
 static const struct sl_cs_device *enable(struct sl_coresight *cs, struct sl_cs_device *tracer,
 					 const struct sl_path *path, struct sl_sink_buffer *buffer,
@@ -98,7 +114,7 @@ static void start_route(struct sl_coresight *cs, struct sl_event *event,
 		.route = route,
 		.tid = sl_event_tid(event),
 		.filters_started = config.started,
-		.block_bound = sl_cs_block_bound(&config),
+		.block_bound = block_bound(&config),
 	};
 	announce(cs, event, route);
 }

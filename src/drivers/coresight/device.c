@@ -66,7 +66,7 @@ bool sl_cs_claim(const struct sl_cs_device *device)
 	sl_cs_write(device, SL_CS_CLAIMSET, SL_CS_CLAIM_SELF);
 	if (claim_tags(device) == SL_CS_CLAIM_SELF)
 		return true;
-	sl_cs_disclaim(device); /* A debugger came in between. */
+	sl_cs_disclaim(device); /* An external debugger claimed it at the same time. */
 	return false;
 }
 

@@ -27,6 +27,7 @@ struct sl_cs_device {
 	const struct sl_cs_driver *driver;
 	struct sl_bus *bus;
 	unsigned int link_users, sink_users; /* Enabled paths. It is never both link and sink. */
+	uint64_t last_announced;	     /* Of a sink: see struct sl_aux_handle. */
 };
 
 /* A tracer's registers are reached by offset even where they are system registers. */

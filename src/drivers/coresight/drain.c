@@ -1,30 +1,10 @@
-/* What Linux does not do: telling how long a sink will last, and emptying it while it is in use. */
-#include "drivers/coresight/core.h"
-
-/* The most that packets take, with a share of the frames and of the periodic syncs. */
-#define BRANCH_BYTES	12U /* An atom and a long address. */
-#define TIMESTAMP_BYTES 12U
-#define CYCLES_BYTES	6U
-#define TRACE_ON_BYTES	18U /* With its address and context. */
+/* Tells how much room a sink has left, and empties it while it is in use. Linux does neither. */
+#include "drivers/coresight/coresight.h"
 
 /* A sync, an entry, an exception, an overflow, and the padding of a frame or of a TRBE's window. */
 #define RESERVE 256U
 /* Each other tracer on the sink has yet to write its last atoms and an exception. */
 #define RESERVE_PER_SHARER 64U
-
-size_t sl_cs_block_bound(const struct sl_etm_config *config)
-{
-	size_t timestamp = config->options & SL_TRCCONFIGR_TS ? TIMESTAMP_BYTES : 0;
-
-	return BRANCH_BYTES + (config->timestamp_period ? timestamp : 0) +
-	       (config->options & SL_TRCCONFIGR_CCI ? CYCLES_BYTES : 0) +
-	       (config->filter_count ? TRACE_ON_BYTES + timestamp : 0);
-}
-
-size_t sl_coresight_block_bound(const struct sl_coresight *cs, int cpu)
-{
-	return SL_MAX(cs->cpus.items[cpu].block_bound, 1U);
-}
 
 /* Any CPU may turn out to be the last on the sink, so each of their rings must have room. */
 static size_t least_ring_room(const struct sl_sink_users *users)
@@ -47,8 +27,9 @@ static size_t reserve_for(const struct sl_cs_device *sink, const struct sl_aux_a
 	return SL_MIN(RESERVE + RESERVE_PER_SHARER * (sink->sink_users - 1), size / 4 * 3);
 }
 
-size_t sl_coresight_headroom(struct sl_coresight *cs, int cpu)
+size_t sl_cs_blocks_that_fit(struct sl_aux_driver *driver, int cpu)
 {
+	struct sl_coresight *cs = sl_coresight_of_driver(driver);
 	const struct sl_trace_cpu *on = &cs->cpus.items[cpu];
 	const struct sl_sink_users *users;
 	struct sl_cs_device *sink;
@@ -60,18 +41,20 @@ size_t sl_coresight_headroom(struct sl_coresight *cs, int cpu)
 	users = &cs->sinks.items[sl_path_sink(&on->route->path)];
 	room = sink->driver->sink->room(sink, least_ring_room(users));
 	reserve = reserve_for(sink, on->setup->buffer.area);
-	return room > reserve ? room - reserve : 0;
+	return room > reserve ? (room - reserve) / on->block_bound : 0;
 }
 
-bool sl_coresight_shares_sink(const struct sl_coresight *cs, int cpu, int other)
+bool sl_cs_shares_sink(struct sl_aux_driver *driver, int cpu, int other)
 {
+	struct sl_coresight *cs = sl_coresight_of_driver(driver);
 	const struct sl_route *one = cs->cpus.items[cpu].route, *two = cs->cpus.items[other].route;
 
 	return one && two && sl_path_sink(&one->path) == sl_path_sink(&two->path);
 }
 
-void sl_coresight_drain(struct sl_coresight *cs, int cpu)
+void sl_cs_drain(struct sl_aux_driver *driver, int cpu)
 {
+	struct sl_coresight *cs = sl_coresight_of_driver(driver);
 	const struct sl_route *route = cs->cpus.items[cpu].route;
 	int sink = route ? sl_path_sink(&route->path) : SL_NO_DEVICE;
 	struct sl_event *stopped[SL_TRACE_IDS];

@@ -25,7 +25,7 @@ unsigned int sl_etm_comparators(const struct sl_cs_device *etm)
 	return etm_of(etm)->comparators;
 }
 
-/* Running and not running: all that a pause changes */
+/* Starting and stopping, which is all that a pause and a resume do */
 
 static void allow_trace(const struct sl_cs_device *etm, uint32_t levels)
 {

@@ -1,5 +1,5 @@
 /* Switching on and off the devices between a tracer and its sink, and counting their users. */
-#include "drivers/coresight/core.h"
+#include "drivers/coresight/coresight.h"
 
 /* A driver sees the count of the other users. */
 static bool enable_step(struct sl_coresight *cs, const struct sl_path *path, unsigned int index,

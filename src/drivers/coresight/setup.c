@@ -1,5 +1,5 @@
 /* When an AUX ring is mapped: a sink, a path and a trace ID for each CPU, and one buffer. */
-#include "drivers/coresight/core.h"
+#include "drivers/coresight/coresight.h"
 
 /* The CPUs that were dropped for one reason. */
 struct drop {

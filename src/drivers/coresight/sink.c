@@ -18,9 +18,9 @@ static uint8_t *cursor(const struct sl_sink_buffer *buffer)
 bool sl_sink_set_buffer(struct sl_cs_device *sink, struct sl_sink_buffer *buffer,
 			struct sl_event *event)
 {
-	(void)sink;
 	if (!sl_aux_begin(&buffer->handle, event))
 		return false;
+	buffer->handle.last_announced = &sink->last_announced;
 	seek(buffer, buffer->handle.head);
 	buffer->data_size = 0;
 	return true;

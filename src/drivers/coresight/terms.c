@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/bytes.h"
-#include "drivers/coresight/core.h"
+#include "drivers/coresight/coresight.h"
 #include "drivers/publish.h"
 
 #define DEFAULT_CYCLE_THRESHOLD 0x100U

@@ -6,7 +6,7 @@
  * @typedef {[count: number, place: string, text: string, aside: string]} ListingRow
  *	A count of -1 marks a caption, and -2 a line with no code.
  * @typedef {{source: ListingRow[], assembly: ListingRow[]}} Listing
- * @typedef {[start: number, length: number, cpu: number, thread: number]} Stint
+ * @typedef {[start: number, length: number, cpu: number, thread: number]} CpuSlice
  * @typedef {[start: number, length: number, depth: number, callee: number, thread: number]} Call
  * @typedef {[time: number, cpu: number, thread: number, label: string, isLoss: number]} Mark
  * @typedef {{name: string, kind: string, cpu: number, outputs: number[]}} Device
@@ -16,13 +16,15 @@
  * @property {number} start In the capture's time, in nanoseconds. Other times count from it.
  * @property {number} length
  * @property {string[]} threads One that is not selected has no name.
- * @property {Stint[]} stints
+ * @property {CpuSlice[]} onCpu
  * @property {Call[]} calls
  * @property {Mark[]} marks
  *
  * @typedef {object} ReportData
  * @property {string} title
  * @property {string} source
+ * @property {string} statement Whether the capture is whole, or partial and why.
+ * @property {'whole'|'partial'|'loss'} verdict
  * @property {string} unit
  * @property {boolean} countsCalls
  * @property {[label: string, value: number, form: string, note: string][]} facts
@@ -41,8 +43,31 @@ function byId(id) {
 	return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/** @type {ReportData} */
-const report = JSON.parse(byId('data').textContent || '');
+/**
+ * Each line of the data is a path and its value, or some cells of a table and its width.
+ * @returns {ReportData}
+ */
+function readData() {
+	/** @type {any} */
+	const data = {};
+
+	for (const line of (byId('data').textContent || '').trim().split('\n')) {
+		const [path, value, width] = JSON.parse(line);
+		const keys = path.split('.');
+		const last = keys.pop();
+		let parent = data;
+
+		for (const key of keys)
+			parent = parent[key] = parent[key] || {};
+		if (!(last in parent))
+			parent[last] = width ? [] : value;
+		for (let i = 0; width && i < value.length; i += width)
+			parent[last].push(value.slice(i, i + width));
+	}
+	return data;
+}
+
+const report = readData();
 const grandTotal = report.tree[0][2];
 
 /**

@@ -11,6 +11,9 @@ function drawSummary() {
 	document.title = `${report.title} · Sightline`;
 	byId('title').textContent = report.title;
 	byId('source').textContent = report.source;
+	byId('statement').className = report.verdict;
+	add(byId('statement'), 'strong', '', `The capture is ${report.statement.replace(/:.*/, '')}`);
+	byId('statement').append(`${report.statement.replace(/^[^:]*/, '')}.`);
 	for (const [label, value, form, note] of report.facts) {
 		const tile = add(byId('facts'), 'div');
 		const verdict = form !== 'loss' ? '' : value ? 'bad' : 'good';
@@ -22,10 +25,13 @@ function drawSummary() {
 }
 
 function drawLosses() {
-	const lost = report.losses.some(loss => loss[1]);
+	const [tone, words] = {
+		whole: ['good', 'Nothing is missing'],
+		partial: ['partial', 'This is only part of the run'],
+		loss: ['bad', 'More ran than is counted here'],
+	}[report.verdict];
 
-	add(byId('verdict'), 'span', lost ? 'bad' : 'good',
-		lost ? 'More ran than is counted here' : 'Nothing was lost');
+	add(byId('verdict'), 'span', tone, words);
 	for (const [label, count, meaning] of report.losses) {
 		const row = add(byId('losses'), 'tr');
 

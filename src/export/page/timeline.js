@@ -1,7 +1,7 @@
 /* Time from left to right: what ran on each CPU and, below that, one thread's calls. */
 'use strict';
 
-const GUTTER = 68, MARGIN = 16, RIGHT = 6, AXIS = 22, LANE = 22, LEVEL = 16;
+const GUTTER = 68, MARGIN = 16, RIGHT = 6, AXIS = 22, CPU_ROW = 22, LEVEL = 16;
 
 /** One canvas of the timeline. It remembers what it drew, for the tip. */
 class Strip {
@@ -121,18 +121,18 @@ class Strip {
 
 class TimelineView {
 	constructor() {
-		const { stints, threads, start, length, clock } = report.timeline;
+		const { onCpu, threads, start, length, clock } = report.timeline;
 		const chooser = /** @type {HTMLSelectElement} */ (byId('thread'));
 		const busy = threads.map(() => 0);
 
-		stints.forEach(stint => busy[stint[3]] += stint[1]);
-		this.cpus = [...new Set(stints.map(stint => stint[2]))].sort((a, b) => a - b);
+		onCpu.forEach(slice => busy[slice[3]] += slice[1]);
+		this.cpus = [...new Set(onCpu.map(slice => slice[2]))].sort((a, b) => a - b);
 		this.thread = busy.reduce((best, time, index) => time > busy[best] ? index : best, 0);
 		this.from = 0;
 		this.to = length;
 		/** @type {number[] | null} */
 		this.drag = null;
-		this.lanes = new Strip('lanes', this);
+		this.cpuRows = new Strip('cpuRows', this);
 		this.calls = new Strip('calls', this);
 
 		threads.forEach(name => add(chooser, 'option', '', name).hidden = !name);
@@ -172,24 +172,24 @@ class TimelineView {
 		const step = power * ([1, 2, 5].find(factor => factor * power >= rough) || 10);
 
 		for (let time = Math.ceil(this.from / step) * step; time < this.to - step / 2; time += step)
-			this.lanes.caption(formatTime(time, 9), this.lanes.xOf(time), AXIS / 2 - 2);
+			this.cpuRows.caption(formatTime(time, 9), this.cpuRows.xOf(time), AXIS / 2 - 2);
 	}
 
-	drawLanes() {
-		const { stints, marks, threads } = report.timeline, strip = this.lanes;
-		const rows = new Map(this.cpus.map((cpu, row) => [cpu, AXIS + row * LANE]));
+	drawCpuRows() {
+		const { onCpu, marks, threads } = report.timeline, strip = this.cpuRows;
+		const rows = new Map(this.cpus.map((cpu, row) => [cpu, AXIS + row * CPU_ROW]));
 
-		strip.begin(AXIS + this.cpus.length * LANE + 6);
+		strip.begin(AXIS + this.cpus.length * CPU_ROW + 6);
 		this.drawAxis();
 		for (const [cpu, y] of rows) {
-			strip.caption(cpu < 0 ? 'Any CPU' : `CPU ${cpu}`, MARGIN, y + LANE / 2 - 2);
-			strip.box([this.from, this.to - this.from, y, LANE - 4], themeValue('--wash'), () => []);
+			strip.caption(cpu < 0 ? 'Any CPU' : `CPU ${cpu}`, MARGIN, y + CPU_ROW / 2 - 2);
+			strip.box([this.from, this.to - this.from, y, CPU_ROW - 4], themeValue('--wash'), () => []);
 		}
-		for (const [start, length, cpu, thread] of stints)
-			strip.box([start, length, rows.get(cpu) || 0, LANE - 4], colour(thread + 3),
+		for (const [start, length, cpu, thread] of onCpu)
+			strip.box([start, length, rows.get(cpu) || 0, CPU_ROW - 4], colour(thread + 3),
 				() => [threads[thread], formatTime(length)], threads[thread]);
 		for (const mark of marks.filter(each => rows.has(each[1])))
-			strip.mark(mark, rows.get(mark[1]) || 0, LANE - 4);
+			strip.mark(mark, rows.get(mark[1]) || 0, CPU_ROW - 4);
 		strip.end();
 	}
 
@@ -214,7 +214,7 @@ class TimelineView {
 	draw() {
 		if (this.from === this.to)
 			return;
-		this.drawLanes();
+		this.drawCpuRows();
 		this.drawCalls();
 	}
 }

@@ -268,7 +268,8 @@ static struct outcome decode(const struct scene *scene, struct way way)
 	sum_counts(counts, &trial.outcome);
 	account = sl_decoder_account(decoder);
 	trial.outcome.total = *account->total;
-	trial.outcome.other_sum += sl_hash_bytes(account->unclaimed, sizeof(account->unclaimed));
+	trial.outcome.other_sum +=
+		sl_hash_key((struct sl_key){ account->unclaimed, sizeof(account->unclaimed) });
 	trial.outcome.redone_slices = decoder->redone_slices;
 	sl_decoder_free(decoder);
 	SL_VEC_EACH(piece, &pieces)

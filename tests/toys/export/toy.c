@@ -1,4 +1,4 @@
-/* The least that a format can be: the number of instructions, or of samples. */
+/* The least that a format can be: the number of instructions, or of events. */
 #include <inttypes.h>
 
 #include "export/picture.h"
@@ -9,7 +9,7 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 
 	(void)err;
 	SL_VEC_EACH(node, &picture->stacks.tree.nodes)
-		total += node->self.count;
+		total += node->tally.self.weight;
 	fprintf(out, "%" PRIu64 "\n", total);
 	return SL_OK;
 }

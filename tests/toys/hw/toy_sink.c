@@ -1,6 +1,6 @@
 /* The least that a sink's hardware can be: 2 KiB of RAM, which shows in its registers. */
 #include "base/bytes.h"
-#include "hw/sink.h"
+#include "hw/coresight/sink.h"
 
 #define RAM	 0x400U
 #define RAM_SIZE 0x800U

@@ -24,6 +24,38 @@ TEST(a_map_agrees_with_an_array_through_inserts_and_removals)
 	sl_map_free(&map);
 }
 
+TEST(keys_that_hash_alike_stay_apart)
+{
+	/* The second word undoes the difference that the first one makes. */
+	uint64_t undo = sl_hash(16 + 1) - sl_hash(16 + 2);
+	struct sl_map map = { 0 };
+
+	assert_int_equal(sl_hash_key(SL_KEY(1, 0)), sl_hash_key(SL_KEY(2, undo)));
+	sl_map_insert_key(&map, SL_KEY(1, 0))->value = 1;
+	assert_null(sl_map_find_key(&map, SL_KEY(2, undo)));
+	sl_map_insert_key(&map, SL_KEY(2, undo))->value = 2;
+	assert_int_equal(sl_map_find_key(&map, SL_KEY(1, 0))->value, 1);
+	assert_int_equal(sl_map_find_key(&map, SL_KEY(2, undo))->value, 2);
+	sl_map_free(&map);
+}
+
+TEST(a_map_keeps_its_own_keys_and_its_records_never_move)
+{
+	struct sl_map map = { 0 };
+	char name[] = "first";
+	const char *kept = sl_map_insert_key(&map, sl_text_key(name))->bytes;
+	uint64_t *record = sl_map_record(&map, SL_KEY(7), 2 * sizeof(*record));
+
+	name[0] = 'F';
+	assert_int_equal(record[1], 0);
+	for (uint64_t i = 0; i < 1000; i++)
+		assert_non_null(sl_map_insert_key(&map, SL_KEY(i, i)));
+	assert_ptr_equal(sl_map_record(&map, SL_KEY(7), 2 * sizeof(*record)), record);
+	assert_ptr_equal(sl_map_find_key(&map, sl_text_key("first"))->bytes, kept);
+	assert_null(sl_map_find_key(&map, sl_text_key(name)));
+	sl_map_free(&map);
+}
+
 TEST(a_vector_keeps_its_order_and_extends_with_zeroes)
 {
 	SL_VEC(int) numbers = { 0 };

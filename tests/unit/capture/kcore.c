@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "capture/stream.h"
-#include "image/elf.h"
+#include "capture/capture_file.h"
+#include "image/elf/elf.h"
 #include "support/test.h"
 
 #define KERNEL UINT64_C(0xffff800080000000)
@@ -64,11 +64,11 @@ static uint8_t byte_at(const struct sl_elf *elf, uint64_t address)
 
 static void record(const char *path)
 {
-	struct sl_stream stream;
+	struct sl_capture_file file;
 
-	assert_ok(sl_stream_init(&stream, path, &test_error));
-	assert_ok(sl_stream_commit(&stream, &test_error));
-	sl_stream_free(&stream);
+	assert_ok(sl_capture_file_init(&file, path, &test_error));
+	assert_ok(sl_capture_file_commit(&file, &test_error));
+	sl_capture_file_free(&file);
 }
 
 TEST(the_code_of_the_kernel_and_its_modules_is_saved_beside_the_capture)

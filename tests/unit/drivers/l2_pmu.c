@@ -183,7 +183,7 @@ TEST(a_group_may_have_software_members_but_no_other_hardware)
 {
 	struct pmu_rig *rig = pmu_rig_new("quad", 0);
 	int led = pmu_rig_open(rig, L2(READS), 0, -1), clock = pmu_rig_open(rig, cpu_clock, 0, led);
-	int follower = pmu_rig_open(rig, L2(DCACHE_OPS), 1, pmu_rig_open(rig, cpu_clock, 0, -1));
+	int member = pmu_rig_open(rig, L2(DCACHE_OPS), 1, pmu_rig_open(rig, cpu_clock, 0, -1));
 
 	assert_refused(rig, core_cycles, led, EINVAL, "cannot mix");
 	assert_refused(rig, L2(WRITES), pmu_rig_open(rig, core_cycles, 0, -1), EINVAL,
@@ -192,7 +192,7 @@ TEST(a_group_may_have_software_members_but_no_other_hardware)
 		       "leader is on CPU 1");
 	pmu_rig_loop(rig, 0, 10);
 	assert_int_equal(pmu_rig_read(rig, clock).count, rig->time);
-	assert_int_equal(pmu_rig_read(rig, follower).count, 10);
+	assert_int_equal(pmu_rig_read(rig, member).count, 10);
 	pmu_rig_free(rig);
 }
 

@@ -109,12 +109,18 @@ struct pmu_rig_reading pmu_rig_read(struct pmu_rig *rig, int event)
 	return (struct pmu_rig_reading){ words[0], words[1], words[2] };
 }
 
-static void execute(struct pmu_rig *rig, int cpu, struct sl_run *run)
+/* The rig's clock moves by a nanosecond for each cycle, or by @duration if that is not 0. */
+static void execute(struct pmu_rig *rig, int cpu, struct sl_run *run, uint64_t duration)
 {
-	run->time = rig->time;
+	const struct sl_block_cost cost =
+		sl_timing_block_cost(sl_soc_timing(rig->soc), run->blocks);
+	const struct sl_run_timeline *timeline;
+
+	run->costs = &cost;
 	sl_soc_enter(rig->soc, cpu, &(struct sl_context){ .id = RIG_PID }, RIG_LOOP, rig->time);
-	sl_soc_run(rig->soc, cpu, run);
-	rig->time += run->cycles;
+	timeline = sl_soc_run(rig->soc, cpu, run, (struct sl_time_slot){ rig->time, UINT64_MAX });
+	run->costs = NULL;
+	rig->time += duration ? duration : sl_run_timeline_cycles(timeline);
 	rig->instructions += run->instructions;
 	sl_soc_exception(rig->soc, cpu, SL_EXCEPTION_IRQ, run->next, rig->time);
 	if (sl_soc_irq_pending(rig->soc, cpu))
@@ -148,7 +154,7 @@ static uint64_t run_some(struct pmu_rig *rig, int cpu, const struct sl_access *a
 	};
 
 	sl_run_cut(&run, run.count, RIG_LOOP_LENGTH);
-	execute(rig, cpu, &run);
+	execute(rig, cpu, &run, 0);
 	return run.instructions;
 }
 
@@ -178,8 +184,7 @@ void pmu_rig_leap(struct pmu_rig *rig, int cpu, uint64_t instructions)
 		.to = RIG_LOOP_LENGTH,
 		.next = RIG_LOOP,
 		.instructions = instructions,
-		.cycles = instructions,
 	};
 
-	execute(rig, cpu, &run);
+	execute(rig, cpu, &run, instructions);
 }

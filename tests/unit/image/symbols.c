@@ -78,3 +78,16 @@ TEST(names_are_demangled_where_they_can_be)
 		sl_buffer_free(&plain);
 	}
 }
+
+TEST(a_parenthesis_in_a_name_need_not_begin_its_parameters)
+{
+	struct sl_symbols symbols = { 0 };
+
+	add(&symbols, 0, 4, "_Z1fIL4kind0EEvi", SL_SYMBOL_GLOBAL);
+	add(&symbols, 4, 4, "_ZN12_GLOBAL__N_11gEi", SL_SYMBOL_LOCAL);
+	assert_true(sl_symbols_sort(&symbols));
+	assert_non_null(sl_symbols_named(&symbols, "f<(kind)0>", NULL));
+	assert_null(sl_symbols_named(&symbols, "f<(kind)1>", NULL));
+	assert_non_null(sl_symbols_named(&symbols, "(anonymous namespace)::g(int)", NULL));
+	sl_symbols_free(&symbols);
+}

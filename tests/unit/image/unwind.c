@@ -17,7 +17,7 @@ struct scene {
 
 static void set_up(struct scene *scene)
 {
-	struct sl_change change = { .kind = SL_CHANGE_MAP, .pid = PID, .tid = PID };
+	struct sl_side_band side_band = { .kind = SL_SIDE_BAND_MMAP, .pid = PID, .tid = PID };
 	struct sl_image *image = sl_images_get(
 		&scene->images,
 		&(struct sl_image_identity){ .path = BUILD_DIR "/tests/guests/frames" });
@@ -27,13 +27,12 @@ static void set_up(struct scene *scene)
 	assert_true(sl_elf_symbol_address(image->elf, "_start", &scene->start) &&
 		    sl_elf_symbol_address(image->elf, "in_outer", &scene->in_outer) &&
 		    sl_elf_symbol_address(image->elf, "leaf", &scene->leaf));
-	change.mapping = (struct sl_mapping){ scene->start, scene->leaf + 4, .image = image };
-	assert_true(sl_elf_offset_of(image->elf, scene->start, &change.mapping.offset));
+	side_band.mapping = (struct sl_mapping){ scene->start, scene->leaf + 4, .image = image };
+	assert_true(sl_elf_offset_of(image->elf, scene->start, &side_band.mapping.offset));
 	scene->system.images = &scene->images;
-	assert_ok(sl_system_note(&scene->system, change, &test_error));
-	assert_ok(sl_system_settle(&scene->system, &test_error));
-	assert_ok(sl_unwinder_new(&scene->system, sl_registers_of("aarch64"), &scene->unwinder,
-				  &test_error));
+	assert_ok(sl_system_note(&scene->system, side_band, &test_error));
+	assert_ok(sl_system_settle(&scene->system, SL_END_OF_TIME, &test_error));
+	assert_ok(sl_unwinder_new(sl_registers_of("aarch64"), &scene->unwinder, &test_error));
 
 	/* In the leaf, after outer has taken 32 more bytes of stack. */
 	scene->registers[19] = STACK + 32;
@@ -50,7 +49,8 @@ static size_t unwind(struct scene *scene, size_t copied, uint64_t frames[8])
 					    (const uint8_t *)scene->stack, copied };
 	const struct sl_process *process = sl_system_thread(&scene->system, PID, 0)->process;
 
-	return sl_unwind(scene->unwinder, sl_process_version(process, 0, NULL), &copy, frames, 8);
+	return sl_unwind(scene->unwinder, &scene->system, sl_process_version(process, 0, NULL),
+			 &copy, frames, 8);
 }
 
 static void tear_down(struct scene *scene)

@@ -42,18 +42,14 @@ static enum sl_status try_open(struct subject *subject, struct sl_perf_attr attr
 static void run_on(const char *board, char *path, void (*test)(struct subject *))
 {
 	struct subject subject = { .path = path };
-	int event;
 
+	if (strcmp(board, "host") == 0)
+		test_need_perf_events();
 	setenv("SIGHTLINE_PLUGIN", BUILD_DIR "/sightline-plugin.so", true);
 	assert_ok(sl_kernel_new(&(struct sl_kernel_choice){ .board = board }, &subject.kernel,
 				&test_error));
 	assert_ok(sl_kernel_start(subject.kernel, (char *[]){ path, NULL }, &subject.pid,
 				  &test_error));
-	if (try_open(&subject, DUMMY(), -1, -1, &event) != SL_OK && strcmp(board, "host") == 0) {
-		sl_kernel_free(subject.kernel);
-		test_skip("this user may not open perf events");
-	}
-	sl_kernel_close(subject.kernel, event);
 	test(&subject);
 	sl_kernel_free(subject.kernel);
 }

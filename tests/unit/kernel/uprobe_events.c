@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "image/elf.h"
-#include "session/pmus.h"
+#include "image/elf/elf.h"
+#include "session/events/pmus.h"
 #include "support/test.h"
 
 #define DEFINITIONS "/sys/kernel/tracing/uprobe_events"

@@ -105,7 +105,7 @@ static bool is_read_as_filtered(const char *filter)
 	assert_ok(sl_trace_program(argv, &options, NULL, &test_error));
 	assert_ok(sl_capture_open("perf.data", &(struct sl_read_options){ .images = &images },
 				  &capture, &test_error));
-	filtered = capture->filtered;
+	filtered = sl_completeness_has(&capture->completeness, SL_REASON_FILTER);
 	sl_capture_close(capture);
 	sl_images_free(&images);
 	return filtered;
@@ -166,7 +166,7 @@ TEST(the_callers_signal_and_fork_handlers_do_not_run_again_in_children)
 		(struct sl_trace_program_options){
 			.board = "mixed", .user = &warnings, .on_warning = signal_the_group },
 		&status));
-	assert_ok(sl_host_process_start(&process, (char *[]){ "true", NULL }, &test_error));
+	assert_ok(sl_host_process_start(&process, (char *[]){ "true", NULL }, NULL, &test_error));
 	assert_ok(sl_host_process_release(&process, &test_error));
 	sl_host_process_end(&process);
 
@@ -317,9 +317,8 @@ static struct sl_meter *clock_meter(void)
 {
 	struct sl_meter *meter = NULL;
 
-	if (new_meter("task-clock", &meter) != SL_OK && test_error.status == SL_E_SYSTEM)
-		test_skip("this user may not open perf events");
-	assert_non_null(meter);
+	test_need_perf_events();
+	assert_ok(new_meter("task-clock", &meter));
 	return meter;
 }
 

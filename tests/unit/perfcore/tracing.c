@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #define ENTER 63 /* The system calls that resume and pause in these tests. */
 #define LEAVE 64
@@ -243,18 +244,17 @@ TEST(a_trigger_needs_a_leader_that_can_pause_and_fails_without_it)
 	rig_free(rig);
 }
 
-static void map(struct rig *rig, uint64_t start, uint64_t length, uint64_t offset, const char *path)
+/* Maps FILE_, or with @anonymous no file. */
+static void map(struct rig *rig, uint64_t start, uint64_t length, uint64_t offset, bool anonymous)
 {
-	const struct sl_perf_mapping mapping = { start,
-						 length,
-						 offset,
-						 PROT_READ | PROT_EXEC,
-						 MAP_PRIVATE,
-						 path,
-						 (const uint8_t *)"id",
-						 2 };
+	static struct sl_mapped_file file = { FILE_, .build_id = (const uint8_t *)"id", 2 };
+	const struct sl_task_mapping mapping = { start, start + length, offset,
+						 anonymous ? NULL : &file };
+	struct stat info;
 
-	sl_perf_mmap(rig->perf, 0, &mapping);
+	assert_int_equal(stat(FILE_, &info), 0);
+	file.id = (struct sl_file_id){ info.st_dev, info.st_ino };
+	sl_perf_mmap(rig->perf, 0, &mapping, PROT_READ | PROT_EXEC);
 }
 
 TEST(a_filter_follows_its_file_through_mappings)
@@ -266,14 +266,14 @@ TEST(a_filter_follows_its_file_through_mappings)
 	rig_ioctl(rig, 0, PERF_EVENT_IOC_SET_FILTER,
 		  (uintptr_t) "filter 0x1f00/0x200@" FILE_ ", stop 0x2800@" FILE_);
 	assert_false(rig->filters[0].mapped);
-	map(rig, 0x50000, 0x3000, 0x1000, FILE_);
-	map(rig, 0x51000, 0x1000, 0x2000, FILE_); /* As mprotect() reports it. */
+	map(rig, 0x50000, 0x3000, 0x1000, false);
+	map(rig, 0x51000, 0x1000, 0x2000, false); /* As mprotect() reports it. */
 	assert_int_equal(rig->filters[0].address, 0x50f00);
 	assert_int_equal(rig->filters[0].size, 0x200);
 	assert_int_equal(rig->filters[1].address, 0x51800);
 	assert_int_equal(rig->filters[1].action, SL_FILTER_STOP);
 	starts = rig->trace_starts;
-	map(rig, 0x90000, 0x1000, 0, "//anon");
+	map(rig, 0x90000, 0x1000, 0, true);
 	assert_int_equal(rig->trace_starts, starts);
 	sl_perf_exec(rig->perf, 0, "other");
 	assert_false(rig->filters[0].mapped);
@@ -307,7 +307,7 @@ TEST(side_band_carries_build_ids_and_code_of_any_size)
 	uint64_t next = 0x7000;
 
 	assert_non_null(rig_find(&ring, PERF_RECORD_ITRACE_START));
-	map(rig, 0x50000, 0x3000, 0x1000, FILE_);
+	map(rig, 0x50000, 0x3000, 0x1000, false);
 	mapping = rig_next(&ring);
 	assert_true(mapping->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID);
 	assert_memory_equal(mapping->build_id, "id", mapping->build_id_size);

@@ -2,6 +2,30 @@
 
 #include "support/test.h"
 
+const struct mock_file mock_big_little[] = {
+	{ PMU_FILE("big/type"), "8" },
+	{ PMU_FILE("big/cpus"), "0-1" },
+	{ PMU_FILE("big/format/event"), "config:0-15" },
+	{ PMU_FILE("big/format/long"), "config1:0" },
+	{ PMU_FILE("big/events/inst_retired"), "event=0x0008" },
+	{ PMU_FILE("big/events/inst_spec"), "event=0x001b" },
+	{ PMU_FILE("little/type"), "9" },
+	{ PMU_FILE("little/cpus"), "2-3" },
+	{ PMU_FILE("little/format/event"), "config:0-15" },
+	{ PMU_FILE("little/events/inst_retired"), "event=0x0008" },
+	{ PMU_FILE("mesh_0/type"), "10" },
+	{ PMU_FILE("mesh_0/cpumask"), "0" },
+	{ PMU_FILE("mesh_0/format/event"), "config:0-3,32-35" },
+	{ PMU_FILE("mesh_0/events/bytes"), "event=0x21" },
+	{ PMU_FILE("mesh_0/events/bytes.scale"), "0.5" },
+	{ PMU_FILE("mesh_0/events/bytes.unit"), "MiB" },
+	{ PMU_FILE("cs_etm/type"), "11" },
+	{ PMU_FILE("cs_etm/format/sinkid"), "config2:0-31" },
+	{ PMU_FILE("cs_etm/sinks/tmc_etr0"), "0xa6509eae" },
+	{ SL_PERF_TRACEPOINTS "/syscalls/sys_enter_read/id", "77" },
+	{ 0 },
+};
+
 static struct mock *mock_of(struct sl_kernel *kernel)
 {
 	return SL_CONTAINER_OF(kernel, struct mock, kernel);
@@ -39,12 +63,54 @@ static enum sl_status refuse_with(int errnum, struct sl_error *err)
 	return errnum ? sl_fail_errno(err, "refused") : SL_OK;
 }
 
+/* The first core PMU that has @type, unless that is 0, and @cpu, unless that is -1. */
+static const struct sl_pmu_info *find_core(const struct mock *mock, uint32_t type, int cpu)
+{
+	SL_VEC_EACH(pmu, &mock->pmus.list)
+		if (pmu->kind == SL_PMU_KIND_CORE && (!type || type == pmu->type) &&
+		    (cpu < 0 || sl_cpuset_has(&pmu->cpus, cpu)))
+			return pmu;
+	return NULL;
+}
+
+/* Returns an errno value, or 0. */
+static int choose_pmu(struct mock *mock, const struct sl_perf_attr *attr, int cpu)
+{
+	uint32_t type = (uint32_t)(attr->config >> PERF_PMU_TYPE_SHIFT);
+
+	mock->opened_pmu = sl_pmus_of_type(&mock->pmus, attr->type);
+	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE)
+		return 0;
+	if (type && mock->release == MOCK_LINUX_6_1)
+		return ENOENT;
+	if (type && mock->release == MOCK_LINUX_5_10 && attr->type == PERF_TYPE_HARDWARE)
+		return EINVAL;
+	mock->opened_pmu = find_core(mock, mock->release == MOCK_LINUX_6_6 ? type : 0, cpu);
+	return mock->opened_pmu && !mock->no_counters ? 0 : ENOENT;
+}
+
+static int check_exclusions(const struct mock *mock, const struct sl_perf_attr *attr)
+{
+	const enum sl_pmu_kind kind = mock->opened_pmu ? mock->opened_pmu->kind : SL_PMU_KIND_OTHER;
+
+	if (kind == SL_PMU_KIND_UNCORE && (attr->exclude_guest || attr->exclude_kernel))
+		return EINVAL;
+	return kind == SL_PMU_KIND_CORE && mock->apple && !attr->exclude_guest ? EOPNOTSUPP : 0;
+}
+
 static enum sl_status open_event(struct sl_kernel *kernel, const struct sl_perf_attr *attr,
 				 pid_t pid, int cpu, int leader, int *event, struct sl_error *err)
 {
-	(void)attr, (void)pid, (void)cpu, (void)leader;
+	struct mock *mock = mock_of(kernel);
+
+	(void)pid, (void)leader;
+	SL_TRY(refuse_with(mock->open_error, err));
+	SL_TRY(refuse_with(mock->user_only && !attr->exclude_kernel ? EACCES : 0, err));
+	SL_TRY(refuse_with(choose_pmu(mock, attr, cpu), err));
+	SL_TRY(refuse_with(check_exclusions(mock, attr), err));
+	mock->opened = *attr;
 	*event = 0;
-	return refuse_with(mock_of(kernel)->open_error, err);
+	return SL_OK;
 }
 
 static void close_event(struct sl_kernel *kernel, int event)
@@ -78,7 +144,7 @@ static const struct sl_kernel_ops ops = {
 	.map = map,
 };
 
-void mock_start(struct mock *mock, const struct mock_file *files)
+void mock_start_release(struct mock *mock, const struct mock_file *files, enum mock_release release)
 {
 	*mock = (struct mock){
 		.kernel = { .ops = &ops,
@@ -87,6 +153,12 @@ void mock_start(struct mock *mock, const struct mock_file *files)
 				      .capabilities = SL_CAN_ATTACH,
 				      .page_size = 4096 } },
 		.files = files,
+		.release = release,
 	};
 	assert_ok(sl_pmus_load(&mock->pmus, &mock->kernel, &test_error));
+}
+
+void mock_start(struct mock *mock, const struct mock_file *files)
+{
+	mock_start_release(mock, files, MOCK_LINUX_6_6);
 }

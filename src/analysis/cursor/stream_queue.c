@@ -1,0 +1,171 @@
+#include "analysis/cursor/stream_queue.h"
+
+#define ASSUMED_PACE	   1.0
+#define LEAST_MEASURED_RUN 1000 /* Instructions. Fewer say little about the pace. */
+
+static struct sl_item *add_item(struct sl_stream_queue *queue, const struct sl_item *origin,
+				enum sl_item_kind kind)
+{
+	if (!sl_vec_push(&queue->items, (struct sl_queued_item){ *origin, queue->ranges.count }))
+		return NULL;
+	sl_vec_last(&queue->items)->item.kind = kind;
+	queue->sealed = kind != SL_ITEM_RANGES;
+	return &sl_vec_last(&queue->items)->item;
+}
+
+bool sl_queue_add_ranges(struct sl_stream_queue *queue, const struct sl_item *origin,
+			 const struct sl_range *ranges, size_t count)
+{
+	uint64_t instructions = 0;
+	struct sl_item *item;
+
+	if (!sl_vec_reserve(&queue->ranges, queue->ranges.count + count))
+		return false;
+	item = sl_queue_has_undated(queue) && !queue->sealed
+		       ? &sl_vec_last(&queue->items)->item
+		       : add_item(queue, origin, SL_ITEM_RANGES);
+	if (!item)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		instructions += ranges[i].instructions;
+	memcpy(queue->ranges.items + queue->ranges.count, ranges, count * sizeof(*ranges));
+	queue->ranges.count += count;
+	item->range_count += count;
+	item->weight += instructions;
+	return true;
+}
+
+bool sl_queue_add_event(struct sl_stream_queue *queue, const struct sl_item *origin,
+			struct sl_trace_event event)
+{
+	struct sl_item *item = add_item(queue, origin, SL_ITEM_TRACE_EVENT);
+
+	event.context = NULL;
+	if (item)
+		item->event = event;
+	return item;
+}
+
+void sl_queue_break(struct sl_stream_queue *queue)
+{
+	queue->sealed = true;
+	queue->running = false;
+	queue->resumed = queue->items.count;
+}
+
+static uint64_t waiting_instructions(const struct sl_stream_queue *queue)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = queue->dated; i < queue->items.count; i++)
+		sum += queue->items.items[i].item.weight;
+	return sum;
+}
+
+static double likely_pace(const struct sl_stream_queue *queue)
+{
+	return queue->pace > 0 ? queue->pace : ASSUMED_PACE;
+}
+
+static uint64_t at_most(double time, uint64_t limit)
+{
+	return time < (double)limit ? (uint64_t)time : limit;
+}
+
+/* Dates the waiting items so that they end at @end, and take @busy in all. The rest is a break. */
+static void share_out(struct sl_stream_queue *queue, uint64_t end, uint64_t busy,
+		      uint64_t instructions)
+{
+	uint64_t start = queue->clock, done = 0;
+	double pace = (double)busy / (double)SL_MAX(instructions, 1);
+
+	for (; queue->dated < queue->items.count; queue->dated++) {
+		struct sl_item *item = &queue->items.items[queue->dated].item;
+
+		if (queue->dated >= queue->resumed)
+			start = end - busy;
+		item->time = start + at_most((double)done * pace, busy);
+		done += item->weight;
+		item->end =
+			start + (done < instructions ? at_most((double)done * pace, busy) : busy);
+	}
+	queue->clock = end;
+}
+
+void sl_queue_timestamp(struct sl_stream_queue *queue, uint64_t time)
+{
+	uint64_t instructions = waiting_instructions(queue);
+	uint64_t end = SL_MAX(time, queue->clock), busy = end - queue->clock;
+
+	if (!queue->running)
+		busy = at_most((double)instructions * likely_pace(queue), busy);
+	else if (instructions >= LEAST_MEASURED_RUN)
+		queue->pace = (double)busy / (double)instructions;
+	share_out(queue, end, busy, instructions);
+	queue->running = true;
+}
+
+void sl_queue_estimate(struct sl_stream_queue *queue, uint64_t earliest, uint64_t latest)
+{
+	uint64_t instructions = waiting_instructions(queue);
+	uint64_t busy = (uint64_t)SL_MIN((double)instructions * likely_pace(queue), UINT32_MAX);
+
+	if (!sl_queue_has_undated(queue))
+		return;
+	queue->clock = SL_MAX(queue->clock, earliest);
+	busy = SL_MIN(busy, latest - SL_MIN(latest, queue->clock));
+	share_out(queue, queue->clock + busy, busy, instructions);
+}
+
+struct sl_item *sl_queues_take(struct sl_stream_queue *queues, size_t count, uint64_t horizon)
+{
+	struct sl_stream_queue *first = NULL;
+	struct sl_queued_item *next;
+
+	for (struct sl_stream_queue *queue = queues; queue < queues + count; queue++) {
+		uint64_t due;
+
+		if (queue->taken == queue->dated)
+			continue;
+		due = sl_item_due(&queue->items.items[queue->taken].item);
+		if (first ? due < horizon : due <= horizon) {
+			first = queue;
+			horizon = due;
+		}
+	}
+	if (!first)
+		return NULL;
+	next = &first->items.items[first->taken++];
+	if (next->item.kind == SL_ITEM_RANGES)
+		next->item.ranges = first->ranges.items + next->first_range;
+	return &next->item;
+}
+
+void sl_queue_compact(struct sl_stream_queue *queue)
+{
+	size_t items = queue->taken;
+	size_t ranges = items < queue->items.count ? queue->items.items[items].first_range
+						   : queue->ranges.count;
+
+	if (!items)
+		return;
+	queue->items.count -= items;
+	queue->ranges.count -= ranges;
+	memmove(queue->items.items, queue->items.items + items,
+		queue->items.count * sizeof(*queue->items.items));
+	if (ranges)
+		memmove(queue->ranges.items, queue->ranges.items + ranges,
+			queue->ranges.count * sizeof(*queue->ranges.items));
+	SL_VEC_EACH(item, &queue->items)
+		item->first_range -= ranges;
+	queue->resumed -= SL_MIN(queue->resumed, items);
+	queue->dated -= items;
+	queue->taken = 0;
+}
+
+void sl_queue_free(struct sl_stream_queue *queue)
+{
+	sl_vec_free(&queue->ranges);
+	sl_vec_free(&queue->items);
+	*queue = (struct sl_stream_queue){ 0 };
+}

@@ -1,0 +1,67 @@
+#include "analysis/input/function_match.h"
+
+#include "base/text.h"
+
+static bool goes_by(const struct sl_function *function, const char *name)
+{
+	return function->symbol &&
+	       sl_symbols_goes_by(&function->image->symbols, function->symbol, name);
+}
+
+bool sl_function_matches(struct sl_function_match *match, uint32_t function)
+{
+	const struct sl_function *all = match->functions->all.items;
+
+	while (match->answers.count <= function)
+		if (!sl_vec_push(&match->answers, goes_by(&all[match->answers.count], match->name)))
+			return goes_by(&all[function], match->name);
+	return match->answers.items[function];
+}
+
+/* Whether @name is @last inside a namespace or a class. */
+static bool is_qualified(const char *name, const char *last)
+{
+	size_t length = strlen(name), tail = strlen("::") + strlen(last);
+
+	return length > tail && strncmp(name + length - tail, "::", strlen("::")) == 0 &&
+	       strcmp(name + length - strlen(last), last) == 0;
+}
+
+/* The name that @typed may have been meant for, or NULL. */
+static const char *likely_name(const struct sl_functions *functions, const char *typed)
+{
+	struct sl_suggestion suggestion = { .typed = typed };
+
+	SL_VEC_EACH(function, &functions->all) {
+		if (!function->symbol || strcmp(function->name, typed) == 0)
+			continue;
+		if (is_qualified(function->name, typed))
+			return function->name;
+		sl_suggest(&suggestion, function->name);
+	}
+	return suggestion.best;
+}
+
+enum sl_status sl_function_match_fail(const struct sl_function_match *match, struct sl_error *err)
+{
+	const char *likely = likely_name(match->functions, match->name);
+
+	SL_VEC_EACH(function, &match->functions->all)
+		if (!likely && function->image && sl_image_lacks_names(function->image))
+			return sl_fail(err, SL_E_NOT_FOUND,
+				       "no function called %s is known, but it may be in %s: %s",
+				       match->name, function->image->name,
+				       function->image->problem);
+	if (likely)
+		return sl_fail(err, SL_E_NOT_FOUND, "no function called %s ran; did you mean %s?",
+			       match->name, likely);
+	return sl_fail(err, SL_E_NOT_FOUND,
+		       "no function called %s ran, unless it was inlined; "
+		       "'sightline report' lists those that did",
+		       match->name);
+}
+
+void sl_function_match_free(struct sl_function_match *match)
+{
+	sl_vec_free(&match->answers);
+}

@@ -1,0 +1,60 @@
+/* The function table: functions, numbered as they are met. All zeroes is an empty one. */
+#ifndef SL_ANALYSIS_INPUT_FUNCTIONS_H
+#define SL_ANALYSIS_INPUT_FUNCTIONS_H
+
+#include "image/builds.h"
+
+#define SL_UNKNOWN "[unknown]"
+
+struct sl_function {
+	struct sl_image *image;		/* NULL for a label, or outside all mappings. */
+	const struct sl_symbol *symbol; /* NULL for all of the image that no symbol covers. */
+	char *name;			/* Demangled, without parameters; or SL_UNKNOWN. */
+};
+
+struct sl_functions {
+	bool by_build; /* Set it first, if copies of one build are to share their functions. */
+	SL_VEC(struct sl_function) all; /* By number. */
+	struct sl_builds builds;
+	struct sl_map by_symbol, by_place_in_build, by_label;
+};
+
+/* Instructions that follow each other. */
+struct sl_code_part {
+	struct sl_image *image;
+	uint64_t offset;
+	uint32_t size, instructions;
+};
+
+/*
+ * The number of the function at @offset in @image, which may be NULL. *@end, unless that is NULL,
+ * becomes the offset at which the answer changes.
+ */
+enum sl_status sl_functions_at(struct sl_functions *functions, struct sl_image *image,
+			       uint64_t offset, uint32_t *number, uint64_t *end,
+			       struct sl_error *err);
+/*
+ * Code can fall from one function into the next. This takes the instructions of one function off
+ * the front of @code, which must have some.
+ */
+enum sl_status sl_functions_take(struct sl_functions *functions, struct sl_code_part *code,
+				 uint32_t *number, uint32_t *instructions, struct sl_error *err);
+/* The number of a name that stands in stacks as a function does, such as a thread's. */
+enum sl_status sl_functions_label(struct sl_functions *functions, const char *text,
+				  uint32_t *number, struct sl_error *err);
+/* After the last capture: moves each function to the image that stands for its build. */
+enum sl_status sl_functions_finish(struct sl_functions *functions, struct sl_error *err);
+void sl_functions_free(struct sl_functions *functions);
+
+static inline const struct sl_function *sl_function_numbered(const struct sl_functions *functions,
+							     uint32_t number)
+{
+	return &functions->all.items[number];
+}
+
+/* By name, image and offset. */
+int sl_function_compare(const struct sl_function *a, const struct sl_function *b);
+/* Never NULL, even if @image is. */
+const char *sl_image_name(const struct sl_image *image);
+
+#endif

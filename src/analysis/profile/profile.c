@@ -1,0 +1,361 @@
+#include "analysis/profile/profile.h"
+
+#include "arch/a64.h"
+
+/* Lists are merged whenever they have doubled: linear time, and no more room than needed. */
+#define MERGE_FLOOR 65536
+
+static struct sl_profile *profile_of(struct sl_consumer *consumer)
+{
+	return SL_CONTAINER_OF(consumer, struct sl_profile, consumer);
+}
+
+/* Blocks and edges */
+
+static int compare_blocks(const void *left, const void *right)
+{
+	const struct sl_counted_block *a = left, *b = right;
+
+	if (a->image != b->image)
+		return sl_image_compare(a->image, b->image);
+	if (a->offset != b->offset)
+		return SL_COMPARE(a->offset, b->offset);
+	if (a->size != b->size)
+		return SL_COMPARE(a->size, b->size);
+	return a->instructions != b->instructions ? SL_COMPARE(a->instructions, b->instructions)
+						  : SL_COMPARE(a->ending, b->ending);
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+	const struct sl_edge *a = left, *b = right;
+
+	if (a->from_image != b->from_image)
+		return sl_image_compare(a->from_image, b->from_image);
+	if (a->from != b->from)
+		return SL_COMPARE(a->from, b->from);
+	if (a->to_image != b->to_image)
+		return sl_image_compare(a->to_image, b->to_image);
+	return a->to != b->to ? SL_COMPARE(a->to, b->to) : SL_COMPARE(a->ending, b->ending);
+}
+
+static void merge_blocks(struct sl_profile *profile)
+{
+	struct sl_counted_block *kept = NULL;
+
+	sl_vec_sort(&profile->blocks, compare_blocks);
+	profile->blocks_merged = 0;
+	SL_VEC_EACH(block, &profile->blocks) {
+		if (kept && compare_blocks(kept, block) == 0) {
+			kept->runs += block->runs;
+			kept->taken += block->taken;
+		} else {
+			kept = &profile->blocks.items[profile->blocks_merged++];
+			*kept = *block;
+		}
+	}
+	profile->blocks.count = profile->blocks_merged;
+}
+
+static void merge_edges(struct sl_profile *profile)
+{
+	struct sl_edge *kept = NULL;
+
+	sl_vec_sort(&profile->edges, compare_edges);
+	profile->edges_merged = 0;
+	SL_VEC_EACH(edge, &profile->edges) {
+		if (kept && compare_edges(kept, edge) == 0) {
+			kept->count += edge->count;
+		} else {
+			kept = &profile->edges.items[profile->edges_merged++];
+			*kept = *edge;
+		}
+	}
+	profile->edges.count = profile->edges_merged;
+}
+
+/* Until the end, whichever copy of a build was met first stands for it. */
+static enum sl_status unite(struct sl_profile *profile, struct sl_image **image,
+			    struct sl_error *err)
+{
+	struct sl_functions *functions = &profile->analysis->functions;
+
+	return functions->by_build ? sl_builds_unite(&functions->builds, image, err) : SL_OK;
+}
+
+static enum sl_status add_block(struct sl_profile *profile, const struct sl_range_count *range,
+				struct sl_error *err)
+{
+	struct sl_counted_block block = { (struct sl_image *)range->image,
+					  range->offset,
+					  range->size,
+					  range->instructions,
+					  range->runs,
+					  range->taken,
+					  range->ending };
+
+	SL_TRY(unite(profile, &block.image, err));
+	if (profile->blocks.count > 2 * profile->blocks_merged + MERGE_FLOOR)
+		merge_blocks(profile);
+	return sl_vec_push(&profile->blocks, block) ? SL_OK : sl_fail_memory(err);
+}
+
+static enum sl_status add_edge(struct sl_profile *profile, const struct sl_edge_count *taken,
+			       struct sl_error *err)
+{
+	struct sl_edge edge = { (struct sl_image *)taken->from_image,
+				(struct sl_image *)taken->to_image,
+				taken->from,
+				taken->to,
+				taken->count,
+				taken->ending };
+
+	SL_TRY(unite(profile, &edge.from_image, err));
+	SL_TRY(unite(profile, &edge.to_image, err));
+	if (profile->edges.count > 2 * profile->edges_merged + MERGE_FLOOR)
+		merge_edges(profile);
+	return sl_vec_push(&profile->edges, edge) ? SL_OK : sl_fail_memory(err);
+}
+
+/* Taking items */
+
+static enum sl_status add_instructions(struct sl_profile *profile, enum sl_grouping by,
+				       size_t index, uint64_t instructions, struct sl_error *err)
+{
+	return sl_measure_add(&profile->traced, by, index, (struct sl_cost){ instructions, 0 })
+		       ? SL_OK
+		       : sl_fail_memory(err);
+}
+
+static uint32_t thread_of(const struct sl_profile *profile, uint32_t number)
+{
+	return profile->analysis->threads.all.items[number].tid == SL_NO_THREAD
+		       ? profile->unknown_thread
+		       : number;
+}
+
+static enum sl_status take_counts(struct sl_profile *profile, const struct sl_counted_trace *counts,
+				  struct sl_error *err)
+{
+	const struct sl_trace_counts *code = &counts->code;
+
+	for (uint32_t i = 0; i < counts->by_thread.count; i++)
+		if (counts->by_thread.items[i])
+			SL_TRY(add_instructions(profile, SL_BY_THREAD, thread_of(profile, i),
+						counts->by_thread.items[i], err));
+	for (size_t i = 0; i < counts->by_cpu.count; i++)
+		SL_TRY(add_instructions(profile, SL_BY_CPU, i, counts->by_cpu.items[i], err));
+	for (size_t i = 0; i < code->range_count; i++)
+		if (code->ranges[i].owner == SL_OWNER_SELECTED)
+			SL_TRY(add_block(profile, &code->ranges[i], err));
+	for (size_t i = 0; profile->analysis->with_edges && i < code->edge_count; i++)
+		if (code->edges[i].owner == SL_OWNER_SELECTED)
+			SL_TRY(add_edge(profile, &code->edges[i], err));
+	return SL_OK;
+}
+
+static bool take_sample(struct sl_profile *profile, const struct sl_item *item)
+{
+	const struct sl_sample_frame *frame = item->frames;
+	uint32_t measure = profile->measure_of_event.items[item->sample->event];
+
+	if (profile->with_hits && sl_analysis_weighs(profile->analysis, item->sample) &&
+	    !sl_hits_add(&profile->hits,
+			 (struct sl_hit){ frame->image, frame->offset, { item->weight, 1 }, 0 }))
+		return false;
+	return sl_measure_add_sample(&profile->sampled.items[measure], item,
+				     thread_of(profile, item->who.thread));
+}
+
+static enum sl_status take(struct sl_consumer *consumer, const struct sl_item *item,
+			   struct sl_error *err)
+{
+	if (item->kind == SL_ITEM_COUNTS)
+		return take_counts(profile_of(consumer), item->counts, err);
+	return take_sample(profile_of(consumer), item) ? SL_OK : sl_fail_memory(err);
+}
+
+/* The index of the measure of @event, or their count if there is none. */
+static uint32_t find_measure(const struct sl_profile *profile, const char *event)
+{
+	uint32_t index = 0;
+
+	while (index < profile->sampled.count &&
+	       strcmp(profile->sampled.items[index].event, event) != 0)
+		index++;
+	return index;
+}
+
+static bool add_event(struct sl_profile *profile, const struct sl_capture_event *event)
+{
+	uint32_t index = event->samples ? find_measure(profile, event->name) : 0;
+
+	if (event->samples && index == profile->sampled.count) {
+		char *name = strdup(event->name);
+
+		if (!name ||
+		    !sl_vec_push(&profile->sampled, (struct sl_measure){ .event = name })) {
+			free(name);
+			return false;
+		}
+	}
+	return sl_vec_push(&profile->measure_of_event, index);
+}
+
+static enum sl_status begin(struct sl_consumer *consumer, const struct sl_capture *capture,
+			    struct sl_error *err)
+{
+	struct sl_profile *profile = profile_of(consumer);
+
+	profile->measure_of_event.count = 0;
+	SL_VEC_EACH(event, &capture->events)
+		if (!add_event(profile, event))
+			return sl_fail_memory(err);
+	return sl_threads_number(&profile->analysis->threads, NULL, SL_NO_CPU,
+				 &profile->unknown_thread, err);
+}
+
+/* Finishing */
+
+static bool move_samples_to_builds(struct sl_profile *profile, const struct sl_builds *builds)
+{
+	struct sl_hits by_copy = profile->hits;
+	bool moved = true;
+
+	profile->hits = (struct sl_hits){ 0 };
+	SL_VEC_EACH(hit, &by_copy.all) {
+		hit->image = hit->image ? sl_builds_chosen(builds, hit->image) : NULL;
+		moved = moved && sl_hits_add(&profile->hits, *hit);
+	}
+	sl_hits_free(&by_copy);
+	SL_VEC_EACH(measure, &profile->sampled)
+		SL_VEC_EACH(member, &builds->members)
+			if (member->image)
+				moved = moved && sl_measure_move(measure, SL_BY_IMAGE,
+								 sl_image_slot(member->image),
+								 sl_image_slot(sl_builds_chosen(
+									 builds, member->image)));
+	return moved;
+}
+
+static bool move_to_builds(struct sl_profile *profile, const struct sl_builds *builds)
+{
+	SL_VEC_EACH(block, &profile->blocks)
+		block->image = sl_builds_chosen(builds, block->image);
+	SL_VEC_EACH(edge, &profile->edges) {
+		edge->from_image = sl_builds_chosen(builds, edge->from_image);
+		edge->to_image = sl_builds_chosen(builds, edge->to_image);
+	}
+	return move_samples_to_builds(profile, builds);
+}
+
+static enum sl_status give_to_functions(struct sl_profile *profile,
+					const struct sl_counted_block *block, struct sl_error *err)
+{
+	struct sl_code_part rest = { block->image, block->offset, block->size,
+				     block->instructions };
+
+	while (rest.instructions) {
+		uint32_t function, instructions;
+
+		SL_TRY(sl_functions_take(&profile->analysis->functions, &rest, &function,
+					 &instructions, err));
+		SL_TRY(add_instructions(profile, SL_BY_FUNCTION, function,
+					instructions * block->runs, err));
+	}
+	return SL_OK;
+}
+
+static bool give_to_hits(struct sl_hits *hits, const struct sl_counted_block *block)
+{
+	struct sl_hit hit = { block->image, block->offset, { block->runs, 0 }, 0 };
+
+	/* Thumb instructions differ in size, so there the first stands for them all. */
+	if (block->size != block->instructions * SL_A64_SIZE) {
+		hit.cost.weight *= block->instructions;
+		return sl_hits_add(hits, hit);
+	}
+	for (uint32_t left = block->instructions; left--; hit.offset += SL_A64_SIZE) {
+		hit.taken = left ? 0 : block->taken;
+		if (!sl_hits_add(hits, hit))
+			return false;
+	}
+	return true;
+}
+
+static enum sl_status finish(struct sl_consumer *consumer, struct sl_error *err)
+{
+	struct sl_profile *profile = profile_of(consumer);
+	const struct sl_analysis *analysis = profile->analysis;
+
+	if (analysis->functions.by_build && !move_to_builds(profile, &analysis->functions.builds))
+		return sl_fail_memory(err);
+	merge_blocks(profile);
+	merge_edges(profile);
+	profile->hits.exact = profile->with_hits && !analysis->weighting.event;
+	SL_VEC_EACH(block, &profile->blocks) {
+		uint64_t instructions = block->runs * block->instructions;
+
+		profile->traced.sum.weight += instructions;
+		profile->taken_branches += block->taken;
+		SL_TRY(add_instructions(profile, SL_BY_IMAGE, sl_image_slot(block->image),
+					instructions, err));
+		SL_TRY(give_to_functions(profile, block, err));
+		if (profile->hits.exact && !give_to_hits(&profile->hits, block))
+			return sl_fail_memory(err);
+	}
+	return SL_OK;
+}
+
+void sl_profile_init(struct sl_profile *profile, struct sl_analysis *analysis)
+{
+	*profile = (struct sl_profile){
+		.consumer = { SL_ITEMS_COUNTS | SL_ITEMS_SAMPLES, .begin = begin, .take = take,
+			      .finish = finish },
+		.analysis = analysis,
+		.images = analysis->input->read.images,
+	};
+	sl_analysis_add_consumer(analysis, &profile->consumer);
+}
+
+void sl_profile_want_hits(struct sl_profile *profile)
+{
+	profile->with_hits = profile->analysis->one_weight = true;
+}
+
+enum sl_status sl_profile_check(const struct sl_profile *profile, struct sl_error *err)
+{
+	if (profile->traced.sum.weight)
+		return SL_OK;
+	SL_VEC_EACH(measure, &profile->sampled)
+		if (measure->sum.weight)
+			return SL_OK;
+	return sl_account_explain_nothing(&profile->analysis->account, err);
+}
+
+enum sl_status sl_profile_read(struct sl_profile *profile, struct sl_analysis *analysis,
+			       struct sl_error *err)
+{
+	sl_profile_init(profile, analysis);
+	SL_TRY(sl_analysis_read(analysis, err));
+	return sl_profile_check(profile, err);
+}
+
+const struct sl_measure *sl_profile_weighed(const struct sl_profile *profile)
+{
+	const char *event = profile->analysis->weighting.event;
+
+	return event ? &profile->sampled.items[find_measure(profile, event)] : &profile->traced;
+}
+
+void sl_profile_free(struct sl_profile *profile)
+{
+	SL_VEC_EACH(measure, &profile->sampled)
+		sl_measure_free(measure);
+	sl_measure_free(&profile->traced);
+	sl_vec_free(&profile->sampled);
+	sl_vec_free(&profile->blocks);
+	sl_vec_free(&profile->edges);
+	sl_vec_free(&profile->measure_of_event);
+	sl_hits_free(&profile->hits);
+}

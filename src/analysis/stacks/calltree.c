@@ -1,0 +1,229 @@
+#include "analysis/stacks/calltree.h"
+
+static void add_total(struct sl_tally *tally, struct sl_cost cost, double time)
+{
+	sl_cost_add(&tally->total, cost);
+	tally->total_time += time;
+}
+
+static uint64_t key_of(uint32_t parent, uint32_t function)
+{
+	return (uint64_t)parent << 32 | function;
+}
+
+static uint32_t find_or_add(struct sl_calltree *tree, uint32_t parent, uint32_t function)
+{
+	struct sl_map_entry *entry = sl_map_insert(&tree->children, key_of(parent, function));
+	struct sl_call_node node = { .parent = parent,
+				     .function = function,
+				     .depth = tree->nodes.items[parent].depth + 1 };
+
+	if (entry && !entry->value && sl_vec_push(&tree->nodes, node))
+		entry->value = tree->nodes.count - 1;
+	if (entry && entry->value)
+		return (uint32_t)entry->value;
+	tree->failed = true;
+	return SL_CALLTREE_ROOT;
+}
+
+uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function)
+{
+	const struct sl_call_node *above = &tree->nodes.items[parent];
+
+	if (tree->nodes.count >= SL_CALLTREE_MAX_NODES &&
+	    !sl_map_find(&tree->children, key_of(parent, function))) {
+		tree->crowded = true;
+		parent = find_or_add(tree, SL_CALLTREE_ROOT, SL_LABEL_OMITTED);
+	} else if (above->depth == SL_CALLTREE_MAX_DEPTH - 2) {
+		parent = find_or_add(tree, parent, SL_LABEL_OMITTED);
+	} else if (above->depth == SL_CALLTREE_MAX_DEPTH) {
+		parent = above->parent;
+	}
+	return find_or_add(tree, parent, function);
+}
+
+static uint32_t label_of(struct sl_calltree *tree, const char *text)
+{
+	uint32_t label = SL_LABEL_OMITTED;
+
+	tree->failed |= sl_functions_label(tree->functions, text, &label, NULL) != SL_OK;
+	return label;
+}
+
+uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *thread)
+{
+	const char *name = thread && thread->name[0] ? thread->name : "[unknown thread]";
+
+	return sl_calltree_child(tree, SL_CALLTREE_ROOT, label_of(tree, name));
+}
+
+/* Equal weights go by name, so that the order never depends on which was met first. */
+static int compare_functions(const struct sl_calltree *tree, uint32_t left, uint32_t right)
+{
+	return sl_function_compare(sl_calltree_function(tree, left),
+				   sl_calltree_function(tree, right));
+}
+
+static int compare_nodes(const void *left, const void *right, void *context)
+{
+	const struct sl_calltree *tree = context;
+	const struct sl_call_node *a = &tree->nodes.items[*(const uint32_t *)left];
+	const struct sl_call_node *b = &tree->nodes.items[*(const uint32_t *)right];
+
+	if (a->parent != b->parent)
+		return SL_COMPARE(a->parent, b->parent);
+	if (a->tally.total.weight != b->tally.total.weight)
+		return SL_COMPARE(b->tally.total.weight, a->tally.total.weight);
+	return compare_functions(tree, a->function, b->function);
+}
+
+/* Where a node goes, and how many places it and the nodes under it take. */
+struct slot {
+	uint32_t place, size;
+};
+
+/* A parent always has a lower number than its children. */
+static void add_up(struct sl_calltree *tree, struct slot *slots)
+{
+	struct sl_call_node *nodes = tree->nodes.items;
+
+	for (size_t i = tree->nodes.count; i-- > 1;) {
+		struct sl_tally *tally = &nodes[i].tally;
+
+		add_total(tally, tally->self, tally->self_time);
+		add_total(&nodes[nodes[i].parent].tally, tally->total, tally->total_time);
+		slots[i].size += tally->total.weight > 0;
+		slots[nodes[i].parent].size += slots[i].size;
+	}
+}
+
+/* @order lists the nodes but the root, with siblings together. */
+static void place_all(const struct sl_calltree *tree, const uint32_t *order, struct slot *slots,
+		      struct sl_call_node *placed)
+{
+	uint32_t parent = SL_CALLTREE_ROOT, place = 1;
+
+	placed[0] = tree->nodes.items[SL_CALLTREE_ROOT];
+	for (size_t i = 0; i + 1 < tree->nodes.count; i++) {
+		const struct sl_call_node *node = &tree->nodes.items[order[i]];
+
+		if (!node->tally.total.weight)
+			continue;
+		if (node->parent != parent) {
+			parent = node->parent;
+			place = slots[parent].place + 1;
+		}
+		slots[order[i]].place = place;
+		placed[place] = *node;
+		placed[place].parent = slots[parent].place;
+		place += slots[order[i]].size;
+	}
+}
+
+enum sl_status sl_calltree_finish(struct sl_calltree *tree, struct sl_error *err)
+{
+	size_t count = tree->nodes.count;
+	struct slot *slots = calloc(count, sizeof(*slots));
+	uint32_t *order = calloc(count, sizeof(*order));
+	struct sl_call_node *placed = calloc(count, sizeof(*placed));
+	bool failed = tree->failed || !slots || !order || !placed;
+
+	sl_map_free(&tree->children);
+	if (!failed) {
+		add_up(tree, slots);
+		for (uint32_t i = 1; i < count; i++)
+			order[i - 1] = i;
+		qsort_r(order, count - 1, sizeof(*order), compare_nodes, tree);
+		place_all(tree, order, slots, placed);
+		tree->nodes.count = slots[SL_CALLTREE_ROOT].size + 1;
+		memcpy(tree->nodes.items, placed, tree->nodes.count * sizeof(*placed));
+	}
+	free(slots);
+	free(order);
+	free(placed);
+	return failed ? sl_fail_memory(err) : SL_OK;
+}
+
+/* The function whose tally @node belongs in, or SL_LABEL_ALL for none. */
+static uint32_t tallied_under(const struct sl_calltree *tree, const struct sl_call_node *node,
+			      enum sl_relation relation, struct sl_function_match *match)
+{
+	uint32_t caller = tree->nodes.items[node->parent].function;
+
+	if (node->depth <= 1)
+		return SL_LABEL_ALL;
+	if (relation == SL_CALLERS)
+		return sl_function_matches(match, node->function) ? caller : SL_LABEL_ALL;
+	if (relation == SL_CALLEES && !sl_function_matches(match, caller))
+		return SL_LABEL_ALL;
+	return node->function;
+}
+
+static int compare_tallies(const void *left, const void *right, void *tree)
+{
+	const struct sl_function_tally *a = left, *b = right;
+
+	if (a->tally.total.weight != b->tally.total.weight)
+		return SL_COMPARE(b->tally.total.weight, a->tally.total.weight);
+	return compare_functions(tree, a->function, b->function);
+}
+
+enum sl_status sl_calltree_tally(const struct sl_calltree *tree, enum sl_relation relation,
+				 struct sl_function_match *match, sl_tallies *tallies,
+				 struct sl_error *err)
+{
+	size_t count = tree->functions->all.count;
+	uint32_t path[SL_CALLTREE_MAX_DEPTH], depth = 0;
+	uint32_t *on_path = calloc(count, sizeof(*on_path));
+
+	if (!on_path || !sl_vec_extend(tallies, count)) {
+		free(on_path);
+		return sl_fail_memory(err);
+	}
+	for (const struct sl_call_node *node = tree->nodes.items + 1;
+	     node < tree->nodes.items + tree->nodes.count; node++) {
+		uint32_t function = tallied_under(tree, node, relation, match);
+		struct sl_tally *tally = &tallies->items[function].tally;
+
+		while (depth && depth >= node->depth)
+			on_path[path[--depth]]--;
+		path[depth++] = function;
+		tallies->items[function].function = function;
+		tally->calls += node->tally.calls;
+		tally->self_time += node->tally.self_time;
+		sl_cost_add(&tally->self, node->tally.self);
+		if (!on_path[function]++)
+			add_total(tally, node->tally.total, node->tally.total_time);
+	}
+	free(on_path);
+	tallies->items[SL_LABEL_ALL] = (struct sl_function_tally){ 0 };
+	qsort_r(tallies->items, count, sizeof(*tallies->items), compare_tallies, (void *)tree);
+	while (tallies->count && !sl_vec_last(tallies)->tally.total.weight)
+		tallies->count--;
+	return SL_OK;
+}
+
+enum sl_status sl_calltree_check_match(const struct sl_calltree *tree,
+				       struct sl_function_match *match, struct sl_error *err)
+{
+	SL_VEC_EACH(node, &tree->nodes)
+		if (sl_function_matches(match, node->function))
+			return SL_OK;
+	return sl_function_match_fail(match, err);
+}
+
+enum sl_status sl_calltree_init(struct sl_calltree *tree, struct sl_functions *functions,
+				struct sl_error *err)
+{
+	*tree = (struct sl_calltree){ .functions = functions };
+	label_of(tree, "all");
+	label_of(tree, "[unknown caller]");
+	label_of(tree, "[frames omitted]");
+	return !tree->failed && sl_vec_extend(&tree->nodes, 1) ? SL_OK : sl_fail_memory(err);
+}
+
+void sl_calltree_free(struct sl_calltree *tree)
+{
+	sl_vec_free(&tree->nodes);
+	sl_map_free(&tree->children);
+}

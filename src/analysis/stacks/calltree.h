@@ -1,0 +1,98 @@
+/*
+ * The call tree: one node for each stack that was seen. Under the root come the threads' names,
+ * and under those the outermost functions, or "[unknown caller]".
+ */
+#ifndef SL_ANALYSIS_STACKS_CALLTREE_H
+#define SL_ANALYSIS_STACKS_CALLTREE_H
+
+#include "analysis/input/function_match.h"
+#include "analysis/input/weight.h"
+
+/* Past either limit, frames are omitted; the function that was running is always kept. */
+#define SL_CALLTREE_MAX_DEPTH 1024
+#define SL_CALLTREE_MAX_NODES (UINT32_C(1) << 21)
+#define SL_CALLTREE_ROOT      0
+
+/* The numbers of the labels that a tree puts first in the function table. */
+enum {
+	SL_LABEL_ALL,
+	SL_LABEL_UNKNOWN_CALLER,
+	SL_LABEL_OMITTED,
+};
+
+/* What a node has, or a function over all its stacks. */
+struct sl_tally {
+	uint64_t calls; /* This and the times are known only from a trace. */
+	struct sl_cost self;
+	double self_time; /* Nanoseconds on a CPU. */
+	struct sl_cost total;
+	double total_time;
+};
+
+struct sl_call_node {
+	uint32_t parent, function;
+	uint32_t depth;
+	struct sl_tally tally;
+};
+
+/* Recursion is counted once in the total. */
+struct sl_function_tally {
+	uint32_t function;
+	struct sl_tally tally;
+};
+
+typedef SL_VEC(struct sl_function_tally) sl_tallies;
+
+struct sl_calltree {
+	struct sl_functions *functions;
+	/* Once finished: depth first, heaviest child first, and none that weighs nothing. */
+	SL_VEC(struct sl_call_node) nodes;
+	struct sl_map children;
+	bool crowded; /* It reached SL_CALLTREE_MAX_NODES. */
+	bool failed;  /* Memory ran out. */
+};
+
+/* @functions must be empty. */
+enum sl_status sl_calltree_init(struct sl_calltree *tree, struct sl_functions *functions,
+				struct sl_error *err);
+void sl_calltree_free(struct sl_calltree *tree);
+
+/* Finds or adds a node, which may move all nodes. */
+uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function);
+/* The node for the name of @thread, which may be NULL. */
+uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *thread);
+/* Works out the totals and renumbers the nodes. Nothing can be added after this. */
+enum sl_status sl_calltree_finish(struct sl_calltree *tree, struct sl_error *err);
+
+enum sl_relation {
+	SL_ALL_FUNCTIONS,
+	SL_CALLERS, /* Of the matching functions, each with the part of those that it caused. */
+	SL_CALLEES,
+};
+
+/* Of a finished tree; largest total first. The caller frees @tallies, also after a failure. */
+enum sl_status sl_calltree_tally(const struct sl_calltree *tree, enum sl_relation relation,
+				 struct sl_function_match *match, sl_tallies *tallies,
+				 struct sl_error *err);
+
+/* Fails, with a suggestion, if no function in a finished tree matches. */
+enum sl_status sl_calltree_check_match(const struct sl_calltree *tree,
+				       struct sl_function_match *match, struct sl_error *err);
+
+static inline const struct sl_function *sl_calltree_function(const struct sl_calltree *tree,
+							     uint32_t function)
+{
+	return sl_function_numbered(tree->functions, function);
+}
+
+static inline uint64_t sl_whole_nanoseconds(double time)
+{
+	return time < (double)INT64_MAX ? (uint64_t)(time + 0.5) : INT64_MAX;
+}
+
+static inline uint64_t sl_calltree_total(const struct sl_calltree *tree)
+{
+	return tree->nodes.items[SL_CALLTREE_ROOT].tally.total.weight;
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* The calls that one thread has entered and not yet left, with the cost of each so far. */
+#ifndef SL_ANALYSIS_STACKS_THREAD_STACK_H
+#define SL_ANALYSIS_STACKS_THREAD_STACK_H
+
+#include "analysis/stacks/calltree.h"
+#include "analysis/stacks/observer.h"
+#include "arch/callstack.h"
+#include "base/tuning.h"
+
+#define SL_CALLEE_CACHE_SIZE SL_TUNED(8192, 8)
+
+/* The addresses that belong to a function, around one that was looked up. */
+struct sl_function_bounds {
+	uint64_t low, size;
+	uint64_t offset; /* Of .low, in the image. */
+	uint32_t function;
+	bool is_entry; /* The one that was looked up is where the function starts. */
+};
+
+/* The node and the function that a branch to .target leads to, from under the node .parent. */
+struct sl_callee {
+	uint64_t target;
+	const struct sl_code_region *region;
+	uint32_t parent, node;
+	struct sl_function_bounds bounds;
+};
+
+/* What the thread stacks of one capture share. */
+struct sl_stack_context {
+	struct sl_calltree *tree;
+	struct sl_observer *observers;
+	const struct sl_capture *capture;
+	uint32_t capture_index;
+	uint64_t origin; /* Thread stacks count time from here, so that a double can hold it. */
+	const struct sl_code_region *region; /* Where the latest range lies; spares a look-up. */
+	bool reports_calls, failed;
+	struct sl_callee callees[SL_CALLEE_CACHE_SIZE][2]; /* A cache; the newer of a pair first. */
+};
+
+struct sl_open_call {
+	struct sl_function_bounds bounds;
+	uint32_t node;
+	bool entered; /* It was seen to start. */
+	uint64_t position, start;
+	/* Its own instructions and time, which its node gets when the call is over. */
+	uint64_t self;
+	double self_time;
+};
+
+/* What has happened to a thread since its latest range. */
+struct sl_interruption {
+	uint64_t next; /* Where the thread was to go on, or 0 if that is not known. */
+	bool exception, system_call, untraced, unreadable, lost, in_doubt;
+};
+
+struct sl_thread_stack {
+	struct sl_stack_context *context;
+	const struct sl_thread *thread; /* NULL if it is not known. */
+	struct sl_thread_on_cpu who;
+	struct sl_callstack returns;
+	/* One more than there are return addresses, or none if it is stopped. */
+	SL_VEC(struct sl_open_call) calls;
+	uint32_t base; /* The node above the outermost call. */
+	bool selected;
+
+	struct sl_range last; /* The latest range. */
+	uint64_t position;    /* Instructions so far. */
+	uint64_t charged;     /* How many of those the calls have been given. */
+	double time;	      /* At that point, from the context's origin. */
+	double pace;	      /* Nanoseconds for each instruction. */
+	struct sl_interruption since;
+};
+
+static inline uint64_t sl_thread_stack_time(const struct sl_thread_stack *stack)
+{
+	/* A damaged capture's times can lie further apart than an integer can say. */
+	int64_t elapsed = stack->time < (double)INT64_MAX ? (int64_t)stack->time : INT64_MAX;
+
+	return stack->context->origin + (uint64_t)elapsed;
+}
+
+/* NULL when memory runs out. */
+struct sl_thread_stack *sl_thread_stack_new(struct sl_stack_context *context);
+/* Accepts NULL. */
+void sl_thread_stack_free(struct sl_thread_stack *stack);
+
+/* What holds @address in the thread's process now; all zeroes if nothing does. */
+struct sl_mapping sl_thread_stack_mapping(const struct sl_thread_stack *stack, uint64_t address);
+struct sl_function_bounds sl_thread_stack_bounds(const struct sl_thread_stack *stack,
+						 uint64_t address);
+
+/* Opens a call for each return address, and one for @address. */
+void sl_thread_stack_start(struct sl_thread_stack *stack, uint64_t address);
+/* Ends every call. Harmless if there are none. */
+void sl_thread_stack_stop(struct sl_thread_stack *stack);
+
+/* Follows the end of the range @from to @target. */
+void sl_thread_stack_branch(struct sl_thread_stack *stack, const struct sl_range *from,
+			    uint64_t target);
+/* Brings the calls into line with return addresses that have just had @change, and with @address.
+ */
+void sl_thread_stack_arrive(struct sl_thread_stack *stack, enum sl_stack_change change,
+			    uint64_t address);
+/* The thread has arrived at @address, where the code may have been replaced since it was stopped.
+ */
+void sl_thread_stack_look_again(struct sl_thread_stack *stack, uint64_t address);
+/* The thread must have arrived at the first of the ranges. */
+void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_range *ranges,
+			 size_t count);
+
+#endif

@@ -1,0 +1,26 @@
+#include "board/process/process.h"
+
+struct sl_guest_process *sl_guest_process_new(pid_t pid, uint32_t asid,
+					      const struct sl_guest_process *forked_from)
+{
+	struct sl_guest_process *process = malloc(sizeof(*process));
+	struct sl_block_table *table =
+		process ? sl_block_table_new(forked_from ? forked_from->table : NULL) : NULL;
+
+	if (!table) {
+		free(process);
+		return NULL;
+	}
+	*process = (struct sl_guest_process){ .pid = pid, .asid = asid, .table = table };
+	return process;
+}
+
+void sl_guest_process_release(struct sl_guest_process *process)
+{
+	if (!process || process->threads)
+		return;
+	sl_block_table_release(process->table);
+	sl_vec_free(&process->costs);
+	sl_guest_space_free(&process->space);
+	free(process);
+}

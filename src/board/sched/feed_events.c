@@ -1,0 +1,220 @@
+#include "board/sched/feed_events.h"
+
+#include <signal.h>
+
+#include "arch/linux.h"
+#include "board/sched/scheduler.h"
+#include "board/sched/stack.h"
+
+/* A call that can wait, and takes the host longer than this, has waited. */
+#define LONGEST_BUSY_CALL (2 * SL_MILLISECOND)
+
+/*
+ * A waker publishes its call before making it, so by the time that the woken thread's return is
+ * seen, the cause is too. Letting all older events go first therefore keeps cause before effect.
+ */
+static bool must_yield(struct sl_scheduler *sched, const struct sl_feed_event *event)
+{
+	uint64_t oldest;
+
+	return sl_thread_with_oldest_event(sched, &oldest) && oldest < event->timestamp;
+}
+
+static bool has_waited(const struct sl_feed_event *syscall, uint64_t until)
+{
+	enum sl_linux_wait wait = sl_linux_waits(syscall->number);
+
+	return wait == SL_LINUX_SLEEPS ||
+	       (wait == SL_LINUX_MAY_WAIT && until > syscall->timestamp + LONGEST_BUSY_CALL);
+}
+
+enum sl_step_result sl_syscall_await(const struct sl_scheduler *sched,
+				     const struct sl_guest_thread *thread)
+{
+	return !thread->woken && has_waited(&thread->syscall, sl_board_clock_now(sched->clock))
+		       ? SL_STEP_BLOCKED
+		       : SL_STEP_STARVED;
+}
+
+/* If the clone has failed, the child's feed is given up with no tid in it. */
+static enum sl_status start_child(struct sl_scheduler *sched, struct sl_cpu *cpu,
+				  const struct sl_feed_event *syscall, enum sl_step_result *step,
+				  struct sl_error *err)
+{
+	struct sl_guest_thread *thread = cpu->thread;
+	pid_t tid;
+
+	if (!thread->child_feed)
+		thread->child_feed = sl_feed_server_claim(sched->feeds, syscall->feed);
+	if (!thread->child_feed)
+		return SL_OK;
+	sl_feed_reader_check_writer(thread->child_feed);
+	tid = atomic_load(&thread->child_feed->feed->tid);
+	if (tid)
+		return sl_thread_clone(sched, cpu, tid, sl_linux_makes_thread(syscall->clone_flags),
+				       err);
+	if (!thread->child_feed->writer_gone) {
+		*step = SL_STEP_STARVED;
+		return SL_OK;
+	}
+	sl_feed_server_drop(sched->feeds, thread->child_feed);
+	thread->child_feed = NULL;
+	return SL_OK;
+}
+
+static enum sl_status on_call(struct sl_scheduler *sched, struct sl_cpu *cpu,
+			      const struct sl_feed_event *syscall, enum sl_step_result *step,
+			      struct sl_error *err)
+{
+	struct sl_guest_thread *thread = cpu->thread;
+
+	/* These end the other threads, whose earlier work must come first. */
+	if ((syscall->number == SL_LINUX_EXIT_GROUP || sl_linux_is_exec(syscall->number)) &&
+	    must_yield(sched, syscall))
+		*step = SL_STEP_BLOCKED;
+	else if (syscall->number == SL_LINUX_CLONE)
+		SL_TRY(start_child(sched, cpu, syscall, step, err));
+	if (*step != SL_STEP_PROGRESS)
+		return SL_OK;
+	thread->syscall = *syscall;
+	thread->in_syscall = true;
+	thread->woken = false;
+	if (!thread->repeating)
+		sl_perf_syscall_enter(sched->perf, cpu->number, syscall->number);
+	thread->repeating = false;
+	cpu->time += SL_TIMING_SYSCALL;
+	sched->syscall_time = SL_MAX(sched->syscall_time, cpu->time);
+	return SL_OK;
+}
+
+static bool must_wait_to_return(struct sl_scheduler *sched, const struct sl_guest_thread *thread,
+				const struct sl_feed_event *event)
+{
+	if (sl_linux_waits(thread->syscall.number) == SL_LINUX_NEVER_WAITS)
+		return false;
+	if (!thread->woken && has_waited(&thread->syscall, event->timestamp))
+		return true;
+	/* A child that was killed has written no END event. */
+	if (event->number == SL_LINUX_WAIT4 || event->number == SL_LINUX_WAITID)
+		sl_feed_server_check_writers(sched->feeds);
+	return must_yield(sched, event);
+}
+
+static void on_return(struct sl_scheduler *sched, struct sl_cpu *cpu,
+		      const struct sl_feed_event *event, enum sl_step_result *step)
+{
+	struct sl_guest_thread *thread = cpu->thread;
+
+	if (must_wait_to_return(sched, thread, event)) {
+		*step = SL_STEP_BLOCKED;
+		return;
+	}
+	if (sl_linux_waits(thread->syscall.number) != SL_LINUX_NEVER_WAITS)
+		cpu->time = SL_MAX(cpu->time, sched->syscall_time);
+	thread->in_syscall = false;
+	if (event->result == SL_QEMU_RESTART) {
+		thread->restarts[thread->restart_count++ % SL_MAX_RESTARTS] =
+			thread->pc - SL_A64_SIZE;
+		return;
+	}
+	if (event->result == SL_QEMU_SIGRETURN && thread->stack)
+		sl_callstack_sigreturn(&thread->stack->calls);
+	sl_perf_syscall_exit(sched->perf, cpu->number, event->number);
+}
+
+bool sl_syscall_skip_repeat(struct sl_guest_thread *thread, const struct sl_block *block)
+{
+	unsigned int latest = (thread->restart_count - 1) % SL_MAX_RESTARTS;
+
+	if (!thread->restart_count || block->address != thread->restarts[latest] ||
+	    !(block->class & SL_A64_SYSCALL))
+		return false;
+	thread->restart_count--;
+	thread->repeating = true;
+	thread->pc = sl_block_end(block);
+	thread->builder.reader->blocks++;
+	return true;
+}
+
+static void on_handler(struct sl_scheduler *sched, struct sl_cpu *cpu, uint64_t signals,
+		       bool faulted)
+{
+	struct sl_guest_thread *thread = cpu->thread;
+
+	if (faulted && signals & SL_SIGNAL(SIGSEGV))
+		signals = SL_SIGNAL(SIGSEGV);
+	sl_perf_signal(sched->perf, cpu->number, __builtin_ffsll((long long)signals));
+	if (thread->stack)
+		sl_callstack_signal(&thread->stack->calls, thread->pc);
+}
+
+static void on_name(struct sl_scheduler *sched, const struct sl_cpu *cpu,
+		    struct sl_feed_event event)
+{
+	event.name[sizeof(event.name) - 1] = '\0';
+	sl_perf_comm(sched->perf, cpu->number, event.name);
+}
+
+static bool has_live_thread(const struct sl_scheduler *sched,
+			    const struct sl_guest_process *process)
+{
+	SL_VEC_EACH(thread, &sched->threads)
+		if ((*thread)->process == process && !(*thread)->builder.reader->writer_gone)
+			return true;
+	return false;
+}
+
+static enum sl_status on_exec(struct sl_scheduler *sched, struct sl_cpu *cpu,
+			      const struct sl_feed_event *event, enum sl_step_result *step,
+			      struct sl_error *err)
+{
+	if (cpu->thread->process->threads == 1)
+		return sl_thread_exec(sched, cpu, event, err);
+	/* The exec has killed the others. They must end here too. */
+	sl_feed_server_check_writers(sched->feeds);
+	*step = must_yield(sched, event) ? SL_STEP_BLOCKED : SL_STEP_STARVED;
+	if (*step == SL_STEP_STARVED && !has_live_thread(sched, cpu->thread->process))
+		return sl_fail_feed(err); /* No thread outlives an exec. */
+	return SL_OK;
+}
+
+/* A real END event follows an exit(), or the death of the writer. Any other is damage. */
+static bool can_end(const struct sl_guest_thread *thread)
+{
+	return thread->builder.reader->writer_gone ||
+	       (thread->in_syscall && thread->syscall.number == SL_LINUX_EXIT);
+}
+
+enum sl_status sl_handle_feed_event(struct sl_scheduler *sched, struct sl_cpu *cpu,
+				    const struct sl_feed_event *event, enum sl_step_result *step,
+				    struct sl_error *err)
+{
+	sl_cpu_interrupt(sched, cpu, SL_EXCEPTION_IRQ);
+	switch (event->kind) {
+	case SL_FEED_SYSCALL:
+		SL_TRY(on_call(sched, cpu, event, step, err));
+		break;
+	case SL_FEED_RETURN:
+		on_return(sched, cpu, event, step);
+		break;
+	case SL_FEED_HANDLER:
+		on_handler(sched, cpu, event->stop.signals, event->stop.progress.faulted);
+		break;
+	case SL_FEED_NAME:
+		on_name(sched, cpu, *event);
+		break;
+	case SL_FEED_EXEC:
+		return on_exec(sched, cpu, event, step, err);
+	case SL_FEED_END:
+		*step = SL_STEP_ENDED;
+		return can_end(cpu->thread) ? sl_thread_end(sched, cpu, event, err)
+					    : sl_fail_feed(err);
+	default:
+		return sl_fail_feed(err);
+	}
+	if (*step == SL_STEP_PROGRESS) {
+		cpu->thread->builder.reader->events++;
+		sched->clock_accounted = SL_MAX(sched->clock_accounted, event->timestamp);
+	}
+	return SL_OK;
+}

@@ -1,0 +1,199 @@
+#include "board/sched/runqueue.h"
+
+#include "arch/linux.h"
+#include "board/sched/scheduler.h"
+
+/* Board time. A thread that has just been woken does not wait for a whole slice. */
+#define TIME_SLICE   (3 * SL_MILLISECOND)
+#define WAKEUP_SLICE (100 * SL_MICROSECOND)
+
+/* The clock's time. */
+#define STALL_AFTER	(2 * SL_MILLISECOND)
+#define RETRY_STALLED	(20 * SL_MILLISECOND)
+#define HANDLER_TIMEOUT (200 * SL_MILLISECOND)
+
+static void enqueue(struct sl_scheduler *sched, struct sl_guest_thread *thread, size_t at)
+{
+	struct sl_guest_thread **queue = sched->queue.items;
+
+	for (size_t i = sched->queue.count++; i > at; i--)
+		queue[i] = queue[i - 1];
+	queue[at] = thread;
+	thread->state = SL_THREAD_QUEUED;
+}
+
+static struct sl_guest_thread *switch_out(struct sl_scheduler *sched, struct sl_cpu *cpu,
+					  bool preempted)
+{
+	struct sl_guest_thread *thread = cpu->thread;
+
+	sl_cpu_interrupt(sched, cpu, SL_EXCEPTION_IRQ);
+	sl_cpu_serve(sched, cpu);
+	sl_perf_switch(sched->perf, cpu->number, NULL, preempted);
+	thread->time = cpu->time + 1;
+	cpu->thread = NULL;
+	return thread;
+}
+
+/* The first online CPU from @from on, wrapping round. With @idle, it must have no thread. */
+static struct sl_cpu *find_cpu(struct sl_scheduler *sched, int from, bool idle)
+{
+	for (int i = 0; i < sched->cpu_count; i++) {
+		struct sl_cpu *cpu = &sched->cpus[(from + i) % sched->cpu_count];
+
+		if (cpu->online && !(idle && cpu->thread))
+			return cpu;
+	}
+	return NULL;
+}
+
+bool sl_runqueue_dispatch(struct sl_scheduler *sched)
+{
+	struct sl_guest_thread *thread = sched->queue.count ? sched->queue.items[0] : NULL;
+	struct sl_cpu *cpu = thread ? find_cpu(sched, thread->cpu, true) : NULL;
+
+	if (!cpu)
+		return false;
+	sl_vec_remove(&sched->queue, 0);
+	cpu->time = SL_MAX(cpu->time, thread->time);
+	sl_cpu_interrupt(sched, cpu, SL_EXCEPTION_IRQ);
+	cpu->thread = thread;
+	cpu->slice_start = cpu->time;
+	cpu->starved = false;
+	thread->cpu = cpu->number;
+	thread->state = SL_THREAD_RUNNING;
+	sl_perf_switch(sched->perf, cpu->number, thread->task, false);
+	return true;
+}
+
+/* False once the last thread has ended, so that the host's clean-up adds no board time. */
+bool sl_runqueue_is_idle(const struct sl_scheduler *sched)
+{
+	SL_VEC_EACH(thread, &sched->threads)
+		if ((*thread)->state != SL_THREAD_BLOCKED)
+			return false;
+	return sched->threads.count;
+}
+
+/* The time that the host takes to wake such a thread is not added to board time. */
+static bool was_woken_by_guest(const struct sl_guest_thread *thread)
+{
+	struct sl_feed_event event;
+
+	return sl_feed_reader_peek(thread->builder.reader, 0, &event) &&
+	       event.kind == SL_FEED_RETURN && event.number == SL_LINUX_FUTEX && event.result >= 0;
+}
+
+/* Only one thread can be due: what it does next may be what the one after it waits for. */
+void sl_runqueue_wake(struct sl_scheduler *sched)
+{
+	uint64_t timestamp;
+	struct sl_guest_thread *thread = sl_thread_with_oldest_event(sched, &timestamp);
+
+	if (!thread || thread->state != SL_THREAD_BLOCKED)
+		return;
+	/* If nothing else runs, board time must first pass as the clock's did. */
+	if (timestamp > sched->clock_accounted && timestamp <= sl_board_clock_now(sched->clock) &&
+	    sl_runqueue_is_idle(sched) && !was_woken_by_guest(thread))
+		return;
+	thread->woken = true;
+	thread->time = SL_MAX(thread->time, sched->syscall_time);
+	enqueue(sched, thread, 0);
+}
+
+static uint64_t published(const struct sl_feed_reader *reader)
+{
+	return reader->block_head + reader->event_head + reader->writer_gone;
+}
+
+bool sl_runqueue_requeue_stalled(struct sl_scheduler *sched, uint64_t clock_now)
+{
+	bool requeued = false;
+
+	SL_VEC_EACH(entry, &sched->threads) {
+		struct sl_guest_thread *thread = *entry;
+
+		if (thread->state != SL_THREAD_STALLED)
+			continue;
+		sl_feed_reader_refresh(thread->builder.reader);
+		if (published(thread->builder.reader) != thread->stalled_heads ||
+		    clock_now > thread->stalled_at + RETRY_STALLED) {
+			enqueue(sched, thread, sched->queue.count);
+			requeued = true;
+		}
+	}
+	return requeued;
+}
+
+/*
+ * Waiting for a starved thread keeps the host's load out of board time. But it may itself be
+ * waiting for a thread whose ring is full, and then the board must go on without it.
+ */
+bool sl_runqueue_stall(struct sl_scheduler *sched, uint64_t clock_now)
+{
+	bool stalled = false;
+
+	if (!sl_feed_server_has_waiting_writer(sched->feeds))
+		return false;
+	SL_CPU_EACH(cpu, sched) {
+		struct sl_guest_thread *thread = cpu->thread;
+
+		if (!thread || !cpu->starved || clock_now < thread->starved_at + STALL_AFTER)
+			continue;
+		thread->builder.handler_timed_out =
+			clock_now > thread->starved_at + HANDLER_TIMEOUT;
+		if (sched->threads.count > 1) {
+			switch_out(sched, cpu, true)->state = SL_THREAD_STALLED;
+			thread->stalled_at = clock_now;
+			thread->stalled_heads = published(thread->builder.reader);
+			stalled = true;
+		}
+	}
+	return stalled;
+}
+
+void sl_runqueue_block(struct sl_scheduler *sched, struct sl_cpu *cpu)
+{
+	switch_out(sched, cpu, false)->state = SL_THREAD_BLOCKED;
+}
+
+/* The CPU whose thread has run for longest, or NULL if one is free. */
+static struct sl_cpu *longest_running(struct sl_scheduler *sched)
+{
+	struct sl_cpu *longest = NULL;
+
+	SL_CPU_EACH(cpu, sched) {
+		if (cpu->online && !cpu->thread)
+			return NULL;
+		if (cpu->online && (!longest || cpu->slice_start < longest->slice_start))
+			longest = cpu;
+	}
+	return longest;
+}
+
+void sl_runqueue_preempt(struct sl_scheduler *sched)
+{
+	struct sl_cpu *cpu = sched->queue.count ? longest_running(sched) : NULL;
+
+	if (cpu &&
+	    cpu->slice_start + (sched->queue.items[0]->in_syscall ? WAKEUP_SLICE : TIME_SLICE) <=
+		    sched->now)
+		enqueue(sched, switch_out(sched, cpu, true), sched->queue.count);
+}
+
+void sl_runqueue_migrate(struct sl_scheduler *sched)
+{
+	SL_CPU_EACH(cpu, sched)
+		if (cpu->thread)
+			enqueue(sched, switch_out(sched, cpu, true), sched->queue.count);
+	SL_VEC_EACH(thread, &sched->threads)
+		(*thread)->cpu = find_cpu(sched, (*thread)->cpu + 1, false)->number;
+}
+
+void sl_runqueue_hotplug(struct sl_scheduler *sched, struct sl_cpu *cpu, bool online)
+{
+	if (cpu->thread)
+		enqueue(sched, switch_out(sched, cpu, true), 0);
+	cpu->online = online;
+	sl_perf_set_online(sched->perf, cpu->number, online);
+}

@@ -1,0 +1,23 @@
+/* Places threads on CPUs, and takes them off again. */
+#ifndef SL_BOARD_SCHED_RUNQUEUE_H
+#define SL_BOARD_SCHED_RUNQUEUE_H
+
+#include "board/sched/cpu.h"
+
+/* Gives the first thread in the queue a free CPU. Returns whether there were both. */
+bool sl_runqueue_dispatch(struct sl_scheduler *sched);
+void sl_runqueue_block(struct sl_scheduler *sched, struct sl_cpu *cpu);
+/* Queues the thread whose event is the oldest of all, if it is blocked and that event is due. */
+void sl_runqueue_wake(struct sl_scheduler *sched);
+/* These two return whether they moved any thread. */
+bool sl_runqueue_stall(struct sl_scheduler *sched, uint64_t clock_now);
+bool sl_runqueue_requeue_stalled(struct sl_scheduler *sched, uint64_t clock_now);
+/* Ends the longest time slice, if it is used up and a thread is waiting. */
+void sl_runqueue_preempt(struct sl_scheduler *sched);
+/* Moves every thread to the next CPU. */
+void sl_runqueue_migrate(struct sl_scheduler *sched);
+void sl_runqueue_hotplug(struct sl_scheduler *sched, struct sl_cpu *cpu, bool online);
+/* Whether every thread is blocked. */
+bool sl_runqueue_is_idle(const struct sl_scheduler *sched);
+
+#endif

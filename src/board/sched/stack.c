@@ -1,0 +1,125 @@
+#include "board/sched/stack.h"
+
+#include "board/sched/scheduler.h"
+#include "image/elf/landing_pads.h"
+
+static void describe(void *context, uint64_t address, struct sl_code_site *site)
+{
+	const struct sl_guest_space *space = &((struct sl_guest_thread *)context)->process->space;
+	const struct sl_task_mapping *mapping = sl_task_mappings_find(&space->mappings, address);
+	const struct sl_symbol *function = mapping ? sl_guest_function_at(mapping, address) : NULL;
+	uint32_t before;
+
+	if (function) {
+		site->start = address - sl_guest_offset(mapping, address) + function->offset;
+		site->end = site->start + function->size;
+		site->name = function->name;
+	}
+	site->follows_call = sl_guest_space_read(space, address - SL_A64_SIZE, &before) &&
+			     sl_a64_flow(before).class & SL_A64_CALL;
+}
+
+static bool lands_at(void *context, uint64_t call, uint64_t pad)
+{
+	const struct sl_task_mapping *mapping = sl_task_mappings_find(
+		&((struct sl_guest_thread *)context)->process->space.mappings, call);
+
+	return mapping && mapping->file &&
+	       sl_elf_lands_at(sl_guest_image_of(mapping)->elf, sl_guest_offset(mapping, call),
+			       sl_guest_offset(mapping, pad));
+}
+
+/* A call that is unwound is over too, or whatever its probe opened would never close. */
+static void left(void *context, const struct sl_frame *frame, bool returned)
+{
+	struct sl_guest_stack *stack = ((struct sl_guest_thread *)context)->stack;
+
+	(void)returned;
+	SL_VEC_EACH(call, &stack->open) {
+		if (call->frame == frame->word) {
+			call->frame = 0;
+			stack->returns_due = true;
+		}
+	}
+}
+
+static const struct sl_callstack_ops ops = { describe, left, lands_at };
+
+static bool wants_stacks(const struct sl_scheduler *sched)
+{
+	SL_VEC_EACH(probe, &sched->probes)
+		if (probe->about->on_return)
+			return true;
+	return sl_perf_wants_stacks(sched->perf);
+}
+
+enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_thread *thread,
+				    const struct sl_guest_thread *forked_from, struct sl_error *err)
+{
+	const struct sl_guest_stack *parent = forked_from ? forked_from->stack : NULL;
+
+	if (!wants_stacks(sched))
+		return SL_OK;
+	thread->stack = calloc(1, sizeof(*thread->stack));
+	if (!thread->stack)
+		return sl_fail_memory(err);
+	if (!parent)
+		return sl_callstack_init(&thread->stack->calls, &ops, thread, !forked_from, err);
+	thread->stack->last_word = parent->last_word;
+	SL_VEC_EACH(call, &parent->open)
+		if (!sl_vec_push(&thread->stack->open, *call))
+			return sl_fail_memory(err);
+	return sl_callstack_copy(&thread->stack->calls, &parent->calls, thread, err);
+}
+
+void sl_guest_stack_free(struct sl_guest_thread *thread)
+{
+	if (!thread->stack)
+		return;
+	sl_callstack_free(&thread->stack->calls);
+	sl_vec_free(&thread->stack->open);
+	free(thread->stack);
+	thread->stack = NULL;
+}
+
+static inline void follow_block(struct sl_guest_stack *stack, const struct sl_block *block,
+				uint64_t next)
+{
+	sl_callstack_step(&stack->calls, block->class, sl_block_end(block) - SL_A64_SIZE, next);
+}
+
+void sl_guest_stack_follow(struct sl_guest_thread *thread, const struct sl_run *run, size_t count)
+{
+	struct sl_guest_stack *stack = thread->stack;
+	uint64_t start = thread->builder.reader->blocks;
+	size_t i;
+
+	if (!stack || !count)
+		return;
+	if (count == run->count && run->to < run->blocks[run->path[count - 1]].length)
+		count--;
+	for (i = stack->position > start ? stack->position - start : 0;
+	     i < count && !stack->returns_due; i++) {
+		const struct sl_block *block = &run->blocks[run->path[i]];
+
+		if (block->class & (SL_A64_CALL | SL_A64_INDIRECT))
+			follow_block(stack, block,
+				     i + 1 < run->count ? run->blocks[run->path[i + 1]].address
+							: run->next);
+	}
+	stack->position = start + i;
+}
+
+size_t sl_guest_stack_sample(struct sl_perf_host *host, int number, uint64_t *addresses,
+			     size_t capacity)
+{
+	const struct sl_cpu *cpu = &sl_scheduler_of(host)->cpus[number];
+	const struct sl_guest_thread *thread = cpu->thread;
+
+	if (!thread)
+		return 0;
+	addresses[0] = cpu->sample_pc ? cpu->sample_pc : thread->pc;
+	return 1 + (thread->stack
+			    ? sl_callstack_list(&thread->stack->calls, addresses + 1, capacity - 1)
+			    : 0);
+}

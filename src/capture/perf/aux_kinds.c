@@ -1,0 +1,35 @@
+#include "capture/perf/aux_kinds.h"
+
+#define ADDRESS_OF(name) &sl_##name##_reader,
+static const struct sl_aux_kind_reader *const kinds[] = { SL_AUX_KIND_READERS(ADDRESS_OF) };
+
+static const char *foreign_name(uint32_t type)
+{
+	static const char *const names[] = {
+		[SL_AUX_INTEL_PT] = "Intel PT",	     [SL_AUX_INTEL_BTS] = "Intel BTS",
+		[SL_AUX_ARM_SPE] = "Arm SPE",	     [SL_AUX_S390_CPUMSF] = "s390 CPU-MF",
+		[SL_AUX_HISI_PTT] = "HiSilicon PTT",
+	};
+
+	return type < SL_COUNT(names) && names[type] ? names[type] : "an unknown kind of AUX data";
+}
+
+/* perf records one kind at a time, so the first description that can be used holds for all. */
+enum sl_status sl_perf_read_aux_info(struct sl_perf_reader *reader, struct sl_scanner body,
+				     struct sl_error *err)
+{
+	const uint32_t type = sl_take32(&body);
+	const struct sl_aux_kind_reader *kind = NULL;
+
+	sl_take32(&body);
+	for (size_t i = 0; i < SL_COUNT(kinds); i++)
+		if (kinds[i]->type == type)
+			kind = kinds[i];
+	if (!kind)
+		reader->capture->foreign_trace = foreign_name(type);
+	if (!kind || reader->aux.kind)
+		return SL_OK;
+	SL_TRY(kind->open(reader, body, err));
+	reader->aux.kind = reader->aux.state ? kind : NULL;
+	return SL_OK;
+}

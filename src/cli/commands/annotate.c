@@ -1,0 +1,329 @@
+#include <inttypes.h>
+
+#include "analysis/profile/ranking.h"
+#include "analysis/source/listing.h"
+#include "cli/commands.h"
+#include "cli/question.h"
+#include "cli/render/json_objects.h"
+
+/* Shares of the function, in per cent, at which a row stands out. */
+#define HOT  5
+#define WARM 0.5
+
+struct settings {
+	const char *function, *event, *source_folder;
+	bool source, assembly, json;
+};
+
+struct annotator {
+	const struct settings *settings;
+	const struct sl_stacks *stacks; /* Only for the numbers of calls. */
+	struct sl_profile profile;
+	struct sl_lister lister;
+	json_t *functions;
+	size_t shown;
+};
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct cli_option options[] = {
+	{ 's', "symbol", "FUNCTION", cli_set_text, AT(function),
+	  "another way to name the function, as in perf" },
+	{ 0, "source", NULL, cli_set_flag, AT(source), "only the source" },
+	{ 0, "asm", NULL, cli_set_flag, AT(assembly), "only the disassembly" },
+	CLI_EVENT_OPTION(AT(event)),
+	CLI_SOURCE_OPTION(AT(source_folder)),
+	CLI_JSON_OPTION(AT(json)),
+	CLI_PERF_READ_OPTIONS,
+	{ 0 },
+};
+
+static enum cli_style style_of(const struct sl_row *row, double share)
+{
+	if (row->kind == SL_ROW_CAPTION)
+		return CLI_CYAN;
+	if (!row->cost.weight)
+		return CLI_DIM;
+	return share >= HOT ? CLI_RED : share >= WARM ? CLI_YELLOW : CLI_PLAIN;
+}
+
+static void print_row(const struct sl_row *row, uint64_t total, bool is_assembly)
+{
+	double share = cli_percent(row->cost.weight, total);
+
+	fputs(cli_paint(style_of(row, share)), stdout);
+	if (row->kind == SL_ROW_CODE)
+		printf("%6.2f%% %14s", share, cli_count(sl_cost_count(row->cost)).text);
+	else
+		printf("%22s", "");
+	if (row->kind == SL_ROW_CAPTION)
+		fputs("  ", stdout);
+	else
+		printf(is_assembly ? "  %8" PRIx64 "  " : "  %8" PRIu64 "  ", row->place);
+	cli_put_text(stdout, row->text);
+	if (row->aside) {
+		fputs(*row->text ? "   // " : "// ", stdout);
+		cli_put_text(stdout, row->aside);
+	}
+	puts(cli_paint(CLI_PLAIN));
+}
+
+static void print_rows(const sl_rows *rows, const char *unit, uint64_t total, bool is_assembly)
+{
+	putchar('\n');
+	cli_heading("%7s %14s  %8s  %s", "Share", unit, is_assembly ? "Address" : "Line",
+		    is_assembly ? "Disassembly" : "Source");
+	SL_VEC_EACH(row, rows)
+		print_row(row, total, is_assembly);
+}
+
+static void explain_no_file(const struct sl_image *image, const char *path, const char *folder)
+{
+	struct sl_error why;
+
+	if (sl_listing_take_withheld(image, path, folder, &why))
+		cli_say("no source: %s", why.message);
+	else
+		cli_say("no source: cannot read %s; say where it is with --source-dir", path);
+}
+
+static void explain_no_source(const struct sl_function *function, const char *folder)
+{
+	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
+	struct sl_dwarf *dwarf;
+	struct sl_error err;
+
+	if (function->image->is.kind == SL_IMAGE_ANONYMOUS)
+		cli_say("no source: %s was generated at run time", function->name);
+	else if (sl_image_dwarf(function->image, &dwarf, &err) != SL_OK)
+		cli_say("no source: %s", err.message);
+	else if (sl_image_frames(function->image, function->symbol->offset, frames) &&
+		 frames->at.file)
+		explain_no_file(function->image, frames->at.file, folder);
+	else
+		cli_say("no source: %s has no line numbers; build it with -g", function->name);
+}
+
+static uint64_t calls_of(const struct sl_calltree *tree, size_t function)
+{
+	uint64_t calls = 0;
+
+	SL_VEC_EACH(node, &tree->nodes)
+		calls += node->function == function ? node->tally.calls : 0;
+	return calls;
+}
+
+static void print_head(const struct annotator *annotator, const struct sl_rank *rank)
+{
+	const struct sl_measure *measure = sl_profile_weighed(&annotator->profile);
+	uint64_t count = sl_cost_count(rank->share.self);
+	uint64_t calls = calls_of(&annotator->stacks->tree, rank->index);
+
+	cli_put_function(rank->function);
+	printf(": %s %s%s of its own, %.2f%% of all", cli_count(count).text,
+	       measure->event ? "sample" : "instruction", cli_plural(count),
+	       cli_percent(rank->share.self.weight, measure->sum.weight));
+	if (measure->event) {
+		putchar(' ');
+		cli_put_text(stdout, measure->event);
+	}
+	if (!measure->event && !annotator->profile.analysis->account.any_stored)
+		printf(", in %s call%s", cli_count(calls).text, cli_plural(calls));
+	putchar('\n');
+}
+
+static void print_listing(const struct annotator *annotator, const struct sl_rank *rank,
+			  const struct sl_listing *listing)
+{
+	const struct settings *settings = annotator->settings;
+	bool exact = annotator->profile.hits.exact;
+	bool both = settings->source == settings->assembly;
+
+	print_head(annotator, rank);
+	if ((both || settings->source) && listing->source.count)
+		print_rows(&listing->source, exact ? "Instructions" : "Samples",
+			   rank->share.self.weight, false);
+	else if (both || settings->source)
+		explain_no_source(rank->function, settings->source_folder);
+	if (both || settings->assembly)
+		print_rows(&listing->assembly, exact ? "Runs" : "Samples", rank->share.self.weight,
+			   true);
+}
+
+/* A caption among source lines names their file. */
+static json_t *describe_lines(const struct annotator *annotator, const sl_rows *rows)
+{
+	json_t *list = json_array();
+	const char *file = NULL;
+
+	SL_VEC_EACH(row, rows) {
+		json_t *entry;
+
+		if (row->kind == SL_ROW_CAPTION)
+			file = row->text;
+		if (row->kind != SL_ROW_CODE)
+			continue;
+		entry = json_pack("{so so so}", "file", sl_json_text_or_null(file), "line",
+				  sl_json_number(row->place), "text", sl_json_text(row->text));
+		cli_set_self(&entry, annotator->profile.analysis, row->cost);
+		sl_json_append(&list, entry);
+	}
+	return list;
+}
+
+static json_t *describe_code(const struct annotator *annotator, const struct sl_function *function,
+			     const sl_rows *rows)
+{
+	const struct sl_hits *hits = &annotator->profile.hits;
+	uint64_t start = function->symbol->offset;
+	uint64_t shift = sl_shown_address(function->image, start) - start;
+	json_t *list = json_array();
+
+	SL_VEC_EACH(row, rows) {
+		uint64_t offset = row->place - shift;
+		json_t *entry;
+
+		if (row->kind != SL_ROW_CODE)
+			continue;
+		entry = json_pack("{so so}", "address", sl_json_address(row->place), "text",
+				  sl_json_text(row->text));
+		cli_set_self(&entry, annotator->profile.analysis, row->cost);
+		sl_json_set(&entry, "frames", cli_describe_frames(function->image, offset));
+		if (hits->exact)
+			sl_json_set(
+				&entry, "taken",
+				sl_json_number(sl_hits_at(hits, function->image, offset).taken));
+		sl_json_append(&list, entry);
+	}
+	return list;
+}
+
+static json_t *describe_listing(const struct annotator *annotator, const struct sl_rank *rank,
+				const struct sl_listing *listing)
+{
+	json_t *entry = cli_describe_function(rank->function);
+
+	cli_set_self(&entry, annotator->profile.analysis, rank->share.self);
+	sl_json_set(&entry, "lines", describe_lines(annotator, &listing->source));
+	sl_json_set(&entry, "code", describe_code(annotator, rank->function, &listing->assembly));
+	return entry;
+}
+
+static enum sl_status show_function(struct annotator *annotator, const struct sl_rank *rank,
+				    struct sl_error *err)
+{
+	struct sl_listing listing = { 0 };
+	enum sl_status status = sl_listing_make(&annotator->lister, rank->function,
+						&annotator->profile.hits, &listing, err);
+
+	if (status == SL_OK && annotator->settings->json) {
+		sl_json_append(&annotator->functions, describe_listing(annotator, rank, &listing));
+	} else if (status == SL_OK) {
+		if (annotator->shown)
+			putchar('\n');
+		else
+			cli_print_statement("The capture", &annotator->profile.analysis->account);
+		print_listing(annotator, rank, &listing);
+	}
+	annotator->shown++;
+	sl_listing_free(&listing);
+	return status;
+}
+
+static enum sl_status show_named(struct annotator *annotator, const sl_ranking *ranking,
+				 const char *name, struct sl_error *err)
+{
+	struct sl_function_match match = { name, &annotator->profile.analysis->functions, { 0 } };
+	enum sl_status status = SL_OK;
+
+	SL_VEC_EACH(rank, ranking)
+		if (status == SL_OK && sl_function_matches(&match, (uint32_t)rank->index))
+			status = show_function(annotator, rank, err);
+	if (!annotator->shown)
+		status = sl_function_match_fail(&match, err);
+	sl_function_match_free(&match);
+	return status;
+}
+
+static enum sl_status show_busiest(struct annotator *annotator, const sl_ranking *ranking,
+				   struct sl_error *err)
+{
+	SL_VEC_EACH(rank, ranking)
+		if (sl_listing_has_code(rank->function))
+			return show_function(annotator, rank, err);
+	return sl_fail(err, SL_E_NOT_FOUND, "no function that ran has both a symbol and code; %s",
+		       annotator->profile.analysis->account.bare ? "name an ELF file with --image"
+								 : "see --sysroot");
+}
+
+/* With no @name, it is the function that did most itself. */
+static enum sl_status show(struct annotator *annotator, const char *name, struct sl_error *err)
+{
+	const struct sl_measure *measure = sl_profile_weighed(&annotator->profile);
+	sl_ranking ranking = { 0 };
+	enum sl_status status;
+	json_t *answer;
+
+	if (!measure->sum.weight)
+		return sl_analysis_explain_nothing(annotator->profile.analysis, err);
+	status = sl_rank_measure(&annotator->profile, measure, SL_BY_FUNCTION, &ranking, err);
+	if (status == SL_OK)
+		status = name ? show_named(annotator, &ranking, name, err)
+			      : show_busiest(annotator, &ranking, err);
+	sl_vec_free(&ranking);
+	if (status != SL_OK || !annotator->settings->json)
+		return status;
+	answer = cli_describe_stacks(annotator->stacks);
+	sl_json_set(&answer, "functions", json_incref(annotator->functions));
+	return sl_json_print(stdout, answer, err);
+}
+
+static enum sl_status answer(struct cli_question *question, const void *context, char **operands,
+			     struct sl_error *err)
+{
+	const struct settings *settings = context;
+	struct annotator annotator = { .settings = settings,
+				       .stacks = &question->stacks,
+				       .lister.sources.folder = settings->source_folder,
+				       /* The source listing says so itself. */
+				       .lister.sources.log = settings->json ? &cli_log : NULL,
+				       .lister.sources.incidental =
+					       !settings->json &&
+					       settings->assembly > settings->source,
+				       .functions = json_array() };
+	const char *name = settings->function;
+	enum sl_status status;
+
+	if (!name && operands[0] && !cli_names_capture(&question->read, operands[0]))
+		name = *operands++;
+	question->analysis.weighting.wanted = settings->event;
+	question->stacks.optional = true;
+	sl_profile_init(&annotator.profile, &question->analysis);
+	sl_profile_want_hits(&annotator.profile);
+	status = cli_question_read(question, operands, err);
+	if (status == SL_OK)
+		status = show(&annotator, name, err);
+	json_decref(annotator.functions);
+	sl_lister_free(&annotator.lister);
+	sl_profile_free(&annotator.profile);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { 0 };
+	const struct cli_asker asker = {
+		.usage = "[OPTIONS] [FUNCTION] [CAPTURE...]",
+		.description =
+			"Shows a function's source and disassembly, with how often each part ran\n"
+			"and how often each branch was taken. FUNCTION defaults to the busiest.",
+		.options = options,
+		.settings = &settings,
+		.answer = answer,
+	};
+
+	return cli_ask(&asker, argc, argv);
+}
+
+const struct cli_command cli_annotate = { "annotate", "show a function's code with its counts",
+					  run };

@@ -1,0 +1,120 @@
+/* sightline record */
+#include "session/recorder/record.h"
+#include "cli/commands.h"
+#include "cli/run.h"
+
+#define FIELD(member) offsetof(struct sl_record_options, member)
+
+static enum sl_status set_rate(void *field, const char *value, struct sl_error *err)
+{
+	SL_TRY(cli_set_number(field, value, err));
+	if (*(uint64_t *)field - 1 >= INT64_MAX)
+		return sl_fail(err, SL_E_INVALID, "'%s' is not from 1 to 2^63 - 1", value);
+	return SL_OK;
+}
+
+static enum sl_status set_frequency(void *field, const char *value, struct sl_error *err)
+{
+	if (strcmp(value, "max") != 0)
+		return set_rate(field, value, err);
+	*(uint64_t *)field = SL_HIGHEST_FREQUENCY;
+	return SL_OK;
+}
+
+static const struct cli_option sample_options[] = {
+	{ 'e', "event", "EVENTS", cli_add_text, FIELD(events),
+	  "what to sample on (default: cycles)" },
+	{ 'c', "count", "PERIOD", set_rate, FIELD(period), "one sample for this many events" },
+	{ 'F', "freq", "HZ|max", set_frequency, FIELD(frequency),
+	  "this many samples a second (default: 4000)" },
+	{ 'g', "stacks", NULL, cli_set_flag, FIELD(stacks),
+	  "with call stacks, which on a virtual board are exact" },
+	{ 0, "call-graph", "fp|dwarf[,SIZE]", cli_set_text, FIELD(call_graph),
+	  "how a real kernel finds them; implies -g" },
+	{ 0 },
+};
+
+static const struct cli_option how_options[] = {
+	{ 'm', "mmap-pages", "SIZE", cli_set_ring_sizes, FIELD(sizes),
+	  "each CPU's buffer, in pages or as a size (default: 512K)" },
+	{ 0, "apc-protocol", "950|780|8", set_rate, FIELD(apc_protocol),
+	  "with -o NAME.apc: which version (default: 950)" },
+	{ 0 },
+};
+
+static void warn_of_loss(const struct sl_recorder_totals *totals)
+{
+	if (!totals->samples)
+		cli_say("warning: no sample was taken; use a shorter period (-c) or a higher frequency (-F)");
+	if (totals->lost_records)
+		cli_say("warning: %s record%s did not fit in a buffer; enlarge it (-m SIZE), or sample less often",
+			cli_count(totals->lost_records).text, cli_plural(totals->lost_records));
+	if (totals->lost_stacks)
+		cli_say("warning: %s stack%s did not fit in a buffer; enlarge it (-m SIZE)",
+			cli_count(totals->lost_stacks).text, cli_plural(totals->lost_stacks));
+	if (totals->throttles)
+		cli_say("warning: the kernel throttled sampling %s time%s, which leaves holes; sample less often",
+			cli_count(totals->throttles).text, cli_plural(totals->throttles));
+}
+
+static void sum_up(const struct cli_run *run, const struct sl_target *target,
+		   const struct sl_record_result *result)
+{
+	const struct sl_recorder_totals *totals = &result->totals;
+	uint64_t instructions = 0;
+	char protocol[32] = "";
+
+	warn_of_loss(totals);
+	if (target->user_only && !run->quiet)
+		cli_say("only user code was sampled, which is all that perf_event_paranoid allows");
+	sl_kernel_instructions(target->kernel, &instructions);
+	cli_run_describe(run, target, totals, instructions);
+	if (run->quiet)
+		return;
+	if (result->apc_protocol)
+		snprintf(protocol, sizeof(protocol), ", APC protocol %u", result->apc_protocol);
+	cli_say("wrote %s, with %s sample%s (%s%s)", run->output, cli_count(totals->samples).text,
+		cli_plural(totals->samples), cli_bytes(totals->file_size).text, protocol);
+}
+
+static enum sl_status record(const struct cli_run *run, struct sl_target *target, void *context,
+			     int *wait_status, struct sl_error *err)
+{
+	struct sl_record_options *options = context;
+	struct sl_record_result result;
+
+	options->output = run->output;
+	SL_TRY(sl_record(target, options, &result, err));
+	sum_up(run, target, &result);
+	*wait_status = result.totals.wait_status;
+	return SL_OK;
+}
+
+static int run_record(int argc, char **argv)
+{
+	struct sl_record_options options = { 0 };
+	struct cli_run run = { .output = SL_DEFAULT_CAPTURE };
+	const struct cli_group groups[] = {
+		{ "What to sample", sample_options, &options },
+		{ "How", how_options, &options },
+		{ "Recording", cli_capture_options, &run },
+		CLI_RUN_GROUPS(&run),
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.usage = CLI_RUN_USAGE,
+		.description = "Samples a program on any event, into perf.data.\n"
+			       "With -o NAME.apc, writes a capture in Streamline's APC format.\n"
+			       "The exit status is the program's, or 125 if Sightline failed.",
+		.groups = groups,
+		.runs_program = true,
+	};
+	int status;
+
+	if (cli_run_parse(&syntax, &run, argc, argv, &status))
+		status = cli_run_capture(&run, record, &options);
+	sl_vec_free(&options.events);
+	return status;
+}
+
+const struct cli_command cli_record = { "record", "sample on any event, with stacks", run_record };

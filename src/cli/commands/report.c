@@ -1,0 +1,222 @@
+#include "cli/render/report.h"
+
+#include <strings.h>
+
+#include "base/json.h"
+#include "cli/commands.h"
+#include "cli/question.h"
+
+struct settings {
+	struct cli_tables tables;
+	bool totals, lines;
+	const char *callers, *callees; /* Of the function so named. */
+	bool json;
+};
+
+/* Only those of the last two are used that the tables need. */
+struct report {
+	struct sl_analysis analysis;
+	struct sl_profile profile;
+	struct sl_stacks stacks;
+};
+
+static bool is_word(const char *word, size_t length, const char *name)
+{
+	return strlen(name) == length && strncasecmp(word, name, length) == 0;
+}
+
+/* perf's names for them are taken too. */
+static enum sl_status add_grouping(unsigned int *groupings, const char *word, size_t length,
+				   struct sl_error *err)
+{
+	static const struct {
+		const char *name;
+		enum sl_grouping by;
+	} names[] = {
+		{ "function", SL_BY_FUNCTION }, { "symbol", SL_BY_FUNCTION },
+		{ "sym", SL_BY_FUNCTION },	{ "image", SL_BY_IMAGE },
+		{ "dso", SL_BY_IMAGE },		{ "thread", SL_BY_THREAD },
+		{ "comm", SL_BY_THREAD },	{ "pid", SL_BY_THREAD },
+		{ "tid", SL_BY_THREAD },	{ "cpu", SL_BY_CPU },
+	};
+
+	for (size_t i = 0; i < SL_COUNT(names); i++) {
+		if (is_word(word, length, names[i].name)) {
+			*groupings |= SL_BIT(names[i].by);
+			return SL_OK;
+		}
+	}
+	return sl_fail(err, SL_E_INVALID,
+		       "cannot group by '%.*s'; use function, image, thread, cpu or line",
+		       (int)length, word);
+}
+
+static enum sl_status set_groupings(void *field, const char *value, struct sl_error *err)
+{
+	struct settings *settings = field;
+
+	do {
+		size_t length = strcspn(value, ", ");
+
+		if (is_word(value, length, "line") || is_word(value, length, "srcline"))
+			settings->lines = true;
+		else
+			SL_TRY(add_grouping(&settings->tables.groupings, value, length, err));
+		value += length + strspn(value + length, ", ");
+	} while (*value);
+	return SL_OK;
+}
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct cli_option options[] = {
+	{ 's', "by", "KEYS", set_groupings, 0,
+	  "a table for each of: function, image, thread, cpu, line" },
+	{ 0, "sort", "KEYS", set_groupings, 0, NULL },
+	{ 0, "total", NULL, cli_set_flag, AT(totals),
+	  "count each function with its callees, and its calls" },
+	{ 0, "children", NULL, cli_set_flag, AT(totals), NULL },
+	{ 0, "callers", "FUNCTION", cli_set_text, AT(callers), "who called it" },
+	{ 0, "callees", "FUNCTION", cli_set_text, AT(callees), "what it called" },
+	CLI_EVENT_OPTION(AT(tables.event)),
+	CLI_TOP_OPTION(AT(tables.rows)),
+	CLI_JSON_OPTION(AT(json)),
+	CLI_PERF_READ_OPTIONS,
+	{ 'n', "show-nr-samples", NULL, cli_ignore, 0, NULL },
+	{ 0, "no-children", NULL, cli_ignore, 0, NULL },
+	{ 0 },
+};
+
+static bool names_tables(const struct settings *settings)
+{
+	return settings->totals || settings->callers || settings->callees || settings->lines ||
+	       settings->tables.groupings;
+}
+
+/* --event by itself stands for --total. */
+static bool shows_totals(const struct settings *settings)
+{
+	return settings->totals || (settings->tables.event && !names_tables(settings));
+}
+
+static bool needs_stacks(const struct settings *settings)
+{
+	return shows_totals(settings) || settings->callers || settings->callees;
+}
+
+static bool shows_flat_tables(const struct settings *settings)
+{
+	return settings->tables.groupings || (!needs_stacks(settings) && !settings->lines);
+}
+
+/* With --event the stacks leave the trace alone, but the head of the report describes it. */
+static enum sl_status read_captures(struct report *report, const struct settings *settings,
+				    struct sl_error *err)
+{
+	struct sl_analysis *analysis = &report->analysis;
+
+	analysis->weighting.wanted = settings->tables.event;
+	analysis->one_weight = settings->tables.event;
+	if (needs_stacks(settings))
+		SL_TRY(sl_stacks_init(&report->stacks, analysis, err));
+	if (shows_flat_tables(settings) || settings->lines || settings->json ||
+	    settings->tables.event)
+		sl_profile_init(&report->profile, analysis);
+	if (settings->lines)
+		sl_profile_want_hits(&report->profile);
+	SL_TRY(sl_analysis_read(analysis, err));
+	if (report->profile.analysis && analysis->one_weight &&
+	    !sl_profile_weighed(&report->profile)->sum.weight)
+		return sl_analysis_explain_nothing(analysis, err);
+	return SL_OK;
+}
+
+static enum sl_status show_more_tables(const struct report *report, const struct settings *settings,
+				       json_t **json, struct sl_error *err)
+{
+	const struct sl_stacks *stacks = &report->stacks;
+	uint64_t rows = settings->tables.rows;
+
+	if (shows_totals(settings))
+		SL_TRY(cli_show_tallies(stacks, SL_ALL_FUNCTIONS, NULL, rows, json, err));
+	if (settings->callers)
+		SL_TRY(cli_show_tallies(stacks, SL_CALLERS, settings->callers, rows, json, err));
+	if (settings->callees)
+		SL_TRY(cli_show_tallies(stacks, SL_CALLEES, settings->callees, rows, json, err));
+	return settings->lines ? cli_show_lines(&report->profile, rows, json, err) : SL_OK;
+}
+
+static enum sl_status print_json(const struct report *report, const struct settings *settings,
+				 struct sl_error *err)
+{
+	json_t *json = cli_report_json(&report->profile);
+	enum sl_status status = show_more_tables(report, settings, &json, err);
+
+	if (status == SL_OK)
+		return sl_json_print(stdout, json, err);
+	json_decref(json);
+	return status;
+}
+
+static enum sl_status print_text(const struct report *report, const struct settings *settings,
+				 struct sl_error *err)
+{
+	cli_print_account(&report->analysis.account);
+	if (shows_flat_tables(settings))
+		SL_TRY(cli_print_tables(&report->profile, &settings->tables, err));
+	return show_more_tables(report, settings, NULL, err);
+}
+
+/* An empty flat report still shows its account, which says why it is empty. */
+static enum sl_status read_and_print(struct report *report, const struct settings *settings,
+				     struct sl_error *err)
+{
+	SL_TRY(read_captures(report, settings, err));
+	SL_TRY((settings->json ? print_json : print_text)(report, settings, err));
+	return report->profile.analysis ? sl_profile_check(&report->profile, err) : SL_OK;
+}
+
+static int make_report(struct cli_read *read, const struct settings *settings)
+{
+	struct report report = { .analysis.input = &read->input };
+	const struct sl_account *account = &report.analysis.account;
+	struct sl_error err;
+	enum sl_status status = read_and_print(&report, settings, &err);
+	int exit_status;
+
+	fflush(stdout);
+	/* If no code at all was found, the failure says why. */
+	if (status == SL_OK || account->total.instructions)
+		cli_read_warn_of_rebuild(read);
+	exit_status = status == SL_OK ? cli_read_status(read, sl_account_has_loss(account))
+				      : cli_read_fail(read, &err);
+	sl_stacks_free(&report.stacks);
+	sl_profile_free(&report.profile);
+	sl_analysis_free(&report.analysis);
+	return exit_status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { .tables.rows = CLI_DEFAULT_TOP };
+	struct cli_read read = { 0 };
+	const struct cli_group groups[] = { { "Output", options, &settings },
+					    CLI_READ_GROUPS(&read),
+					    { 0 } };
+	const struct cli_syntax syntax = {
+		.usage = "[OPTIONS] [CAPTURE...]",
+		.description =
+			"Shows where the instructions or samples of captures went, and what was lost.\n"
+			"CAPTURE defaults to perf.data, and - is standard input.",
+		.groups = groups,
+	};
+	int status;
+
+	if (cli_read_parse(&syntax, &read, argc, argv, &status))
+		status = make_report(&read, &settings);
+	cli_read_free(&read);
+	return status;
+}
+
+const struct cli_command cli_report = { "report", "show where the instructions or samples went",
+					run };

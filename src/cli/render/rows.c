@@ -1,0 +1,27 @@
+#include "cli/render/rows.h"
+
+void cli_put_function(const struct sl_function *function)
+{
+	cli_put_text(stdout, function->name);
+	if (!function->image)
+		return;
+	printf("  %s(", cli_paint(CLI_DIM));
+	cli_put_text(stdout, function->image->name);
+	printf(")%s", cli_paint(CLI_PLAIN));
+}
+
+void cli_put_rest(uint64_t top, size_t count)
+{
+	if (cli_top_rows(top, count) < count)
+		printf("%s more; --top 0 shows all\n", cli_count(count - top).text);
+}
+
+void cli_start_table(const char *event)
+{
+	putchar('\n');
+	if (!event)
+		return;
+	fputs("Shares of ", stdout);
+	cli_put_text(stdout, event);
+	puts(":");
+}

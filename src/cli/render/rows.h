@@ -1,0 +1,15 @@
+/* What the tables of several commands have in common. */
+#ifndef SL_CLI_RENDER_ROWS_H
+#define SL_CLI_RENDER_ROWS_H
+
+#include "analysis/input/functions.h"
+#include "cli/render/terminal.h"
+
+/* Writes the function's name, and its image's if it has one. */
+void cli_put_function(const struct sl_function *function);
+/* Says how many of a table's @count rows --top has left out, if any. */
+void cli_put_rest(uint64_t top, size_t count);
+/* A blank line, and then whose samples the table holds, unless @event is NULL. */
+void cli_start_table(const char *event);
+
+#endif

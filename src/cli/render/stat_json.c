@@ -1,0 +1,83 @@
+#include "base/json.h"
+#include "cli/render/stat_output.h"
+
+static const char *const state_names[] = {
+	[SL_COUNT_ABSENT] = "unsupported",	[SL_COUNT_WHOLE] = "counted",
+	[SL_COUNT_MULTIPLEXED] = "multiplexed", [SL_COUNT_CONFLICT] = "conflict",
+	[SL_COUNT_UNSUPPORTED] = "unsupported",
+};
+
+static json_t *count_json(const struct sl_stat *stat, const struct sl_stat_table *table, size_t row,
+			  size_t index)
+{
+	const struct sl_stat_event *event = &stat->events.items[index];
+	const struct sl_count *count = &sl_stat_row(stat, table, row)[index];
+	struct sl_ratio ratio = sl_stat_ratio(stat, table, row, index);
+	json_t *json = json_pack("{so so so so sb ss sb}", "name", sl_json_text(event->name),
+				 "count", count->known ? sl_json_number(count->value) : json_null(),
+				 "enabled", sl_json_number(count->sum.enabled), "running",
+				 sl_json_number(count->sum.running), "modelled", event->modelled,
+				 "state", state_names[count->state], "uncore", event->shared);
+
+	if (count->known && count->state == SL_COUNT_MULTIPLEXED)
+		sl_json_set(&json, "unscaled", sl_json_number(count->sum.count));
+	if (count->known && stat->repeats > 1)
+		sl_json_set(&json, "spread", json_real(count->spread));
+	if (event->is_time || event->unit[0]) {
+		sl_json_set(&json, "unit", sl_json_text(event->is_time ? "ns" : event->unit));
+		sl_json_set(&json, "scale", json_real(event->is_time ? 1 : event->scale));
+	}
+	if (ratio.unit)
+		sl_json_set(&json, "ratio",
+			    json_pack("{sf ss sb}", "value", ratio.value, "unit", ratio.unit,
+				      "approximate", ratio.approximate));
+	return json;
+}
+
+static json_t *row_json(const struct sl_stat *stat, const struct sl_stat_table *table, size_t row)
+{
+	json_t *events = json_array();
+
+	for (size_t i = 0; i < stat->events.count; i++)
+		if (sl_stat_row(stat, table, row)[i].state != SL_COUNT_ABSENT)
+			sl_json_append(&events, count_json(stat, table, row, i));
+	return events;
+}
+
+static json_t *with_table(json_t *json, const struct sl_stat *stat,
+			  const struct sl_stat_table *table)
+{
+	bool cpus = stat->view == SL_VIEW_CPUS;
+	json_t *rows;
+
+	sl_json_set(&json, "elapsed", sl_json_number(table->elapsed.value));
+	sl_json_set(&json, "events", row_json(stat, table, 0));
+	if (stat->view == SL_VIEW_TOTAL)
+		return json;
+	rows = json_array();
+	for (size_t row = 1; row < stat->rows.count; row++)
+		sl_json_append(&rows,
+			       json_pack("{si so}", cpus ? "cpu" : "cluster", stat->rows.items[row],
+					 "events", row_json(stat, table, row)));
+	sl_json_set(&json, cpus ? "cpus" : "clusters", rows);
+	return json;
+}
+
+json_t *cli_stat_interval_json(const struct sl_stat *stat, const struct sl_stat_table *table,
+			       uint64_t time)
+{
+	return with_table(json_pack("{so}", "time", sl_json_number(time)), stat, table);
+}
+
+json_t *cli_stat_json(const struct sl_stat *stat, json_t *intervals)
+{
+	json_t *json =
+		json_pack("{so sb sb so so}", "source", sl_json_text(stat->source), "modelled",
+			  stat->modelled, "user_only", stat->user_only, "repeats",
+			  sl_json_number(stat->repeats), "passes", sl_json_number(stat->passes));
+
+	json = with_table(json, stat, &stat->table);
+	if (intervals)
+		sl_json_set(&json, "intervals", json_incref(intervals));
+	return json;
+}

@@ -1,0 +1,298 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/parse.h"
+#include "base/text.h"
+#include "cli/render/stat_output.h"
+#include "cli/render/terminal.h"
+
+/* A longer name pushes the rest of its own line along. */
+#define MAX_NAME_WIDTH 48
+
+struct layout {
+	FILE *stream;
+	const struct sl_stat *stat;
+	const struct sl_stat_table *table;
+	const char *separator; /* Between fields, for scripts. NULL for a table. */
+	char prefix[32];
+	int name_width, unit_width;
+};
+
+static const char *unit_of(const struct sl_stat_event *event)
+{
+	return event->is_time ? "msec" : event->unit;
+}
+
+static struct layout lay_out(const struct cli_stat_style *style, const struct sl_stat *stat,
+			     const struct sl_stat_table *table)
+{
+	struct layout layout = {
+		.stream = style->stream, .separator = style->separator, .stat = stat, .table = table
+	};
+
+	SL_VEC_EACH(event, &stat->events) {
+		int name_width = (int)strnlen(event->name, MAX_NAME_WIDTH);
+
+		layout.name_width = SL_MAX(layout.name_width, name_width);
+		layout.unit_width = SL_MAX(layout.unit_width, (int)strlen(unit_of(event)));
+	}
+	return layout;
+}
+
+static struct cli_figure figure_of(const struct sl_stat_event *event, const struct sl_count *count)
+{
+	struct cli_figure figure = { "<not counted>" };
+
+	if (count->state == SL_COUNT_UNSUPPORTED)
+		return (struct cli_figure){ "<not supported>" };
+	if (!count->known)
+		return figure;
+	if (event->is_time)
+		snprintf(figure.text, sizeof(figure.text), "%.3f",
+			 (double)count->value / SL_MILLISECOND);
+	else if (event->scale != 1)
+		snprintf(figure.text, sizeof(figure.text), "%.2f",
+			 (double)count->value * event->scale);
+	else
+		figure = cli_count(count->value);
+	return figure;
+}
+
+static void add_ratio(struct sl_buffer *line, struct sl_ratio ratio)
+{
+	static const char *const multiples[] = { "", "K", "M", "G", "T" };
+	struct cli_figure figure;
+	size_t multiple = 0;
+
+	for (; ratio.value >= 1000 && multiple + 1 < SL_COUNT(multiples); multiple++)
+		ratio.value /= 1000;
+	snprintf(figure.text, sizeof(figure.text), "%.2f%s", ratio.value, multiples[multiple]);
+	sl_buffer_printf(line, "  # %*s%s%s%s", (int)SL_MAX(9 - (int)strlen(figure.text), 1),
+			 ratio.approximate ? "~" : "", figure.text, ratio.unit[0] == '%' ? "" : " ",
+			 ratio.unit);
+}
+
+/* A percentage, rounded down so that an estimate never claims 100. */
+static double running_share(const struct sl_count *count)
+{
+	if (count->state != SL_COUNT_MULTIPLEXED || !count->known)
+		return count->known ? 100 : 0;
+	return floor(1e4 * (double)count->sum.running / (double)count->sum.enabled) / 100;
+}
+
+static void add_remarks(struct sl_buffer *line, const struct sl_stat *stat,
+			const struct sl_count *count)
+{
+	if (count->known && stat->repeats > 1)
+		sl_buffer_printf(line, "  (+- %.2f%%)", 100 * count->spread);
+	if (count->state == SL_COUNT_MULTIPLEXED && count->known)
+		sl_buffer_printf(line, "  (scaled from %.2f%%)", running_share(count));
+	else if (count->state == SL_COUNT_MULTIPLEXED)
+		sl_buffer_printf(line, "  (its turn never came)");
+	else if (count->state == SL_COUNT_CONFLICT)
+		sl_buffer_printf(line, "  (conflict)");
+}
+
+static void add_padded(struct sl_buffer *line, const char *text, int width)
+{
+	size_t start = line->size + 1;
+
+	sl_buffer_printf(line, " ");
+	sl_text_escape(line, text);
+	sl_buffer_printf(line, "%*s", SL_MAX(width - (int)(line->size - start), 0), "");
+}
+
+static const char *fidelity(const struct sl_stat_event *event, const struct sl_count *count)
+{
+	if (!count->known)
+		return "";
+	if (event->modelled)
+		return "modelled";
+	return count->state == SL_COUNT_WHOLE ? "exact" : "estimate";
+}
+
+static struct cli_figure label_of(const struct sl_stat *stat, size_t row)
+{
+	struct cli_figure label = { "all" };
+
+	if (row)
+		snprintf(label.text, sizeof(label.text), "%s%d",
+			 stat->view == SL_VIEW_CPUS ? "CPU" : "cluster", stat->rows.items[row]);
+	return label;
+}
+
+/* It is quoted as in CSV if it has to be. */
+static void put_field(const struct layout *layout, const char *text)
+{
+	bool quoted = strstr(text, layout->separator) || strpbrk(text, "\"\r\n");
+
+	fputs(quoted ? "\"" : "", layout->stream);
+	for (; *text; text++)
+		fprintf(layout->stream, "%s%c", *text == '"' ? "\"" : "", *text);
+	fprintf(layout->stream, "%s%s", quoted ? "\"" : "", layout->separator);
+}
+
+/* perf's fields in perf's order, and then whether the figure is exact, modelled or an estimate. */
+static void print_fields(const struct layout *layout, size_t row, size_t index)
+{
+	const struct sl_stat *stat = layout->stat;
+	const struct sl_stat_event *event = &stat->events.items[index];
+	const struct sl_count *count = &sl_stat_row(stat, layout->table, row)[index];
+	struct sl_ratio ratio = sl_stat_ratio(stat, layout->table, row, index);
+	const char *separator = layout->separator;
+
+	if (layout->prefix[0])
+		put_field(layout, layout->prefix + strspn(layout->prefix, " "));
+	if (stat->view != SL_VIEW_TOTAL)
+		put_field(layout, label_of(stat, row).text);
+	if (count->known && !event->is_time && event->scale == 1)
+		fprintf(layout->stream, "%" PRIu64 "%s", count->value, separator);
+	else
+		put_field(layout, figure_of(event, count).text);
+	put_field(layout, unit_of(event));
+	put_field(layout, event->name);
+	if (stat->repeats > 1)
+		fprintf(layout->stream, "%.2f%%%s", 100 * count->spread, separator);
+	fprintf(layout->stream, "%" PRIu64 "%s%.2f%s", count->sum.running, separator,
+		running_share(count), separator);
+	if (ratio.unit)
+		fprintf(layout->stream, "%s%.3f", ratio.approximate ? "~" : "", ratio.value);
+	fputs(separator, layout->stream);
+	put_field(layout, ratio.unit ? ratio.unit : "");
+	fprintf(layout->stream, "%s\n", stat->modelled ? fidelity(event, count) : "");
+}
+
+static void print_line(const struct layout *layout, size_t row, size_t index)
+{
+	const struct sl_stat *stat = layout->stat;
+	const struct sl_stat_event *event = &stat->events.items[index];
+	const struct sl_count *count = &sl_stat_row(stat, layout->table, row)[index];
+	struct sl_ratio ratio = sl_stat_ratio(stat, layout->table, row, index);
+	struct sl_buffer line = { 0 };
+
+	sl_buffer_printf(&line, "%s", layout->prefix);
+	if (stat->view != SL_VIEW_TOTAL)
+		add_padded(&line, label_of(stat, row).text, stat->view == SL_VIEW_CPUS ? 6 : 9);
+	sl_buffer_printf(&line, "%18s", figure_of(event, count).text);
+	add_padded(&line, unit_of(event), layout->unit_width);
+	add_padded(&line, event->name, layout->name_width + 1);
+	if (stat->modelled)
+		add_padded(&line, fidelity(event, count), 8);
+	if (ratio.unit)
+		add_ratio(&line, ratio);
+	add_remarks(&line, stat, count);
+	while (line.size && line.data[line.size - 1] == ' ')
+		line.size--;
+	fprintf(layout->stream, "%.*s\n", (int)line.size, sl_buffer_text(&line));
+	cli_buffer_free(&line);
+}
+
+/* A CPU on which the program never ran gets no row. */
+static void print_table(const struct layout *layout)
+{
+	const struct sl_stat *stat = layout->stat;
+	void (*print)(const struct layout *, size_t, size_t) =
+		layout->separator ? print_fields : print_line;
+
+	for (size_t row = 1; row < stat->rows.count; row++) {
+		const struct sl_count *counts = sl_stat_row(stat, layout->table, row);
+
+		for (size_t i = 0; i < stat->events.count; i++)
+			if (counts[i].known || counts[i].state > SL_COUNT_WHOLE)
+				print(layout, row, i);
+	}
+	if (stat->view != SL_VIEW_TOTAL && !layout->prefix[0] && !layout->separator)
+		fputc('\n', layout->stream);
+	for (size_t i = 0; i < stat->events.count; i++)
+		print(layout, 0, i);
+}
+
+void cli_stat_print_interval(const struct cli_stat_style *style, const struct sl_stat *stat,
+			     const struct sl_stat_table *table, uint64_t time)
+{
+	struct layout layout = lay_out(style, stat, table);
+
+	snprintf(layout.prefix, sizeof(layout.prefix), "%6" PRIu64 ".%09" PRIu64, time / SL_SECOND,
+		 time % SL_SECOND);
+	print_table(&layout);
+	fflush(style->stream);
+}
+
+static void print_subject(FILE *stream, const struct sl_target_options *target)
+{
+	if (target->scope.pid) {
+		fprintf(stream, "process %" PRIu64, target->scope.pid);
+		return;
+	}
+	if (target->scope.all_cpus || sl_cpuset_count(&target->scope.cpus))
+		fprintf(stream, "%s CPUs%s", target->scope.all_cpus ? "all" : "the chosen",
+			target->argv[0] ? " during " : "");
+	for (char *const *word = target->argv; *word; word++) {
+		fputc(word == target->argv ? '\'' : ' ', stream);
+		cli_put_text(stream, *word);
+		fputs(word[1] ? "" : "'", stream);
+	}
+}
+
+static void print_heading(FILE *stream, const struct sl_stat *stat,
+			  const struct sl_target_options *target)
+{
+	fputs("\n Counts for ", stream);
+	print_subject(stream, target);
+	if (stat->modelled) {
+		fputs(" on the virtual board ", stream);
+		cli_put_text(stream, stat->source);
+	}
+	if (stat->repeats > 1)
+		fprintf(stream, ", mean of %zu runs", stat->repeats);
+	if (stat->passes > 1)
+		fprintf(stream, ", in %zu passes", stat->passes);
+	fputs(":\n\n", stream);
+}
+
+static void print_notes(FILE *stream, const struct sl_stat *stat)
+{
+	bool approximate = false, shared = false, multiplexed = false;
+
+	for (size_t i = 0; i < stat->events.count; i++) {
+		approximate |= sl_stat_ratio(stat, &stat->table, 0, i).approximate;
+		shared |= stat->events.items[i].shared && stat->table.cells[i].known;
+		multiplexed |= stat->table.cells[i].state == SL_COUNT_MULTIPLEXED;
+	}
+	if (approximate)
+		fprintf(stream, " ~ marks a ratio of %sscaled counts.\n",
+			stat->modelled ? "modelled or " : "");
+	if (multiplexed)
+		fputs(" Some events took turns; --on-conflict rerun counts each in full.\n",
+		      stream);
+	if (shared)
+		fputs(" L2 and other uncore events are cluster-wide or wider: they are not the "
+		      "program's alone.\n",
+		      stream);
+	if (stat->user_only)
+		fputs(" Only user code was counted; kernel.perf_event_paranoid allows no more.\n",
+		      stream);
+	if (approximate || multiplexed || shared || stat->user_only)
+		fputc('\n', stream);
+}
+
+void cli_stat_print(const struct cli_stat_style *style, const struct sl_stat *stat,
+		    const struct sl_target_options *target)
+{
+	struct layout layout = lay_out(style, stat, &stat->table);
+	const struct sl_count *elapsed = &stat->table.elapsed;
+	FILE *stream = style->stream;
+
+	if (style->separator) {
+		print_table(&layout);
+		return;
+	}
+	print_heading(stream, stat, target);
+	print_table(&layout);
+	fprintf(stream, "\n%18.9f seconds elapsed%s", (double)elapsed->value / SL_SECOND,
+		stat->modelled ? ", modelled" : "");
+	if (stat->repeats > 1)
+		fprintf(stream, "  (+- %.2f%%)", 100 * elapsed->spread);
+	fputs("\n\n", stream);
+	print_notes(stream, stat);
+}

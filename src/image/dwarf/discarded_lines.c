@@ -1,0 +1,101 @@
+#include "image/dwarf/discarded_lines.h"
+
+#include <dwarf.h>
+#include <stdbool.h>
+
+#include "base/bits.h"
+#include "base/bytes.h"
+
+#define NOWHERE SL_BIT64(62)
+
+struct stretch {
+	uint8_t *at, *end;
+};
+
+/* The next @size bytes, or as many as there are. */
+static struct stretch take(struct stretch *from, uint64_t size)
+{
+	struct stretch part = { from->at,
+				from->at + SL_MIN(size, (uint64_t)(from->end - from->at)) };
+
+	from->at = part.end;
+	return part;
+}
+
+static uint64_t take_number(struct stretch *from, size_t size)
+{
+	struct stretch bytes = take(from, size);
+	uint64_t number = 0;
+
+	memcpy(&number, bytes.at, (size_t)(bytes.end - bytes.at));
+	return number;
+}
+
+static uint64_t take_leb128(struct stretch *from)
+{
+	uint64_t number = 0, byte = 0x80;
+
+	for (unsigned int shift = 0; byte & 0x80 && shift < 64; shift += 7) {
+		byte = take_number(from, 1);
+		number |= (byte & 0x7f) << shift;
+	}
+	return number;
+}
+
+/* Returns whether the rows that follow are of discarded code. Linkers mark it with -2 to 1. */
+static bool move_extended(struct stretch operation, bool discarded)
+{
+	uint64_t opcode = take_number(&operation, 1);
+
+	if (opcode != DW_LNE_set_address || operation.end - operation.at != sizeof(uint64_t))
+		return discarded && opcode != DW_LNE_end_sequence;
+	discarded |= sl_load64(operation.at) + 2 <= 3;
+	if (discarded)
+		sl_store64(operation.at, NOWHERE);
+	return discarded;
+}
+
+/* @operands has a byte for each standard opcode, from 1: how many it takes. */
+static void move_program(struct stretch program, struct stretch operands)
+{
+	bool discarded = false;
+
+	while (program.at < program.end) {
+		uint8_t opcode = *program.at++;
+
+		if (opcode == 0)
+			discarded = move_extended(take(&program, take_leb128(&program)), discarded);
+		else if (opcode > operands.end - operands.at)
+			continue;
+		else if (opcode == DW_LNS_fixed_advance_pc)
+			take(&program, sizeof(uint16_t));
+		else
+			for (uint8_t left = operands.at[opcode - 1]; left; left--)
+				take_leb128(&program);
+	}
+}
+
+static void move_unit(struct stretch unit, size_t offset_size)
+{
+	uint64_t version = take_number(&unit, sizeof(uint16_t));
+	struct stretch header;
+
+	take(&unit, version >= 5 ? 2 : 0); /* The sizes of an address and a segment. */
+	header = take(&unit, take_number(&unit, offset_size));
+	take(&header, version >= 4 ? 5 : 4); /* What special opcodes mean. */
+	move_program(unit, take(&header, take_number(&header, 1) - 1));
+}
+
+void sl_move_discarded_lines(uint8_t *section, size_t size)
+{
+	struct stretch rest = { section, section + size };
+
+	while (rest.at < rest.end) {
+		uint64_t length = take_number(&rest, sizeof(uint32_t));
+
+		if (length == DWARF3_LENGTH_64_BIT)
+			move_unit(take(&rest, take_number(&rest, sizeof(length))), sizeof(length));
+		else
+			move_unit(take(&rest, length), sizeof(uint32_t));
+	}
+}

@@ -1,0 +1,218 @@
+#include "session/recorder/record.h"
+
+#include "arch/registers.h"
+#include "base/parse.h"
+#include "capture/apc/apc.h"
+#include "capture/perf/write.h"
+
+#define LINUX_MAX_FREQUENCY 100000 /* Its default, for a board that sets no limit. */
+#define DEFAULT_STACK_COPY  8192
+#define MAX_STACK_COPY	    65528 /* The ABI's limit, */
+#define ROOMY_STACK_COPY    63488 /* which leaves a record no room for anything else. */
+
+/* What every event's samples hold beside the place. */
+struct stack_plan {
+	bool wanted;
+	/* With these, user frames are unwound later from a copy of the stack. */
+	uint64_t registers;
+	uint32_t copy_size;
+};
+
+static enum sl_status plan_dwarf(const struct sl_kernel *kernel, const char *size_text,
+				 struct stack_plan *plan, struct sl_error *err)
+{
+	const char *machine = sl_kernel_info(kernel)->machine;
+	const struct sl_register_set *set = sl_registers_of(machine);
+	uint64_t size = DEFAULT_STACK_COPY;
+
+	if (*size_text)
+		SL_TRY(sl_parse_size(size_text + 1, &size, err));
+	if (!size || size > MAX_STACK_COPY)
+		return sl_fail(err, SL_E_INVALID,
+			       "a copy of the stack has 1 to %d bytes; choose again",
+			       MAX_STACK_COPY);
+	if (sl_kernel_can(kernel, SL_CAN_EXACT_STACKS))
+		return SL_OK;
+	if (!set)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "stacks of %s cannot be unwound here; use --call-graph fp", machine);
+	plan->registers = set->sampled;
+	plan->copy_size = (uint32_t)SL_MIN(sl_round_up(size, 8), ROOMY_STACK_COPY);
+	return SL_OK;
+}
+
+static enum sl_status plan_stacks(const struct sl_kernel *kernel,
+				  const struct sl_record_options *options, struct stack_plan *plan,
+				  struct sl_error *err)
+{
+	const char *method = options->call_graph;
+
+	plan->wanted = options->stacks || method;
+	if (!method || strcmp(method, "fp") == 0)
+		return SL_OK;
+	if (strcmp(method, "dwarf") == 0 || strncmp(method, "dwarf,", strlen("dwarf,")) == 0)
+		return plan_dwarf(kernel, method + strlen("dwarf"), plan, err);
+	return sl_fail(err, SL_E_INVALID, "'%s' is no way to find stacks; use fp or dwarf[,SIZE]",
+		       method);
+}
+
+static void ask_for_stacks(const struct stack_plan *plan, struct sl_perf_attr *attr)
+{
+	if (plan->wanted)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = plan->wanted && attr->exclude_kernel;
+	if (plan->registers) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = plan->registers;
+		attr->sample_stack_user = plan->copy_size;
+		attr->exclude_callchain_user = 1;
+	}
+}
+
+static uint64_t choose_frequency(const struct sl_target *target, uint64_t asked)
+{
+	uint64_t limit = UINT64_MAX;
+
+	sl_kernel_view_number(target->kernel, &limit, NULL,
+			      SL_PERF_SYSCTL "/perf_event_max_sample_rate");
+	if (asked == SL_HIGHEST_FREQUENCY)
+		return limit >= SL_SECOND ? LINUX_MAX_FREQUENCY : limit;
+	if (asked > limit)
+		sl_warn(target->log, "sampling at %llu Hz, which is all that the kernel allows",
+			(unsigned long long)limit);
+	return SL_MIN(asked ? asked : SL_DEFAULT_FREQUENCY, limit);
+}
+
+/* As in perf, each hit of a tracepoint or a probe is a sample unless the user says otherwise. */
+static void set_rate(const struct sl_record_options *options, uint64_t frequency,
+		     const struct sl_event_spec *event, struct sl_perf_attr *attr)
+{
+	const bool is_probe = attr->type == PERF_TYPE_TRACEPOINT || event->probe_path;
+
+	if (attr->sample_period)
+		return;
+	attr->freq = !options->period && (options->frequency || !is_probe);
+	attr->sample_period = attr->freq ? frequency : SL_MAX(options->period, 1);
+}
+
+static enum sl_status check_event(const struct sl_event_spec *event,
+				  const struct sl_event_form *form, struct sl_error *err)
+{
+	if (form->attr.aux_action || sl_aux_kind_of(form->pmu))
+		return sl_fail(err, SL_E_INVALID, "%s is for tracing; use 'sightline trace'",
+			       event->name);
+	if (form->pmu && form->pmu->kind == SL_PMU_KIND_UNCORE)
+		return sl_fail(
+			err, SL_E_UNSUPPORTED,
+			"%s is shared by several CPUs, so it cannot be sampled; count it with 'sightline stat'",
+			event->name);
+	return SL_OK;
+}
+
+static enum sl_status parse_events(const struct sl_target *target,
+				   const struct sl_record_options *options, sl_event_list *events,
+				   struct sl_error *err)
+{
+	const bool has_counters = sl_pmus_count_cores(&target->pmus);
+
+	SL_VEC_EACH(text, &options->events)
+		SL_TRY(sl_events_parse(&target->pmus, *text, events, err));
+	if (options->events.count)
+		return SL_OK;
+	if (!has_counters)
+		sl_warn(target->log,
+			"there are no hardware counters here, so cpu-clock is sampled");
+	return sl_events_parse(&target->pmus, has_counters ? "cycles" : "cpu-clock", events, err);
+}
+
+enum sl_status sl_record_events(const struct sl_target *target,
+				const struct sl_record_options *options, sl_event_list *events,
+				struct sl_error *err)
+{
+	struct stack_plan stacks = { 0 };
+	uint64_t frequency;
+
+	if (options->period && options->frequency)
+		return sl_fail(err, SL_E_INVALID, "-c and -F both set the rate; give one of them");
+	SL_TRY(plan_stacks(target->kernel, options, &stacks, err));
+	SL_TRY(parse_events(target, options, events, err));
+	frequency = choose_frequency(target, options->frequency);
+	SL_VEC_EACH(event, events) {
+		SL_VEC_EACH(form, &event->forms) {
+			SL_TRY(check_event(event, form, err));
+			form->attr.sample_type |= PERF_SAMPLE_PERIOD;
+			set_rate(options, frequency, event, &form->attr);
+			ask_for_stacks(&stacks, &form->attr);
+		}
+	}
+	return SL_OK;
+}
+
+static enum sl_status choose_writer(const struct sl_record_options *options,
+				    struct sl_recorder_options *plan, struct sl_error *err)
+{
+	const uint64_t asked = options->apc_protocol ? options->apc_protocol : SL_APC_CURRENT;
+
+	plan->new_writer = sl_perf_writer_new;
+	if (!sl_is_apc_name(options->output)) {
+		if (options->apc_protocol)
+			return sl_fail(err, SL_E_INVALID,
+				       "--apc-protocol is for APC captures; add -o NAME.apc");
+		return SL_OK;
+	}
+	SL_TRY(sl_apc_check_protocol(asked, err));
+	if (asked == SL_APC_BACKTRACES && options->call_graph &&
+	    strcmp(options->call_graph, "fp") != 0)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "APC protocol 8 cannot hold copies of the stack; use -g instead");
+	plan->new_writer = sl_apc_writer_new;
+	plan->format_version = (unsigned int)asked;
+	return SL_OK;
+}
+
+/* Linux has it from 6.0 on. */
+static bool can_count_losses(const struct sl_target *target)
+{
+	const struct sl_perf_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					   .config = PERF_COUNT_SW_DUMMY,
+					   .read_format = PERF_FORMAT_LOST,
+					   .disabled = 1,
+					   .exclude_kernel = 1 };
+	int event = SL_NO_EVENT;
+
+	if (target->threads.count)
+		sl_kernel_open(target->kernel, &attr, target->threads.items[0],
+			       sl_cpuset_next(&target->pmus.online, -1), SL_NO_EVENT, &event, NULL);
+	sl_kernel_close(target->kernel, event);
+	return event != SL_NO_EVENT;
+}
+
+enum sl_status sl_record(struct sl_target *target, const struct sl_record_options *options,
+			 struct sl_record_result *result, struct sl_error *err)
+{
+	sl_event_list events = { 0 };
+	struct sl_recorder_options plan = {
+		.output = options->output,
+		.sizes = options->sizes,
+		.events = &events,
+		.own_clock = true,
+		.reads_deltas = target->cpu_wide,
+	};
+	struct sl_recorder *recorder = NULL;
+	enum sl_status status;
+
+	SL_TRY(choose_writer(options, &plan, err));
+	*result = (struct sl_record_result){ .apc_protocol = plan.format_version };
+	status = sl_record_events(target, options, &events, err);
+	if (status == SL_OK)
+		status = sl_target_start(target, err);
+	if (status == SL_OK) {
+		plan.counts_losses = can_count_losses(target);
+		status = sl_recorder_new(target, &plan, &recorder, err);
+	}
+	if (status == SL_OK)
+		status = sl_recorder_run(recorder, &result->totals, err);
+	sl_recorder_free(recorder);
+	sl_events_free(&events);
+	return status;
+}

@@ -1,0 +1,34 @@
+/* Sampling a target, into perf.data or APC. docs/sampling.md explains each option. */
+#ifndef SL_SESSION_RECORDER_RECORD_H
+#define SL_SESSION_RECORDER_RECORD_H
+
+#include "session/recorder/recorder.h"
+
+#define SL_DEFAULT_FREQUENCY 4000
+#define SL_HIGHEST_FREQUENCY UINT64_MAX /* Stands for all that the kernel allows. */
+
+/* Text is as typed. All zeroes, but for the output, samples cycles without stacks. */
+struct sl_record_options {
+	const char *output;
+	SL_VEC(const char *) events;
+	uint64_t period, frequency; /* For events that have no such term of their own. */
+	bool stacks;
+	const char *call_graph; /* "fp" or "dwarf[,SIZE]". It implies stacks. */
+	struct sl_ring_sizes sizes;
+	uint64_t apc_protocol;
+};
+
+struct sl_record_result {
+	struct sl_recorder_totals totals;
+	unsigned int apc_protocol; /* 0 for perf.data. */
+};
+
+/* Fills an empty list with the events that @options ask for, ready to open. Free it either way. */
+enum sl_status sl_record_events(const struct sl_target *target,
+				const struct sl_record_options *options, sl_event_list *events,
+				struct sl_error *err);
+/* @target has been initialised, and is started here. */
+enum sl_status sl_record(struct sl_target *target, const struct sl_record_options *options,
+			 struct sl_record_result *result, struct sl_error *err);
+
+#endif

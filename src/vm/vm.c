@@ -1,0 +1,344 @@
+#include "vm/vm.h"
+
+#include <fcntl.h>
+#include <libfdt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "arch/tree.h"
+#include "arch/vm.h"
+#include "base/child.h"
+#include "base/file.h"
+#include "board/process/setup.h"
+#include "image/store/import.h"
+#include "soc/soc.h"
+#include "vm/child.h"
+#include "vm/initramfs.h"
+#include "vm/relay.h"
+#include "vm/tree.h"
+
+#define QEMU_NAME   "qemu-system-aarch64"
+#define PLUGIN_NAME "sightline-machine.so"
+#define INHERITED   "/proc/self/fd/%d"
+
+/*
+ * With no mitigations there is one exception table, which is all that the plugin looks for.
+ * Emulated interrupts are so slow that perf would lower its sample rate until it throttled every
+ * counter.
+ */
+#define KERNEL_OPTIONS                                                              \
+	"console=ttyAMA0 quiet panic=-1 oops=panic nokaslr kpti=0 mitigations=off " \
+	"sysctl.kernel.perf_cpu_time_max_percent=0"
+
+struct vm {
+	const struct sl_vm_options *options;
+	struct sl_platform platform;
+	struct sl_vm_root root;
+	struct sl_vm_streams streams;
+	char folder[PATH_MAX];
+	struct sl_store store;
+	char import[SL_STORE_PATH_MAX]; /* Where the guest leaves its own store; may be empty. */
+
+	/* QEMU's command line. A failure to add to it is remembered. */
+	sl_words argv;
+	sl_descriptors inherited;
+	bool failed;
+
+	int ports[SL_VM_PORTS], console;
+	int failure; /* Where the plugin says why it has ended the machine. */
+};
+
+/* The command line */
+
+SL_PRINTF(3, 4) static void add(struct vm *vm, const char *option, const char *format, ...)
+{
+	va_list values;
+	char *value;
+
+	va_start(values, format);
+	if (vasprintf(&value, format, values) < 0)
+		value = NULL;
+	va_end(values);
+	vm->failed |= !value || !sl_words_add(&vm->argv, option) || !sl_words_add(&vm->argv, value);
+	free(value);
+}
+
+struct escaped {
+	char text[2 * PATH_MAX];
+};
+
+/* Within an option's value, a comma is written twice. */
+static struct escaped escape(const char path[PATH_MAX])
+{
+	struct escaped escaped = { "" };
+
+	for (char *out = escaped.text; *path; *out++ = *path++)
+		if (*path == ',')
+			*out++ = ',';
+	return escaped;
+}
+
+/* Takes @file over, for QEMU to inherit. It may be the result of a call that failed. */
+static enum sl_status hand_over(struct vm *vm, int file, struct sl_error *err)
+{
+	if (file < 0)
+		return sl_fail_errno(err, "cannot prepare the machine");
+	if (sl_vec_push(&vm->inherited, file))
+		return SL_OK;
+	close(file);
+	return sl_fail_memory(err);
+}
+
+/* With no file on disk, nothing is left behind however the launcher ends. */
+static enum sl_status hand_over_bytes(struct vm *vm, const void *bytes, size_t size, int *file,
+				      struct sl_error *err)
+{
+	*file = memfd_create("sightline", MFD_CLOEXEC);
+	SL_TRY(hand_over(vm, *file, err));
+	if (write(*file, bytes, size) != (ssize_t)size)
+		return sl_fail_errno(err, "cannot prepare the machine");
+	return SL_OK;
+}
+
+static void close_inherited(struct vm *vm)
+{
+	SL_VEC_EACH(file, &vm->inherited)
+		close(*file);
+	sl_vec_free(&vm->inherited);
+}
+
+/*
+ * On one thread no CPU can see a register between a store and the model's answer to it. Nothing
+ * runs at EL3, but CPUs that have it show the plugin a register that tells them apart.
+ */
+static enum sl_status add_machine(struct vm *vm, struct sl_error *err)
+{
+	char qemu[PATH_MAX];
+
+	if (sl_find_program(NULL, QEMU_NAME, qemu, NULL) != SL_OK)
+		return sl_fail(err, SL_E_NOT_FOUND,
+			       QEMU_NAME " is not on the PATH; install qemu-system-arm");
+	vm->failed = !sl_words_add(&vm->argv, qemu) || !sl_words_add(&vm->argv, "-nodefaults") ||
+		     !sl_words_add(&vm->argv, "-no-reboot");
+	add(vm, "-machine", "virt,gic-version=3,secure=on");
+	add(vm, "-accel", "tcg,thread=single");
+	add(vm, "-cpu", "cortex-a76");
+	add(vm, "-smp", "%zu", vm->platform.cpus.count);
+	add(vm, "-m", "%zu", SL_VM_RAM_SIZE / SL_MIB);
+	add(vm, "-display", "none");
+	add(vm, "-nic", "none");
+	return SL_OK;
+}
+
+static enum sl_status dump_tree(struct vm *vm, const char path[PATH_MAX], struct sl_error *err)
+{
+	bool dumped;
+
+	add(vm, "-machine", "dumpdtb=%s", escape(path).text);
+	if (vm->failed)
+		return sl_fail_memory(err);
+	/* QEMU remarks on its success, so it is heard only on a second try. */
+	dumped =
+		sl_child_succeeds(vm->argv.items, true) || sl_child_succeeds(vm->argv.items, false);
+	for (int i = 0; i < 2; i++) {
+		free(*sl_vec_last(&vm->argv));
+		vm->argv.items[--vm->argv.count] = NULL;
+	}
+	if (!dumped)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "%s cannot make the machine; " SL_VM_USE_KNOWN_QEMU,
+			       vm->argv.items[0]);
+	return SL_OK;
+}
+
+static enum sl_status make_tree(struct vm *vm, struct sl_buffer *tree, struct sl_error *err)
+{
+	const char *scratch = getenv("TMPDIR");
+	char folder[PATH_MAX], path[PATH_MAX];
+	enum sl_status status;
+
+	snprintf(folder, sizeof(folder), "%s/sightline.XXXXXX",
+		 scratch && *scratch ? scratch : "/tmp");
+	if (!mkdtemp(folder))
+		return sl_fail_errno(err, "cannot create %s", folder);
+	snprintf(path, sizeof(path), "%s/virt.dtb", folder);
+	status = dump_tree(vm, path, err);
+	if (status == SL_OK)
+		status = sl_file_read(path, tree, err);
+	unlink(path);
+	rmdir(folder);
+	return status == SL_OK ? sl_vm_add_devices(tree, &vm->platform.trace, err) : status;
+}
+
+static enum sl_status make_initramfs(struct vm *vm, struct sl_buffer *archive, struct sl_error *err)
+{
+	const struct sl_vm_command command = { vm->folder, vm->options->argv, &vm->streams };
+
+	return sl_vm_initramfs(&vm->root, &command, archive, err);
+}
+
+typedef enum sl_status file_maker(struct vm *vm, struct sl_buffer *contents, struct sl_error *err);
+
+static enum sl_status add_file(struct vm *vm, const char *option, file_maker *make,
+			       struct sl_error *err)
+{
+	struct sl_buffer contents = { 0 };
+	enum sl_status status = make(vm, &contents, err);
+	int file = -1;
+
+	if (status == SL_OK)
+		status = hand_over_bytes(vm, contents.data, contents.size, &file, err);
+	add(vm, option, INHERITED, file);
+	sl_buffer_free(&contents);
+	return status;
+}
+
+static void add_kernel(struct vm *vm)
+{
+	const char *share = "security_model=none,multidevs=remap";
+
+	add(vm, "-kernel", "%s", vm->root.kernel);
+	add(vm, "-append", KERNEL_OPTIONS " mem=%zuM %s",
+	    (SL_VM_RAM_SIZE - SL_VM_WINDOW_SIZE) / SL_MIB,
+	    vm->options->append ? vm->options->append : "");
+	add(vm, "-virtfs", "local,mount_tag=root,readonly=on,%s,path=%s", share,
+	    escape(vm->root.folder).text);
+	add(vm, "-virtfs", "local,mount_tag=folder,%s,path=%s", share, escape(vm->folder).text);
+	if (sl_store_begin_import(&vm->store, vm->import))
+		add(vm, "-virtfs", "local,mount_tag=images,%s,path=%s", share,
+		    escape(vm->import).text);
+}
+
+static enum sl_status create(const char *path, int *file, struct sl_error *err)
+{
+	*file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	return *file < 0 ? sl_fail_errno(err, "cannot write %s", path) : SL_OK;
+}
+
+static enum sl_status add_plugin(struct vm *vm, struct sl_error *err)
+{
+	char plugin[PATH_MAX], log[32] = "";
+	int file, failure;
+
+	if (vm->options->bus_log) {
+		SL_TRY(create(vm->options->bus_log, &file, err));
+		SL_TRY(hand_over(vm, file, err));
+		snprintf(log, sizeof(log), ",log=" INHERITED, file);
+	}
+	if (!vm->platform.trace.devices.count)
+		return SL_OK;
+	SL_TRY(sl_setup_find_plugin(PLUGIN_NAME, plugin, err));
+	SL_TRY(hand_over_bytes(vm, vm->platform.tree->blob, fdt_totalsize(vm->platform.tree->blob),
+			       &file, err));
+	vm->failure = memfd_create("sightline", MFD_CLOEXEC);
+	failure = vm->failure < 0 ? -1 : fcntl(vm->failure, F_DUPFD_CLOEXEC, 0);
+	SL_TRY(hand_over(vm, failure, err));
+	add(vm, "-plugin", "file=%s,board=" INHERITED ",failure=" INHERITED ",drivers=%s%s",
+	    escape(plugin).text, file, failure,
+	    vm->root.drivers_are_modules ? "modules" : "anywhere", log);
+	return SL_OK;
+}
+
+static enum sl_status add_ports(struct vm *vm, struct sl_error *err)
+{
+	add(vm, "-device", "virtio-serial-pci,max_ports=%d", SL_VM_PORTS);
+	for (enum sl_vm_port port = 0; port < SL_VM_PORTS; port++) {
+		int ends[2] = { -1, -1 };
+
+		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+		vm->ports[port] = ends[0];
+		SL_TRY(hand_over(vm, ends[1], err));
+		add(vm, "-chardev", "socket,id=port%u,fd=%d", port, ends[1]);
+		if (port == SL_VM_CONSOLE)
+			add(vm, "-serial", "chardev:port%u", port);
+		else if (port == SL_VM_TERMINAL)
+			add(vm, "-device", "pci-serial,chardev=port%u", port);
+		else
+			add(vm, "-device", "virtserialport,chardev=port%u,nr=%u", port, port);
+	}
+	return SL_OK;
+}
+
+/* Running */
+
+static enum sl_status prepare(struct vm *vm, struct sl_error *err)
+{
+	const struct sl_vm_options *options = vm->options;
+	const char *board = options->board ? options->board : SL_VM_DEFAULT_BOARD;
+
+	if (!strcmp(board, "host"))
+		return sl_fail(err, SL_E_INVALID,
+			       "a virtual machine cannot have the host's devices; name a board");
+	SL_TRY(sl_platform_load(board, &vm->platform, err));
+	SL_TRY(sl_vm_check_board(&vm->platform, board, err));
+	if (!getcwd(vm->folder, sizeof(vm->folder)))
+		return sl_fail_errno(err, "cannot share the current folder");
+	vm->streams = sl_vm_streams_of(options->input, options->output, options->errors);
+	SL_TRY(add_machine(vm, err));
+	SL_TRY(sl_vm_root_open(&vm->root, options->root, options->kernel, options->log, err));
+	SL_TRY(add_file(vm, "-dtb", make_tree, err));
+	SL_TRY(add_file(vm, "-initrd", make_initramfs, err));
+	SL_TRY(sl_store_open(&vm->store, options->log, err));
+	add_kernel(vm);
+	SL_TRY(add_plugin(vm, err));
+	SL_TRY(add_ports(vm, err));
+	if (options->console)
+		SL_TRY(create(options->console, &vm->console, err));
+	return vm->failed ? sl_fail_memory(err) : SL_OK;
+}
+
+static enum sl_status check_plugin(const struct vm *vm, struct sl_error *err)
+{
+	char reason[sizeof(err->message)] = "";
+
+	if (vm->failure < 0 || pread(vm->failure, reason, sizeof(reason) - 1, 0) <= 0)
+		return SL_OK;
+	return sl_fail(err, SL_E_UNSUPPORTED, "%.*s", (int)strcspn(reason, "\n"), reason);
+}
+
+static enum sl_status boot(struct vm *vm, int *exit_status, struct sl_error *err)
+{
+	pid_t qemu = sl_child_start(vm->argv.items, &vm->inherited);
+	enum sl_status status;
+
+	if (qemu < 0)
+		return sl_fail_errno(err, "cannot start QEMU");
+	close_inherited(vm);
+	status = sl_vm_relay(vm->options, &vm->streams, vm->ports, vm->console, exit_status, err);
+	sl_child_end(qemu);
+	SL_TRY(check_plugin(vm, err));
+	return status;
+}
+
+static void close_if_open(int file)
+{
+	if (file >= 0)
+		close(file);
+}
+
+enum sl_status sl_vm_run(const struct sl_vm_options *options, int *exit_status,
+			 struct sl_error *err)
+{
+	struct vm vm = { options, .console = -1, .failure = -1 };
+	enum sl_status status;
+
+	memset(vm.ports, -1, sizeof(vm.ports));
+	status = prepare(&vm, err);
+	if (status == SL_OK)
+		status = boot(&vm, exit_status, err);
+	if (vm.import[0])
+		sl_store_import(&vm.store, vm.import);
+	sl_store_close(&vm.store);
+	for (enum sl_vm_port port = 0; port < SL_VM_PORTS; port++)
+		close_if_open(vm.ports[port]);
+	close_if_open(vm.console);
+	close_if_open(vm.failure);
+	close_inherited(&vm);
+	sl_words_free(&vm.argv);
+	sl_vm_root_free(&vm.root);
+	sl_platform_free(&vm.platform);
+	return status;
+}
