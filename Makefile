@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 build = { [ -e $(1)/CMakeCache.txt ] || cmake -B $(1) -G Ninja --log-level=WARNING $(2); } && \
 	cmake --build $(1) -j $(JOBS)
 
-.PHONY: all qemu demo test test-full test-systems fuzz bench deb lint format clean
+.PHONY: all qemu demo test test-full test-systems fuzz bench calibrate deb lint format clean
 
 all:
 	@scripts/install-packages build
@@ -57,6 +57,11 @@ fuzz: qemu
 bench: qemu
 	@scripts/install-packages test
 	@bench/run build $(CASES)
+
+# make calibrate ROWS=openssl
+calibrate: qemu
+	@scripts/install-packages test
+	@bench/calibrate/silicon build '$(ROWS)'
 
 deb: all
 	@scripts/install-packages deb
