@@ -71,6 +71,8 @@ static void request_l2(const struct walk *walk, const uint64_t *requests, size_t
 	sl_signal_tally_add(walk->tally, SL_SIGNAL_L2_REQUEST, count);
 	sl_signal_tally_add(walk->tally, SL_SIGNAL_L2_READ, reads);
 	sl_signal_tally_add(walk->tally, SL_SIGNAL_L2_REFILL, refills);
+	sl_signal_tally_add(walk->tally, SL_SIGNAL_LAST_LEVEL_READ, reads);
+	sl_signal_tally_add(walk->tally, SL_SIGNAL_LAST_LEVEL_MISS, refills);
 	sl_signal_tally_add(walk->tally, SL_SIGNAL_L2_WRITE_BACK, write_backs);
 	sl_signal_tally_add(walk->tally, SL_SIGNAL_BUS_ACCESS, refills + write_backs);
 }

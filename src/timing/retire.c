@@ -16,6 +16,8 @@ static inline unsigned int weigh(const struct sl_block *block, uint64_t next, en
 		return (block->class & SL_A64_BRANCH) != 0;
 	case SL_SIGNAL_DIRECT_BRANCH:
 		return (block->class & SL_A64_DIRECT) != 0;
+	case SL_SIGNAL_INDIRECT_BRANCH:
+		return (block->class & SL_A64_INDIRECT) != 0;
 	case SL_SIGNAL_RETURN:
 		return (block->class & SL_A64_RETURN) != 0;
 	case SL_SIGNAL_TAKEN_BRANCH:
@@ -122,6 +124,7 @@ static void count_blocks(const struct sl_run *run, uint64_t *counts)
 	counts[SL_SIGNAL_LOAD] = sums.loads;
 	counts[SL_SIGNAL_STORE] = sums.stores;
 	counts[SL_SIGNAL_DIRECT_BRANCH] = sums.direct / SL_A64_DIRECT;
+	counts[SL_SIGNAL_INDIRECT_BRANCH] = sums.indirect / SL_A64_INDIRECT;
 	counts[SL_SIGNAL_BRANCH] = sums.direct / SL_A64_DIRECT + sums.indirect / SL_A64_INDIRECT;
 	counts[SL_SIGNAL_TAKEN_BRANCH] = counts[SL_SIGNAL_BRANCH] - sums.untaken;
 	counts[SL_SIGNAL_RETURN] = sums.returns / SL_A64_RETURN;

@@ -125,5 +125,5 @@ TEST(pmceid_names_the_implemented_events)
 	start(&bench, 0);
 	assert_true(get(&bench, SL_PMCEID0) & SL_BIT(0x08));
 	assert_true(get(&bench, SL_PMCEID1) & SL_BIT(0x21 - 32));
-	assert_false(get(&bench, SL_PMCEID1) & SL_BIT(0x23 - 32));
+	assert_false(get(&bench, SL_PMCEID1) & SL_BIT(0x20 - 32));
 }
