@@ -10,3 +10,15 @@ endfunction()
 embed(src/export/page.c SL_PAGE_FOLDER src/export/page/ src/export/page/*)
 embed(src/vm/scripts.c SL_SOURCE_FOLDER "" src/vm/*.sh scripts/debian-root)
 embed(src/board/process/qemu.c SL_SOURCE_FOLDER "" scripts/build-qemu)
+
+# Each of cores/ is a row of CORES(X).
+embed(src/arch/core_builtin.c SL_SOURCE_FOLDER "" cores/*.ini)
+file(GLOB core_files CONFIGURE_DEPENDS cores/*.ini)
+foreach(file ${core_files})
+	cmake_path(GET file STEM name)
+	string(MAKE_C_IDENTIFIER ${name} symbol)
+	string(APPEND core_rows " X(${symbol}, \"${name}\")")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/cores.h CONTENT "#define CORES(X)@core_rows@\n" @ONLY)
+set_property(SOURCE src/arch/core_builtin.c APPEND PROPERTY COMPILE_DEFINITIONS
+	SL_CORE_LIST="${PROJECT_BINARY_DIR}/cores.h")

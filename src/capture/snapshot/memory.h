@@ -2,8 +2,8 @@
 #ifndef SL_CAPTURE_SNAPSHOT_MEMORY_H
 #define SL_CAPTURE_SNAPSHOT_MEMORY_H
 
+#include "base/ini.h"
 #include "capture/capture.h"
-#include "capture/snapshot/ini.h"
 
 /* @ini is the file of a core, and @index its place among the cores. --image covers its dumps. */
 enum sl_status sl_snapshot_map_dumps(struct sl_capture *capture, const char *folder,

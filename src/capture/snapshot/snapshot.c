@@ -11,12 +11,12 @@
 
 #include "arch/coresight.h"
 #include "base/cpuset.h"
+#include "base/ini.h"
 #include "base/parse.h"
 #include "capture/formats.h"
 #include "capture/limits.h"
 #include "capture/registers.h"
 #include "capture/snapshot/bare.h"
-#include "capture/snapshot/ini.h"
 #include "capture/snapshot/memory.h"
 
 #define MAX_DEVICES	1024

@@ -1,4 +1,4 @@
-#include "capture/snapshot/ini.h"
+#include "base/ini.h"
 
 #include <stdio.h>
 

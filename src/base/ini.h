@@ -2,8 +2,8 @@
  * .ini files, as tools write them and people edit them: UTF-8 or UTF-16, with any line ending, with
  * comments, quotes and blanks. Names are matched without regard to case.
  */
-#ifndef SL_CAPTURE_SNAPSHOT_INI_H
-#define SL_CAPTURE_SNAPSHOT_INI_H
+#ifndef SL_BASE_INI_H
+#define SL_BASE_INI_H
 
 #include <limits.h>
 
@@ -32,6 +32,9 @@ struct sl_ini {
 /* Free @ini even if this fails. */
 enum sl_status sl_ini_read(struct sl_inputs *inputs, const char *path, struct sl_ini *ini,
 			   struct sl_error *err);
+/* The same for what is in memory. Messages call it @path. */
+enum sl_status sl_ini_parse(const struct sl_file *file, const char *path, struct sl_ini *ini,
+			    struct sl_error *err);
 void sl_ini_free(struct sl_ini *ini);
 
 bool sl_ini_is_in(const struct sl_ini_entry *entry, const char *section);

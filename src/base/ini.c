@@ -1,4 +1,4 @@
-#include "capture/snapshot/ini.h"
+#include "base/ini.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -14,8 +14,8 @@
 #include "base/blanks.h"
 #include "base/bytes.h"
 #include "base/file.h"
+#include "base/limit.h"
 #include "base/parse.h"
-#include "capture/limits.h"
 
 #define MAX_LINE    (64 * SL_KIB)
 #define MAX_HEADING 49	/* inih cuts a longer one short. */
@@ -176,21 +176,28 @@ static enum sl_status check_text(const struct sl_ini *ini, struct sl_error *err)
 	return SL_OK;
 }
 
+enum sl_status sl_ini_parse(const struct sl_file *file, const char *path, struct sl_ini *ini,
+			    struct sl_error *err)
+{
+	*ini = (struct sl_ini){ .path = strdup(path) };
+	if (!ini->path)
+		return sl_fail_memory(err);
+	SL_TRY(add_text(ini, file, err));
+	SL_TRY(check_text(ini, err));
+	return parse(ini, err);
+}
+
 enum sl_status sl_ini_read(struct sl_inputs *inputs, const char *path, struct sl_ini *ini,
 			   struct sl_error *err)
 {
 	struct sl_file file;
 	enum sl_status status;
 
-	*ini = (struct sl_ini){ .path = strdup(path) };
-	if (!ini->path)
-		return sl_fail_memory(err);
+	*ini = (struct sl_ini){ 0 };
 	SL_TRY(sl_inputs_map(inputs, path, &file, err));
-	status = add_text(ini, &file, err);
+	status = sl_ini_parse(&file, path, ini, err);
 	sl_file_unmap(&file);
-	SL_TRY(status);
-	SL_TRY(check_text(ini, err));
-	return parse(ini, err);
+	return status;
 }
 
 void sl_ini_free(struct sl_ini *ini)
