@@ -110,6 +110,37 @@ static inline enum sl_status sl_recorder_add(struct sl_recorder *recorder,
 	return recorder->writer->ops->record(recorder->writer, -1, record, err);
 }
 
+/* evsels.c */
+
+enum sl_status sl_recorder_add_evsels(struct sl_recorder *recorder, struct sl_error *err);
+
+/* description.c */
+
+/* Fills in .recording, once the events are open. */
+enum sl_status sl_recorder_describe(struct sl_recorder *recorder, struct sl_error *err);
+/* States what is known before the run. */
+enum sl_status sl_recorder_state_start(struct sl_recorder *recorder, struct sl_error *err);
+/* For CPUs whose records cannot be trusted to show that something ran there. */
+enum sl_status sl_recorder_state_drop(struct sl_recorder *recorder, const struct sl_cpuset *cpus,
+				      struct sl_error *err);
+/* From this a reader knows how much of the run a trace holds. */
+enum sl_status sl_recorder_state_instructions(struct sl_recorder *recorder, struct sl_error *err);
+
+/* rounds.c */
+
+/* Makes one round, and takes a snapshot if one is due. */
+enum sl_status sl_recorder_collect(struct sl_recorder *recorder, struct sl_error *err);
+/* Takes all that is left in the ring of a CPU that has gone offline. */
+enum sl_status sl_recorder_collect_cpu(struct sl_recorder *recorder, struct sl_recorder_ring *ring,
+				       struct sl_error *err);
+enum sl_status sl_recorder_collect_last(struct sl_recorder *recorder, struct sl_error *err);
+
+/* cpus.c */
+
+enum sl_status sl_recorder_start_rings(struct sl_recorder *recorder, struct sl_error *err);
+enum sl_status sl_recorder_follow_hotplug(struct sl_recorder *recorder, const struct sl_news *news,
+					  struct sl_error *err);
+
 /* rings.c */
 
 enum sl_status sl_recorder_rings_open(struct sl_recorder *recorder, struct sl_error *err);

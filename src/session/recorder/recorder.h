@@ -5,9 +5,10 @@
  * a descriptor for each thread and CPU in scope, and all the descriptors of a CPU share one ring.
  * Each time that the target's wait returns, the recorder empties every ring, which makes one round.
  *
- * rings.c opens the descriptors and maps the rings. aux_rings.c moves AUX data, samples.c and
- * deltas.c complete samples, and existing.c makes up the records of what was there before the run.
- * recorder.c has the loop, and record.c turns the options of "record" into the recorder's.
+ * recorder.c has the loop, and record.c turns the options of "record" into the recorder's. evsels.c
+ * makes the evsels, rings.c opens them and maps the rings, and cpus.c starts them. rounds.c empties
+ * the rings, with aux_rings.c for AUX data, and samples.c and deltas.c to complete samples.
+ * existing.c makes up the records of what was there before the run, and description.c states facts.
  */
 #ifndef SL_SESSION_RECORDER_RECORDER_H
 #define SL_SESSION_RECORDER_RECORDER_H
