@@ -95,6 +95,8 @@ const struct cli_option cli_read_options[] = {
 	{ 'j', "jobs", "N", set_threads, AT(threads),
 	  "decode on N threads (default: one per CPU)" },
 	{ 0, "strict", NULL, cli_set_flag, AT(strict), "exit with status 3 if anything was lost" },
+	{ 0, "no-inline", NULL, cli_set_flag, AT(input.no_inline),
+	  "leave inlined functions out of stacks" },
 	{ 0, "buffer", "NAME", cli_set_text, AT(input.read.buffer),
 	  "read only this buffer of a snapshot folder" },
 	{ 0 },

@@ -33,6 +33,8 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 		line.size = ends[node->depth - 1];
 		sl_buffer_add(&line, ";", node->depth > 1);
 		add_name(&line, sl_calltree_function(tree, node->function)->name, &scratch);
+		if (sl_calltree_function(tree, node->function)->inlined)
+			sl_buffer_printf(&line, "_[i]"); /* As flamegraph.pl has it. */
 		ends[node->depth] = line.size;
 		if (node->tally.self.weight)
 			fprintf(out, "%s %" PRIu64 "\n", sl_buffer_text(&line),

@@ -4,6 +4,9 @@
 
 static bool goes_by(const struct sl_function *function, const char *name)
 {
+	if (function->inlined)
+		return sl_symbols_goes_by(&(struct sl_symbols){ 0 },
+					  &(struct sl_symbol){ .name = function->inlined }, name);
 	return function->symbol &&
 	       sl_symbols_goes_by(&function->image->symbols, function->symbol, name);
 }
@@ -33,7 +36,7 @@ static const char *likely_name(const struct sl_functions *functions, const char 
 	struct sl_suggestion suggestion = { .typed = typed };
 
 	SL_VEC_EACH(function, &functions->all) {
-		if (!function->symbol || strcmp(function->name, typed) == 0)
+		if (!sl_function_linkage_name(function) || strcmp(function->name, typed) == 0)
 			continue;
 		if (is_qualified(function->name, typed))
 			return function->name;

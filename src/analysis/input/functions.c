@@ -17,7 +17,7 @@ static enum sl_status add_function(struct sl_functions *functions, struct sl_map
 		return sl_fail_memory(err);
 	if (entry->value)
 		return SL_OK;
-	if (function.symbol)
+	if (sl_function_linkage_name(&function))
 		sl_demangle(&text, name, false);
 	else
 		sl_buffer_printf(&text, "%s", name);
@@ -79,7 +79,8 @@ enum sl_status sl_functions_at(struct sl_functions *functions, struct sl_image *
 	symbol = next && next->offset <= offset ? next : NULL;
 	if (end)
 		*end = symbol ? symbol->offset + symbol->size : next ? next->offset : UINT64_MAX;
-	return number_function(functions, (struct sl_function){ image, symbol, NULL }, number, err);
+	return number_function(functions, (struct sl_function){ .image = image, .symbol = symbol },
+			       number, err);
 }
 
 /* Thumb instructions differ in size, so there the first function gets them all. */
@@ -96,6 +97,51 @@ enum sl_status sl_functions_take(struct sl_functions *functions, struct sl_code_
 	code->instructions -= *instructions;
 	code->size = code->instructions * SL_A64_SIZE;
 	return SL_OK;
+}
+
+/* Frees @key. */
+static enum sl_status number_by_source(struct sl_functions *functions, struct sl_buffer *key,
+				       struct sl_function function, const char *name,
+				       uint32_t *number, struct sl_error *err)
+{
+	struct sl_map_entry *entry =
+		key->failed ? NULL
+			    : sl_map_insert_key(&functions->by_source, sl_text_key(key->data));
+
+	sl_buffer_free(key);
+	SL_TRY(add_function(functions, entry, function, name, err));
+	*number = (uint32_t)entry->value - 1;
+	return SL_OK;
+}
+
+/* Units reach one header by different paths, and Rust gives each copy a hash of its own. */
+enum sl_status sl_functions_inlined(struct sl_functions *functions, struct sl_image *image,
+				    const struct sl_source_function *function, uint32_t *number,
+				    struct sl_error *err)
+{
+	const char *name = function->linkage_name ? function->linkage_name : SL_UNKNOWN;
+	const struct sl_source_line *declared = &function->declared;
+	struct sl_buffer key = { 0 };
+
+	if (functions->by_build)
+		SL_TRY(sl_builds_unite(&functions->builds, &image, err));
+	sl_buffer_printf(&key, "%u %s:%u ", image->index,
+			 declared->file ? sl_path_name(declared->file) : "", declared->line);
+	sl_demangle(&key, name, true);
+	return number_by_source(
+		functions, &key,
+		(struct sl_function){ .image = image, .inlined = name, .source = *declared }, name,
+		number, err);
+}
+
+enum sl_status sl_functions_line(struct sl_functions *functions, struct sl_source_line line,
+				 uint32_t *number, struct sl_error *err)
+{
+	struct sl_buffer key = { 0 };
+
+	sl_buffer_printf(&key, ":%u %s", line.line, line.file);
+	return number_by_source(functions, &key, (struct sl_function){ .source = line }, "", number,
+				err);
 }
 
 enum sl_status sl_functions_label(struct sl_functions *functions, const char *text,
@@ -145,7 +191,13 @@ void sl_functions_free(struct sl_functions *functions)
 	sl_builds_free(&functions->builds);
 	sl_map_free(&functions->by_symbol);
 	sl_map_free(&functions->by_place_in_build);
+	sl_map_free(&functions->by_source);
 	sl_map_free(&functions->by_label);
+}
+
+static int compare_texts(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) : SL_COMPARE(a != NULL, b != NULL);
 }
 
 int sl_function_compare(const struct sl_function *a, const struct sl_function *b)
@@ -154,9 +206,13 @@ int sl_function_compare(const struct sl_function *a, const struct sl_function *b
 
 	if (!order)
 		order = sl_image_compare(a->image, b->image);
-	if (order || !a->symbol || !b->symbol)
-		return order;
-	return SL_COMPARE(a->symbol->offset, b->symbol->offset);
+	if (!order && a->symbol && b->symbol)
+		order = SL_COMPARE(a->symbol->offset, b->symbol->offset);
+	if (!order)
+		order = SL_COMPARE(a->source.line, b->source.line);
+	if (!order)
+		order = compare_texts(a->source.file, b->source.file);
+	return order ? order : compare_texts(a->inlined, b->inlined);
 }
 
 const char *sl_image_name(const struct sl_image *image)

@@ -5,18 +5,23 @@
 #include "image/builds.h"
 
 #define SL_UNKNOWN "[unknown]"
+#define SL_INLINED "[inlined]" /* Follows the name of such a function. */
 
 struct sl_function {
 	struct sl_image *image;		/* NULL for a label, or outside all mappings. */
-	const struct sl_symbol *symbol; /* NULL for all of the image that no symbol covers. */
+	const struct sl_symbol *symbol; /* NULL if inlined, and for what no symbol covers. */
 	char *name;			/* Demangled, without parameters; or SL_UNKNOWN. */
+	/* Only for the entry that stands for all inlined copies of a function: its linkage name. */
+	const char *inlined;
+	struct sl_source_line
+		source; /* Where that is declared; or the line that a label stands for. */
 };
 
 struct sl_functions {
 	bool by_build; /* Set it first, if copies of one build are to share their functions. */
 	SL_VEC(struct sl_function) all; /* By number. */
 	struct sl_builds builds;
-	struct sl_map by_symbol, by_place_in_build, by_label;
+	struct sl_map by_symbol, by_place_in_build, by_source, by_label;
 };
 
 /* Instructions that follow each other. */
@@ -39,6 +44,13 @@ enum sl_status sl_functions_at(struct sl_functions *functions, struct sl_image *
  */
 enum sl_status sl_functions_take(struct sl_functions *functions, struct sl_code_part *code,
 				 uint32_t *number, uint32_t *instructions, struct sl_error *err);
+/* The number for the copies of @function that are inlined in @image. */
+enum sl_status sl_functions_inlined(struct sl_functions *functions, struct sl_image *image,
+				    const struct sl_source_function *function, uint32_t *number,
+				    struct sl_error *err);
+/* The number of a label that stands for a source line. */
+enum sl_status sl_functions_line(struct sl_functions *functions, struct sl_source_line line,
+				 uint32_t *number, struct sl_error *err);
 /* The number of a name that stands in stacks as a function does, such as a thread's. */
 enum sl_status sl_functions_label(struct sl_functions *functions, const char *text,
 				  uint32_t *number, struct sl_error *err);
@@ -52,7 +64,18 @@ static inline const struct sl_function *sl_function_numbered(const struct sl_fun
 	return &functions->all.items[number];
 }
 
-/* By name, image and offset. */
+static inline bool sl_function_is_line(const struct sl_function *function)
+{
+	return !function->image && function->source.file;
+}
+
+/* As linked; NULL for a label, and for code that has no name. */
+static inline const char *sl_function_linkage_name(const struct sl_function *function)
+{
+	return function->symbol ? function->symbol->name : function->inlined;
+}
+
+/* By name, image and place. */
 int sl_function_compare(const struct sl_function *a, const struct sl_function *b);
 /* Never NULL, even if @image is. */
 const char *sl_image_name(const struct sl_image *image);

@@ -34,6 +34,7 @@ struct sl_input {
 	struct sl_read_options read;
 	struct sl_selection selection;
 	uint32_t threads; /* To decode on. */
+	bool no_inline;	  /* Stacks have only real functions. */
 	const struct sl_log *log;
 	struct sl_progress progress;
 };

@@ -45,6 +45,7 @@ typedef SL_VEC(struct sl_function_tally) sl_tallies;
 
 struct sl_calltree {
 	struct sl_functions *functions;
+	struct sl_inlining *inlining; /* NULL if it holds only real functions. */
 	/* Once finished: depth first, heaviest child first, and none that weighs nothing. */
 	SL_VEC(struct sl_call_node) nodes;
 	struct sl_map children;
@@ -87,7 +88,7 @@ static inline const struct sl_function *sl_calltree_function(const struct sl_cal
 
 static inline uint64_t sl_whole_nanoseconds(double time)
 {
-	return time < (double)INT64_MAX ? (uint64_t)(time + 0.5) : INT64_MAX;
+	return time < (double)INT64_MAX ? (uint64_t)SL_MAX(time + 0.5, 0) : INT64_MAX;
 }
 
 static inline uint64_t sl_calltree_total(const struct sl_calltree *tree)

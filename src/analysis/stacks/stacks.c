@@ -17,6 +17,10 @@ static enum sl_status begin(struct sl_consumer *consumer, const struct sl_captur
 
 	if (capture->stored && !stacks->optional)
 		return sl_fail(err, SL_E_UNSUPPORTED, SL_NEEDS_CAPTURE, capture->path);
+	if (!stacks->inlining.tree)
+		sl_inlining_init(&stacks->inlining, &stacks->tree,
+				 !stacks->no_inline && !stacks->analysis->input->no_inline,
+				 stacks->with_lines);
 	stacks->start = UINT64_MAX;
 	stacks->end = 0;
 	stacks->keeps_samples = capture->timed && sl_observers_want_calls(stacks->observers);
@@ -34,8 +38,11 @@ static bool take_sample(struct sl_stacks *stacks, const struct sl_item *item)
 	struct sl_calltree *tree = &stacks->tree;
 	uint32_t node = sl_calltree_thread(tree, item->thread);
 
-	for (uint32_t i = item->sample->depth; i-- > 0;)
+	for (uint32_t i = item->sample->depth; i-- > 0;) {
 		node = sl_calltree_child(tree, node, item->frames[i].function);
+		if (tree->inlining)
+			node = sl_inlining_frame(tree->inlining, node, &item->frames[i], i > 0);
+	}
 	sl_cost_add(&tree->nodes.items[node].tally.self, (struct sl_cost){ item->weight, 1 });
 	return !stacks->keeps_samples || sl_sampled_calls_add(&stacks->sampled, item, node);
 }
@@ -73,7 +80,7 @@ static enum sl_status end(struct sl_consumer *consumer, struct sl_error *err)
 		stacks->clock = SL_MAX(stacks->clock, stacks->current_clock);
 		stacks->duration += stacks->end - stacks->start;
 	}
-	return ended ? SL_OK : sl_fail_memory(err);
+	return ended && sl_inlining_flush(&stacks->inlining) ? SL_OK : sl_fail_memory(err);
 }
 
 static enum sl_status finish(struct sl_consumer *consumer, struct sl_error *err)
@@ -113,6 +120,7 @@ void sl_stacks_free(struct sl_stacks *stacks)
 {
 	sl_stack_builder_free(stacks->builder);
 	sl_sampled_calls_free(&stacks->sampled);
+	sl_inlining_free(&stacks->inlining);
 	sl_calltree_free(&stacks->tree);
 }
 

@@ -12,6 +12,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/stacks/calltree.h"
+#include "analysis/stacks/inlining.h"
 #include "analysis/stacks/observer.h"
 #include "analysis/stacks/sampled_calls.h"
 
@@ -20,9 +21,12 @@ struct sl_stacks {
 	struct sl_analysis *analysis;
 	/* Set it to pass over profiles, which have no stacks. An empty tree is then no failure. */
 	bool optional;
+	bool no_inline;	 /* Set it to leave out inlined functions, whatever the input says. */
+	bool with_lines; /* Set it for nodes of source lines: see sl_inlining_init(). */
 	struct sl_observer *observers;
 
 	struct sl_calltree tree;
+	struct sl_inlining inlining;
 	enum sl_clock clock; /* The least trustworthy of the captures'. */
 	uint64_t duration;   /* From the first selected item to the last, summed over captures. */
 

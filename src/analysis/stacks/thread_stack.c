@@ -1,6 +1,7 @@
 #include "analysis/stacks/thread_stack.h"
 
 #include "analysis/cursor/ranges.h"
+#include "analysis/stacks/inlining.h"
 #include "base/bytes.h"
 #include "image/elf/landing_pads.h"
 
@@ -49,9 +50,16 @@ struct sl_function_bounds sl_thread_stack_bounds(const struct sl_thread_stack *s
 		tree->failed = true;
 	symbol = sl_calltree_function(tree, bounds.function)->symbol;
 	if (symbol)
-		return (struct sl_function_bounds){ address - (bounds.offset - symbol->offset),
-						    symbol->size, symbol->offset, bounds.function,
-						    bounds.offset == symbol->offset };
+		return (struct sl_function_bounds){
+			address - (bounds.offset - symbol->offset),
+			symbol->size,
+			symbol->offset,
+			bounds.function,
+			bounds.offset == symbol->offset,
+			tree->inlining &&
+				sl_inlining_applies(tree->inlining, mapping.image, bounds.function,
+						    symbol->offset, symbol->size)
+		};
 	if (mapping.image && end > bounds.offset)
 		bounds.size = SL_MIN(end - bounds.offset, mapping.end - address);
 	return bounds;
@@ -187,9 +195,22 @@ static inline void open_call(struct sl_thread_stack *stack, const struct sl_call
 				       .start = sl_thread_stack_time(stack) };
 }
 
+/* The node under which the call at @depth hangs: its caller's, or one inlined there. */
 static inline uint32_t node_above(const struct sl_thread_stack *stack, size_t depth)
 {
-	return depth ? stack->calls.items[depth - 1].node : stack->base;
+	const struct sl_open_call *caller;
+	uint64_t into;
+
+	if (!depth)
+		return stack->base;
+	caller = &stack->calls.items[depth - 1];
+	if (!caller->bounds.has_inlining)
+		return caller->node;
+	into = sl_frame_site(&stack->returns.live.root[depth]) - caller->bounds.low;
+	return into < caller->bounds.size
+		       ? sl_inlining_site(stack->context->tree->inlining, caller->node,
+					  caller->bounds.offset + into)
+		       : caller->node;
 }
 
 static bool reserve_calls(struct sl_thread_stack *stack)
@@ -317,8 +338,7 @@ static inline void follow_call(struct sl_thread_stack *stack, uint64_t return_ad
 	sl_callstack_call(&stack->returns, return_address);
 	if (SL_LIKELY(count < stack->calls.capacity &&
 		      count == sl_callstack_depth(&stack->returns)))
-		open_call(stack, find_callee(stack, stack->calls.items[count - 1].node, target),
-			  true);
+		open_call(stack, find_callee(stack, node_above(stack, count), target), true);
 	else
 		sl_thread_stack_arrive(stack, SL_STACK_SAME, target);
 }
@@ -382,6 +402,16 @@ static void fall_through(struct sl_thread_stack *stack, const struct sl_range *r
 	}
 }
 
+static void count_inlined(struct sl_thread_stack *stack, const struct sl_range *first,
+			  const struct sl_range *end)
+{
+	const struct sl_open_call *call = sl_vec_last(&stack->calls);
+
+	if (stack->selected)
+		sl_inlining_count(stack->context->tree->inlining, call->node, first, end,
+				  call->bounds.offset - call->bounds.low, stack->pace);
+}
+
 void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_range *ranges, size_t count)
 {
 	const struct sl_range *range = ranges, *last = ranges + count - 1;
@@ -390,12 +420,16 @@ void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_range *r
 	for (;; range++) {
 		const struct sl_function_bounds *bounds = &sl_vec_last(&stack->calls)->bounds;
 		uint64_t low = bounds->low, size = bounds->size;
+		const struct sl_range *first = range;
 
 		/* What stays inside the function needs only adding up. */
 		for (; range < last && !(range->ending & MOVES_STACK) &&
 		       range[1].start - low < size && range->start - low + range->size <= size;
 		     range++)
 			position += range->instructions;
+		if (bounds->has_inlining)
+			count_inlined(stack, first,
+				      range + (range->start - low + range->size <= size));
 		if (SL_UNLIKELY(range->start - low + range->size > size)) {
 			stack->position = position;
 			stack->context->region = range->region;

@@ -14,7 +14,8 @@ struct sl_function_bounds {
 	uint64_t low, size;
 	uint64_t offset; /* Of .low, in the image. */
 	uint32_t function;
-	bool is_entry; /* The one that was looked up is where the function starts. */
+	bool is_entry;	   /* The one that was looked up is where the function starts. */
+	bool has_inlining; /* See sl_inlining_applies(). */
 };
 
 /* The node and the function that a branch to .target leads to, from under the node .parent. */

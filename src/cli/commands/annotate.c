@@ -297,7 +297,7 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 	if (!name && operands[0] && !cli_names_capture(&question->read, operands[0]))
 		name = *operands++;
 	question->analysis.weighting.wanted = settings->event;
-	question->stacks.optional = true;
+	question->stacks.optional = question->stacks.no_inline = true;
 	sl_profile_init(&annotator.profile, &question->analysis);
 	sl_profile_want_hits(&annotator.profile);
 	status = cli_question_read(question, operands, err);

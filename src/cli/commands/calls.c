@@ -76,7 +76,7 @@ static enum sl_status print_tree(const struct sl_stacks *stacks,
 		for (uint32_t depth = 2; depth < node->depth; depth++)
 			fputs(more[depth] ? "│ " : "  ", stdout);
 		fputs(node->depth == 1 ? "" : more[node->depth] ? "├ " : "└ ", stdout);
-		cli_put_text(stdout, sl_calltree_function(tree, node->function)->name);
+		cli_put_name(sl_calltree_function(tree, node->function));
 		putchar('\n');
 	}
 	if (shown + 1 < tree->nodes.count)

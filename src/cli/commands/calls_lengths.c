@@ -183,6 +183,7 @@ static enum sl_status measure(struct study *study, struct cli_question *question
 {
 	sl_stacks_watch(&question->stacks, &study->lengths.observer);
 	question->analysis.keeps_captures = true;
+	question->stacks.no_inline = true;
 	SL_TRY(cli_question_read(question, captures, err));
 	SL_TRY(cli_need_trace(question, "measuring calls", err));
 	SL_TRY(sl_calltree_check_match(&question->stacks.tree, &study->match, err));
@@ -203,6 +204,7 @@ static enum sl_status look_inside(struct study *study, struct cli_question *ques
 			 &sl_lengths_rank(&study->lengths, SLOWEST)->first);
 	study->second_pass.input = &question->read.input;
 	SL_TRY(sl_stacks_init(&study->again, &study->second_pass, err));
+	study->again.no_inline = true;
 	sl_stacks_watch(&study->again, &study->contrast.observer);
 	SL_TRY(sl_analysis_reread(&study->second_pass, &question->analysis, err));
 	sl_contrast_finish(&study->contrast);

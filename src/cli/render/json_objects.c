@@ -49,9 +49,12 @@ json_t *cli_describe_stacks(const struct sl_stacks *stacks)
 json_t *cli_describe_function(const struct sl_function *function)
 {
 	json_t *object = json_pack("{so}", "name", sl_json_text(function->name));
+	const char *symbol = sl_function_linkage_name(function);
 
-	if (function->symbol && strcmp(function->symbol->name, function->name) != 0)
-		sl_json_set(&object, "symbol", sl_json_text(function->symbol->name));
+	if (symbol && strcmp(symbol, function->name) != 0)
+		sl_json_set(&object, "symbol", sl_json_text(symbol));
+	if (function->inlined)
+		sl_json_set(&object, "inlined", json_true());
 	sl_json_set(&object, "image", sl_json_text(sl_image_name(function->image)));
 	return object;
 }

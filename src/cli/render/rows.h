@@ -5,7 +5,9 @@
 #include "analysis/input/functions.h"
 #include "cli/render/terminal.h"
 
-/* Writes the function's name, and its image's if it has one. */
+/* Writes the function's name, and says so if it is inlined. */
+void cli_put_name(const struct sl_function *function);
+/* The same, and then its image's name if it has one. */
 void cli_put_function(const struct sl_function *function);
 /* Says how many of a table's @count rows --top has left out, if any. */
 void cli_put_rest(uint64_t top, size_t count);
