@@ -49,8 +49,8 @@ test_exceptions_unwind_frame_by_frame_and_land_where_the_tables_say() {
 	assert_stacks <<-END
 		here 1
 		catching;here 20
-		catching;throwing;here 20
-		catching;throwing;throwing;here 20
+		catching;throwing;cleanup::~cleanup_[i];here 20
+		catching;throwing;throwing;cleanup::~cleanup_[i];here 20
 		nesting;here 20
 	END
 }
@@ -138,7 +138,7 @@ test_depth_is_bounded_and_the_running_function_is_kept() {
 
 test_self_counts_agree_with_the_report_for_every_function() {
 	known exceptions
-	sightline report --total --json >totals.json
+	sightline report --total --no-inline --json >totals.json
 	assert_json totals.json '[.functions[] | [.name, .image, .instructions]] - [.totals[] | [.name, .image, .self]] == []'
 }
 
