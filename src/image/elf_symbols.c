@@ -1,8 +1,11 @@
-/* Where an ELF file names its functions: symbol tables, PLT stubs and the unwind table. */
+/* Where an ELF file names its functions: symbol tables, Go's table, PLT stubs and the unwind table.
+ */
 #include "base/bits.h"
 #include "base/bytes.h"
 #include "base/map.h"
+#include "base/search.h"
 #include "image/elf/frame_index.h"
+#include "image/elf/go_table.h"
 #include "image/symbols.h"
 
 #define VERSION_HIDDEN 0x8000 /* In .gnu.version: not the default one. */
@@ -101,6 +104,33 @@ static bool add_table(const struct loader *loader, const struct sl_elf *file, ui
 			return false;
 	}
 	return true;
+}
+
+/* Those of Go's functions that no symbol names. The symbols are sorted before and after. */
+static bool add_go(const struct loader *loader)
+{
+	const struct sl_go_table table = sl_go_table_of(loader->elf);
+	struct sl_symbols *symbols = loader->symbols;
+	const size_t named = symbols->functions.count;
+
+	for (size_t i = 0; i < table.count; i++) {
+		struct sl_symbol symbol = { .kind = SL_SYMBOL_GLOBAL };
+		struct sl_go_function function;
+		size_t before;
+
+		if (!sl_go_function(&table, i, &function) ||
+		    !sl_elf_offset_of(loader->elf, function.entry, &symbol.offset))
+			continue;
+		before = sl_count_up_to(symbols->functions.items, named, sizeof(symbol),
+					offsetof(struct sl_symbol, offset), symbol.offset);
+		if (before && symbols->functions.items[before - 1].offset == symbol.offset)
+			continue;
+		symbol.size = function.size;
+		symbol.name = function.name;
+		if (!sl_symbols_add(symbols, symbol))
+			return false;
+	}
+	return !table.count || sl_symbols_sort(symbols);
 }
 
 /* What a relocation fills its slot with: an imported function, or the choice of a resolver. */
@@ -269,6 +299,6 @@ enum sl_status sl_symbols_load(struct sl_symbols *symbols, const struct sl_elf *
 	if (ok && debug && !symbols->functions.count)
 		ok = add_table(&loader, debug, SHT_SYMTAB);
 	ok = ok && add_table(&loader, elf, SHT_DYNSYM) && sl_symbols_sort(symbols) &&
-	     add_implied(&loader) && sl_symbols_sort(symbols);
+	     add_go(&loader) && add_implied(&loader) && sl_symbols_sort(symbols);
 	return ok ? SL_OK : sl_fail_memory(err);
 }

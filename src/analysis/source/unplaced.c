@@ -78,14 +78,6 @@ static bool is_compiled_source(const char *file)
 	return extension && strcmp(file, "crtstuff.c") != 0;
 }
 
-/* Go 1.19 gives functions no line of their own, and has no flag that would. */
-static bool is_go(const char *file)
-{
-	const char *extension = file ? strrchr(file, '.') : NULL;
-
-	return extension && strcmp(extension, ".go") == 0;
-}
-
 /* The file into which dwz moved the names, or NULL. */
 static const char *shared_part(const struct sl_elf *elf)
 {
@@ -120,8 +112,7 @@ static enum verdict judge(const struct sl_binary_profile *binary, struct sl_dwar
 				 part);
 		return UNPLACED;
 	}
-	if (own && own->function.linkage_name &&
-	    (own->function.declared.line || is_go(own->at.file)))
+	if (own && own->function.linkage_name && own->function.declared.line)
 		return PLACED;
 	file = own ? own->at.file : sl_elf_source_at(described, function->address);
 	if (!is_compiled_source(file))

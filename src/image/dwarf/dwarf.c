@@ -10,6 +10,7 @@
 #include "base/search.h"
 #include "image/dwarf/file.h"
 #include "image/dwarf/file_table.h"
+#include "image/dwarf/go_lines.h"
 #include "image/dwarf/nesting.h"
 #include "image/dwarf/spans.h"
 #include "image/dwarf/supplements.h"
@@ -43,6 +44,7 @@ struct unit {
 	const char *folder;
 	const char *missing_part; /* Its .dwo file, if that was not found. */
 	struct sl_compiler compiler;
+	bool is_go; /* Only its rows are used, which unlike those of Go's table mark statements. */
 	bool has_rows, has_scopes;
 	SL_VEC(struct sl_line_row) rows;
 	SL_VEC(struct scope) scopes;
@@ -54,13 +56,14 @@ struct sl_dwarf {
 	struct sl_dwarf_file file;
 	struct sl_supplements supplements;
 	struct sl_nesting *nesting;
+	struct sl_go_lines go;
 	SL_VEC(struct unit) units;
 	sl_spans spans;
 	struct sl_map paths; /* From libdw's relative path to our whole one. */
 	struct sl_map unit_of_file;
 	const char *missing_part;   /* The first .dwo file that was not found. */
 	const char *missing_shared; /* The dwz file, if that was not. */
-	bool has_trees, out_of_memory;
+	bool has_trees, has_go_rows, out_of_memory;
 };
 
 /* Attributes */
@@ -331,8 +334,8 @@ size_t sl_dwarf_frames(struct sl_dwarf *dwarf, uint64_t address,
 	struct sl_source_line at;
 	size_t depth = 0;
 
-	if (!unit)
-		return 0;
+	if (!unit || unit->is_go)
+		return sl_go_lines_frames(&dwarf->go, address, frames);
 	at = line_at(dwarf, unit, address);
 	read_scopes(dwarf, unit);
 	for (uint32_t i = sl_spans_owner(&unit->spans, address); i != NONE;) {
@@ -352,7 +355,7 @@ size_t sl_dwarf_frames(struct sl_dwarf *dwarf, uint64_t address,
 enum sl_status sl_dwarf_check(const struct sl_dwarf *dwarf, struct sl_error *err)
 {
 	SL_TRY(sl_pass_shortage(&dwarf->supplements.shortage, err));
-	return dwarf->out_of_memory ? sl_fail_memory(err) : SL_OK;
+	return dwarf->out_of_memory || dwarf->go.out_of_memory ? sl_fail_memory(err) : SL_OK;
 }
 
 static enum sl_status visit_functions(struct sl_dwarf *dwarf, struct unit *unit,
@@ -388,9 +391,9 @@ static enum sl_status visit_inlined(struct sl_dwarf *dwarf, struct unit *unit,
 static enum sl_status visit_unit(struct sl_dwarf *dwarf, struct unit *unit,
 				 const struct sl_dwarf_visitor *visitor)
 {
-	if (visitor->function)
+	if (visitor->function && !unit->is_go)
 		SL_TRY(visit_functions(dwarf, unit, visitor));
-	if (visitor->inlined)
+	if (visitor->inlined && !unit->is_go)
 		SL_TRY(visit_inlined(dwarf, unit, visitor));
 	if (visitor->row) {
 		read_rows(dwarf, unit);
@@ -398,6 +401,13 @@ static enum sl_status visit_unit(struct sl_dwarf *dwarf, struct unit *unit,
 			SL_TRY(visitor->row(visitor->context, row));
 	}
 	return SL_OK;
+}
+
+static enum sl_status visit_go(struct sl_dwarf *dwarf, struct sl_dwarf_visitor visitor)
+{
+	if (dwarf->has_go_rows)
+		visitor.row = NULL;
+	return sl_go_lines_walk(&dwarf->go, &visitor);
 }
 
 enum sl_status sl_dwarf_walk(struct sl_dwarf *dwarf, const struct sl_dwarf_visitor *visitor,
@@ -415,6 +425,7 @@ enum sl_status sl_dwarf_walk(struct sl_dwarf *dwarf, const struct sl_dwarf_visit
 			dwarf->missing_part);
 	SL_VEC_EACH(unit, &dwarf->units)
 		SL_TRY(visit_unit(dwarf, unit, visitor));
+	SL_TRY(visit_go(dwarf, *visitor));
 	return sl_dwarf_check(dwarf, err);
 }
 
@@ -458,6 +469,8 @@ bool sl_dwarf_md5(struct sl_dwarf *dwarf, const char *file, struct sl_md5 *md5)
 void sl_dwarf_list_files(struct sl_dwarf *dwarf, void (*visit)(void *context, const char *file),
 			 void *context)
 {
+	if (!dwarf->has_go_rows)
+		sl_go_lines_list_files(&dwarf->go, visit, context);
 	SL_VEC_EACH(unit, &dwarf->units) {
 		Dwarf_Files *files;
 		size_t count;
@@ -517,6 +530,9 @@ static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 		else
 			dwarf->has_trees = true;
 		unit.compiler = sl_compiler_of(text_of(dwarf, &unit.tree, DW_AT_producer));
+		unit.is_go = dwarf->go.table.count &&
+			     number_of(dwarf, &unit.die, DW_AT_language) == DW_LANG_Go;
+		dwarf->has_go_rows |= unit.is_go;
 		if (add_spans(dwarf, &dwarf->spans, &unit.die, dwarf->units.count) &&
 		    !sl_vec_push(&dwarf->units, unit))
 			return sl_fail_memory(err);
@@ -547,10 +563,11 @@ enum sl_status sl_dwarf_open(const struct sl_elf *elf, const struct sl_elf *debu
 			     struct sl_error *err)
 {
 	const struct sl_elf *source = has_dwarf(debug) ? debug : elf;
+	const struct sl_go_table go = sl_go_table_of(elf);
 	struct sl_dwarf *made;
 	enum sl_status status;
 
-	if (!has_dwarf(source))
+	if (!has_dwarf(source) && !go.count)
 		return sl_fail(
 			err, SL_E_NOT_FOUND,
 			"%s has no debug information; build it with -g, or put its debug file under --sysroot",
@@ -563,7 +580,8 @@ enum sl_status sl_dwarf_open(const struct sl_elf *elf, const struct sl_elf *debu
 	if (!made)
 		return sl_fail_memory(err);
 	made->supplements = (struct sl_supplements){ source, &made->file, .finder = finder };
-	status = begin(made, source, err);
+	made->go.table = go;
+	status = has_dwarf(source) ? begin(made, source, err) : SL_OK;
 	if (status == SL_OK)
 		*dwarf = made;
 	else
@@ -590,6 +608,7 @@ void sl_dwarf_close(struct sl_dwarf *dwarf)
 	sl_map_free(&dwarf->paths);
 	sl_map_free(&dwarf->unit_of_file);
 	sl_nesting_free(dwarf->nesting);
+	sl_go_lines_free(&dwarf->go);
 	sl_vec_free(&dwarf->units);
 	sl_vec_free(&dwarf->spans);
 	sl_dwarf_file_close(&dwarf->file);

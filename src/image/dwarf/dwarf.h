@@ -1,5 +1,5 @@
 /*
- * Source lines and inlined calls, from DWARF.
+ * Source lines and inlined calls, from DWARF, or for Go's code from its own table: see go_lines.h.
  *
  * file.c loads libdw on first use, and opens an ELF file with it. dwarf.c indexes the address
  * ranges of the compilation units, and reads a unit's lines and inlined calls when an address in it
