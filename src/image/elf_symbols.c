@@ -133,6 +133,33 @@ static bool add_go(const struct loader *loader)
 	return !table.count || sl_symbols_sort(symbols);
 }
 
+/* The function that the resolver at @address chooses for. The resolver may have its own name too.
+ */
+static const char *resolved_name(const struct loader *loader, uint64_t address)
+{
+	const sl_symbol_list *aliases = &loader->symbols->aliases;
+	const struct sl_symbol *best = NULL;
+	uint64_t offset;
+
+	if (sl_elf_offset_of(loader->elf, address, &offset))
+		best = sl_symbols_at(loader->symbols, offset);
+	if (!best || best->offset != offset)
+		return NULL;
+	for (size_t i = offset ? sl_vec_count_up_to(aliases, offset, offset - 1) : 0;
+	     best->kind != SL_SYMBOL_IFUNC && i < aliases->count &&
+	     aliases->items[i].offset == offset;
+	     i++)
+		if (aliases->items[i].kind == SL_SYMBOL_IFUNC)
+			best = &aliases->items[i];
+	return best->name;
+}
+
+static bool is_resolved(const struct sl_elf *elf, const GElf_Rela *relocation)
+{
+	return GELF_R_TYPE(relocation->r_info) ==
+	       (sl_elf_is_aarch64(elf) ? R_AARCH64_IRELATIVE : R_X86_64_IRELATIVE);
+}
+
 /* What a relocation fills its slot with: an imported function, or the choice of a resolver. */
 static const char *relocation_name(const struct loader *loader, const GElf_Shdr *relocations,
 				   const GElf_Rela *relocation)
@@ -140,39 +167,31 @@ static const char *relocation_name(const struct loader *loader, const GElf_Shdr 
 	Elf *handle = loader->elf->handle;
 	Elf_Scn *table = elf_getscn(handle, relocations->sh_link);
 	int index = (int)GELF_R_SYM(relocation->r_info);
-	uint64_t type = GELF_R_TYPE(relocation->r_info), resolver;
 	GElf_Shdr header;
 	GElf_Sym entry;
 
 	if (index && gelf_getshdr(table, &header) &&
 	    gelf_getsym(elf_getdata(table, NULL), index, &entry))
 		return elf_strptr(handle, header.sh_link, entry.st_name);
-	if ((type == R_AARCH64_IRELATIVE || type == R_X86_64_IRELATIVE) &&
-	    sl_elf_offset_of(loader->elf, (uint64_t)relocation->r_addend, &resolver)) {
-		const struct sl_symbol *symbol = sl_symbols_at(loader->symbols, resolver);
-
-		return symbol && symbol->offset == resolver ? symbol->name : NULL;
-	}
-	return NULL;
+	return resolved_name(loader, (uint64_t)relocation->r_addend);
 }
 
-/* Maps the address of each slot that a stub may jump through to the name of its function. */
-static bool read_slots(const struct loader *loader, struct sl_map *slots)
+/* Maps the address of each slot that a stub may jump through to its function's name, or NULL. */
+static bool read_slots(const struct loader *loader, const char *section, struct sl_map *slots)
 {
 	GElf_Shdr header;
-	Elf_Scn *section = sl_elf_section(loader->elf, ".rela.plt", &header);
+	Elf_Data *table = elf_getdata(sl_elf_section(loader->elf, section, &header), NULL);
 	GElf_Rela relocation;
 
-	if (!section)
-		section = sl_elf_section(loader->elf, ".rela.dyn", &header);
-	for (int i = 0; section && gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++) {
-		const char *name = relocation_name(loader, &header, &relocation);
-		struct sl_map_entry *slot = name ? sl_map_insert(slots, relocation.r_offset) : NULL;
+	for (int i = 0; table && gelf_getrela(table, i, &relocation); i++) {
+		struct sl_map_entry *slot;
 
-		if (slot)
-			slot->pointer = (void *)name;
-		else if (name)
+		if (!GELF_R_SYM(relocation.r_info) && !is_resolved(loader->elf, &relocation))
+			continue;
+		slot = sl_map_insert(slots, relocation.r_offset);
+		if (!slot)
 			return false;
+		slot->pointer = (void *)relocation_name(loader, &header, &relocation);
 	}
 	return true;
 }
@@ -224,7 +243,8 @@ static bool add_stubs(const struct loader *loader, const char *section, const st
 					  SL_SYMBOL_PLT };
 
 		if (name ? !sl_symbols_add_named(loader->symbols, stub, "%s@plt", name)
-			 : at == 0 && !sl_symbols_add(loader->symbols, stub))
+			 : (at == 0 || sl_map_find(slots, slot)) &&
+				    !sl_symbols_add(loader->symbols, stub))
 			return false;
 	}
 	return true;
@@ -233,12 +253,14 @@ static bool add_stubs(const struct loader *loader, const char *section, const st
 static bool add_plt(const struct loader *loader)
 {
 	static const char *const sections[] = { ".plt", ".iplt", ".plt.sec" };
+	static const char *const tables[] = { ".rela.dyn", ".rela.plt", ".rela.iplt" };
 	struct sl_map slots = { 0 };
-	bool ok;
+	bool ok = true;
 
 	if (!sl_elf_is_aarch64(loader->elf) && loader->elf->header.e_machine != EM_X86_64)
 		return true;
-	ok = read_slots(loader, &slots);
+	for (size_t i = 0; ok && i < SL_COUNT(tables); i++)
+		ok = read_slots(loader, tables[i], &slots);
 	for (size_t i = 0; ok && i < SL_COUNT(sections); i++)
 		ok = add_stubs(loader, sections[i], &slots);
 	sl_map_free(&slots);
