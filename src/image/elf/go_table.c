@@ -427,12 +427,19 @@ static bool search(const struct sl_elf *elf, struct sl_go_table *table)
 	return false;
 }
 
+/* Some tools drop or garble the names of sections. Go's note of its build ID remains. */
 static bool may_be_go(const struct sl_elf *elf)
 {
+	const size_t owner = sizeof(GElf_Nhdr);
+	GElf_Phdr segment;
 	GElf_Shdr header;
 
-	return !elf->header.e_shoff || sl_elf_section(elf, ".go.buildinfo", &header) ||
-	       sl_elf_section(elf, ".note.go.buildid", &header);
+	for (int i = 0; gelf_getphdr(elf->handle, i, &segment); i++)
+		if (segment.p_type == PT_NOTE &&
+		    sl_fits(segment.p_offset, owner + sizeof("Go"), elf->size) &&
+		    memcmp(elf->data + segment.p_offset + owner, "Go", sizeof("Go")) == 0)
+			return true;
+	return sl_elf_section(elf, ".go.buildinfo", &header);
 }
 
 struct sl_go_table sl_go_table_of(const struct sl_elf *elf)
