@@ -26,14 +26,17 @@ static inline void write_block(struct sl_feed *feed, uint32_t id)
 	feed->writer.blocks = position + 1;
 }
 
-static void announce_handler(uint64_t signals, const struct signal_frame *frame)
+static void announce_handler(uint64_t address, bool may_ask)
 {
-	if (signals)
-		feed_send((struct sl_feed_event){
-			.kind = SL_FEED_HANDLER,
-			.stop = { sl_feed_progress(self.feed), frame != NULL,
-				  frame ? frame->interrupted : 0, signals },
-		});
+	struct signal_frame frame;
+
+	if (!frame_read(address, may_ask, &frame))
+		return;
+	signals_note_start(frame.signal);
+	feed_send((struct sl_feed_event){
+		.kind = SL_FEED_HANDLER,
+		.stop = { sl_feed_progress(self.feed), frame.signal, frame.interrupted },
+	});
 }
 
 /*
@@ -44,7 +47,8 @@ __attribute__((noinline)) static void on_block_slowly(uintptr_t label)
 {
 	struct sl_feed *feed = feed_with_room();
 
-	announce_handler(signals_take_arrived((uint32_t)(label >> 32)), NULL);
+	if (signals_has_handler_at(label >> 32))
+		announce_handler(label >> 32, false);
 	write_block(feed, (uint32_t)label);
 	signals_force_slow_path();
 }
@@ -74,15 +78,9 @@ static void on_lone_block(unsigned int vcpu, void *label)
 static void on_handler_block(unsigned int vcpu, void *label)
 {
 	struct sl_feed *feed = feed_with_room();
-	uint32_t address = (uint32_t)((uintptr_t)label >> 32);
-	uint64_t arrived = signals_take_arrived(address);
-	struct signal_frame frame;
 
 	(void)vcpu;
-	if (!qemu_shows_registers())
-		announce_handler(arrived ? arrived : signals_unwatched_at(address), NULL);
-	else if (frame_read(&frame))
-		announce_handler(SL_SIGNAL(frame.signal), &frame);
+	announce_handler((uintptr_t)label >> 32, true);
 	write_block(feed, (uint32_t)(uintptr_t)label);
 	signals_force_slow_path();
 }

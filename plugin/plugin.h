@@ -65,16 +65,16 @@ void blocks_expect_threads(void);
 
 /* signals.c: handlers and faults. */
 
+#define SIGNALS 64
+
 /* Once QEMU has set its handler for the signal. */
 void signals_watch(int signal);
 void signals_note_action(uint64_t signal, uint64_t action);
+/* In these two, the low half of @address is enough. */
 bool signals_has_handler_at(uint64_t address);
-/*
- * Sets of signals whose handler begins at @address, of which the low half is enough: one that has
- * arrived, if any; and those that can come without our seeing them arrive.
- */
-uint64_t signals_take_arrived(uint32_t address);
-uint64_t signals_unwatched_at(uint32_t address);
+/* Whether the code at @address can be what @signal, which may be any number, is delivered to. */
+bool signals_may_start(uint64_t signal, uint64_t address);
+void signals_note_start(unsigned int signal);
 /* While a signal that has arrived is due, sends the next few blocks down the slow path. */
 void signals_expect_handler(void);
 void signals_force_slow_path(void);
@@ -82,11 +82,15 @@ void signals_force_slow_path(void);
 /* frame.c */
 
 struct signal_frame {
-	uint64_t signal, interrupted;
+	unsigned int signal;
+	uint64_t interrupted;
 };
 
-/* From the callback of a handler's first block. False if the handler was simply called. */
-bool frame_read(struct signal_frame *frame);
+/*
+ * From the callback of the block at @handler, which @may_ask if it has QEMU_PLUGIN_CB_R_REGS. False
+ * if the handler was simply called.
+ */
+bool frame_read(uint64_t handler, bool may_ask, struct signal_frame *frame);
 
 /* memory.c: the guest's address space. */
 

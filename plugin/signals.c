@@ -5,13 +5,8 @@
 #include "arch/linux.h"
 #include "plugin.h"
 
-#define SIGNALS 64
 /* These have other numbers on the host, so one that arrives could be any. */
 #define REAL_TIME SL_BITS64(63, 31)
-/* These may also come from QEMU itself, or from a queue. */
-#define UNWATCHED                                                                 \
-	(REAL_TIME | SL_SIGNAL(SIGILL) | SL_SIGNAL(SIGTRAP) | SL_SIGNAL(SIGBUS) | \
-	 SL_SIGNAL(SIGFPE) | SL_SIGNAL(SIGSEGV))
 
 /* A one-shot or replaced handler stays listed: it may be about to run. */
 static _Atomic uint64_t handlers[SIGNALS + 1];
@@ -32,39 +27,32 @@ void signals_note_action(uint64_t signal, uint64_t action)
 		handlers[signal] = handler;
 }
 
+/* Blocks know only the low half of their address. */
+static bool is_handler(uint64_t signal, uint64_t address)
+{
+	uint64_t handler = handlers[signal];
+
+	return handler && (uint32_t)handler == (uint32_t)address;
+}
+
 bool signals_has_handler_at(uint64_t address)
 {
 	for (unsigned int signal = 1; signal <= SIGNALS; signal++)
-		if (handlers[signal] == address)
+		if (is_handler(signal, address))
 			return true;
 	return false;
 }
 
-static uint64_t handled_at(uint32_t address, uint64_t among)
+/* A handler that ends with a jump to the one that it replaced leaves it a frame that looks new. */
+bool signals_may_start(uint64_t signal, uint64_t address)
 {
-	uint64_t handled = 0;
-
-	for (; among; among &= among - 1) {
-		uint64_t handler = handlers[__builtin_ctzll(among) + 1];
-
-		if (handler && (uint32_t)handler == address)
-			handled |= among & -among;
-	}
-	return handled;
+	return signal >= 1 && signal <= SIGNALS &&
+	       (is_handler(signal, address) || arrived & SL_SIGNAL(signal));
 }
 
-uint64_t signals_take_arrived(uint32_t address)
+void signals_note_start(unsigned int signal)
 {
-	uint64_t signal = handled_at(address, arrived);
-
-	signal &= -signal;
-	arrived &= ~(signal & renumbered ? renumbered : signal);
-	return signal;
-}
-
-uint64_t signals_unwatched_at(uint32_t address)
-{
-	return handled_at(address, UNWATCHED);
+	arrived &= ~(SL_SIGNAL(signal) & renumbered ? renumbered : SL_SIGNAL(signal));
 }
 
 void signals_force_slow_path(void)

@@ -19,7 +19,7 @@
 #include "arch/run.h"
 #include "base/clock.h"
 
-#define SL_FEED_VERSION 5
+#define SL_FEED_VERSION 6
 
 /* Ring sizes, in entries. */
 #define SL_FEED_PATH	 SL_BIT(18)
@@ -58,9 +58,8 @@ struct sl_feed_event {
 		char name[16];
 		struct {
 			struct sl_feed_progress progress;
-			uint32_t knows_interrupted; /* QEMU 7.2 does not. */
-			uint64_t interrupted;	    /* The instruction that was next. */
-			uint64_t signals; /* Those that can be the cause: see SL_SIGNAL(). */
+			uint32_t signal;
+			uint64_t interrupted; /* The instruction that was next, for a HANDLER. */
 		} stop;
 	};
 };

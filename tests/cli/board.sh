@@ -97,10 +97,17 @@ board_has_qemu_7() {
 	[[ $("$(board_qemu)" --version) == *" version 7."* ]]
 }
 
-test_a_branch_hidden_by_a_handler_that_never_returns_is_a_gap() {
-	board_has_qemu_7 || skip "only QEMU 7 hides the branch"
-	traced -- "$GUESTS/interrupted" never-returns
-	assert_json report.json '.gaps == {overflow: 1, lost: 0, no_image: 0, corrupt: 0}'
+test_a_handler_that_does_not_return_to_its_branch_leaves_no_gap() {
+	for how in never-returns late-never-returns redirected; do
+		traced -- "$GUESTS/interrupted" $how
+		assert_nothing_lost
+	done
+}
+
+test_signals_that_come_together_and_chained_handlers_leave_no_gap() {
+	traced -- "$GUESTS/interrupted" together
+	assert_equal "$(instructions_in in_handler)" $(($(cat out) * 11))
+	assert_nothing_lost
 }
 
 # family BOARD [OPTION...]
@@ -276,8 +283,8 @@ check_the_same_counts_under() {
 	family quad --migrate 50us
 	traced -- "$GUESTS/unaligned_atomic"
 	assert_equal "$(instructions_in add)" 4000
-	traced -- "$GUESTS/interrupted" never-returns
-	assert_nothing_lost
+	test_a_handler_that_does_not_return_to_its_branch_leaves_no_gap
+	test_signals_that_come_together_and_chained_handlers_leave_no_gap
 }
 
 # Debian's own QEMUs run every test, in make test-systems.

@@ -1,6 +1,7 @@
 /* Signals of each kind, named by the argument. build: -O1 -static */
 #include <setjmp.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -29,7 +30,7 @@ static void count(int signal)
 {
 	(void)signal;
 	in_handler(5);
-	signals++;
+	__atomic_fetch_add(&signals, 1, __ATOMIC_RELAXED);
 }
 
 static void jump_out(int signal)
@@ -105,6 +106,65 @@ static void never_returns(void)
 	work(1L << 40);
 }
 
+static void late_never_returns(void)
+{
+	void (*volatile pointer)(int) = jump_out;
+
+	if (!sigsetjmp(escape, 1))
+		pointer(1);
+	never_returns();
+}
+
+static void spin(void)
+{
+	work(1L << 40);
+}
+
+static void leave(void)
+{
+	_exit(0);
+}
+
+/* As Go's does to preempt a goroutine, it returns to another place than it interrupted. */
+static void redirect(int signal, siginfo_t *info, void *context)
+{
+	(void)signal, (void)info;
+	if (++signals < 20)
+		ualarm(500, 0);
+	((ucontext_t *)context)->uc_mcontext.pc = (uintptr_t)(signals < 20 ? spin : leave);
+}
+
+static void redirected(void)
+{
+	sigaction(SIGALRM, &(struct sigaction){ .sa_sigaction = redirect, .sa_flags = SA_SIGINFO },
+		  NULL);
+	ualarm(20000, 0);
+	spin();
+}
+
+static void (*volatile replaced)(int);
+
+__attribute__((optimize("O2"))) static void chain(int signal)
+{
+	replaced(signal);
+}
+
+/* Two timers expire together, and one's handler ends with a jump to the one that it replaced. */
+static void together(void)
+{
+	start_timer();
+	signal(SIGUSR1, count);
+	replaced = signal(SIGUSR1, chain);
+	timer_signal = SIGUSR2;
+	start_timer();
+	raise(SIGUSR1);
+	while (signals < 100)
+		work(100000);
+	signal(SIGALRM, SIG_IGN);
+	signal(SIGUSR2, SIG_IGN);
+	printf("%d\n", signals);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -115,6 +175,9 @@ int main(int argc, char **argv)
 		      { "late-abort-timer", late_abort_timer },
 		      { "faults", faults },
 		      { "called", called },
+		      { "redirected", redirected },
+		      { "together", together },
+		      { "late-never-returns", late_never_returns },
 		      { "never-returns", never_returns } };
 
 	for (size_t i = 0; argc > 1 && i < sizeof(cases) / sizeof(*cases); i++)

@@ -152,13 +152,6 @@ void sl_feed_reader_release(struct sl_feed_reader *reader, bool urgent)
 		sl_futex_set(&feed->writer_waiting, 0);
 }
 
-bool sl_feed_reader_is_full(const struct sl_feed_reader *reader)
-{
-	return reader->block_head - reader->blocks > SL_FEED_PATH - SL_FEED_BATCH ||
-	       reader->access_head - reader->accesses > SL_FEED_ACCESSES - SL_FEED_BATCH ||
-	       reader->event_head - reader->events == SL_FEED_EVENTS;
-}
-
 /* A process has an executable from its start until it dies; a zombie has none. */
 static bool is_running(pid_t pid)
 {

@@ -51,8 +51,6 @@ bool sl_feed_reader_take_code(struct sl_feed_reader *reader, void *to, size_t si
 
 /* Moves the tails. Wakes a waiting writer once the rings are half empty, or if it is @urgent. */
 void sl_feed_reader_release(struct sl_feed_reader *reader, bool urgent);
-/* Whether the writer can do nothing until more is consumed. */
-bool sl_feed_reader_is_full(const struct sl_feed_reader *reader);
 /* Finds out whether the writer has exited or been killed, and if so takes in all that it wrote. */
 void sl_feed_reader_check_writer(struct sl_feed_reader *reader);
 

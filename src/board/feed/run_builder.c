@@ -108,54 +108,16 @@ static enum sl_status block_at(const struct sl_run_builder *builder, uint64_t po
 	return SL_OK;
 }
 
-/*
- * The position of the block that runs when the handler of the next event has returned, or 0 if the
- * feed does not reach that far.
- */
-static uint64_t find_resumption(const struct sl_feed_reader *reader)
-{
-	struct sl_feed_event event;
-	uint64_t position = 0;
-	int depth = 0;
-
-	for (uint64_t ahead = 0; sl_feed_reader_peek(reader, ahead, &event); ahead++) {
-		/* Another signal can come before the first instruction after the return. */
-		if (position && event.position > position)
-			break;
-		if (event.kind == SL_FEED_HANDLER)
-			depth++;
-		else if (event.kind == SL_FEED_RETURN && event.result == SL_QEMU_SIGRETURN)
-			depth--;
-		position = depth == 0 ? event.position : 0;
-	}
-	return position < reader->block_head ? position : 0;
-}
-
 /* A signal came after a branch that can go more than one way. */
-static enum sl_status resolve_branch(const struct sl_run_builder *builder,
-				     struct sl_feed_item *item, struct sl_error *err)
+static void resolve_branch(const struct sl_run_builder *builder, struct sl_feed_item *item)
 {
-	bool known = item->event.stop.knows_interrupted;
-	uint64_t position = known ? 0 : find_resumption(builder->reader),
-		 next = item->event.stop.interrupted;
+	const struct sl_block *block = first_block(builder, item);
 
-	if (position) {
-		struct sl_block resumed;
-
-		SL_TRY(block_at(builder, position, &resumed, err));
-		next = resumed.address;
-		known = true;
-	}
-	if (known && may_follow(first_block(builder, item), next)) {
-		raise_after(builder, item, SL_EXCEPTION_IRQ, next);
-	} else if (known || builder->handler_timed_out || builder->reader->writer_gone ||
-		   sl_feed_reader_is_full(builder->reader)) {
-		raise_at(builder, item, SL_EXCEPTION_IRQ, first_block(builder, item)->length - 1U);
-		item->loses_track = true;
-	} else {
-		item->kind = SL_FEED_ITEM_HELD;
-	}
-	return SL_OK;
+	item->loses_track = !may_follow(block, item->event.stop.interrupted);
+	if (item->loses_track)
+		raise_at(builder, item, SL_EXCEPTION_IRQ, block->length - 1U);
+	else
+		raise_after(builder, item, SL_EXCEPTION_IRQ, item->event.stop.interrupted);
 }
 
 /* The index of the instruction whose access faulted, or -1. */
@@ -182,16 +144,14 @@ static bool ends_in_trap(const struct sl_block *block, uint64_t signals)
 }
 
 /* The block was the last before a signal handler, or before the thread's end. */
-static enum sl_status interrupt(const struct sl_run_builder *builder, struct sl_feed_item *item,
-				struct sl_error *err)
+static void interrupt(const struct sl_run_builder *builder, struct sl_feed_item *item)
 {
 	const struct sl_block *block = first_block(builder, item);
 	bool is_end = item->event.kind == SL_FEED_END;
-	uint64_t signals = is_end ? UINT64_MAX : item->event.stop.signals;
+	uint64_t signals = is_end ? UINT64_MAX : SL_SIGNAL((item->event.stop.signal - 1) % 64 + 1);
 	int fault = faulting_access(block, item->event.stop.progress);
-	uint64_t resumed = item->event.stop.knows_interrupted
-				   ? (item->event.stop.interrupted - block->address) / SL_A64_SIZE
-				   : (uint64_t)fault;
+	uint64_t resumed = is_end ? (uint64_t)fault
+				  : (item->event.stop.interrupted - block->address) / SL_A64_SIZE;
 	unsigned int last = block->length - 1U;
 
 	if (fault >= 0 && signals & (SL_SIGNAL(SIGSEGV) | SL_SIGNAL(SIGBUS)))
@@ -207,8 +167,7 @@ static enum sl_status interrupt(const struct sl_run_builder *builder, struct sl_
 	else if (is_end || block->class & SL_A64_SYSCALL)
 		raise_at(builder, item, SL_EXCEPTION_IRQ, last);
 	else
-		return resolve_branch(builder, item, err);
-	return SL_OK;
+		resolve_branch(builder, item);
 }
 
 static enum sl_status follow_by_block(const struct sl_run_builder *builder,
@@ -237,7 +196,7 @@ static enum sl_status follow_by_block(const struct sl_run_builder *builder,
 	return SL_OK;
 }
 
-/* Whether the handler that the event announces was simply called by the block. */
+/* Whether the handler that the event announces only branched back to its own start. */
 static enum sl_status calls_handler(const struct sl_run_builder *builder, struct sl_feed_item *item,
 				    bool *calls, struct sl_error *err)
 {
@@ -268,8 +227,10 @@ static enum sl_status follow_by_event(struct sl_run_builder *builder, struct sl_
 		item->kind = SL_FEED_ITEM_NOTHING;
 		return SL_OK;
 	}
-	if (!called)
-		return interrupt(builder, item, err);
+	if (!called) {
+		interrupt(builder, item);
+		return SL_OK;
+	}
 	builder->reader->events++;
 	return follow_by_block(builder, item, err);
 }
@@ -326,5 +287,4 @@ void sl_run_builder_advance(struct sl_run_builder *builder, const struct sl_feed
 	builder->reader->blocks += last + leaves_last;
 	builder->reader->accesses += run->access_count;
 	builder->from = leaves_last ? 0 : run->to;
-	builder->handler_timed_out &= !item->raises;
 }

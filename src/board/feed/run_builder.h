@@ -12,15 +12,12 @@ struct sl_run_builder {
 	struct sl_feed_reader *reader;
 	struct sl_block_table *table;
 	unsigned int from;
-	/* Stop waiting for a signal handler's return to show what it interrupted. */
-	bool handler_timed_out;
 };
 
 /* What comes next in a feed. */
 struct sl_feed_item {
 	enum {
 		SL_FEED_ITEM_NOTHING, /* The feed does not say yet. */
-		SL_FEED_ITEM_HELD,    /* That depends on a signal handler that is still running. */
 		SL_FEED_ITEM_EVENT,
 		SL_FEED_ITEM_RUN,
 	} kind;

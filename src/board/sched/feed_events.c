@@ -1,7 +1,5 @@
 #include "board/sched/feed_events.h"
 
-#include <signal.h>
-
 #include "arch/linux.h"
 #include "board/sched/scheduler.h"
 #include "board/sched/stack.h"
@@ -136,14 +134,11 @@ bool sl_syscall_skip_repeat(struct sl_guest_thread *thread, const struct sl_bloc
 	return true;
 }
 
-static void on_handler(struct sl_scheduler *sched, struct sl_cpu *cpu, uint64_t signals,
-		       bool faulted)
+static void on_handler(struct sl_scheduler *sched, struct sl_cpu *cpu, uint32_t signal)
 {
 	struct sl_guest_thread *thread = cpu->thread;
 
-	if (faulted && signals & SL_SIGNAL(SIGSEGV))
-		signals = SL_SIGNAL(SIGSEGV);
-	sl_perf_signal(sched->perf, cpu->number, __builtin_ffsll((long long)signals));
+	sl_perf_signal(sched->perf, cpu->number, (int)signal);
 	if (thread->stack)
 		sl_callstack_signal(&thread->stack->calls, thread->pc);
 }
@@ -198,7 +193,7 @@ enum sl_status sl_handle_feed_event(struct sl_scheduler *sched, struct sl_cpu *c
 		on_return(sched, cpu, event, step);
 		break;
 	case SL_FEED_HANDLER:
-		on_handler(sched, cpu, event->stop.signals, event->stop.progress.faulted);
+		on_handler(sched, cpu, event->stop.signal);
 		break;
 	case SL_FEED_NAME:
 		on_name(sched, cpu, *event);

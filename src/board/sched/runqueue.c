@@ -8,9 +8,8 @@
 #define WAKEUP_SLICE (100 * SL_MICROSECOND)
 
 /* The clock's time. */
-#define STALL_AFTER	(2 * SL_MILLISECOND)
-#define RETRY_STALLED	(20 * SL_MILLISECOND)
-#define HANDLER_TIMEOUT (200 * SL_MILLISECOND)
+#define STALL_AFTER   (2 * SL_MILLISECOND)
+#define RETRY_STALLED (20 * SL_MILLISECOND)
 
 static void enqueue(struct sl_scheduler *sched, struct sl_guest_thread *thread, size_t at)
 {
@@ -140,8 +139,6 @@ bool sl_runqueue_stall(struct sl_scheduler *sched, uint64_t clock_now)
 
 		if (!thread || !cpu->starved || clock_now < thread->starved_at + STALL_AFTER)
 			continue;
-		thread->builder.handler_timed_out =
-			clock_now > thread->starved_at + HANDLER_TIMEOUT;
 		if (sched->threads.count > 1) {
 			switch_out(sched, cpu, true)->state = SL_THREAD_STALLED;
 			thread->stalled_at = clock_now;
