@@ -8,7 +8,8 @@
 #include "base/bits.h"
 #include "base/error.h"
 
-#define SL_CORE_TEXT 256
+#define SL_CORE_TEXT	  256
+#define SL_MOST_IN_FLIGHT 128
 
 struct sl_core_pipeline {
 	bool in_order;
@@ -27,13 +28,31 @@ struct sl_core_predictor {
 struct sl_core_cache {
 	uint32_t size; /* In bytes; 0 if there is no such cache. */
 	uint32_t ways, latency;
-	bool shared; /* By a cluster. */
+	uint32_t misses;	  /* In flight. */
+	uint32_t bytes_per_cycle; /* To the level above. */
+	bool shared;		  /* By a cluster. */
 };
 
 struct sl_core_tlb {
 	uint32_t entries;
 	uint32_t ways;	  /* 0 if any entry can hold any page. */
 	uint32_t latency; /* The cycles that it adds. */
+};
+
+struct sl_core_walker {
+	uint32_t walks;	  /* In flight. */
+	uint32_t latency; /* The cycles that a walk takes besides reading its last entry. */
+};
+
+struct sl_core_prefetcher {
+	uint32_t lines;	 /* How far it runs ahead; 0 if there is none. */
+	uint32_t stride; /* The longest that it follows, in bytes. */
+};
+
+struct sl_chip_dram {
+	uint32_t latency, peer_latency;	    /* In nanoseconds. A peer is another core's cache. */
+	uint32_t bandwidth, core_bandwidth; /* In MB/s: for all cores, and for one. */
+	bool small_pages;		    /* Only memory that asks for huge pages gets them. */
 };
 
 /* It holds no pointers, so it can be copied and needs no freeing. */
@@ -49,11 +68,13 @@ struct sl_core {
 
 	struct sl_core_cache l1i, l1d, l2;
 	struct sl_core_tlb itlb, dtlb, l2_tlb;
+	struct sl_core_walker walker;
+	struct sl_core_prefetcher prefetcher;
 
 	/* A typical chip that has this core. */
 	uint32_t megahertz;
 	struct sl_core_cache l3;
-	uint32_t memory_latency;
+	struct sl_chip_dram dram;
 };
 
 /* @name is that of a built-in core, or else the path of a file. */

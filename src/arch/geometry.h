@@ -2,12 +2,16 @@
 #ifndef SL_ARCH_GEOMETRY_H
 #define SL_ARCH_GEOMETRY_H
 
+#include "arch/core.h"
 #include "arch/signals.h"
 #include "base/cpuset.h"
 #include "base/vec.h"
 
+#define SL_PAGE_SIZE 4096U
+
 struct sl_cache_geometry {
-	uint32_t line_size, sets; /* Powers of two. A TLB's line is a page. */
+	uint32_t line_size; /* A power of two. A TLB's line is a page. */
+	uint32_t sets;	    /* A power of two, in level 1. */
 	uint32_t ways;
 };
 
@@ -17,7 +21,7 @@ struct sl_predictor_geometry {
 };
 
 struct sl_core_geometry {
-	struct sl_cache_geometry l1i, l1d, itlb, dtlb;
+	struct sl_cache_geometry l1i, l1d, itlb, dtlb, l2_tlb;
 	struct sl_predictor_geometry predictor;
 	size_t l2; /* An index into sl_counting.l2_caches. */
 };
@@ -41,6 +45,9 @@ typedef SL_VEC(struct sl_pmu_place) sl_pmu_places;
 struct sl_counting {
 	SL_VEC(struct sl_core_geometry) cores; /* By CPU. */
 	SL_VEC(struct sl_cache_geometry) l2_caches;
+	struct sl_cache_geometry l3; /* It has no ways if there is none. */
+	uint32_t l3_latency;	     /* In nanoseconds. */
+	struct sl_chip_dram dram;
 	SL_VEC(sl_pmu_places) pmus; /* By row of SL_PMUS. */
 };
 

@@ -17,6 +17,7 @@ struct sl_platform_cpu {
 	int node;		/* Its offset in the tree. */
 	int cluster;
 	uint64_t hertz;
+	struct sl_core core; /* Its caches' sizes may differ: see sl_platform.counting. */
 };
 
 /* Text in here points into the tree, and lives as long as the platform. */

@@ -112,9 +112,10 @@ void sl_run_cut(struct sl_run *run, size_t count, unsigned int to);
 
 /* Who is running. */
 struct sl_context {
-	uint32_t id;	/* CONTEXTIDR_EL1: the thread. */
-	uint32_t space; /* Tells address spaces apart, for caches and TLBs. */
-	uint8_t level;	/* The exception level. */
+	uint32_t id;			  /* CONTEXTIDR_EL1: the thread. */
+	uint32_t space;			  /* Tells address spaces apart, for caches and TLBs. */
+	uint8_t level;			  /* The exception level. */
+	const struct sl_regions *regions; /* Of that space. May be NULL. */
 };
 
 /* Numbered as in ETMv4 exception packets. */

@@ -4,21 +4,11 @@
 
 #include "hw/pmu.h"
 #include "soc/kinds.h"
+#include "soc/memory_tree.h"
 
-#define MIN_LINE_SIZE	16
-#define MAX_LINE_SIZE	1024
-#define MAX_LINES	(1U << 20)
-#define MAX_WAYS	1024
 #define MAX_PREDICTIONS (1U << 20)
 #define MAX_HISTORY	20
-#define TLB_PAGE_SIZE	4096
 
-/* Where a tree is silent, as most real ones are. */
-static const struct sl_cache_geometry usual_l1 = { .line_size = 64, .sets = 128, .ways = 4 };
-static const struct sl_cache_geometry usual_l2 = { .line_size = 64, .sets = 1024, .ways = 8 };
-static const struct sl_cache_geometry usual_tlb = { .line_size = TLB_PAGE_SIZE,
-						    .sets = 16,
-						    .ways = 4 };
 static const struct sl_predictor_geometry usual_predictor = {
 	.counters = 16384, .targets = 1024, .returns = 16, .history = 12
 };
@@ -36,48 +26,6 @@ static uint64_t number(struct node node, const char *prefix, const char *propert
 	snprintf(name, sizeof(name), "%s%s", prefix, property);
 	return node.offset < 0 ? otherwise
 			       : sl_tree_number(node.tree, node.offset, name, otherwise);
-}
-
-static enum sl_status read_sets(struct node node, const char *prefix, uint64_t lines,
-				struct sl_cache_geometry *geometry, struct sl_error *err)
-{
-	uint64_t sets = number(node, prefix, "sets", SL_MAX(lines / geometry->ways, 1U));
-
-	if (!lines || lines > MAX_LINES || !sl_is_power_of_two(sets) || lines % sets ||
-	    lines / sets > MAX_WAYS)
-		return sl_fail(err, SL_E_FORMAT,
-			       "%s: %ssets must be a power of two that divides %ssize into 1 to %d "
-			       "ways, with at most %u entries in all",
-			       sl_tree_name(node.tree, node.offset), prefix, prefix, MAX_WAYS,
-			       MAX_LINES);
-	geometry->sets = (uint32_t)sets;
-	geometry->ways = (uint32_t)(lines / sets);
-	return SL_OK;
-}
-
-/* These two replace what @geometry holds with what the node says, if anything. */
-static enum sl_status read_cache(struct node node, const char *prefix,
-				 struct sl_cache_geometry *geometry, struct sl_error *err)
-{
-	uint64_t size = number(node, prefix, "size",
-			       (uint64_t)geometry->line_size * geometry->sets * geometry->ways);
-	uint64_t line_size = number(node, prefix, "line-size", geometry->line_size);
-
-	if (!sl_is_power_of_two(line_size) || line_size < MIN_LINE_SIZE ||
-	    line_size > MAX_LINE_SIZE)
-		return sl_fail(
-			err, SL_E_FORMAT, "%s: %sline-size must be a power of two from %d to %d",
-			sl_tree_name(node.tree, node.offset), prefix, MIN_LINE_SIZE, MAX_LINE_SIZE);
-	geometry->line_size = (uint32_t)line_size;
-	return read_sets(node, prefix, size / line_size, geometry, err);
-}
-
-static enum sl_status read_tlb(struct node node, const char *prefix,
-			       struct sl_cache_geometry *geometry, struct sl_error *err)
-{
-	uint64_t entries = number(node, prefix, "size", (uint64_t)geometry->sets * geometry->ways);
-
-	return read_sets(node, prefix, entries, geometry, err);
 }
 
 static enum sl_status read_table_size(struct node node, const char *property, uint32_t *size,
@@ -104,47 +52,6 @@ static enum sl_status read_predictor(struct node node, struct sl_predictor_geome
 	SL_TRY(read_table_size(node, "branch-counters", &geometry->counters, err));
 	SL_TRY(read_table_size(node, "branch-targets", &geometry->targets, err));
 	return read_table_size(node, "return-stack", &geometry->returns, err);
-}
-
-static int l2_node(const struct sl_tree *tree, const struct sl_platform_cpu *cpu)
-{
-	return sl_tree_follow(tree, cpu->node, "next-level-cache", 0);
-}
-
-/* CPUs share an L2 if they name the same one, or name none and are in the same cluster. */
-static enum sl_status read_l2(const struct sl_tree *tree, struct sl_platform *platform, size_t cpu,
-			      struct sl_error *err)
-{
-	const struct sl_platform_cpu *cpus = platform->cpus.items;
-	struct sl_counting *counting = &platform->counting;
-	struct node node = { tree, l2_node(tree, &cpus[cpu]) };
-
-	for (size_t other = cpu; other-- > 0;)
-		if (l2_node(tree, &cpus[other]) == node.offset &&
-		    (node.offset >= 0 || cpus[other].cluster == cpus[cpu].cluster)) {
-			counting->cores.items[cpu].l2 = counting->cores.items[other].l2;
-			return SL_OK;
-		}
-	counting->cores.items[cpu].l2 = counting->l2_caches.count;
-	if (!sl_vec_push(&counting->l2_caches, usual_l2))
-		return sl_fail_memory(err);
-	return read_cache(node, "cache-", sl_vec_last(&counting->l2_caches), err);
-}
-
-static enum sl_status read_core(const struct sl_tree *tree, struct sl_platform *platform,
-				size_t cpu, struct sl_error *err)
-{
-	struct sl_core_geometry *core = &platform->counting.cores.items[cpu];
-	struct node node = { tree, platform->cpus.items[cpu].node };
-
-	*core = (struct sl_core_geometry){ usual_l1,  usual_l1,	       usual_tlb,
-					   usual_tlb, usual_predictor, 0 };
-	SL_TRY(read_cache(node, "i-cache-", &core->l1i, err));
-	SL_TRY(read_cache(node, "d-cache-", &core->l1d, err));
-	SL_TRY(read_tlb(node, "i-tlb-", &core->itlb, err));
-	SL_TRY(read_tlb(node, "d-tlb-", &core->dtlb, err));
-	SL_TRY(read_predictor(node, &core->predictor, err));
-	return read_l2(tree, platform, cpu, err);
 }
 
 /* PMUs */
@@ -252,10 +159,13 @@ static enum sl_status read_pmu(struct node node, struct sl_platform *platform, s
 
 enum sl_status sl_read_counting(struct sl_platform *platform, struct sl_error *err)
 {
-	if (!sl_vec_extend(&platform->counting.cores, platform->cpus.count))
-		return sl_fail_memory(err);
-	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++)
-		SL_TRY(read_core(platform->tree, platform, cpu, err));
+	SL_TRY(sl_read_memory(platform, platform->tree, err));
+	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++) {
+		platform->counting.cores.items[cpu].predictor = usual_predictor;
+		SL_TRY(read_predictor(
+			(struct node){ platform->tree, platform->cpus.items[cpu].node },
+			&platform->counting.cores.items[cpu].predictor, err));
+	}
 	for (size_t row = 0; sl_pmu_kinds[row]; row++) {
 		if (!sl_vec_extend(&platform->counting.pmus, row + 1))
 			return sl_fail_memory(err);

@@ -5,6 +5,7 @@
 #include "base/inputs.h"
 #include "soc/builtin.h"
 #include "soc/counting_tree.h"
+#include "soc/memory_tree.h"
 #include "soc/soc.h"
 #include "soc/trace_tree.h"
 
@@ -32,6 +33,11 @@ static enum sl_status add_cpu(const struct sl_tree *tree, int node, struct sl_pl
 			       sl_tree_name(tree, node));
 	if (platform->cpus.count == SL_MAX_CPUS)
 		return sl_fail(err, SL_E_LIMIT, "it has more than %d CPUs", SL_MAX_CPUS);
+	if (platform->cpus.count &&
+	    !strcmp(sl_vec_last(&platform->cpus)->compatible, cpu.compatible))
+		cpu.core = sl_vec_last(&platform->cpus)->core;
+	else
+		SL_TRY(sl_core_load_compatible(cpu.compatible, &cpu.core, err));
 	return sl_vec_push(&platform->cpus, cpu) ? SL_OK : sl_fail_memory(err);
 }
 
@@ -149,6 +155,19 @@ enum sl_status sl_platform_load(const char *board, struct sl_platform *platform,
 	if (status != SL_OK)
 		sl_error_prefix(err, "%s", board);
 	return status;
+}
+
+enum sl_status sl_platform_set_core(struct sl_platform *platform, const char *name,
+				    struct sl_error *err)
+{
+	struct sl_core core;
+
+	SL_TRY(sl_core_load(name, &core, err));
+	SL_VEC_EACH(cpu, &platform->cpus) {
+		cpu->core = core;
+		cpu->hertz = core.megahertz * UINT64_C(1000000);
+	}
+	return sl_read_memory(platform, NULL, err);
 }
 
 void sl_platform_free(struct sl_platform *platform)

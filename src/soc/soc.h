@@ -18,6 +18,12 @@ enum sl_status sl_platform_load(const char *board, struct sl_platform *platform,
 /* Copies @tree. */
 enum sl_status sl_platform_parse(const void *tree, size_t size, struct sl_platform *platform,
 				 struct sl_error *err);
+/*
+ * Makes every CPU the core @name, built in or in a file, with the clock, caches and memory of a
+ * typical chip. Call it before sl_soc_new(). After a failure, the platform can only be freed.
+ */
+enum sl_status sl_platform_set_core(struct sl_platform *platform, const char *name,
+				    struct sl_error *err);
 /* Harmless on all zeroes, which is also what a failed load leaves. */
 void sl_platform_free(struct sl_platform *platform);
 

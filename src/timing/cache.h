@@ -7,10 +7,7 @@
 
 #include "arch/geometry.h"
 #include "base/error.h"
-
-/* A place is a byte's address and its address space in one word. */
-#define SL_PLACE_ADDRESS SL_BITS64(47, 0)
-#define SL_PLACE_SPACE	 SL_BITS64(55, 48)
+#include "timing/memory/parts.h"
 
 struct sl_cache_entry {
 	uint64_t tag; /* The place of the line's last byte, so 0 is an empty entry. */

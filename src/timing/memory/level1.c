@@ -1,0 +1,37 @@
+#include "timing/memory/level1.h"
+
+#define LEAST_HINTS 1024
+
+static size_t count_entries(const struct sl_level1 *cache)
+{
+	return (cache->set_mask + 1) * cache->ways;
+}
+
+bool sl_level1_init(struct sl_level1 *cache, const struct sl_cache_geometry *geometry)
+{
+	size_t hints = LEAST_HINTS;
+
+	*cache = (struct sl_level1){
+		.line_mask = geometry->line_size - 1,
+		.set_mask = geometry->sets - 1,
+		.line_shift = (unsigned int)__builtin_ctz(geometry->line_size),
+		.ways = geometry->ways,
+	};
+	while (hints < 4 * count_entries(cache))
+		hints *= 2;
+	cache->hint_mask = hints - 1;
+	cache->hints = calloc(hints, sizeof(*cache->hints));
+	cache->entries = calloc(1 + count_entries(cache), sizeof(*cache->entries));
+	return cache->entries && cache->hints;
+}
+
+void sl_level1_release(struct sl_level1 *cache)
+{
+	free(cache->entries);
+	free(cache->hints);
+}
+
+void sl_level1_clear(struct sl_level1 *cache)
+{
+	memset(cache->entries + 1, 0, count_entries(cache) * sizeof(*cache->entries));
+}

@@ -1,0 +1,52 @@
+/* What this room's files ask of each other. */
+#ifndef SL_TIMING_MEMORY_PARTS_H
+#define SL_TIMING_MEMORY_PARTS_H
+
+#include "timing/memory/memory.h"
+
+#define SL_PLACE_ADDRESS SL_BITS64(47, 0)
+#define SL_PLACE_SPACE	 SL_BITS64(61, 48)
+#define SL_PLACE_TABLE	 SL_BIT64(62) /* It is in that space's page tables. */
+#define SL_PLACE_SHARED	 SL_BIT64(63) /* The other bits are an object's number, plus an offset. */
+
+#define SL_RAISE(core, signal) sl_signal_tally_raise((core)->tally, SL_SIGNAL_##signal)
+
+/* beyond.c: L2, L3 and DRAM. */
+
+/* Reads a line for L1 or for a walk. If @peer_latency is not 0, another core supplies it. */
+struct sl_served sl_beyond_read(struct sl_core_memory *core, uint64_t place, uint64_t cycle,
+				uint32_t peer_latency);
+/* Takes a dirty line from L1. Returns when there is room for it. */
+uint64_t sl_beyond_write(struct sl_core_memory *core, uint64_t place, uint64_t cycle);
+
+/* coherence.c */
+
+/*
+ * Takes the line from the other cores if @core @writes it, or else has them clean it. Returns how
+ * many cycles that takes, or 0 if none had to act.
+ */
+uint32_t sl_coherence_snoop(struct sl_core_memory *core, uint64_t place, bool writes);
+/* Notes whether @entry, which is about to be filled with that line, had lost it to another core. */
+void sl_coherence_note_return(struct sl_core_memory *core, const struct sl_level1_entry *entry,
+			      uint64_t place);
+
+/* refill.c: these bring a line into @entry of L1, and return when the request had a buffer. */
+
+uint64_t sl_refill_data(struct sl_core_memory *core, struct sl_level1_entry *entry, uint64_t place,
+			uint64_t cycle, enum sl_memory_use use);
+void sl_refill_code(struct sl_core_memory *core, struct sl_level1_entry *entry, uint64_t place,
+		    uint64_t cycle);
+
+/* prefetcher.c: these learn of each miss, and of each that a prefetch has prevented. */
+
+void sl_prefetcher_follow_data(struct sl_core_memory *core, uint64_t place, uint64_t pc,
+			       uint64_t cycle);
+void sl_prefetcher_follow_code(struct sl_core_memory *core, uint64_t place, uint64_t cycle);
+
+/* translation.c */
+
+/* Returns the place of @address, and moves *@cycle on to when that is known. */
+uint64_t sl_translate(struct sl_core_memory *core, struct sl_level1 *tlb, uint64_t address,
+		      uint64_t *cycle);
+
+#endif

@@ -1,0 +1,43 @@
+/* Brings lines into L1. */
+#include "timing/memory/parts.h"
+
+static void replace(struct sl_core_memory *core, struct sl_level1 *cache,
+		    struct sl_level1_entry *entry, uint64_t place, struct sl_served served)
+{
+	if (sl_level1_hinted(cache, entry->tag) == entry)
+		*sl_level1_hint(cache, entry->tag) = 0;
+	*entry = (struct sl_level1_entry){ .tag = place | cache->line_mask,
+					   .used = ++core->uses,
+					   .ready = served.cycle,
+					   .source = (uint8_t)served.level };
+}
+
+/*
+ * A prefetch goes to L2 first, and a line that will be written whole waits for nothing. So those
+ * use only L1's bandwidth, while any other miss holds its buffer until the line is there.
+ */
+uint64_t sl_refill_data(struct sl_core_memory *core, struct sl_level1_entry *entry, uint64_t place,
+			uint64_t cycle, enum sl_memory_use use)
+{
+	const uint32_t peer_latency = sl_coherence_snoop(core, place, use >= SL_USE_UPDATE);
+	struct sl_served served = { .level = SL_MEMORY_L1 };
+
+	cycle = SL_MAX(cycle, core->l1_misses.free[core->l1_misses.next]);
+	if (entry->dirty)
+		cycle = sl_beyond_write(core, entry->tag, cycle);
+	served.cycle = cycle;
+	if (use != SL_USE_ZERO) {
+		SL_RAISE(core, L2_DATA_REQUEST);
+		served = sl_beyond_read(core, place, cycle, peer_latency);
+	}
+	sl_buffers_take(&core->l1_misses, cycle, use == SL_USE_PREFETCH ? 0 : served.cycle - cycle);
+	sl_coherence_note_return(core, entry, place);
+	replace(core, &core->l1d, entry, place, served);
+	return cycle;
+}
+
+void sl_refill_code(struct sl_core_memory *core, struct sl_level1_entry *entry, uint64_t place,
+		    uint64_t cycle)
+{
+	replace(core, &core->l1i, entry, place, sl_beyond_read(core, place, cycle, 0));
+}

@@ -1,0 +1,97 @@
+/* All that the memory model remembers. It is visible so that hits can be inline: see memory.h. */
+#ifndef SL_TIMING_MEMORY_STATE_H
+#define SL_TIMING_MEMORY_STATE_H
+
+#include "arch/regions.h"
+#include "timing/memory/level1.h"
+#include "timing/memory/outer.h"
+#include "timing/tally.h"
+
+enum sl_memory_level {
+	SL_MEMORY_L1,
+	SL_MEMORY_L2,
+	SL_MEMORY_L3,
+	SL_MEMORY_PEER, /* Another core's cache. */
+	SL_MEMORY_DRAM,
+};
+
+struct sl_served {
+	uint64_t cycle;
+	enum sl_memory_level level;
+};
+
+/*
+ * Requests that can be in flight together. Each waits for the one @count before it. To hold each
+ * buffer for a least time also limits the bandwidth, and needs no order among the cycles.
+ */
+struct sl_buffers {
+	uint64_t free[SL_MOST_IN_FLIGHT]; /* The cycle from which each is. */
+	uint32_t count, next;
+	uint32_t least_time;
+};
+
+/* Takes a buffer for @cycles, at @cycle or as soon after as there is one. Returns when that is. */
+static inline uint64_t sl_buffers_take(struct sl_buffers *buffers, uint64_t cycle, uint64_t cycles)
+{
+	uint64_t *free = &buffers->free[buffers->next];
+	const uint64_t start = SL_MAX(cycle, *free);
+
+	*free = start + SL_MAX(cycles, buffers->least_time);
+	buffers->next = buffers->next + 1 < buffers->count ? buffers->next + 1 : 0;
+	return start;
+}
+
+/* Misses that a prefetcher has seen follow each other at a steady stride. */
+struct sl_stride {
+	uint64_t next; /* The place that it expects. */
+	int32_t bytes;
+	uint16_t confidence;
+	uint16_t ahead; /* How many strides it has fetched beyond the latest miss. */
+};
+
+struct sl_core_memory {
+	struct sl_level1 l1d, dtlb, l1i, itlb;
+	uint64_t uses;
+	uint64_t fetched; /* The last address of the line that instructions last came from. */
+	uint64_t stored;  /* Bytes, since a store last missed. */
+	struct sl_signal_tally *tally;
+
+	struct sl_chip_memory *chip;
+	const struct sl_core *kind;
+	uint64_t hertz;
+	uint64_t bit; /* In sl_chip_memory.visitors. */
+	struct sl_outer *l2, l2_tlb;
+	uint32_t latencies[SL_MEMORY_DRAM + 1]; /* In cycles, beyond that of a hit in L1. */
+	struct sl_buffers l1_misses, l2_misses, write_backs, walks;
+	uint64_t traffic; /* Lines to and from DRAM, in the chip's present period. */
+
+	uint64_t space; /* As the top of a place. */
+	const struct sl_regions *regions;
+	uint64_t regions_version;
+
+	/* Neighbouring lines are known by the line to come, and longer strides by instruction. */
+	struct sl_stride by_line[64], by_instruction[64];
+	uint64_t next_written; /* The line after that of the last store that missed. */
+	uint32_t whole_lines;  /* How many have been written in a row. */
+};
+
+/* A line that a core has taken back from another. */
+struct sl_bounce {
+	uint64_t tag, round;
+};
+
+struct sl_chip_memory {
+	SL_VEC(struct sl_core_memory) cores;
+	SL_VEC(struct sl_outer) l2_caches;
+	struct sl_outer l3; /* It has no words if there is none. */
+	const struct sl_chip_dram *dram;
+	uint64_t period_end; /* The board time at which the bandwidth is shared out again. */
+
+	/* By a hash of the page: the cores, modulo 64, that have ever had a line of it. */
+	uint64_t visitors[1 << 16];
+	struct sl_bounce bounces[64];
+	uint64_t round;
+	bool contended;
+};
+
+#endif
