@@ -1,7 +1,7 @@
 /* Sharing trace out among threads: short fragments whole, and long ones in slices. */
-#include <signal.h>
 #include <stdatomic.h>
 
+#include "base/thread.h"
 #include "decode/decoder.h"
 #include "decode/slice.h"
 
@@ -69,22 +69,6 @@ static bool have_worker(struct sl_decoder *decoder, size_t index)
 	return index < decoder->worker_count;
 }
 
-/* The host's signals are for its own threads. A fault can only go to the thread that makes it. */
-static bool start_helper(struct helper *helper)
-{
-	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
-	sigset_t blocked, before;
-	bool started;
-
-	sigfillset(&blocked);
-	for (size_t i = 0; i < SL_COUNT(faults); i++)
-		sigdelset(&blocked, faults[i]);
-	pthread_sigmask(SIG_BLOCK, &blocked, &before);
-	started = pthread_create(&helper->thread, NULL, work, helper) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return started;
-}
-
 /* Returns whether all went well. Threads that cannot be had only make it slower. */
 static bool run_job(struct job *job)
 {
@@ -95,7 +79,7 @@ static bool run_job(struct job *job)
 
 	for (; count < wanted && have_worker(decoder, count); count++) {
 		helpers[count] = (struct helper){ .job = job, .worker = decoder->workers[count] };
-		if (!start_helper(&helpers[count]))
+		if (!sl_thread_start(&helpers[count].thread, work, &helpers[count]))
 			break;
 	}
 	work(&helpers[0]);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/clock.h"
 #include "image/source.h"
 #include "image/source_list.h"
 #include "image/store/process.h"
@@ -145,6 +146,14 @@ static void keep_debug_files(struct sl_store *store, const struct sl_mapped_elf 
 	sl_images_free(&images);
 }
 
+static bool is_as_opened(const struct sl_mapped_elf *elf)
+{
+	struct stat now;
+
+	return fstat(elf->fd, &now) == 0 && now.st_size == elf->info.st_size &&
+	       sl_nanoseconds(now.st_mtim) == sl_nanoseconds(elf->info.st_mtim);
+}
+
 struct sl_kept_image sl_keep_image(struct sl_store *store, const struct sl_mapped_elf *elf,
 				   pid_t pid)
 {
@@ -158,8 +167,10 @@ struct sl_kept_image sl_keep_image(struct sl_store *store, const struct sl_mappe
 	    !sl_store_has_room(store, elf->path, elf->size))
 		return kept;
 	kept.file.digest = sl_store_keep_part(store, elf->path, elf->fd, elf->start, elf->size);
+	if (!is_as_opened(elf))
+		kept.file.digest = (struct sl_build_id){ 0 };
 	kept.file.unread = !kept.file.digest.size;
-	if (store->used_size == used_before)
+	if (kept.file.unread || store->used_size == used_before)
 		return kept;
 	if (!elf->recovered)
 		sl_store_link(store, &elf->build_id, "program", &kept.file.digest);

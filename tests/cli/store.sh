@@ -440,6 +440,33 @@ test_on_the_host_a_file_that_was_gone_too_soon_is_not_mistaken_for_its_successor
 	assert_has out 'lib.so was deleted or replaced before the recorder could read it'
 }
 
+test_on_the_host_a_file_that_was_overwritten_too_soon_is_not_mistaken_for_its_successor() {
+	host_library lib.so first
+	host_library next.so other
+	faults -- sh -c 'kill -STOP $PPID; ./loader open ./lib.so call first 100; cp next.so lib.so; kill -CONT $PPID'
+	assert_faults other 0
+	assert_has <(sightline dump) 'unread,.*/lib.so'
+}
+
+# The ring holds less than a third of the samples, and the copy takes about as long as they do.
+slow_test_on_the_host_records_are_taken_while_a_large_file_is_copied() {
+	host_library lib.so spin
+	truncate -s 500M lib.so
+	cc -O1 -x c - -o paced -ldl <<-END
+		#include <dlfcn.h>
+		#include <unistd.h>
+		static volatile char pages[4001][65536];
+		int main(void) {
+			dlopen("./lib.so", RTLD_NOW);
+			for (int i = 0; i < 4000; i++) { pages[i + 1][0] = 1; if (i % 4 == 0) usleep(1000); }
+		}
+	END
+	faults -m 64K -- ./paced
+	assert_json report.json '.complete'
+	assert_faults main 4000
+	cmp lib.so "$(stored_copy lib.so)"
+}
+
 test_on_the_host_an_odd_name_is_found_in_a_running_process() {
 	host_library $'two\nlines' spin
 	attached ./loader open $'./two\nlines' touch ready wait go call spin 100 touch 'done'

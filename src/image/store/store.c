@@ -301,21 +301,16 @@ struct sl_build_id sl_store_keep_bytes(struct sl_store *store, const char *name,
 	return digest;
 }
 
-/*
- * What any change to the file would change. It is empty where that is not sure: times are coarse,
- * so a file that has just changed can do so again within the same tick.
- */
-static struct sl_build_id version_of(const struct original *original)
+struct sl_build_id sl_store_version(const struct stat *info, uint64_t start, uint64_t size)
 {
-	const struct stat *info = &original->info;
 	const uint64_t tick = info->st_ctim.tv_nsec ? 20 * SL_MILLISECOND : 2 * SL_SECOND;
 	const uint64_t fields[] = {
 		sl_nanoseconds(info->st_ctim),
 		sl_nanoseconds(info->st_mtim),
 		info->st_dev,
 		info->st_ino,
-		original->start,
-		original->size,
+		start,
+		size,
 	};
 
 	/* Some file systems give every file the same time, and so tell nothing. */
@@ -345,7 +340,7 @@ struct sl_build_id sl_store_keep_part(struct sl_store *store, const char *name, 
 
 	if (fstat(fd, &original.info) != 0)
 		return (struct sl_build_id){ 0 };
-	version = version_of(&original);
+	version = sl_store_version(&original.info, start, size);
 	seen = version.size ? sl_map_record(&store->seen,
 					    (struct sl_key){ version.bytes, sizeof(version.bytes) },
 					    sizeof(*seen))

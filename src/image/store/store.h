@@ -5,9 +5,9 @@
  * is read from here is what was recorded, or else it is missing. A link leads to a file from a
  * build ID and a role, such as "debug". Nothing here is ever reached by a path that input gives.
  *
- *	files/DIGEST	the copy. Its time of access is its last use, and it has its original's
- *mtime names/DIGEST	a symbolic link that says where the original was links/ID.ROLE	a symbolic
- *link to a file
+ * - files/DIGEST is the copy. It has its original's mtime, and its atime is its last use.
+ * - names/DIGEST is a symbolic link that says where the original was.
+ * - links/ID.ROLE is a symbolic link to a file.
  *
  * The role "seen" belongs to an original's inode and times, and saves reading it again. Everything
  * appears by a rename and is never changed, so recorders, readers and pruning need no lock.
@@ -15,6 +15,7 @@
 #ifndef SL_IMAGE_STORE_STORE_H
 #define SL_IMAGE_STORE_STORE_H
 
+#include <sys/stat.h>
 #include <time.h>
 
 #include "base/file.h"
@@ -33,6 +34,12 @@ bool sl_store_find(const struct sl_build_id *digest, char path[SL_STORE_PATH_MAX
 /* The digest that a link leads to; empty if there is no such link. The file may have been pruned.
  */
 struct sl_build_id sl_store_follow(const struct sl_build_id *id, const char *role);
+
+/*
+ * What any change to that part of a file would change. It is empty where that is not sure: times
+ * are coarse, so a file that has just changed can do so again within the same tick.
+ */
+struct sl_build_id sl_store_version(const struct stat *info, uint64_t start, uint64_t size);
 
 /* Writing */
 

@@ -34,6 +34,7 @@ enum sl_status sl_recorder_start_rings(struct sl_recorder *recorder, struct sl_e
 	SL_VEC_EACH(ring, &recorder->rings) {
 		if (!recorder->target->starts_at_exec)
 			SL_TRY(start_ring(recorder, ring, err));
+		sl_wakeups_open(recorder, ring);
 		SL_TRY(announce(recorder, ring, true, err));
 	}
 	return SL_OK;
@@ -56,6 +57,7 @@ static enum sl_status gain_cpu(struct sl_recorder *recorder, struct sl_recorder_
 	} else if (ring->dropped) {
 		SL_TRY(sl_recorder_state_cpus(recorder, SL_FACT_UNTRACED_CPUS, &cpu, err));
 	}
+	sl_wakeups_open(recorder, ring);
 	return announce(recorder, ring, true, err);
 }
 

@@ -241,14 +241,19 @@ static enum sl_status add_kernel(struct sl_recorder *recorder, struct sl_error *
 	return add_modules(recorder, &trailer, err);
 }
 
+enum sl_status sl_record_kernel(struct sl_recorder *recorder, struct sl_error *err)
+{
+	return sl_kernel_can(recorder->kernel, SL_CAN_ATTACH) && watches_kernel(recorder)
+		       ? add_kernel(recorder, err)
+		       : SL_OK;
+}
+
 enum sl_status sl_record_existing(struct sl_recorder *recorder, struct sl_error *err)
 {
 	const struct sl_target *target = recorder->target;
 
 	if (!sl_kernel_can(recorder->kernel, SL_CAN_ATTACH))
 		return SL_OK;
-	if (watches_kernel(recorder))
-		SL_TRY(add_kernel(recorder, err));
 	if (target->cpu_wide)
 		return add_processes(recorder, err);
 	if (target->options->scope.pid)

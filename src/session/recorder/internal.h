@@ -3,7 +3,7 @@
 #define SL_SESSION_RECORDER_INTERNAL_H
 
 #include "base/map.h"
-#include "image/store/store.h"
+#include "session/recorder/backlog.h"
 #include "session/recorder/recorder.h"
 
 /* One form of one event, ready to be opened. */
@@ -31,6 +31,11 @@ struct sl_aux_record {
 	struct sl_record_trailer trailer;
 };
 
+struct sl_wakeups {
+	SL_VEC(int) events;
+	struct sl_ring map;
+};
+
 /* A ring and the events that write to it: those of one CPU or, if unbound, of one thread. */
 struct sl_recorder_ring {
 	int cpu;
@@ -41,6 +46,7 @@ struct sl_recorder_ring {
 	struct sl_ring map;
 	uint64_t lost; /* What LOST records have owned up to since it was opened. */
 	char *dropped; /* Why its CPU is not traced, or NULL. */
+	struct sl_wakeups wakeups;
 
 	uint64_t aux_read;     /* How far the AUX ring has been read. */
 	uint64_t aux_base;     /* Positions in the capture go on from the CPU's earlier rings'. */
@@ -65,14 +71,21 @@ struct sl_recorder {
 	struct sl_map previous_values; /* By ID: each counter's, as of its last sample. */
 
 	struct sl_recording recording;
-	struct sl_writer *writer;
+	struct sl_writer *writer; /* That of the backlog. */
+	struct sl_backlog backlog;
 	struct sl_store store;
+	struct sl_map kept;	  /* By the version of a file: see images.c. */
 	struct sl_map not_moved;  /* How often mappings were no copy of a file's code. */
-	uint64_t last_new_image;  /* When one was last kept. */
+	uint64_t last_new_image;  /* When one was last seen. */
 	struct sl_map recovered;  /* By device and inode, for processes that were running. */
 	SL_VEC(pid_t) containers; /* A process from each root other than ours. */
 	pid_t last_mapper;
-	bool has_vdso, warned_unread;
+	struct sl_kept_image vdso;
+	bool warned_unread;
+	struct {
+		int64_t most; /* By which our clock can be ahead of that of records, */
+		uint64_t at;  /* as of this time; or 0. */
+	} lead;
 	struct sl_map jit_processes; /* By process ID: see jit_files.c. */
 	struct sl_recorder_totals totals;
 	bool committed, running;
@@ -164,6 +177,14 @@ struct sl_descriptor_reading {
 struct sl_descriptor_reading sl_descriptor_read(struct sl_recorder *recorder,
 						const struct sl_descriptor *descriptor);
 
+/* wakeups.c */
+
+/* Once every ring has been opened, since those need the locked memory more. */
+void sl_wakeups_open(struct sl_recorder *recorder, struct sl_recorder_ring *ring);
+/* A full ring wakes nobody. */
+void sl_wakeups_clear(struct sl_recorder_ring *ring);
+void sl_wakeups_close(struct sl_recorder *recorder, struct sl_recorder_ring *ring);
+
 /* aux_rings.c */
 
 /* Takes a PERF_RECORD_AUX from the data ring. */
@@ -212,18 +233,21 @@ enum sl_status sl_deltas_finish(struct sl_recorder *recorder, const struct sl_re
 /* images.c */
 
 /* Before any event runs, keeps what is known to be needed, so that no ring fills meanwhile. */
-void sl_keep_images_ahead(struct sl_recorder *recorder);
+enum sl_status sl_keep_images_ahead(struct sl_recorder *recorder, struct sl_error *err);
 /* Keeps the file that @record maps, and writes the record, which is from @cpu's ring. */
 enum sl_status sl_record_mapping(struct sl_recorder *recorder, int cpu,
 				 const struct sl_perf_mmap2 *record, struct sl_error *err);
-/* Keeps @bytes as the file of the mappings of @path that follow. */
+/* Before the store's thread starts: keeps @bytes as the file of the mappings of @path that follow.
+ */
 enum sl_status sl_record_bytes(struct sl_recorder *recorder, const char *path, struct sl_file bytes,
 			       struct sl_error *err);
-/* Linux wakes nobody for a mapping, whose file can be had only while the process holds it. */
+/* When to look for mappings, should no wake-up come, and to write more of the backlog. */
 uint64_t sl_next_look_for_images(const struct sl_recorder *recorder);
 
 /* existing.c */
 
+/* The kernel and its modules. Reading its symbols is slow, so this comes before any event runs. */
+enum sl_status sl_record_kernel(struct sl_recorder *recorder, struct sl_error *err);
 /* Makes up the records that the kernel would have sent, had we been there from the start. */
 enum sl_status sl_record_existing(struct sl_recorder *recorder, struct sl_error *err);
 /* If @mapping is code that has no file, and the kernel does not send it, saves it. */

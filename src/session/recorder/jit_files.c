@@ -68,29 +68,66 @@ static enum sl_status look(struct sl_recorder *recorder, pid_t pid, const char *
 	return SL_OK;
 }
 
-/* The fact is "PID,SIZE,DIGEST" and then @more. */
-static enum sl_status keep_file(struct sl_recorder *recorder, pid_t pid, int fd, const char *fact,
-				const char *more, struct sl_error *err)
-{
-	struct sl_buffer contents = { 0 };
-	struct sl_build_id digest = { 0 };
-	char text[128];
+/* The fact is "PID,SIZE,DIGEST" and then .more. */
+struct jit_file {
+	struct sl_backlog_entry entry;
+	struct sl_store_job job;
+	pid_t pid;
+	const char *fact;
+	char more[24];
 	size_t size;
+	struct sl_build_id digest;
+};
 
-	if (fd < 0 || !recorder->writer->ops->fact)
-		return SL_OK;
-	/* It may still be growing, so it is read just once. */
-	snprintf(text, sizeof(text), "/proc/self/fd/%d", fd);
+/* It may still be growing, so it is read just once. */
+static void copy_file(struct sl_store_job *job, struct sl_store *store)
+{
+	struct jit_file *file = SL_CONTAINER_OF(job, struct jit_file, job);
+	struct sl_buffer contents = { 0 };
+	char text[64];
+
+	snprintf(text, sizeof(text), "/proc/self/fd/%d", job->fd);
 	if (sl_file_read(text, &contents, NULL) == SL_OK && contents.size) {
-		snprintf(text, sizeof(text), "the %s of process %d", fact, pid);
-		digest = sl_store_keep_bytes(
-			&recorder->store, text,
+		snprintf(text, sizeof(text), "the %s of process %d", file->fact, file->pid);
+		file->digest = sl_store_keep_bytes(
+			store, text,
 			(struct sl_file){ (const uint8_t *)contents.data, contents.size });
 	}
-	size = contents.size;
+	file->size = contents.size;
 	sl_buffer_free(&contents);
-	snprintf(text, sizeof(text), "%d,%zu,%s%s", pid, size, sl_build_id_hex(&digest).text, more);
-	return digest.size ? recorder->writer->ops->fact(recorder->writer, fact, text, err) : SL_OK;
+}
+
+static enum sl_status state_file(const struct sl_backlog_entry *entry, struct sl_writer *writer,
+				 struct sl_error *err)
+{
+	const struct jit_file *file = (const struct jit_file *)entry;
+	char text[128];
+
+	snprintf(text, sizeof(text), "%d,%zu,%s%s", file->pid, file->size,
+		 sl_build_id_hex(&file->digest).text, file->more);
+	return file->digest.size ? writer->ops->fact(writer, file->fact, text, err) : SL_OK;
+}
+
+/* Takes over *@fd, if there is a use for it. */
+static enum sl_status keep_file(struct sl_recorder *recorder, pid_t pid, int *fd, const char *fact,
+				const char *more, struct sl_error *err)
+{
+	struct jit_file *file;
+
+	if (*fd < 0 || !recorder->writer->ops->fact)
+		return SL_OK;
+	file = malloc(sizeof(*file));
+	if (!file)
+		return sl_fail_memory(err);
+	*file = (struct jit_file){
+		.entry = { .write = state_file, .job = &file->job, .size = sizeof(*file) },
+		.job = { .run = copy_file, .fd = *fd },
+		.pid = pid,
+		.fact = fact,
+	};
+	snprintf(file->more, sizeof(file->more), "%s", more);
+	*fd = -1;
+	return sl_backlog_add(&recorder->backlog, &file->entry, err);
 }
 
 static void take_from_board(struct sl_recorder *recorder, pid_t pid, enum sl_jit_file_kind kind,
@@ -117,8 +154,8 @@ static enum sl_status keep_files(struct sl_recorder *recorder, struct jit_proces
 		snprintf(offset, sizeof(offset), ",%" PRId64,
 			 (int64_t)(sl_kernel_time(recorder->kernel) -
 				   sl_clock_now(CLOCK_MONOTONIC)));
-	SL_TRY(keep_file(recorder, process->pid, process->map, SL_FACT_JIT_MAP, "", err));
-	return keep_file(recorder, process->pid, process->dump, SL_FACT_JITDUMP, offset, err);
+	SL_TRY(keep_file(recorder, process->pid, &process->map, SL_FACT_JIT_MAP, "", err));
+	return keep_file(recorder, process->pid, &process->dump, SL_FACT_JITDUMP, offset, err);
 }
 
 static void forget(struct jit_process *process)

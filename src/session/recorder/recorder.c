@@ -5,6 +5,7 @@
 static enum sl_status set_up(struct sl_recorder *recorder, struct sl_error *err)
 {
 	const struct sl_recorder_options *options = recorder->options;
+	struct sl_writer *capture;
 
 	SL_TRY(sl_store_open(&recorder->store, recorder->target->log, err));
 	SL_TRY(sl_recorder_add_evsels(recorder, err));
@@ -13,8 +14,10 @@ static enum sl_status set_up(struct sl_recorder *recorder, struct sl_error *err)
 		recorder->aux_cpus = recorder->aux_kind->cpus(recorder->evsels.items[0].pmu);
 	SL_TRY(sl_recorder_rings_open(recorder, err));
 	SL_TRY(sl_recorder_describe(recorder, err));
-	SL_TRY(options->new_writer(options->output, &recorder->recording, &recorder->writer, err));
-	sl_keep_images_ahead(recorder);
+	SL_TRY(options->new_writer(options->output, &recorder->recording, &capture, err));
+	sl_backlog_init(&recorder->backlog, capture, &recorder->store);
+	recorder->writer = &recorder->backlog.writer;
+	SL_TRY(sl_keep_images_ahead(recorder, err));
 	return sl_recorder_state_start(recorder, err);
 }
 
@@ -50,6 +53,7 @@ void sl_recorder_free(struct sl_recorder *recorder)
 		free(ring->dropped);
 	}
 	sl_kernel_keep_images(recorder->kernel, NULL);
+	sl_map_free(&recorder->kept);
 	sl_map_free(&recorder->not_moved);
 	sl_vec_free(&recorder->containers);
 	sl_map_free(&recorder->recovered);
@@ -114,6 +118,9 @@ static enum sl_status record_to_the_end(struct sl_recorder *recorder, struct sl_
 
 static enum sl_status start(struct sl_recorder *recorder, struct sl_error *err)
 {
+	SL_TRY(sl_record_kernel(recorder, err));
+	if (sl_kernel_can(recorder->kernel, SL_CAN_ATTACH))
+		sl_store_thread_start(&recorder->backlog.store_thread);
 	SL_TRY(sl_recorder_start_rings(recorder, err));
 	SL_TRY(sl_record_existing(recorder, err));
 	recorder->running = true;

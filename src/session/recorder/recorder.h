@@ -9,6 +9,8 @@
  * makes the evsels, rings.c opens them and maps the rings, and cpus.c starts them. rounds.c empties
  * the rings, with aux_rings.c for AUX data, and samples.c and deltas.c to complete samples.
  * existing.c makes up the records of what was there before the run, and description.c states facts.
+ * images.c and jit_files.c open the files that ran, for store_thread.h and backlog.h to keep and
+ * state.
  */
 #ifndef SL_SESSION_RECORDER_RECORDER_H
 #define SL_SESSION_RECORDER_RECORDER_H

@@ -202,6 +202,7 @@ void sl_recorder_ring_close(struct sl_recorder *recorder, struct sl_recorder_rin
 			descriptor->evsel->count += sl_descriptor_read(recorder, descriptor).count;
 		sl_kernel_close(recorder->kernel, descriptor->handle);
 	}
+	sl_wakeups_close(recorder, ring);
 	ring->owner = SL_NO_EVENT;
 	ring->map = (struct sl_ring){ 0 };
 	ring->aux_base += sl_round_up(ring->aux_read, 4 * SL_KIB);

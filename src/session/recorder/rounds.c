@@ -48,6 +48,7 @@ static enum sl_status empty_ring(struct sl_recorder *recorder, struct sl_recorde
 
 	if (!ring->map.control)
 		return SL_OK;
+	sl_wakeups_clear(ring);
 	if (ring->map.aux && with_trace)
 		trace = sl_ring_peek_aux(&ring->map, ring->aux_read);
 	records = sl_ring_peek(&ring->map);
