@@ -9,6 +9,7 @@
 
 #include "base/bits.h"
 #include "base/search.h"
+#include "image/clone_name.h"
 
 bool sl_symbols_add(struct sl_symbols *symbols, struct sl_symbol symbol)
 {
@@ -154,6 +155,12 @@ void sl_demangle(struct sl_buffer *out, const char *name, bool with_parameters)
 	sl_buffer_free(&plain);
 }
 
+/* What follows @start in @text, or NULL if it begins otherwise. */
+static const char *past(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
+}
+
 /* Whether @text is empty, or one list of template arguments and no more. */
 static bool is_only_arguments(const char *text)
 {
@@ -167,15 +174,16 @@ static bool is_only_arguments(const char *text)
 	return depth == 0;
 }
 
-/* A template's bare name stands for all its instances. */
+/* A template's bare name stands for all its instances, and a function's for its clones. */
 static bool demangles_to(const struct sl_symbol *symbol, const char *name, bool with_parameters)
 {
 	struct sl_buffer plain = { 0 };
+	const char *rest;
 	bool same;
 
 	sl_demangle(&plain, symbol->name, with_parameters);
-	same = strncmp(sl_buffer_text(&plain), name, strlen(name)) == 0 &&
-	       is_only_arguments(sl_buffer_text(&plain) + strlen(name));
+	rest = past(sl_buffer_text(&plain), name);
+	same = rest && (is_only_arguments(rest) || past(rest, " [clone "));
 	sl_buffer_free(&plain);
 	return same;
 }
@@ -183,7 +191,9 @@ static bool demangles_to(const struct sl_symbol *symbol, const char *name, bool 
 /* A parenthesis may begin the parameters, or be part of the name, as in "f<(kind)0>". */
 static bool is_called(const struct sl_symbol *symbol, const char *name)
 {
-	if (strcmp(symbol->name, name) == 0)
+	const char *rest = past(symbol->name, name);
+
+	if (rest && (!*rest || (*rest == '.' && rest >= sl_clone_ending(symbol->name))))
 		return true;
 	return is_mangled(symbol->name) &&
 	       (demangles_to(symbol, name, false) ||

@@ -44,7 +44,8 @@ const struct sl_symbol *sl_symbols_at(const struct sl_symbols *symbols, uint64_t
 const struct sl_symbol *sl_symbols_from(const struct sl_symbols *symbols, uint64_t offset);
 /*
  * The first symbol after @after (NULL to begin) that is called @name: as linked, or demangled with
- * or without its parameters and template arguments. Overloads and static functions give several.
+ * or without its parameters and template arguments. Overloads, static functions and the
+ * clones of clone_name.h give several.
  */
 const struct sl_symbol *sl_symbols_named(const struct sl_symbols *symbols, const char *name,
 					 const struct sl_symbol *after);

@@ -102,7 +102,8 @@ static struct sl_function_span all_code(const struct sl_image *image)
 		start = SL_MIN(start, extent->offset);
 		end = SL_MAX(end, extent->offset + extent->size);
 	}
-	return (struct sl_function_span){ image, SL_MIN(start, end), end - SL_MIN(start, end) };
+	return (struct sl_function_span){ image, SL_MIN(start, end),
+					  .size = end - SL_MIN(start, end) };
 }
 
 /* As in perf, a number with a file is an offset in it. Alone it is an address, as nm shows it. */
@@ -159,7 +160,8 @@ static enum sl_status set_size(struct sl_program_files *files, const struct filt
 	status = sl_program_functions(files, filter->end.text,
 				      place->image ? place->image->is.path : NULL, &lasts, err);
 	SL_VEC_EACH(last, &lasts)
-		end = SL_MAX(end, last->offset + last->size);
+		if (!last->is_cold)
+			end = SL_MAX(end, last->offset + last->size);
 	sl_vec_free(&lasts);
 	if (status == SL_OK && end <= place->offset)
 		return sl_fail(err, SL_E_INVALID, "%s comes before %s; swap them", filter->end.text,
@@ -214,6 +216,8 @@ static enum sl_status resolve(struct sl_program_files *files, const struct filte
 	enum sl_status status = find_starts(files, filter, &places, err);
 
 	SL_VEC_EACH(place, &places) {
+		if (place->is_cold && (!is(&filter->action, "filter") || *filter->end.text))
+			continue;
 		if (status == SL_OK)
 			status = set_size(files, filter, place, err);
 		if (status == SL_OK)

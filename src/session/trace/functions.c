@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "image/clone_name.h"
 
 #define MAX_LIBRARIES 1024
 #define SYSTEM_FOLDERS                                                                             \
@@ -191,6 +192,9 @@ static enum sl_status find_in(struct sl_image *image, const char *name,
 
 	SL_TRY(sl_image_load_symbols(image, err));
 	while ((symbol = sl_symbols_named(&image->symbols, name, symbol))) {
+		const struct sl_function_span span = { image, symbol->offset, symbol->size,
+						       sl_is_cold_part(symbol->name) &&
+							       !sl_is_cold_part(name) };
 		bool known = false;
 
 		if (symbol->kind == SL_SYMBOL_IFUNC)
@@ -200,9 +204,7 @@ static enum sl_status find_in(struct sl_image *image, const char *name,
 				       name, image->name);
 		SL_VEC_EACH(other, functions)
 			known |= other->image == image && other->offset == symbol->offset;
-		if (!known &&
-		    !sl_vec_push(functions,
-				 (struct sl_function_span){ image, symbol->offset, symbol->size }))
+		if (!known && !sl_vec_push(functions, span))
 			return sl_fail_memory(err);
 	}
 	return SL_OK;

@@ -17,6 +17,7 @@ struct sl_program_files {
 struct sl_function_span {
 	const struct sl_image *image; /* Its .is.path is absolute, with no links in it. */
 	uint64_t offset, size;
+	bool is_cold; /* A part that was not named itself. No call begins there. */
 };
 
 typedef SL_VEC(struct sl_function_span) sl_function_spans;
@@ -24,8 +25,10 @@ typedef SL_VEC(struct sl_function_span) sl_function_spans;
 /* @name is a path, or one of the program's libraries, as libc.so.6 or libc; NULL for itself. */
 enum sl_status sl_program_file(struct sl_program_files *files, const char *name,
 			       struct sl_image **image, struct sl_error *err);
-/* Fills an empty list with every function called @name in @file or, if that is NULL, in the first
- * file with one. */
+/*
+ * Fills an empty list with every function called @name in @file or, if that is NULL, in the first
+ * file with one. Their clones are among them, and so are their cold parts.
+ */
 enum sl_status sl_program_functions(struct sl_program_files *files, const char *name,
 				    const char *file, sl_function_spans *functions,
 				    struct sl_error *err);

@@ -106,7 +106,8 @@ static enum sl_status add_function(const struct trigger *trigger, struct sl_erro
 	if (status == SL_E_NOT_FOUND && !file)
 		suggest_prefix(trigger, err);
 	for (size_t i = 0; i < functions.count && status == SL_OK; i++)
-		status = add_probe(trigger, &functions.items[i], err);
+		if (!functions.items[i].is_cold)
+			status = add_probe(trigger, &functions.items[i], err);
 	sl_vec_free(&functions);
 	return status;
 }
