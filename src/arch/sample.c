@@ -395,7 +395,8 @@ void sl_sample_codec_init(struct sl_sample_codec *codec, const struct sl_perf_at
 	const uint64_t period = attr->freq ? 1 : SL_MAX(attr->sample_period, 1);
 
 	*codec = (struct sl_sample_codec){
-		.blank = { attr->sample_type, .pid = -1, .tid = -1, .cpu = -1, .period = period },
+		.blank = { attr->sample_type, .pid = -1, .tid = -1, .cpu = -1, .period = period,
+			   .max_depth = attr->sample_max_stack },
 		.read_format = attr->read_format,
 		.branch_sample_type = attr->branch_sample_type,
 		.user_registers = attr->sample_regs_user,

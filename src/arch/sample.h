@@ -15,6 +15,11 @@
 /* More than a record can hold. */
 #define SL_MAX_STORED_FRAMES (SL_PERF_RECORD_MAX / sizeof(uint64_t) + 1)
 
+/* The longest chain, unless the attr says: Linux's default for perf_event_max_stack, and a board's.
+ */
+#define SL_LINUX_MAX_STACK 127
+#define SL_MAX_STACK	   1024
+
 /* Words that are still where they were found, at any alignment. */
 struct sl_record_words {
 	const void *bytes;
@@ -75,6 +80,8 @@ struct sl_sample {
 	const uint64_t *frames;
 	uint32_t depth;
 	uint32_t kernel_depth; /* This many of the first frames are the kernel's. */
+	uint16_t max_depth;    /* The attr's sample_max_stack. */
+	bool cut_short;	       /* Set by a sample reader: the last frame had callers too. */
 	struct sl_record_words
 		chain; /* As recorded. It is only decoded: .frames is what is encoded. */
 

@@ -77,6 +77,20 @@ static bool read_next_stored(struct sl_sample_reader *reader)
 	return false;
 }
 
+/* Whether the chain is as long as the kernel lets it be, or a board had no room for it. */
+static bool chain_is_cut(const struct sl_capture *capture, const struct sl_sample *sample)
+{
+	const uint32_t usual = capture->origin.board ? SL_MAX_STACK : SL_LINUX_MAX_STACK;
+	const uint32_t most = sample->max_depth ? sample->max_depth : usual;
+	uint32_t addresses = 0;
+
+	if (!sample->chain.count)
+		return sample->chain.bytes && capture->origin.board;
+	for (size_t i = 0; sample->chain.count >= most && i < sample->chain.count; i++)
+		addresses += sl_word_at(sample->chain, i) < (uint64_t)PERF_CONTEXT_MAX;
+	return addresses == most;
+}
+
 static bool needs_unwinding(const struct sl_sample *sample)
 {
 	return sample->fields & PERF_SAMPLE_STACK_USER &&
@@ -90,7 +104,7 @@ static void unwind(struct sl_sample_reader *reader, const struct sl_version *ver
 	const uint64_t hit = reader->frames[0];
 	const size_t unwound =
 		sl_unwind(reader->unwinder, &reader->capture->system, version, &sample->stack,
-			  reader->frames + sample->kernel_depth, MAX_UNWOUND);
+			  reader->frames + sample->kernel_depth, MAX_UNWOUND, &sample->cut_short);
 
 	reader->frames[0] = hit;
 	sample->depth = SL_MAX(sample->kernel_depth + (uint32_t)unwound, 1);
@@ -126,7 +140,7 @@ static enum sl_status complete_stack(struct sl_sample_reader *reader, struct sl_
 		unwind(reader, version);
 	else
 		add_leaf_caller(reader, version);
-	return SL_OK;
+	return sl_images_check(reader->capture->system.images, err);
 }
 
 enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
@@ -144,6 +158,7 @@ enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
 	}
 	if (!found)
 		return SL_OK;
+	reader->sample.cut_short = chain_is_cut(reader->capture, &reader->sample);
 	if (SL_UNLIKELY(reader->sample.stack.register_mask && reader->registers))
 		SL_TRY(complete_stack(reader, err));
 	*sample = &reader->sample;

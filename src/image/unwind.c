@@ -10,20 +10,24 @@
 #include "base/bits.h"
 #include "base/bytes.h"
 #include "base/dynlib.h"
+#include "image/dwarf/discarded.h"
 #include "image/dwarf/file.h"
 
 #define MAX_OPERANDS	16
+#define MAX_ENTRY_SIZE	128   /* Of the code at which a program or its loader starts. */
 #define MAX_KEPT_FRAMES 65536 /* For each image. */
 
 #define LIBDW_CALLS(X)      \
 	X(dwarf_getcfi_elf) \
+	X(dwarf_getcfi)     \
 	X(dwarf_cfi_end)    \
 	X(dwarf_cfi_addrframe) X(dwarf_frame_info) X(dwarf_frame_cfa) X(dwarf_frame_register)
 SL_DYNLIB(libdw, LIBDW_CALLS)
 
 struct image_rules {
-	bool loaded;
-	Dwarf_CFI *table;
+	bool loaded, debug_loaded;
+	Dwarf_CFI *table, *debug_table; /* .eh_frame and .debug_frame; either may be NULL. */
+	struct sl_dwarf_file debug;
 	struct sl_map frames; /* From a linked address to a Dwarf_Frame, or to NULL. */
 };
 
@@ -77,6 +81,7 @@ void sl_unwinder_free(struct sl_unwinder *unwinder)
 		forget_frames(rules);
 		if (rules->table)
 			unwinder->dw.dwarf_cfi_end(rules->table);
+		sl_dwarf_file_close(&rules->debug);
 	}
 	sl_vec_free(&unwinder->images);
 	free(unwinder);
@@ -86,20 +91,65 @@ static struct image_rules *rules_of(struct sl_unwinder *unwinder, struct sl_imag
 {
 	struct image_rules *rules;
 
-	if (!sl_vec_extend(&unwinder->images, (size_t)image->index + 1))
+	if (!sl_vec_extend(&unwinder->images, (size_t)image->index + 1)) {
+		(void)sl_fail_memory(&image->set->failure);
 		return NULL;
+	}
 	rules = &unwinder->images.items[image->index];
 	if (!rules->loaded && sl_image_load(image, NULL) == SL_OK && image->elf)
 		rules->table = unwinder->dw.dwarf_getcfi_elf(image->elf->handle);
 	rules->loaded = true;
-	return rules->table ? rules : NULL;
+	return rules;
+}
+
+static bool has_debug_frames(const struct sl_elf *elf)
+{
+	GElf_Shdr header;
+
+	return elf && elf->header.e_ident[EI_CLASS] == ELFCLASS64 &&
+	       (sl_elf_section_bytes(elf, ".debug_frame", &header) ||
+		sl_elf_section_bytes(elf, ".zdebug_frame", &header));
+}
+
+static Dwarf_CFI *open_debug_table(const struct libdw *dw, struct sl_image *image,
+				   struct sl_dwarf_file *file)
+{
+	const struct sl_elf *elf = image->elf;
+	struct sl_error why;
+	Elf_Data *frames;
+
+	if (!has_debug_frames(elf) && sl_image_load_debug(image, NULL) == SL_OK)
+		elf = image->debug;
+	if (!has_debug_frames(elf))
+		return NULL;
+	if (sl_dwarf_file_open(file, elf, &why) != SL_OK) {
+		sl_pass_shortage(&why, &image->set->failure);
+		return NULL;
+	}
+	frames = sl_dwarf_file_section(file, elf, ".debug_frame");
+	if (frames)
+		sl_move_discarded_frames(frames->d_buf, frames->d_size);
+	return dw->dwarf_getcfi(file->handle);
+}
+
+/* Debug information is costly to open, so that waits until .eh_frame has no answer. */
+static Dwarf_Frame *look_up(const struct libdw *dw, struct sl_image *image,
+			    struct image_rules *rules, uint64_t address)
+{
+	Dwarf_Frame *frame;
+
+	if (dw->dwarf_cfi_addrframe(rules->table, address, &frame) == 0)
+		return frame;
+	if (!rules->debug_loaded)
+		rules->debug_table = open_debug_table(dw, image, &rules->debug);
+	rules->debug_loaded = true;
+	return dw->dwarf_cfi_addrframe(rules->debug_table, address, &frame) == 0 ? frame : NULL;
 }
 
 static Dwarf_Frame *frame_in(struct sl_unwinder *unwinder, struct sl_image *image, uint64_t offset)
 {
 	struct image_rules *rules = rules_of(unwinder, image);
 	struct sl_map_entry *entry;
-	Dwarf_Frame *frame;
 	uint64_t address;
 
 	if (!rules || !sl_image_link_address(image, offset, &address))
@@ -109,19 +159,21 @@ static Dwarf_Frame *frame_in(struct sl_unwinder *unwinder, struct sl_image *imag
 	if (rules->frames.count == MAX_KEPT_FRAMES)
 		forget_frames(rules);
 	entry = sl_map_insert(&rules->frames, address);
-	if (entry && unwinder->dw.dwarf_cfi_addrframe(rules->table, address, &frame) == 0)
-		entry->pointer = frame;
-	return entry ? entry->pointer : NULL;
+	if (!entry) {
+		(void)sl_fail_memory(&image->set->failure);
+		return NULL;
+	}
+	entry->pointer = look_up(&unwinder->dw, image, rules, address);
+	return entry->pointer;
 }
 
-static Dwarf_Frame *frame_at(struct sl_unwinder *unwinder, const struct sl_system *system,
-			     const struct sl_version *version, uint64_t address)
+/* A loader's first code has no rules to say that nothing called it. */
+static bool is_entry(const struct sl_image *image, uint64_t offset)
 {
-	struct sl_mapping mapping;
+	uint64_t address;
 
-	if (!sl_system_find(system, version, address, &mapping) || !mapping.image)
-		return NULL;
-	return frame_in(unwinder, mapping.image, address - mapping.start + mapping.offset);
+	return sl_image_link_address(image, offset, &address) && image->elf->header.e_entry &&
+	       address - image->elf->header.e_entry < MAX_ENTRY_SIZE;
 }
 
 /* DWARF expressions, as far as compilers, linkers and C libraries use them for frames */
@@ -240,35 +292,68 @@ static void restore(const struct sl_unwinder *unwinder, struct machine *machine,
 		set_register(caller, number, value);
 }
 
-static bool step(const struct sl_unwinder *unwinder, struct machine *machine, Dwarf_Frame *frame,
-		 bool *interrupted)
+enum outcome {
+	STEPPED,
+	OUTERMOST,
+	STUCK
+};
+
+/* For a register that keeps its value libdw gives NULL; for one that is undefined, an empty rule.
+ */
+static bool has_no_rule(const struct sl_unwinder *unwinder, Dwarf_Frame *frame, int number,
+			bool *is_undefined)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (unwinder->dw.dwarf_frame_register(frame, number, room, &ops, &count) != 0 || count)
+		return false;
+	*is_undefined = ops;
+	return true;
+}
+
+static enum outcome step(const struct sl_unwinder *unwinder, struct machine *machine,
+			 Dwarf_Frame *frame, bool *interrupted)
 {
 	const struct sl_register_set *set = unwinder->set;
 	const int link = unwinder->dw.dwarf_frame_info(frame, NULL, NULL, interrupted);
 	const struct registers *callee = &machine->registers;
 	struct registers caller = { 0 };
+	bool is_undefined;
 	Dwarf_Op *ops;
 	size_t count;
 
 	if (link < 0 || link >= SL_MAX_REGISTERS ||
 	    unwinder->dw.dwarf_frame_cfa(frame, &ops, &count) != 0)
-		return false;
+		return STUCK;
+	if (has_no_rule(unwinder, frame, link, &is_undefined) && is_undefined)
+		return OUTERMOST;
 	machine->frame_address = evaluate(machine, ops, count);
 	if (machine->failed)
-		return false;
+		return STUCK;
 	for (unsigned int number = 0; number <= set->pc; number++)
 		restore(unwinder, machine, frame, number, &caller);
 	if (!(caller.known >> link & 1))
-		return false;
+		return STUCK;
 	set_register(&caller, set->stack_pointer, machine->frame_address);
 	set_register(&caller, set->pc, caller.values[link] & set->address_bits);
 	/* A stale link register would make the outermost frame return to itself for ever. */
 	if (link != set->pc)
 		caller.known &= ~SL_BIT64(link);
-	if (machine->frame_address < callee->values[set->stack_pointer] || !caller.values[set->pc])
-		return false;
+	if (machine->frame_address < callee->values[set->stack_pointer])
+		return STUCK;
 	machine->registers = caller;
-	return true;
+	return caller.values[set->pc] ? STEPPED : OUTERMOST;
+}
+
+static enum outcome step_from(struct sl_unwinder *unwinder, struct machine *machine,
+			      struct sl_image *image, uint64_t offset, bool *interrupted)
+{
+	Dwarf_Frame *frame = frame_in(unwinder, image, offset);
+
+	if (frame)
+		return step(unwinder, machine, frame, interrupted);
+	return is_entry(image, offset) ? OUTERMOST : STUCK;
 }
 
 static struct registers sampled_registers(const struct sl_register_set *set,
@@ -290,41 +375,40 @@ static struct registers sampled_registers(const struct sl_register_set *set,
 
 size_t sl_unwind(struct sl_unwinder *unwinder, const struct sl_system *system,
 		 const struct sl_version *version, const struct sl_stack_copy *stack,
-		 uint64_t *frames, size_t capacity)
+		 uint64_t *frames, size_t capacity, bool *cut_short)
 {
 	const struct sl_register_set *set = unwinder->set;
 	struct machine machine = { stack, .registers = sampled_registers(set, stack) };
+	enum outcome outcome;
 	bool interrupted = true;
 	size_t depth = 0;
 
 	machine.stack_start = read_register(&machine, set->stack_pointer);
 	read_register(&machine, set->pc);
-	if (machine.failed)
-		return 0;
-	while (depth < capacity) {
+	for (outcome = machine.failed ? STUCK : STEPPED; outcome == STEPPED && depth < capacity;) {
 		const uint64_t pc = machine.registers.values[set->pc];
 		/* A return address may already be in the next function. */
-		Dwarf_Frame *frame = frame_at(unwinder, system, version, interrupted ? pc : pc - 1);
+		const uint64_t address = interrupted ? pc : pc - 1;
+		struct sl_mapping mapping;
 
 		frames[depth++] = pc;
-		if (!frame || !step(unwinder, &machine, frame, &interrupted))
+		if (!sl_system_find(system, version, address, &mapping) || !mapping.image)
 			break;
+		outcome = step_from(unwinder, &machine, mapping.image,
+				    address - mapping.start + mapping.offset, &interrupted);
 	}
+	*cut_short = outcome != OUTERMOST;
 	return depth;
 }
 
 /* The callers of leaves */
 
-/* For a register that keeps its value libdw gives NULL; for one that is undefined, an empty rule.
- */
 static bool returns_through(const struct sl_unwinder *unwinder, Dwarf_Frame *frame, int link)
 {
-	Dwarf_Op room[3], *ops;
-	size_t count;
+	bool is_undefined;
 
 	return frame && unwinder->dw.dwarf_frame_info(frame, NULL, NULL, NULL) == link &&
-	       unwinder->dw.dwarf_frame_register(frame, link, room, &ops, &count) == 0 && !count &&
-	       !ops;
+	       has_no_rule(unwinder, frame, link, &is_undefined) && !is_undefined;
 }
 
 static enum sl_frame_record frame_record_in(struct sl_image *image, uint64_t offset)

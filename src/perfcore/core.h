@@ -21,7 +21,6 @@
 /* The scheduler's tick: groups rotate, frequencies adjust and throttling ends this often. */
 #define SL_TICK		 SL_MILLISECOND
 #define SL_MAX_PMUS	 64
-#define SL_MAX_STACK	 1024
 #define SL_MAX_GROUP	 256
 #define SL_MAX_READ	 (3 + 3 * SL_MAX_GROUP) /* In words. */
 #define SL_MAX_FIELD_SET 16

@@ -48,6 +48,43 @@ test_dwarf_gives_stacks_without_frame_pointers() {
 	assert_equal "$(perf_stacks | grep -c ';main;outer;touch$')" 20
 }
 
+# The function that the linker discards leaves rules at the addresses of those that it keeps.
+test_debug_frame_gives_stacks_also_from_a_separate_file() {
+	local flags=(-O1 -g -fomit-frame-pointer -fno-{asynchronous-,}unwind-tables -ffunction-sections)
+	need_perf_events
+	echo 'void unused(void) { __asm__(".fill 65536"); }' >unused.c
+	cc "${flags[@]}" -pie -fPIE -Wl,--gc-sections -o whole unused.c "$SOURCE/tests/tools/sampled.c"
+	objcopy --only-keep-debug --compress-debug-sections whole split.debug
+	objcopy --strip-debug --add-gnu-debuglink=split.debug whole split
+	for program in split whole; do
+		sampled perf.data --board host --per-thread --call-graph dwarf -e page-faults:u -c 10 \
+			-- ./$program 1 200
+		sightline export -f folded -o stacks
+		assert_has stacks "^$program;_start;.*;main;outer;touch 200$"
+	done
+}
+
+test_a_stack_that_outgrows_its_copy_or_its_chain_has_an_unknown_caller() {
+	need_perf_events
+	cat >deep.c <<-'END'
+		char pages[1 << 22];
+		void touch(volatile char *at) { for (int i = 0; i < 1 << 20; i += 4096) at[i] = 1; }
+		void far(void) { touch(pages); }
+		void near(void) { touch(pages + (1 << 21)); }
+		void down(int left) { if (left) down(left - 1); else far(); }
+		int main(void) { down(1000); near(); return 0; }
+	END
+	cc -O0 -o deep deep.c
+	for method in fp dwarf; do
+		[ $method = dwarf ] || [ "$(</proc/sys/kernel/perf_event_max_stack)" = 127 ] || continue
+		sampled perf.data --board host --per-thread --call-graph $method -e page-faults:u -c 4 -- ./deep
+		sightline export -f folded -o stacks
+		assert_has stacks '^deep;\[unknown caller\];down;.*;far;touch '
+		assert_has stacks ';main;near;touch '
+		assert_lacks stacks 'unknown caller.*;near;'
+	done
+}
+
 test_the_kernels_functions_have_names() {
 	need_whole_cpus
 	grep -qm 1 '^[1-9a-f].* _stext$' /proc/kallsyms || skip "the kernel's addresses are hidden"

@@ -38,6 +38,8 @@ static bool take_sample(struct sl_stacks *stacks, const struct sl_item *item)
 	struct sl_calltree *tree = &stacks->tree;
 	uint32_t node = sl_calltree_thread(tree, item->thread);
 
+	if (item->sample->cut_short)
+		node = sl_calltree_child(tree, node, SL_LABEL_UNKNOWN_CALLER);
 	for (uint32_t i = item->sample->depth; i-- > 0;) {
 		node = sl_calltree_child(tree, node, item->frames[i].function);
 		if (tree->inlining)

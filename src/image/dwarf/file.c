@@ -8,7 +8,7 @@
 #include "base/bits.h"
 #include "base/dynlib.h"
 #include "base/file.h"
-#include "image/dwarf/discarded_lines.h"
+#include "image/dwarf/discarded.h"
 #include "image/elf/zstd_sections.h"
 
 #define HEAD_SIZE (4 * SL_KIB) /* Of a file: its headers and its build ID. */

@@ -156,7 +156,8 @@ static enum sl_status visit_function(struct sl_go_lines *go, const struct sl_go_
 
 /*
  * Visits the calls that @address is in, unless they have been @seen. The compiler marks each call
- * with an instruction that runs as often as it does, so that is taken for its entry.
+ * with an instruction of the calling line. That stands for its entry, which the table does not
+ * give.
  */
 static enum sl_status visit_calls(struct sl_go_lines *go, uint64_t address, struct sl_map *seen,
 				  const struct sl_dwarf_visitor *visitor)

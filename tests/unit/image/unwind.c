@@ -13,6 +13,7 @@ struct scene {
 	struct sl_unwinder *unwinder;
 	uint64_t start, in_outer, leaf;
 	uint64_t registers[SL_MAX_REGISTERS], stack[8];
+	bool cut_short;
 };
 
 static void set_up(struct scene *scene)
@@ -50,7 +51,7 @@ static size_t unwind(struct scene *scene, size_t copied, uint64_t frames[8])
 	const struct sl_process *process = sl_system_thread(&scene->system, PID, 0)->process;
 
 	return sl_unwind(scene->unwinder, &scene->system, sl_process_version(process, 0, NULL),
-			 &copy, frames, 8);
+			 &copy, frames, 8, &scene->cut_short);
 }
 
 static void tear_down(struct scene *scene)
@@ -69,6 +70,7 @@ TEST(callers_come_from_the_link_register_and_signed_slots)
 	assert_int_equal(unwind(&scene, sizeof(scene.stack), frames), 3);
 	assert_memory_equal(frames, ((uint64_t[]){ scene.leaf, scene.in_outer, scene.start + 4 }),
 			    24);
+	assert_false(scene.cut_short);
 	tear_down(&scene);
 }
 
@@ -79,6 +81,7 @@ TEST(unwinding_stops_where_the_copy_ends)
 
 	set_up(&scene);
 	assert_int_equal(unwind(&scene, 47, frames), 2);
+	assert_true(scene.cut_short);
 	scene.registers[19] = UINT64_MAX - 8;
 	assert_int_equal(unwind(&scene, sizeof(scene.stack), frames), 2);
 	tear_down(&scene);

@@ -1,4 +1,4 @@
-#include "image/dwarf/discarded_lines.h"
+#include "image/dwarf/discarded.h"
 
 #include <dwarf.h>
 #include <stdbool.h>
@@ -42,17 +42,25 @@ static uint64_t take_leb128(struct stretch *from)
 	return number;
 }
 
-/* Returns whether the rows that follow are of discarded code. Linkers mark it with -2 to 1. */
+/* Returns whether it was of discarded code, which linkers mark with -2 to 1. */
+static bool move_address(struct stretch address, bool discarded)
+{
+	if (address.end - address.at != sizeof(uint64_t))
+		return discarded;
+	discarded |= sl_load64(address.at) + 2 <= 3;
+	if (discarded)
+		sl_store64(address.at, NOWHERE);
+	return discarded;
+}
+
+/* Returns whether the rows that follow are of discarded code. */
 static bool move_extended(struct stretch operation, bool discarded)
 {
 	uint64_t opcode = take_number(&operation, 1);
 
-	if (opcode != DW_LNE_set_address || operation.end - operation.at != sizeof(uint64_t))
-		return discarded && opcode != DW_LNE_end_sequence;
-	discarded |= sl_load64(operation.at) + 2 <= 3;
-	if (discarded)
-		sl_store64(operation.at, NOWHERE);
-	return discarded;
+	if (opcode == DW_LNE_set_address)
+		return move_address(operation, discarded);
+	return discarded && opcode != DW_LNE_end_sequence;
 }
 
 /* @operands has a byte for each standard opcode, from 1: how many it takes. */
@@ -86,16 +94,31 @@ static void move_unit(struct stretch unit, size_t offset_size)
 	move_program(unit, take(&header, take_number(&header, 1) - 1));
 }
 
-void sl_move_discarded_lines(uint8_t *section, size_t size)
+/* An entry of call frames. One that is shared by others has all ones first, and no address. */
+static void move_frames(struct stretch entry, size_t offset_size)
 {
-	struct stretch rest = { section, section + size };
+	if (take_number(&entry, offset_size) != UINT64_MAX >> (64 - 8 * offset_size))
+		move_address(take(&entry, sizeof(uint64_t)), false);
+}
 
+static void move_each(struct stretch rest, void (*move)(struct stretch unit, size_t offset_size))
+{
 	while (rest.at < rest.end) {
 		uint64_t length = take_number(&rest, sizeof(uint32_t));
 
 		if (length == DWARF3_LENGTH_64_BIT)
-			move_unit(take(&rest, take_number(&rest, sizeof(length))), sizeof(length));
+			move(take(&rest, take_number(&rest, sizeof(length))), sizeof(length));
 		else
-			move_unit(take(&rest, length), sizeof(uint32_t));
+			move(take(&rest, length), sizeof(uint32_t));
 	}
+}
+
+void sl_move_discarded_lines(uint8_t *section, size_t size)
+{
+	move_each((struct stretch){ section, section + size }, move_unit);
+}
+
+void sl_move_discarded_frames(uint8_t *section, size_t size)
+{
+	move_each((struct stretch){ section, section + size }, move_frames);
 }
