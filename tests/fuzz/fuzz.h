@@ -9,7 +9,10 @@
 /* X(name) stands for fuzz_name(), in name.c. */
 #define FUZZ_HARNESSES(X) \
 	X(perf)           \
-	X(bundle) X(profile) X(snapshot) X(apc) X(frames) X(packets) X(tree) X(syntax) X(feed)
+	X(bundle)         \
+	X(profile)        \
+	X(snapshot)       \
+	X(apc) X(frames) X(packets) X(tree) X(syntax) X(feed) X(elf) X(dwarf) X(unwind) X(go)
 
 struct trial {
 	struct sl_file input;
@@ -30,12 +33,15 @@ harness *harness_named(const char *name);
 /* Runs a harness, and holds it to the rules that all parsers share. */
 enum sl_status run_trial(harness *run, struct trial *trial);
 
+/* Steps *@rest over one of the files of an input, which have "\n====\n" between them. */
+struct sl_file take_file(struct sl_file *rest);
+
 /* These write below the current folder. */
 
 void write_file(const char *path, const uint8_t *data, size_t size);
 enum sl_status read_capture(struct trial *trial, const char *path);
 enum sl_status read_as_file(struct trial *trial);
-/* The input is the contents of each of @names in turn, with "\n====\n" between them. */
+/* The input is the contents of each of @names in turn. */
 enum sl_status read_as_folder(struct trial *trial, const char *folder, const char *const *names,
 			      size_t count);
 

@@ -70,19 +70,29 @@ enum sl_status read_as_file(struct trial *trial)
 	return read_capture(trial, "capture");
 }
 
+struct sl_file take_file(struct sl_file *rest)
+{
+	const uint8_t *stop = memmem(rest->data, rest->size, SEPARATOR, strlen(SEPARATOR));
+	const struct sl_file first = { rest->data,
+				       stop ? (size_t)(stop - rest->data) : rest->size };
+	const size_t used = first.size + (stop ? strlen(SEPARATOR) : 0);
+
+	*rest = (struct sl_file){ rest->data + used, rest->size - used };
+	return first;
+}
+
 enum sl_status read_as_folder(struct trial *trial, const char *folder, const char *const *names,
 			      size_t count)
 {
-	const uint8_t *at = trial->input.data, *end = at + trial->input.size;
+	struct sl_file rest = trial->input;
 
 	mkdir(folder, 0700);
 	for (size_t i = 0; i < count; i++) {
-		const uint8_t *stop = memmem(at, (size_t)(end - at), SEPARATOR, strlen(SEPARATOR));
+		const struct sl_file file = take_file(&rest);
 		char path[PATH_MAX];
 
 		snprintf(path, sizeof(path), "%s/%s", folder, names[i]);
-		write_file(path, at, (size_t)((stop ? stop : end) - at));
-		at = stop ? stop + strlen(SEPARATOR) : end;
+		write_file(path, file.data, file.size);
 	}
 	return read_capture(trial, folder);
 }

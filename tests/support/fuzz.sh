@@ -2,7 +2,7 @@
 # Good inputs for the harnesses of tests/fuzz, made by Sightline and its test tools.
 
 # shellcheck disable=SC2034 # Its users are other files.
-PARSERS=(perf bundle profile snapshot apc frames packets tree syntax feed)
+PARSERS=(perf bundle profile snapshot apc frames packets tree syntax feed elf dwarf unwind go)
 
 # make_inputs PARSER: puts them in a folder of that name, here.
 make_inputs() {
@@ -172,6 +172,62 @@ syntax_inputs() {
 		printf %s "$text" >"syntax/$count"
 		count=$((count + 1))
 	done
+}
+
+# Flags that leave out of a program the padding between its segments.
+COMPACT=(-nostdlib '-Wl,-z,max-page-size=16,-z,common-page-size=16,-z,norelro')
+
+# tiny OUTPUT COMPILER [FLAG...]
+tiny() {
+	"${@:2}" -O2 -shared -fPIC "${COMPACT[@]}" -o "$1" "$SOURCE/tests/guests/tiny.cc"
+}
+
+elf_inputs() {
+	tiny elf/library aarch64-linux-gnu-g++
+	aarch64-linux-gnu-strip -o elf/stripped elf/library
+	aarch64-linux-gnu-gcc -c -o elf/object "$SOURCE/tests/guests/frames.S"
+	cc -O1 -shared -fPIC "${COMPACT[@]}" -o elf/host "$SOURCE/tests/tools/sampled.c"
+}
+
+dwarf_inputs() {
+	local version
+	tiny dwarf/plain aarch64-linux-gnu-g++ -g -ffunction-sections -Wl,--gc-sections
+	aarch64-linux-gnu-objcopy --compress-debug-sections=zstd dwarf/plain dwarf/zstd
+	if command -v dwz >/dev/null; then
+		for version in '' --dwarf-5; do
+			tee one <dwarf/plain >two
+			dwz $version -m shared one two
+			joined one shared >"dwarf/dwz$version"
+		done
+	fi
+	command -v clang llvm-dwp >/dev/null || return 0
+	for version in 4 5; do
+		clang --target=aarch64-linux-gnu -O2 -fPIC -gdwarf-$version -gsplit-dwarf -c -o split.o \
+			"$SOURCE/tests/guests/tiny.cc"
+		aarch64-linux-gnu-gcc -shared "${COMPACT[@]}" -o split split.o
+		llvm-dwp -o split.dwp split.dwo
+		joined split split.dwp >dwarf/dwp$version
+	done
+	joined split split.dwo >dwarf/dwo
+}
+
+unwind_inputs() {
+	aarch64-linux-gnu-gcc -static "${COMPACT[@]}" -o unwind/frames "$SOURCE/tests/guests/frames.S"
+	tiny unwind/debug aarch64-linux-gnu-g++ -g1 -fno-exceptions -fno-{asynchronous-,}unwind-tables
+	cc -O1 -shared -fPIC "${COMPACT[@]}" -o unwind/host "$SOURCE/tests/tools/sampled.c"
+}
+
+# go_table OUTPUT [FLAG...]
+go_table() {
+	aarch64-linux-gnu-gcc -s "${COMPACT[@]}" -o "$1" "${@:2}" "$SOURCE/tests/guests/go_table.S"
+}
+
+go_inputs() {
+	local release
+	for release in 2 16 18 20; do
+		go_table go/$release -static -DGO=$release
+	done
+	go_table go/merged -static-pie -DMERGED -Wl,--no-apply-dynamic-relocs
 }
 
 # words NUMBER...: each as 32 bits, little-endian.
