@@ -20,6 +20,8 @@ struct sl_trace_program_options {
 	void *user;
 	/* Gets what the user should know, such as a CPU that cannot trace. May be NULL. */
 	void (*on_warning)(void *user, const char *message);
+
+	const char *core, *timing;
 };
 
 /*

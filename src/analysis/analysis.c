@@ -1,5 +1,7 @@
 #include "analysis/analysis.h"
 
+#include <stdio.h>
+
 #define STEPS_PER_CAPTURE 1000
 
 #define EACH_CONSUMER(consumer, analysis) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
@@ -139,6 +141,15 @@ enum sl_status sl_analysis_explain_nothing(const struct sl_analysis *analysis, s
 
 	account.samples = analysis->weighting.event ? account.samples : 0;
 	return sl_account_explain_nothing(&account, err);
+}
+
+struct sl_statement sl_analysis_weight_note(const struct sl_analysis *analysis)
+{
+	struct sl_statement note = { "" };
+
+	if (analysis->weighting.modelled)
+		snprintf(note.text, sizeof(note.text), " (%.500s)", sl_statement_of_model(&analysis->account, "modelled").text);
+	return note;
 }
 
 void sl_analysis_free(struct sl_analysis *analysis)

@@ -16,6 +16,7 @@
 #define SL_ANALYSIS_ANALYSIS_H
 
 #include "analysis/cursor/cursor.h"
+#include "analysis/input/statement.h"
 #include "analysis/input/weight.h"
 
 /* Embed it in the answer. All but .take may be NULL. */
@@ -61,6 +62,8 @@ enum sl_status sl_analysis_reread(struct sl_analysis *analysis, const struct sl_
 /* Always fails: says why nothing of the one weight was counted. */
 enum sl_status sl_analysis_explain_nothing(const struct sl_analysis *analysis,
 					   struct sl_error *err);
+/* To follow the name of the one weight: " (modelled for neoverse-n1)", or nothing. */
+struct sl_statement sl_analysis_weight_note(const struct sl_analysis *analysis);
 /* Free it even if reading fails, and before the input's images. */
 void sl_analysis_free(struct sl_analysis *analysis);
 

@@ -28,6 +28,8 @@ struct sl_platform {
 	int clusters;
 	struct sl_topology trace;
 	struct sl_counting counting;
+	/* The timing model is off, and the clock only counts instructions, one a nanosecond. */
+	bool untimed;
 };
 
 #endif

@@ -2,12 +2,24 @@
 #include "board/state.h"
 #include "drivers/pmus.h"
 
-static enum sl_status bring_up(struct sl_board *board, const char *name, struct sl_error *err)
+static enum sl_status load_platform(const struct sl_board_choice *choice, struct sl_platform *platform, struct sl_error *err)
+{
+	SL_TRY(sl_platform_load(choice->name, platform, err));
+	if (choice->core)
+		SL_TRY(sl_platform_set_core(platform, choice->core, err));
+	platform->untimed = choice->untimed;
+	if (choice->untimed)
+		SL_VEC_EACH(cpu, &platform->cpus)
+			cpu->hertz = SL_SECOND;
+	return SL_OK;
+}
+
+static enum sl_status bring_up(struct sl_board *board, const struct sl_board_choice *choice, struct sl_error *err)
 {
 	const struct sl_platform *platform = &board->platform;
 	struct sl_scheduler *sched = &board->sched;
 
-	SL_TRY(sl_platform_load(name, &board->platform, err));
+	SL_TRY(load_platform(choice, &board->platform, err));
 	SL_TRY(sl_scheduler_init(sched, (int)platform->cpus.count, err));
 	SL_TRY(sl_soc_new(platform, &board->soc, err));
 	SL_TRY(sl_perf_new(sched->cpu_count, &sched->host, board->log, &board->perf, err));
@@ -29,7 +41,7 @@ static void connect_scheduler(struct sl_board *board, const struct sl_board_cloc
 	sched->clock = clock;
 }
 
-enum sl_status sl_board_new(const char *name, const struct sl_board_clock *clock,
+enum sl_status sl_board_new(const struct sl_board_choice *choice, const struct sl_board_clock *clock,
 			    const struct sl_log *log, struct sl_board **result,
 			    struct sl_error *err)
 {
@@ -39,7 +51,7 @@ enum sl_status sl_board_new(const char *name, const struct sl_board_clock *clock
 	if (!board)
 		return sl_fail_memory(err);
 	board->log = log;
-	status = bring_up(board, name, err);
+	status = bring_up(board, choice, err);
 	if (status != SL_OK) {
 		sl_board_free(board);
 		return status;

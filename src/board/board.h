@@ -26,8 +26,14 @@ struct sl_kept_image;
 struct sl_platform;
 struct sl_store;
 
-/* @name is a built-in board or a .dtb file. @clock and @log are borrowed. */
-enum sl_status sl_board_new(const char *name, const struct sl_board_clock *clock,
+struct sl_board_choice {
+	const char *name; /* A built-in board or a .dtb file. */
+	const char *core; /* To replace its cores: a built-in one or a file. May be NULL. */
+	bool untimed;
+};
+
+/* @clock and @log are borrowed. */
+enum sl_status sl_board_new(const struct sl_board_choice *choice, const struct sl_board_clock *clock,
 			    const struct sl_log *log, struct sl_board **result,
 			    struct sl_error *err);
 /* Kills a program that is still running. Accepts NULL. */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "arch/core_names.h"
 #include "base/unpack.h"
 #include "capture/formats.h"
 #include "capture/limits.h"
@@ -116,6 +117,15 @@ static enum sl_status check_options(const struct sl_capture *capture,
 	return SL_OK;
 }
 
+/* Every format that can state facts states these alike. */
+static enum sl_status find_model(struct sl_capture *capture, struct sl_error *err)
+{
+	const char *core = sl_facts_find(&capture->facts, SL_FACT_CORE);
+
+	capture->origin.untimed = sl_facts_find(&capture->facts, SL_FACT_UNTIMED);
+	return core ? sl_capture_set_text(&capture->origin.core, core, SL_MAX_CORE_NAMES, err) : SL_OK;
+}
+
 enum sl_status sl_capture_open(const char *path, const struct sl_read_options *options,
 			       struct sl_capture **out, struct sl_error *err)
 {
@@ -131,6 +141,8 @@ enum sl_status sl_capture_open(const char *path, const struct sl_read_options *o
 	status = capture->path ? open_as_any(capture, options, err) : sl_fail_memory(err);
 	if (status == SL_OK)
 		status = check_options(capture, options, err);
+	if (status == SL_OK)
+		status = find_model(capture, err);
 	if (status != SL_OK) {
 		sl_capture_close(capture);
 		return status;
@@ -151,7 +163,7 @@ enum sl_status sl_capture_update(struct sl_capture *capture, struct sl_error *er
 
 void sl_origin_free(struct sl_origin *origin)
 {
-	char *texts[] = { origin->board,  origin->host,	    origin->architecture, origin->cpu,
+	char *texts[] = { origin->board, origin->core,  origin->host,	    origin->architecture, origin->cpu,
 			  origin->kernel, origin->recorder, origin->command,	  origin->program };
 
 	for (size_t i = 0; i < SL_COUNT(texts); i++)

@@ -35,6 +35,8 @@ const struct cli_option cli_scope_options[] = {
 const struct cli_option cli_board_options[] = {
 	{ 0, "board", "BOARD", cli_set_text, FIELD(target.board),
 	  "host, a built-in board or a .dtb file (default: host if it can run the program, else quad)" },
+	CLI_CORE_OPTION(FIELD(target.core)),
+	CLI_TIMING_OPTION(FIELD(target.timing)),
 	{ 0, "sysroot", "DIR", cli_set_text, FIELD(target.sysroot),
 	  "where the program's loader and libraries are (default: $QEMU_LD_PREFIX, else the cross compiler's)" },
 	{ 0, "hotplug", "PLAN", cli_set_text, FIELD(target.hotplug),
@@ -190,10 +192,12 @@ void cli_run_describe(const struct cli_run *run, const struct sl_target *target,
 			strsignal(WTERMSIG(status)));
 	if (info->modelled)
 		cli_run_suggest_sysroot(run, status);
-	if (info->modelled && !run->quiet)
-		cli_say("%s instructions ran on the virtual board %s, in %s of modelled time",
+	if (info->untimed && !run->quiet)
+		cli_say("%s instructions ran on the virtual board %s", cli_count(instructions).text, info->name);
+	else if (info->modelled && !run->quiet)
+		cli_say("%s instructions ran on the virtual board %s, in %s of modelled time on %s",
 			cli_count(instructions).text, info->name,
-			cli_duration(totals->duration).text);
+			cli_duration(totals->duration).text, info->core);
 }
 
 int cli_run_status(int wait_status)

@@ -9,9 +9,11 @@ static void put_source(struct sl_page *page, const struct sl_stacks *stacks)
 	sl_buffer_printf(&text, "%s ", sl_stacks_event(stacks) ? "Sampled" : "Traced");
 	if (account->captures > 1)
 		sl_buffer_printf(&text, "in %zu captures, one of them ", account->captures);
-	if (origin->board)
-		sl_buffer_printf(&text, "on the virtual board %s, whose time is modelled",
-				 origin->board);
+	if (origin->board && origin->untimed && !origin->core)
+		sl_buffer_printf(&text, "on the virtual board %s, with timing off", origin->board);
+	else if (origin->board)
+		sl_buffer_printf(&text, "on the virtual board %s, whose time is %s",
+				 origin->board, sl_statement_of_model(account, "modelled").text);
 	else
 		sl_buffer_printf(&text, "on %s",
 				 origin->host ? origin->host : "an unnamed machine");
@@ -48,8 +50,9 @@ static void put_facts(struct sl_page *page, const struct sl_picture *picture, si
 		put_fact(page, "Instructions", sl_calltree_total(&stacks->tree), "count", accuracy);
 		put_fact(page, "Calls", calls, "count", accuracy);
 	}
+	if (sl_stacks_have_time(stacks))
 	put_fact(page, "Time", timeline->end ? timeline->end - timeline->start : stacks->duration,
-		 "time", sl_clock_name(stacks->clock));
+		 "time", sl_stacks_clock(stacks).text);
 	put_fact(page, "Functions", functions, "count",
 		 sl_stacks_event(stacks) ? "were seen" : "ran");
 	if (!sl_stacks_event(stacks))
@@ -104,10 +107,10 @@ static void put_statement(struct sl_page *page, const struct sl_account *account
 void sl_html_summary(struct sl_page *page, const struct sl_picture *picture, size_t functions)
 {
 	const struct sl_stacks *stacks = &picture->stacks;
-	char unit[256];
+	char unit[512];
 
-	snprintf(unit, sizeof(unit), "%.200s%s", sl_stacks_unit(stacks),
-		 stacks->analysis->weighting.modelled ? " (modelled)" : "");
+	snprintf(unit, sizeof(unit), "%.200s%.250s", sl_stacks_unit(stacks),
+		 sl_analysis_weight_note(stacks->analysis).text);
 	sl_page_set(page, "title", sl_page_text(page, picture->title));
 	sl_page_set(page, "unit", sl_page_text(page, unit));
 	sl_page_set(page, "countsCalls", json_boolean(!sl_stacks_event(stacks)));

@@ -70,13 +70,15 @@ static void add_types(struct writer *writer, const struct sl_stacks *stacks)
 		add_type(writer, "samples", "count");
 	weight = add_type(writer, sl_stacks_unit(stacks),
 			  sl_counts_time(sl_stacks_unit(stacks)) ? "nanoseconds" : "count");
-	if (!sl_stacks_event(stacks)) {
+	if (!sl_stacks_event(stacks) && sl_stacks_have_time(stacks)) {
 		sl_buffer_printf(&text, "%s_time", sl_clock_name(stacks->clock));
 		add_type(writer, sl_buffer_text(&text), "nanoseconds");
-		add_type(writer, "calls", "count");
 		sl_buffer_clear(&text);
 	}
+	if (!sl_stacks_event(stacks))
+		add_type(writer, "calls", "count");
 	sl_proto_number(&writer->pending, PROFILE_DEFAULT_TYPE, weight);
+	if (sl_stacks_have_time(stacks))
 	sl_proto_number(&writer->pending, PROFILE_DURATION, stacks->duration);
 	sl_stacks_summarise(stacks, &text);
 	sl_proto_number(&writer->pending, PROFILE_COMMENT,
@@ -159,10 +161,10 @@ static void add_sample(struct sl_buffer *out, const struct sl_stacks *stacks,
 	if (sl_stacks_event(stacks))
 		sl_buffer_add_varint(out, node->tally.self.samples);
 	sl_buffer_add_varint(out, SL_MIN(node->tally.self.weight, INT64_MAX));
-	if (!sl_stacks_event(stacks)) {
+	if (!sl_stacks_event(stacks) && sl_stacks_have_time(stacks))
 		sl_buffer_add_varint(out, sl_whole_nanoseconds(node->tally.self_time));
+	if (!sl_stacks_event(stacks))
 		sl_buffer_add_varint(out, node->tally.calls);
-	}
 	sl_proto_end(out, list);
 	sl_proto_numbers(out, SAMPLE_LABEL, LABEL_KEY, key, LABEL_TEXT, thread);
 	sl_proto_end(out, sample);

@@ -4,6 +4,8 @@
 
 #include "kernel/kernel.h"
 
+struct sl_board_choice;
+
 /* The calls from set_option on are optional. */
 struct sl_kernel_ops {
 	void (*free)(struct sl_kernel *kernel);
@@ -62,7 +64,7 @@ enum sl_status sl_kernel_note(struct sl_kernel *kernel, enum sl_status status,
 			      const struct sl_error *why, struct sl_error *err);
 
 enum sl_status sl_linux_kernel_new(struct sl_kernel **kernel, struct sl_error *err);
-enum sl_status sl_board_kernel_new(const char *name, const struct sl_log *log,
+enum sl_status sl_board_kernel_new(const struct sl_board_choice *choice, const struct sl_log *log,
 				   struct sl_kernel **kernel, struct sl_error *err);
 
 /* Appends a copy of the first @length bytes of @name. */

@@ -1,6 +1,7 @@
 /* The seam's back end for the virtual board: its perf core answers, and its scheduler runs. */
 #include "board/board.h"
 
+#include "arch/core_names.h"
 #include "base/parse.h"
 #include "kernel/backend.h"
 
@@ -8,6 +9,7 @@ struct modelled {
 	struct sl_kernel kernel;
 	struct sl_board *board;
 	struct sl_perf *perf;
+	struct sl_buffer cores;
 	char name[];
 };
 
@@ -160,6 +162,7 @@ static uint64_t board_instructions(struct sl_kernel *kernel)
 static void board_free(struct sl_kernel *kernel)
 {
 	sl_board_free(board_of(kernel));
+	sl_buffer_free(&modelled_of(kernel)->cores);
 	free(modelled_of(kernel));
 }
 
@@ -186,26 +189,37 @@ static const struct sl_kernel_ops board_ops = {
 	.board = board_of,
 };
 
-enum sl_status sl_board_kernel_new(const char *name, const struct sl_log *log,
+static enum sl_status name_cores(struct modelled *made, struct sl_error *err)
+{
+	SL_VEC_EACH(cpu, &sl_board_platform(made->board)->cpus)
+		sl_core_names_add(&made->cores, cpu->core.name);
+	return sl_buffer_check(&made->cores, err);
+}
+
+enum sl_status sl_board_kernel_new(const struct sl_board_choice *choice, const struct sl_log *log,
 				   struct sl_kernel **kernel, struct sl_error *err)
 {
-	const size_t name_size = strlen(name) + 1;
+	const size_t name_size = strlen(choice->name) + 1;
 	struct modelled *made = calloc(1, sizeof(*made) + name_size);
 	enum sl_status status;
 
 	if (!made)
 		return sl_fail_memory(err);
-	status = sl_board_new(name, &sl_host_clock, log, &made->board, err);
+	status = sl_board_new(choice, &sl_host_clock, log, &made->board, err);
+	if (status == SL_OK && !choice->untimed)
+		status = name_cores(made, err);
 	if (status != SL_OK) {
-		free(made);
+		board_free(&made->kernel);
 		return status;
 	}
 	made->perf = sl_board_perf(made->board);
 	made->kernel.ops = &board_ops;
 	made->kernel.info = (struct sl_kernel_info){
-		.name = memcpy(made->name, name, name_size),
+		.name = memcpy(made->name, choice->name, name_size),
 		.machine = "aarch64",
 		.modelled = true,
+		.untimed = choice->untimed,
+		.core = made->cores.data,
 		.capabilities = SL_CAN_DRAIN_LOSSLESSLY | SL_CAN_NEST_TRIGGERS |
 				SL_CAN_EXACT_STACKS | SL_CAN_POKE_CODE,
 		.page_size = SL_PERF_PAGE,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "board/board.h"
 #include "board/process/launch.h"
 
 #define DEFAULT_BOARD "quad"
@@ -32,14 +33,29 @@ static enum sl_status choose_board(const struct sl_kernel_choice *choice, const 
 	return SL_OK;
 }
 
+static enum sl_status read_timing(const char *timing, bool *untimed, struct sl_error *err)
+{
+	*untimed = timing && strcmp(timing, "off") == 0;
+	if (timing && !*untimed && strcmp(timing, "on") != 0)
+		return sl_fail(err, SL_E_INVALID, "--timing: '%s' is not on or off", timing);
+	return SL_OK;
+}
+
 enum sl_status sl_kernel_new(const struct sl_kernel_choice *choice, struct sl_kernel **kernel,
 			     struct sl_error *err)
 {
-	const char *board = choice->board;
+	struct sl_board_choice board = { .name = choice->board, .core = choice->core };
 
-	if (!board && choice->program)
-		SL_TRY(choose_board(choice, &board, err));
-	if (!board || strcmp(board, "host") == 0)
-		return sl_linux_kernel_new(kernel, err);
-	return sl_board_kernel_new(board, choice->log, kernel, err);
+	SL_TRY(read_timing(choice->timing, &board.untimed, err));
+	if (!board.name && choice->core)
+		board.name = DEFAULT_BOARD;
+	if (!board.name && choice->program)
+		SL_TRY(choose_board(choice, &board.name, err));
+	if (board.name && strcmp(board.name, "host") != 0)
+		return sl_board_kernel_new(&board, choice->log, kernel, err);
+	if (choice->core || board.untimed)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "%s is for virtual boards, and this would run on the host; leave it out, or name a board with --board",
+			       choice->core ? "--core" : "--timing off");
+	return sl_linux_kernel_new(kernel, err);
 }

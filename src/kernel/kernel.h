@@ -32,6 +32,8 @@ struct sl_kernel_choice {
 	 * built for AArch64, on a host that is not, gets the default board; all else the host.
 	 */
 	const char *board;
+	const char *core;   /* If it is not NULL, a board is wanted, with cores of this kind. */
+	const char *timing; /* "on" or "off"; NULL is on. */
 	const char *sysroot; /* If it is not NULL, @program is looked for there first. */
 	const char *program; /* As typed; may be NULL. */
 	const struct sl_log *log;
@@ -58,6 +60,8 @@ struct sl_kernel_info {
 	const char *name;    /* "host", or the board as it was named. */
 	const char *machine; /* As from uname -m. */
 	bool modelled;	     /* Time, cycles and cache events come from models: say so. */
+	bool untimed;	     /* Those models are off: time only puts things in order. */
+	const char *core;    /* What is modelled, such as "cortex-a72+cortex-a53"; else NULL. */
 	unsigned int capabilities;
 	size_t page_size; /* Rings are a power of two of these. */
 };

@@ -72,6 +72,8 @@ enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_o
 	const struct sl_scope *scope = &options->scope;
 	struct sl_kernel_choice choice = {
 		.board = options->board,
+		.core = options->core,
+		.timing = options->timing,
 		.sysroot = options->sysroot,
 		.program = has_program(options) ? options->argv[0] : NULL,
 		.log = options->log,

@@ -27,6 +27,7 @@ enum sl_clock {
 	SL_CLOCK_MODELLED,  /* On a virtual board. */
 	SL_CLOCK_TICKS,	    /* Timestamps of an unknown rate, each tick taken for a nanosecond. */
 	SL_CLOCK_ESTIMATED, /* No timestamps: each instruction is taken for a nanosecond. */
+	SL_CLOCK_NONE, /* A board with its timing off. Times give the order, and are not shown. */
 };
 
 /* The .owner of the decoder's regions and counts. */
@@ -102,6 +103,8 @@ static inline size_t sl_cpu_slot(int32_t cpu)
 /* The clock of a capture's records. */
 static inline enum sl_clock sl_capture_clock(const struct sl_capture *capture)
 {
+	if (capture->origin.untimed)
+		return SL_CLOCK_NONE;
 	return capture->origin.board ? SL_CLOCK_MODELLED : SL_CLOCK_MEASURED;
 }
 
@@ -112,6 +115,7 @@ static inline const char *sl_clock_name(enum sl_clock clock)
 		[SL_CLOCK_MODELLED] = "modelled",
 		[SL_CLOCK_TICKS] = "uncalibrated",
 		[SL_CLOCK_ESTIMATED] = "estimated",
+		[SL_CLOCK_NONE] = "none",
 	};
 
 	return names[clock];

@@ -358,6 +358,8 @@ static struct sink *furthest_behind(struct sl_merger *merger)
 
 static enum sl_clock clock_of(const struct sl_merger *merger)
 {
+	if (merger->capture->origin.untimed)
+		return SL_CLOCK_NONE;
 	if (!merger->has_timestamps)
 		return SL_CLOCK_ESTIMATED;
 	return merger->capture->clock.known ? sl_capture_clock(merger->capture) : SL_CLOCK_TICKS;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "arch/core_names.h"
 #include "base/bits.h"
 
 static enum sl_status copy_origin(struct sl_account *account, const struct sl_capture *capture,
@@ -63,6 +64,22 @@ static enum sl_status note_board(struct sl_account *account, const char *board,
 	return sl_capture_set_text(&account->origin.board, board, SIZE_MAX, err);
 }
 
+static enum sl_status note_core(struct sl_account *account, const char *core, struct sl_error *err)
+{
+	struct sl_buffer names = { 0 };
+	enum sl_status status;
+
+	if (!core)
+		return SL_OK;
+	sl_core_names_add(&names, account->origin.core ? account->origin.core : "");
+	sl_core_names_add(&names, core);
+	status = sl_buffer_check(&names, err);
+	if (status == SL_OK && names.size)
+		status = sl_capture_set_text(&account->origin.core, names.data, SIZE_MAX, err);
+	sl_buffer_free(&names);
+	return status;
+}
+
 static void add_stored(struct sl_account *account, const struct sl_stored_counts *stored)
 {
 	account->trace_bytes += stored->trace_bytes;
@@ -109,6 +126,8 @@ enum sl_status sl_account_add_capture(struct sl_account *account, const struct s
 		account->foreign_trace = capture->foreign_trace;
 	if (capture->stored)
 		add_stored(account, capture->stored);
+	account->origin.untimed |= capture->origin.untimed;
+	SL_TRY(note_core(account, capture->origin.core, err));
 	SL_TRY(note_board(account, capture->origin.board, err));
 	return account->captures++ ? SL_OK : copy_origin(account, capture, err);
 }
@@ -308,6 +327,10 @@ enum sl_status sl_account_facts(const struct sl_account *account, uint32_t reaso
 			SL_TRY(sl_facts_add(
 				facts, SL_FACT_PARTIAL,
 				sl_reason_fact(reason, account->stated.details[reason]).text, err));
+	if (account->origin.core)
+		SL_TRY(sl_facts_add(facts, SL_FACT_CORE, account->origin.core, err));
+	if (account->origin.untimed)
+		SL_TRY(sl_facts_add(facts, SL_FACT_UNTIMED, "1", err));
 	if (!account->instructions_run)
 		return SL_OK;
 	snprintf(number, sizeof(number), "%" PRIu64, account->instructions_run);

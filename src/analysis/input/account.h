@@ -25,7 +25,7 @@ struct sl_missing_image {
 /* All zeroes is an empty one. It adds up over captures. */
 struct sl_account {
 	size_t captures;
-	/* These three are of the first capture, but the board is of any that has one. */
+	/* These three are of the first capture, but the board and its model are of any. */
 	char *path;
 	const char *format;
 	struct sl_origin origin;

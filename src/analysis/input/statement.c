@@ -137,3 +137,15 @@ void sl_statement_warn(const struct sl_account *account, const struct sl_log *lo
 	else if (sl_account_reasons(account))
 		sl_warn(log, "the capture is %s", sl_statement_of(account).text);
 }
+
+struct sl_statement sl_statement_of_model(const struct sl_account *account, const char *adjective)
+{
+	const char *core = strcmp(adjective, "modelled") == 0 ? account->origin.core : NULL;
+	struct sl_statement words;
+
+	snprintf(words.text, sizeof(words.text), "%s%s%s", adjective, core ? " for " : "", core ? core : "");
+	for (char *letter = words.text; *letter; letter++)
+		if (*letter < ' ' || *letter > '~')
+			*letter = '?';
+	return words;
+}

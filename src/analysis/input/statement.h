@@ -12,6 +12,8 @@ struct sl_statement {
 struct sl_statement sl_statement_of(const struct sl_account *account);
 /* One of the clauses after the colon. */
 struct sl_statement sl_statement_clause(const struct sl_account *account, enum sl_reason reason);
+/* @adjective, and if that is "modelled", for what: "modelled for neoverse-n1". */
+struct sl_statement sl_statement_of_model(const struct sl_account *account, const char *adjective);
 /* For outputs that have no room for the statement: warns of a partial input. */
 void sl_statement_warn(const struct sl_account *account, const struct sl_log *log);
 

@@ -23,6 +23,7 @@ struct sl_measure {
 	char *event; /* NULL for the trace. */
 	struct sl_cost sum;
 	bool has_stacks;
+	bool modelled; /* Some of the event's counts are made up by a virtual board. */
 	SL_VEC(struct sl_share) by[SL_GROUPINGS]; /* What lies beyond the end is zero. */
 };
 

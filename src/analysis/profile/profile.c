@@ -199,6 +199,8 @@ static bool add_event(struct sl_profile *profile, const struct sl_capture_event 
 			return false;
 		}
 	}
+	if (event->samples)
+		profile->sampled.items[index].modelled |= event->modelled;
 	return sl_vec_push(&profile->measure_of_event, index);
 }
 

@@ -103,6 +103,7 @@ enum sl_status sl_diff_profiles(const struct sl_profile profiles[SL_BOTH_SIDES],
 
 	SL_TRY(choose_measures(profiles, event, measures, err));
 	diff->event = measures[SL_BEFORE]->event;
+	diff->modelled = measures[SL_BEFORE]->modelled || measures[SL_AFTER]->modelled;
 	for (enum sl_side side = 0; added && side < SL_BOTH_SIDES; side++)
 		added = add_side(diff, &profiles[side], measures[side], side, &images);
 	SL_VEC_EACH(row, &diff->functions) {

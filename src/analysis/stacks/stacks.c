@@ -143,5 +143,7 @@ void sl_stacks_summarise(const struct sl_stacks *stacks, struct sl_buffer *text)
 	if (account->any_modelled)
 		sl_buffer_printf(text, ", %son a virtual board",
 				 account->any_real ? "partly " : "");
+	if (account->origin.core)
+		sl_buffer_printf(text, " with %s cores", account->origin.core);
 	sl_buffer_printf(text, "; the capture is %s", sl_statement_of(account).text);
 }

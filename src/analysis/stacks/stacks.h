@@ -60,6 +60,17 @@ static inline const char *sl_stacks_unit(const struct sl_stacks *stacks)
 	return sl_weighting_unit(&stacks->analysis->weighting);
 }
 
+static inline bool sl_stacks_have_time(const struct sl_stacks *stacks)
+{
+	return stacks->clock != SL_CLOCK_NONE;
+}
+
+/* What that time is worth: "measured", "modelled for neoverse-n1". */
+static inline struct sl_statement sl_stacks_clock(const struct sl_stacks *stacks)
+{
+	return sl_statement_of_model(&stacks->analysis->account, sl_clock_name(stacks->clock));
+}
+
 /* Appends a few words on what was counted, and what is missing from it. */
 void sl_stacks_summarise(const struct sl_stacks *stacks, struct sl_buffer *text);
 

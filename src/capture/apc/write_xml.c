@@ -45,8 +45,10 @@ static void put_target(struct sl_buffer *out, const struct sl_apc_writer *self)
 			 " local_capture=\"yes\" supports_live=\"no\"",
 			 self->cpus.count, sl_apc_cpu_id(recording, 0));
 	put_attribute(out, SL_APC_MACHINE, recording->machine);
-	if (recording->board)
+	if (recording->board) {
 		put_attribute(out, SL_APC_BOARD, recording->board);
+		put_attribute(out, SL_APC_CORE, recording->core ? recording->core : "");
+	}
 	if (recording->command)
 		put_command(out, recording->command);
 	put_attribute(out, SL_APC_FINISHED, "0");
@@ -118,7 +120,7 @@ static void put_counters(struct sl_buffer *out, const struct sl_apc_writer *self
 static void put_events(struct sl_buffer *out, const struct sl_apc_writer *self)
 {
 	const char *description =
-		self->recording->board
+		self->recording->core
 			? "From a virtual board: cycles, time and cache events are modelled"
 			: "Sampled through perf_event_open";
 

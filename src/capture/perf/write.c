@@ -125,6 +125,10 @@ static void put_early_description(struct sl_buffer *out, const struct sl_recordi
 	put_fact(out, SL_FACT_VERSION, SL_FACTS_VERSION);
 	if (recording->board)
 		put_fact(out, SL_FACT_BOARD, recording->board);
+	if (recording->core)
+		put_fact(out, SL_FACT_CORE, recording->core);
+	else if (recording->board)
+		put_fact(out, SL_FACT_UNTIMED, "1");
 }
 
 static void put_start(struct perf_writer *self)

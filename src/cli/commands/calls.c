@@ -32,8 +32,9 @@ static void print_figures(const struct sl_stacks *stacks, const struct sl_call_n
 	       cli_count(sl_cost_count(node->tally.total)).text,
 	       cli_count(sl_cost_count(node->tally.self)).text);
 	if (!sl_stacks_event(stacks))
-		printf("%11s %10s ", node->tally.calls ? cli_count(node->tally.calls).text : "",
-		       cli_duration(sl_whole_nanoseconds(node->tally.total_time)).text);
+		printf("%11s ", node->tally.calls ? cli_count(node->tally.calls).text : "");
+	if (!sl_stacks_event(stacks) && sl_stacks_have_time(stacks))
+		printf("%10s ", cli_duration(sl_whole_nanoseconds(node->tally.total_time)).text);
 	putchar(' ');
 }
 
@@ -43,15 +44,16 @@ static void print_titles(const struct sl_stacks *stacks)
 
 	cli_print_statement("The capture", account);
 	if (sl_stacks_event(stacks)) {
-		cli_heading("%7s %14s %14s  Stacks of %s", "Share", "Samples", "Self",
-			    sl_stacks_event(stacks));
+		cli_heading("%7s %14s %14s  Stacks of %s%s", "Share", "Samples", "Self",
+			    sl_stacks_event(stacks), sl_analysis_weight_note(stacks->analysis).text);
 		return;
 	}
-	printf("Instructions and calls are %s. Time is %s, and counts only while on a CPU.\n\n",
-	       sl_account_reasons(account) ? "those of that part" : "exact",
-	       sl_clock_name(stacks->clock));
-	cli_heading("%7s %14s %14s %11s %10s  Function", "Share", "Instructions", "Self", "Calls",
-		    "Time");
+	printf("Instructions and calls are %s.", sl_account_reasons(account) ? "those of that part" : "exact");
+	if (sl_stacks_have_time(stacks))
+		printf(" Time is %s, and counts only while on a CPU.", sl_stacks_clock(stacks).text);
+	puts("\n");
+	cli_heading("%7s %14s %14s %11s%s  Function", "Share", "Instructions", "Self", "Calls",
+		    sl_stacks_have_time(stacks) ? "       Time" : "");
 }
 
 static enum sl_status print_tree(const struct sl_stacks *stacks,

@@ -83,10 +83,14 @@ static void print_call(const struct study *study, const char *label, enum sl_con
 {
 	const struct sl_call *call = &study->contrast.calls[side];
 
-	printf("%s %s instructions and %s of %s time, in ", label, cli_count(call->weight).text,
-	       cli_duration(call->end - call->start).text, sl_clock_name(study->again.clock));
+	printf("%s %s instructions", label, cli_count(call->weight).text);
+	if (sl_stacks_have_time(&study->again))
+		printf(" and %s of %s time", cli_duration(call->end - call->start).text, sl_clock_name(study->again.clock));
+	fputs(", in ", stdout);
 	cli_put_text(stdout, sl_thread_title(thread_of(study, call)).text);
-	printf("; --time %s,%s\n", cli_instant(call->start).text, cli_instant(call->end + 1).text);
+	if (sl_stacks_have_time(&study->again))
+		printf("; --time %s,%s", cli_instant(call->start).text, cli_instant(call->end + 1).text);
+	putchar('\n');
 }
 
 static void print_contrast(const struct study *study)
@@ -129,6 +133,8 @@ static void print_study(const struct study *study)
 	       cli_plural(lengths->calls),
 	       lengths->by_time ? sl_clock_name(study->again.clock) : "instructions",
 	       lengths->by_time ? " time" : "");
+	if (study->again.clock == SL_CLOCK_MODELLED)
+		printf("Time is %s.\n", sl_stacks_clock(&study->again).text);
 	if (lengths->partial)
 		printf("%s parts of other calls are left out: their start or end was not seen.\n",
 		       cli_count(lengths->partial).text);
@@ -186,6 +192,8 @@ static enum sl_status measure(struct study *study, struct cli_question *question
 	question->stacks.no_inline = true;
 	SL_TRY(cli_question_read(question, captures, err));
 	SL_TRY(cli_need_trace(question, "measuring calls", err));
+	if (study->lengths.by_time && !sl_stacks_have_time(&question->stacks))
+		return sl_fail(err, SL_E_UNSUPPORTED, "a trace that was made with --timing off has no time; leave out --by-time");
 	SL_TRY(sl_calltree_check_match(&question->stacks.tree, &study->match, err));
 	if (!study->lengths.calls)
 		return sl_fail(err, SL_E_NOT_FOUND,

@@ -56,6 +56,29 @@ static void print_figures(const uint64_t counts[SL_BOTH_SIDES])
 	printf("%s  ", cli_paint(CLI_PLAIN));
 }
 
+static struct sl_statement source_of(const struct sl_profile *profile)
+{
+	const struct sl_account *account = &profile->analysis->account;
+
+	if (account->any_modelled && !account->origin.core)
+		return sl_statement_of_model(account, "from a board that did not name its cores");
+	return sl_statement_of_model(account, account->origin.core ? "modelled" : "measured");
+}
+
+static bool cores_differ(const struct sl_profile *profiles)
+{
+	return strcmp(source_of(&profiles[SL_BEFORE]).text, source_of(&profiles[SL_AFTER]).text) != 0;
+}
+
+static void print_cores(const struct sl_profile *profiles)
+{
+	if (cores_differ(profiles))
+		printf("The cores differ: the earlier figures are %s, and the later are %s.\n",
+		       source_of(&profiles[SL_BEFORE]).text, source_of(&profiles[SL_AFTER]).text);
+	else
+		printf("Both sides' figures are %s.\n", source_of(&profiles[SL_AFTER]).text);
+}
+
 static void print_diff(const struct sl_diff *diff, const struct sl_profile *profiles,
 		       const struct settings *settings, bool modelled)
 {
@@ -66,6 +89,8 @@ static void print_diff(const struct sl_diff *diff, const struct sl_profile *prof
 
 	cli_print_statement("The earlier capture", before);
 	cli_print_statement("The later capture", after);
+	if (diff->modelled)
+		print_cores(profiles);
 	putchar('\n');
 	cli_heading("%15s %15s %15s %10s  %s%s", "Before", "After", "Change", "",
 		    diff->event ? diff->event : "Instructions",
@@ -101,6 +126,7 @@ static json_t *describe_diff(const struct sl_diff *diff, const struct sl_profile
 			      cli_describe_completeness(&profiles[SL_BEFORE].analysis->account),
 			      "after",
 			      cli_describe_completeness(&profiles[SL_AFTER].analysis->account)));
+	sl_json_set(&answer, "cores", json_pack("{so so}", "before", sl_json_text_or_null(profiles[SL_BEFORE].analysis->account.origin.core), "after", sl_json_text_or_null(profiles[SL_AFTER].analysis->account.origin.core)));
 	add_sides(&answer, diff->sum);
 	SL_VEC_EACH(row, &diff->functions) {
 		json_t *entry = cli_describe_function(row->function);
@@ -160,6 +186,14 @@ static enum sl_status check_alike(const struct sl_profile *profiles, struct sl_e
 		before->path, after->path);
 }
 
+/* What one core takes says nothing about whether the program got slower on another. */
+static enum sl_status check_cores(const struct sl_diff *diff, const struct sl_profile *profiles, struct sl_error *err)
+{
+	if (!diff->modelled || !cores_differ(profiles))
+		return SL_OK;
+	return sl_fail(err, SL_E_LIMIT, "the two sides' %s are of different cores, so --fail-above cannot judge them; record both with the same --core", diff->event);
+}
+
 static enum sl_status read_sides(const struct sl_input *both, struct sides *sides,
 				 struct sl_error *err)
 {
@@ -201,6 +235,8 @@ static enum sl_status compare(const struct sl_profile *profiles, const struct se
 			status = check_whole(&profiles[side].analysis->account, err);
 	if (status == SL_OK && settings->limit >= 0)
 		status = check_alike(profiles, err);
+	if (status == SL_OK && settings->limit >= 0)
+		status = check_cores(&diff, profiles, err);
 	if (status == SL_OK)
 		status = check_limit(&diff, settings->limit, *lossy, err);
 	sl_vec_free(&diff.functions);

@@ -254,8 +254,13 @@ static void print_head(const struct cli_question *question, const struct sl_thre
 	printf(" %s%s", fault ? "stopped at " : "was last seen", fault ? fault : "");
 	if (ending->who.cpu != SL_NO_CPU)
 		printf(" on CPU %d", ending->who.cpu);
-	printf(", at %s of %s time\n", cli_instant(ending->time).text,
-	       sl_clock_name(question->stacks.clock));
+	if (sl_stacks_have_time(&question->stacks))
+		printf(", at %s of %s time", cli_instant(ending->time).text, sl_clock_name(question->stacks.clock));
+	if (question->stacks.clock == SL_CLOCK_MODELLED && question->analysis.account.origin.core) {
+		fputs(" on ", stdout);
+		cli_put_text(stdout, question->analysis.account.origin.core);
+	}
+	putchar('\n');
 }
 
 static json_t *describe_ending(const struct sl_stacks *stacks,
@@ -273,6 +278,7 @@ static json_t *describe_ending(const struct sl_stacks *stacks,
 	sl_json_set(&answer, "pid", sl_json_id(thread->pid));
 	sl_json_set(&answer, "tid", sl_json_id(thread->tid));
 	sl_json_set(&answer, "cpu", sl_json_id(ending->who.cpu));
+	if (sl_stacks_have_time(stacks))
 	sl_json_set(&answer, "time", sl_json_number(ending->time));
 	/* Without its article. */
 	sl_json_set(&answer, "fault", sl_json_text_or_null(fault ? strchr(fault, ' ') + 1 : NULL));

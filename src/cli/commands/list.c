@@ -6,7 +6,7 @@
 #define NAME_WIDTH 44
 
 struct command {
-	const char *board;
+	const char *board, *core;
 	bool json;
 	char **words;
 
@@ -21,6 +21,7 @@ struct command {
 static const struct cli_option options[] = {
 	{ 0, "board", "BOARD", cli_set_text, offsetof(struct command, board),
 	  "host (the default), a built-in board or a .dtb file" },
+	CLI_CORE_OPTION(offsetof(struct command, core)),
 	CLI_JSON_OPTION(offsetof(struct command, json)),
 	{ 0 },
 };
@@ -161,7 +162,7 @@ static int run(int argc, char **argv)
 		return status;
 	command.events = json_array();
 	status = CLI_OK;
-	if (sl_kernel_new(&(struct sl_kernel_choice){ .board = command.board, .log = &cli_log },
+	if (sl_kernel_new(&(struct sl_kernel_choice){ .board = command.board, .core = command.core, .log = &cli_log },
 			  &kernel, &err) != SL_OK ||
 	    sl_pmus_load(&pmus, kernel, &err) != SL_OK || list(&command, &pmus, &err) != SL_OK)
 		status = cli_fail(&err, CLI_FAILED);

@@ -5,10 +5,10 @@
 #include "cli/render/graph.h"
 
 struct command {
-	const char *board, *output;
+	const char *board, *core, *output;
 	bool json, svg;
 
-	const char *source;
+	const char *source, *cores; /* The latter is NULL on the host. */
 	struct sl_wiring wiring;
 	struct cli_graph graph;
 };
@@ -16,6 +16,7 @@ struct command {
 static const struct cli_option options[] = {
 	{ 0, "board", "BOARD", cli_set_text, offsetof(struct command, board),
 	  "host (the default), a built-in board or a .dtb file" },
+	CLI_CORE_OPTION(offsetof(struct command, core)),
 	CLI_JSON_OPTION(offsetof(struct command, json)),
 	{ 0, "svg", NULL, cli_set_flag, offsetof(struct command, svg), "print a picture, as SVG" },
 	{ 'o', "output", "FILE", cli_set_text, offsetof(struct command, output),
@@ -82,6 +83,10 @@ static enum sl_status write_text(const struct command *command, FILE *stream, st
 	cli_put_text(stream, command->source);
 	fputs(command->wiring.model[0] ? ": " : "", stream);
 	cli_put_text(stream, command->wiring.model);
+	if (command->cores) {
+		fputs("\nCores: ", stream);
+		cli_put_text(stream, command->cores);
+	}
 	fputs("\n\n", stream);
 	SL_TRY(cli_graph_draw(&command->graph, stream, err));
 	fputs(command->graph.rows ? "\n" : "", stream);
@@ -147,7 +152,7 @@ static enum sl_status write_json(const struct command *command, FILE *stream, st
 	SL_VEC_EACH(problem, &topology->problems)
 		sl_json_append(&problems, sl_json_text(*problem));
 	return sl_json_print(stream,
-			     json_pack("{so so so so so}", "source", sl_json_text(command->source),
+			     json_pack("{so so so so so so}", "source", sl_json_text(command->source), "core", sl_json_text_or_null(command->cores),
 				       "model", sl_json_text(command->wiring.model), "cpus", cpus,
 				       "devices", devices, "problems", problems),
 			     err);
@@ -175,6 +180,7 @@ static enum sl_status write_as_asked(const struct command *command, struct sl_er
 static enum sl_status show(struct command *command, struct sl_kernel *kernel, struct sl_error *err)
 {
 	command->source = sl_kernel_info(kernel)->name;
+	command->cores = sl_kernel_info(kernel)->core;
 	SL_TRY(sl_kernel_wiring(kernel, &command->wiring, err));
 	if (!command->wiring.topology->devices.count && !sl_kernel_info(kernel)->modelled)
 		return sl_fail(
@@ -209,7 +215,7 @@ static int run(int argc, char **argv)
 		return CLI_USAGE;
 	}
 	status = CLI_OK;
-	if (sl_kernel_new(&(struct sl_kernel_choice){ .board = command.board, .log = &cli_log },
+	if (sl_kernel_new(&(struct sl_kernel_choice){ .board = command.board, .core = command.core, .log = &cli_log },
 			  &kernel, &err) != SL_OK ||
 	    show(&command, kernel, &err) != SL_OK)
 		status = cli_fail(&err, CLI_FAILED);

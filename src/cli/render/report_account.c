@@ -27,6 +27,7 @@ static void add_item(struct sl_buffer *list, const char *prefix, const char *tex
 static void print_source(const struct sl_account *account)
 {
 	const struct sl_origin *origin = &account->origin;
+	const struct sl_statement modelled = sl_statement_of_model(account, "modelled");
 	struct sl_buffer machine = { 0 };
 
 	add_item(&machine, "", origin->host);
@@ -34,11 +35,15 @@ static void print_source(const struct sl_account *account)
 	add_item(&machine, "Linux ", origin->kernel);
 	if (account->any_modelled && account->any_real)
 		say("Source",
-		    "virtual boards and real machines; cycles and time are partly modelled");
+		    "virtual boards and real machines; cycles and time are partly %s", modelled.text);
+	else if (origin->board && origin->untimed && !origin->core)
+		say("Source", "virtual board %s, with timing off: instructions are exact", origin->board);
 	else if (origin->board)
 		say("Source",
-		    "virtual board %s: instructions are exact; cycles and time are modelled",
-		    origin->board);
+		    "virtual board %s: instructions are exact; cycles and time are %s",
+		    origin->board, modelled.text);
+	else if (origin->core)
+		say("Source", "%s; cycles and time are %s", account->format, modelled.text);
 	else
 		say("Source", "%s", machine.size ? machine.data : account->format);
 	cli_buffer_free(&machine);

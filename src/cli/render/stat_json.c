@@ -7,6 +7,11 @@ static const char *const state_names[] = {
 	[SL_COUNT_UNSUPPORTED] = "unsupported",
 };
 
+static json_t *time_json(const struct sl_stat *stat, uint64_t time)
+{
+	return stat->untimed ? json_null() : sl_json_number(time);
+}
+
 static json_t *count_json(const struct sl_stat *stat, const struct sl_stat_table *table, size_t row,
 			  size_t index)
 {
@@ -15,8 +20,8 @@ static json_t *count_json(const struct sl_stat *stat, const struct sl_stat_table
 	struct sl_ratio ratio = sl_stat_ratio(stat, table, row, index);
 	json_t *json = json_pack("{so so so so sb ss sb}", "name", sl_json_text(event->name),
 				 "count", count->known ? sl_json_number(count->value) : json_null(),
-				 "enabled", sl_json_number(count->sum.enabled), "running",
-				 sl_json_number(count->sum.running), "modelled", event->modelled,
+				 "enabled", time_json(stat, count->sum.enabled), "running",
+				 time_json(stat, count->sum.running), "modelled", event->modelled,
 				 "state", state_names[count->state], "uncore", event->shared);
 
 	if (count->known && count->state == SL_COUNT_MULTIPLEXED)
@@ -50,7 +55,7 @@ static json_t *with_table(json_t *json, const struct sl_stat *stat,
 	bool cpus = stat->view == SL_VIEW_CPUS;
 	json_t *rows;
 
-	sl_json_set(&json, "elapsed", sl_json_number(table->elapsed.value));
+	sl_json_set(&json, "elapsed", time_json(stat, table->elapsed.value));
 	sl_json_set(&json, "events", row_json(stat, table, 0));
 	if (stat->view == SL_VIEW_TOTAL)
 		return json;
@@ -76,6 +81,7 @@ json_t *cli_stat_json(const struct sl_stat *stat, json_t *intervals)
 			  stat->modelled, "user_only", stat->user_only, "repeats",
 			  sl_json_number(stat->repeats), "passes", sl_json_number(stat->passes));
 
+	sl_json_set(&json, "core", sl_json_text_or_null(stat->core));
 	json = with_table(json, stat, &stat->table);
 	if (intervals)
 		sl_json_set(&json, "intervals", json_incref(intervals));

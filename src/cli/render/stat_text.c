@@ -153,8 +153,9 @@ static void print_fields(const struct layout *layout, size_t row, size_t index)
 	put_field(layout, event->name);
 	if (stat->repeats > 1)
 		fprintf(layout->stream, "%.2f%%%s", 100 * count->spread, separator);
-	fprintf(layout->stream, "%" PRIu64 "%s%.2f%s", count->sum.running, separator,
-		running_share(count), separator);
+	if (!stat->untimed)
+		fprintf(layout->stream, "%" PRIu64, count->sum.running);
+	fprintf(layout->stream, "%s%.2f%s", separator, running_share(count), separator);
 	if (ratio.unit)
 		fprintf(layout->stream, "%s%.3f", ratio.approximate ? "~" : "", ratio.value);
 	fputs(separator, layout->stream);
@@ -243,6 +244,11 @@ static void print_heading(FILE *stream, const struct sl_stat *stat,
 		fputs(" on the virtual board ", stream);
 		cli_put_text(stream, stat->source);
 	}
+	if (stat->core) {
+		fputs(", with ", stream);
+		cli_put_text(stream, stat->core);
+		fputs(" cores", stream);
+	}
 	if (stat->repeats > 1)
 		fprintf(stream, ", mean of %zu runs", stat->repeats);
 	if (stat->passes > 1)
@@ -276,11 +282,21 @@ static void print_notes(FILE *stream, const struct sl_stat *stat)
 		fputc('\n', stream);
 }
 
+static void print_elapsed(FILE *stream, const struct sl_stat *stat)
+{
+	const struct sl_count *elapsed = &stat->table.elapsed;
+
+	fprintf(stream, "%18.9f seconds elapsed%s", (double)elapsed->value / SL_SECOND,
+		stat->modelled ? ", modelled" : "");
+	if (stat->repeats > 1)
+		fprintf(stream, "  (+- %.2f%%)", 100 * elapsed->spread);
+	fputs("\n\n", stream);
+}
+
 void cli_stat_print(const struct cli_stat_style *style, const struct sl_stat *stat,
 		    const struct sl_target_options *target)
 {
 	struct layout layout = lay_out(style, stat, &stat->table);
-	const struct sl_count *elapsed = &stat->table.elapsed;
 	FILE *stream = style->stream;
 
 	if (style->separator) {
@@ -289,10 +305,8 @@ void cli_stat_print(const struct cli_stat_style *style, const struct sl_stat *st
 	}
 	print_heading(stream, stat, target);
 	print_table(&layout);
-	fprintf(stream, "\n%18.9f seconds elapsed%s", (double)elapsed->value / SL_SECOND,
-		stat->modelled ? ", modelled" : "");
-	if (stat->repeats > 1)
-		fprintf(stream, "  (+- %.2f%%)", 100 * elapsed->spread);
-	fputs("\n\n", stream);
+	fputc('\n', stream);
+	if (!stat->untimed)
+		print_elapsed(stream, stat);
 	print_notes(stream, stat);
 }

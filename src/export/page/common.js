@@ -106,7 +106,11 @@ function formatScaled(value, units, digits = 3) {
 
 /** @param {number} nanoseconds */
 function formatTime(nanoseconds, digits = 3) {
-	return formatScaled(nanoseconds, ['ns', 'µs', 'ms', 's'], digits);
+	/* With timing off, the board's clock counts instructions. */
+	const units = report.timeline.clock === 'none' ?
+		['', 'K ', 'M ', 'G '].map(multiple => `${multiple}instructions`) : ['ns', 'µs', 'ms', 's'];
+
+	return formatScaled(nanoseconds, units, digits);
 }
 
 /** @param {string} name */

@@ -142,7 +142,8 @@ class TimelineView {
 			this.draw();
 		};
 		byId('timeline-reset').onclick = () => this.zoom(0, length);
-		byId('clock').textContent = `${clock} time, from ${formatTime(start, 12)} · drag to zoom`;
+		byId('clock').textContent = (clock === 'none' ? 'timing was off' :
+			`${clock} time, from ${formatTime(start, 12)}`) + ' · drag to zoom';
 		byId('timeline-card').hidden = !length;
 	}
 

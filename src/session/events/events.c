@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "session/events/names.h"
+#include "session/events/traits.h"
 #include "session/events/words.h"
 
 #define MODIFIERS   "ukhIGHpPDWe"
@@ -368,6 +369,16 @@ static void shorten(sl_event_list *events, size_t count)
 	}
 }
 
+static enum sl_status check_untimed(const sl_event_list *events, size_t first, struct sl_error *err)
+{
+	for (size_t i = first; i < events->count; i++)
+		if (sl_event_needs_timing(events->items[i].forms.items))
+			return sl_fail(err, SL_E_UNSUPPORTED,
+				       "%s comes from the timing model; leave out it, or --timing off",
+				       events->items[i].name);
+	return SL_OK;
+}
+
 enum sl_status sl_events_parse(const struct sl_pmus *pmus, const char *text, sl_event_list *events,
 			       struct sl_error *err)
 {
@@ -380,6 +391,8 @@ enum sl_status sl_events_parse(const struct sl_pmus *pmus, const char *text, sl_
 	free(copy);
 	shortage = sl_kernel_check_shortage(pmus->kernel, err);
 	status = shortage != SL_OK ? shortage : status;
+	if (status == SL_OK && sl_kernel_info(pmus->kernel)->untimed)
+		status = check_untimed(events, before, err);
 	if (status != SL_OK)
 		shorten(events, before);
 	return status;

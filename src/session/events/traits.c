@@ -76,6 +76,17 @@ bool sl_event_is_modelled(const struct sl_pmus *pmus, const struct sl_event_form
 	       (form->attr.type == PERF_TYPE_SOFTWARE || sl_event_table(form));
 }
 
+bool sl_event_needs_timing(const struct sl_event_form *form)
+{
+	const struct sl_pmu_event *row = sl_event_row(form);
+
+	if (row)
+		return !row->exact;
+	if (form->attr.type == PERF_TYPE_SOFTWARE)
+		return form->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+	return form->pmu && sl_pmu_get_term(form->pmu, "cycacc", &form->attr);
+}
+
 int sl_cpu_cluster(const struct sl_pmus *pmus, int cpu)
 {
 	static const char *const levels[] = { "cluster_id", "physical_package_id" };

@@ -24,6 +24,8 @@ const struct sl_pmu_event *sl_event_table(const struct sl_event_form *form);
 const struct sl_pmu_event *sl_event_row(const struct sl_event_form *form);
 /* Whether its count comes from a model, and not from what ran or from real hardware. */
 bool sl_event_is_modelled(const struct sl_pmus *pmus, const struct sl_event_form *form);
+/* Whether it counts cycles, time, or anything else that only the timing model knows. */
+bool sl_event_needs_timing(const struct sl_event_form *form);
 
 /* The cluster's number, or on a machine that has no clusters, the package's. */
 int sl_cpu_cluster(const struct sl_pmus *pmus, int cpu);

@@ -48,6 +48,7 @@ enum sl_status sl_recorder_describe(struct sl_recorder *recorder, struct sl_erro
 	struct sl_recording *recording = &recorder->recording;
 
 	recording->board = info->modelled ? info->name : NULL;
+	recording->core = info->core;
 	recording->machine = info->machine;
 	recording->command = recorder->target->options->command;
 	recording->format_version = recorder->options->format_version;

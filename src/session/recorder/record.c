@@ -6,6 +6,7 @@
 #include "capture/perf/write.h"
 
 #define LINUX_MAX_FREQUENCY 100000 /* Its default, for a board that sets no limit. */
+#define UNTIMED_PERIOD 100003 /* A prime, so that it falls in step with no loop. */
 #define DEFAULT_STACK_COPY  8192
 #define MAX_STACK_COPY	    65528 /* The ABI's limit, */
 #define ROOMY_STACK_COPY    63488 /* which leaves a record no room for anything else. */
@@ -69,10 +70,13 @@ static void ask_for_stacks(const struct stack_plan *plan, struct sl_perf_attr *a
 	}
 }
 
+/* 0 where there is no time to have a frequency in. */
 static uint64_t choose_frequency(const struct sl_target *target, uint64_t asked)
 {
 	uint64_t limit = UINT64_MAX;
 
+	if (sl_kernel_info(target->kernel)->untimed)
+		return 0;
 	sl_kernel_view_number(target->kernel, &limit, NULL,
 			      SL_PERF_SYSCTL "/perf_event_max_sample_rate");
 	if (asked == SL_HIGHEST_FREQUENCY)
@@ -91,8 +95,12 @@ static void set_rate(const struct sl_record_options *options, uint64_t frequency
 
 	if (attr->sample_period)
 		return;
-	attr->freq = !options->period && (options->frequency || !is_probe);
-	attr->sample_period = attr->freq ? frequency : SL_MAX(options->period, 1);
+	if (options->period || (is_probe && !options->frequency)) {
+		attr->sample_period = SL_MAX(options->period, 1);
+		return;
+	}
+	attr->freq = frequency != 0;
+	attr->sample_period = frequency ? frequency : UNTIMED_PERIOD;
 }
 
 static enum sl_status check_event(const struct sl_event_spec *event,
@@ -119,6 +127,8 @@ static enum sl_status parse_events(const struct sl_target *target,
 		SL_TRY(sl_events_parse(&target->pmus, *text, events, err));
 	if (options->events.count)
 		return SL_OK;
+	if (sl_kernel_info(target->kernel)->untimed)
+		return sl_events_parse(&target->pmus, "instructions", events, err);
 	if (!has_counters)
 		sl_warn(target->log,
 			"there are no hardware counters here, so cpu-clock is sampled");
@@ -134,6 +144,8 @@ enum sl_status sl_record_events(const struct sl_target *target,
 
 	if (options->period && options->frequency)
 		return sl_fail(err, SL_E_INVALID, "-c and -F both set the rate; give one of them");
+	if (options->frequency && sl_kernel_info(target->kernel)->untimed)
+		return sl_fail(err, SL_E_INVALID, "with --timing off there are no seconds for -F; give a period with -c");
 	SL_TRY(plan_stacks(target->kernel, options, &stacks, err));
 	SL_TRY(parse_events(target, options, events, err));
 	frequency = choose_frequency(target, options->frequency);

@@ -10,6 +10,7 @@
 
 #define DEFAULT_SOFTWARE "task-clock,context-switches,cpu-migrations,"
 #define DEFAULT_HARDWARE "cycles,instructions,branches,branch-misses"
+#define DEFAULT_EXACT "instructions,branches,ld_retired,st_retired"
 #define DETAILED	 "L1-dcache-loads,L1-dcache-load-misses,LLC-load-misses"
 
 /* One run of the program. Each has a kernel of its own, so that a board starts cold. */
@@ -36,6 +37,8 @@ struct job {
 
 const char *sl_stat_default_events(const struct sl_kernel *kernel)
 {
+	if (sl_kernel_info(kernel)->untimed)
+		return DEFAULT_EXACT;
 	/* A board has no pages to fault in. */
 	return sl_kernel_info(kernel)->modelled ? DEFAULT_SOFTWARE DEFAULT_HARDWARE
 						: DEFAULT_SOFTWARE "page-faults," DEFAULT_HARDWARE;
@@ -158,7 +161,11 @@ static enum sl_status prepare(struct job *job, struct run *run, struct sl_error 
 
 	stat->source = strdup(info->name);
 	stat->modelled = info->modelled;
-	if (!stat->source || !sl_vec_extend(&stat->events, count) ||
+	stat->untimed = info->untimed;
+	stat->core = info->core ? strdup(info->core) : NULL;
+	if (info->untimed && job->options->interval)
+		return sl_fail(err, SL_E_INVALID, "-I needs time; leave out it, or --timing off");
+	if (!stat->source || (info->core && !stat->core) || !sl_vec_extend(&stat->events, count) ||
 	    !sl_vec_extend(&job->passes, count) || !sl_vec_extend(&job->chosen, count))
 		return sl_fail_memory(err);
 	SL_TRY(plan(job, run, err));
@@ -385,5 +392,6 @@ void sl_stat_free(struct sl_stat *stat)
 	sl_vec_free(&stat->rows);
 	free(stat->table.cells);
 	free(stat->source);
+	free(stat->core);
 	*stat = (struct sl_stat){ 0 };
 }

@@ -44,7 +44,9 @@ struct sl_stat_table {
 
 struct sl_stat {
 	char *source;	/* "host", or the board. */
-	bool modelled;	/* Time is. */
+	char *core; /* Whose cycles and time are modelled, or NULL. */
+	bool modelled;	/* It is a virtual board. */
+	bool untimed; /* No time here is to be shown. */
 	bool user_only; /* The kernel let this user count no more than user code. */
 	enum sl_stat_view view;
 	SL_VEC(struct sl_stat_event) events;

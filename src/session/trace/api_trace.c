@@ -35,6 +35,8 @@ static enum sl_status trace(char *const *argv, struct sl_trace_program_options *
 	const struct sl_log log = { warn_caller, &caller };
 	const struct sl_target_options where = {
 		.board = given->board,
+		.core = given->core,
+		.timing = given->timing,
 		.sysroot = given->sysroot,
 		.argv = argv,
 		.log = &log,
