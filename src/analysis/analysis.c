@@ -148,7 +148,8 @@ struct sl_statement sl_analysis_weight_note(const struct sl_analysis *analysis)
 	struct sl_statement note = { "" };
 
 	if (analysis->weighting.modelled)
-		snprintf(note.text, sizeof(note.text), " (%.500s)", sl_statement_of_model(&analysis->account, "modelled").text);
+		snprintf(note.text, sizeof(note.text), " (%.500s)",
+			 sl_statement_of_model(&analysis->account, "modelled").text);
 	return note;
 }
 

@@ -1,5 +1,7 @@
 #include "arch/core.h"
 
+#include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -37,6 +39,8 @@ static const struct key {
 	{ "core", "also", AT(also), TEXT, 0, SL_CORE_TEXT - 1, OPTIONAL },
 	{ "core", "stands-in-for", AT(stands_in_for), TEXT, 0, SL_CORE_TEXT - 1, OPTIONAL },
 	{ "qemu", "cpu", AT(qemu_cpu), TEXT, 1, SL_CORE_TEXT - 1, REQUIRED },
+	{ "pmu", "midr", AT(midr), NUMBER, 0, UINT32_MAX, OPTIONAL },
+	{ "pmu", "lacks", AT(lacks), TEXT, 0, SL_CORE_TEXT - 1, OPTIONAL },
 
 	{ "pipeline", "in-order", AT(pipeline.in_order), YES_OR_NO, 0, 1, OPTIONAL },
 	{ "pipeline", "width", AT(pipeline.width), NUMBER, 1, 16, REQUIRED },
@@ -259,4 +263,18 @@ enum sl_status sl_core_load_compatible(const char *compatible, struct sl_core *c
 	const enum sl_status status = find_builtin(comma ? comma + 1 : compatible, true, core, err);
 
 	return status == SL_E_NOT_FOUND ? sl_core_load(DEFAULT_CORE, core, err) : status;
+}
+
+bool sl_core_has_event(const struct sl_core *core, const char *name)
+{
+	struct sl_ini_item item;
+
+	for (const char *list = core->lacks; sl_ini_take_item(&list, &item);) {
+		char pattern[SL_CORE_TEXT];
+
+		snprintf(pattern, sizeof(pattern), "%.*s", (int)item.size, item.text);
+		if (fnmatch(pattern, name, FNM_CASEFOLD) == 0)
+			return false;
+	}
+	return true;
 }

@@ -63,6 +63,9 @@ struct sl_core {
 					     it. */
 	char qemu_cpu[SL_CORE_TEXT];	  /* For QEMU's -cpu. */
 
+	uint32_t midr;		  /* Says which of Arm's metrics it has; 0 for the general ones. */
+	char lacks[SL_CORE_TEXT]; /* A list of the board's events that it has not, as patterns. */
+
 	struct sl_core_pipeline pipeline;
 	struct sl_core_predictor predictor;
 
@@ -85,5 +88,7 @@ enum sl_status sl_core_load(const char *name, struct sl_core *core, struct sl_er
  */
 enum sl_status sl_core_load_compatible(const char *compatible, struct sl_core *core,
 				       struct sl_error *err);
+/* Whether its PMU has the event called @name, which is one of sl_pmuv3_events. */
+bool sl_core_has_event(const struct sl_core *core, const char *name);
 
 #endif

@@ -39,6 +39,7 @@
 
 #define SL_PERF_DEVICES	    "/sys/bus/event_source/devices"
 #define SL_PERF_CPUS	    "/sys/devices/system/cpu"
+#define SL_PERF_MIDR	    "regs/identification/midr_el1" /* In a CPU's folder there. */
 #define SL_PERF_SYSCTL	    "/proc/sys/kernel"
 #define SL_PERF_TRACEPOINTS "/sys/kernel/tracing/events"
 

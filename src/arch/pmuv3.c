@@ -80,6 +80,19 @@ const struct sl_pmu_event sl_pmuv3_events[] = {
 	{ 0 },
 };
 
+const struct sl_pmu_event sl_pmuv3_silicon_events[] = {
+	{ .name = "fp_hp_spec", .number = 0x8014 },
+	{ .name = "fp_sp_spec", .number = 0x8018 },
+	{ .name = "fp_dp_spec", .number = 0x801c },
+	{ .name = "sve_pred_spec", .number = 0x8074 },
+	{ .name = "sve_pred_empty_spec", .number = 0x8075 },
+	{ .name = "sve_pred_full_spec", .number = 0x8076 },
+	{ .name = "sve_pred_partial_spec", .number = 0x8077 },
+	{ .name = "fp_scale_ops_spec", .number = 0x80c0 },
+	{ .name = "fp_fixed_ops_spec", .number = 0x80c1 },
+	{ 0 },
+};
+
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define CACHE(cache, operation, result)                                       \
 	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |                     \

@@ -31,6 +31,12 @@
  * from the program's first instruction however late the event gets a counter.
  */
 #define SL_PMPREPARE SL_SYSREG(3, 0, 15, 9, 0)
+/*
+ * The board's own too: it keeps a 64-bit total of each event that has been selected, which needs no
+ * counter. The first takes a PMEVTYPER, and the second then gives that total.
+ */
+#define SL_PMTOTALSEL SL_SYSREG(3, 0, 15, 9, 1)
+#define SL_PMTOTAL    SL_SYSREG(3, 0, 15, 9, 2)
 
 #define SL_PMCR_ENABLE	     SL_BIT(0)
 #define SL_PMCR_RESET_EVENTS SL_BIT(1)
@@ -54,6 +60,8 @@ enum {
 
 /* The events that the board implements. */
 extern const struct sl_pmu_event sl_pmuv3_events[];
+/* Those that only Arm's metrics name, and only real cores count. */
+extern const struct sl_pmu_event sl_pmuv3_silicon_events[];
 
 /* The event behind perf's generic one, of PERF_TYPE_HARDWARE or PERF_TYPE_HW_CACHE; or NULL. */
 const struct sl_pmu_event *sl_pmuv3_generic_event(uint32_t type, uint64_t config);

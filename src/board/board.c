@@ -2,7 +2,8 @@
 #include "board/state.h"
 #include "drivers/pmus.h"
 
-static enum sl_status load_platform(const struct sl_board_choice *choice, struct sl_platform *platform, struct sl_error *err)
+static enum sl_status load_platform(const struct sl_board_choice *choice,
+				    struct sl_platform *platform, struct sl_error *err)
 {
 	SL_TRY(sl_platform_load(choice->name, platform, err));
 	if (choice->core)
@@ -14,7 +15,8 @@ static enum sl_status load_platform(const struct sl_board_choice *choice, struct
 	return SL_OK;
 }
 
-static enum sl_status bring_up(struct sl_board *board, const struct sl_board_choice *choice, struct sl_error *err)
+static enum sl_status bring_up(struct sl_board *board, const struct sl_board_choice *choice,
+			       struct sl_error *err)
 {
 	const struct sl_platform *platform = &board->platform;
 	struct sl_scheduler *sched = &board->sched;
@@ -41,9 +43,9 @@ static void connect_scheduler(struct sl_board *board, const struct sl_board_cloc
 	sched->clock = clock;
 }
 
-enum sl_status sl_board_new(const struct sl_board_choice *choice, const struct sl_board_clock *clock,
-			    const struct sl_log *log, struct sl_board **result,
-			    struct sl_error *err)
+enum sl_status sl_board_new(const struct sl_board_choice *choice,
+			    const struct sl_board_clock *clock, const struct sl_log *log,
+			    struct sl_board **result, struct sl_error *err)
 {
 	struct sl_board *board = calloc(1, sizeof(*board));
 	enum sl_status status;

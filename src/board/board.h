@@ -33,9 +33,9 @@ struct sl_board_choice {
 };
 
 /* @clock and @log are borrowed. */
-enum sl_status sl_board_new(const struct sl_board_choice *choice, const struct sl_board_clock *clock,
-			    const struct sl_log *log, struct sl_board **result,
-			    struct sl_error *err);
+enum sl_status sl_board_new(const struct sl_board_choice *choice,
+			    const struct sl_board_clock *clock, const struct sl_log *log,
+			    struct sl_board **result, struct sl_error *err);
 /* Kills a program that is still running. Accepts NULL. */
 void sl_board_free(struct sl_board *board);
 

@@ -123,7 +123,8 @@ static enum sl_status find_model(struct sl_capture *capture, struct sl_error *er
 	const char *core = sl_facts_find(&capture->facts, SL_FACT_CORE);
 
 	capture->origin.untimed = sl_facts_find(&capture->facts, SL_FACT_UNTIMED);
-	return core ? sl_capture_set_text(&capture->origin.core, core, SL_MAX_CORE_NAMES, err) : SL_OK;
+	return core ? sl_capture_set_text(&capture->origin.core, core, SL_MAX_CORE_NAMES, err)
+		    : SL_OK;
 }
 
 enum sl_status sl_capture_open(const char *path, const struct sl_read_options *options,
@@ -163,8 +164,9 @@ enum sl_status sl_capture_update(struct sl_capture *capture, struct sl_error *er
 
 void sl_origin_free(struct sl_origin *origin)
 {
-	char *texts[] = { origin->board, origin->core,  origin->host,	    origin->architecture, origin->cpu,
-			  origin->kernel, origin->recorder, origin->command,	  origin->program };
+	char *texts[] = { origin->board,	origin->core,	 origin->host,
+			  origin->architecture, origin->cpu,	 origin->kernel,
+			  origin->recorder,	origin->command, origin->program };
 
 	for (size_t i = 0; i < SL_COUNT(texts); i++)
 		free(texts[i]);

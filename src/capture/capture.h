@@ -38,8 +38,8 @@ struct sl_read_options {
 
 /* Where a capture came from. Any of the strings may be NULL. */
 struct sl_origin {
-	char *board; /* The virtual board that made it: its cycles and time are modelled. */
-	char *core; /* Whose they are, as in arch/core_names.h. */
+	char *board;  /* The virtual board that made it: its cycles and time are modelled. */
+	char *core;   /* Whose they are, as in arch/core_names.h. */
 	bool untimed; /* That board's timing was off, so its times only give the order. */
 	char *host, *architecture, *cpu, *kernel, *recorder, *command;
 	char *program; /* What was run, with its arguments. */

@@ -31,7 +31,7 @@ struct sl_recorded_pmu {
 /* What is being recorded. It outlives the writer. */
 struct sl_recording {
 	const char *board;	     /* NULL unless the figures are modelled. */
-	const char *core; /* Whose they are; NULL too if that board's timing is off. */
+	const char *core;	     /* Whose they are; NULL too if that board's timing is off. */
 	const char *machine;	     /* As from uname -m. */
 	char *const *command;	     /* What followed "sightline"; may be NULL. */
 	unsigned int format_version; /* For a format that has several. */

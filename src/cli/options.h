@@ -35,10 +35,16 @@ struct cli_option {
 		0, "json", NULL, cli_set_flag, offset, "print JSON" \
 	}
 
-#define CLI_CORE_OPTION(offset) \
-	{ 0, "core", "CORE", cli_set_text, offset, "replace a virtual board's cores: a name from 'sightline list', or a file (implies --board quad)" }
-#define CLI_TIMING_OPTION(offset) \
-	{ 0, "timing", "on|off", cli_set_text, offset, "on a virtual board: off is faster, and gives only the path and exact counts" }
+#define CLI_CORE_OPTION(offset)                                                                                           \
+	{                                                                                                                 \
+		0, "core", "CORE", cli_set_text, offset,                                                                  \
+			"replace a virtual board's cores: a name from 'sightline list', or a file (implies --board quad)" \
+	}
+#define CLI_TIMING_OPTION(offset)                                                                     \
+	{                                                                                             \
+		0, "timing", "on|off", cli_set_text, offset,                                          \
+			"on a virtual board: off is faster, and gives only the path and exact counts" \
+	}
 
 struct cli_group {
 	const char *title;

@@ -193,7 +193,8 @@ void cli_run_describe(const struct cli_run *run, const struct sl_target *target,
 	if (info->modelled)
 		cli_run_suggest_sysroot(run, status);
 	if (info->untimed && !run->quiet)
-		cli_say("%s instructions ran on the virtual board %s", cli_count(instructions).text, info->name);
+		cli_say("%s instructions ran on the virtual board %s", cli_count(instructions).text,
+			info->name);
 	else if (info->modelled && !run->quiet)
 		cli_say("%s instructions ran on the virtual board %s, in %s of modelled time on %s",
 			cli_count(instructions).text, info->name,

@@ -3,8 +3,9 @@
 #include "drivers/pmus.h"
 #include "drivers/publish.h"
 
-#define CYCLES	     SL_PMUV3_CYCLE_COUNTER
-#define CONFIG1_LONG SL_BIT64(0)
+#define CYCLES	      SL_PMUV3_CYCLE_COUNTER
+#define CONFIG1_LONG  SL_BIT64(0)
+#define CONFIG1_TOTAL SL_BIT64(63) /* The board's own: see SL_PMTOTAL. */
 
 /* One CPU's counters. */
 struct unit {
@@ -17,6 +18,7 @@ struct unit {
 struct kind {
 	struct sl_pmu pmu;
 	const struct sl_pmu_place *place;
+	const struct sl_core *core;
 	struct unit *units; /* By CPU. */
 	unsigned int counters;
 };
@@ -53,6 +55,24 @@ static uint64_t get(const struct unit *unit, unsigned int number)
 static void put(const struct unit *unit, unsigned int number, uint64_t value)
 {
 	sl_write64(unit->bus, sl_sysreg_address(unit->irq.cpu, number), value);
+}
+
+/* Totals, for events that take no counter */
+
+static bool is_total(const struct sl_event *event)
+{
+	return event->attr.config1 & CONFIG1_TOTAL;
+}
+
+/* By how much it has grown since the last look. */
+static uint64_t follow_total(const struct sl_event *event)
+{
+	struct slot *slot = event->driver;
+	const uint64_t before = slot->previous;
+
+	put(unit_of(event), SL_PMTOTALSEL, slot->type);
+	slot->previous = get(unit_of(event), SL_PMTOTAL);
+	return slot->previous - before;
 }
 
 /* Counters */
@@ -111,8 +131,13 @@ static uint32_t find_counters(const struct sl_event *event, uint32_t used)
 static void read_event(struct sl_event *event)
 {
 	struct slot *slot = event->driver;
-	uint64_t now = read_counter(unit_of(event), slot);
+	uint64_t now;
 
+	if (is_total(event)) {
+		sl_event_advance(event, follow_total(event));
+		return;
+	}
+	now = read_counter(unit_of(event), slot);
 	sl_event_advance(event, (now - slot->previous) & range_of(slot));
 	slot->previous = now;
 }
@@ -134,10 +159,14 @@ static void start_event(struct sl_event *event)
 	struct unit *unit = unit_of(event);
 	struct slot *slot = event->driver;
 
+	slot->stopped = false;
+	if (is_total(event)) {
+		follow_total(event);
+		return;
+	}
 	preload(event);
 	put(unit, SL_PMINTENSET, SL_BIT(upper(slot)));
 	put(unit, SL_PMCNTENSET, slot->held);
-	slot->stopped = false;
 }
 
 static void stop_event(struct sl_event *event)
@@ -159,6 +188,10 @@ static bool add_event(struct sl_event *event)
 	struct unit *unit = unit_of(event);
 	struct slot *slot = event->driver;
 
+	if (is_total(event)) {
+		start_event(event);
+		return true;
+	}
 	slot->held = find_counters(event, unit->used);
 	if (!slot->held)
 		return false;
@@ -178,7 +211,8 @@ static void delete_event(struct sl_event *event)
 
 	stop_event(event);
 	unit->used &= ~slot->held;
-	unit->events[upper(slot)] = NULL;
+	if (slot->held)
+		unit->events[upper(slot)] = NULL;
 }
 
 static void handle_overflow(struct sl_irq *irq)
@@ -230,9 +264,9 @@ static bool group_fits(const struct sl_event *event)
 	uint32_t used = 0;
 
 	SL_GROUP_EACH(member, event->leader)
-		if (member != event && member->pmu == event->pmu)
+		if (member != event && member->pmu == event->pmu && !is_total(member))
 			used |= find_counters(member, used);
-	return find_counters(event, used);
+	return is_total(event) || find_counters(event, used);
 }
 
 static enum sl_status init_event(struct sl_event *event, struct sl_error *err)
@@ -251,6 +285,8 @@ static enum sl_status init_event(struct sl_event *event, struct sl_error *err)
 	if (event->attr.exclude_idle)
 		return sl_refuse(err, EOPNOTSUPP, "%s cannot filter idle time; drop the I modifier",
 				 kind->pmu.name);
+	if (is_total(event) && event->attr.sample_period)
+		return sl_refuse(err, EOPNOTSUPP, "a total cannot be sampled; drop that term");
 	slot->type = number | filter_of(&event->attr);
 	if (!group_fits(event))
 		return sl_refuse(err, EINVAL,
@@ -279,7 +315,11 @@ static enum sl_status publish(struct kind *kind, struct sl_error *err)
 	SL_TRY(sl_pmu_publish_cpus(pmu, "cpus", pmu->cpus, err));
 	SL_TRY(sl_pmu_publish_term(pmu, "event", "config", SL_PMEVTYPER_EVENT, err));
 	SL_TRY(sl_pmu_publish_term(pmu, "long", "config1", CONFIG1_LONG, err));
-	return sl_pmu_publish_events(pmu, sl_pmuv3_events, err);
+	SL_TRY(sl_pmu_publish_term(pmu, "total", "config1", CONFIG1_TOTAL, err));
+	SL_TRY(sl_pmu_publish(
+		pmu, "caps/slots", err, "0x%08x",
+		sl_core_has_event(kind->core, "stall_slot") ? kind->core->pipeline.slots : 0));
+	return sl_pmu_publish_events(pmu, sl_pmuv3_events, kind->core, err);
 }
 
 static enum sl_status probe_unit(struct kind *kind, struct sl_bus *bus, int cpu,
@@ -326,6 +366,8 @@ static enum sl_status probe(struct sl_pmu_set *set, struct sl_error *err)
 		struct kind *kind = &driver->kinds.items[i];
 
 		kind->place = &set->places->items[i];
+		kind->core =
+			&set->platform->cpus.items[sl_cpuset_next(&kind->place->cpus, -1)].core;
 		kind->units = driver->units.items;
 		SL_TRY(probe_kind(kind, set->bus, set->perf, err));
 	}

@@ -407,7 +407,7 @@ static enum sl_status publish(struct driver *driver, struct sl_error *err)
 	for (size_t i = 0; i < SL_COUNT(terms); i++)
 		SL_TRY(sl_pmu_publish_term(&driver->pmu, terms[i].name, terms[i].word,
 					   terms[i].bits, err));
-	SL_TRY(sl_pmu_publish_events(&driver->pmu, sl_l2_events, err));
+	SL_TRY(sl_pmu_publish_events(&driver->pmu, sl_l2_events, NULL, err));
 	return publish_owners(driver, err);
 }
 

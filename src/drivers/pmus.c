@@ -4,14 +4,17 @@
 
 #include "drivers/kinds.h"
 
-static enum sl_status publish_clusters(struct sl_perf *perf, const struct sl_platform *platform,
-				       struct sl_error *err)
+static enum sl_status publish_cpus(struct sl_perf *perf, const struct sl_platform *platform,
+				   struct sl_error *err)
 {
 	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++) {
 		char path[96];
 
 		snprintf(path, sizeof(path), SL_PERF_CPUS "/cpu%zu/topology/cluster_id", cpu);
 		SL_TRY(sl_perf_publish(perf, path, err, "%d", platform->cpus.items[cpu].cluster));
+		snprintf(path, sizeof(path), SL_PERF_CPUS "/cpu%zu/" SL_PERF_MIDR, cpu);
+		SL_TRY(sl_perf_publish(perf, path, err, "0x%016x",
+				       platform->cpus.items[cpu].core.midr));
 	}
 	return SL_OK;
 }
@@ -35,7 +38,7 @@ enum sl_status sl_pmu_sets_probe(const struct sl_platform *platform, struct sl_b
 		*sets = set;
 		SL_TRY(driver->probe(set, err));
 	}
-	return publish_clusters(perf, platform, err);
+	return publish_cpus(perf, platform, err);
 }
 
 void sl_pmu_sets_free(struct sl_pmu_set *sets)

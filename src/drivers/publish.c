@@ -15,11 +15,13 @@ enum sl_status sl_pmu_publish_term(struct sl_pmu *pmu, const char *term, const c
 }
 
 enum sl_status sl_pmu_publish_events(struct sl_pmu *pmu, const struct sl_pmu_event *table,
-				     struct sl_error *err)
+				     const struct sl_core *core, struct sl_error *err)
 {
 	for (; table->name; table++) {
 		char path[64];
 
+		if (core && !sl_core_has_event(core, table->name))
+			continue;
 		snprintf(path, sizeof(path), "events/%s", table->name);
 		SL_TRY(sl_pmu_publish(pmu, path, err, "event=0x%04x", table->number));
 	}

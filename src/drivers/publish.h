@@ -2,6 +2,7 @@
 #ifndef SL_DRIVERS_PUBLISH_H
 #define SL_DRIVERS_PUBLISH_H
 
+#include "arch/core.h"
 #include "arch/signals.h"
 #include "perfcore/pmu.h"
 
@@ -9,7 +10,8 @@
 enum sl_status sl_pmu_publish_term(struct sl_pmu *pmu, const char *term, const char *word,
 				   uint64_t bits, struct sl_error *err);
 /* One file in events/ for each of the table's. */
+/* Leaves out those that @core lacks, unless that is NULL. */
 enum sl_status sl_pmu_publish_events(struct sl_pmu *pmu, const struct sl_pmu_event *table,
-				     struct sl_error *err);
+				     const struct sl_core *core, struct sl_error *err);
 
 #endif

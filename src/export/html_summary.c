@@ -12,8 +12,8 @@ static void put_source(struct sl_page *page, const struct sl_stacks *stacks)
 	if (origin->board && origin->untimed && !origin->core)
 		sl_buffer_printf(&text, "on the virtual board %s, with timing off", origin->board);
 	else if (origin->board)
-		sl_buffer_printf(&text, "on the virtual board %s, whose time is %s",
-				 origin->board, sl_statement_of_model(account, "modelled").text);
+		sl_buffer_printf(&text, "on the virtual board %s, whose time is %s", origin->board,
+				 sl_statement_of_model(account, "modelled").text);
 	else
 		sl_buffer_printf(&text, "on %s",
 				 origin->host ? origin->host : "an unnamed machine");
@@ -51,8 +51,9 @@ static void put_facts(struct sl_page *page, const struct sl_picture *picture, si
 		put_fact(page, "Calls", calls, "count", accuracy);
 	}
 	if (sl_stacks_have_time(stacks))
-	put_fact(page, "Time", timeline->end ? timeline->end - timeline->start : stacks->duration,
-		 "time", sl_stacks_clock(stacks).text);
+		put_fact(page, "Time",
+			 timeline->end ? timeline->end - timeline->start : stacks->duration, "time",
+			 sl_stacks_clock(stacks).text);
 	put_fact(page, "Functions", functions, "count",
 		 sl_stacks_event(stacks) ? "were seen" : "ran");
 	if (!sl_stacks_event(stacks))

@@ -144,7 +144,8 @@ static void put_notes(struct writer *writer, const struct sl_picture *picture)
 	if (sl_stacks_have_time(&picture->stacks))
 		sl_buffer_printf(&text, "Sightline: %s time", sl_clock_name(picture->stacks.clock));
 	else
-		sl_buffer_printf(&text, "Sightline: timing was off; a nanosecond stands for an instruction");
+		sl_buffer_printf(
+			&text, "Sightline: timing was off; a nanosecond stands for an instruction");
 	put_track(writer, NOTES_TRACK, sl_buffer_text(&text), NULL);
 	sl_buffer_clear(&text);
 	sl_stacks_summarise(&picture->stacks, &text);

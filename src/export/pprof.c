@@ -79,7 +79,7 @@ static void add_types(struct writer *writer, const struct sl_stacks *stacks)
 		add_type(writer, "calls", "count");
 	sl_proto_number(&writer->pending, PROFILE_DEFAULT_TYPE, weight);
 	if (sl_stacks_have_time(stacks))
-	sl_proto_number(&writer->pending, PROFILE_DURATION, stacks->duration);
+		sl_proto_number(&writer->pending, PROFILE_DURATION, stacks->duration);
 	sl_stacks_summarise(stacks, &text);
 	sl_proto_number(&writer->pending, PROFILE_COMMENT,
 			add_string(writer, sl_buffer_text(&text)));

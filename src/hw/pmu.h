@@ -2,6 +2,7 @@
 #ifndef SL_HW_PMU_H
 #define SL_HW_PMU_H
 
+#include "arch/core.h"
 #include "arch/tree.h"
 #include "hw/model.h"
 #include "timing/tally.h"
@@ -13,7 +14,9 @@ struct sl_pmu_model {
 	/* Too late for "sightline," properties: name_node reads those. */
 	const struct sl_tree *tree;
 	const struct sl_pmu_place *place;
-	uint64_t hertz; /* Of its first CPU. */
+	/* Both are of its first CPU. */
+	const struct sl_core *core;
+	uint64_t hertz;
 	/* A bit for each signal that a PMU may count. No others are raised: add to it early. */
 	uint64_t *prepared;
 };

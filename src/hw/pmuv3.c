@@ -7,6 +7,7 @@
 
 #define CYCLES	     SL_PMUV3_CYCLE_COUNTER
 #define COUNTER_BITS (SL_BITS(SL_PMUV3_COUNTERS - 1, 0) | SL_BIT(CYCLES))
+#define LEVELS	     3 /* The last stands for those above it too. */
 #define FILTER_BITS  (SL_PMEVTYPER_SKIP_EL0 | SL_PMEVTYPER_SKIP_EL1 | SL_PMEVTYPER_WITH_EL2)
 
 /* The words of state. */
@@ -16,6 +17,7 @@ enum {
 	INTERRUPTING,
 	OVERFLOWED,
 	SELECTED,
+	TOTAL_TYPE,
 	TYPES,
 	VALUES = TYPES + CYCLES + 1,
 	WORDS = VALUES + CYCLES + 1
@@ -25,6 +27,8 @@ struct pmuv3 {
 	struct sl_pmu_model base;
 	uint64_t state[WORDS];
 	enum sl_signal signals[CYCLES + 1]; /* What each counter is set to. */
+	uint64_t totalled;		    /* A set of signals. */
+	uint64_t totals[LEVELS][SL_SIGNALS];
 };
 
 static struct pmuv3 *pmu_of(const struct sl_model *model)
@@ -50,13 +54,16 @@ static bool is_set_to(const struct pmuv3 *pmu, unsigned int n, unsigned int even
 	return n < SL_PMUV3_COUNTERS && SL_GET(SL_PMEVTYPER_EVENT, pmu->state[TYPES + n]) == event;
 }
 
-static bool counts_at(const struct pmuv3 *pmu, unsigned int n, unsigned int level)
+static bool passes(uint64_t type, unsigned int level)
 {
-	uint64_t type = pmu->state[TYPES + n];
-
 	if (level >= 2)
 		return type & SL_PMEVTYPER_WITH_EL2;
 	return !(type & (level == 0 ? SL_PMEVTYPER_SKIP_EL0 : SL_PMEVTYPER_SKIP_EL1));
+}
+
+static bool counts_at(const struct pmuv3 *pmu, unsigned int n, unsigned int level)
+{
+	return passes(pmu->state[TYPES + n], level);
 }
 
 static bool carries_on(const struct pmuv3 *pmu, unsigned int n)
@@ -114,6 +121,8 @@ static void count(struct sl_pmu_model *base, struct sl_pmu_source from, const ui
 	SL_BITS_EACH(n, running(pmu))
 		if (counts_at(pmu, n, from.level))
 			add(pmu, n, counts[pmu->signals[n]]);
+	SL_BITS_EACH(signal, pmu->totalled)
+		pmu->totals[SL_MIN(from.level, LEVELS - 1U)][signal] += counts[signal];
 }
 
 static void irq_written(struct sl_model *model, unsigned int n, uint64_t value)
@@ -152,6 +161,24 @@ static void type_written(struct sl_model *model, unsigned int n, uint64_t value)
 	prepare_written(model, n, value);
 }
 
+static void total_selected(struct sl_model *model, unsigned int n, uint64_t value)
+{
+	pmu_of(model)->totalled |= SL_BIT64(signal_of(value));
+	prepare_written(model, n, value);
+}
+
+static uint64_t total(const struct sl_model *model, unsigned int n)
+{
+	const uint64_t type = model->state[TOTAL_TYPE];
+	uint64_t sum = 0;
+
+	(void)n;
+	for (unsigned int level = 0; level < LEVELS; level++)
+		if (passes(type, level))
+			sum += pmu_of(model)->totals[level][signal_of(type)];
+	return sum;
+}
+
 /* The cycle counter is the one that needs no type. */
 static void enable_written(struct sl_model *model, unsigned int n, uint64_t value)
 {
@@ -173,11 +200,11 @@ static void increment_written(struct sl_model *model, unsigned int unused, uint6
 /* PMCEID0 and PMCEID1 have a bit for each of the first 64 events. */
 static uint64_t implemented_events(const struct sl_model *model, unsigned int n)
 {
+	const struct sl_core *core = pmu_of(model)->base.core;
 	uint64_t events = SL_BIT64(SL_PMUV3_CHAIN);
 
-	(void)model;
 	for (const struct sl_pmu_event *event = sl_pmuv3_events; event->name; event++)
-		if (event->number < 64)
+		if (event->number < 64 && sl_core_has_event(core, event->name))
 			events |= SL_BIT64(event->number);
 	return (uint32_t)(events >> 32 * n);
 }
@@ -225,6 +252,9 @@ static const struct sl_reg registers[] = {
 	  .written = selected_written },
 	{ "PMCEID", SL_PMCEID0, .count = 2, .stride = 1, .value = implemented_events },
 	{ "PMPREPARE", SL_PMPREPARE, .written = prepare_written },
+	{ "PMTOTALSEL", SL_PMTOTALSEL, .state = TOTAL_TYPE, .rw = SL_PMEVTYPER_EVENT | FILTER_BITS,
+	  .written = total_selected },
+	{ "PMTOTAL", SL_PMTOTAL, .value = total },
 	{ 0 },
 };
 /* clang-format on */

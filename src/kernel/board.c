@@ -2,6 +2,7 @@
 #include "board/board.h"
 
 #include "arch/core_names.h"
+#include "arch/platform.h"
 #include "base/parse.h"
 #include "kernel/backend.h"
 

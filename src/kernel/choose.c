@@ -54,8 +54,9 @@ enum sl_status sl_kernel_new(const struct sl_kernel_choice *choice, struct sl_ke
 	if (board.name && strcmp(board.name, "host") != 0)
 		return sl_board_kernel_new(&board, choice->log, kernel, err);
 	if (choice->core || board.untimed)
-		return sl_fail(err, SL_E_UNSUPPORTED,
-			       "%s is for virtual boards, and this would run on the host; leave it out, or name a board with --board",
-			       choice->core ? "--core" : "--timing off");
+		return sl_fail(
+			err, SL_E_UNSUPPORTED,
+			"%s is for virtual boards, and this would run on the host; leave it out, or name a board with --board",
+			choice->core ? "--core" : "--timing off");
 	return sl_linux_kernel_new(kernel, err);
 }

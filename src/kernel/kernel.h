@@ -32,8 +32,8 @@ struct sl_kernel_choice {
 	 * built for AArch64, on a host that is not, gets the default board; all else the host.
 	 */
 	const char *board;
-	const char *core;   /* If it is not NULL, a board is wanted, with cores of this kind. */
-	const char *timing; /* "on" or "off"; NULL is on. */
+	const char *core;    /* If it is not NULL, a board is wanted, with cores of this kind. */
+	const char *timing;  /* "on" or "off"; NULL is on. */
 	const char *sysroot; /* If it is not NULL, @program is looked for there first. */
 	const char *program; /* As typed; may be NULL. */
 	const struct sl_log *log;

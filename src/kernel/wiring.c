@@ -105,3 +105,10 @@ const struct sl_pmu_event *sl_kernel_modelled_events(struct sl_kernel *kernel, c
 				return place->events;
 	return NULL;
 }
+
+const struct sl_core *sl_kernel_modelled_core(struct sl_kernel *kernel, int cpu)
+{
+	const struct sl_board *board = sl_kernel_board(kernel);
+
+	return board ? &sl_board_platform(board)->cpus.items[cpu].core : NULL;
+}

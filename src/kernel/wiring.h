@@ -2,6 +2,7 @@
 #ifndef SL_KERNEL_WIRING_H
 #define SL_KERNEL_WIRING_H
 
+#include "arch/core.h"
 #include "arch/signals.h"
 #include "arch/topology.h"
 #include "kernel/kernel.h"
@@ -23,6 +24,8 @@ void sl_wiring_free(struct sl_wiring *wiring);
 
 /* The events of a virtual board's counting PMU, by its name. NULL for any other. */
 const struct sl_pmu_event *sl_kernel_modelled_events(struct sl_kernel *kernel, const char *pmu);
+/* The kind of core that a virtual board's @cpu is. NULL on the host. */
+const struct sl_core *sl_kernel_modelled_core(struct sl_kernel *kernel, int cpu);
 
 /* Fills an empty topology from a folder like SL_CORESIGHT_DEVICES. A missing one has no devices. */
 enum sl_status sl_topology_read_sysfs(const char *folder, struct sl_topology *topology,

@@ -40,6 +40,7 @@ static enum sl_status add_pmu(struct sl_counters *counters, const struct sl_pmu_
 	*pmu = (struct sl_pmu_model){ .hardware = hardware,
 				      .tree = counters->platform->tree,
 				      .place = place,
+				      .core = &counters->platform->cpus.items[cpu].core,
 				      .hertz = counters->platform->cpus.items[cpu].hertz,
 				      .prepared = &counters->prepared };
 	hardware->init(pmu);

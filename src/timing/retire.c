@@ -1,5 +1,16 @@
 #include "timing/retire.h"
 
+#include "arch/a64_mix.h"
+
+static unsigned int count_in_block(const struct sl_block *block, enum sl_signal signal)
+{
+	unsigned int count = 0;
+
+	for (unsigned int at = 0; at < block->length; at++)
+		count += (sl_a64_signals(block->code[at]) & SL_BIT64(signal)) != 0;
+	return count;
+}
+
 /* How often @block raises @signal, given that @next ran after it. */
 static inline unsigned int weigh(const struct sl_block *block, uint64_t next, enum sl_signal signal)
 {
@@ -23,7 +34,7 @@ static inline unsigned int weigh(const struct sl_block *block, uint64_t next, en
 	case SL_SIGNAL_TAKEN_BRANCH:
 		return sl_block_taken(block, next);
 	default:
-		return 0;
+		return count_in_block(block, signal);
 	}
 }
 
@@ -67,7 +78,7 @@ static uint64_t ceiling(const struct sl_run *run, enum sl_signal signal)
 
 void sl_retire_cut(struct sl_run *run, const struct sl_signal_tally *tally)
 {
-	const uint64_t ours = SL_SIGNAL_RANGE(INSTRUCTION, RETURN) & ~SL_SIGNAL_BIT(CYCLE);
+	const uint64_t ours = SL_SIGNAL_RANGE(INSTRUCTION, CLEAR_EXCLUSIVE) & ~SL_SIGNAL_BIT(CYCLE);
 
 	SL_BITS_EACH(signal, tally->limited & ours)
 		if (tally->limits[signal] <= ceiling(run, signal))
@@ -130,29 +141,14 @@ static void count_blocks(const struct sl_run *run, uint64_t *counts)
 	counts[SL_SIGNAL_RETURN] = sums.returns / SL_A64_RETURN;
 }
 
-static inline enum sl_signal opcode_signal(uint32_t opcode)
-{
-	if ((opcode & 0x3f800000) == 0x08000000) {
-		if ((opcode & 0x80200000) == 0x00200000) /* CASP shares their encoding. */
-			return SL_SIGNAL_NONE;
-		return opcode & SL_BIT(22) ? SL_SIGNAL_LOAD_EXCLUSIVE : SL_SIGNAL_STORE_EXCLUSIVE;
-	}
-	if ((opcode & 0xfffff0df) == 0xd503309f) /* DSB, DMB */
-		return SL_SIGNAL_BARRIER;
-	return (opcode & 0xfffff0ff) == 0xd503305f ? SL_SIGNAL_CLEAR_EXCLUSIVE : SL_SIGNAL_NONE;
-}
-
 static void count_opcodes(const struct sl_run *run, uint64_t *counts)
 {
 	for (size_t i = 0; i < run->count; i++) {
 		const uint32_t *code = run->blocks[run->path[i]].code;
 
-		for (unsigned int at = sl_run_from(run, i), to = sl_run_to(run, i); at < to; at++) {
-			enum sl_signal signal = opcode_signal(code[at]);
-
-			if (signal != SL_SIGNAL_NONE)
+		for (unsigned int at = sl_run_from(run, i), to = sl_run_to(run, i); at < to; at++)
+			SL_BITS_EACH(signal, sl_a64_signals(code[at]))
 				counts[signal]++;
-		}
 	}
 }
 

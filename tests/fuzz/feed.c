@@ -236,7 +236,8 @@ static enum sl_status run_board(struct pen *pens, struct trial *trial)
 	if (!is_sound) {
 		sl_board_free(board);
 		board = NULL;
-		SL_TRY(sl_board_new(&(struct sl_board_choice){ .name = "quad" }, &sl_host_clock, NULL, &board, &trial->err));
+		SL_TRY(sl_board_new(&(struct sl_board_choice){ .name = "quad" }, &sl_host_clock,
+				    NULL, &board, &trial->err));
 	}
 	before = sl_board_instructions(board);
 	status = start(board, pens, &trial->err);

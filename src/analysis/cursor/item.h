@@ -111,10 +111,8 @@ static inline enum sl_clock sl_capture_clock(const struct sl_capture *capture)
 static inline const char *sl_clock_name(enum sl_clock clock)
 {
 	static const char *const names[] = {
-		[SL_CLOCK_MEASURED] = "measured",
-		[SL_CLOCK_MODELLED] = "modelled",
-		[SL_CLOCK_TICKS] = "uncalibrated",
-		[SL_CLOCK_ESTIMATED] = "estimated",
+		[SL_CLOCK_MEASURED] = "measured",  [SL_CLOCK_MODELLED] = "modelled",
+		[SL_CLOCK_TICKS] = "uncalibrated", [SL_CLOCK_ESTIMATED] = "estimated",
 		[SL_CLOCK_NONE] = "none",
 	};
 

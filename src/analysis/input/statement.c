@@ -143,7 +143,8 @@ struct sl_statement sl_statement_of_model(const struct sl_account *account, cons
 	const char *core = strcmp(adjective, "modelled") == 0 ? account->origin.core : NULL;
 	struct sl_statement words;
 
-	snprintf(words.text, sizeof(words.text), "%s%s%s", adjective, core ? " for " : "", core ? core : "");
+	snprintf(words.text, sizeof(words.text), "%s%s%s", adjective, core ? " for " : "",
+		 core ? core : "");
 	for (char *letter = words.text; *letter; letter++)
 		if (*letter < ' ' || *letter > '~')
 			*letter = '?';

@@ -14,7 +14,7 @@
 /* Our own attributes of <target>. */
 #define SL_APC_MACHINE	"sightline_machine"
 #define SL_APC_COMMAND	"sightline_command"
-#define SL_APC_CORE "sightline_core" /* Empty if timing was off. */
+#define SL_APC_CORE	"sightline_core" /* Empty if timing was off. */
 #define SL_APC_BOARD	"sightline_board"
 #define SL_APC_FINISHED "sightline_finished" /* 0 or 1. The data has no mark of its end. */
 

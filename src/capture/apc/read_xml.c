@@ -73,7 +73,8 @@ static enum sl_status read_section(struct sl_apc_reader *reader, const xmlNode *
 		const char *core = attribute(section, SL_APC_CORE);
 
 		if (core)
-			SL_TRY(sl_facts_add(&reader->capture->facts, *core ? SL_FACT_CORE : SL_FACT_UNTIMED, core, err));
+			SL_TRY(sl_facts_add(&reader->capture->facts,
+					    *core ? SL_FACT_CORE : SL_FACT_UNTIMED, core, err));
 		reader->losses.cut = finished && strcmp(finished, "0") == 0;
 		SL_TRY(copy_attribute(&origin->command, section, SL_APC_COMMAND, err));
 		SL_TRY(copy_attribute(&origin->board, section, SL_APC_BOARD, err));

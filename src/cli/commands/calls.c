@@ -45,12 +45,15 @@ static void print_titles(const struct sl_stacks *stacks)
 	cli_print_statement("The capture", account);
 	if (sl_stacks_event(stacks)) {
 		cli_heading("%7s %14s %14s  Stacks of %s%s", "Share", "Samples", "Self",
-			    sl_stacks_event(stacks), sl_analysis_weight_note(stacks->analysis).text);
+			    sl_stacks_event(stacks),
+			    sl_analysis_weight_note(stacks->analysis).text);
 		return;
 	}
-	printf("Instructions and calls are %s.", sl_account_reasons(account) ? "those of that part" : "exact");
+	printf("Instructions and calls are %s.",
+	       sl_account_reasons(account) ? "those of that part" : "exact");
 	if (sl_stacks_have_time(stacks))
-		printf(" Time is %s, and counts only while on a CPU.", sl_stacks_clock(stacks).text);
+		printf(" Time is %s, and counts only while on a CPU.",
+		       sl_stacks_clock(stacks).text);
 	puts("\n");
 	cli_heading("%7s %14s %14s %11s%s  Function", "Share", "Instructions", "Self", "Calls",
 		    sl_stacks_have_time(stacks) ? "       Time" : "");

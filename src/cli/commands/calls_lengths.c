@@ -85,11 +85,13 @@ static void print_call(const struct study *study, const char *label, enum sl_con
 
 	printf("%s %s instructions", label, cli_count(call->weight).text);
 	if (sl_stacks_have_time(&study->again))
-		printf(" and %s of %s time", cli_duration(call->end - call->start).text, sl_clock_name(study->again.clock));
+		printf(" and %s of %s time", cli_duration(call->end - call->start).text,
+		       sl_clock_name(study->again.clock));
 	fputs(", in ", stdout);
 	cli_put_text(stdout, sl_thread_title(thread_of(study, call)).text);
 	if (sl_stacks_have_time(&study->again))
-		printf("; --time %s,%s", cli_instant(call->start).text, cli_instant(call->end + 1).text);
+		printf("; --time %s,%s", cli_instant(call->start).text,
+		       cli_instant(call->end + 1).text);
 	putchar('\n');
 }
 
@@ -193,7 +195,9 @@ static enum sl_status measure(struct study *study, struct cli_question *question
 	SL_TRY(cli_question_read(question, captures, err));
 	SL_TRY(cli_need_trace(question, "measuring calls", err));
 	if (study->lengths.by_time && !sl_stacks_have_time(&question->stacks))
-		return sl_fail(err, SL_E_UNSUPPORTED, "a trace that was made with --timing off has no time; leave out --by-time");
+		return sl_fail(
+			err, SL_E_UNSUPPORTED,
+			"a trace that was made with --timing off has no time; leave out --by-time");
 	SL_TRY(sl_calltree_check_match(&question->stacks.tree, &study->match, err));
 	if (!study->lengths.calls)
 		return sl_fail(err, SL_E_NOT_FOUND,

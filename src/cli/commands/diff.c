@@ -67,7 +67,8 @@ static struct sl_statement source_of(const struct sl_profile *profile)
 
 static bool cores_differ(const struct sl_profile *profiles)
 {
-	return strcmp(source_of(&profiles[SL_BEFORE]).text, source_of(&profiles[SL_AFTER]).text) != 0;
+	return strcmp(source_of(&profiles[SL_BEFORE]).text, source_of(&profiles[SL_AFTER]).text) !=
+	       0;
 }
 
 static void print_cores(const struct sl_profile *profiles)
@@ -126,7 +127,12 @@ static json_t *describe_diff(const struct sl_diff *diff, const struct sl_profile
 			      cli_describe_completeness(&profiles[SL_BEFORE].analysis->account),
 			      "after",
 			      cli_describe_completeness(&profiles[SL_AFTER].analysis->account)));
-	sl_json_set(&answer, "cores", json_pack("{so so}", "before", sl_json_text_or_null(profiles[SL_BEFORE].analysis->account.origin.core), "after", sl_json_text_or_null(profiles[SL_AFTER].analysis->account.origin.core)));
+	sl_json_set(
+		&answer, "cores",
+		json_pack("{so so}", "before",
+			  sl_json_text_or_null(profiles[SL_BEFORE].analysis->account.origin.core),
+			  "after",
+			  sl_json_text_or_null(profiles[SL_AFTER].analysis->account.origin.core)));
 	add_sides(&answer, diff->sum);
 	SL_VEC_EACH(row, &diff->functions) {
 		json_t *entry = cli_describe_function(row->function);
@@ -187,11 +193,15 @@ static enum sl_status check_alike(const struct sl_profile *profiles, struct sl_e
 }
 
 /* What one core takes says nothing about whether the program got slower on another. */
-static enum sl_status check_cores(const struct sl_diff *diff, const struct sl_profile *profiles, struct sl_error *err)
+static enum sl_status check_cores(const struct sl_diff *diff, const struct sl_profile *profiles,
+				  struct sl_error *err)
 {
 	if (!diff->modelled || !cores_differ(profiles))
 		return SL_OK;
-	return sl_fail(err, SL_E_LIMIT, "the two sides' %s are of different cores, so --fail-above cannot judge them; record both with the same --core", diff->event);
+	return sl_fail(
+		err, SL_E_LIMIT,
+		"the two sides' %s are of different cores, so --fail-above cannot judge them; record both with the same --core",
+		diff->event);
 }
 
 static enum sl_status read_sides(const struct sl_input *both, struct sides *sides,

@@ -255,7 +255,8 @@ static void print_head(const struct cli_question *question, const struct sl_thre
 	if (ending->who.cpu != SL_NO_CPU)
 		printf(" on CPU %d", ending->who.cpu);
 	if (sl_stacks_have_time(&question->stacks))
-		printf(", at %s of %s time", cli_instant(ending->time).text, sl_clock_name(question->stacks.clock));
+		printf(", at %s of %s time", cli_instant(ending->time).text,
+		       sl_clock_name(question->stacks.clock));
 	if (question->stacks.clock == SL_CLOCK_MODELLED && question->analysis.account.origin.core) {
 		fputs(" on ", stdout);
 		cli_put_text(stdout, question->analysis.account.origin.core);
@@ -279,7 +280,7 @@ static json_t *describe_ending(const struct sl_stacks *stacks,
 	sl_json_set(&answer, "tid", sl_json_id(thread->tid));
 	sl_json_set(&answer, "cpu", sl_json_id(ending->who.cpu));
 	if (sl_stacks_have_time(stacks))
-	sl_json_set(&answer, "time", sl_json_number(ending->time));
+		sl_json_set(&answer, "time", sl_json_number(ending->time));
 	/* Without its article. */
 	sl_json_set(&answer, "fault", sl_json_text_or_null(fault ? strchr(fault, ' ') + 1 : NULL));
 	sl_json_set(&answer, "stack", stack);

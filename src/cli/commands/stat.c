@@ -12,8 +12,8 @@
 struct command {
 	struct cli_run run;
 	struct sl_stat_options stat;
-	cli_strings events;
-	bool json, per_cpu, per_cluster;
+	cli_strings events, metrics;
+	bool topdown, json, per_cpu, per_cluster;
 	struct cli_stat_style style;
 	json_t *intervals;
 };
@@ -40,6 +40,14 @@ static enum sl_status set_repeats(void *field, const char *value, struct sl_erro
 	if (*repeats < 1 || *repeats > MAX_REPEATS)
 		return sl_fail(err, SL_E_INVALID, "'%s' is not between 1 and %d", value,
 			       MAX_REPEATS);
+	return SL_OK;
+}
+
+static enum sl_status set_level(void *field, const char *value, struct sl_error *err)
+{
+	if (strcmp(value, "1") != 0 && strcmp(value, "2") != 0)
+		return sl_fail(err, SL_E_INVALID, "'%s' is not 1 or 2", value);
+	*(unsigned int *)field = value[0] == '1' ? 1 : 2;
 	return SL_OK;
 }
 
@@ -71,6 +79,12 @@ static const struct cli_option count_options[] = {
 	{ 'e', "event", "EVENTS", cli_add_text, FIELD(events),
 	  "what to count; see 'sightline list'" },
 	{ 'd', "detailed", NULL, cli_set_flag, FIELD(stat.detailed), "also count cache misses" },
+	{ 0, "topdown", NULL, cli_set_flag, FIELD(topdown),
+	  "where the cycles went and why, by Arm's method" },
+	{ 0, "td-level", "1|2", set_level, FIELD(stat.metrics.stages),
+	  "--topdown, up to this stage (default: 2)" },
+	{ 'M', "metrics", "METRICS", cli_add_text, FIELD(metrics),
+	  "some of Arm's metrics, or groups of them; see 'sightline list metric'" },
 	{ 'r', "repeat", "N", set_repeats, FIELD(stat.repeats),
 	  "run N times, and show the mean and its spread" },
 	{ 0, "on-conflict", "off|multiplex|rerun", set_on_conflict, FIELD(stat.on_conflict),
@@ -166,6 +180,11 @@ static int run_parsed(struct command *command)
 		command->stat.view = command->per_cpu ? SL_VIEW_CPUS : SL_VIEW_CLUSTERS;
 	command->stat.events = command->events.items;
 	command->stat.event_count = command->events.count;
+	command->stat.metrics.names = command->metrics.items;
+	command->stat.metrics.name_count = command->metrics.count;
+	if (command->topdown && !command->stat.metrics.stages)
+		command->stat.metrics.stages = 2;
+	command->style.only_named_events = command->stat.metrics.stages;
 	if (count_to_output(command, &wait_status, &err) != SL_OK)
 		return cli_fail(&err, CLI_RUN_FAILED);
 	return cli_run_status(wait_status);
@@ -192,6 +211,7 @@ static int run(int argc, char **argv)
 	if (cli_run_parse(&syntax, &command.run, argc, argv, &status))
 		status = run_parsed(&command);
 	sl_vec_free(&command.events);
+	sl_vec_free(&command.metrics);
 	json_decref(command.intervals);
 	return status;
 }

@@ -152,9 +152,11 @@ static enum sl_status write_json(const struct command *command, FILE *stream, st
 	SL_VEC_EACH(problem, &topology->problems)
 		sl_json_append(&problems, sl_json_text(*problem));
 	return sl_json_print(stream,
-			     json_pack("{so so so so so so}", "source", sl_json_text(command->source), "core", sl_json_text_or_null(command->cores),
-				       "model", sl_json_text(command->wiring.model), "cpus", cpus,
-				       "devices", devices, "problems", problems),
+			     json_pack("{so so so so so so}", "source",
+				       sl_json_text(command->source), "core",
+				       sl_json_text_or_null(command->cores), "model",
+				       sl_json_text(command->wiring.model), "cpus", cpus, "devices",
+				       devices, "problems", problems),
 			     err);
 }
 
@@ -215,7 +217,9 @@ static int run(int argc, char **argv)
 		return CLI_USAGE;
 	}
 	status = CLI_OK;
-	if (sl_kernel_new(&(struct sl_kernel_choice){ .board = command.board, .core = command.core, .log = &cli_log },
+	if (sl_kernel_new(&(struct sl_kernel_choice){ .board = command.board,
+						      .core = command.core,
+						      .log = &cli_log },
 			  &kernel, &err) != SL_OK ||
 	    show(&command, kernel, &err) != SL_OK)
 		status = cli_fail(&err, CLI_FAILED);

@@ -32,7 +32,8 @@ json_t *cli_describe_completeness(const struct sl_account *account)
 
 json_t *cli_describe_account(const struct sl_account *account)
 {
-	return json_pack("{so so sb sb so}", "source", sl_json_text(source_of(account)), "core", sl_json_text_or_null(account->origin.core), "modelled",
+	return json_pack("{so so sb sb so}", "source", sl_json_text(source_of(account)), "core",
+			 sl_json_text_or_null(account->origin.core), "modelled",
 			 account->any_modelled, "complete", !sl_account_has_loss(account),
 			 "completeness", cli_describe_completeness(account));
 }
@@ -79,7 +80,8 @@ json_t *cli_describe_tally(const struct sl_stacks *stacks, uint32_t function,
 	}
 	sl_json_set(&object, "calls", sl_json_number(tally->calls));
 	if (sl_stacks_have_time(stacks))
-	sl_json_set(&object, "time", sl_json_number(sl_whole_nanoseconds(tally->total_time)));
+		sl_json_set(&object, "time",
+			    sl_json_number(sl_whole_nanoseconds(tally->total_time)));
 	return object;
 }
 

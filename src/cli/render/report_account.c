@@ -34,13 +34,13 @@ static void print_source(const struct sl_account *account)
 	add_item(&machine, "", origin->cpu ? origin->cpu : origin->architecture);
 	add_item(&machine, "Linux ", origin->kernel);
 	if (account->any_modelled && account->any_real)
-		say("Source",
-		    "virtual boards and real machines; cycles and time are partly %s", modelled.text);
+		say("Source", "virtual boards and real machines; cycles and time are partly %s",
+		    modelled.text);
 	else if (origin->board && origin->untimed && !origin->core)
-		say("Source", "virtual board %s, with timing off: instructions are exact", origin->board);
+		say("Source", "virtual board %s, with timing off: instructions are exact",
+		    origin->board);
 	else if (origin->board)
-		say("Source",
-		    "virtual board %s: instructions are exact; cycles and time are %s",
+		say("Source", "virtual board %s: instructions are exact; cycles and time are %s",
 		    origin->board, modelled.text);
 	else if (origin->core)
 		say("Source", "%s; cycles and time are %s", account->format, modelled.text);

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "base/json.h"
 #include "cli/render/stat_output.h"
 
@@ -49,6 +51,36 @@ static json_t *row_json(const struct sl_stat *stat, const struct sl_stat_table *
 	return events;
 }
 
+static json_t *metrics_json(const struct sl_stat *stat, const struct sl_stat_table *table,
+			    size_t row)
+{
+	json_t *metrics = json_array();
+
+	SL_VEC_EACH(metric, &stat->metrics) {
+		const struct sl_ratio ratio = sl_stat_metric(stat, table, row, metric);
+
+		if (!isnan(ratio.value))
+			sl_json_append(&metrics,
+				       json_pack("{ss sf ss so si sb sb}", "name",
+						 metric->formula->name, "value", ratio.value,
+						 "unit", ratio.unit, "core",
+						 sl_json_text(metric->core_name), "stage",
+						 metric->stage, "bottleneck",
+						 sl_stat_is_bottleneck(stat, table, row, metric),
+						 "approximate", ratio.approximate));
+	}
+	return metrics;
+}
+
+static json_t *with_row(json_t *json, const struct sl_stat *stat, const struct sl_stat_table *table,
+			size_t row)
+{
+	sl_json_set(&json, "events", row_json(stat, table, row));
+	if (stat->metrics.count)
+		sl_json_set(&json, "metrics", metrics_json(stat, table, row));
+	return json;
+}
+
 static json_t *with_table(json_t *json, const struct sl_stat *stat,
 			  const struct sl_stat_table *table)
 {
@@ -56,14 +88,14 @@ static json_t *with_table(json_t *json, const struct sl_stat *stat,
 	json_t *rows;
 
 	sl_json_set(&json, "elapsed", time_json(stat, table->elapsed.value));
-	sl_json_set(&json, "events", row_json(stat, table, 0));
+	json = with_row(json, stat, table, 0);
 	if (stat->view == SL_VIEW_TOTAL)
 		return json;
 	rows = json_array();
 	for (size_t row = 1; row < stat->rows.count; row++)
-		sl_json_append(&rows,
-			       json_pack("{si so}", cpus ? "cpu" : "cluster", stat->rows.items[row],
-					 "events", row_json(stat, table, row)));
+		sl_json_append(&rows, with_row(json_pack("{si}", cpus ? "cpu" : "cluster",
+							 stat->rows.items[row]),
+					       stat, table, row));
 	sl_json_set(&json, cpus ? "cpus" : "clusters", rows);
 	return json;
 }

@@ -15,6 +15,7 @@ struct layout {
 	const struct sl_stat_table *table;
 	const char *separator; /* Between fields, for scripts. NULL for a table. */
 	char prefix[32];
+	size_t events; /* How many of them are shown. */
 	int name_width, unit_width;
 };
 
@@ -27,7 +28,11 @@ static struct layout lay_out(const struct cli_stat_style *style, const struct sl
 			     const struct sl_stat_table *table)
 {
 	struct layout layout = {
-		.stream = style->stream, .separator = style->separator, .stat = stat, .table = table
+		.stream = style->stream,
+		.separator = style->separator,
+		.stat = stat,
+		.table = table,
+		.events = style->only_named_events ? stat->named_events : stat->events.count,
 	};
 
 	SL_VEC_EACH(event, &stat->events) {
@@ -121,6 +126,11 @@ static struct cli_figure label_of(const struct sl_stat *stat, size_t row)
 	return label;
 }
 
+static int label_width(const struct sl_stat *stat)
+{
+	return stat->view == SL_VIEW_CPUS ? 6 : 9;
+}
+
 /* It is quoted as in CSV if it has to be. */
 static void put_field(const struct layout *layout, const char *text)
 {
@@ -132,7 +142,15 @@ static void put_field(const struct layout *layout, const char *text)
 	fprintf(layout->stream, "%s%s", quoted ? "\"" : "", layout->separator);
 }
 
-/* perf's fields in perf's order, and then whether the figure is exact, modelled or an estimate. */
+static void put_place(const struct layout *layout, size_t row)
+{
+	if (layout->prefix[0])
+		put_field(layout, layout->prefix + strspn(layout->prefix, " "));
+	if (layout->stat->view != SL_VIEW_TOTAL)
+		put_field(layout, label_of(layout->stat, row).text);
+}
+
+/* perf's fields in perf's order; whether the figure is exact, modelled or an estimate; the core. */
 static void print_fields(const struct layout *layout, size_t row, size_t index)
 {
 	const struct sl_stat *stat = layout->stat;
@@ -141,10 +159,7 @@ static void print_fields(const struct layout *layout, size_t row, size_t index)
 	struct sl_ratio ratio = sl_stat_ratio(stat, layout->table, row, index);
 	const char *separator = layout->separator;
 
-	if (layout->prefix[0])
-		put_field(layout, layout->prefix + strspn(layout->prefix, " "));
-	if (stat->view != SL_VIEW_TOTAL)
-		put_field(layout, label_of(stat, row).text);
+	put_place(layout, row);
 	if (count->known && !event->is_time && event->scale == 1)
 		fprintf(layout->stream, "%" PRIu64 "%s", count->value, separator);
 	else
@@ -160,7 +175,12 @@ static void print_fields(const struct layout *layout, size_t row, size_t index)
 		fprintf(layout->stream, "%s%.3f", ratio.approximate ? "~" : "", ratio.value);
 	fputs(separator, layout->stream);
 	put_field(layout, ratio.unit ? ratio.unit : "");
-	fprintf(layout->stream, "%s\n", stat->modelled ? fidelity(event, count) : "");
+	fputs(stat->modelled ? fidelity(event, count) : "", layout->stream);
+	if (stat->core) {
+		fputs(separator, layout->stream);
+		cli_put_text(layout->stream, stat->core);
+	}
+	fputc('\n', layout->stream);
 }
 
 static void print_line(const struct layout *layout, size_t row, size_t index)
@@ -173,7 +193,7 @@ static void print_line(const struct layout *layout, size_t row, size_t index)
 
 	sl_buffer_printf(&line, "%s", layout->prefix);
 	if (stat->view != SL_VIEW_TOTAL)
-		add_padded(&line, label_of(stat, row).text, stat->view == SL_VIEW_CPUS ? 6 : 9);
+		add_padded(&line, label_of(stat, row).text, label_width(stat));
 	sl_buffer_printf(&line, "%18s", figure_of(event, count).text);
 	add_padded(&line, unit_of(event), layout->unit_width);
 	add_padded(&line, event->name, layout->name_width + 1);
@@ -188,6 +208,46 @@ static void print_line(const struct layout *layout, size_t row, size_t index)
 	cli_buffer_free(&line);
 }
 
+/* As in perf, a metric has the fields of a ratio, and those of the count are empty. */
+static void print_metric_fields(const struct layout *layout, const struct sl_metric *metric,
+				struct sl_ratio ratio)
+{
+	const struct sl_stat *stat = layout->stat;
+	char unit[128];
+
+	for (int empty = stat->repeats > 1 ? 6 : 5; empty; empty--)
+		fputs(layout->separator, layout->stream);
+	fprintf(layout->stream, "%s%.4f%s", ratio.approximate ? "~" : "", ratio.value,
+		layout->separator);
+	snprintf(unit, sizeof(unit), "%s  %s", ratio.unit, metric->formula->name);
+	put_field(layout, unit);
+	put_field(layout, stat->modelled ? "modelled" : "");
+	cli_put_text(layout->stream, metric->core_name);
+	fputc('\n', layout->stream);
+}
+
+static void print_metrics(const struct layout *layout, size_t row)
+{
+	const struct sl_stat *stat = layout->stat;
+
+	SL_VEC_EACH(metric, &stat->metrics) {
+		const struct sl_ratio ratio = sl_stat_metric(stat, layout->table, row, metric);
+
+		if (isnan(ratio.value))
+			continue;
+		if (layout->separator) {
+			put_place(layout, row);
+			print_metric_fields(layout, metric, ratio);
+			continue;
+		}
+		fputs(layout->prefix, layout->stream);
+		if (stat->view != SL_VIEW_TOTAL)
+			fprintf(layout->stream, " %-*s", label_width(stat),
+				label_of(stat, row).text);
+		cli_stat_print_metric(layout->stream, metric, ratio);
+	}
+}
+
 /* A CPU on which the program never ran gets no row. */
 static void print_table(const struct layout *layout)
 {
@@ -198,14 +258,19 @@ static void print_table(const struct layout *layout)
 	for (size_t row = 1; row < stat->rows.count; row++) {
 		const struct sl_count *counts = sl_stat_row(stat, layout->table, row);
 
-		for (size_t i = 0; i < stat->events.count; i++)
+		for (size_t i = 0; i < layout->events; i++)
 			if (counts[i].known || counts[i].state > SL_COUNT_WHOLE)
 				print(layout, row, i);
+		print_metrics(layout, row);
 	}
 	if (stat->view != SL_VIEW_TOTAL && !layout->prefix[0] && !layout->separator)
 		fputc('\n', layout->stream);
-	for (size_t i = 0; i < stat->events.count; i++)
+	for (size_t i = 0; i < layout->events; i++)
 		print(layout, 0, i);
+	if (layout->separator || layout->prefix[0])
+		print_metrics(layout, 0);
+	else
+		cli_stat_print_metrics(layout->stream, stat);
 }
 
 void cli_stat_print_interval(const struct cli_stat_style *style, const struct sl_stat *stat,
@@ -253,7 +318,7 @@ static void print_heading(FILE *stream, const struct sl_stat *stat,
 		fprintf(stream, ", mean of %zu runs", stat->repeats);
 	if (stat->passes > 1)
 		fprintf(stream, ", in %zu passes", stat->passes);
-	fputs(":\n\n", stream);
+	fputs(":\n", stream);
 }
 
 static void print_notes(FILE *stream, const struct sl_stat *stat)
@@ -265,6 +330,8 @@ static void print_notes(FILE *stream, const struct sl_stat *stat)
 		shared |= stat->events.items[i].shared && stat->table.cells[i].known;
 		multiplexed |= stat->table.cells[i].state == SL_COUNT_MULTIPLEXED;
 	}
+	SL_VEC_EACH(metric, &stat->metrics)
+		approximate |= sl_stat_metric(stat, &stat->table, 0, metric).approximate;
 	if (approximate)
 		fprintf(stream, " ~ marks a ratio of %sscaled counts.\n",
 			stat->modelled ? "modelled or " : "");
@@ -304,6 +371,8 @@ void cli_stat_print(const struct cli_stat_style *style, const struct sl_stat *st
 		return;
 	}
 	print_heading(stream, stat, target);
+	if (layout.events || stat->view != SL_VIEW_TOTAL)
+		fputc('\n', stream);
 	print_table(&layout);
 	fputc('\n', stream);
 	if (!stat->untimed)

@@ -373,9 +373,10 @@ static enum sl_status check_untimed(const sl_event_list *events, size_t first, s
 {
 	for (size_t i = first; i < events->count; i++)
 		if (sl_event_needs_timing(events->items[i].forms.items))
-			return sl_fail(err, SL_E_UNSUPPORTED,
-				       "%s comes from the timing model; leave out it, or --timing off",
-				       events->items[i].name);
+			return sl_fail(
+				err, SL_E_UNSUPPORTED,
+				"%s comes from the timing model; leave out it, or --timing off",
+				events->items[i].name);
 	return SL_OK;
 }
 

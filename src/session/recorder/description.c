@@ -31,8 +31,7 @@ static bool add_midrs(struct sl_recorder *recorder)
 
 	SL_CPUSET_EACH(cpu, &recording->online) {
 		if (sl_kernel_view_number(recorder->kernel, &midr, NULL,
-					  SL_PERF_CPUS "/cpu%d/regs/identification/midr_el1",
-					  cpu) != SL_OK)
+					  SL_PERF_CPUS "/cpu%d/" SL_PERF_MIDR, cpu) != SL_OK)
 			continue;
 		if (!sl_vec_extend(&recording->midrs, (size_t)cpu + 1))
 			return false;

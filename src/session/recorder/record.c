@@ -6,7 +6,7 @@
 #include "capture/perf/write.h"
 
 #define LINUX_MAX_FREQUENCY 100000 /* Its default, for a board that sets no limit. */
-#define UNTIMED_PERIOD 100003 /* A prime, so that it falls in step with no loop. */
+#define UNTIMED_PERIOD	    100003 /* A prime, so that it falls in step with no loop. */
 #define DEFAULT_STACK_COPY  8192
 #define MAX_STACK_COPY	    65528 /* The ABI's limit, */
 #define ROOMY_STACK_COPY    63488 /* which leaves a record no room for anything else. */
@@ -145,7 +145,9 @@ enum sl_status sl_record_events(const struct sl_target *target,
 	if (options->period && options->frequency)
 		return sl_fail(err, SL_E_INVALID, "-c and -F both set the rate; give one of them");
 	if (options->frequency && sl_kernel_info(target->kernel)->untimed)
-		return sl_fail(err, SL_E_INVALID, "with --timing off there are no seconds for -F; give a period with -c");
+		return sl_fail(
+			err, SL_E_INVALID,
+			"with --timing off there are no seconds for -F; give a period with -c");
 	SL_TRY(plan_stacks(target->kernel, options, &stacks, err));
 	SL_TRY(parse_events(target, options, events, err));
 	frequency = choose_frequency(target, options->frequency);

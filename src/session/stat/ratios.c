@@ -1,5 +1,7 @@
-/* The figures that follow from two counts. */
+/* The figures that follow from a row of counts. */
 #include "session/stat/stat.h"
+
+#include <math.h>
 
 #define CLOCK	     "task-clock cpu-clock"
 #define CYCLES	     "cycles cpu-cycles cpu_cycles"
@@ -105,4 +107,42 @@ struct sl_ratio sl_stat_ratio(const struct sl_stat *stat, const struct sl_stat_t
 		if (is_among(about->name, rules[i].over))
 			ratio = apply(&rules[i], stat, counts, event);
 	return ratio.unit || about->unit[0] ? ratio : apply(&rate, stat, counts, event);
+}
+
+struct sl_ratio sl_stat_metric(const struct sl_stat *stat, const struct sl_stat_table *table,
+			       size_t row, const struct sl_metric *metric)
+{
+	struct sl_ratio ratio = { metric->formula->unit, NAN, false };
+	double values[SL_MAX_OPERANDS];
+
+	for (size_t i = 0; i < sl_formula_operands(metric->formula); i++) {
+		const struct sl_count *count = &sl_stat_row(stat, table, row)[metric->events[i]];
+
+		if (!count->known)
+			return ratio;
+		values[i] = (double)count->value;
+		ratio.approximate |= is_approximate(&stat->events.items[metric->events[i]], count);
+	}
+	ratio.value = sl_formula_value(metric->formula, &metric->core, values);
+	return ratio;
+}
+
+bool sl_stat_is_bottleneck(const struct sl_stat *stat, const struct sl_stat_table *table,
+			   size_t row, const struct sl_metric *metric)
+{
+	const double value = sl_stat_metric(stat, table, row, metric).value;
+	double rest = 100; /* What the stage does not name, or was not asked for. */
+
+	if (metric->stage != 1)
+		return false;
+	SL_VEC_EACH(other, &stat->metrics) {
+		if (other->stage == 1 && other->pmu == metric->pmu) {
+			const double its = sl_stat_metric(stat, table, row, other).value;
+
+			if (its > value)
+				return false;
+			rest -= its;
+		}
+	}
+	return value > rest;
 }

@@ -10,13 +10,15 @@
 
 #define DEFAULT_SOFTWARE "task-clock,context-switches,cpu-migrations,"
 #define DEFAULT_HARDWARE "cycles,instructions,branches,branch-misses"
-#define DEFAULT_EXACT "instructions,branches,ld_retired,st_retired"
+#define DEFAULT_EXACT	 "instructions,branches,ld_retired,st_retired"
 #define DETAILED	 "L1-dcache-loads,L1-dcache-load-misses,LLC-load-misses"
 
 /* One run of the program. Each has a kernel of its own, so that a board starts cold. */
 struct run {
 	struct sl_target target;
 	sl_event_list events;
+	size_t named_events;
+	sl_metrics metrics;
 	struct sl_counter_set set;
 	uint64_t started, marked;
 };
@@ -49,7 +51,7 @@ static enum sl_status parse_events(struct run *run, const struct sl_stat_options
 {
 	const struct sl_pmus *pmus = &run->target.pmus;
 
-	if (!options->event_count)
+	if (!options->event_count && !options->metrics.name_count && !options->metrics.stages)
 		SL_TRY(sl_events_parse(pmus, sl_stat_default_events(pmus->kernel), &run->events,
 				       err));
 	for (size_t i = 0; i < options->event_count; i++)
@@ -58,7 +60,8 @@ static enum sl_status parse_events(struct run *run, const struct sl_stat_options
 		SL_TRY(sl_events_parse(pmus, DETAILED, &run->events, err));
 	if (options->on_conflict == SL_CONFLICT_MULTIPLEX)
 		sl_plan_take_turns(&run->events);
-	return SL_OK;
+	run->named_events = run->events.count;
+	return sl_metrics_plan(pmus, &options->metrics, &run->events, &run->metrics, err);
 }
 
 static enum sl_status with_run(struct job *job,
@@ -73,6 +76,7 @@ static enum sl_status with_run(struct job *job,
 	if (status == SL_OK)
 		status = use(job, &run, err);
 	sl_counter_set_close(&run.set);
+	sl_vec_free(&run.metrics);
 	sl_events_free(&run.events);
 	sl_target_free(&run.target);
 	return status;
@@ -161,6 +165,9 @@ static enum sl_status prepare(struct job *job, struct run *run, struct sl_error 
 
 	stat->source = strdup(info->name);
 	stat->modelled = info->modelled;
+	stat->named_events = run->named_events;
+	stat->metrics = run->metrics;
+	run->metrics = (sl_metrics){ 0 };
 	stat->untimed = info->untimed;
 	stat->core = info->core ? strdup(info->core) : NULL;
 	if (info->untimed && job->options->interval)
@@ -389,6 +396,7 @@ void sl_stat_free(struct sl_stat *stat)
 	SL_VEC_EACH(event, &stat->events)
 		free(event->name);
 	sl_vec_free(&stat->events);
+	sl_vec_free(&stat->metrics);
 	sl_vec_free(&stat->rows);
 	free(stat->table.cells);
 	free(stat->source);

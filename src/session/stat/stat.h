@@ -5,12 +5,14 @@
  * thread, and for each CPU too if the user asks for that or the machine has several kinds of core.
  * count.c scales each counter by the time for which it ran, adds them up, and takes the mean over
  * repeats. The result is a table with a row for each CPU or cluster, and ratios.c derives figures
- * such as instructions per cycle from a row. api_count.c gives the library the same counters.
+ * such as instructions per cycle from a row. So it does for Arm's metrics (formulas.c), whose
+ * events metrics.c has added. api_count.c gives the library the same counters.
  */
 #ifndef SL_SESSION_STAT_STAT_H
 #define SL_SESSION_STAT_STAT_H
 
 #include "session/stat/count.h"
+#include "session/stat/metrics.h"
 #include "session/target.h"
 
 /* What to do about events that need the same column of the L2 PMU. */
@@ -44,12 +46,14 @@ struct sl_stat_table {
 
 struct sl_stat {
 	char *source;	/* "host", or the board. */
-	char *core; /* Whose cycles and time are modelled, or NULL. */
+	char *core;	/* Whose cycles and time are modelled, or NULL. */
 	bool modelled;	/* It is a virtual board. */
-	bool untimed; /* No time here is to be shown. */
+	bool untimed;	/* No time here is to be shown. */
 	bool user_only; /* The kernel let this user count no more than user code. */
 	enum sl_stat_view view;
 	SL_VEC(struct sl_stat_event) events;
+	size_t named_events; /* Those after them are there for the metrics. */
+	sl_metrics metrics;
 	SL_VEC(int) rows; /* The CPU or cluster of each; -1 for the first. */
 	struct sl_stat_table table;
 	size_t repeats, passes; /* As done. The program ran their product of times. */
@@ -57,8 +61,9 @@ struct sl_stat {
 };
 
 struct sl_stat_options {
-	const char *const *events; /* Each as one -e. With none, a default set. */
+	const char *const *events; /* Each as one -e. With none, and no metrics, a default set. */
 	size_t event_count;
+	struct sl_metric_choice metrics;
 	bool detailed; /* Adds cache events. */
 	enum sl_on_conflict on_conflict;
 	enum sl_stat_view view;
@@ -93,6 +98,12 @@ struct sl_ratio {
 
 struct sl_ratio sl_stat_ratio(const struct sl_stat *stat, const struct sl_stat_table *table,
 			      size_t row, size_t event);
+/* Its value is NAN if an event was not counted, or the divisor is 0. */
+struct sl_ratio sl_stat_metric(const struct sl_stat *stat, const struct sl_stat_table *table,
+			       size_t row, const struct sl_metric *metric);
+/* Whether it is the largest share of its core's stage 1, and larger than what those leave over. */
+bool sl_stat_is_bottleneck(const struct sl_stat *stat, const struct sl_stat_table *table,
+			   size_t row, const struct sl_metric *metric);
 
 /* What is counted when no event is named, as for -e. */
 const char *sl_stat_default_events(const struct sl_kernel *kernel);

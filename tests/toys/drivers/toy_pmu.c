@@ -58,7 +58,7 @@ static enum sl_status probe(struct sl_pmu_set *set, struct sl_error *err)
 	SL_TRY(sl_pmu_register(set->perf, pmu, err));
 	SL_TRY(sl_pmu_publish(pmu, "cpumask", err, "%d", sl_cpuset_next(&place->cpus, -1)));
 	SL_TRY(sl_pmu_publish_term(pmu, "event", "config", SL_BITS64(7, 0), err));
-	return sl_pmu_publish_events(pmu, place->events, err);
+	return sl_pmu_publish_events(pmu, place->events, NULL, err);
 }
 
 const struct sl_pmu_driver sl_toy_pmu_driver = { sizeof(struct driver), .probe = probe };

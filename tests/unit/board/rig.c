@@ -215,7 +215,8 @@ struct script *board_rig_open(struct board_rig *rig, uint64_t epoch)
 	struct script *script;
 
 	*rig = (struct board_rig){ .clock = { fake_now, fake_wait, rig }, .now = epoch };
-	assert_ok(sl_board_new(&(struct sl_board_choice){ .name = "quad" }, &rig->clock, NULL, &rig->board, &test_error));
+	assert_ok(sl_board_new(&(struct sl_board_choice){ .name = "quad" }, &rig->clock, NULL,
+			       &rig->board, &test_error));
 	board = rig->board;
 	assert_ok(sl_feed_server_open(&board->feeds, &test_error));
 	script = add_script(rig, epoch, -1);

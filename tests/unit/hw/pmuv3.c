@@ -8,8 +8,9 @@ extern const struct sl_pmu_hardware sl_pmuv3_hardware;
 
 struct bench {
 	struct sl_pmu_model pmu;
-	uint64_t rest_of_pmu[128];
+	uint64_t rest_of_pmu[384];
 	uint64_t prepared;
+	struct sl_core core;
 };
 
 static void put(struct bench *bench, uint32_t index, uint64_t value)
@@ -25,7 +26,7 @@ static uint64_t get(struct bench *bench, uint32_t index)
 static void start(struct bench *bench, uint32_t counters)
 {
 	assert_true(sl_pmuv3_hardware.size <= offsetof(struct bench, prepared));
-	*bench = (struct bench){ .pmu.prepared = &bench->prepared };
+	*bench = (struct bench){ .pmu = { .prepared = &bench->prepared, .core = &bench->core } };
 	sl_pmuv3_hardware.init(&bench->pmu);
 	put(bench, SL_PMCR, SL_PMCR_ENABLE);
 	put(bench, SL_PMCNTENSET, counters);
@@ -126,4 +127,7 @@ TEST(pmceid_names_the_implemented_events)
 	assert_true(get(&bench, SL_PMCEID0) & SL_BIT(0x08));
 	assert_true(get(&bench, SL_PMCEID1) & SL_BIT(0x21 - 32));
 	assert_false(get(&bench, SL_PMCEID1) & SL_BIT(0x20 - 32));
+	assert_true(get(&bench, SL_PMCEID1) & SL_BIT(0x3f - 32));
+	strcpy(bench.core.lacks, "op_*, stall_slot*");
+	assert_false(get(&bench, SL_PMCEID1) & SL_BIT(0x3f - 32));
 }
