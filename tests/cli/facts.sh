@@ -8,9 +8,9 @@ facts() {
 test_a_capture_states_what_was_traced() {
 	local program=$GUESTS/known_counts
 	traced --filter 'filter _start' --duty 12.5 -- "$program" 'two words' ''
-	assert_equal "$(facts)" "version=1|board=quad|argument=$program|argument=two words|argument=|filter=filter _start|duty=12.5|instructions=1700007"
+	assert_equal "$(facts)" "version=1|board=quad|core=neoverse-n1|argument=$program|argument=two words|argument=|filter=filter _start|duty=12.5|instructions=1700007"
 	traced --only _start --snapshot -- "$program"
-	assert_equal "$(facts)" "version=1|board=quad|argument=$program|snapshot=|only=_start|instructions=1700007"
+	assert_equal "$(facts)" "version=1|board=quad|core=neoverse-n1|argument=$program|snapshot=|only=_start|instructions=1700007"
 }
 
 test_only_a_filter_that_was_used_counts_as_one() {
@@ -24,7 +24,7 @@ test_only_a_filter_that_was_used_counts_as_one() {
 
 test_the_library_invents_no_command_line() {
 	"$BUILD/examples/trace-between" _start syscall:exit "$GUESTS/known_counts" one
-	assert_equal "$(facts)" "version=1|board=quad|argument=$GUESTS/known_counts|argument=one|resume-on=_start|pause-on=syscall:exit|instructions=1700007"
+	assert_equal "$(facts)" "version=1|board=quad|core=neoverse-n1|argument=$GUESTS/known_counts|argument=one|resume-on=_start|pause-on=syscall:exit|instructions=1700007"
 	sightline report --json >report.json
 	assert_json report.json ".command == \"$GUESTS/known_counts one\""
 	perf script -i perf.data --itrace=i1000i -F ip >out 2>err
@@ -41,7 +41,7 @@ test_a_recording_that_was_killed_has_its_facts() {
 	done
 	kill -KILL "$recorder"
 	assert_exits 137 wait "$recorder"
-	assert_equal "$(facts)" "version=1|board=quad|argument=$GUESTS/marathon|argument=1000000000|filter=filter main"
+	assert_equal "$(facts)" "version=1|board=quad|core=neoverse-n1|argument=$GUESTS/marathon|argument=1000000000|filter=filter main"
 }
 
 test_a_capture_that_states_no_facts_is_known_by_its_header() {

@@ -46,6 +46,8 @@ keys_of_boards() {
 	keys_of stat --board quad -I 1us -A -- "$GUESTS/branches"
 	keys_of stat --board quad -r 2 --per-cluster -- "$GUESTS/branches"
 	keys_of stat --board quad -A -e "$(printf 'branches,%.0s' {1..12})cycles" -- "$BUILD/examples/tokens"
+	keys_of stat --board quad -I 1us -A -M ipc -- "$GUESTS/branches"
+	keys_of stat --board quad -I 1us --per-cluster -M ipc -- "$GUESTS/branches"
 	keys_of topology --board mixed
 	sed '/etm1_out:/s/remote-endpoint[^;]*;//' "$SOURCE/boards/etb.dts" | dtc -q -O dtb -o dangling.dtb
 	keys_of topology --board dangling.dtb

@@ -117,8 +117,8 @@ test_a_pinned_event_that_does_not_fit_is_a_conflict() {
 }
 
 test_an_event_that_the_board_never_raises_is_called_out() {
-	stat_json --board quad -e r77 -- "$GUESTS/exit0"
-	assert_has err 'nothing on the board raises r77'
+	stat_json --board quad -e r1f7 -- "$GUESTS/exit0"
+	assert_has err 'nothing on the board raises r1f7'
 }
 
 test_rerun_counts_in_full_when_counters_run_out() {

@@ -84,7 +84,7 @@ static enum sl_status write_text(const struct command *command, FILE *stream, st
 	fputs(command->wiring.model[0] ? ": " : "", stream);
 	cli_put_text(stream, command->wiring.model);
 	if (command->cores) {
-		fputs("\nCores: ", stream);
+		fputs("; cores: ", stream);
 		cli_put_text(stream, command->cores);
 	}
 	fputs("\n\n", stream);

@@ -150,7 +150,8 @@ static void put_place(const struct layout *layout, size_t row)
 		put_field(layout, label_of(layout->stat, row).text);
 }
 
-/* perf's fields in perf's order; whether the figure is exact, modelled or an estimate; the core. */
+/* perf's fields in perf's order, then whether it is exact, an estimate, or modelled and for what.
+ */
 static void print_fields(const struct layout *layout, size_t row, size_t index)
 {
 	const struct sl_stat *stat = layout->stat;
@@ -176,7 +177,7 @@ static void print_fields(const struct layout *layout, size_t row, size_t index)
 	fputs(separator, layout->stream);
 	put_field(layout, ratio.unit ? ratio.unit : "");
 	fputs(stat->modelled ? fidelity(event, count) : "", layout->stream);
-	if (stat->core) {
+	if (stat->core && event->modelled && count->known) {
 		fputs(separator, layout->stream);
 		cli_put_text(layout->stream, stat->core);
 	}

@@ -103,7 +103,9 @@ static enum sl_status open_event(struct sl_kernel *kernel, const struct sl_perf_
 {
 	struct mock *mock = mock_of(kernel);
 
-	(void)pid, (void)leader;
+	(void)pid;
+	mock->in_group = leader == SL_NO_EVENT ? 1 : mock->in_group + 1;
+	SL_TRY(refuse_with(mock->counters && mock->in_group > mock->counters ? EINVAL : 0, err));
 	SL_TRY(refuse_with(mock->open_error, err));
 	SL_TRY(refuse_with(mock->user_only && !attr->exclude_kernel ? EACCES : 0, err));
 	SL_TRY(refuse_with(choose_pmu(mock, attr, cpu), err));

@@ -24,10 +24,12 @@ struct mock {
 	const struct mock_file *files;
 	int open_error, map_error, aux_error; /* errno values, or 0. */
 	enum mock_release release;
-	bool apple;			      /* The core PMUs need exclude_guest. */
-	bool user_only;			      /* perf_event_paranoid is 2. */
-	bool no_counters;		      /* The core PMUs have no generic events. */
-	struct sl_perf_attr opened;	      /* The last event that was taken, */
+	bool apple;		    /* The core PMUs need exclude_guest. */
+	bool user_only;		    /* perf_event_paranoid is 2. */
+	bool no_counters;	    /* The core PMUs have no generic events. */
+	unsigned int counters;	    /* A group can have this many events; 0 for any number. */
+	unsigned int in_group;	    /* So many have joined the last one. */
+	struct sl_perf_attr opened; /* The last event that was taken, */
 	const struct sl_pmu_info *opened_pmu; /* and the PMU that took it. */
 	struct perf_event_mmap_page page;
 };
