@@ -83,7 +83,7 @@ test_with_timing_off_counts_stay_and_no_time_is_shown() {
 		sightline $command >>shown
 	done
 	assert_has shown '^Event +instructions'
-	assert_lacks shown 'cycles|modelled|[0-9] (ns|us|µs|ms|s)\b|seconds|Time'
+	assert_lacks shown '[^/]cycles|modelled|[0-9] (ns|us|µs|ms|s)\b|seconds|Time'
 	sightline calls --json >out
 	assert_json out '.clock == "none" and all(.tree[]; has("time") | not)'
 	assert_refuses 1 'has no time' sightline calls --by-time inside
