@@ -69,17 +69,16 @@ void sl_copy_leave_out(struct sl_copy *copy, uint64_t start, uint64_t size)
 	copy->has_holes = true;
 }
 
-static enum sl_status copy_to_memory(struct sl_copy *copy, struct sl_file *file,
-				     struct sl_error *err)
+enum sl_status sl_copy_to_memory(int fd, const char *path, uint64_t start, size_t size,
+				 struct sl_file *file, struct sl_error *err)
 {
-	void *data =
-		mmap(NULL, copy->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	enum sl_status status;
 
 	if (data == MAP_FAILED)
 		return sl_fail_memory(err);
-	status = sl_read_at(copy->from, copy->path, 0, data, copy->size, err);
-	*file = (struct sl_file){ data, copy->size };
+	status = sl_read_at(fd, path, start, data, size, err);
+	*file = (struct sl_file){ data, size };
 	if (status != SL_OK)
 		sl_file_unmap(file);
 	return status;
@@ -121,7 +120,7 @@ enum sl_status sl_copy_map(int fd, const char *path, sl_hole_finder *find_holes,
 		return sl_fail_errno(err, "cannot read %s", path);
 	copy.size = (uint64_t)info.st_size;
 	if (copy.size <= MOST_IN_MEMORY)
-		return copy.size ? copy_to_memory(&copy, file, err) : SL_OK;
+		return copy.size ? sl_copy_to_memory(fd, path, 0, copy.size, file, err) : SL_OK;
 	copy.to = sl_open_temporary();
 	status = copy_to_file(&copy, find_holes, file, err);
 	if (copy.to >= 0)

@@ -31,6 +31,9 @@ void sl_copy_leave_out(struct sl_copy *copy, uint64_t start, uint64_t size);
  */
 enum sl_status sl_copy_map(int fd, const char *path, sl_hole_finder *find_holes,
 			   struct sl_file *file, bool *has_holes, struct sl_error *err);
+/* The same for @size bytes, at least one, from @start on, and without a temporary file. */
+enum sl_status sl_copy_to_memory(int fd, const char *path, uint64_t start, size_t size,
+				 struct sl_file *file, struct sl_error *err);
 /* Reads exactly @size bytes, or says that the file was shortened. */
 enum sl_status sl_read_at(int fd, const char *path, uint64_t offset, void *bytes, size_t size,
 			  struct sl_error *err);

@@ -121,7 +121,9 @@ static void keep_debug_files(struct sl_store *store, const struct sl_mapped_elf 
 {
 	const char *path = elf->path;
 	char root[32], copy[SL_STORE_PATH_MAX], name[PATH_MAX];
-	struct sl_images images = { .recording = true, .trusted = true };
+	struct sl_images images = { .recording = true,
+				    .trusted = true,
+				    .inputs.copies = store->copies };
 	struct sl_buffer list = { 0 };
 	struct sl_build_id digest = kept->file.digest;
 	struct sl_image *image =
@@ -130,7 +132,8 @@ static void keep_debug_files(struct sl_store *store, const struct sl_mapped_elf 
 	snprintf(root, sizeof(root), "/proc/%d/root", pid);
 	images.sysroot = sl_process_has_own_root(pid) ? root : NULL;
 	if (image && sl_store_find(&digest, copy) &&
-	    sl_images_map(&images, copy, &image->parts[SL_PART_PROGRAM], NULL) == SL_OK &&
+	    sl_file_map(copy, &image->parts[SL_PART_PROGRAM], NULL) == SL_OK &&
+	    sl_images_keep(&images, image->parts[SL_PART_PROGRAM], NULL) == SL_OK &&
 	    load_copy(image, copy)) {
 		if (keep_found(store, image, kept, &list) && !list.failed) {
 			snprintf(name, sizeof(name), "the list of debug files for %.4000s", path);

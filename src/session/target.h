@@ -39,6 +39,7 @@ struct sl_target_options {
 	/* Signals that the caller found ignored, and the program is to find so too; or NULL. */
 	const sigset_t *ignored;
 	const struct sl_log *log;
+	bool copies; /* The caller does not catch SIGBUS: see base/inputs.h. */
 };
 
 struct sl_target {

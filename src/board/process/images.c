@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/copy.h"
-
 #include "image/jit/jitdump.h"
 #include "image/store/process.h"
 
@@ -63,14 +62,14 @@ static enum sl_status read_image(struct sl_guest_image *image, const struct sl_m
 	if (!sl_store_find(&image->kept.file.digest, path) ||
 	    sl_file_map(path, &image->bytes, NULL) != SL_OK || image->bytes.size != elf->size) {
 		sl_file_unmap(&image->bytes);
-		snprintf(path, sizeof(path), "/proc/self/fd/%d", elf->fd);
-		/* The original could be shortened under us, so it is the last resort. */
-		if (sl_copy_map(elf->fd, elf->path, NULL, &image->bytes, &has_holes, NULL) != SL_OK)
-			SL_TRY(sl_file_map(path, &image->bytes, err));
-		start = elf->start;
+		if (sl_copy_map(elf->fd, elf->path, NULL, &image->bytes, &has_holes, NULL) == SL_OK)
+			start = elf->start;
+		else
+			SL_TRY(sl_copy_to_memory(elf->fd, elf->path, elf->start, elf->size,
+						 &image->bytes, err));
 	}
 	if (!sl_fits(start, elf->size, image->bytes.size))
-		return sl_fail(err, SL_E_FORMAT, "%s was shortened", elf->path);
+		return sl_fail(err, SL_E_FORMAT, SL_WAS_SHORTENED, elf->path);
 	return sl_elf_from_memory(elf->path, image->bytes.data + start, elf->size, &image->elf,
 				  err);
 }

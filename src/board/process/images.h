@@ -13,7 +13,7 @@ struct sl_guest_image {
 	struct sl_mapped_file file;
 	struct stat identity;
 	struct sl_kept_image kept;
-	struct sl_file bytes; /* The stored copy, or else the whole original. */
+	struct sl_file bytes; /* The stored copy, or else a private one. */
 	struct sl_elf *elf;
 	struct sl_symbols symbols;
 	bool symbols_tried;

@@ -7,8 +7,6 @@
 #include "base/bits.h"
 #include "base/file.h"
 
-#define MOST_READ (32 * SL_MIB)
-
 static struct sl_build_id find_build_id(Elf_Data *notes)
 {
 	size_t at = 0, name, value;
@@ -30,6 +28,11 @@ static uint64_t size_present(const struct sl_elf *elf, uint64_t offset, uint64_t
 	return offset < elf->size ? SL_MIN(size, elf->size - offset) : 0;
 }
 
+static const char *text_in(const Elf_Data *bytes)
+{
+	return bytes && memchr(bytes->d_buf, 0, bytes->d_size) ? bytes->d_buf : NULL;
+}
+
 static bool read_program_header(struct sl_elf *elf, const GElf_Phdr *header)
 {
 	uint64_t size = size_present(elf, header->p_offset, header->p_filesz);
@@ -38,8 +41,9 @@ static bool read_program_header(struct sl_elf *elf, const GElf_Phdr *header)
 		return sl_vec_push(&elf->segments,
 				   (struct sl_elf_segment){ header->p_vaddr, header->p_offset, size,
 							    header->p_flags });
-	if (header->p_type == PT_INTERP && size && memchr(elf->data + header->p_offset, 0, size))
-		elf->interpreter = (const char *)elf->data + header->p_offset;
+	if (header->p_type == PT_INTERP && size)
+		elf->interpreter = text_in(elf_getdata_rawchunk(
+			elf->handle, (int64_t)header->p_offset, size, ELF_T_BYTE));
 	if (header->p_type == PT_NOTE && size && !elf->build_id.size)
 		elf->build_id = find_build_id(
 			elf_getdata_rawchunk(elf->handle, (int64_t)header->p_offset, size,
@@ -86,14 +90,13 @@ static enum sl_status read_headers(struct sl_elf *elf, struct sl_error *err)
 	if (elf_kind(elf->handle) != ELF_K_ELF || !gelf_getehdr(elf->handle, &elf->header))
 		return sl_fail(err, SL_E_FORMAT, "%s is not an ELF file", elf->path);
 	elf->name = sl_path_name(elf->path);
-	elf->data = (const uint8_t *)elf_rawfile(elf->handle, &elf->size);
-	if (!elf->data || !read_program_headers(elf) || !read_section_headers(elf))
+	if (!read_program_headers(elf) || !read_section_headers(elf))
 		return sl_fail_memory(err);
 	return SL_OK;
 }
 
 /* Takes over @handle. If that is NULL, only errno tells a want of memory from a bad file. */
-static enum sl_status adopt(const char *path, Elf *handle, struct sl_elf **out,
+static enum sl_status adopt(const char *path, Elf *handle, size_t size, struct sl_elf **out,
 			    struct sl_error *err)
 {
 	struct sl_elf *elf = !handle && errno == ENOMEM ? NULL : calloc(1, sizeof(*elf));
@@ -104,6 +107,7 @@ static enum sl_status adopt(const char *path, Elf *handle, struct sl_elf **out,
 		return sl_fail_memory(err);
 	}
 	elf->handle = handle;
+	elf->size = size;
 	elf->path = strdup(path);
 	status = elf->path ? read_headers(elf, err) : sl_fail_memory(err);
 	if (status == SL_OK)
@@ -113,25 +117,20 @@ static enum sl_status adopt(const char *path, Elf *handle, struct sl_elf **out,
 	return status;
 }
 
-/* What has been read cannot be shortened. But callers want little of a file, so a huge one is
- * mapped. */
-static Elf_Cmd way_to_read(int fd)
-{
-	struct stat info;
-
-	return fstat(fd, &info) == 0 && (uint64_t)info.st_size <= MOST_READ ? ELF_C_READ
-									    : ELF_C_READ_MMAP;
-}
-
 enum sl_status sl_elf_open(const char *path, struct sl_elf **elf, struct sl_error *err)
 {
 	enum sl_status status;
+	struct stat info;
 	int fd;
 
 	SL_TRY(sl_file_open(path, &fd, err));
 	elf_version(EV_CURRENT);
 	errno = 0;
-	status = adopt(path, elf_begin(fd, way_to_read(fd), NULL), elf, err);
+	if (fstat(fd, &info) == 0)
+		status = adopt(path, elf_begin(fd, ELF_C_READ, NULL), (size_t)info.st_size, elf,
+			       err);
+	else
+		status = sl_fail_errno(err, "cannot read %s", path);
 	if (status == SL_OK)
 		elf_cntl((*elf)->handle, ELF_C_FDDONE);
 	close(fd);
@@ -200,7 +199,8 @@ enum sl_status sl_elf_from_memory(const char *name, const void *data, size_t siz
 {
 	elf_version(EV_CURRENT);
 	errno = 0;
-	SL_TRY(adopt(name, elf_memory((char *)data, size), elf, err));
+	SL_TRY(adopt(name, elf_memory((char *)data, size), size, elf, err));
+	(*elf)->data = data;
 	(*elf)->in_memory = true;
 	return SL_OK;
 }

@@ -26,7 +26,7 @@ struct sl_elf {
 	char *path;
 	/* What unnamed functions are named after: at first, the end of the path. */
 	const char *name;
-	const uint8_t *data; /* The whole file. */
+	const uint8_t *data; /* The whole file; NULL after sl_elf_open(). */
 	size_t size;
 	bool in_memory; /* The file at the path, if there is one, may hold something else. */
 	char *copy;	/* If it is not NULL, the file was read from here, and not from its path. */
@@ -37,13 +37,16 @@ struct sl_elf {
 	Elf *handle; /* For libelf and libdw; one thread at a time. */
 };
 
-/* SL_E_FORMAT means that the file can be read, and is not ELF. */
+/*
+ * Reads only the headers, and maps nothing, since the file may shrink meanwhile. SL_E_FORMAT means
+ * that the file can be read, and is not ELF.
+ */
 enum sl_status sl_elf_open(const char *path, struct sl_elf **elf, struct sl_error *err);
 /* For a path that may be anything: *@elf becomes NULL if no ELF file can be read there. */
 enum sl_status sl_elf_try_open(const char *path, struct sl_elf **elf, struct sl_error *err);
 /* Likewise. *@id is empty if there is no such file, or it has none. */
 enum sl_status sl_elf_read_build_id(const char *path, struct sl_build_id *id, struct sl_error *err);
-/* The same, and whether it is ELF at all. Neither maps the file, which may shrink meanwhile. */
+/* The same, and whether it is ELF at all. */
 enum sl_status sl_elf_probe(const char *path, bool *is_elf, struct sl_build_id *id,
 			    struct sl_error *err);
 /* Opens bytes in memory, which must outlive the result. @name stands for the path. */

@@ -46,6 +46,7 @@ struct sl_build_id sl_store_version(const struct stat *info, uint64_t start, uin
 struct sl_store {
 	char folder[PATH_MAX];
 	uint64_t limit; /* In bytes. With 0, nothing is kept. */
+	bool copies;	/* Debug files are not mapped as they are looked for: see base/inputs.h. */
 	const struct sl_log *log;
 	struct timespec opened;
 	struct sl_map used; /* The digests that were kept since then, */

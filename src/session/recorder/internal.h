@@ -237,8 +237,7 @@ enum sl_status sl_keep_images_ahead(struct sl_recorder *recorder, struct sl_erro
 /* Keeps the file that @record maps, and writes the record, which is from @cpu's ring. */
 enum sl_status sl_record_mapping(struct sl_recorder *recorder, int cpu,
 				 const struct sl_perf_mmap2 *record, struct sl_error *err);
-/* Before the store's thread starts: keeps @bytes as the file of the mappings of @path that follow.
- */
+/* Keeps @bytes as the file of @path's next mappings. The store's thread must not have started. */
 enum sl_status sl_record_bytes(struct sl_recorder *recorder, const char *path, struct sl_file bytes,
 			       struct sl_error *err);
 /* When to look for mappings, should no wake-up come, and to write more of the backlog. */

@@ -8,6 +8,7 @@ static enum sl_status set_up(struct sl_recorder *recorder, struct sl_error *err)
 	struct sl_writer *capture;
 
 	SL_TRY(sl_store_open(&recorder->store, recorder->target->log, err));
+	recorder->store.copies = recorder->target->options->copies;
 	SL_TRY(sl_recorder_add_evsels(recorder, err));
 	recorder->aux_kind = sl_aux_kind_of(recorder->evsels.items[0].pmu);
 	if (recorder->aux_kind)

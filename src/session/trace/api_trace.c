@@ -40,6 +40,7 @@ static enum sl_status trace(char *const *argv, struct sl_trace_program_options *
 		.sysroot = given->sysroot,
 		.argv = argv,
 		.log = &log,
+		.copies = true,
 	};
 	const struct sl_trace_options how = {
 		.output = given->output ? given->output : SL_DEFAULT_CAPTURE,

@@ -73,16 +73,19 @@ static void record(const char *path)
 
 TEST(the_code_of_the_kernel_and_its_modules_is_saved_beside_the_capture)
 {
+	struct sl_file file;
 	struct sl_elf *elf;
 
 	make_proc();
 	record("perf.data");
 	assert_ok(sl_kcore_save("perf.data", "proc", &test_error));
-	assert_ok(sl_elf_open("perf.data/kcore_dir/kcore", &elf, &test_error));
+	assert_ok(sl_file_map("perf.data/kcore_dir/kcore", &file, &test_error));
+	assert_ok(sl_elf_from_memory("kcore", file.data, file.size, &elf, &test_error));
 	assert_int_equal(byte_at(elf, KERNEL + 0x2f), 0x2f);
 	assert_int_equal(byte_at(elf, KERNEL + 0x84), 0x84);
 	assert_false(sl_elf_offset_of(elf, KERNEL + 0x30, &(uint64_t){ 0 }));
 	sl_elf_close(elf);
+	sl_file_unmap(&file);
 }
 
 TEST(a_capture_that_is_a_folder_becomes_old_like_any_other)

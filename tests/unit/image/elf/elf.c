@@ -1,6 +1,8 @@
 #include "image/elf/elf.h"
 
+#include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "image/image.h"
 #include "support/test.h"
@@ -19,6 +21,24 @@ TEST(what_is_absent_or_not_elf_is_no_failure_when_it_is_only_tried)
 	assert_ok(sl_elf_try_open(SELF, &elf, &test_error));
 	assert_non_null(elf);
 	sl_elf_close(elf);
+}
+
+TEST(a_huge_program_can_be_shortened_once_it_is_open)
+{
+	struct sl_buffer program = { 0 };
+	struct sl_elf *elf;
+	FILE *copy = fopen("huge", "w");
+
+	assert_ok(sl_file_read(SELF, &program, &test_error));
+	assert_int_equal(fwrite(program.data, program.size, 1, copy), 1);
+	assert_int_equal(fclose(copy), 0);
+	assert_int_equal(truncate("huge", 1 << 28), 0);
+	assert_ok(sl_elf_open("huge", &elf, &test_error));
+	assert_int_equal(truncate("huge", 0), 0);
+	assert_false(sl_elf_lacks_segments(elf));
+	assert_non_null(strstr(elf->interpreter, "/ld-"));
+	sl_elf_close(elf);
+	sl_buffer_free(&program);
 }
 
 TEST(a_want_of_descriptors_is_not_taken_for_a_missing_file)
