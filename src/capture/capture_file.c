@@ -1,6 +1,7 @@
 #include "capture/capture_file.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,34 @@ static struct path old_name(const struct sl_capture_file *file)
 	return old;
 }
 
+/* Whether it may be lost: it is empty, begins as perf.data does, or is no regular file. */
+static bool is_capture(const char *path)
+{
+	char start[8] = { 0 };
+	struct stat info;
+	int fd;
+
+	if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !info.st_size)
+		return true;
+	if (sl_file_open(path, &fd, NULL) == SL_OK) {
+		(void)!read(fd, start, sizeof(start));
+		close(fd);
+	}
+	return memcmp(start, "PERFILE2", sizeof(start)) == 0;
+}
+
+/* A second run would remove it. Under a capture's name, it is one that has been damaged. */
+static enum sl_status spare_other_file(const char *path, const char *given, const char *by,
+				       struct sl_error *err)
+{
+	SL_TRY(sl_output_spare_program(path, by, err));
+	if (fnmatch("*.data", given, 0) == 0 || is_capture(path))
+		return SL_OK;
+	return sl_fail(err, SL_E_INVALID,
+		       "%s is not a perf.data capture, and %s would replace it; name another file",
+		       path, by);
+}
+
 static enum sl_status check_existing(struct sl_capture_file *file, struct sl_error *err)
 {
 	struct stat info;
@@ -53,7 +82,7 @@ static enum sl_status check_existing(struct sl_capture_file *file, struct sl_err
 	if (!S_ISREG(info.st_mode) && !file->is_device && !sl_kcore_is_folder(file->path))
 		return sl_fail(err, SL_E_INVALID, "cannot write %s: it is %s; give -o a file",
 			       file->path, S_ISDIR(info.st_mode) ? "a folder" : "not a file");
-	SL_TRY(sl_output_spare_program(file->path, "-o", err));
+	SL_TRY(spare_other_file(file->path, file->path, "-o", err));
 	if (lstat(file->path, &info) != 0 || !S_ISLNK(info.st_mode))
 		return SL_OK;
 	target = realpath(file->path, NULL);
@@ -80,7 +109,7 @@ enum sl_status sl_capture_file_init(struct sl_capture_file *file, const char *pa
 	if (file->is_device)
 		return access(file->path, W_OK) == 0 ? SL_OK : cannot_write(file, err);
 	if (access(file->path, F_OK) == 0)
-		SL_TRY(sl_output_spare_program(old_name(file).text, "the earlier capture", err));
+		SL_TRY(spare_other_file(old_name(file).text, path, "the earlier capture", err));
 	fd = create_draft(file, &draft);
 	if (fd < 0)
 		return cannot_write(file, err);

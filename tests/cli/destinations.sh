@@ -72,6 +72,24 @@ test_no_export_replaces_a_file_of_a_folder_that_it_reads() {
 	done
 }
 
+test_a_recording_replaces_only_a_capture() {
+	local command
+	traced_program
+	echo 'int precious;' >source.c
+	ln -s source.c link
+	for command in trace record; do
+		assert_refuses 125 'source.c is not a perf.data capture' sightline $command -o source.c -- ./prog
+		assert_refuses 125 'link is not a perf.data capture' sightline $command -o link -- ./prog
+		: >run
+		sightline $command -q -o run -- ./prog
+		sightline $command -q -o run -- ./prog
+		cp source.c run.old
+		assert_refuses 125 'run.old is not a perf.data capture' sightline $command -o run -- ./prog
+		assert_equal "$(cat source.c run.old | xargs)" 'int precious; int precious;'
+		rm run.old
+	done
+}
+
 test_no_command_writes_over_a_program() {
 	local file way
 	traced_program
