@@ -101,7 +101,7 @@ struct sl_writer_ops {
 	/* A record from @cpu's ring. @cpu is -1 for an unbound ring, or a record that we made. */
 	enum sl_status (*record)(struct sl_writer *writer, int cpu,
 				 const struct perf_event_header *record, struct sl_error *err);
-	/* May be NULL. States one of the facts in facts.h, at any time. */
+	/* States one of the facts in facts.h, at any time. */
 	enum sl_status (*fact)(struct sl_writer *writer, const char *name, const char *value,
 			       struct sl_error *err);
 	/* Comes before each record that maps code from @path, and says which file that is. */

@@ -134,6 +134,12 @@ enum sl_status sl_brstack_sample(struct sl_brstack *out, struct sl_branch_stamp 
 	return out->writer->ops->record(out->writer, -1, &record.header, err);
 }
 
+enum sl_status sl_brstack_state(struct sl_brstack *out, const char *name, const char *value,
+				struct sl_error *err)
+{
+	return out->writer->ops->fact(out->writer, name, value, err);
+}
+
 enum sl_status sl_brstack_finish(struct sl_brstack *out, const char *board, struct sl_error *err)
 {
 	uint64_t size;

@@ -39,6 +39,8 @@ enum sl_status sl_brstack_map(struct sl_brstack *out, struct sl_branch_stamp sta
 enum sl_status sl_brstack_sample(struct sl_brstack *out, struct sl_branch_stamp stamp,
 				 uint64_t address, bool in_kernel,
 				 const struct sl_branch_ring *branches, struct sl_error *err);
+enum sl_status sl_brstack_state(struct sl_brstack *out, const char *name, const char *value,
+				struct sl_error *err);
 /* @board is the virtual board that the trace came from, or NULL. */
 enum sl_status sl_brstack_finish(struct sl_brstack *out, const char *board, struct sl_error *err);
 void sl_brstack_free(struct sl_brstack *out);

@@ -153,6 +153,8 @@ test_exports_that_are_captures_keep_the_statement() {
 		assert_reasons 'dropped_cpus filter' 3 $format
 		assert_equal "$(statement $format)" "$(statement)"
 	done
+	assert_exits 3 sightline export --strict -f perf-brstack -c 10 -o stacks.data
+	assert_reasons 'dropped_cpus filter' 3 stacks.data
 	rm snapshot/sightline.ini
 	assert_reasons dump 0 snapshot
 	trace_scene phases 10

@@ -38,6 +38,16 @@ test_files_that_are_deleted_before_the_recording_ends_are_kept_too() {
 	done
 }
 
+test_an_apc_capture_keeps_the_files_too() {
+	local files
+	for files in map dump; do
+		sightline record -q --board quad -e instructions -c 100 -o c.apc -- "$GUESTS/jit" $files two >written
+		xargs rm <written
+		sightline report --json c.apc >report.json
+		assert_equal "$(of_function first samples)" 30
+	done
+}
+
 test_a_link_in_the_place_of_the_map_is_not_copied() {
 	echo '1 ffffffffffff secret' >private
 	traced -- "$GUESTS/jit" link "$PWD/private"

@@ -6,7 +6,7 @@
 #include "base/scanner.h"
 
 /* The data file is frames, each after its length in four bytes. */
-#define SL_APC_SEALS	   "sightline-seals" /* One on each line: see capture/seal.h. */
+#define SL_APC_FACTS	   "sightline-facts" /* A NAME=VALUE on each line. */
 #define SL_APC_DATA	   "0000000000"
 #define SL_APC_DESCRIPTION "captured.xml"
 #define SL_APC_CANARY	   "1\n2\r\n3\r4\n\r5" /* Shows a transfer that changed line ends. */

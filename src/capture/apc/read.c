@@ -35,21 +35,32 @@ static void read_frames(struct sl_apc_reader *reader, const struct sl_file *data
 	}
 }
 
-static enum sl_status read_seals(struct sl_capture *capture, struct sl_error *err)
+static enum sl_status add_facts(struct sl_capture *capture, char *lines, struct sl_error *err)
 {
-	struct sl_seal_text seal;
-	struct sl_file lines;
+	for (char *value; (value = strsep(&lines, "\n"));) {
+		const char *name = strsep(&value, "=");
 
-	if (!sl_capture_has(capture, SL_APC_SEALS))
-		return SL_OK;
-	SL_TRY(sl_capture_map(capture, SL_APC_SEALS, &lines, err));
-	SL_TRY(sl_check_limit(capture->path, lines.size / sizeof(seal.text), SL_MAX_CAPTURE_FACTS,
-			      "seals", err));
-	for (size_t at = 0; at + sizeof(seal.text) <= lines.size; at += sizeof(seal.text)) {
-		*(char *)mempcpy(seal.text, lines.data + at, sizeof(seal.text) - 1) = '\0';
-		SL_TRY(sl_facts_add(&capture->facts, SL_FACT_SEAL, seal.text, err));
+		SL_TRY(sl_check_limit(capture->path, capture->facts.count + 1, SL_MAX_CAPTURE_FACTS,
+				      "facts", err));
+		if (value)
+			SL_TRY(sl_facts_add(&capture->facts, name, value, err));
 	}
 	return SL_OK;
+}
+
+static enum sl_status read_facts(struct sl_capture *capture, struct sl_error *err)
+{
+	enum sl_status status;
+	struct sl_file file;
+	char *lines;
+
+	if (!sl_capture_has(capture, SL_APC_FACTS))
+		return SL_OK;
+	SL_TRY(sl_capture_map(capture, SL_APC_FACTS, &file, err));
+	lines = strndup(file.size ? (const char *)file.data : "", file.size);
+	status = lines ? add_facts(capture, lines, err) : sl_fail_memory(err);
+	free(lines);
+	return status;
 }
 
 static enum sl_status read_all(struct sl_apc_reader *reader, struct sl_error *err)
@@ -59,7 +70,6 @@ static enum sl_status read_all(struct sl_apc_reader *reader, struct sl_error *er
 
 	reader->err = err;
 	SL_TRY(sl_apc_read_description(reader, err));
-	SL_TRY(read_seals(reader->capture, err));
 	SL_TRY(sl_capture_map(reader->capture, SL_APC_DATA, &data, err));
 	reader->records.limit = 64 * SL_MIB + MAX_GROWTH * (uint64_t)data.size;
 	if (reader->protocol < SL_APC_FIRST_PERF_PROTOCOL) {
@@ -121,6 +131,7 @@ static enum sl_status translate(struct sl_apc_reader *reader, struct sl_error *e
 	struct sl_perf_files files = { 0 };
 
 	SL_TRY(sl_spool_add(&reader->records, header, sizeof(header), err));
+	SL_TRY(read_facts(capture, err));
 	SL_TRY(read_all(reader, err));
 	SL_TRY(add_kernel(reader, &files.kallsyms, err));
 	SL_TRY(sl_spool_map(&reader->records, &files.data, err));

@@ -143,7 +143,7 @@ static struct apc_path path_in(const char *folder, const char *name)
 static bool remove_capture(const char *folder)
 {
 	unlink(path_in(folder, SL_APC_DATA).text);
-	unlink(path_in(folder, SL_APC_SEALS).text);
+	unlink(path_in(folder, SL_APC_FACTS).text);
 	for (size_t i = 0; i < SL_APC_XML_FILES; i++)
 		unlink(path_in(folder, sl_apc_xml_files[i].name).text);
 	return rmdir(folder) == 0 || errno == ENOENT;
@@ -154,7 +154,7 @@ static bool is_our_file(const char *name)
 	for (size_t i = 0; i < SL_APC_XML_FILES; i++)
 		if (strcmp(name, sl_apc_xml_files[i].name) == 0)
 			return true;
-	return strcmp(name, SL_APC_DATA) == 0 || strcmp(name, SL_APC_SEALS) == 0 ||
+	return strcmp(name, SL_APC_DATA) == 0 || strcmp(name, SL_APC_FACTS) == 0 ||
 	       strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }
 
@@ -322,6 +322,17 @@ static enum sl_status end_round(struct sl_writer *writer, bool in_order, struct 
 	return flush(self, err);
 }
 
+/* The command line is in captured.xml. Nothing else has a newline. */
+static enum sl_status note_fact(struct sl_writer *writer, const char *name, const char *value,
+				struct sl_error *err)
+{
+	struct sl_buffer *facts = &apc_writer(writer)->facts;
+
+	if (strcmp(name, SL_FACT_ARGUMENT) != 0)
+		sl_buffer_printf(facts, "%s=%s\n", name, value);
+	return sl_buffer_check(facts, err);
+}
+
 void sl_apc_seal(struct sl_apc_writer *self, const struct sl_perf_mmap2 *mapping,
 		 struct sl_build_id id)
 {
@@ -331,22 +342,22 @@ void sl_apc_seal(struct sl_apc_writer *self, const struct sl_perf_mmap2 *mapping
 	struct sl_seal_text seal;
 
 	if (sl_seals_make(&self->seals, &what, &seal, &self->failure) == SL_OK && seal.text[0])
-		sl_buffer_printf(&self->seal_lines, "%s\n", seal.text);
+		note_fact(&self->writer, SL_FACT_SEAL, seal.text, &self->failure);
 }
 
 /* The folder may have another name by now, so it is found through its data file. */
-static enum sl_status write_seals(struct sl_apc_writer *self, struct sl_error *err)
+static enum sl_status write_facts(struct sl_apc_writer *self, struct sl_error *err)
 {
 	char link[32], folder[PATH_MAX];
 	struct sl_output output;
 
-	SL_TRY(sl_buffer_check(&self->seal_lines, err));
+	SL_TRY(sl_buffer_check(&self->facts, err));
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", self->file.fd);
-	if (!self->seal_lines.size || !realpath(link, folder))
+	if (!self->facts.size || !realpath(link, folder))
 		return SL_OK;
 	*strrchr(folder, '/') = '\0';
-	SL_TRY(sl_output_open(&output, path_in(folder, SL_APC_SEALS).text, 0600, err));
-	fputs(self->seal_lines.data, output.stream);
+	SL_TRY(sl_output_open(&output, path_in(folder, SL_APC_FACTS).text, 0600, err));
+	fputs(self->facts.data, output.stream);
 	return sl_output_commit(&output, err);
 }
 
@@ -358,7 +369,7 @@ static enum sl_status finish(struct sl_writer *writer, uint64_t *size, struct sl
 	commit_buffers(self);
 	SL_TRY(flush(self, err));
 	*size = self->file.written;
-	SL_TRY(write_seals(self, err));
+	SL_TRY(write_facts(self, err));
 	SL_TRY(sl_capture_file_close(&self->file, err));
 	if (self->finished.fd >= 0 && pwrite(self->finished.fd, "1", 1, self->finished.offset) != 1)
 		return sl_fail_errno(err, "cannot write %s", self->path);
@@ -378,7 +389,7 @@ static void free_writer(struct sl_writer *writer)
 	sl_vec_free(&self->cpus);
 	sl_map_free(&self->event_of_id);
 	sl_seals_free(&self->seals);
-	sl_buffer_free(&self->seal_lines);
+	sl_buffer_free(&self->facts);
 	sl_capture_file_free(&self->file);
 	if (self->finished.fd >= 0)
 		close(self->finished.fd);
@@ -390,6 +401,7 @@ static void free_writer(struct sl_writer *writer)
 static const struct sl_writer_ops apc_ops = {
 	.commit = commit,
 	.record = write_record,
+	.fact = note_fact,
 	.image = note_image,
 	.cpu = note_cpu,
 	.round = end_round,

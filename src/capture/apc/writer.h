@@ -47,7 +47,7 @@ struct sl_apc_writer {
 	} finished; /* The digit of SL_APC_FINISHED. By then the folder may have another name. */
 	struct sl_kept_image image; /* Of the mapping that comes next. */
 	struct sl_seals seals;
-	struct sl_buffer seal_lines;
+	struct sl_buffer facts;
 	struct sl_map event_of_id;
 	struct sl_error failure; /* A dialect's, if the buffers cannot show it. */
 };

@@ -43,7 +43,7 @@ static enum sl_status apply_stated(struct sl_capture *capture, struct sl_error *
 	return SL_OK;
 }
 
-/* perf states no facts. Nor does an export, and nor did Sightline 0.1. */
+/* perf states no facts, nor did Sightline 0.1. APC and exports state only some. */
 static enum sl_status infer(const struct sl_perf_reader *reader, struct sl_error *err)
 {
 	const size_t prefix = strlen(SL_PERF_VIRTUAL_BOARD);

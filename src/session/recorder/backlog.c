@@ -2,8 +2,7 @@
 
 #include "base/bits.h"
 
-/* Beyond this the recorder waits for the store's thread, and the kernel counts what is lost
- * meanwhile. */
+/* Beyond this the recorder waits for the copy, and the kernel counts what is lost meanwhile. */
 #define MAX_SIZE (256 * SL_MIB)
 /* How far it shrinks in one round, since no ring is emptied while it is written. */
 #define CATCH_UP SL_MIB
@@ -212,7 +211,7 @@ void sl_backlog_init(struct sl_backlog *backlog, struct sl_writer *capture, stru
 		 */
 		.ops = { .commit = commit,
 			 .record = take_record,
-			 .fact = its->fact ? take_fact : NULL,
+			 .fact = take_fact,
 			 .aux = its->aux ? take_aux : NULL,
 			 .cpu = its->cpu ? take_cpu : NULL,
 			 .round = take_round,

@@ -90,9 +90,7 @@ static enum sl_status add_clock(struct sl_recorder *recorder,
 enum sl_status sl_recorder_state(struct sl_recorder *recorder, const char *name, const char *value,
 				 struct sl_error *err)
 {
-	struct sl_writer *writer = recorder->writer;
-
-	return writer->ops->fact ? writer->ops->fact(writer, name, value, err) : SL_OK;
+	return recorder->writer->ops->fact(recorder->writer, name, value, err);
 }
 
 enum sl_status sl_recorder_state_cpus(struct sl_recorder *recorder, const char *name,

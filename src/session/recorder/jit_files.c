@@ -108,13 +108,13 @@ static enum sl_status state_file(const struct sl_backlog_entry *entry, struct sl
 	return file->digest.size ? writer->ops->fact(writer, file->fact, text, err) : SL_OK;
 }
 
-/* Takes over *@fd, if there is a use for it. */
+/* Takes over *@fd, which may be -1. */
 static enum sl_status keep_file(struct sl_recorder *recorder, pid_t pid, int *fd, const char *fact,
 				const char *more, struct sl_error *err)
 {
 	struct jit_file *file;
 
-	if (*fd < 0 || !recorder->writer->ops->fact)
+	if (*fd < 0)
 		return SL_OK;
 	file = malloc(sizeof(*file));
 	if (!file)

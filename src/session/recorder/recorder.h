@@ -9,8 +9,7 @@
  * makes the evsels, rings.c opens them and maps the rings, and cpus.c starts them. rounds.c empties
  * the rings, with aux_rings.c for AUX data, and samples.c and deltas.c to complete samples.
  * existing.c makes up the records of what was there before the run, and description.c states facts.
- * images.c and jit_files.c open the files that ran, for store_thread.h and backlog.h to keep and
- * state.
+ * images.c and jit_files.c open the files that ran, and backlog.h says how those are kept.
  */
 #ifndef SL_SESSION_RECORDER_RECORDER_H
 #define SL_SESSION_RECORDER_RECORDER_H
@@ -75,7 +74,7 @@ struct sl_recorder;
 /* Opens everything, on a target that has been started. Both arguments must outlive the result. */
 enum sl_status sl_recorder_new(struct sl_target *target, const struct sl_recorder_options *options,
 			       struct sl_recorder **recorder, struct sl_error *err);
-/* States a fact in the capture, if its format has a place for facts. */
+/* States a fact in the capture. */
 enum sl_status sl_recorder_state(struct sl_recorder *recorder, const char *name, const char *value,
 				 struct sl_error *err);
 /* The same for a list of CPUs, unless it is empty. */
