@@ -1,6 +1,7 @@
 /*
- * Images that are one build under several names, as across a fleet: those with one build ID, or
- * with none, one path and the same contents. All zeroes is an empty set.
+ * Images that are one build under several names, as across a fleet: those with one build ID, unless
+ * their files show otherwise; or with none, one path and the same contents. All zeroes is an empty
+ * set.
  */
 #ifndef SL_IMAGE_BUILDS_H
 #define SL_IMAGE_BUILDS_H
@@ -10,7 +11,12 @@
 struct sl_build_member {
 	struct sl_image *image; /* NULL until sl_builds_unite() has seen it. */
 	struct sl_image *first;
-	struct sl_image *chosen; /* Kept up to date only in the first. */
+
+	/* These are kept up to date only in the first. */
+	struct sl_image *chosen;
+	struct sl_image *fullest; /* The one with the largest file, to compare others with. */
+	struct sl_image *next;	  /* The first of another build with the same ID. */
+	bool shares_id;
 };
 
 struct sl_builds {

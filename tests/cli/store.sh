@@ -61,6 +61,31 @@ test_a_capture_outlives_a_rebuild_and_is_never_read_against_it() {
 	done
 }
 
+test_different_files_with_one_build_id_stay_apart_and_a_stripped_copy_does_not() {
+	local other
+	program app first -Wl,--build-id=0x12345678
+	sightline trace -q --board quad -o first.data -- ./app
+	aarch64-linux-gnu-strip app -o stripped
+	sightline trace -q --board quad -o stripped.data -- ./stripped
+	cp app patched
+	# mov x0, #1000 becomes mov x0, #1001.
+	printf '\x20' | dd of=patched bs=1 seek=$(($(file_offset app _start))) conv=notrunc status=none
+	sightline trace -q --board quad -o patched.data -- ./patched
+	program app other -Wl,--build-id=0x12345678
+	sightline trace -q --board quad -o renamed.data -- ./app
+	sightline report --json stripped.data first.data >report.json
+	assert_json report.json '.images | length == 1'
+	for other in patched renamed; do
+		sightline export --format profile -o both.profile first.data $other.data
+		for inputs in "first.data $other.data" "$other.data stripped.data first.data" both.profile; do
+			# shellcheck disable=SC2086 # Several words.
+			sightline report --json $inputs >report.json
+			assert_json report.json '.images | length == 2'
+		done
+	done
+	assert_equal "$(instructions_in first) $(instructions_in other)" '2001 2001'
+}
+
 test_a_digest_is_not_shown_as_a_build_id() {
 	program app first -Wl,--build-id=none
 	traced -- ./app
