@@ -9,8 +9,13 @@ static _Atomic bool threaded;
 
 static struct sl_feed *feed_with_room(void)
 {
+	static FAST_TLS bool started;
+
 	if (self.feed == &no_feed)
 		tasks_take_child_feed();
+	if (!started)
+		start_thread();
+	started = true;
 	feed_make_room();
 	return self.feed;
 }
@@ -97,70 +102,6 @@ static void on_lone_mark(unsigned int vcpu, void *mark)
 	first_feed.feed.writer.mark = (uintptr_t)mark;
 }
 
-/* Asking QEMU what kind an access is takes two calls, so the answers are kept. */
-struct access_kind {
-	qemu_plugin_meminfo_t info;
-	uint16_t unused;
-	uint8_t size, is_store;
-};
-
-static _Alignas(8) _Atomic struct access_kind access_kinds[256];
-
-static inline _Atomic struct access_kind *kind_slot(qemu_plugin_meminfo_t info)
-{
-	return &access_kinds[info * 0x9e3779b1U >> 24];
-}
-
-static inline void write_access(struct sl_feed *feed, struct access_kind kind, uint64_t address,
-				uintptr_t index)
-{
-	uint64_t count = feed->writer.accesses++;
-
-	feed->accesses[count % SL_FEED_ACCESSES] =
-		(struct sl_access){ address, (uint32_t)(feed->writer.blocks - 1), (uint16_t)index,
-				    kind.size, kind.is_store };
-}
-
-__attribute__((noinline)) static void write_access_slowly(qemu_plugin_meminfo_t info,
-							  uint64_t address, uintptr_t index)
-{
-	struct sl_feed *feed = self.feed;
-	struct access_kind kind = { .info = info,
-				    .size = (uint8_t)(1U << qemu_plugin_mem_size_shift(info)),
-				    .is_store = qemu_plugin_mem_is_store(info) };
-
-	atomic_store_explicit(kind_slot(info), kind, memory_order_relaxed);
-	if (feed->writer.accesses >= feed->writer.access_limit) {
-		feed_make_room();
-		signals_force_slow_path();
-	}
-	write_access(feed, kind, address, index);
-}
-
-static inline void report_access(struct sl_feed *feed, qemu_plugin_meminfo_t info, uint64_t address,
-				 void *index)
-{
-	struct access_kind kind = atomic_load_explicit(kind_slot(info), memory_order_relaxed);
-
-	if (SL_LIKELY(kind.info == info && feed->writer.accesses < feed->writer.access_limit))
-		write_access(feed, kind, address, (uintptr_t)index);
-	else
-		write_access_slowly(info, address, (uintptr_t)index);
-}
-
-static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address, void *index)
-{
-	(void)vcpu;
-	report_access(self.feed, info, address, index);
-}
-
-static void on_lone_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t address,
-			   void *index)
-{
-	(void)vcpu;
-	report_access(&first_feed.feed, info, address, index);
-}
-
 /*
  * Nothing tells a plugin that a block was cut short by a fault, so each instruction that could
  * fault leaves a mark. An inline add is much cheaper than a call, but has one address for all
@@ -178,18 +119,15 @@ static void instrument(struct qemu_plugin_tb *tb, const uint32_t *code, size_t l
 {
 	uintptr_t marks = 0;
 
-	for (uintptr_t i = 0; i < length; i++) {
+	for (unsigned int i = 0; i < length; i++) {
 		struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(tb, i);
 
-		if (!sl_a64_may_fault(code[i]))
-			continue;
 		/* The first needs none: a block that faults with no mark has faulted there. */
-		if (marks++)
+		if (sl_a64_may_fault(code[i]) && marks++)
 			mark_instruction(instruction, marks - 1);
-		if (control->wants_accesses)
-			qemu_plugin_register_vcpu_mem_cb(
-				instruction, threaded ? on_access : on_lone_access,
-				QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, (void *)i);
+		if (control->wants_accesses && !unreported_instrument(instruction, code[i], i) &&
+		    sl_a64_memory(code[i]))
+			accesses_instrument(instruction, code[i], i, threaded);
 	}
 }
 

@@ -1,6 +1,5 @@
 /* Reads a signal's frame as its handler starts, which takes three of the guest's registers. */
 #include <string.h>
-#include <unwind.h>
 
 #include "plugin.h"
 
@@ -8,47 +7,17 @@ struct entry_registers {
 	uint64_t x0, fp, sp;
 };
 
-/* In Linux's rt_sigframe, which is at the stack pointer. */
+/* In Linux's rt_sigframe, which is at the stack pointer: a struct general_registers. */
 #define SAVED_REGISTERS 312
-/* In QEMU's state of a CPU, after AArch32's sixteen. */
-#define LIVE_REGISTERS 64
+#define FP		29
 
-/* Both places hold them in this order. */
-struct general_registers {
-	uint64_t x[31], sp, pc;
-};
-
-#define FP 29
-
-/* DWARF's number for the host register in which translated code keeps the address of that state. */
-#if defined(__x86_64__)
-#define STATE_REGISTER 6 /* rbp */
-#elif defined(__aarch64__)
-#define STATE_REGISTER 19
-#endif
-
-/* Translated code has no unwind tables, so it is the last frame that a walk visits. */
-static _Unwind_Reason_Code note_state(struct _Unwind_Context *context, void *state)
-{
-#ifdef STATE_REGISTER
-	*(uintptr_t *)state = _Unwind_GetGR(context, STATE_REGISTER);
-#else
-	(void)context, (void)state;
-#endif
-	return _URC_NO_REASON;
-}
-
-/* For where QEMU does not show registers. Between two blocks, its state is up to date. */
+/* For where QEMU does not show registers. */
 static bool peek_registers(struct entry_registers *entry)
 {
-	static FAST_TLS uintptr_t state;
-	struct general_registers live;
-
-	if (!state)
-		_Unwind_Backtrace(note_state, &state);
-	if (!memory_read(state + LIVE_REGISTERS - guest_base, &live, sizeof(live)))
+	if (!cpu_registers)
 		return false;
-	*entry = (struct entry_registers){ live.x[0], live.x[FP], live.sp };
+	*entry = (struct entry_registers){ cpu_registers->x[0], cpu_registers->x[FP],
+					   cpu_registers->sp };
 	return true;
 }
 

@@ -13,7 +13,7 @@
 /* The calling thread's current system call. */
 static FAST_TLS struct {
 	int64_t number;
-	uint64_t first_argument;
+	uint64_t arguments[QEMU_SYSCALL_ARGUMENTS];
 } call;
 
 /* QEMU translates afresh, for several threads, at the first of these or the first thread. */
@@ -32,7 +32,7 @@ static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARG
 					  .feed = child,
 					  .clone_flags = a1 });
 	call.number = number;
-	call.first_argument = a1;
+	memcpy(call.arguments, arguments, sizeof(call.arguments));
 	if (shares_memory(number, a4))
 		blocks_expect_threads();
 	if (number == SL_LINUX_MMAP && a3 & PROT_EXEC && !(a4 & MAP_ANONYMOUS) &&
@@ -70,10 +70,14 @@ static void on_return(int64_t number, int64_t result)
 					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
 					  .result = result });
 	signals_expect_handler();
-	if (number == SL_LINUX_PRCTL && call.first_argument == PR_SET_NAME && result == 0)
+	if (result >= 0)
+		regions_follow(number, call.arguments, (uint64_t)result);
+	if (number == SL_LINUX_PRCTL && call.arguments[0] == PR_SVE_SET_VL && result >= 0)
+		sve_set_length(result & PR_SVE_VL_LEN_MASK);
+	if (number == SL_LINUX_PRCTL && call.arguments[0] == PR_SET_NAME && result == 0)
 		send_name();
 	else if (number == SL_LINUX_SIGACTION)
-		signals_watch((int)call.first_argument);
+		signals_watch((int)call.arguments[0]);
 }
 
 /* Also called for the CPU of a thread that could not be made, by its parent. */

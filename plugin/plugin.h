@@ -63,6 +63,68 @@ void blocks_translate(struct qemu_plugin_tb *tb);
 /* From now on, translated code may be run by several threads. */
 void blocks_expect_threads(void);
 
+/* start.c */
+
+/* From a thread's first callback. */
+void start_thread(void);
+
+/* cpu.c: QEMU's state of the calling thread's CPU. */
+
+struct general_registers {
+	uint64_t x[31], sp, pc;
+};
+
+#define SVE_LONGEST_VECTOR 256U
+
+struct vector_registers {
+	uint8_t z[32][SVE_LONGEST_VECTOR], p[16][SVE_LONGEST_VECTOR / 8];
+};
+
+/* Up to date between blocks. NULL until cpu_adopt(), and on a host that is not known here. */
+extern FAST_TLS const struct general_registers *cpu_registers;
+
+/* From a callback, before the thread runs anything. Has DC ZVA clear one line of 64 bytes. */
+void cpu_adopt(bool is_first);
+unsigned int cpu_zero_size(void);
+/* NULL in a QEMU that shows registers, which has no need of it. */
+const struct vector_registers *cpu_vectors(void);
+void cpu_set_cache_type(uint64_t ctr);
+
+/* Number 31 is the stack pointer in the one, and zero in the other. */
+static inline uint64_t cpu_base_register(unsigned int number)
+{
+	return number == 31 ? cpu_registers->sp : cpu_registers->x[number];
+}
+
+static inline uint64_t cpu_data_register(unsigned int number)
+{
+	return number == 31 ? 0 : cpu_registers->x[number];
+}
+
+static inline bool sve_is_access(uint32_t opcode)
+{
+	return (opcode & 0x9e000000) == 0x84000000;
+}
+
+/* accesses.c, unreported.c and sve.c. @index is that of an instruction in its block. */
+
+void accesses_report(unsigned int index, uint64_t address, unsigned int size, bool is_store);
+/* For those that QEMU reports. */
+void accesses_instrument(struct qemu_plugin_insn *instruction, uint32_t opcode, unsigned int index,
+			 bool threaded);
+/* False if it is none of those that QEMU does not report. */
+bool unreported_instrument(struct qemu_plugin_insn *instruction, uint32_t opcode, uintptr_t index);
+bool sve_is_unreported(uint32_t opcode);
+void sve_report(uint32_t opcode, unsigned int index);
+void sve_set_length(unsigned int bytes);
+
+/* regions.c */
+
+/* After a system call that has succeeded. */
+void regions_follow(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS],
+		    uint64_t result);
+void regions_add_anonymous(uint64_t start, uint64_t length);
+
 /* signals.c: handlers and faults. */
 
 #define SIGNALS 64

@@ -13,6 +13,9 @@
 
 #include <link.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "base/bits.h"
 
@@ -196,6 +199,61 @@ bool qemu_count_inline(struct qemu_plugin_insn *insn, uint64_t *counter)
 bool qemu_shows_registers(void)
 {
 	return qemu_plugin_get_registers && qemu_plugin_read_register && g_byte_array_new;
+}
+
+/* How QEMU 7.2 describes a function that translated code calls. */
+struct helper {
+	void *function;
+	const char *name;
+	unsigned int flags, types;
+};
+
+#define HELPER_NEITHER_READS_NOR_WRITES 1U
+#define HELPER_ONLY_READS		2U
+
+/* @name may be any pointer. */
+static bool is_callback_helper(const char *name)
+{
+	static const char wanted[] = "plugin_vcpu_udata_cb";
+	char text[sizeof(wanted)];
+	const struct iovec local = { text, sizeof(text) }, remote = { (void *)name, sizeof(text) };
+
+	return process_vm_readv(gettid(), &local, 1, &remote, 1, 0) == sizeof(text) &&
+	       memcmp(text, wanted, sizeof(text)) == 0;
+}
+
+/* Looks only at the first object, which is QEMU itself. Its names lie before its tables. */
+static int let_callbacks_read(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	const ElfW(Phdr) *tables = object->dlpi_phdr;
+	const uintptr_t page = (uintptr_t)getpagesize();
+	uintptr_t start;
+
+	(void)size, (void)unused;
+	while (tables->p_type != PT_GNU_RELRO)
+		if (++tables == object->dlpi_phdr + object->dlpi_phnum)
+			return 1;
+	start = sl_round_up(object->dlpi_addr + tables->p_vaddr, sizeof(void *));
+	for (size_t at = 0; at + sizeof(struct helper) < tables->p_memsz; at += sizeof(void *)) {
+		struct helper *helper = (void *)(start + at);
+
+		if (helper->flags == HELPER_NEITHER_READS_NOR_WRITES &&
+		    (uintptr_t)helper->name - object->dlpi_addr < tables->p_vaddr &&
+		    is_callback_helper(helper->name) &&
+		    mprotect((void *)sl_round_down((uintptr_t)&helper->flags, page), page,
+			     PROT_READ | PROT_WRITE) == 0)
+			helper->flags = HELPER_ONLY_READS;
+	}
+	return 1;
+}
+
+void qemu_expect_register_reads(void)
+{
+	static bool done;
+
+	if (!done && !qemu_shows_registers())
+		dl_iterate_phdr(let_callbacks_read, NULL);
+	done = true;
 }
 
 static const struct register_entry *entry_at(struct glib_array *list, size_t index)

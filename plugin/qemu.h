@@ -45,6 +45,7 @@ void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn *insn, qemu_memory
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *tb);
 uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *tb);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);
+uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *insn);
 void *qemu_plugin_insn_haddr(const struct qemu_plugin_insn *insn);
 unsigned int qemu_plugin_mem_size_shift(qemu_plugin_meminfo_t info);
 bool qemu_plugin_mem_is_store(qemu_plugin_meminfo_t info);
@@ -78,6 +79,13 @@ bool qemu_count_inline(struct qemu_plugin_insn *insn, uint64_t *counter);
 bool qemu_shows_registers(void);
 /* If so, from a callback with QEMU_PLUGIN_CB_R_REGS. X0 to X30 are 0 to 30, and SP is 31. */
 void qemu_read_registers(size_t count, const unsigned int *numbers, uint64_t *values);
+
+/*
+ * While translating. Before 9.0, QEMU ignores QEMU_PLUGIN_CB_R_REGS, and may never compute a
+ * register that only a prefetch uses. This has 7.2 bring its state up to date before a
+ * callback; 8.x cannot.
+ */
+void qemu_expect_register_reads(void);
 
 #define QEMU_UNKNOWN_CPU UINT_MAX
 

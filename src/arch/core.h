@@ -11,6 +11,13 @@
 #define SL_CORE_TEXT	  256
 #define SL_MOST_IN_FLIGHT 128
 
+/* What a program is told of its core. */
+struct sl_core_features {
+	uint32_t hwcap, hwcap2; /* As in Linux's auxiliary vector. */
+	uint32_t midr, ctr;	/* The registers; 0 for QEMU's own. */
+	uint32_t sve_bytes;	/* In a vector; 0 if it has no SVE. */
+};
+
 struct sl_core_pipeline {
 	bool in_order;
 	uint32_t width;	 /* Operations that it takes in and retires in a cycle. */
@@ -61,9 +68,8 @@ struct sl_core {
 	char also[SL_CORE_TEXT];	  /* A list of its other names. */
 	char stands_in_for[SL_CORE_TEXT]; /* A list of cores that have no file, and are most like
 					     it. */
-	char qemu_cpu[SL_CORE_TEXT];	  /* For QEMU's -cpu. */
+	struct sl_core_features features;
 
-	uint32_t midr;		  /* Says which of Arm's metrics it has; 0 for the general ones. */
 	char lacks[SL_CORE_TEXT]; /* A list of the board's events that it has not, as patterns. */
 
 	struct sl_core_pipeline pipeline;

@@ -16,10 +16,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "arch/core.h"
+#include "arch/regions.h"
 #include "arch/run.h"
 #include "base/clock.h"
 
-#define SL_FEED_VERSION 6
+#define SL_FEED_VERSION 7
 
 /* Ring sizes, in entries. */
 #define SL_FEED_PATH	 SL_BIT(18)
@@ -37,6 +39,7 @@ enum sl_feed_event_kind {
 	SL_FEED_HANDLER, /* The next block begins a signal handler, unless it was just called. */
 	SL_FEED_EXEC,	 /* The thread goes on in a new program, with a new feed. */
 	SL_FEED_NAME,	 /* The thread has renamed itself. */
+	SL_FEED_REGION,	 /* Its number is an enum sl_region_change. */
 	SL_FEED_END,
 };
 
@@ -56,6 +59,7 @@ struct sl_feed_event {
 		uint64_t clone_flags;
 		int64_t result;
 		char name[16];
+		struct sl_region_range region;
 		struct {
 			struct sl_feed_progress progress;
 			uint32_t signal;
@@ -141,7 +145,8 @@ static inline struct sl_feed_progress sl_feed_progress(const struct sl_feed *fee
 struct sl_launcher {
 	char qemu[PATH_MAX], plugin[PATH_MAX], sysroot[PATH_MAX];
 	bool reverses_environment;
-	int control_id; /* Of the control segment. */
+	struct sl_core_features features; /* What all of the board's cores have. */
+	int control_id;			  /* Of the control segment. */
 };
 
 /* A plugin's request for a new feed. The board creates every feed, so that none outlives it. */

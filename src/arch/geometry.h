@@ -3,11 +3,10 @@
 #define SL_ARCH_GEOMETRY_H
 
 #include "arch/core.h"
+#include "arch/regions.h"
 #include "arch/signals.h"
 #include "base/cpuset.h"
 #include "base/vec.h"
-
-#define SL_PAGE_SIZE 4096U
 
 struct sl_cache_geometry {
 	uint32_t line_size; /* A power of two. A TLB's line is a page. */

@@ -45,12 +45,14 @@ struct sl_block sl_block_slice(const struct sl_block *block, unsigned int from, 
 
 #define SL_LONGEST_RUN 2048 /* In blocks. */
 
+#define SL_LARGEST_ACCESS 0x7fffU
+
 struct sl_access {
 	uint64_t address;
-	uint32_t position; /* Of its block: see sl_run.position. */
-	uint16_t index;	   /* Of its instruction in that block. */
-	uint8_t size;	   /* In bytes. */
-	uint8_t is_store;
+	uint32_t position;  /* Of its block: see sl_run.position. */
+	uint16_t index;	    /* Of its instruction in that block. */
+	uint16_t size : 15; /* In bytes. */
+	uint16_t is_store : 1;
 };
 
 /*

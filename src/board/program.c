@@ -25,6 +25,19 @@ static enum sl_status launch_program(struct sl_board *board, const struct sl_pro
 	return sl_thread_spawn(&board->sched, board->subreaper.program, reader, err);
 }
 
+/* A thread may move to any CPU, so like Linux this gives only what they all have. */
+static struct sl_core_features common_features(const struct sl_platform *platform)
+{
+	struct sl_core_features features = platform->cpus.items[0].core.features;
+
+	SL_VEC_EACH(cpu, &platform->cpus) {
+		features.hwcap &= cpu->core.features.hwcap;
+		features.hwcap2 &= cpu->core.features.hwcap2;
+		features.sve_bytes = SL_MIN(features.sve_bytes, cpu->core.features.sve_bytes);
+	}
+	return features;
+}
+
 enum sl_status sl_board_start(struct sl_board *board, char *const *argv, const sigset_t *ignored,
 			      pid_t *pid, struct sl_error *err)
 {
@@ -36,6 +49,7 @@ enum sl_status sl_board_start(struct sl_board *board, char *const *argv, const s
 				err));
 	SL_TRY(sl_setup_tools(&board->launcher, err));
 	SL_TRY(sl_feed_server_open(&board->feeds, err));
+	board->launcher.features = common_features(&board->platform);
 	board->launcher.control_id = board->feeds.id;
 	board->feeds.control->launcher = board->launcher;
 	SL_TRY(launch_program(board, &program, &(struct sl_exec){ path, argv, environ }, ignored,

@@ -14,7 +14,7 @@ static enum sl_status publish_cpus(struct sl_perf *perf, const struct sl_platfor
 		SL_TRY(sl_perf_publish(perf, path, err, "%d", platform->cpus.items[cpu].cluster));
 		snprintf(path, sizeof(path), SL_PERF_CPUS "/cpu%zu/" SL_PERF_MIDR, cpu);
 		SL_TRY(sl_perf_publish(perf, path, err, "0x%016x",
-				       platform->cpus.items[cpu].core.midr));
+				       platform->cpus.items[cpu].core.features.midr));
 	}
 	return SL_OK;
 }

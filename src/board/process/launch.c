@@ -99,6 +99,18 @@ static bool add_plugin(sl_words *argv, const struct sl_launcher *launcher, int f
 	return added;
 }
 
+/* This CPU runs any program. The plugin hides what the board's cores lack. */
+static bool add_cpu(sl_words *argv, const struct sl_core_features *features)
+{
+	char cpu[80], *end = cpu + sprintf(cpu, "max");
+
+	if (features->midr)
+		end += sprintf(end, ",midr=%#x", features->midr);
+	if (features->sve_bytes)
+		sprintf(end, ",sve-default-vector-length=%u", features->sve_bytes);
+	return add_pair(argv, "-cpu", cpu);
+}
+
 /* The host's loader would act on these, so QEMU gets them as options. -E cannot hold a comma. */
 static bool is_for_guest_loader(const char *variable)
 {
@@ -149,6 +161,7 @@ enum sl_status sl_launch_prepare(const struct sl_launcher *launcher,
 	*launch = (struct sl_launch){ 0 };
 	if (sl_words_add(&launch->argv, launcher->qemu) &&
 	    add_pair(&launch->argv, "-L", launcher->sysroot[0] ? launcher->sysroot : "/") &&
+	    add_cpu(&launch->argv, &launcher->features) &&
 	    (feed < 0 || add_plugin(&launch->argv, launcher, feed)) &&
 	    add_environment(launch, exec->envp, launcher->reverses_environment) &&
 	    add_command(&launch->argv, program, exec))

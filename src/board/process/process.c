@@ -12,7 +12,10 @@ struct sl_guest_process *sl_guest_process_new(pid_t pid, uint32_t asid,
 		return NULL;
 	}
 	*process = (struct sl_guest_process){ .pid = pid, .asid = asid, .table = table };
-	return process;
+	if (!forked_from || sl_regions_copy(&process->regions, &forked_from->regions))
+		return process;
+	sl_guest_process_release(process);
+	return NULL;
 }
 
 void sl_guest_process_release(struct sl_guest_process *process)
@@ -22,5 +25,6 @@ void sl_guest_process_release(struct sl_guest_process *process)
 	sl_block_table_release(process->table);
 	sl_vec_free(&process->costs);
 	sl_guest_space_free(&process->space);
+	sl_vec_free(&process->regions.list);
 	free(process);
 }

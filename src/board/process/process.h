@@ -3,8 +3,8 @@
  * plugin and the sysroot, and launch makes QEMU's command line, for the first program and for each
  * exec. The subreaper is the first program's parent, and ends all its descendants with the run.
  *
- * The board does not follow mmap() calls. It learns of a mapping when code first runs there, and
- * the process's address space then says which side-band records are needed.
+ * The board learns of a mapping when code first runs there, and the process's address space then
+ * says which side-band records are needed. Only the regions follow mmap() calls.
  */
 #ifndef SL_BOARD_PROCESS_PROCESS_H
 #define SL_BOARD_PROCESS_PROCESS_H
@@ -18,6 +18,7 @@ struct sl_guest_process {
 	struct sl_block_table *table;
 	SL_VEC(struct sl_block_cost) costs; /* By id, of the blocks that have run. */
 	struct sl_guest_space space;
+	struct sl_regions regions;
 	unsigned int threads;
 	/* It has called exit_group() or exec, or its fatal signal has been reported. */
 	bool end_explained;

@@ -5,7 +5,9 @@
 void sl_cpu_enter(struct sl_scheduler *sched, struct sl_cpu *cpu)
 {
 	const struct sl_guest_thread *thread = cpu->thread;
-	struct sl_context context = { .id = (uint32_t)thread->tid, .space = thread->process->asid };
+	struct sl_context context = { .id = (uint32_t)thread->tid,
+				      .space = thread->process->asid,
+				      .regions = &thread->process->regions };
 
 	if (!cpu->in_user)
 		sl_soc_enter(sched->soc, cpu->number, &context, thread->pc, cpu->time);

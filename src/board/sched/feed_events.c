@@ -198,6 +198,11 @@ enum sl_status sl_handle_feed_event(struct sl_scheduler *sched, struct sl_cpu *c
 	case SL_FEED_NAME:
 		on_name(sched, cpu, *event);
 		break;
+	case SL_FEED_REGION:
+		if (!sl_regions_change(&cpu->thread->process->regions, event->number,
+				       &event->region, cpu->thread->process->asid))
+			return sl_fail_memory(err);
+		break;
 	case SL_FEED_EXEC:
 		return on_exec(sched, cpu, event, step, err);
 	case SL_FEED_END:

@@ -4,7 +4,6 @@
  */
 #include "timing/memory/parts.h"
 
-#define HUGE_PAGE  (2 * SL_MIB)
 #define ENTRY_SIZE 8
 /* Set in a huge page's number. No small page's has it. */
 #define HUGE_NUMBER (SL_PLACE_ADDRESS / SL_PAGE_SIZE + 1)
@@ -20,7 +19,7 @@ static struct page find_page(const struct sl_core_memory *core, uint64_t address
 	const struct sl_region *region = sl_regions_find(core->regions, address);
 	const enum sl_region_kind least =
 		core->chip->dram->small_pages ? SL_REGION_HUGE : SL_REGION_ANONYMOUS;
-	const uint64_t start = sl_round_down(address, HUGE_PAGE);
+	const uint64_t start = sl_round_down(address, SL_HUGE_PAGE_SIZE);
 	struct page page = { SL_PAGE_SIZE, address / SL_PAGE_SIZE, core->space };
 
 	if (!region)
@@ -28,8 +27,9 @@ static struct page find_page(const struct sl_core_memory *core, uint64_t address
 	if (region->kind == SL_REGION_SHARED)
 		page.offset = SL_PLACE_SHARED + region->offset % SL_BIT64(62);
 	else if (region->kind >= least && start >= region->start &&
-		 region->end - start >= HUGE_PAGE)
-		page = (struct page){ HUGE_PAGE, HUGE_NUMBER | address / HUGE_PAGE, core->space };
+		 region->end - start >= SL_HUGE_PAGE_SIZE)
+		page = (struct page){ SL_HUGE_PAGE_SIZE, HUGE_NUMBER | address / SL_HUGE_PAGE_SIZE,
+				      core->space };
 	return page;
 }
 

@@ -72,12 +72,12 @@ TEST(eight_columns_and_cycles_count_at_once)
 	for (int column = SL_L2_COLUMNS - 1; column >= 0; column--)
 		events[column] = pmu_rig_open(rig, L2(0x400 + column), 0, cycles);
 	pmu_rig_loop(rig, 0, 2000);
-	/* The L1 holds 512 lines, and each that it gives up is dirty. */
-	assert_int_equal(pmu_rig_read(rig, events[0]).count, 2000 + 1488);
+	/* The L1 holds 1,024 lines, and each that it gives up is dirty. */
+	assert_int_equal(pmu_rig_read(rig, events[0]).count, 2000 + 976);
 	assert_int_equal(pmu_rig_read(rig, events[1]).count, FETCH);
 	assert_int_equal(pmu_rig_read(rig, events[5]).count, 2000 + FETCH);
-	assert_int_equal(pmu_rig_read(rig, events[6]).count, 1488);
-	assert_int_equal(pmu_rig_read(rig, events[7]).count, 2000 + FETCH + 1488);
+	assert_int_equal(pmu_rig_read(rig, events[6]).count, 976);
+	assert_int_equal(pmu_rig_read(rig, events[7]).count, 2000 + FETCH + 976);
 	assert_int_equal(pmu_rig_read(rig, cycles).count, 2 * rig->time);
 	pmu_rig_free(rig);
 }
