@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "image/store/store.h"
+
 /* Whoever opens anything else will say what is wrong with it. */
 static bool has_contents(const char *path)
 {
@@ -35,6 +37,19 @@ bool sl_reach_may_read(const struct sl_image *image, const char *path, bool iden
 	return !image->set->exporting || is_own(image) || identified ||
 	       sl_reach_place(image, path) == SL_PLACE_NAMED || !has_contents(path) ||
 	       withhold_code(image, path);
+}
+
+/* The store has all that the user ever recorded, and any stripped copy gives its build ID away. */
+bool sl_reach_may_search_store(const struct sl_image *image)
+{
+	const struct sl_image_identity *is = &image->is;
+	const struct sl_build_id program = sl_store_follow(&is->build_id, "program");
+
+	return !image->set->exporting || is_own(image) ||
+	       (image->elf && image->places[SL_PART_PROGRAM] == SL_PLACE_NAMED) ||
+	       sl_store_came_from(&is->file.digest, is->path) ||
+	       sl_store_came_from(&is->build_id, is->path) ||
+	       sl_store_came_from(&program, is->path) || withhold_code(image, is->path);
 }
 
 bool sl_reach_may_copy(const struct sl_image *image, enum sl_image_part part)

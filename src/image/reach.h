@@ -19,6 +19,8 @@ enum sl_part_place sl_reach_place(const struct sl_image *image, const char *path
 
 /* Whether @image may use the file at @path. It is @identified if it will be checked by content. */
 bool sl_reach_may_read(const struct sl_image *image, const char *path, bool identified);
+/* Whether it may use a file in the store that is found by its ID, and not by its contents. */
+bool sl_reach_may_search_store(const struct sl_image *image);
 /* Whether the bytes of a part, or their disassembly, may be written out. */
 bool sl_reach_may_copy(const struct sl_image *image, enum sl_image_part part);
 bool sl_reach_may_copy_supplement(const struct sl_image *image,

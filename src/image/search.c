@@ -167,6 +167,13 @@ void sl_search_file(struct sl_search *search, const char *name, struct sl_file f
 	sl_file_unmap(&file);
 }
 
+static void note_withheld(struct sl_search *search)
+{
+	search->withheld = true;
+	if (!search->near_miss.status)
+		search->near_miss = search->image->set->withheld_code;
+}
+
 static bool is_identified(const struct sl_search *search)
 {
 	return search->wanted->size || search->wanted_crc ||
@@ -187,9 +194,7 @@ void sl_search_path(struct sl_search *search, const char *format, ...)
 	if (sl_search_is_over(search) || length >= PATH_MAX)
 		return;
 	if (!sl_reach_may_read(search->image, path, is_identified(search))) {
-		search->withheld = true;
-		if (!search->near_miss.status)
-			search->near_miss = search->image->set->withheld_code;
+		note_withheld(search);
 		return;
 	}
 	if (sl_inputs_map(&search->image->set->inputs, path, &file, &why) != SL_OK) {
@@ -214,6 +219,10 @@ void sl_search_store(struct sl_search *search, struct sl_build_id digest, bool e
 	if (sl_search_is_over(search) || search->image->set->recording ||
 	    !sl_store_find(&digest, path))
 		return;
+	if (!exact && !sl_reach_may_search_store(search->image)) {
+		note_withheld(search);
+		return;
+	}
 	if (sl_images_map(search->image->set, path, &file, &why) != SL_OK) {
 		sl_pass_shortage(&why, &search->failure);
 		return;

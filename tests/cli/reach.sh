@@ -126,6 +126,27 @@ test_a_seal_is_of_no_use_for_another_build_in_the_store() {
 	assert_equal "$(holders PRIVATE-)" ''
 }
 
+test_a_build_id_alone_gets_no_names_from_the_store() {
+	build
+	aarch64-linux-gnu-objcopy --only-keep-debug prog private/prog.debug
+	aarch64-linux-gnu-objcopy --strip-all --add-gnu-debuglink=private/prog.debug prog private/prog
+	sightline trace -q -o own.data -- private/prog
+	mv private/prog shipped
+	rm -r prog private
+	SIGHTLINE_STORE=$PWD/theirs as_sender trace -q -- ./shipped
+	SIGHTLINE_STORE=$PWD/theirs as_sender export --format bundle -o got.tar
+	rm shipped
+	# As in a capture by perf, nothing gives the digest.
+	LC_ALL=C sed 's/image\x00/other\x00/g' perf.data >bare.data
+	for capture in perf.data bare.data got.tar; do
+		sightline export --allow-missing --format folded -o - $capture >stacks 2>err || true
+		assert_lacks stacks _start
+		assert_has err 'are left out.*--trust'
+		sightline export --trust --format folded -o - $capture >stacks
+		assert_has stacks _start
+	done
+}
+
 test_ones_own_apc_folder_needs_no_option() {
 	local protocol
 	build

@@ -62,6 +62,16 @@ bool sl_store_find(const struct sl_build_id *digest, char path[SL_STORE_PATH_MAX
 	return sl_store_folder(folder, NULL) == SL_OK && use_file(folder, digest, path, &info);
 }
 
+bool sl_store_came_from(const struct sl_build_id *digest, const char *path)
+{
+	char folder[PATH_MAX], link[SL_STORE_PATH_MAX], name[PATH_MAX] = "";
+
+	if (!digest->size || sl_store_folder(folder, NULL) != SL_OK)
+		return false;
+	snprintf(link, sizeof(link), "%s/names/%s", folder, sl_build_id_hex(digest).text);
+	return readlink(link, name, sizeof(name) - 1) > 0 && strcmp(name, path) == 0;
+}
+
 static void name_link(const char *folder, const struct sl_build_id *id, const char *role,
 		      char path[SL_STORE_PATH_MAX])
 {

@@ -31,6 +31,8 @@
 enum sl_status sl_store_folder(char folder[PATH_MAX], struct sl_error *err);
 /* Where the file with @digest is. False if the store lacks it. It counts as a use. */
 bool sl_store_find(const struct sl_build_id *digest, char path[SL_STORE_PATH_MAX]);
+/* Whether the file with @digest was first kept from @path. */
+bool sl_store_came_from(const struct sl_build_id *digest, const char *path);
 /* The digest that a link leads to; empty if there is no such link. The file may have been pruned.
  */
 struct sl_build_id sl_store_follow(const struct sl_build_id *id, const char *role);
