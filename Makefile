@@ -61,6 +61,7 @@ bench: qemu
 # make calibrate ROWS=openssl
 calibrate: qemu
 	@scripts/install-packages test
+	@bench/calibrate/instructions build
 	@bench/calibrate/silicon build '$(ROWS)'
 
 deb: all

@@ -40,7 +40,7 @@ static struct sl_block *running(struct cpu *cpu)
 static void end_run(struct cpu *cpu, uint64_t next)
 {
 	struct sl_run run = { cpu->blocks, cpu->cluster->path, cpu->count, .next = next,
-			      .costs = cpu->costs };
+			      .ops = cpu->ops };
 
 	if (!cpu->count)
 		return;
@@ -67,7 +67,7 @@ void cpu_catch_up(struct cpu *cpu)
 	last = --cpu->count;
 	end_run(cpu, cpu->blocks[last].address);
 	cpu->blocks[0] = cpu->blocks[last];
-	cpu->costs[0] = cpu->costs[last];
+	cpu->ops[0] = cpu->ops[last];
 	cpu->count = 1;
 }
 
@@ -92,13 +92,10 @@ static bool stop_before(struct cpu *cpu, uint64_t address)
 	if (address < last->address || address >= sl_block_end(last))
 		return false;
 	index = (unsigned int)(address - last->address) / SL_A64_SIZE;
-	if (index) {
+	if (index)
 		*last = sl_block_slice(last, 0, index);
-		cpu->costs[cpu->count - 1] =
-			sl_timing_block_cost(sl_soc_timing(cpu->cluster->soc), last);
-	} else {
+	else
 		cpu->count--;
-	}
 	return true;
 }
 
@@ -177,7 +174,7 @@ static void follow(struct cpu *cpu, const struct translation *translation)
 		end_run(cpu, address);
 	}
 	cpu->blocks[cpu->count] = translation->block;
-	cpu->costs[cpu->count] = translation->cost;
+	cpu->ops[cpu->count] = translation->ops;
 	cpu->blocks[cpu->count++].address = address;
 }
 

@@ -11,7 +11,7 @@
 /* A block as QEMU translated it. Its address is that of the first mapping to run it. */
 struct translation {
 	struct sl_block block;
-	struct sl_block_cost cost;
+	struct sl_op *ops; /* They follow the code. */
 	uint64_t physical;
 	struct translation *older;
 	uint32_t code[];
@@ -39,7 +39,7 @@ struct cpu {
 
 	/* What the tracer has not been told. The last is still running. */
 	struct sl_block blocks[CPU_RUN_BLOCKS];
-	struct sl_block_cost costs[CPU_RUN_BLOCKS];
+	const struct sl_op *ops[CPU_RUN_BLOCKS];
 	size_t count;
 	/* The start of an exception handler, held until it shows where the exception was taken. */
 	const struct translation *prologue[CPU_PROLOGUE_BLOCKS];

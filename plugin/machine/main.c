@@ -182,12 +182,14 @@ static void watch_kernel(struct qemu_plugin_tb *tb, const uint32_t *code, uint64
 static void follow_block(struct qemu_plugin_tb *tb, const uint32_t *code, uint64_t physical)
 {
 	size_t length = qemu_plugin_tb_n_insns(tb);
-	struct translation *made = malloc(sizeof(*made) + length * SL_A64_SIZE);
+	struct translation *made =
+		malloc(sizeof(*made) + length * (SL_A64_SIZE + sizeof(struct sl_op)));
 
 	check_memory(made);
 	memcpy(made->code, code, length * SL_A64_SIZE);
 	made->block = sl_block_make(qemu_plugin_tb_vaddr(tb), made->code, (unsigned int)length);
-	made->cost = sl_timing_block_cost(sl_soc_timing(machine.cluster.soc), &made->block);
+	made->ops = (struct sl_op *)(made->code + length);
+	sl_op_decode(made->code, length, made->ops);
 	made->physical = physical;
 	made->older = machine.newest;
 	machine.newest = made;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "arch/core_builtin.h"
+#include "arch/core_timings.h"
 #include "base/ini.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -48,9 +49,19 @@ static const struct key {
 	{ "pipeline", "in-order", AT(pipeline.in_order), YES_OR_NO, 0, 1, OPTIONAL },
 	{ "pipeline", "width", AT(pipeline.width), NUMBER, 1, 16, REQUIRED },
 	{ "pipeline", "slots", AT(pipeline.slots), NUMBER, 1, 16, REQUIRED },
-	{ "pipeline", "window", AT(pipeline.window), NUMBER, 1, 1000, REQUIRED },
+	{ "pipeline", "window", AT(pipeline.window), NUMBER, 1, SL_CORE_LARGEST_WINDOW, REQUIRED },
 	{ "pipeline", "mispredict-penalty", AT(pipeline.mispredict_penalty), NUMBER, 1, 100,
 	  REQUIRED },
+	{ "pipeline", "refill-front-end", AT(pipeline.refill_front_end), NUMBER, 0, 100, REQUIRED },
+	{ "pipeline", "refill-back-end", AT(pipeline.refill_back_end), NUMBER, 0, 100, OPTIONAL },
+	{ "pipeline", "vector-bits", AT(pipeline.vector_bits), POWER_OF_TWO, 128, 2048, OPTIONAL },
+
+	{ "fetch", "width", AT(fetch.width), POWER_OF_TWO, 1, 16, REQUIRED },
+	{ "fetch", "queue", AT(fetch.queue), NUMBER, 0, 1000, REQUIRED },
+	{ "fetch", "near-branches", AT(fetch.near_branches), POWER_OF_TWO, 1,
+	  SL_CORE_MOST_NEAR_BRANCHES, REQUIRED },
+	{ "fetch", "near-cycles", AT(fetch.near_cycles), NUMBER, 1, 100, REQUIRED },
+	{ "fetch", "far-cycles", AT(fetch.far_cycles), NUMBER, 1, 100, REQUIRED },
 
 	{ "predictor", "entries", AT(predictor.entries), POWER_OF_TWO, 64, 65536, REQUIRED },
 	{ "predictor", "history", AT(predictor.history), NUMBER, 4, 64, REQUIRED },
@@ -148,6 +159,10 @@ static enum sl_status read_entry(const struct sl_ini_entry *entry, struct sl_cor
 {
 	struct sl_suggestion suggestion = { .typed = entry->key };
 
+	if (sl_ini_is_in(entry, "ports"))
+		return sl_core_read_port(entry->key, entry->value, core, err);
+	if (sl_ini_is_in(entry, "instructions"))
+		return sl_core_read_timing(entry->key, entry->value, core, err);
 	for (const struct key *key = keys; key < keys + SL_COUNT(keys); key++) {
 		if (!sl_ini_is_in(entry, key->section))
 			continue;
@@ -181,9 +196,29 @@ static enum sl_status check_complete(const struct sl_ini *ini, struct sl_error *
 	return SL_OK;
 }
 
+static enum sl_status check_pipeline(const char *path, const struct sl_core *core,
+				     struct sl_error *err)
+{
+	const struct sl_core_pipeline *pipeline = &core->pipeline;
+	const char *missing = sl_core_missing_timing(core);
+
+	if (missing)
+		return sl_fail(err, SL_E_FORMAT, "%s lacks the key %s under [instructions]", path,
+			       missing);
+	if (pipeline->slots < pipeline->width)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s: under [pipeline], slots must be at least the width", path);
+	if (pipeline->refill_front_end + pipeline->refill_back_end > pipeline->mispredict_penalty)
+		return sl_fail(
+			err, SL_E_FORMAT,
+			"%s: under [pipeline], refill-front-end and refill-back-end must add up to at most mispredict-penalty",
+			path);
+	return SL_OK;
+}
+
 static enum sl_status read_ini(const struct sl_ini *ini, struct sl_core *core, struct sl_error *err)
 {
-	*core = (struct sl_core){ 0 };
+	*core = (struct sl_core){ .pipeline.vector_bits = 128 };
 	SL_VEC_EACH(entry, &ini->entries) {
 		if (read_entry(entry, core, err) == SL_OK)
 			continue;
@@ -191,7 +226,8 @@ static enum sl_status read_ini(const struct sl_ini *ini, struct sl_core *core, s
 				entry->key, entry->section);
 		return err->status;
 	}
-	return check_complete(ini, err);
+	SL_TRY(check_complete(ini, err));
+	return check_pipeline(ini->path, core, err);
 }
 
 static enum sl_status load_builtin(const struct sl_builtin_core *builtin, struct sl_core *core,

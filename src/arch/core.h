@@ -5,11 +5,15 @@
 #ifndef SL_ARCH_CORE_H
 #define SL_ARCH_CORE_H
 
+#include "arch/op_kinds.h"
 #include "base/bits.h"
 #include "base/error.h"
 
-#define SL_CORE_TEXT	  256
-#define SL_MOST_IN_FLIGHT 128
+#define SL_CORE_TEXT		   256
+#define SL_CORE_PORTS		   15
+#define SL_CORE_LARGEST_WINDOW	   1024
+#define SL_CORE_MOST_NEAR_BRANCHES 1024
+#define SL_MOST_IN_FLIGHT	   128
 
 /* What a program is told of its core. */
 struct sl_core_features {
@@ -24,6 +28,36 @@ struct sl_core_pipeline {
 	uint32_t slots;	 /* What its PMU takes that width to be. */
 	uint32_t window; /* Operations in flight. */
 	uint32_t mispredict_penalty;
+	/* The cycles of that penalty that its PMU counts as stalls. The rest are the wrong path's.
+	 */
+	uint32_t refill_front_end, refill_back_end;
+	uint32_t vector_bits; /* Of SVE's vectors. */
+};
+
+struct sl_core_fetch {
+	uint32_t width, queue; /* In instructions. The width is a power of two. */
+	/* The latest taken branches are near: their targets are found sooner. A power of two. */
+	uint32_t near_branches;
+	uint32_t near_cycles, far_cycles;
+};
+
+/* A group of pipes, any of which can take what is sent there. */
+struct sl_core_port {
+	char name[24];
+	uint32_t pipes;
+};
+
+struct sl_port_use {
+	uint32_t port;
+	uint32_t cycles; /* For which it holds one pipe; 0 for no use. */
+};
+
+/* What a kind of instruction takes. Cycles, and .wide, are in hundredths. */
+struct sl_op_timing {
+	uint32_t latency, accumulator; /* The second is the latency from that operand alone. */
+	uint32_t operations;
+	uint32_t wide; /* How many times as long it holds a pipe when it has 128 bits. */
+	struct sl_port_use uses[2];
 };
 
 struct sl_core_predictor {
@@ -73,7 +107,10 @@ struct sl_core {
 	char lacks[SL_CORE_TEXT]; /* A list of the board's events that it has not, as patterns. */
 
 	struct sl_core_pipeline pipeline;
+	struct sl_core_fetch fetch;
 	struct sl_core_predictor predictor;
+	struct sl_core_port ports[SL_CORE_PORTS];
+	struct sl_op_timing timings[SL_OP_KIND_COUNT];
 
 	struct sl_core_cache l1i, l1d, l2;
 	struct sl_core_tlb itlb, dtlb, l2_tlb;

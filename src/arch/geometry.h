@@ -1,4 +1,4 @@
-/* The sizes of a board's caches, TLBs and predictors, and where its PMUs are. */
+/* The sizes of a board's caches and TLBs, and where its PMUs are. */
 #ifndef SL_ARCH_GEOMETRY_H
 #define SL_ARCH_GEOMETRY_H
 
@@ -14,14 +14,8 @@ struct sl_cache_geometry {
 	uint32_t ways;
 };
 
-struct sl_predictor_geometry {
-	uint32_t counters, targets, returns; /* Powers of two. */
-	uint32_t history;		     /* In branches. */
-};
-
 struct sl_core_geometry {
 	struct sl_cache_geometry l1i, l1d, itlb, dtlb, l2_tlb;
-	struct sl_predictor_geometry predictor;
 	size_t l2; /* An index into sl_counting.l2_caches. */
 };
 

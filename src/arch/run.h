@@ -68,7 +68,7 @@ struct sl_run {
 	uint64_t next;	      /* The address of the instruction after the run. */
 
 	uint64_t instructions;
-	const struct sl_block_cost *costs; /* Indexed as the blocks are: see timing/timing.h. */
+	const struct sl_op *const *ops; /* Indexed as the blocks are: see timing/timing.h. */
 
 	/* In order; none unless a model asked. Those of path[i] carry position + i, modulo 2^32. */
 	const struct sl_access *accesses;

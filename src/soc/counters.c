@@ -191,8 +191,3 @@ void sl_counters_advance(struct sl_counters *counters, uint64_t time)
 	SL_VEC_EACH(pmu, &counters->clocked)
 		(*pmu)->hardware->advance(*pmu, time);
 }
-
-bool sl_counters_want_accesses(const struct sl_counters *counters)
-{
-	return counters->prepared & SL_SIGNALS_OF_ACCESSES;
-}

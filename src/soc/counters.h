@@ -23,6 +23,5 @@ void sl_counters_add(struct sl_counters *counters, int cpu, const struct sl_sign
 void sl_counters_enter(struct sl_counters *counters, int cpu, const struct sl_context *context);
 void sl_counters_exception(struct sl_counters *counters, int cpu, enum sl_exception exception);
 void sl_counters_advance(struct sl_counters *counters, uint64_t time);
-bool sl_counters_want_accesses(const struct sl_counters *counters);
 
 #endif

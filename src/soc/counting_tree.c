@@ -7,11 +7,7 @@
 #include "soc/memory_tree.h"
 
 #define MAX_PREDICTIONS (1U << 20)
-#define MAX_HISTORY	20
-
-static const struct sl_predictor_geometry usual_predictor = {
-	.counters = 16384, .targets = 1024, .returns = 16, .history = 12
-};
+#define MAX_HISTORY	64
 
 struct node {
 	const struct sl_tree *tree;
@@ -40,7 +36,7 @@ static enum sl_status read_table_size(struct node node, const char *property, ui
 	return SL_OK;
 }
 
-static enum sl_status read_predictor(struct node node, struct sl_predictor_geometry *geometry,
+static enum sl_status read_predictor(struct node node, struct sl_core_predictor *geometry,
 				     struct sl_error *err)
 {
 	uint64_t history = number(node, "sightline,", "branch-history", geometry->history);
@@ -49,7 +45,7 @@ static enum sl_status read_predictor(struct node node, struct sl_predictor_geome
 		return sl_fail(err, SL_E_FORMAT, "%s: sightline,branch-history can be at most %d",
 			       sl_tree_name(node.tree, node.offset), MAX_HISTORY);
 	geometry->history = (uint32_t)history;
-	SL_TRY(read_table_size(node, "branch-counters", &geometry->counters, err));
+	SL_TRY(read_table_size(node, "branch-counters", &geometry->entries, err));
 	SL_TRY(read_table_size(node, "branch-targets", &geometry->targets, err));
 	return read_table_size(node, "return-stack", &geometry->returns, err);
 }
@@ -160,12 +156,9 @@ static enum sl_status read_pmu(struct node node, struct sl_platform *platform, s
 enum sl_status sl_read_counting(struct sl_platform *platform, struct sl_error *err)
 {
 	SL_TRY(sl_read_memory(platform, platform->tree, err));
-	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++) {
-		platform->counting.cores.items[cpu].predictor = usual_predictor;
-		SL_TRY(read_predictor(
-			(struct node){ platform->tree, platform->cpus.items[cpu].node },
-			&platform->counting.cores.items[cpu].predictor, err));
-	}
+	SL_VEC_EACH(cpu, &platform->cpus)
+		SL_TRY(read_predictor((struct node){ platform->tree, cpu->node },
+				      &cpu->core.predictor, err));
 	for (size_t row = 0; sl_pmu_kinds[row]; row++) {
 		if (!sl_vec_extend(&platform->counting.pmus, row + 1))
 			return sl_fail_memory(err);

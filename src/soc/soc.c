@@ -81,7 +81,7 @@ struct sl_bus *sl_soc_bus(struct sl_soc *soc)
 	return &soc->bus.bus;
 }
 
-const struct sl_timing *sl_soc_timing(const struct sl_soc *soc)
+struct sl_timing *sl_soc_timing(struct sl_soc *soc)
 {
 	return soc->timing;
 }
@@ -147,9 +147,9 @@ void sl_soc_deliver_irqs(struct sl_soc *soc, int cpu)
 	}
 }
 
-bool sl_soc_wants_accesses(const struct sl_soc *soc)
+bool sl_soc_is_timed(const struct sl_soc *soc)
 {
-	return sl_counters_want_accesses(soc->counters);
+	return !soc->platform->untimed;
 }
 
 uint64_t sl_soc_peek(const struct sl_soc *soc, uint64_t address, unsigned int size)

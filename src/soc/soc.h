@@ -34,7 +34,7 @@ enum sl_status sl_soc_new(const struct sl_platform *platform, struct sl_soc **so
 			  struct sl_error *err);
 void sl_soc_free(struct sl_soc *soc);
 struct sl_bus *sl_soc_bus(struct sl_soc *soc);
-const struct sl_timing *sl_soc_timing(const struct sl_soc *soc);
+struct sl_timing *sl_soc_timing(struct sl_soc *soc);
 
 /* What a processor does. Times are in nanoseconds, and never go back on one CPU. */
 
@@ -57,8 +57,8 @@ void sl_soc_lose_track(struct sl_soc *soc, int cpu);
 bool sl_soc_irq_pending(const struct sl_soc *soc, int cpu);
 /* Runs the handlers of the raised lines that are routed to @cpu. */
 void sl_soc_deliver_irqs(struct sl_soc *soc, int cpu);
-/* Whether any model needs sl_run.accesses at present. */
-bool sl_soc_wants_accesses(const struct sl_soc *soc);
+/* If so, runs need their ops and accesses. */
+bool sl_soc_is_timed(const struct sl_soc *soc);
 
 /* For a machine whose drivers are not ours. */
 

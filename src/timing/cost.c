@@ -1,34 +1,60 @@
 #include "timing/cost.h"
 
-#define LOAD_CYCLES 2
-
-/* The first row that matches an opcode gives its cycles. */
-static const struct {
-	uint32_t mask, value, cycles;
-} slow_encodings[] = {
-	{ 0x7fe0f800, 0x1ac00800, 12 }, /* UDIV, SDIV */
-	{ 0xff20fc00, 0x1e201800, 16 }, /* FDIV */
-	{ 0xff3ffc00, 0x1e21c000, 16 }, /* FSQRT */
-	{ 0x1f000000, 0x1b000000, 3 },	/* Integer multiplies */
-	{ 0x0e000000, 0x0e000000, 2 },	/* Other floating point and SIMD */
-};
-
-static unsigned int cycles_of(uint32_t opcode)
+static int32_t ticks_in(uint64_t hundredths)
 {
-	if (sl_a64_memory(opcode) & SL_A64_LOAD)
-		return LOAD_CYCLES;
-	for (size_t i = 0; i < SL_COUNT(slow_encodings); i++)
-		if ((opcode & slow_encodings[i].mask) == slow_encodings[i].value)
-			return slow_encodings[i].cycles;
-	return 1;
+	return (int32_t)(hundredths * SL_TICKS_PER_CYCLE / 100);
 }
 
-unsigned int sl_cost_of_instructions(const struct sl_block *block, unsigned int from,
-				     unsigned int to)
+static enum sl_cost_path path_of(enum sl_op_kind kind, const struct sl_op_timing *timing)
 {
-	unsigned int cycles = 0;
+	if (kind == SL_OP_ATOMIC || kind == SL_OP_PREFETCH || kind == SL_OP_ZERO_LINE ||
+	    kind == SL_OP_BULK)
+		return SL_COST_OTHER_ACCESS;
+	if (kind >= SL_OP_LOAD)
+		return kind >= SL_OP_STORE ? SL_COST_STORE : SL_COST_LOAD;
+	if (kind == SL_OP_BARRIER)
+		return SL_COST_BARRIER;
+	if (kind == SL_OP_SERIALIZE)
+		return SL_COST_SERIALIZE;
+	return kind == SL_OP_SIMD_TABLE || timing->uses[1].cycles ? SL_COST_COMPOUND
+								  : SL_COST_PLAIN;
+}
 
-	for (unsigned int i = from; i < to; i++)
-		cycles += cycles_of(block->code[i]);
-	return cycles;
+/*
+ * A form that is wider than a pipe passes through it in parts, and so is ready later too. Scalable
+ * vectors of more than 128 bits take several pipes side by side.
+ */
+static struct sl_op_cost cost_of(const struct sl_core *core, enum sl_op_kind kind,
+				 enum sl_op_size size)
+{
+	const struct sl_op_timing *timing = &core->timings[kind];
+	const uint64_t passes = size == SL_OP_NARROW ? 100 : timing->wide;
+	const uint64_t abreast = size == SL_OP_SCALABLE ? core->pipeline.vector_bits / 128 : 1;
+	struct sl_op_cost cost = {
+		.step = sl_cost_step(core) * (int32_t)timing->operations,
+		.latency = ticks_in(timing->latency),
+		.grace = ticks_in(timing->latency) - ticks_in(timing->accumulator),
+		.path = (uint8_t)path_of(kind, timing),
+		.kind = (uint8_t)kind,
+	};
+
+	for (size_t i = 0; i < SL_COUNT(timing->uses); i++) {
+		const struct sl_port_use *use = &timing->uses[i];
+
+		cost.ports[i] = (uint8_t)(use->cycles ? use->port : SL_CORE_PORTS);
+		if (use->cycles)
+			cost.busy[i] = ticks_in(use->cycles * passes * abreast / 100) /
+				       (int32_t)core->ports[use->port].pipes;
+	}
+	cost.latency += (int32_t)((passes - 100) * timing->uses[0].cycles / 10000 /
+				  SL_MAX(core->ports[timing->uses[0].port].pipes, 1)) *
+			SL_TICKS_PER_CYCLE;
+	return cost;
+}
+
+void sl_costs_init(struct sl_op_cost costs[SL_OP_FORMS], const struct sl_core *core)
+{
+	for (enum sl_op_size size = 0; size < SL_OP_SIZES; size++)
+		for (enum sl_op_kind kind = 0; kind < SL_OP_KIND_COUNT; kind++)
+			costs[sl_op_form(kind, size)] = cost_of(core, kind, size);
 }

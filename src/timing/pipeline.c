@@ -1,466 +1,508 @@
 #include "timing/pipeline.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-/* For one fetch or access: it spans at most 17 lines, and each can take three over the bus. */
-#define MOST_SIGNALS_AT_ONCE 51
+/* The loop is compiled once for each order of issue, with all of these inside it. */
+#define HOT static inline __attribute__((always_inline))
 
-/* A request to the L2 is a place, and this bit if it is a write-back. */
-#define WRITE_BACK  SL_BIT64(63)
-#define MAX_WAITING 256U
+#define LINE 64 /* Of code, in bytes. */
 
-enum sl_status sl_pipeline_init(struct sl_pipeline *pipeline,
-				const struct sl_core_geometry *geometry, struct sl_cache *l2,
-				struct sl_error *err)
+enum sl_status sl_pipeline_new(const struct sl_core *core, struct sl_core_memory *memory,
+			       struct sl_pipeline **made, struct sl_error *err)
 {
-	*pipeline = (struct sl_pipeline){ .l2 = l2 };
-	if (sl_cache_init(&pipeline->l1i, &geometry->l1i, err) == SL_OK &&
-	    sl_cache_init(&pipeline->l1d, &geometry->l1d, err) == SL_OK &&
-	    sl_cache_init(&pipeline->itlb, &geometry->itlb, err) == SL_OK &&
-	    sl_cache_init(&pipeline->dtlb, &geometry->dtlb, err) == SL_OK &&
-	    sl_predictor_init(&pipeline->predictor, &geometry->predictor, err) == SL_OK)
-		return SL_OK;
-	sl_pipeline_release(pipeline);
-	return SL_E_MEMORY;
+	struct sl_pipeline *pipeline = *made = calloc(1, sizeof(*pipeline));
+	struct sl_front_end *front;
+
+	if (!pipeline)
+		return sl_fail_memory(err);
+	front = &pipeline->front;
+	pipeline->memory = memory;
+	pipeline->shape = core->pipeline;
+	pipeline->step = sl_cost_step(core);
+	pipeline->l2_latency = core->l2.latency;
+	sl_costs_init(pipeline->costs, core);
+	front->lead = core->fetch.queue * pipeline->step;
+	front->near_time = (sl_ticks)core->fetch.near_cycles * SL_TICKS_PER_CYCLE;
+	front->far_time = (sl_ticks)core->fetch.far_cycles * SL_TICKS_PER_CYCLE;
+	front->near_mask = core->fetch.near_branches - 1;
+	front->width_shift = (unsigned int)__builtin_ctz(core->fetch.width * SL_A64_SIZE);
+	return sl_predictor_init(&pipeline->predictor, &core->predictor, err);
 }
 
-void sl_pipeline_release(struct sl_pipeline *pipeline)
+void sl_pipeline_free(struct sl_pipeline *pipeline)
 {
-	sl_cache_release(&pipeline->l1i);
-	sl_cache_release(&pipeline->l1d);
-	sl_cache_release(&pipeline->itlb);
-	sl_cache_release(&pipeline->dtlb);
-	sl_predictor_release(&pipeline->predictor);
+	if (pipeline)
+		sl_predictor_release(&pipeline->predictor);
+	free(pipeline);
+}
+
+HOT sl_ticks later(sl_ticks a, sl_ticks b)
+{
+	return a > b ? a : b;
+}
+
+HOT uint64_t cycle_at(sl_ticks time)
+{
+	return (uint64_t)time / SL_TICKS_PER_CYCLE;
+}
+
+HOT sl_ticks time_of(uint64_t cycle)
+{
+	return (sl_ticks)(cycle * SL_TICKS_PER_CYCLE);
 }
 
 /* A run on its way through. */
 struct walk {
 	struct sl_pipeline *pipeline;
+	struct sl_pipeline_times now;
 	struct sl_signal_tally *tally;
-	const struct sl_run *run;
-	uint64_t space;
-	const struct sl_access *access, *end; /* Those still to come. */
+	const struct sl_access *access, *last_access; /* Those still to come. */
 
-	/* What the L1D has yet to ask of the L2. Served together, the host can overlap them. */
-	uint64_t *requests;
-	size_t waiting;
+	const struct sl_block *block;
+	const struct sl_op *ops;
+	uint32_t position; /* Of that block, as its accesses have it. */
+	sl_ticks done;	   /* When the latest instruction was. */
+	bool in_order;
 };
 
-static inline uint64_t place_in(uint64_t space, uint64_t address)
+HOT sl_ticks settle(struct walk *walk)
 {
-	return space | (address & SL_PLACE_ADDRESS);
+	return sl_stalls_settle(&walk->pipeline->stalls, walk->now.retired - walk->now.useful);
 }
 
-/* One line at a time */
-
-/* A write-back brings its whole line along, so only a read that misses has to refill. */
-static void request_l2(const struct walk *walk, const uint64_t *requests, size_t count)
+HOT void stop_if_full(struct walk *walk)
 {
-	struct sl_cache *l2 = walk->pipeline->l2;
-	uint64_t reads = 0, refills = 0, write_backs = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		bool writes = requests[i] & WRITE_BACK;
-		struct sl_cache_outcome outcome =
-			sl_cache_touch(l2, requests[i] & ~WRITE_BACK, writes);
-
-		reads += !writes;
-		refills += outcome.missed && !writes;
-		write_backs += outcome.written_back != 0;
-	}
-	sl_signal_tally_add(walk->tally, SL_SIGNAL_L2_REQUEST, count);
-	sl_signal_tally_add(walk->tally, SL_SIGNAL_L2_READ, reads);
-	sl_signal_tally_add(walk->tally, SL_SIGNAL_L2_REFILL, refills);
-	sl_signal_tally_add(walk->tally, SL_SIGNAL_LAST_LEVEL_READ, reads);
-	sl_signal_tally_add(walk->tally, SL_SIGNAL_LAST_LEVEL_MISS, refills);
-	sl_signal_tally_add(walk->tally, SL_SIGNAL_L2_WRITE_BACK, write_backs);
-	sl_signal_tally_add(walk->tally, SL_SIGNAL_BUS_ACCESS, refills + write_backs);
+	if (SL_UNLIKELY(walk->tally->full))
+		walk->pipeline->stop = 0;
 }
 
-/* Returns whether the L2 must be asked for the line. */
-static bool fetch_line(const struct walk *walk, uint64_t place)
+/* The front end */
+
+/* Nothing more can be dispatched before @time. */
+HOT void starve(struct walk *walk, sl_ticks time)
+{
+	if (time <= walk->now.dispatched)
+		return;
+	/* While the window is full, the front end is not to blame. */
+	walk->now.dispatched = later(walk->now.dispatched, walk->pipeline->window[walk->now.slot]);
+	settle(walk);
+	walk->pipeline->stalls.front_end += later(time - walk->now.dispatched, 0);
+	walk->now.dispatched = later(walk->now.dispatched, time);
+}
+
+HOT void fetch(struct walk *walk, uint64_t address)
+{
+	struct sl_front_end *front = &walk->pipeline->front;
+	const uint64_t cycle = cycle_at(later(front->time, walk->now.dispatched - front->lead));
+	const uint64_t served = sl_core_memory_fetch(walk->pipeline->memory, address, cycle).cycle;
+
+	stop_if_full(walk);
+	if (SL_LIKELY(served == cycle))
+		return;
+	front->time = time_of(served);
+	front->address = address;
+	starve(walk, front->time);
+}
+
+/* A fetch ends at a taken branch, and the next must wait until its target is known. */
+HOT void jump(struct walk *walk, uint64_t end, uint64_t target)
+{
+	struct sl_front_end *front = &walk->pipeline->front;
+	uint32_t *near = &front->near[end / SL_A64_SIZE & front->near_mask];
+	const uint64_t bytes = SL_MIN(end - front->address - 1, UINT16_MAX);
+	const sl_ticks taken = later(time_of((bytes >> front->width_shift) + 1),
+				     *near == (uint32_t)end ? front->near_time : front->far_time);
+
+	*near = (uint32_t)end;
+	front->time = later(front->time + taken, walk->now.dispatched - front->lead);
+	front->address = target;
+	starve(walk, front->time);
+}
+
+/*
+ * Until the branch is done, the wrong path fills the window. Then the pipeline refills, and cores
+ * differ in how their PMUs count those cycles.
+ */
+HOT void recover(struct walk *walk, uint64_t next)
 {
 	struct sl_pipeline *pipeline = walk->pipeline;
+	const struct sl_core_pipeline *shape = &pipeline->shape;
+	const sl_ticks found = later(walk->done, walk->now.dispatched);
 
-	if (sl_cache_touch(&pipeline->itlb, place, false).missed)
-		sl_signal_tally_raise(walk->tally, SL_SIGNAL_ITLB_REFILL);
-	if (!sl_cache_touch(&pipeline->l1i, place, false).missed)
-		return false;
-	sl_signal_tally_raise(walk->tally, SL_SIGNAL_L1I_REFILL);
-	return walk->tally->wanted & SL_SIGNALS_OF_L2;
+	settle(walk);
+	pipeline->stalls.front_end += time_of(shape->refill_front_end);
+	pipeline->stalls.wrong_path +=
+		SL_MIN(found - walk->now.dispatched, pipeline->step * shape->window) +
+		time_of(shape->mispredict_penalty - shape->refill_front_end -
+			shape->refill_back_end);
+	walk->now.dispatched = pipeline->front.time = found + time_of(shape->mispredict_penalty);
+	pipeline->front.address = next;
+	sl_signal_tally_raise(walk->tally, SL_SIGNAL_MISPREDICT);
+	stop_if_full(walk);
 }
 
-/* QEMU may report an atomic as a load, a store or both, so the opcode says which kind missed. */
-static enum sl_signal kind_of_refill(const struct sl_run *run, const struct sl_access *access)
+HOT void branch(struct walk *walk, uint64_t next)
 {
-	size_t index = (uint32_t)(access->position - run->position);
-	const struct sl_block *block = &run->blocks[run->path[SL_MIN(index, run->count - 1)]];
-	uint32_t opcode = block->code[SL_MIN(access->index, block->length - 1)];
+	struct sl_predictor *predictor = &walk->pipeline->predictor;
+	const uint64_t end = sl_block_end(walk->block);
+	const bool missed = sl_predictor_misses(predictor, walk->block, next);
 
-	return sl_a64_memory(opcode) & SL_A64_LOAD ? SL_SIGNAL_L1D_LOAD_REFILL
-						   : SL_SIGNAL_L1D_STORE_REFILL;
-}
-
-static void serve_l1d(struct walk *walk)
-{
-	uint64_t write_backs = 0;
-
-	for (size_t i = 0; i < walk->waiting; i++)
-		write_backs += walk->requests[i] / WRITE_BACK;
-	sl_signal_tally_add(walk->tally, SL_SIGNAL_L1D_REFILL, walk->waiting - write_backs);
-	sl_signal_tally_add(walk->tally, SL_SIGNAL_L1D_WRITE_BACK, write_backs);
-	if (walk->tally->wanted & SL_SIGNALS_OF_L2) {
-		sl_signal_tally_add(walk->tally, SL_SIGNAL_L2_DATA_REQUEST, walk->waiting);
-		request_l2(walk, walk->requests, walk->waiting);
+	if (sl_block_taken(walk->block, next)) {
+		sl_predictor_follow(predictor, end, next);
+		if (SL_LIKELY(!missed))
+			jump(walk, end, next);
 	}
-	walk->waiting = 0;
+	if (SL_UNLIKELY(missed))
+		recover(walk, next);
 }
 
-/* Whether a line was written back is as good as random, so nothing branches on it. */
-static inline void refill_l1d(struct walk *walk, const struct sl_access *access, uint64_t place,
-			      uint64_t written_back)
+/* The back end */
+
+/* A port serves in the order of dispatch, so one that waits for its sources holds up no other. */
+HOT sl_ticks take_port(struct walk *walk, uint8_t port, sl_ticks busy, sl_ticks ready)
 {
-	uint64_t *requests = walk->requests + walk->waiting;
+	sl_ticks *free = &walk->pipeline->ports[port];
+	const sl_ticks turn = later(*free, walk->in_order ? ready : walk->now.dispatched);
 
-	requests[0] = place;
-	requests[1] = written_back | WRITE_BACK;
-	walk->waiting += 1 + (size_t)(written_back != 0);
-	if (walk->waiting > MAX_WAITING - 2)
-		serve_l1d(walk);
-	if (walk->tally->wanted & SL_SIGNAL_RANGE(L1D_LOAD_REFILL, L1D_STORE_REFILL))
-		sl_signal_tally_raise(walk->tally, kind_of_refill(walk->run, access));
+	*free = turn + busy;
+	return later(turn, ready);
 }
 
-/*
- * Touches each line of an access in turn. To touch a line twice running changes nothing, so it is
- * all the same whether QEMU reports a pair of registers as one access or as two.
- */
-static void touch_l1d(struct walk *walk, const struct sl_access *access)
+HOT sl_ticks sources_ready(const struct walk *walk, const struct sl_op *op,
+			   const struct sl_op_cost *cost)
 {
-	struct sl_cache *l1d = &walk->pipeline->l1d;
-	uint64_t first = place_in(walk->space, access->address), place = first;
+	const sl_ticks *ready = walk->pipeline->ready;
+	const sl_ticks time = later(later(ready[op->sources[0]], ready[op->sources[1]]),
+				    ready[op->sources[SL_OP_ACCUMULATOR]] - cost->grace);
 
-	do {
-		struct sl_cache_outcome outcome = sl_cache_search(l1d, place, access->is_store);
-
-		if (outcome.missed)
-			refill_l1d(walk, access, place, outcome.written_back);
-		place = sl_cache_tag(l1d, place) + 1;
-	} while (place - first < access->size);
+	return walk->in_order ? later(time, walk->now.dispatched) : time;
 }
 
-static void touch_dtlb(const struct walk *walk, const struct sl_access *access)
+/* What issues together in order starts together, at the beginning of the cycle. */
+HOT sl_ticks issue(struct walk *walk, sl_ticks start)
 {
-	struct sl_cache *dtlb = &walk->pipeline->dtlb;
-	uint64_t first = place_in(walk->space, access->address), place = first;
-
-	do {
-		if (sl_cache_search(dtlb, place, false).missed)
-			sl_signal_tally_raise(walk->tally, SL_SIGNAL_DTLB_REFILL);
-		place = sl_cache_tag(dtlb, place) + 1;
-	} while (place - first < access->size);
+	if (!walk->in_order)
+		return start;
+	walk->now.dispatched = start;
+	return start & -SL_TICKS_PER_CYCLE;
 }
 
-/* A tag in the pointer's top byte just makes this fail. */
-static inline bool try_access(struct sl_cache *cache, uint64_t space,
-			      const struct sl_access *access, uint8_t dirties)
+HOT void write_results(struct walk *walk, const struct sl_op *op, sl_ticks done)
 {
-	return sl_cache_try(cache, access->address, access->address + access->size + (space - 1),
-			    dirties);
+	walk->pipeline->ready[op->results[0]] = walk->pipeline->ready[op->results[1]] = done;
 }
 
-/* All parts in step, so that the run can end on any instruction */
-
-static inline bool is_next(const struct walk *walk, size_t index, unsigned int before)
+HOT void retire(struct walk *walk, const struct sl_op_cost *cost, sl_ticks done)
 {
-	return walk->access < walk->end &&
-	       walk->access->position == walk->run->position + (uint32_t)index &&
-	       walk->access->index < before;
+	struct sl_pipeline_times *now = &walk->now;
+
+	walk->done = done;
+	now->dispatched += cost->step;
+	now->useful += cost->step;
+	now->retired = later(now->retired + cost->step, done);
+	walk->pipeline->window[now->slot] = now->retired;
+	now->slot = (now->slot ? now->slot : walk->pipeline->shape.window) - 1;
 }
 
-/* These two take the instructions of a block of the path up to @to, and return where they stop. */
-static unsigned int step_data(struct walk *walk, size_t index, unsigned int to)
+/* The start of an instruction that may have two ports, and may work through a list of vectors. */
+HOT sl_ticks start_compound(struct walk *walk, const struct sl_op *op,
+			    const struct sl_op_cost *cost, sl_ticks ready)
 {
-	for (; is_next(walk, index, to); walk->access++) {
-		const struct sl_access *access = walk->access;
-
-		if (walk->tally->wanted & SL_SIGNAL_BIT(DTLB_REFILL) &&
-		    !try_access(&walk->pipeline->dtlb, walk->space, access, false))
-			touch_dtlb(walk, access);
-		if (walk->tally->wanted & SL_SIGNALS_OF_L1D &&
-		    !try_access(&walk->pipeline->l1d, walk->space, access, access->is_store)) {
-			touch_l1d(walk, access);
-			serve_l1d(walk);
-		}
-		if (walk->tally->full)
-			to = access->index + 1U;
-	}
-	return to;
+	if (SL_UNLIKELY(op->traits & SL_OP_READS_LIST))
+		for (unsigned int i = 1; i < op->count; i++)
+			ready = later(ready,
+				      walk->pipeline->ready[sl_op_listed(op->sources[1], i)]);
+	if (cost->busy[1])
+		ready = take_port(walk, cost->ports[1], (sl_ticks)cost->busy[1] * op->count, ready);
+	ready = take_port(walk, cost->ports[0], (sl_ticks)cost->busy[0] * op->count, ready);
+	return issue(walk, ready) + (sl_ticks)cost->busy[0] * (op->count - 1);
 }
 
-static unsigned int step_lines(struct walk *walk, size_t index, unsigned int to)
-{
-	const struct sl_block *block = &walk->run->blocks[walk->run->path[index]];
-	unsigned int at = sl_run_from(walk->run, index);
+/* Loads and stores */
 
-	do {
-		uint64_t place = place_in(walk->space, sl_block_address(block, at));
-		uint64_t tag = sl_cache_tag(&walk->pipeline->l1i, place);
-		unsigned int in_line = (unsigned int)(tag - place) / SL_A64_SIZE + 1;
-
-		if (tag != walk->pipeline->fetched) {
-			walk->pipeline->fetched = tag;
-			sl_signal_tally_raise(walk->tally, SL_SIGNAL_FETCH);
-			if (fetch_line(walk, place))
-				request_l2(walk, &place, 1);
-		}
-		at = step_data(walk, index, walk->tally->full ? at + 1 : SL_MIN(at + in_line, to));
-	} while (at < to && !walk->tally->full);
-	return at;
-}
-
-/* Returns where in the block it stopped. */
-static unsigned int step_block(struct walk *walk, size_t index)
-{
-	const struct sl_run *run = walk->run;
-	const struct sl_block *block = &run->blocks[run->path[index]];
-	uint64_t wanted = walk->tally->wanted;
-	unsigned int to = sl_run_to(run, index);
-
-	to = wanted & SL_SIGNALS_OF_FETCHES ? step_lines(walk, index, to)
-					    : step_data(walk, index, to);
-	if (wanted & SL_SIGNAL_BIT(MISPREDICT) && to == block->length &&
-	    sl_predictor_misses(&walk->pipeline->predictor, block, sl_run_after(run, index)))
-		sl_signal_tally_raise(walk->tally, SL_SIGNAL_MISPREDICT);
-	return to;
-}
-
-/*
- * One part after another, for whole blocks that cannot reach a limit. Each loop is then simple
- * enough for the host to predict. Each works on a copy of its part, which the compiler can keep in
- * registers.
- */
-
-/* Returns the first access that is no plain hit. Apart, so that all it needs stays in registers. */
-__attribute__((noinline)) static const struct sl_access *sweep_hits(struct sl_cache *original,
-								    uint64_t space,
-								    const struct sl_access *access,
-								    const struct sl_access *end)
-{
-	struct sl_cache cache = *original;
-
-	while (access < end && try_access(&cache, space, access, access->is_store))
-		access++;
-	original->time = cache.time;
-	return access;
-}
-
-static void sweep_l1d(struct walk *walk, const struct sl_access *end)
+/* The next access of @op, or NULL. One that no instruction before it took is taken here. */
+HOT const struct sl_access *next_access(struct walk *walk, const struct sl_op *op)
 {
 	const struct sl_access *access = walk->access;
 
-	while ((access = sweep_hits(&walk->pipeline->l1d, walk->space, access, end)) < end)
-		touch_l1d(walk, access++);
-	serve_l1d(walk);
+	if (access == walk->last_access ||
+	    (int64_t)(int32_t)(access->position - walk->position) * (UINT16_MAX + 1) +
+			    access->index >
+		    op - walk->ops)
+		return NULL;
+	return walk->access++;
 }
 
-__attribute__((noinline)) static void sweep_dtlb(const struct walk *walk,
-						 const struct sl_access *end)
+HOT uint64_t address_of(const struct walk *walk, const struct sl_op *op)
 {
-	struct sl_cache dtlb = walk->pipeline->dtlb;
-	uint64_t space = walk->space;
-
-	for (const struct sl_access *access = walk->access; access < end; access++) {
-		if (SL_LIKELY(try_access(&dtlb, space, access, false)))
-			continue;
-		walk->pipeline->dtlb.time = dtlb.time;
-		touch_dtlb(walk, access);
-		dtlb.time = walk->pipeline->dtlb.time;
-	}
-	walk->pipeline->dtlb.time = dtlb.time;
+	return sl_block_address(walk->block, (unsigned int)(op - walk->ops));
 }
 
-static void sweep_data_to(struct walk *walk, size_t index, unsigned int at)
+HOT struct sl_recent_store *recent_store(const struct walk *walk, uint64_t address)
 {
-	const struct sl_access *end = walk->access;
-
-	if (end < walk->end)
-		end = walk->run->accesses + sl_run_accesses_before(walk->run, index, at);
-	if (walk->tally->wanted & SL_SIGNALS_OF_L1D)
-		sweep_l1d(walk, end);
-	if (walk->tally->wanted & SL_SIGNAL_BIT(DTLB_REFILL))
-		sweep_dtlb(walk, end);
-	walk->access = end;
+	return &walk->pipeline
+			->stores[(uint32_t)address * 0x9e3779b1U >> (32 - SL_RECENT_STORE_BITS)];
 }
 
-/* The L2 must see requests in program order, so data catches up before a fetch goes there. */
-static void fetch_in_sweep(struct walk *walk, size_t index, uint64_t tag)
-{
-	const struct sl_block *block = &walk->run->blocks[walk->run->path[index]];
-	uint64_t first = place_in(walk->space, block->address);
-	uint64_t place = SL_MAX(first, tag - walk->pipeline->l1i.line_mask);
-
-	if (fetch_line(walk, place)) {
-		sweep_data_to(walk, index, (unsigned int)(place - first) / SL_A64_SIZE);
-		request_l2(walk, &place, 1);
-	}
-}
-
-/* Only if no fetch can miss may @path be other than the run's. */
-__attribute__((noinline)) static void sweep_fetches(struct walk *walk, const uint32_t *path,
-						    size_t from, size_t to)
+HOT sl_ticks start_access(struct walk *walk, const struct sl_op *op, const struct sl_op_cost *cost,
+			  sl_ticks ready)
 {
 	struct sl_pipeline *pipeline = walk->pipeline;
-	const struct sl_block *blocks = walk->run->blocks;
-	struct sl_cache l1i = pipeline->l1i;
-	uint64_t space = walk->space, fetched = pipeline->fetched, fetches = 0;
-	uint64_t page_mask = walk->tally->wanted & SL_SIGNAL_BIT(ITLB_REFILL)
-				     ? pipeline->itlb.line_mask
-				     : UINT64_MAX;
+	const sl_ticks start = start_compound(walk, op, cost, later(ready, pipeline->fence));
 
-	for (size_t i = from; i < to; i++) {
-		const struct sl_block *block = &blocks[path[i]];
-		uint64_t first = place_in(space, block->address), tag = sl_cache_tag(&l1i, first);
-		uint64_t last = sl_cache_tag(&l1i, first + block->length * SL_A64_SIZE - 1);
+	if (op->traits & SL_OP_UPDATES_BASE) {
+		const struct sl_op_cost *update = &pipeline->costs[SL_OP_WRITEBACK];
+		sl_ticks *base = &pipeline->ready[op->sources[0]];
 
-		if (tag == fetched)
-			tag += l1i.line_mask + 1;
-		for (; tag <= last; fetched = tag, tag += l1i.line_mask + 1, fetches++) {
-			bool has_page = (tag ^ fetched) <= page_mask ||
-					sl_cache_try(&pipeline->itlb, tag, tag, false);
-
-			if (SL_LIKELY(has_page && sl_cache_try(&l1i, tag, tag, false)))
-				continue;
-			pipeline->l1i.time = l1i.time;
-			fetch_in_sweep(walk, i, tag);
-			l1i.time = pipeline->l1i.time;
-		}
+		*base = take_port(walk, update->ports[0], update->busy[0],
+				  walk->in_order ? start : *base) +
+			update->latency;
 	}
-	pipeline->l1i.time = l1i.time;
-	pipeline->fetched = fetched;
-	walk->tally->counts[SL_SIGNAL_FETCH] += fetches;
+	return start;
 }
 
-/*
- * Where no fetch misses, all that a stretch changes is the order in which lines were last used.
- * So it is enough to fetch each block once, in the order in which they last ran.
+/* Retires an access that the memory system held up for @wait cycles. */
+HOT void retire_access(struct walk *walk, const struct sl_op_cost *cost, sl_ticks done,
+		       uint64_t wait)
+{
+	stop_if_full(walk);
+	if (SL_LIKELY(wait <= walk->pipeline->l2_latency)) {
+		retire(walk, cost, done);
+		return;
+	}
+	settle(walk);
+	retire(walk, cost, done);
+	walk->pipeline->stalls.memory += settle(walk);
+}
+
+/* A load of what was just stored waits for the store's data, and not for its line. */
+HOT void load(struct walk *walk, const struct sl_op *op, const struct sl_op_cost *cost,
+	      sl_ticks start)
+{
+	const uint64_t cycle = cycle_at(start);
+	uint64_t last = cycle;
+
+	for (const struct sl_access *access; (access = next_access(walk, op));) {
+		const struct sl_recent_store *store = recent_store(walk, access->address);
+		const bool forwards = store->address == access->address;
+		const struct sl_served served = sl_core_memory_load(walk->pipeline->memory, access,
+								    address_of(walk, op), cycle);
+
+		start = later(start, forwards ? store->ready : 0);
+		if (SL_UNLIKELY(served.cycle > last) && !(forwards && served.level == SL_MEMORY_L1))
+			last = served.cycle;
+	}
+	start = later(start, time_of(last)) + cost->latency;
+	write_results(walk, op, start);
+	if (SL_UNLIKELY(op->traits & SL_OP_WRITES_LIST))
+		for (unsigned int i = 1; i < op->count; i++)
+			walk->pipeline->ready[sl_op_listed(op->results[0], i)] = start;
+	retire_access(walk, cost, start, last - cycle);
+}
+
+/* A store goes to the cache as it retires, and holds up the rest only if it finds no buffer. */
+HOT void store(struct walk *walk, const struct sl_op *op, const struct sl_op_cost *cost,
+	       sl_ticks start)
+{
+	const uint64_t cycle = cycle_at(later(start, walk->now.retired));
+	uint64_t last = cycle;
+
+	for (const struct sl_access *access; (access = next_access(walk, op));) {
+		for (uint64_t at = access->address; at - access->address < access->size; at += 8)
+			*recent_store(walk, at) =
+				(struct sl_recent_store){ at, start + cost->latency };
+		last = sl_core_memory_store(walk->pipeline->memory, access, address_of(walk, op),
+					    last)
+			       .cycle;
+	}
+	retire_access(walk, cost, later(start, time_of(last)), last - cycle);
+}
+
+static uint64_t serve(struct sl_core_memory *memory, enum sl_op_kind kind,
+		      const struct sl_access *access, uint64_t pc, uint64_t cycle)
+{
+	switch (kind) {
+	case SL_OP_ATOMIC:
+		return sl_core_memory_update(memory, access, pc, cycle).cycle;
+	case SL_OP_ZERO_LINE:
+		return sl_core_memory_zero(memory, access, cycle).cycle;
+	case SL_OP_PREFETCH:
+		return sl_core_memory_prefetch(memory, access, cycle).cycle;
+	default:
+		if (access->is_store)
+			return sl_core_memory_store(memory, access, pc, cycle).cycle;
+		return sl_core_memory_load(memory, access, pc, cycle).cycle;
+	}
+}
+
+/* A bulk copy holds its port anew for each 16 bytes. No later access passes an atomic. */
+HOT void access_otherwise(struct walk *walk, const struct sl_op *op, const struct sl_op_cost *cost,
+			  sl_ticks start)
+{
+	uint64_t wait = 0;
+
+	if (cost->kind == SL_OP_ZERO_LINE || cost->kind == SL_OP_BULK)
+		start = later(start, walk->now.retired);
+	for (const struct sl_access *access; (access = next_access(walk, op));) {
+		const uint64_t cycle = cycle_at(start);
+		const uint64_t served = serve(walk->pipeline->memory, cost->kind, access,
+					      address_of(walk, op), cycle);
+
+		wait += served - cycle;
+		start = later(start, time_of(served));
+		if (cost->kind == SL_OP_BULK)
+			start += cost->busy[0] * access->size / 16;
+	}
+	write_results(walk, op, start + cost->latency);
+	if (cost->kind == SL_OP_ATOMIC)
+		walk->pipeline->fence = start + cost->latency;
+	retire_access(walk, cost, start + cost->latency, wait);
+}
+
+/* Instructions, blocks and runs */
+
+HOT void execute(struct walk *walk, const struct sl_op *op)
+{
+	struct sl_pipeline *pipeline = walk->pipeline;
+	const struct sl_op_cost *cost = &pipeline->costs[op->form];
+	sl_ticks time;
+
+	walk->now.dispatched = later(walk->now.dispatched, pipeline->window[walk->now.slot]);
+	time = sources_ready(walk, op, cost);
+	if (SL_LIKELY(cost->path == SL_COST_PLAIN)) {
+		time = issue(walk, take_port(walk, cost->ports[0], cost->busy[0], time)) +
+		       cost->latency;
+	} else if (cost->path <= SL_COST_OTHER_ACCESS) {
+		time = start_access(walk, op, cost, time);
+		if (cost->path == SL_COST_LOAD)
+			load(walk, op, cost, time);
+		else if (SL_LIKELY(cost->path == SL_COST_STORE))
+			store(walk, op, cost, time);
+		else
+			access_otherwise(walk, op, cost, time);
+		return;
+	} else if (SL_LIKELY(cost->path == SL_COST_COMPOUND)) {
+		time = start_compound(walk, op, cost, time) + cost->latency;
+	} else {
+		time = pipeline->fence =
+			later(walk->now.dispatched, walk->now.retired) + cost->latency;
+		if (cost->path == SL_COST_SERIALIZE)
+			walk->now.dispatched = time;
+	}
+	write_results(walk, op, time);
+	retire(walk, cost, time);
+}
+
+/* Takes the block's instructions from @at up to @to, or until it is time to stop. Returns where. */
+HOT unsigned int execute_block(struct walk *walk, unsigned int at, unsigned int to, uint64_t next)
+{
+	const struct sl_op *op = walk->ops + at, *const end = walk->ops + to;
+
+	do {
+		const uint64_t address = address_of(walk, op);
+		const struct sl_op *const last =
+			op + SL_MIN((size_t)(end - op), (LINE - address % LINE) / SL_A64_SIZE);
+
+		fetch(walk, address);
+		do
+			execute(walk, op++);
+		while (op < last && SL_LIKELY(walk->now.retired < walk->pipeline->stop));
+	} while (op < end && walk->now.retired < walk->pipeline->stop);
+
+	at = (unsigned int)(op - walk->ops);
+	if (at == walk->block->length && walk->block->class & SL_A64_BRANCH)
+		branch(walk, next);
+	return at;
+}
+
+/* A place in a run: before instruction .at of the block at .index of its path. */
+struct place {
+	size_t index;
+	unsigned int at;
+	const struct sl_access *access;
+};
+
+/* Goes on to the end of the run or the time to stop, and leaves @place in the last block it took.
  */
-#define MAX_DISTINCT 128U
-
-static bool is_resident(const struct walk *walk, const struct sl_block *block)
+HOT void advance(struct sl_pipeline *pipeline, const struct sl_run *run, struct place *place,
+		 struct sl_signal_tally *tally, uint64_t first_cycle, uint32_t *elapsed,
+		 bool in_order)
 {
-	const struct sl_pipeline *pipeline = walk->pipeline;
-	uint64_t first = place_in(walk->space, block->address);
-	uint64_t end = first + block->length * SL_A64_SIZE;
-
-	for (uint64_t place = first; place < end; place = sl_cache_tag(&pipeline->l1i, place) + 1)
-		if (!sl_cache_knows(&pipeline->l1i, place) ||
-		    (walk->tally->wanted & SL_SIGNAL_BIT(ITLB_REFILL) &&
-		     !sl_cache_knows(&pipeline->itlb, place)))
-			return false;
-	return true;
-}
-
-/* Fills @latest from its end, and returns how many it took; 0 if a fetch may miss. */
-static size_t find_latest_order(const struct walk *walk, size_t from, size_t to, uint32_t *latest)
-{
-	const uint32_t *path = walk->run->path;
-	uint32_t seen[2 * MAX_DISTINCT];
-	size_t count = 0;
-
-	memset(seen, UINT8_MAX, sizeof(seen));
-	for (size_t i = to; i-- > from;) {
-		uint32_t id = path[i];
-
-		if (SL_LIKELY(seen[id % SL_COUNT(seen)] == id))
-			continue;
-		if (count == MAX_DISTINCT || !is_resident(walk, &walk->run->blocks[id]))
-			return 0;
-		seen[id % SL_COUNT(seen)] = id;
-		latest[MAX_DISTINCT - ++count] = id;
-	}
-	return count;
-}
-
-static void sweep_code(struct walk *walk, size_t from, size_t to)
-{
-	uint32_t latest[MAX_DISTINCT];
-	size_t count = walk->tally->wanted & SL_SIGNAL_BIT(FETCH)
-			       ? 0
-			       : find_latest_order(walk, from, to, latest);
-
-	if (count)
-		sweep_fetches(walk, latest, MAX_DISTINCT - count, MAX_DISTINCT);
-	else
-		sweep_fetches(walk, walk->run->path, from, to);
-}
-
-__attribute__((noinline)) static void sweep_branches(const struct walk *walk, size_t from,
-						     size_t to)
-{
-	const struct sl_block *blocks = walk->run->blocks, *block = &blocks[walk->run->path[from]];
-	const uint32_t *path = walk->run->path;
-	struct sl_predictor predictor = walk->pipeline->predictor;
-	uint64_t misses = 0;
-
-	for (size_t i = from; i < to; i++) {
-		const struct sl_block *next = &blocks[path[i + 1]];
-
-		misses += sl_predictor_misses(&predictor, block, next->address);
-		block = next;
-	}
-	walk->pipeline->predictor = predictor;
-	walk->tally->counts[SL_SIGNAL_MISPREDICT] += misses;
-}
-
-static void sweep(struct walk *walk, size_t from, size_t to)
-{
-	if (walk->tally->wanted & SL_SIGNALS_OF_FETCHES)
-		sweep_code(walk, from, to);
-	sweep_data_to(walk, to, 0);
-	if (walk->tally->wanted & SL_SIGNAL_BIT(MISPREDICT))
-		sweep_branches(walk, from, to);
-}
-
-static bool may_reach_a_limit(const struct sl_run *run, const struct sl_signal_tally *tally)
-{
-	uint64_t most = MOST_SIGNALS_AT_ONCE * (run->instructions + run->access_count);
-
-	SL_BITS_EACH(signal, tally->limited & SL_SIGNALS_OF_PIPELINE)
-		if (tally->limits[signal] <= most)
-			return true;
-	return false;
-}
-
-void sl_pipeline_run(struct sl_pipeline *pipeline, struct sl_run *run, uint32_t space,
-		     struct sl_signal_tally *tally)
-{
-	uint64_t requests[MAX_WAITING];
 	struct walk walk = {
 		.pipeline = pipeline,
+		.now = pipeline->progress,
 		.tally = tally,
-		.run = run,
-		.space = SL_FIELD(SL_PLACE_SPACE, space),
-		.access = run->accesses,
-		.end = run->access_count ? run->accesses + run->access_count : run->accesses,
-		.requests = requests,
+		.access = place->access,
+		.last_access =
+			run->access_count ? run->accesses + run->access_count : run->accesses,
+		.in_order = in_order,
 	};
-	bool in_step = may_reach_a_limit(run, tally);
+	size_t index = place->index;
+	unsigned int at = place->at;
 
-	if (!(tally->wanted & SL_SIGNALS_OF_PIPELINE))
-		return;
-	for (size_t i = 0; i < run->count; i++) {
-		unsigned int to;
-
-		/* Only the first and last blocks can be parts. */
-		if (i == 1 && !in_step) {
-			i = run->count - 1;
-			sweep(&walk, 1, i);
-		}
-		to = step_block(&walk, i);
-		if (tally->full) {
-			sl_run_cut(run, i + 1, to);
-			return;
-		}
+	for (;; index++, at = 0) {
+		walk.block = &run->blocks[run->path[index]];
+		walk.ops = run->ops[run->path[index]];
+		walk.position = run->position + (uint32_t)index;
+		at = execute_block(&walk, at, sl_run_to(run, index), sl_run_after(run, index));
+		elapsed[index + 1] = (uint32_t)(cycle_at(walk.now.retired) - first_cycle);
+		if (index + 1 == run->count || walk.now.retired >= pipeline->stop)
+			break;
 	}
+	pipeline->progress = walk.now;
+	*place = (struct place){ index, at, walk.access };
+}
+
+static void total_stalls(struct sl_pipeline *pipeline, uint64_t totals[SL_SIGNALS])
+{
+	const struct sl_pipeline_times *now = &pipeline->progress;
+
+	sl_stalls_settle(&pipeline->stalls, now->retired - now->useful);
+	sl_stalls_total(&pipeline->stalls, now->useful, (uint64_t)(now->useful / pipeline->step),
+			pipeline->shape.slots, totals);
+}
+
+/* Brings the tally up to date, given the totals @before the run. */
+static void count_stalls(struct sl_pipeline *pipeline, const uint64_t before[SL_SIGNALS],
+			 struct sl_signal_tally *tally)
+{
+	total_stalls(pipeline, tally->counts);
+	SL_BITS_EACH(signal, SL_SIGNALS_OF_STALLS)
+		tally->counts[signal] -= before[signal];
+	tally->full |= sl_stalls_time_left(tally, pipeline->shape.slots) < 0;
+}
+
+/* Stalls are not counted as they happen. The walk pauses whenever one may have reached its limit.
+ */
+void sl_pipeline_run(struct sl_pipeline *pipeline, struct sl_run *run, uint32_t cycles,
+		     struct sl_signal_tally *tally, uint32_t *elapsed)
+{
+	const uint64_t first_cycle = sl_pipeline_cycle(pipeline);
+	const sl_ticks end = time_of(first_cycle + cycles);
+	const bool counts_stalls = (tally->wanted | tally->limited) & SL_SIGNALS_OF_STALLS;
+	struct place place = { 0, run->from, run->accesses };
+	uint64_t before[SL_SIGNALS];
+
+	if (counts_stalls)
+		total_stalls(pipeline, before);
+	elapsed[0] = 0;
+	for (;;) {
+		const sl_ticks pause = pipeline->progress.retired +
+				       sl_stalls_time_left(tally, pipeline->shape.slots);
+
+		pipeline->stop = SL_MIN(end, pause);
+		if (pipeline->shape.in_order)
+			advance(pipeline, run, &place, tally, first_cycle, elapsed, true);
+		else
+			advance(pipeline, run, &place, tally, first_cycle, elapsed, false);
+		if (counts_stalls)
+			count_stalls(pipeline, before, tally);
+		if (place.index + 1 == run->count && place.at == run->to)
+			return;
+		if (tally->full || pipeline->progress.retired >= end)
+			break;
+		if (place.at == sl_run_to(run, place.index))
+			place = (struct place){ place.index + 1, 0, place.access };
+	}
+	sl_run_cut(run, place.index + 1, place.at);
 }

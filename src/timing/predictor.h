@@ -1,65 +1,68 @@
 /*
- * A branch predictor: two-bit counters chosen by address and recent history for conditional
- * branches, the last target for indirect ones, and a stack for returns.
+ * A branch predictor after Seznec's TAGE. A branch's direction, or an indirect branch's target, is
+ * looked up by its address with several lengths of history, and the longest that is known decides.
+ * Returns have a stack. The history is a hash of the latest taken branches, a bit for each.
  */
 #ifndef SL_TIMING_PREDICTOR_H
 #define SL_TIMING_PREDICTOR_H
 
-#include "arch/geometry.h"
+#include "arch/core.h"
 #include "arch/run.h"
-#include "base/error.h"
 
-struct sl_predictor {
-	uint8_t *counters; /* 0 and 1 predict "not taken"; 2 and 3, "taken". */
-	uint64_t *targets, *returns;
-	uint64_t counter_mask, target_mask, return_mask, history_mask;
-	uint64_t history; /* The latest conditional branch is in bit 0. */
-	uint32_t depth;	  /* Of calls. The stack is a ring, so a deep one loses its oldest. */
+#define SL_DIRECTION_TABLES 4
+#define SL_TARGET_TABLES    3
+
+/* What a branch does, whatever the history. */
+struct sl_bias {
+	int8_t counter; /* Above 0 for taken. */
+	uint8_t doubt;	/* Counts down while the counter is right. At 0 no history is looked up. */
 };
 
+struct sl_predictor {
+	struct sl_bias *biases;
+	struct sl_direction *directions; /* The tables, interleaved. */
+	struct sl_target *targets;	 /* Every length of history shares these. */
+	uint64_t *returns;
+	uint64_t bias_mask, direction_mask, target_mask, return_mask;
+	uint64_t history, direction_history[SL_DIRECTION_TABLES], target_history[SL_TARGET_TABLES];
+	uint32_t depth; /* Of calls. The stack is a ring, so a deep one loses its oldest. */
+};
+
+/* Release @predictor even if this fails. */
 enum sl_status sl_predictor_init(struct sl_predictor *predictor,
-				 const struct sl_predictor_geometry *geometry,
-				 struct sl_error *err);
+				 const struct sl_core_predictor *sizes, struct sl_error *err);
 void sl_predictor_release(struct sl_predictor *predictor);
 
-static inline bool sl_predictor_misses_direction(struct sl_predictor *predictor,
-						 const struct sl_block *block, uint64_t next)
-{
-	static const uint8_t learned[4][2] = { { 0, 1 }, { 0, 2 }, { 1, 3 }, { 2, 3 } };
-	uint64_t end = sl_block_end(block), taken = next != end;
-	uint64_t index = (end / SL_A64_SIZE ^ predictor->history) & predictor->counter_mask;
-	uint64_t counter = predictor->counters[index];
-
-	predictor->counters[index] = learned[counter][taken];
-	predictor->history = (2 * predictor->history + taken) & predictor->history_mask;
-	return counter >> 1 ^ taken;
-}
-
-static inline bool sl_predictor_misses_target(struct sl_predictor *predictor,
-					      const struct sl_block *block, uint64_t next)
-{
-	uint64_t end = sl_block_end(block), *target, guess;
-
-	if (block->class & SL_A64_RETURN)
-		return predictor->returns[--predictor->depth & predictor->return_mask] != next;
-	if (block->class & SL_A64_CALL)
-		predictor->returns[predictor->depth++ & predictor->return_mask] = end;
-	if (!(block->class & SL_A64_INDIRECT))
-		return false;
-	target = &predictor->targets[end / SL_A64_SIZE & predictor->target_mask];
-	guess = *target;
-	*target = next;
-	return guess != next;
-}
+/* What sl_predictor_misses() calls for the harder branches. @end is the address after one. */
+bool sl_predictor_misses_direction(struct sl_predictor *predictor, struct sl_bias *bias,
+				   uint64_t end, bool taken);
+bool sl_predictor_misses_target(struct sl_predictor *predictor, uint64_t end, uint64_t target);
 
 /* Learns that @next ran after @block. Returns whether it would have guessed otherwise. */
 static inline bool sl_predictor_misses(struct sl_predictor *predictor, const struct sl_block *block,
 				       uint64_t next)
 {
-	if (SL_LIKELY(block->class & SL_A64_CONDITIONAL))
-		return sl_predictor_misses_direction(predictor, block, next);
-	return block->class & (SL_A64_CALL | SL_A64_INDIRECT) &&
-	       sl_predictor_misses_target(predictor, block, next);
+	const uint64_t end = sl_block_end(block);
+
+	if (SL_LIKELY(block->class & SL_A64_CONDITIONAL)) {
+		struct sl_bias *bias = &predictor->biases[end / SL_A64_SIZE & predictor->bias_mask];
+
+		return (bias->doubt | ((bias->counter > 0) ^ (next != end))) &&
+		       sl_predictor_misses_direction(predictor, bias, end, next != end);
+	}
+	if (block->class & SL_A64_RETURN)
+		return predictor->returns[--predictor->depth & predictor->return_mask] != next;
+	if (block->class & SL_A64_CALL)
+		predictor->returns[predictor->depth++ & predictor->return_mask] = end;
+	return block->class & SL_A64_INDIRECT && sl_predictor_misses_target(predictor, end, next);
+}
+
+/* After that, for each branch that was taken. */
+static inline void sl_predictor_follow(struct sl_predictor *predictor, uint64_t end,
+				       uint64_t target)
+{
+	predictor->history =
+		2 * predictor->history ^ (uint32_t)(end + 2 * target) * 0x9e3779b1U >> 24;
 }
 
 #endif

@@ -25,23 +25,21 @@ static inline uint64_t sl_run_timeline_cycles_of(const struct sl_run_timeline *t
 	return timeline->elapsed[index + count] - timeline->elapsed[index];
 }
 
-/* The cycles that the block at @index takes in this run before its instruction @at. */
-uint32_t sl_run_timeline_cycles_before(const struct sl_run_timeline *timeline, size_t index,
-				       unsigned int at);
+/* The share of the block at @index that comes before its instruction @at, as if each cost the same.
+ */
+static inline uint64_t sl_run_timeline_cycles_before(const struct sl_run_timeline *timeline,
+						     size_t index, unsigned int at)
+{
+	const unsigned int from = sl_run_from(timeline->run, index);
+
+	return sl_run_timeline_cycles_of(timeline, index, 1) * (at - from) /
+	       (sl_run_to(timeline->run, index) - from);
+}
 
 /* The board time at which @cycles of the run have passed. */
 static inline uint64_t sl_run_timeline_time(const struct sl_run_timeline *timeline, uint64_t cycles)
 {
 	return timeline->start + cycles * SL_SECOND / timeline->hertz;
 }
-
-/* The rest is for this room. */
-
-/* Fills in the cycles of @run, which is borrowed. */
-void sl_run_timeline_price(struct sl_run_timeline *timeline, const struct sl_run *run);
-/* Brings the cycles up to date after the run has been cut. */
-void sl_run_timeline_trim(struct sl_run_timeline *timeline);
-/* The index of the block during which @cycles have passed, or else of the last. */
-size_t sl_run_timeline_find(const struct sl_run_timeline *timeline, uint64_t cycles);
 
 #endif

@@ -3,37 +3,37 @@
 #include "timing/pipeline.h"
 #include "timing/retire.h"
 
+/* A run ends after this many cycles, so that its timeline's fit their type. */
+#define MOST_CYCLES SL_BIT(30)
+
 struct core {
-	struct sl_pipeline pipeline;
-	uint32_t space;
+	struct sl_pipeline *pipeline; /* NULL on an untimed platform. */
 	uint64_t hertz;
 	uint64_t remainder; /* What its runs took beyond whole nanoseconds, in hertz-ths of one. */
 };
 
 struct sl_timing {
 	SL_VEC(struct core) cores;
-	SL_VEC(struct sl_cache) l2_caches;
+	struct sl_chip_memory *memory;
+	struct sl_signal_tally unheard; /* For runs that nobody counts. It has no limits. */
 	struct sl_run_timeline timeline;
 };
 
 static enum sl_status build(struct sl_timing *timing, const struct sl_platform *platform,
 			    struct sl_error *err)
 {
-	const struct sl_counting *counting = &platform->counting;
-
-	if (!sl_vec_extend(&timing->cores, counting->cores.count) ||
-	    !sl_vec_extend(&timing->l2_caches, counting->l2_caches.count))
+	if (!sl_vec_extend(&timing->cores, platform->cpus.count))
 		return sl_fail_memory(err);
-	for (size_t i = 0; i < timing->l2_caches.count; i++)
-		SL_TRY(sl_cache_init(&timing->l2_caches.items[i], &counting->l2_caches.items[i],
-				     err));
-	for (size_t cpu = 0; cpu < timing->cores.count; cpu++) {
-		const struct sl_core_geometry *geometry = &counting->cores.items[cpu];
+	if (!platform->untimed)
+		SL_TRY(sl_chip_memory_new(platform, &timing->memory, err));
+	for (int cpu = 0; cpu < (int)timing->cores.count; cpu++) {
 		struct core *core = &timing->cores.items[cpu];
 
 		core->hertz = platform->cpus.items[cpu].hertz;
-		SL_TRY(sl_pipeline_init(&core->pipeline, geometry,
-					&timing->l2_caches.items[geometry->l2], err));
+		if (timing->memory)
+			SL_TRY(sl_pipeline_new(&platform->cpus.items[cpu].core,
+					       sl_chip_memory_core(timing->memory, cpu),
+					       &core->pipeline, err));
 	}
 	return SL_OK;
 }
@@ -59,64 +59,53 @@ void sl_timing_free(struct sl_timing *timing)
 	if (!timing)
 		return;
 	SL_VEC_EACH(core, &timing->cores)
-		sl_pipeline_release(&core->pipeline);
-	SL_VEC_EACH(cache, &timing->l2_caches)
-		sl_cache_release(cache);
+		sl_pipeline_free(core->pipeline);
 	sl_vec_free(&timing->cores);
-	sl_vec_free(&timing->l2_caches);
+	sl_chip_memory_free(timing->memory);
 	free(timing);
-}
-
-struct sl_block_cost sl_timing_block_cost(const struct sl_timing *timing,
-					  const struct sl_block *block)
-{
-	(void)timing;
-	return (struct sl_block_cost){ sl_cost_of_instructions(block, 0, block->length) };
 }
 
 void sl_timing_enter(struct sl_timing *timing, int cpu, const struct sl_context *context)
 {
-	timing->cores.items[cpu].space = context->space;
+	if (timing->memory)
+		sl_core_memory_enter(sl_chip_memory_core(timing->memory, cpu), context);
 }
 
-static void cut_at_deadline(const struct sl_run_timeline *timeline, struct sl_run *run,
-			    uint64_t deadline)
+bool sl_timing_end_round(struct sl_timing *timing)
 {
-	const uint64_t time_left = deadline - SL_MIN(deadline, timeline->start);
-	size_t last;
+	return timing->memory && sl_chip_memory_end_round(timing->memory);
+}
 
-	if (deadline > sl_run_timeline_time(timeline, sl_run_timeline_cycles(timeline)))
+/* The run ends on the instruction during which this many cycles have passed. */
+static uint32_t cycles_allowed(const struct core *core, struct sl_time_slot slot,
+			       const struct sl_signal_tally *tally)
+{
+	const uint64_t time = SL_MIN(slot.deadline - SL_MIN(slot.deadline, slot.start), SL_SECOND);
+	const uint64_t cycles = SL_MIN(time * core->hertz / SL_SECOND + 1, MOST_CYCLES);
+	const uint64_t limit = tally->limits[SL_SIGNAL_CYCLE];
+
+	return (uint32_t)(limit ? SL_MIN(limit, cycles) : cycles);
+}
+
+/* With no model, each instruction takes one cycle. */
+static void run_untimed(struct sl_run *run, uint32_t cycles, uint32_t *elapsed)
+{
+	const struct sl_block *blocks = run->blocks;
+	const uint32_t *path = run->path;
+	size_t count = run->count;
+	uint32_t sum = -run->from;
+
+#pragma GCC unroll 8
+	for (size_t i = 1; i < count; i++)
+		elapsed[i] = sum += blocks[path[i - 1]].length;
+	elapsed[0] = 0;
+	elapsed[count] = sum + run->to;
+	if (elapsed[count] <= cycles)
 		return;
-	last = sl_run_timeline_find(timeline, time_left * timeline->hertz / SL_SECOND + 1);
-	if (last + 1 < run->count)
-		sl_run_cut(run, last + 1, sl_run_to(run, last));
-}
-
-/* Ends the run on the instruction during which the cycles reach @limit. 0 is no limit. */
-static void cut_at_cycle(const struct sl_run_timeline *timeline, struct sl_run *run, uint64_t limit)
-{
-	size_t index;
-	unsigned int to;
-
-	if (!limit || limit > sl_run_timeline_cycles(timeline))
-		return;
-	index = sl_run_timeline_find(timeline, limit);
-	to = sl_run_from(run, index);
-	for (uint64_t cycles = timeline->elapsed[index]; cycles < limit; to++)
-		cycles += sl_cost_of_instructions(&run->blocks[run->path[index]], to, to + 1);
-	sl_run_cut(run, index + 1, to);
-}
-
-/* The pipeline goes last, so that it never sees an instruction that another limit cuts off. */
-static void count(struct core *core, struct sl_run_timeline *timeline, struct sl_run *run,
-		  struct sl_signal_tally *tally)
-{
-	cut_at_cycle(timeline, run, tally->limits[SL_SIGNAL_CYCLE]);
-	sl_retire_cut(run, tally);
-	sl_pipeline_run(&core->pipeline, run, core->space, tally);
-	sl_retire_count(run, tally);
-	sl_run_timeline_trim(timeline);
-	tally->counts[SL_SIGNAL_CYCLE] = sl_run_timeline_cycles(timeline);
+	while (elapsed[count - 1] >= cycles)
+		count--;
+	elapsed[count] = cycles;
+	sl_run_cut(run, count, sl_run_from(run, count - 1) + cycles - elapsed[count - 1]);
 }
 
 /* Returns how many nanoseconds @cycles take. */
@@ -128,18 +117,28 @@ static uint64_t spend(struct core *core, uint64_t cycles)
 	return scaled / core->hertz;
 }
 
+/* The model goes after the exact limits, so that it never sees an instruction that they cut off. */
 const struct sl_run_timeline *sl_timing_run(struct sl_timing *timing, int cpu, struct sl_run *run,
 					    struct sl_time_slot slot, struct sl_signal_tally *tally)
 {
 	struct core *core = &timing->cores.items[cpu];
 	struct sl_run_timeline *timeline = &timing->timeline;
+	uint32_t cycles;
 
-	timeline->start = slot.start;
+	tally = tally ? tally : &timing->unheard;
+	cycles = cycles_allowed(core, slot, tally);
+	sl_retire_cut(run, tally);
+	if (core->pipeline) {
+		sl_core_memory_begin(core->pipeline->memory, tally, slot.start);
+		sl_pipeline_run(core->pipeline, run, cycles, tally, timeline->elapsed);
+	} else {
+		run_untimed(run, cycles, timeline->elapsed);
+	}
+	sl_retire_count(run, tally);
+	timeline->run = run;
 	timeline->hertz = core->hertz;
-	sl_run_timeline_price(timeline, run);
-	cut_at_deadline(timeline, run, slot.deadline);
-	if (tally)
-		count(core, timeline, run, tally);
+	timeline->start = slot.start;
 	timeline->end = slot.start + spend(core, sl_run_timeline_cycles(timeline));
+	tally->counts[SL_SIGNAL_CYCLE] = sl_run_timeline_cycles(timeline);
 	return timeline;
 }

@@ -2,28 +2,31 @@
  * The timing stage is the only owner of cycles, and of all else that is modelled about a core.
  *
  * Every run passes through sl_timing_run() once, before any device sees it. The stage takes the run
- * through that CPU's caches, TLBs and branch predictor, and prices it. It gives a timeline, from
- * which the tracer takes timestamps and cycle counts and the scheduler takes the time, and a tally,
- * from which the PMUs count. No other room prices an instruction or turns cycles into time.
+ * through the model of that CPU's core (pipeline.h) and its memory (memory/memory.h). It gives a
+ * timeline, from which the tracer takes timestamps and cycle counts and the scheduler takes the
+ * time, and a tally, from which the PMUs count. No other room prices an instruction or turns cycles
+ * into time.
  *
  * The state of a core cannot be wound back. So the caller says beforehand where the run must end,
  * by a deadline and by the counters' limits in the tally, and the stage cuts the run there.
  *
- * What does not depend on that state is worked out once for each block. The owner of a table of
- * blocks keeps those costs in a second table, which it passes with each run.
+ * Instructions are decoded once for each block. The owner of a table of blocks keeps what
+ * sl_op_decode() makes of them in a second table, which it passes with each run. An untimed
+ * platform needs none: its clock just counts instructions.
  */
 #ifndef SL_TIMING_TIMING_H
 #define SL_TIMING_TIMING_H
 
+#include "arch/op.h"
 #include "arch/platform.h"
-#include "timing/cost.h"
 #include "timing/tally.h"
 #include "timing/timeline.h"
 
 /* The board time that the kernel's part of a system call takes, in nanoseconds. */
 #define SL_TIMING_SYSCALL 200
 
-/* The board time that a run is given. It ends with the first block that passes the deadline. */
+/* The board time that a run is given. It ends with the first instruction that passes the deadline.
+ */
 struct sl_time_slot {
 	uint64_t start;
 	uint64_t deadline; /* UINT64_MAX for none. */
@@ -31,15 +34,11 @@ struct sl_time_slot {
 
 struct sl_timing;
 
-/* Makes a core for each CPU of @platform. */
+/* Makes a core for each CPU of @platform, which is borrowed. */
 enum sl_status sl_timing_new(const struct sl_platform *platform, struct sl_timing **timing,
 			     struct sl_error *err);
 /* Accepts NULL. */
 void sl_timing_free(struct sl_timing *timing);
-
-/* The result holds for every core. */
-struct sl_block_cost sl_timing_block_cost(const struct sl_timing *timing,
-					  const struct sl_block *block);
 
 /* From now on @cpu runs in @context. */
 void sl_timing_enter(struct sl_timing *timing, int cpu, const struct sl_context *context);
@@ -50,5 +49,7 @@ void sl_timing_enter(struct sl_timing *timing, int cpu, const struct sl_context 
 const struct sl_run_timeline *sl_timing_run(struct sl_timing *timing, int cpu, struct sl_run *run,
 					    struct sl_time_slot slot,
 					    struct sl_signal_tally *tally);
+/* See sl_chip_memory_end_round(). */
+bool sl_timing_end_round(struct sl_timing *timing);
 
 #endif

@@ -94,7 +94,7 @@ test_dwarf_stacks_are_the_exact_ones_on_a_board() {
 }
 
 test_throttling_is_reported() {
-	sampled perf.data --max-sample-rate 100000 -e instructions -c 1000 -- "$GUESTS/known_counts"
+	sampled perf.data --timing off --max-sample-rate 100000 -e instructions -c 1000 -- "$GUESTS/known_counts"
 	assert_has err 'throttled sampling 2 times'
 	assert_json report.json '.throttles == 2 and .samples == 200'
 	assert_exits 3 sightline report --strict

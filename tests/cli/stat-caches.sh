@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Miss counts against what the geometry predicts. On quad, lines are 64 bytes; the L1 is 32 KiB in 4
-# ways, the L2 512 KiB in 8, and the TLB has 64 pages.
+# Miss counts against what the geometry predicts. On quad, lines are 64 bytes; the L1 is 64 KiB in 4
+# ways, the L2 1 MiB in 8, and the TLB has 48 pages.
 
 # walk BOARD MODE BYTES STRIDE ROUNDS
 walk() {
@@ -26,9 +26,9 @@ test_a_chase_that_fits_only_the_l2_misses_the_l1_every_time() {
 }
 
 test_a_chase_that_fits_nowhere_misses_everywhere() {
-	walk quad chase 4194304 4096 200
-	for event in 0 1 2; do
-		assert_near "$(count_of $event)" $((1024 * 201)) 2
+	walk quad chase 4194304 64 3
+	for event in 0 1; do
+		assert_near "$(count_of $event)" $((65536 * 4)) 2
 	done
 }
 
@@ -48,9 +48,9 @@ test_a_stream_of_stores_writes_every_line_back() {
 }
 
 test_one_line_too_many_in_a_set_misses_every_time() {
-	walk quad read $((4 * 8192)) 8192 50000
+	walk quad read $((4 * 16384)) 16384 50000
 	assert_few "$(count_of 0)"
-	walk quad read $((5 * 8192)) 8192 50000
+	walk quad read $((5 * 16384)) 16384 50000
 	assert_near "$(count_of 0)" 250000 2
 }
 
@@ -76,7 +76,7 @@ test_the_geometry_comes_from_the_device_tree() {
 test_an_impossible_geometry_is_refused() {
 	local property
 	for property in d-cache-sets=100 i-cache-line-size=0 d-cache-size=0xffffffff d-tlb-size=0 \
-		sightline,branch-counters=3 sightline,branch-history=64; do
+		sightline,branch-counters=3 sightline,branch-history=65; do
 		quad_with "&cpu1 { ${property%=*} = <${property#*=}>; };"
 		assert_refuses 1 "cpu@1: .*${property%=*}" sightline list --board board.dtb
 	done

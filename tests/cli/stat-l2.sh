@@ -87,9 +87,9 @@ test_one_column_twice_in_a_group_is_refused() {
 
 test_multiplex_rotates_the_events_of_a_column() {
 	stat_json --board quad --on-conflict multiplex -e $L2/dcache-ops/,$L2/ldrex/ \
-		-- "$GUESTS/memory_walk" read 65536 8 1000
+		-- "$GUESTS/memory_walk" read 131072 16 2000
 	assert_json stat.json 'all(.events[]; .state == "multiplexed" and .running > 0)'
-	assert_near "$(count_of 0)" $((1024 * 1000)) 3
+	assert_near "$(count_of 0)" $((2048 * 2000)) 3
 }
 
 test_rerun_runs_once_for_each_event_of_the_busiest_column() {

@@ -27,6 +27,7 @@ void sl_block_table_release(struct sl_block_table *table)
 			free(*chunk);
 		sl_vec_free(&table->chunks);
 		sl_vec_free(&table->blocks);
+		sl_vec_free(&table->ops);
 		sl_vec_free(&table->mapping_ids);
 		sl_vec_free(&table->mappings);
 		sl_vec_free(&table->readers);
@@ -212,5 +213,23 @@ enum sl_status sl_block_table_require(struct sl_block_table *table, uint32_t id,
 	if (table->blocks.items[id].address < mapping->start ||
 	    table->blocks.items[id].address >= mapping->end)
 		return sl_fail_feed(err);
+	return SL_OK;
+}
+
+enum sl_status sl_block_table_decode(struct sl_block_table *table, uint32_t id,
+				     struct sl_error *err)
+{
+	const struct sl_block *block = &table->blocks.items[id];
+	struct sl_op *ops;
+
+	if (!sl_vec_extend(&table->ops, (size_t)id + 1))
+		return sl_fail_memory(err);
+	if (table->ops.items[id])
+		return SL_OK;
+	ops = allocate(table, block->length * sizeof(*ops));
+	if (!ops)
+		return sl_fail_memory(err);
+	sl_op_decode(block->code, block->length, ops);
+	table->ops.items[id] = ops;
 	return SL_OK;
 }

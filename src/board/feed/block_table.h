@@ -3,6 +3,7 @@
 #define SL_BOARD_FEED_BLOCK_TABLE_H
 
 #include "arch/mapping.h"
+#include "arch/op.h"
 #include "board/feed/reader.h"
 
 /* A block's tag. */
@@ -15,6 +16,7 @@ enum {
 
 struct sl_block_table {
 	SL_VEC(struct sl_block) blocks;
+	SL_VEC(const struct sl_op *) ops;	 /* Of each block that has been decoded. */
 	SL_VEC(uint32_t) mapping_ids;		 /* Of each block's mapping. */
 	SL_VEC(struct sl_task_mapping) mappings; /* All zeroes until it is described. */
 	size_t records;				 /* How many descriptions have been read. */
@@ -25,7 +27,7 @@ struct sl_block_table {
 	struct sl_block_table *parent;
 	unsigned int users;
 
-	SL_VEC(char *) chunks; /* Hold the instructions and files. */
+	SL_VEC(char *) chunks; /* Hold the instructions, ops and files. */
 	size_t chunk_room;
 };
 
@@ -44,6 +46,10 @@ enum sl_status sl_block_table_read(struct sl_block_table *table, struct sl_feed_
 /* Makes sure that blocks.items[@id] is there, and its mapping. The table may move. */
 enum sl_status sl_block_table_require(struct sl_block_table *table, uint32_t id,
 				      struct sl_error *err);
+
+/* Makes sure that ops.items[@id] is there too. */
+enum sl_status sl_block_table_decode(struct sl_block_table *table, uint32_t id,
+				     struct sl_error *err);
 
 static inline const struct sl_task_mapping *
 sl_block_table_mapping(const struct sl_block_table *table, uint32_t id)

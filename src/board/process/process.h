@@ -10,13 +10,11 @@
 #define SL_BOARD_PROCESS_PROCESS_H
 
 #include "board/process/address_space.h"
-#include "timing/cost.h"
 
 struct sl_guest_process {
 	pid_t pid;
 	uint32_t asid; /* Tells its address space from others, for caches and TLBs. */
 	struct sl_block_table *table;
-	SL_VEC(struct sl_block_cost) costs; /* By id, of the blocks that have run. */
 	struct sl_guest_space space;
 	struct sl_regions regions;
 	unsigned int threads;

@@ -26,7 +26,7 @@ static void write_side_band(struct sl_scheduler *sched, struct sl_cpu *cpu,
 	sched->side_band_time = ++cpu->time;
 }
 
-/* Gives a NEW block its cost and its tag, and says in *@update what records it needs. */
+/* Gives a NEW block its ops and its tag, and says in *@update what records it needs. */
 static enum sl_status prepare_block(struct sl_scheduler *sched, struct sl_guest_process *process,
 				    uint32_t id, struct sl_space_update *update,
 				    struct sl_error *err)
@@ -35,9 +35,8 @@ static enum sl_status prepare_block(struct sl_scheduler *sched, struct sl_guest_
 
 	SL_TRY(sl_guest_space_add_block(&process->space, &sched->images, process->table, id, update,
 					err));
-	if (!sl_vec_extend(&process->costs, (size_t)id + 1))
-		return sl_fail_memory(err);
-	process->costs.items[id] = sl_timing_block_cost(sl_soc_timing(sched->soc), block);
+	if (sl_soc_is_timed(sched->soc))
+		SL_TRY(sl_block_table_decode(process->table, id, err));
 	block->tag = SL_BLOCK_PLAIN;
 	if (sl_run_builder_must_check(block) ||
 	    sl_probe_find(sched, process, block, 0) < block->length)
@@ -53,7 +52,7 @@ static void retire(struct sl_scheduler *sched, struct sl_cpu *cpu, struct sl_fee
 		cpu->time, SL_MIN(sched->round_end, sl_perf_deadline(sched->perf, cpu->number))
 	};
 
-	run->costs = cpu->thread->process->costs.items;
+	run->ops = cpu->thread->process->table->ops.items;
 	cpu->time = sl_soc_run(sched->soc, cpu->number, run, slot)->end;
 	if (run->instructions != planned)
 		item->raises = item->loses_track = false;

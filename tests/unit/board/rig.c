@@ -6,7 +6,7 @@
 
 #define BASE	    0x10000
 #define LOOP_LENGTH 100
-#define LOOP_TIME   50 /* One cycle for each instruction, at the 2 GHz of the board "quad". */
+#define LOOP_TIME   50 /* A chain of 100 cycles, at the 2 GHz of the board "quad". */
 
 /* The blocks of the one program that every thread runs. */
 enum {
@@ -39,7 +39,8 @@ static void describe_block(struct sl_feed *feed, uint32_t id, const uint32_t *pr
 static void assemble(uint32_t program[LOOP_LENGTH + 2])
 {
 	for (size_t i = 0; i < LOOP_LENGTH - 1; i++)
-		program[i] = 0xd503201f;       /* nop */
+		program[i] = 0x91000400;       /* add x0, x0, #1 */
+	program[0] = 0x8b400400;	       /* add x0, x0, x0, lsr #1 */
 	program[LOOP_LENGTH - 1] = 0x54fff3a1; /* b.ne BASE */
 	program[LOOP_LENGTH] = 0xd4000001;     /* svc #0 */
 	program[LOOP_LENGTH + 1] = 0x17ffff9b; /* b BASE */

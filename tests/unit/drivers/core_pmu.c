@@ -28,22 +28,19 @@ TEST(six_counters_and_cycles_count_at_once)
 {
 	static const struct {
 		uint64_t number, per_round;
-	} events[] = { { LOADS, 1 },
-		       { STORES, 1 },
-		       { INSTRUCTIONS, RIG_LOOP_LENGTH },
-		       { TAKEN, 1 },
-		       { L1D_REFILL, 1 },
-		       { BRANCHES, 1 },
-		       { SL_PMUV3_CPU_CYCLES, RIG_LOOP_CYCLES } };
+	} events[] = { { LOADS, 1 }, { STORES, 1 },	{ INSTRUCTIONS, RIG_LOOP_LENGTH },
+		       { TAKEN, 1 }, { L1D_REFILL, 1 }, { BRANCHES, 1 } };
 	struct pmu_rig *rig = pmu_rig_new("quad", 0);
-	int handles[SL_COUNT(events)], unused;
+	int handles[SL_COUNT(events)], cycles, unused;
 
 	for (size_t i = 0; i < SL_COUNT(events); i++)
 		handles[i] = pmu_rig_open(rig, RAW(events[i].number), 0, i ? handles[0] : -1);
+	cycles = pmu_rig_open(rig, RAW(SL_PMUV3_CPU_CYCLES), 0, handles[0]);
 	assert_fails(pmu_rig_try(rig, RAW(LOADS), 0, handles[0], &unused),
 		     "more than the 6 counters");
 	assert_int_equal(test_error.errnum, EINVAL);
 	pmu_rig_loop(rig, 0, 2500);
+	assert_int_equal(pmu_rig_read(rig, cycles).count, rig->time);
 	pmu_rig_loop(rig, 1, 100);
 	for (size_t i = 0; i < SL_COUNT(events); i++)
 		assert_int_equal(pmu_rig_read(rig, handles[i]).count, 2500 * events[i].per_round);
@@ -57,7 +54,7 @@ TEST(a_second_cycles_event_takes_an_event_counter)
 	int second = pmu_rig_open(rig, GENERIC(PERF_COUNT_HW_CPU_CYCLES), 0, first);
 
 	pmu_rig_loop(rig, 0, 10);
-	assert_int_equal(pmu_rig_read(rig, second).count, 10 * RIG_LOOP_CYCLES);
+	assert_int_equal(pmu_rig_read(rig, second).count, rig->time);
 	pmu_rig_free(rig);
 }
 
@@ -90,7 +87,7 @@ TEST(counters_started_near_their_limit_lose_nothing)
 	assert_true(rig->interrupts.count > 100);
 	assert_int_equal(pmu_rig_read(rig, loads).count, 100);
 	assert_int_equal(pmu_rig_read(rig, chained).count, 100 * RIG_LOOP_LENGTH);
-	assert_int_equal(pmu_rig_read(rig, cycles).count, 100 * RIG_LOOP_CYCLES);
+	assert_int_equal(pmu_rig_read(rig, cycles).count, rig->time);
 	pmu_rig_free(rig);
 }
 
@@ -163,25 +160,22 @@ TEST(an_exact_event_interrupts_on_the_instruction_that_overflowed)
 	assert_lands(RAW(TAKEN, .sample_period = 7), 7 * 5, 7 * 5);
 }
 
-TEST(a_modelled_event_interrupts_on_the_instruction_that_overflowed)
-{
-	assert_lands(RAW(SL_PMUV3_CPU_CYCLES, .sample_period = 2 * RIG_LOOP_CYCLES), 10, 10);
-	assert_lands(RAW(L1D_REFILL, .sample_period = 7), 6 * 5 + 2, 7 * 5);
-	/* The first refill is for the loop's own line. */
-	assert_lands(RAW(L2_REFILL, .sample_period = 7), 5 * 5 + 2, 7 * 5);
-}
-
-TEST(addresses_are_asked_for_only_when_an_event_needs_them)
+TEST(cycles_that_pass_beyond_an_overflow_count_towards_the_next)
 {
 	struct pmu_rig *rig = pmu_rig_new("quad", 0);
 
-	pmu_rig_open(rig, RAW(LOADS), 0, -1);
-	pmu_rig_open(rig, GENERIC(PERF_COUNT_HW_BRANCH_MISSES), 0, -1);
-	pmu_rig_open(rig, GENERIC(PERF_COUNT_HW_CACHE_REFERENCES), 0, -1);
-	assert_false(sl_soc_wants_accesses(rig->soc));
-	pmu_rig_open(rig, GENERIC(PERF_COUNT_HW_CACHE_MISSES, .disabled = 1), 3, -1);
-	assert_true(sl_soc_wants_accesses(rig->soc));
+	sl_perf_switch(rig->perf, 0, rig->task, false);
+	pmu_rig_open(rig, RAW(SL_PMUV3_CPU_CYCLES, .sample_period = 1000), 0, -1);
+	pmu_rig_loop(rig, 0, 3000);
+	assert_int_equal(rig->interrupts.count, rig->time / 1000);
 	pmu_rig_free(rig);
+}
+
+TEST(a_modelled_event_interrupts_on_the_instruction_that_overflowed)
+{
+	assert_lands(RAW(L1D_REFILL, .sample_period = 7), 6 * 5 + 2, 7 * 5);
+	/* The first three refills are for the loop's own line, and for two walks. */
+	assert_lands(RAW(L2_REFILL, .sample_period = 7), 3 * 5 + 2, 7 * 5);
 }
 
 TEST(each_kind_of_core_has_its_own_pmu)

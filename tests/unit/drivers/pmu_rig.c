@@ -44,6 +44,7 @@ static void limit_headroom(sl_pmu_places *places, uint64_t headroom)
 
 struct pmu_rig *pmu_rig_new(const char *board, uint64_t headroom)
 {
+	const struct sl_region huge = { DATA, 2 * DATA, .kind = SL_REGION_HUGE };
 	struct pmu_rig *rig = calloc(1, sizeof(*rig));
 
 	assert_non_null(rig);
@@ -52,6 +53,9 @@ struct pmu_rig *pmu_rig_new(const char *board, uint64_t headroom)
 	assert_ok(sl_platform_load(board, &rig->platform, &test_error));
 	SL_VEC_EACH(places, &rig->platform.counting.pmus)
 		limit_headroom(places, headroom);
+	SL_VEC_EACH(cpu, &rig->platform.cpus)
+		cpu->core.prefetcher.lines = 0;
+	assert_true(sl_vec_push(&rig->regions.list, huge));
 	assert_ok(sl_soc_new(&rig->platform, &rig->soc, &test_error));
 	assert_ok(sl_perf_new((int)rig->platform.cpus.count, &rig->host, &rig->log, &rig->perf,
 			      &test_error));
@@ -69,6 +73,7 @@ void pmu_rig_free(struct pmu_rig *rig)
 	sl_platform_free(&rig->platform);
 	sl_buffer_free(&rig->warnings);
 	sl_vec_free(&rig->interrupts);
+	sl_vec_free(&rig->regions.list);
 	free(rig);
 }
 
@@ -112,14 +117,17 @@ struct pmu_rig_reading pmu_rig_read(struct pmu_rig *rig, int event)
 /* The rig's clock moves by a nanosecond for each cycle, or by @duration if that is not 0. */
 static void execute(struct pmu_rig *rig, int cpu, struct sl_run *run, uint64_t duration)
 {
-	const struct sl_block_cost cost =
-		sl_timing_block_cost(sl_soc_timing(rig->soc), run->blocks);
+	struct sl_op ops[64];
+	const struct sl_op *const table = ops;
 	const struct sl_run_timeline *timeline;
 
-	run->costs = &cost;
-	sl_soc_enter(rig->soc, cpu, &(struct sl_context){ .id = RIG_PID }, RIG_LOOP, rig->time);
+	assert_true(run->blocks->length <= SL_COUNT(ops));
+	sl_op_decode(run->blocks->code, run->blocks->length, ops);
+	run->ops = &table;
+	sl_soc_enter(rig->soc, cpu, &(struct sl_context){ .id = RIG_PID, .regions = &rig->regions },
+		     RIG_LOOP, rig->time);
 	timeline = sl_soc_run(rig->soc, cpu, run, (struct sl_time_slot){ rig->time, UINT64_MAX });
-	run->costs = NULL;
+	run->ops = NULL;
 	rig->time += duration ? duration : sl_run_timeline_cycles(timeline);
 	rig->instructions += run->instructions;
 	sl_soc_exception(rig->soc, cpu, SL_EXCEPTION_IRQ, run->next, rig->time);

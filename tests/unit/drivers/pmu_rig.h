@@ -2,6 +2,7 @@
 #ifndef SL_TESTS_PMU_RIG_H
 #define SL_TESTS_PMU_RIG_H
 
+#include "arch/regions.h"
 #include "drivers/pmus.h"
 #include "perfcore/perf.h"
 #include "perfcore/user.h"
@@ -12,12 +13,12 @@
 
 /*
  * The loop that the rig runs. Its load takes a new cache line each time, and its store the same.
+ * So that its traffic is easy to count, those lines are in a huge page, and nothing is prefetched.
  *
  *	0: add   1: ldr   2: udiv   3: str   4: b.ne 0
  */
 #define RIG_LOOP	UINT64_C(0x400000)
 #define RIG_LOOP_LENGTH 5
-#define RIG_LOOP_CYCLES 17
 
 struct pmu_rig {
 	struct sl_platform platform;
@@ -28,6 +29,7 @@ struct pmu_rig {
 	struct sl_log log;
 	struct sl_buffer warnings; /* A line each. */
 	struct sl_task *task;	   /* RIG_PID, which is on no CPU at first. */
+	struct sl_regions regions;
 	uint64_t time, next_line;
 
 	uint64_t instructions;	     /* That have run. */

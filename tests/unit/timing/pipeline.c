@@ -1,276 +1,213 @@
-#include <stdlib.h>
-
+#include "core_rig.h"
 #include "support/test.h"
-#include "timing/pipeline.h"
-#include "timing/retire.h"
 
-#define LDP    0xa9400400
-#define STR    0xf9000001
-#define NOP    0xd503201f
-#define B_NE   0x54000101
-#define BL     0x94000100
-#define BR     0xd61f0000
-#define RET    0xd65f03c0
-#define STEPS  2000
-#define BLOCKS 40
+#define ADD(d, n)	(0x91000400U | (n) << 5 | (d))
+#define MUL(d, n)	(0x9b007c00U | (n) << 16 | (n) << 5 | (d))
+#define FMADD(d, n, a)	(0x1f400000U | (n) << 16 | (a) << 10 | (n) << 5 | (d))
+#define LDR(t, n)	(0xf9400000U | (n) << 5 | (t))
+#define LDR_AFTER(t, n) (0xf8408400U | (n) << 5 | (t))
+#define STR(t, n)	(0xf9000000U | (n) << 5 | (t))
+#define B		0x14000100U
+#define B_NE		0x54000101U
+#define BL		0x94000100U
+#define BR		0xd61f0000U
+#define RET		0xd65f03c0U
 
-static const struct sl_cache_geometry l2_geometry = { 64, 8, 4 };
-static const struct sl_core_geometry geometry = {
-	.l1i = { 64, 2, 4 },
-	.l1d = { 64, 4, 2 },
-	.itlb = { 4096, 1, 3 },
-	.dtlb = { 4096, 1, 2 },
-	.predictor = { .counters = 256, .targets = 4, .returns = 4, .history = 4 },
-};
+#define N1     "neoverse-n1"
+#define ROUNDS 1000
+#define DATA   0x100000
 
-struct core {
-	struct sl_cache l2;
-	struct sl_pipeline pipeline;
-	uint64_t counts[SL_SIGNALS];
-};
-
-static void core_start(struct core *core)
+/* Hundredths of a cycle for each round of a loop, whose accesses are all to one word. */
+static uint64_t loop_time(const char *core, const uint32_t *code, size_t length)
 {
-	*core = (struct core){ 0 };
-	assert_ok(sl_cache_init(&core->l2, &l2_geometry, &test_error));
-	assert_ok(sl_pipeline_init(&core->pipeline, &geometry, &core->l2, &test_error));
-}
+	struct core_rig *rig = core_rig_new(core);
+	uint64_t cycles = 0;
 
-static void core_end(struct core *core)
-{
-	sl_pipeline_release(&core->pipeline);
-	sl_cache_release(&core->l2);
-}
-
-static void core_run(struct core *core, struct sl_run *run, struct sl_signal_tally tally,
-		     uint32_t space)
-{
-	sl_run_cut(run, run->count, run->to);
-	sl_retire_cut(run, &tally);
-	sl_pipeline_run(&core->pipeline, run, space, &tally);
-	sl_retire_count(run, &tally);
-	for (int signal = 0; signal < SL_SIGNALS; signal++)
-		core->counts[signal] += tally.counts[signal];
-}
-
-/* Runs one instruction, and returns how often it raised @signal. */
-static uint64_t step(struct core *core, enum sl_signal signal, uint64_t at, uint32_t opcode,
-		     uint64_t next_or_data, uint32_t space)
-{
-	struct sl_block block = sl_block_make(at, &opcode, 1);
-	struct sl_access access = { next_or_data, .size = 16, .is_store = opcode == STR };
-	struct sl_run run = { &block,
-			      &(const uint32_t){ 0 },
-			      1,
-			      .to = 1,
-			      .next = next_or_data,
-			      .accesses = &access,
-			      .access_count = block.loads + block.stores };
-	uint64_t before = core->counts[signal];
-
-	core_run(core, &run, (struct sl_signal_tally){ .wanted = SL_BIT64(signal) }, space);
-	return core->counts[signal] - before;
-}
-
-#define LOAD(signal, address)  step(&core, SL_SIGNAL_##signal, 0, LDP, address, 0)
-#define BRANCH(at, opcode, to) step(&core, SL_SIGNAL_MISPREDICT, at, opcode, to, 0)
-
-TEST(a_full_set_gives_up_its_least_recently_used_line)
-{
-	struct core core;
-
-	core_start(&core);
-	assert_int_equal(LOAD(L1D_REFILL, 0x000), 1);
-	assert_int_equal(LOAD(L1D_REFILL, 0x100), 1);
-	assert_int_equal(LOAD(L1D_REFILL, 0x030), 0);
-	assert_int_equal(LOAD(L1D_REFILL, 0x040), 1); /* Another set. */
-	assert_int_equal(LOAD(L1D_REFILL, 0x200), 1);
-	assert_int_equal(LOAD(L1D_REFILL, 0x000), 0);
-	assert_int_equal(LOAD(L1D_REFILL, 0x100), 1);
-	core_end(&core);
-}
-
-TEST(only_a_dirty_line_is_written_back)
-{
-	struct core core;
-
-	core_start(&core);
-	step(&core, SL_SIGNAL_L1D_WRITE_BACK, 0, STR, 0x000, 0);
-	assert_int_equal(LOAD(L1D_WRITE_BACK, 0x000) + LOAD(L1D_WRITE_BACK, 0x100), 0);
-	assert_int_equal(LOAD(L1D_WRITE_BACK, 0x200), 1);
-	assert_int_equal(LOAD(L1D_WRITE_BACK, 0x300), 0);
-	core_end(&core);
-}
-
-TEST(address_spaces_share_no_lines_and_pointer_tags_are_ignored)
-{
-	struct core core;
-
-	core_start(&core);
-	assert_int_equal(LOAD(L1D_REFILL, 0x1000), 1);
-	assert_int_equal(LOAD(L1D_REFILL, 0x0100000000001000), 0);
-	assert_int_equal(step(&core, SL_SIGNAL_L1D_REFILL, 0, LDP, 0x1000, 1), 1);
-	core_end(&core);
-}
-
-TEST(an_access_across_an_edge_touches_both_sides)
-{
-	struct core core;
-
-	core_start(&core);
-	assert_int_equal(LOAD(L1D_REFILL, 0x38), 2);
-	assert_int_equal(LOAD(DTLB_REFILL, 0xff8), 2);
-	assert_int_equal(LOAD(DTLB_REFILL, 0x1838), 0);
-	core_end(&core);
-}
-
-TEST(the_predictor_learns_a_pattern_a_target_and_returns)
-{
-	struct core core;
-	uint64_t misses = 0;
-
-	core_start(&core);
-	for (int i = 0; i < 200; i++)
-		misses += BRANCH(0x100, B_NE, i % 3 ? 0x120 : 0x104) && i >= 30;
-	assert_int_equal(misses, 0);
-	assert_int_equal(BRANCH(0x200, BR, 0x500), 1);
-	assert_int_equal(BRANCH(0x200, BR, 0x500), 0);
-	assert_int_equal(BRANCH(0x200, BR, 0x600), 1);
-	/* Five calls deep, and the stack holds four. */
-	for (uint64_t depth = 1; depth <= 5; depth++)
-		assert_int_equal(BRANCH(depth << 12, BL, 0), 0);
-	for (uint64_t depth = 5; depth >= 1; depth--)
-		assert_int_equal(BRANCH(0, RET, (depth << 12) + 4), depth == 1);
-	core_end(&core);
-}
-
-/* Random blocks on a random path. */
-struct program {
-	uint32_t code[BLOCKS][24], path[STEPS];
-	struct sl_block blocks[BLOCKS];
-	struct sl_access accesses[STEPS * 24 * 2];
-	size_t access_count;
-};
-
-static void make_blocks(struct program *program, uint64_t *seed)
-{
-	static const uint32_t bodies[] = { LDP, STR, NOP, NOP },
-			      ends[] = { B_NE, BL, BR, RET, LDP };
-
-	for (size_t b = 0; b < BLOCKS; b++) {
-		unsigned int length = 1 + (unsigned int)test_random(seed, 24);
-
-		for (unsigned int i = 0; i < length; i++)
-			program->code[b][i] = bodies[test_random(seed, SL_COUNT(bodies))];
-		program->code[b][length - 1] = ends[test_random(seed, SL_COUNT(ends))];
-		program->blocks[b] =
-			sl_block_make(4 * test_random(seed, 4000), program->code[b], length);
-	}
-}
-
-static struct program *make_program(unsigned int pieces)
-{
-	struct program *program = calloc(1, sizeof(*program));
-	uint64_t seed = 1, hot = 0;
-
-	assert_non_null(program);
-	make_blocks(program, &seed);
-	for (uint32_t at = 0; at < STEPS; at++) {
-		const struct sl_block *block;
-
-		/* It stays for a while among a few blocks, so that some runs miss no fetch. */
-		if (at % 16 == 0)
-			hot = test_random(&seed, 8) + at / 64;
-		program->path[at] = (uint32_t)((hot + test_random(&seed, 3)) % BLOCKS);
-		block = &program->blocks[program->path[at]];
-		for (uint16_t i = 0; i < block->length; i++) {
-			uint64_t address = 8 * test_random(&seed, 1600);
-
-			for (unsigned int n = 0; n < pieces && sl_a64_memory(block->code[i]); n++)
-				program->accesses[program->access_count++] =
-					(struct sl_access){ address + 8 * n, at, i, 16 / pieces,
-							    block->code[i] == STR };
+	core_rig_block(rig, 0x1000, code, length);
+	for (int pass = 0; pass < 2; pass++) {
+		for (int round = 0; round < ROUNDS; round++) {
+			core_rig_visit(rig, 0);
+			for (unsigned int i = 0; i < length; i++)
+				if (sl_a64_memory(code[i]))
+					core_rig_access(rig, i, DATA);
 		}
+		cycles = core_rig_finish(rig, SL_SIGNAL_CYCLE);
 	}
-	return program;
+	core_rig_free(rig);
+	return (100 * cycles + ROUNDS / 2) / ROUNDS;
 }
 
-static void move_past(struct sl_run *rest, const struct sl_run *done)
-{
-	bool whole = done->to == done->blocks[done->path[done->count - 1]].length;
-	size_t blocks = done->count - !whole;
+#define LOOP(core, ...)                                       \
+	loop_time(core, (const uint32_t[]){ __VA_ARGS__, B }, \
+		  SL_COUNT(((const uint32_t[]){ __VA_ARGS__, B })))
 
-	rest->path += blocks;
-	rest->count -= blocks;
-	rest->position += (uint32_t)blocks;
-	rest->from = whole ? 0 : done->to;
-	rest->accesses += done->access_count;
-	rest->access_count -= done->access_count;
+TEST(a_chain_takes_its_latencies_from_one_block_to_the_next)
+{
+	assert_int_equal(LOOP(N1, ADD(0, 0), ADD(0, 0), ADD(0, 0)), 300);
+	assert_int_equal(LOOP(N1, MUL(0, 1), ADD(1, 0)), 500);
+	assert_int_equal(LOOP(N1, LDR(0, 0)), 400);
+	assert_int_equal(LOOP(N1, LDR_AFTER(1, 0)), 100);
 }
 
-/* Returns how many runs it took. */
-static size_t run_program(struct core *core, unsigned int pieces, struct sl_signal_tally tally)
+TEST(an_accumulator_may_arrive_late)
 {
-	struct program *program = make_program(pieces);
-	struct sl_run rest = { program->blocks,
-			       program->path,
-			       STEPS,
-			       .to = program->blocks[program->path[STEPS - 1]].length,
-			       .accesses = program->accesses,
-			       .access_count = program->access_count };
-	size_t runs = 0;
+	assert_int_equal(LOOP(N1, FMADD(0, 0, 1)), 400);
+	assert_int_equal(LOOP(N1, FMADD(0, 1, 0)), 200);
+}
 
-	core_start(core);
-	for (; rest.count; runs++) {
-		struct sl_run run = rest;
+TEST(independent_work_is_bounded_by_ports_width_and_taken_branches)
+{
+	assert_int_equal(LOOP(N1, MUL(0, 9), MUL(1, 9)), 600);
+	assert_int_equal(LOOP("neoverse-v1", MUL(0, 9), MUL(1, 9)), 100);
+	assert_int_equal(LOOP(N1, LDR(0, 9), LDR(1, 9), LDR(2, 9), LDR(3, 9), LDR(4, 9)), 250);
+	assert_int_equal(LOOP(N1, ADD(0, 9), ADD(1, 9), LDR(2, 9), LDR(3, 9), ADD(4, 9), ADD(5, 9),
+			      ADD(6, 9)),
+			 200);
+	assert_int_equal(LOOP("neoverse-v2", ADD(0, 9)), 100);
+}
 
-		core_run(core, &run, tally, 0);
-		move_past(&rest, &run);
+TEST(only_an_out_of_order_core_runs_past_an_instruction_that_waits)
+{
+#define TWO_PAIRS LDR(0, 9), ADD(1, 0), LDR(2, 9), ADD(3, 2)
+	assert_int_equal(LOOP("cortex-a72", TWO_PAIRS), 200);
+	assert_in_range(LOOP("cortex-a53", TWO_PAIRS), 600, 700);
+	assert_in_range(LOOP("cortex-a53", LDR(0, 9), LDR(2, 9), ADD(1, 0), ADD(3, 2)), 400, 500);
+}
+
+TEST(a_load_waits_for_the_store_before_it)
+{
+	assert_int_equal(LOOP(N1, LDR(0, 9), ADD(0, 0), STR(0, 9)), 650);
+	assert_int_equal(LOOP(N1, LDR(0, 9), ADD(0, 0), STR(1, 9)), 100);
+}
+
+/* A loop that loads from a new line each time, with @padding other instructions. */
+static struct core_rig *miss_in_loop(const char *core, uint32_t load, size_t padding)
+{
+	struct core_rig *rig = core_rig_new(core);
+	uint64_t seed = 1;
+
+	CORE_RIG_BLOCK(rig, 0x1000, ADD(5, 9), load, B);
+	CORE_RIG_BLOCK(rig, 0x1040, ADD(2, 9), ADD(3, 9), ADD(4, 9), B);
+	for (int round = 0; round < ROUNDS; round++) {
+		core_rig_visit(rig, 0);
+		core_rig_access(rig, 1, DATA + 64 * (32 * test_random(&seed, 128) + round / 32));
+		for (size_t i = 0; i < padding; i += 4)
+			core_rig_visit(rig, 1);
 	}
-	core_end(core);
-	free(program);
-	return runs;
+	return rig;
 }
 
-static const struct sl_signal_tally everything = { .wanted = UINT64_MAX };
-
-TEST(a_pair_misses_the_same_as_one_access_or_as_two)
+static uint64_t miss_time(uint32_t load, size_t padding)
 {
-	struct core one, two;
+	struct core_rig *rig = miss_in_loop(N1, load, padding);
+	const uint64_t cycles = core_rig_finish(rig, SL_SIGNAL_CYCLE);
 
-	run_program(&one, 1, everything);
-	run_program(&two, 2, everything);
-	assert_true(one.counts[SL_SIGNAL_L2_WRITE_BACK] > 100);
-	assert_memory_equal(one.counts, two.counts, sizeof(one.counts));
+	core_rig_free(rig);
+	return cycles;
 }
 
-TEST(cutting_runs_on_any_signal_changes_no_count)
+TEST(misses_overlap_if_they_are_independent_and_within_the_window)
 {
-	struct core whole, cut;
+	const uint64_t chained = miss_time(LDR(0, 0), 0);
 
-	run_program(&whole, 2, everything);
-	SL_BITS_EACH(signal, SL_SIGNAL_RANGE(INSTRUCTION, BUS_ACCESS) & ~SL_SIGNALS_OF_OPCODES) {
-		struct sl_signal_tally tally = everything;
+	assert_true(chained > 150 * ROUNDS);
+	assert_true(miss_time(LDR(0, 1), 0) < chained / 8);
+	assert_true(miss_time(LDR(0, 1), 132) > chained * 9 / 10);
+}
 
-		sl_signal_tally_limit(&tally, signal, 29);
-		assert_in_range(run_program(&cut, 2, tally), whole.counts[signal] / 32,
-				whole.counts[signal] / 29 + 1);
-		assert_memory_equal(whole.counts, cut.counts, sizeof(whole.counts));
+TEST(samples_of_cycles_and_stalls_land_on_the_load_that_misses)
+{
+	static const enum sl_signal signals[] = { SL_SIGNAL_CYCLE, SL_SIGNAL_STALL_BACKEND,
+						  SL_SIGNAL_STALL_MEMORY, SL_SIGNAL_STALL_SLOT };
+
+	for (size_t i = 0; i < SL_COUNT(signals); i++) {
+		struct core_rig *rig = miss_in_loop("neoverse-v1", LDR(0, 0), 8);
+		struct sl_signal_tally tally = { .wanted = SL_BIT64(signals[i]) };
+		unsigned int samples = 0, on_load = 0;
+
+		sl_signal_tally_limit(&tally, signals[i], 997);
+		for (; core_rig_step(rig, tally, UINT64_MAX); samples++)
+			on_load += rig->run.path[rig->run.count - 1] == 0 && rig->run.to == 2;
+		assert_true(samples > 100 && on_load > samples * 95 / 100);
+		core_rig_free(rig);
 	}
 }
 
-TEST(a_signal_counts_the_same_alone_as_among_the_others)
+/* A branch that is taken as @pattern says, or at random if it is NULL. */
+static struct core_rig *branch_in_loop(const char *core, const char *pattern)
 {
-	struct core together, alone;
+	struct core_rig *rig = core_rig_new(core);
+	uint64_t seed = 1;
 
-	run_program(&together, 1, everything);
-	SL_BITS_EACH(signal, SL_SIGNAL_RANGE(INSTRUCTION, BUS_ACCESS)) {
-		struct sl_signal_tally tally = { .wanted = SL_BIT64(signal) };
+	CORE_RIG_BLOCK(rig, 0x1000, B_NE);
+	CORE_RIG_BLOCK(rig, 0x1004, ADD(0, 9), B);
+	CORE_RIG_BLOCK(rig, 0x1020, ADD(0, 9), B);
+	for (size_t round = 0; round < 4 * ROUNDS; round++) {
+		core_rig_visit(rig, 0);
+		core_rig_visit(rig, 1 + (pattern ? pattern[round % strlen(pattern)] == 'T'
+						 : (uint32_t)test_random(&seed, 2)));
+	}
+	core_rig_finish(rig, SL_SIGNAL_CYCLE);
+	return rig;
+}
 
-		for (uint64_t longest = 100000; longest > 20; longest /= 2) {
-			sl_signal_tally_limit(&tally, SL_SIGNAL_INSTRUCTION, longest);
-			run_program(&alone, 1, tally);
-			assert_int_equal(alone.counts[signal], together.counts[signal]);
-		}
+static uint64_t misses(const char *pattern)
+{
+	struct core_rig *rig = branch_in_loop(N1, pattern);
+	const uint64_t count = rig->counts[SL_SIGNAL_MISPREDICT];
+
+	core_rig_free(rig);
+	return count;
+}
+
+TEST(the_predictor_learns_patterns_and_cannot_learn_chance)
+{
+	assert_in_range(misses("T"), 0, 2);
+	assert_in_range(misses("TTnTnnnTnTTTn"), 1, 40);
+	assert_in_range(misses("TTTTTTTTTTTTTTTTTTTTTTTn"), 1, 20);
+	assert_in_range(misses(NULL), 1850, 2150);
+}
+
+TEST(the_predictor_learns_targets_by_their_history_and_returns_by_their_calls)
+{
+	static const uint32_t order[] = { 0, 1, 0, 2, 2, 1, 3 };
+	struct core_rig *rig = core_rig_new(N1);
+
+	CORE_RIG_BLOCK(rig, 0x1000, BL);
+	CORE_RIG_BLOCK(rig, 0x1400, BR);
+	CORE_RIG_BLOCK(rig, 0x1004, B);
+	for (uint64_t i = 0; i < 4; i++)
+		CORE_RIG_BLOCK(rig, 0x2000 + 0x44 * i, RET);
+	for (size_t round = 0; round < ROUNDS; round++) {
+		core_rig_visit(rig, 0);
+		core_rig_visit(rig, 1);
+		core_rig_visit(rig, 3 + order[round % SL_COUNT(order)]);
+		core_rig_visit(rig, 2);
+	}
+	assert_in_range(core_rig_finish(rig, SL_SIGNAL_MISPREDICT), 4, 30);
+	core_rig_free(rig);
+}
+
+/* Arm's formulas move these cycles from the two kinds of stall to bad speculation. */
+TEST(each_core_counts_the_stalls_after_a_misprediction_as_its_pmu_does)
+{
+	static const struct {
+		const char *core;
+		uint64_t slots, front_end, back_end;
+	} cases[] = { { N1, 4, 11, 0 }, { "neoverse-v1", 8, 4, 0 }, { "neoverse-v2", 8, 1, 3 } };
+
+	for (size_t i = 0; i < SL_COUNT(cases); i++) {
+		struct core_rig *rig = branch_in_loop(cases[i].core, NULL);
+		const uint64_t *counts = rig->counts, count = counts[SL_SIGNAL_MISPREDICT];
+		const uint64_t slots = cases[i].slots * counts[SL_SIGNAL_CYCLE];
+
+		assert_in_range(counts[SL_SIGNAL_CYCLE] / count, 12, 16);
+		assert_in_range(counts[SL_SIGNAL_STALL_FRONTEND] / count, cases[i].front_end,
+				cases[i].front_end + 2);
+		assert_in_range((counts[SL_SIGNAL_STALL_BACKEND] + count / 2) / count,
+				cases[i].back_end, cases[i].back_end);
+		assert_in_range(counts[SL_SIGNAL_OPERATION_BEGUN] + counts[SL_SIGNAL_STALL_SLOT],
+				slots - 3, slots + cases[i].slots);
+		core_rig_free(rig);
 	}
 }

@@ -1,115 +1,157 @@
-#include "soc/soc.h"
+#include "core_rig.h"
 #include "support/test.h"
 
-#define LDR  0xf9400001
-#define UDIV 0x9ac20820
-#define NOP  0xd503201f
-#define B    0x17fffffd
+#define STEPS 400
 
-#define START	    1000
-#define ROUNDS	    100
-#define LOOP_LENGTH 4
-#define LOOP_CYCLES (2 + 12 + 1 + 1)
-
-/* A loop on the first CPU of quad, which has two cycles to the nanosecond. */
-struct bench {
-	struct sl_platform platform;
-	struct sl_timing *timing;
-	struct sl_block block;
-	struct sl_block_cost cost;
-	struct sl_run run;
-};
-
-static void bench_start(struct bench *bench)
+/* Random instructions, with loads, stores and every kind of branch, on a random path. */
+static struct core_rig *random_rig(const char *core)
 {
-	static const uint32_t loop[LOOP_LENGTH] = { LDR, UDIV, NOP, B };
+	static const uint32_t bodies[] = { 0x8b000000, 0x9b000000, 0xf9400000, 0xf9000000,
+					   0xa8c00000, 0x1e602800, 0x9ac00800, 0xf8200000 };
+	static const uint32_t ends[] = { 0x54000101, 0x94000100, 0xd61f0000, 0xd65f03c0,
+					 0xd503201f };
+	struct core_rig *rig = core_rig_new(core);
+	uint64_t seed = 7, address = 0x10000;
+	uint32_t id = 0;
 
-	*bench = (struct bench){ .block = sl_block_make(0x1000, loop, LOOP_LENGTH) };
-	assert_ok(sl_platform_load("quad", &bench->platform, &test_error));
-	assert_ok(sl_timing_new(&bench->platform, &bench->timing, &test_error));
-	bench->cost = sl_timing_block_cost(bench->timing, &bench->block);
+	for (size_t i = 0; i < CORE_RIG_BLOCKS; i++) {
+		const size_t length = 1 + test_random(&seed, CORE_RIG_LENGTH);
+		uint32_t code[CORE_RIG_LENGTH];
+
+		for (size_t at = 0; at < length; at++)
+			code[at] = bodies[test_random(&seed, SL_COUNT(bodies))] |
+				   ((uint32_t)test_random(&seed, UINT32_MAX) & 0x000700e7);
+		code[length - 1] = ends[test_random(&seed, SL_COUNT(ends))];
+		core_rig_block(rig, address, code, length);
+		address += length * SL_A64_SIZE + (i % 8 == 7) * 0x8000;
+	}
+	for (int step = 0; step < STEPS; step++) {
+		id = (id + 1 + (test_random(&seed, 3) ? 0 : test_random(&seed, 64))) %
+		     CORE_RIG_BLOCKS;
+		core_rig_visit(rig, id);
+		for (unsigned int at = 0; at < rig->blocks[id].length; at++)
+			if (sl_a64_memory(rig->code[id][at]))
+				core_rig_access(rig, at,
+						0x1000000 +
+							8 * test_random(&seed, 1 << (at % 4 * 7)));
+	}
+	return rig;
 }
 
-static void bench_end(struct bench *bench)
+static void check_cuts(const char *core)
 {
-	sl_timing_free(bench->timing);
-	sl_platform_free(&bench->platform);
+	struct core_rig *whole = random_rig(core);
+	uint64_t seed = 1;
+
+	core_rig_finish(whole, SL_SIGNAL_CYCLE);
+	for (int signal = SL_SIGNAL_INSTRUCTION; signal < SL_SIGNAL_EXCEPTION; signal++) {
+		struct core_rig *rig;
+
+		if (!whole->counts[signal])
+			continue;
+		rig = random_rig(core);
+		for (bool goes_on = true; goes_on;) {
+			struct sl_signal_tally tally = { .wanted = UINT64_MAX };
+
+			sl_signal_tally_limit(
+				&tally, signal,
+				1 + test_random(&seed, whole->counts[signal] / 50 + 1));
+			goes_on = core_rig_step(rig, tally, rig->time + test_random(&seed, 5000));
+		}
+		assert_memory_equal(rig->counts, whole->counts, sizeof(rig->counts));
+		assert_int_equal(rig->time, whole->time);
+		core_rig_free(rig);
+	}
+	core_rig_free(whole);
 }
 
-/* From instruction @from of the first round to before instruction @to of the last. */
-static const struct sl_run_timeline *run_loop(struct bench *bench, unsigned int from,
-					      unsigned int to, uint64_t deadline,
-					      struct sl_signal_tally *tally)
+TEST(where_runs_are_cut_changes_no_count_out_of_order)
 {
-	static const uint32_t path[ROUNDS];
+	check_cuts("neoverse-v2");
+}
 
-	bench->run = (struct sl_run){ &bench->block, path, ROUNDS, from, .costs = &bench->cost };
-	sl_run_cut(&bench->run, ROUNDS, to);
-	return sl_timing_run(bench->timing, 0, &bench->run,
-			     (struct sl_time_slot){ START, deadline }, tally);
+TEST(where_runs_are_cut_changes_no_count_in_order)
+{
+	check_cuts("cortex-a53");
+}
+
+TEST(a_signal_counts_the_same_alone_as_among_the_others)
+{
+	struct core_rig *all = random_rig("cortex-a72");
+
+	core_rig_finish(all, SL_SIGNAL_CYCLE);
+	for (int signal = SL_SIGNAL_NONE; signal < SL_SIGNAL_EXCEPTION; signal++) {
+		struct core_rig *rig = random_rig("cortex-a72");
+
+		while (core_rig_step(rig, (struct sl_signal_tally){ .wanted = SL_BIT64(signal) },
+				     UINT64_MAX))
+			;
+		assert_int_equal(rig->counts[signal], all->counts[signal]);
+		assert_int_equal(rig->time, all->time);
+		core_rig_free(rig);
+	}
+	core_rig_free(all);
+}
+
+/* Where each instruction by itself says that the limit is reached, a run must end. */
+TEST(a_limit_ends_a_run_on_the_instruction_that_reaches_it)
+{
+	const uint64_t signals = SL_SIGNALS_OF_STALLS | SL_SIGNAL_BIT(CYCLE) |
+				 SL_SIGNAL_BIT(MISPREDICT) | SL_SIGNAL_BIT(L1I_REFILL) |
+				 SL_SIGNAL_BIT(L1D_REFILL);
+
+	SL_BITS_EACH(signal, signals) {
+		struct core_rig *rig = random_rig("neoverse-v1"),
+				*single = random_rig("neoverse-v1");
+		struct sl_signal_tally tally = { .wanted = UINT64_MAX }, one = tally;
+
+		sl_signal_tally_limit(&one, SL_SIGNAL_INSTRUCTION, 1);
+		for (uint64_t limit = 1; limit < 9; limit++) {
+			const uint64_t goal = rig->counts[signal] + limit;
+
+			sl_signal_tally_limit(&tally, signal, limit);
+			assert_non_null(core_rig_step(rig, tally, UINT64_MAX));
+			while (single->counts[signal] < goal)
+				assert_non_null(core_rig_step(single, one, UINT64_MAX));
+			assert_int_equal(rig->counts[SL_SIGNAL_INSTRUCTION],
+					 single->counts[SL_SIGNAL_INSTRUCTION]);
+			tally.limits[signal] = 0;
+		}
+		core_rig_free(rig);
+		core_rig_free(single);
+	}
 }
 
 TEST(the_tally_the_timeline_and_the_time_agree)
 {
-	struct sl_signal_tally tally = { .wanted = SL_SIGNAL_BIT(CYCLE) };
+	struct core_rig *rig = random_rig("neoverse-n1");
 	const struct sl_run_timeline *timeline;
-	struct bench bench;
+	uint64_t cycles = 0;
 
-	bench_start(&bench);
-	timeline = run_loop(&bench, 1, 2, UINT64_MAX, &tally);
-	assert_int_equal(sl_run_timeline_cycles(timeline), ROUNDS * LOOP_CYCLES - 2 - 2);
-	assert_int_equal(sl_run_timeline_cycles_of(timeline, 0, 2), 2 * LOOP_CYCLES - 2);
-	assert_int_equal(sl_run_timeline_cycles_before(timeline, 0, 2), 12);
-	assert_int_equal(sl_run_timeline_cycles_before(timeline, 1, 2), 2 + 12);
-	assert_int_equal(tally.counts[SL_SIGNAL_CYCLE], sl_run_timeline_cycles(timeline));
-	assert_int_equal(timeline->end, START + sl_run_timeline_cycles(timeline) / 2);
-	bench_end(&bench);
-}
-
-TEST(fractions_of_a_nanosecond_carry_over_to_the_next_run)
-{
-	struct bench bench;
-	uint64_t total = 0;
-
-	bench_start(&bench);
-	for (int i = 0; i < 2; i++)
-		total += run_loop(&bench, 0, 3, UINT64_MAX, NULL)->end - START;
-	assert_int_equal(total, ROUNDS * LOOP_CYCLES - 1);
-	bench_end(&bench);
-}
-
-TEST(a_run_ends_with_the_first_block_that_passes_the_deadline)
-{
-	struct bench bench;
-
-	bench_start(&bench);
-	for (uint64_t deadline = START - 1; deadline < START + ROUNDS * LOOP_CYCLES; deadline++) {
-		const uint64_t cycles = deadline < START ? 0 : 2 * (deadline - START);
-		const uint64_t rounds = SL_MIN(cycles / LOOP_CYCLES + 1, ROUNDS);
-
-		assert_int_equal(run_loop(&bench, 0, LOOP_LENGTH, deadline, NULL)->end,
-				 START + rounds * LOOP_CYCLES / 2);
-		assert_int_equal(bench.run.instructions, rounds * LOOP_LENGTH);
+	while ((timeline = core_rig_step(rig, (struct sl_signal_tally){ 0 }, rig->time + 3))) {
+		for (size_t i = 0; i < rig->run.count; i++)
+			cycles += sl_run_timeline_cycles_of(timeline, i, 1);
+		assert_int_equal(cycles, rig->counts[SL_SIGNAL_CYCLE]);
+		assert_int_equal(rig->time, cycles * SL_SECOND / timeline->hertz);
+		/* The last block began before the deadline. */
+		assert_true(timeline->elapsed[rig->run.count - 1] <=
+			    3 * timeline->hertz / SL_SECOND);
 	}
-	bench_end(&bench);
+	core_rig_free(rig);
 }
 
-TEST(a_limit_of_cycles_ends_a_run_on_the_instruction_that_reaches_it)
+TEST(with_no_model_the_clock_counts_instructions)
 {
-	static const struct {
-		uint64_t limit, instructions, cycles;
-	} cases[] = { { 1, 1, 2 },   { 2, 1, 2 },   { 3, 2, 14 },
-		      { 16, 4, 16 }, { 17, 5, 18 }, { 47, 11, 47 } };
-	struct bench bench;
+	struct core_rig *rig = random_rig(NULL);
+	const struct sl_run_timeline *timeline;
+	uint64_t seed = 1;
 
-	bench_start(&bench);
-	for (size_t i = 0; i < SL_COUNT(cases); i++) {
-		struct sl_signal_tally tally = { .wanted = SL_SIGNAL_BIT(CYCLE) };
-
-		sl_signal_tally_limit(&tally, SL_SIGNAL_CYCLE, cases[i].limit);
-		run_loop(&bench, 0, LOOP_LENGTH, UINT64_MAX, &tally);
-		assert_int_equal(bench.run.instructions, cases[i].instructions);
-		assert_int_equal(tally.counts[SL_SIGNAL_CYCLE], cases[i].cycles);
+	for (uint64_t time = 0;
+	     (timeline = core_rig_step(rig, (struct sl_signal_tally){ 0 }, rig->time + time));
+	     time = test_random(&seed, 40)) {
+		assert_int_equal(sl_run_timeline_cycles(timeline), rig->run.instructions);
+		assert_true(rig->run.instructions <= time * timeline->hertz / SL_SECOND + 1);
 	}
-	bench_end(&bench);
+	assert_int_equal(rig->counts[SL_SIGNAL_L1D_REFILL], 0);
+	core_rig_free(rig);
 }

@@ -69,9 +69,11 @@ struct lab *lab_new(const char *board, uint64_t seed)
 	assert_ok(sketch_load(board, &lab->platform));
 	lab->cpu_count = (int)lab->platform.cpus.count;
 	assert_ok(sl_soc_new(&lab->platform, &lab->soc, &test_error));
-	for (size_t i = 0; i < SL_COUNT(lab->costs); i++)
-		lab->costs[i] =
-			sl_timing_block_cost(sl_soc_timing(lab->soc), &lab->program.blocks[i]);
+	for (size_t i = 0; i < SL_COUNT(lab->ops); i++) {
+		sl_op_decode(lab->program.blocks[i].code, lab->program.blocks[i].length,
+			     lab->decoded[i]);
+		lab->ops[i] = lab->decoded[i];
+	}
 	assert_ok(sl_perf_new(lab->cpu_count, &lab->host, &lab->log, &lab->perf, &test_error));
 	assert_ok(sl_aux_drivers_probe(&lab->platform, sl_soc_bus(lab->soc), lab->perf,
 				       &lab->drivers, &test_error));
@@ -346,10 +348,10 @@ static size_t make_room(struct lab *lab, int cpu)
 	return blocks_that_fit(lab, cpu);
 }
 
-static void remember_run(struct lab *lab, int number, const struct sl_run *run)
+static void remember_run(struct lab *lab, int number, const struct sl_run_timeline *timeline)
 {
+	const struct sl_run *run = timeline->run;
 	struct lab_cpu *cpu = &lab->cpus[number];
-	uint64_t hertz = lab->platform.cpus.items[number].hertz, cycles = 0;
 	struct lab_step step = { .tid = (uint32_t)(LAB_PID + thread_number(lab, number)) };
 
 	for (size_t i = 0; i < run->count && !cpu->thread->paused; i++) {
@@ -358,14 +360,16 @@ static void remember_run(struct lab *lab, int number, const struct sl_run *run)
 
 		for (unsigned int k = i ? 0 : run->from; k < to; k++) {
 			step.address = sl_block_address(block, k);
-			step.time = lab->now + cycles * SL_SECOND / hertz;
+			step.time = sl_run_timeline_time(
+				timeline, timeline->elapsed[i] +
+						  sl_run_timeline_cycles_before(timeline, i, k));
 			step.joined = cpu->joined;
 			assert_true(sl_vec_push(&cpu->ran, step));
-			cycles += sl_cost_of_instructions(block, k, k + 1);
 			cpu->joined = true;
 		}
 	}
-	cpu->cycles += cycles;
+	if (!cpu->thread->paused)
+		cpu->cycles += sl_run_timeline_cycles(timeline);
 }
 
 static size_t run_once(struct lab *lab, int number, size_t blocks)
@@ -379,10 +383,10 @@ static size_t run_once(struct lab *lab, int number, size_t blocks)
 	if (!cpu->in_user)
 		sl_soc_enter(lab->soc, number, &context, pc, lab->now);
 	cpu->in_user = true;
-	run.costs = lab->costs;
+	run.ops = lab->ops;
 	timeline =
 		sl_soc_run(lab->soc, number, &run, (struct sl_time_slot){ lab->now, UINT64_MAX });
-	remember_run(lab, number, &run);
+	remember_run(lab, number, timeline);
 	lab->now = sl_run_timeline_time(timeline, sl_run_timeline_cycles(timeline)) + 1;
 	if (!cpu->thread->walker.from && run.blocks[run.path[run.count - 1]].class & SL_A64_SYSCALL)
 		leave_user(lab, number, SL_EXCEPTION_CALL);

@@ -69,7 +69,8 @@ struct lab {
 
 	uint64_t seed, now;
 	struct program program;
-	struct sl_block_cost costs[PROGRAM_BLOCKS];
+	struct sl_op decoded[PROGRAM_BLOCKS][REGION_WORDS / REGION_BLOCKS];
+	const struct sl_op *ops[PROGRAM_BLOCKS];
 	struct lab_thread {
 		struct sl_task *task;
 		struct walker walker;

@@ -9,9 +9,11 @@ static void execute(struct lab *lab, uint8_t level, const struct sl_block *block
 {
 	const struct sl_context context = { .id = LAB_PID, .level = level };
 	const uint32_t first = 0;
-	const struct sl_block_cost cost = sl_timing_block_cost(sl_soc_timing(lab->soc), block);
-	struct sl_run run = { block, &first, 1, .to = block->length, .next = next, .costs = &cost };
+	struct sl_op ops[8];
+	const struct sl_op *const table = ops;
+	struct sl_run run = { block, &first, 1, .to = block->length, .next = next, .ops = &table };
 
+	sl_op_decode(block->code, block->length, ops);
 	sl_soc_enter(lab->soc, 0, &context, block->address, ++lab->now);
 	sl_soc_run(lab->soc, 0, &run, (struct sl_time_slot){ lab->now, UINT64_MAX });
 }

@@ -112,7 +112,8 @@ TEST(timestamps_are_board_time_and_come_as_often_as_asked)
 		lab_trace(ONE_ETM, (struct lab_options){ .terms = LAB_FEW_TIMESTAMPS });
 	struct verdict *many = trace_exactly(often), *few = trace_exactly(seldom);
 
-	assert_true(check_times(often, many) < 100);
+	/* One block can take as long as a few misses. */
+	assert_true(check_times(often, many) < 600);
 	assert_true(check_times(seldom, few) > 3000);
 	assert_true(many->cpus[0].timestamps > 20 * few->cpus[0].timestamps);
 	clean_up(often, many);

@@ -1,0 +1,111 @@
+/* The encodings of integer, branch, system and scalar floating-point instructions. */
+#include "arch/op_encoding.h"
+
+const struct sl_op_encoding sl_op_immediate_encodings[] = {
+	{ 0x1f000000, 0x10000000, SL_OP_ALU, XD },	/* ADR, ADRP */
+	{ 0x3f000000, 0x11000000, SL_OP_ALU, SD | SN }, /* ADD, SUB */
+	{ 0x3f000000, 0x31000000, SL_OP_ALU_FLAGS, XD | SN | SETS_FLAGS },
+	{ 0x7f800000, 0x72000000, SL_OP_ALU_FLAGS, XD | XN | SETS_FLAGS }, /* ANDS */
+	{ 0x1f800000, 0x12000000, SL_OP_ALU, SD | XN },			   /* AND, ORR, EOR */
+	{ 0x7f800000, 0x72800000, SL_OP_ALU, XD | XT },			   /* MOVK */
+	{ 0x7fffffe0, 0x52800000, SL_OP_ZERO, XD },
+	{ 0x1f800000, 0x12800000, SL_OP_ALU, XD },		/* MOVZ, MOVN */
+	{ 0x7f800000, 0x33000000, SL_OP_INSERT, XD | XN | XT }, /* BFM */
+	{ 0x1f800000, 0x13000000, SL_OP_SHIFT, XD | XN },	/* SBFM, UBFM */
+	{ 0, 0, SL_OP_SHIFT, XD | XN | XM },			/* EXTR */
+};
+
+const struct sl_op_encoding sl_op_branch_encodings[] = {
+	{ 0xfe000000, 0x54000000, SL_OP_BRANCH, FLAGS }, /* B.cond */
+	{ 0x7c000000, 0x34000000, SL_OP_BRANCH, XT },	 /* CBZ, TBZ */
+	{ 0xfc000000, 0x14000000, SL_OP_BRANCH, 0 },
+	{ 0xfc000000, 0x94000000, SL_OP_BRANCH, SETS_LINK },
+	{ 0xfffffbff, 0xd65f0bff, SL_OP_BRANCH, LINK }, /* RETAA */
+	{ 0xfee00000, 0xd6200000, SL_OP_BRANCH, XN | SETS_LINK },
+	{ 0xfe000000, 0xd6000000, SL_OP_BRANCH, XN },			  /* BR, RET */
+	{ 0xff000000, 0xd4000000, SL_OP_SERIALIZE, 0 },			  /* SVC, BRK */
+	{ 0xffffff1f, 0xd503231f, SL_OP_AUTHENTICATE, LINK | SETS_LINK }, /* PACIASP, AUTIASP */
+	{ 0xfffff01f, 0xd503201f, SL_OP_NOP, 0 },			  /* The other hints */
+	{ 0xfffff0ff, 0xd50330bf, SL_OP_BARRIER, 0 },			  /* DMB */
+	{ 0xfffff09f, 0xd503309f, SL_OP_SERIALIZE, 0 },			  /* DSB, ISB, SB */
+	{ 0xffffffe0, 0xd50b7420, SL_OP_ZERO_LINE, XT },		  /* DC ZVA */
+	{ 0xffffffe0, 0xd50b7480, SL_OP_ZERO_LINE, XT },		  /* DC GZVA */
+	{ 0xfffff000, 0xd50b7000, SL_OP_PREFETCH, XT },			  /* The other DC, and IC */
+	{ 0xffffffe0, 0xd53bd040, SL_OP_ALU, XD }, /* MRS of the thread pointer */
+	{ 0xffffffe0, 0xd53b4200, SL_OP_SYSTEM, XD | FLAGS },
+	{ 0xffffffe0, 0xd51b4200, SL_OP_SYSTEM, XT | SETS_FLAGS },
+	{ 0xffe00000, 0xd5200000, SL_OP_SYSTEM, XD },			 /* MRS */
+	{ 0xffffff9f, 0xd500401f, SL_OP_ALU_FLAGS, FLAGS | SETS_FLAGS }, /* CFINV */
+	{ 0, 0, SL_OP_SYSTEM, XT },					 /* MSR, SYS */
+};
+
+#define XDNM (XD | XN | XM)
+
+const struct sl_op_encoding sl_op_register_encodings[] = {
+	{ 0x7fe0ffe0, 0x2a0003e0, SL_OP_MOVE, XD | XM },
+	{ 0x7f00fc00, 0x6a000000, SL_OP_ALU_FLAGS, XDNM | SETS_FLAGS }, /* ANDS, BICS */
+	{ 0x7f000000, 0x6a000000, SL_OP_ALU_SHIFTED, XDNM | SETS_FLAGS },
+	{ 0x1f00fc00, 0x0a000000, SL_OP_ALU, XDNM }, /* The other logic */
+	{ 0x1f000000, 0x0a000000, SL_OP_LOGIC_SHIFTED, XDNM },
+
+	/* ADD and SUB: plain, shifted left by up to 4, shifted otherwise, and extended. */
+	{ 0x3f20fc00, 0x0b000000, SL_OP_ALU, XDNM },
+	{ 0x3fe0f000, 0x0b000000, SL_OP_ALU_SCALED, XDNM },
+	{ 0x3fe0fc00, 0x0b001000, SL_OP_ALU_SCALED, XDNM },
+	{ 0x3f200000, 0x0b000000, SL_OP_ALU_SHIFTED, XDNM },
+	{ 0x3f207c00, 0x0b206000, SL_OP_ALU, SD | SN | XM },
+	{ 0x3f200000, 0x0b200000, SL_OP_ALU_SHIFTED, SD | SN | XM },
+	{ 0x3f20fc00, 0x2b000000, SL_OP_ALU_FLAGS, XDNM | SETS_FLAGS },
+	{ 0x3fe0f000, 0x2b000000, SL_OP_ALU_SCALED, XDNM | SETS_FLAGS },
+	{ 0x3fe0fc00, 0x2b001000, SL_OP_ALU_SCALED, XDNM | SETS_FLAGS },
+	{ 0x3f200000, 0x2b000000, SL_OP_ALU_SHIFTED, XDNM | SETS_FLAGS },
+	{ 0x3f200000, 0x2b200000, SL_OP_ALU_SHIFTED, XD | SN | XM | SETS_FLAGS },
+
+	{ 0x3fe0fc00, 0x1a000000, SL_OP_ALU, XDNM | FLAGS }, /* ADC, SBC */
+	{ 0x3fe0fc00, 0x3a000000, SL_OP_ALU_FLAGS, XDNM | FLAGS | SETS_FLAGS },
+	{ 0x1fe00000, 0x1a000000, SL_OP_ALU_FLAGS, XN | FLAGS | SETS_FLAGS },	   /* RMIF, SETF */
+	{ 0x1fe00800, 0x1a400000, SL_OP_ALU_FLAGS, XN | XM | FLAGS | SETS_FLAGS }, /* CCMP */
+	{ 0x1fe00800, 0x1a400800, SL_OP_ALU_FLAGS, XN | FLAGS | SETS_FLAGS },
+	{ 0x1fe00000, 0x1a800000, SL_OP_SELECT, XDNM | FLAGS },
+
+	{ 0xdfe0f800, 0x1ac00800, SL_OP_DIVIDE_32, XDNM },
+	{ 0xdfe0f800, 0x9ac00800, SL_OP_DIVIDE_64, XDNM },
+	{ 0x5fe0f000, 0x1ac02000, SL_OP_SHIFT_REGISTER, XDNM },
+	{ 0x5fe0e000, 0x1ac04000, SL_OP_CRC, XD | XN | XM },
+	{ 0x5fe00000, 0x1ac00000, SL_OP_ALU, XDNM },
+	{ 0x5fffe000, 0x5ac10000, SL_OP_AUTHENTICATE, XD | SN | XT },
+	{ 0x5fff0000, 0x5ac10000, SL_OP_AUTHENTICATE, XD | XT },
+	{ 0x5ffff800, 0x5ac01000, SL_OP_ALU, XD | XN },	  /* CLZ, CLS */
+	{ 0x5fe00000, 0x5ac00000, SL_OP_SHIFT, XD | XN }, /* RBIT, REV */
+
+	{ 0x1f600000, 0x1b400000, SL_OP_MULTIPLY_HIGH, XDNM },
+	{ 0x9fe07c00, 0x9b007c00, SL_OP_MULTIPLY_64, XDNM },
+	{ 0x9fe00000, 0x9b000000, SL_OP_MULTIPLY_ADD_64, XDNM | XA },
+	{ 0x1f007c00, 0x1b007c00, SL_OP_MULTIPLY_32, XDNM }, /* With SMULL and UMULL */
+	{ 0, 0, SL_OP_MULTIPLY_ADD_32, XDNM | XA },
+};
+
+const struct sl_op_encoding sl_op_float_encodings[] = {
+	{ 0x01000000, 0x01000000, SL_OP_FLOAT_MULTIPLY_ADD, VD | VN | VM | VA },
+	{ 0x00260000, 0x00020000, SL_OP_FLOAT_FROM_INTEGER, VD | XN }, /* Fixed point */
+	{ 0x00200000, 0x00000000, SL_OP_FLOAT_TO_INTEGER, XD | VN },
+	{ 0x0006fc00, 0x00020000, SL_OP_FLOAT_FROM_INTEGER, VD | XN },
+	{ 0x000ffc00, 0x000f0000, SL_OP_TO_VECTOR, VD | XN | VT }, /* FMOV to the upper half */
+	{ 0x0007fc00, 0x00070000, SL_OP_TO_VECTOR, VD | XN },
+	{ 0x0007fc00, 0x00060000, SL_OP_FROM_VECTOR, XD | VN },
+	{ 0x0000fc00, 0x00000000, SL_OP_FLOAT_TO_INTEGER, XD | VN },
+	{ 0x00dffc00, 0x0041c000, SL_OP_FLOAT_ROOT_64, VD | VN },
+	{ 0x001ffc00, 0x0001c000, SL_OP_FLOAT_ROOT_32, VD | VN },
+	{ 0x001e7c00, 0x00004000, SL_OP_FLOAT_MOVE, VD | VN },	  /* FMOV, FABS, FNEG */
+	{ 0x00007c00, 0x00004000, SL_OP_FLOAT_CONVERT, VD | VN }, /* FCVT, FRINT */
+	{ 0x00003c08, 0x00002008, SL_OP_FLOAT_COMPARE, VN | SETS_FLAGS },
+	{ 0x00003c08, 0x00002000, SL_OP_FLOAT_COMPARE, VN | VM | SETS_FLAGS },
+	{ 0x00001c00, 0x00001000, SL_OP_FLOAT_MOVE, VD }, /* FMOV of a constant */
+	{ 0x00000c00, 0x00000400, SL_OP_FLOAT_COMPARE, VN | VM | FLAGS | SETS_FLAGS },
+	{ 0x00000c00, 0x00000c00, SL_OP_FLOAT_SELECT, VD | VN | VM | FLAGS },
+	{ 0x00007c00, 0x00000800, SL_OP_FLOAT_MULTIPLY, VD | VN | VM },
+	{ 0x00c0fc00, 0x00401800, SL_OP_FLOAT_DIVIDE_64, VD | VN | VM },
+	{ 0x0000fc00, 0x00001800, SL_OP_FLOAT_DIVIDE_32, VD | VN | VM },
+	{ 0x0000ec00, 0x00002800, SL_OP_FLOAT_ADD, VD | VN | VM },
+	{ 0, 0, SL_OP_FLOAT_MOVE, VD | VN | VM }, /* FMAX, FMIN */
+};

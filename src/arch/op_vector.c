@@ -1,0 +1,211 @@
+/* The encodings of Advanced SIMD, cryptographic and SVE instructions. */
+#include "arch/op_encoding.h"
+
+#define VDN  (VD | VN)
+#define VDNM (VD | VN | VM)
+
+/*
+ * Each gives the mask and value for a group of Arm's encoding index, in its vector and its scalar
+ * form. @bits says which bits of the group's opcode field must match @opcode, and @u is the U bit.
+ */
+#define ANY 2
+#define GROUP(mask, value, shift, u, bits, opcode)     \
+	(mask) | (u != ANY) << 29 | (bits) << (shift), \
+		(value) | (u == 1) << 29 | (opcode) << (shift)
+#define SAME(...)      GROUP(0x8f200400, 0x0e200400, 11, __VA_ARGS__)
+#define SAME_HALF(...) GROUP(0x8f60c400, 0x0e400400, 11, __VA_ARGS__)
+#define EXTRA(...)     GROUP(0x8f208400, 0x0e008400, 11, __VA_ARGS__)
+#define DIFFERENT(...) GROUP(0x8f200c00, 0x0e200000, 12, __VA_ARGS__)
+#define MISC(...)      GROUP(0x8f3e0c00, 0x0e200800, 12, __VA_ARGS__)
+#define COPY(...)      GROUP(0x8fe08400, 0x0e000400, 11, __VA_ARGS__)
+#define SHIFT(...)     GROUP(0x8f800400, 0x0f000400, 11, __VA_ARGS__)
+#define INDEXED(...)   GROUP(0x8f000400, 0x0f000000, 12, __VA_ARGS__)
+
+const struct sl_op_encoding sl_op_simd_encodings[] = {
+	{ 0xffffec00, 0x4e284800, SL_OP_AES, VDN | VT },     /* AESE, AESD */
+	{ 0xffffec00, 0x4e286800, SL_OP_AES, VDN },	     /* AESMC, AESIMC */
+	{ 0xfffffc00, 0x5e280800, SL_OP_SHA_SCHEDULE, VDN }, /* SHA1H */
+	{ 0xff3e0c00, 0x5e280800, SL_OP_SHA_SCHEDULE, VDN | VT },
+	{ 0xff20fc00, 0x5e003000, SL_OP_SHA_SCHEDULE, VDNM | VT }, /* SHA1SU0 */
+	{ 0xff20fc00, 0x5e006000, SL_OP_SHA_SCHEDULE, VDNM | VT }, /* SHA256SU1 */
+	{ 0xff208c00, 0x5e000000, SL_OP_SHA_HASH, VDNM | VT },
+	{ 0xff808000, 0xce000000, SL_OP_SHA_SCHEDULE, VDNM | VA }, /* EOR3, BCAX */
+	{ 0xffe00000, 0xce800000, SL_OP_SHA_SCHEDULE, VDNM },	   /* XAR */
+	{ 0xffe0fc00, 0xce608c00, SL_OP_SHA_SCHEDULE, VDNM },	   /* RAX1 */
+	{ 0xffe0fc00, 0xce60c800, SL_OP_SHA_HASH, VDNM },	   /* SM4EKEY */
+	{ 0xfffffc00, 0xcec08400, SL_OP_SHA_HASH, VDN | VT },	   /* SM4E */
+	{ 0xffe00000, 0xcec00000, SL_OP_SHA_SCHEDULE, VDN | VT },
+	{ 0xff000000, 0xce000000, SL_OP_SHA_SCHEDULE, VDNM | VT }, /* SHA512, SM3 */
+
+	{ 0xbfe0fc00, 0x2e201c00, SL_OP_SIMD_LOGIC, VDNM | Q }, /* EOR */
+	{ SAME(0, 0x1f, 0x03), SL_OP_SIMD_LOGIC, VDNM | Q },
+	{ SAME(1, 0x1f, 0x03), SL_OP_SIMD_ALU, VDNM | VT | Q },	 /* BSL, BIT, BIF */
+	{ SAME(ANY, 0x1b, 0x01), SL_OP_SIMD_COMPLEX, VDNM | Q }, /* SQADD, SQSUB */
+	{ SAME(ANY, 0x1f, 0x08), SL_OP_SIMD_SHIFT, VDNM | Q },
+	{ SAME(ANY, 0x1c, 0x08), SL_OP_SIMD_SHIFT_ROUND, VDNM | Q },
+	{ SAME(ANY, 0x1f, 0x0e), SL_OP_SIMD_COMPLEX, VDNM | Q },	 /* SABD */
+	{ SAME(ANY, 0x1f, 0x0f), SL_OP_SIMD_ACCUMULATE, VDNM | VT | Q }, /* SABA */
+	{ SAME(ANY, 0x1f, 0x12), SL_OP_SIMD_MULTIPLY, VDNM | VT | Q },	 /* MLA */
+	{ SAME(ANY, 0x1f, 0x13), SL_OP_SIMD_MULTIPLY, VDNM | Q },
+	{ SAME(ANY, 0x1f, 0x16), SL_OP_SIMD_MULTIPLY, VDNM | Q }, /* SQDMULH */
+	{ SAME(ANY, 0x1f, 0x17), SL_OP_SIMD_COMPLEX, VDNM | Q },  /* ADDP */
+	{ SAME(ANY, 0x1f, 0x19), SL_OP_FLOAT_MULTIPLY_ADD, VDNM | VT | Q },
+	{ SAME(ANY, 0x1f, 0x1a), SL_OP_FLOAT_ADD, VDNM | Q },
+	{ SAME(ANY, 0x1f, 0x1b), SL_OP_FLOAT_MULTIPLY, VDNM | Q },
+	{ SAME(0, 0x1f, 0x1d), SL_OP_FLOAT_MULTIPLY_ADD, VDNM | VT | Q }, /* FMLAL */
+	{ SAME(ANY, 0x1e, 0x1c), SL_OP_SIMD_ALU, VDNM | Q },		  /* FCMEQ, FACGE */
+	{ SAME(0, 0x1f, 0x1f), SL_OP_FLOAT_MULTIPLY_ADD, VDNM | Q },	  /* FRECPS */
+	{ 0xbf60fc00, 0x2e60fc00, SL_OP_FLOAT_DIVIDE_64, VDNM | Q },
+	{ SAME(1, 0x1f, 0x1f), SL_OP_FLOAT_DIVIDE_32, VDNM | Q },
+	{ SAME(ANY, 0x18, 0x18), SL_OP_FLOAT_MOVE, VDNM | Q }, /* FMAX, FMIN */
+	{ SAME(ANY, 0, 0), SL_OP_SIMD_ALU, VDNM | Q },
+
+	{ SAME_HALF(ANY, 7, 1), SL_OP_FLOAT_MULTIPLY_ADD, VDNM | VT | Q },
+	{ SAME_HALF(ANY, 7, 3), SL_OP_FLOAT_MULTIPLY, VDNM | Q },
+	{ SAME_HALF(0, 7, 7), SL_OP_FLOAT_MULTIPLY_ADD, VDNM | Q },
+	{ SAME_HALF(1, 7, 7), SL_OP_FLOAT_DIVIDE_32, VDNM | Q },
+	{ SAME_HALF(ANY, 0, 0), SL_OP_FLOAT_ADD, VDNM | Q },
+
+	{ EXTRA(ANY, 0xe, 0x0), SL_OP_SIMD_MULTIPLY, VDNM | VT | Q },  /* SQRDMLAH */
+	{ EXTRA(ANY, 0x8, 0x0), SL_OP_SIMD_DOT, VDNM | VT | Q },       /* With SMMLA */
+	{ EXTRA(1, 0xd, 0xc), SL_OP_FLOAT_ADD, VDNM | Q },	       /* FCADD */
+	{ EXTRA(ANY, 0, 0), SL_OP_FLOAT_MULTIPLY_ADD, VDNM | VT | Q }, /* FCMLA, BFDOT */
+
+	{ DIFFERENT(ANY, 0xd, 0x4), SL_OP_SIMD_COMPLEX, VDNM | VT_IF_UPPER | LONG }, /* ADDHN */
+	{ DIFFERENT(ANY, 0xf, 0x5), SL_OP_SIMD_ACCUMULATE, VDNM | VT | LONG },	     /* SABAL */
+	{ DIFFERENT(ANY, 0x8, 0x0), SL_OP_SIMD_COMPLEX, VDNM | LONG }, /* SADDL, SADDW */
+	{ DIFFERENT(ANY, 0xc, 0x8), SL_OP_SIMD_MULTIPLY_LONG, VDNM | VT | LONG },
+	{ 0xbfe0fc00, 0x0ee0e000, SL_OP_POLYNOMIAL, VDNM },
+	{ DIFFERENT(ANY, 0, 0), SL_OP_SIMD_MULTIPLY_LONG, VDNM | LONG },
+
+	{ MISC(ANY, 0x1f, 0x03), SL_OP_SIMD_COMPLEX, VDN | VT | Q },	/* SUQADD */
+	{ MISC(ANY, 0x1f, 0x06), SL_OP_SIMD_ACCUMULATE, VDN | VT | Q }, /* SADALP */
+	{ MISC(ANY, 0x1f, 0x02), SL_OP_SIMD_COMPLEX, VDN | Q },		/* SADDLP */
+	{ MISC(ANY, 0x1f, 0x07), SL_OP_SIMD_COMPLEX, VDN | Q },		/* SQABS */
+	{ MISC(0, 0x1f, 0x0b), SL_OP_SIMD_COMPLEX, VDN | Q },		/* ABS */
+	{ MISC(ANY, 0x1f, 0x0f), SL_OP_FLOAT_MOVE, VDN | Q },		/* FABS, FNEG */
+	{ MISC(ANY, 0x10, 0x00), SL_OP_SIMD_ALU, VDN | Q },
+	{ MISC(0, 0x1f, 0x12), SL_OP_SIMD_ALU, VDN | VT_IF_UPPER },	      /* XTN */
+	{ MISC(ANY, 0x1f, 0x13), SL_OP_SIMD_SHIFT, VDN | LONG },	      /* SHLL */
+	{ MISC(ANY, 0x1f, 0x16), SL_OP_FLOAT_CONVERT, VDN | VT_IF_UPPER },    /* FCVTN */
+	{ MISC(ANY, 0x1f, 0x17), SL_OP_FLOAT_CONVERT, VDN },		      /* FCVTL */
+	{ MISC(ANY, 0x18, 0x10), SL_OP_SIMD_SHIFT_ROUND, VDN | VT_IF_UPPER }, /* SQXTN */
+	{ 0xbffffc00, 0x2ee1f800, SL_OP_FLOAT_ROOT_64, VDN | Q },
+	{ 0xbfa7fc00, 0x2ea1f800, SL_OP_FLOAT_ROOT_32, VDN | Q },
+	{ 0x8f7e0c00, 0x0e600800, SL_OP_FLOAT_CONVERT, VDN }, /* Two doubles cost as one. */
+	{ MISC(ANY, 0, 0), SL_OP_FLOAT_CONVERT, VDN | Q },
+	{ 0x8f7f0c00, 0x0e780800, SL_OP_FLOAT_MOVE, VDN | Q }, /* Half precision */
+	{ 0x8f7f0c00, 0x0e790800, SL_OP_FLOAT_CONVERT, VDN | Q },
+
+	{ 0xdf3e0c00, 0x5e300800, SL_OP_FLOAT_ADD, VDN },      /* Scalar ADDP, FADDP */
+	{ 0x9f3fcc00, 0x0e30c800, SL_OP_SIMD_REDUCE_16, VDN }, /* FMAXV takes as long. */
+	{ 0xdffe0c00, 0x4e300800, SL_OP_SIMD_REDUCE_8, VDN },
+	{ 0x9ffe0c00, 0x0eb00800, SL_OP_SIMD_REDUCE_32, VDN },
+	{ 0x9f3e0c00, 0x0e300800, SL_OP_SIMD_REDUCE_16, VDN },
+
+	{ COPY(1, 0, 0), SL_OP_SIMD_ALU, VDN | VT },	/* INS of an element */
+	{ COPY(0, 0xf, 0x0), SL_OP_SIMD_ALU, VDN | Q }, /* DUP of an element */
+	{ COPY(0, 0xf, 0x1), SL_OP_TO_VECTOR, VD | XN },
+	{ COPY(0, 0xf, 0x3), SL_OP_TO_VECTOR, VD | XN | VT },
+	{ COPY(0, 0, 0), SL_OP_FROM_VECTOR, XD | VN },
+
+	{ 0xbf209c00, 0x0e000000, SL_OP_SIMD_TABLE, VD | VM | TABLE | Q },
+	{ 0xbf209c00, 0x0e001000, SL_OP_SIMD_TABLE, VD | VM | VT | TABLE | Q },
+	{ 0x9f208c00, 0x0e000800, SL_OP_SIMD_ALU, VDNM | Q }, /* ZIP, UZP, TRN */
+	{ 0xbf208400, 0x2e000000, SL_OP_SIMD_ALU, VDNM | Q }, /* EXT */
+
+	{ 0x9ff89c00, 0x0f001400, SL_OP_SIMD_LOGIC, VD | VT | Q }, /* ORR, BIC of a constant */
+	{ 0x9ff8dc00, 0x0f009400, SL_OP_SIMD_LOGIC, VD | VT | Q },
+	{ 0xbfff0fe0, 0x0f000400, SL_OP_SIMD_ZERO, VD | Q },
+	{ 0xbfffffe0, 0x2f00e400, SL_OP_SIMD_ZERO, VD | Q },
+	{ 0x9ff80400, 0x0f000400, SL_OP_SIMD_LOGIC, VD | Q }, /* MOVI */
+
+	{ SHIFT(ANY, 0x1b, 0x02), SL_OP_SIMD_ACCUMULATE, VDN | VT | Q }, /* SSRA, SRSRA */
+	{ SHIFT(1, 0x1d, 0x08), SL_OP_SIMD_SHIFT, VDN | VT | Q },	 /* SRI, SLI */
+	{ SHIFT(ANY, 0x15, 0x00), SL_OP_SIMD_SHIFT, VDN | Q },		 /* SSHR, SHL */
+	{ SHIFT(ANY, 0x10, 0x00), SL_OP_SIMD_SHIFT_ROUND, VDN | Q },
+	{ SHIFT(0, 0x1f, 0x10), SL_OP_SIMD_SHIFT, VDN | VT_IF_UPPER }, /* SHRN */
+	{ SHIFT(ANY, 0x1c, 0x10), SL_OP_SIMD_SHIFT_ROUND, VDN | VT_IF_UPPER },
+	{ SHIFT(ANY, 0x1f, 0x14), SL_OP_SIMD_SHIFT, VDN | LONG }, /* SSHLL */
+	{ SHIFT(ANY, 0, 0), SL_OP_FLOAT_CONVERT, VDN | Q },
+
+	{ INDEXED(1, 0x9, 0x1), SL_OP_FLOAT_MULTIPLY_ADD, VDNM | VT | Q }, /* FCMLA */
+	{ INDEXED(0, 0xb, 0x1), SL_OP_FLOAT_MULTIPLY_ADD, VDN | ELEMENT | VT | Q },
+	{ INDEXED(0, 0xb, 0x0), SL_OP_FLOAT_MULTIPLY_ADD, VDN | VM_LOW | VT | Q }, /* FMLAL */
+	{ INDEXED(1, 0xb, 0x8), SL_OP_FLOAT_MULTIPLY_ADD, VDN | VM_LOW | VT | Q },
+	{ INDEXED(ANY, 0xf, 0x9), SL_OP_FLOAT_MULTIPLY, VDN | ELEMENT | Q },
+	{ INDEXED(1, 0xb, 0x0), SL_OP_SIMD_MULTIPLY, VDN | ELEMENT | VT | Q }, /* MLA */
+	{ INDEXED(1, 0xd, 0xd), SL_OP_SIMD_MULTIPLY, VDN | ELEMENT | VT | Q }, /* SQRDMLAH */
+	{ INDEXED(ANY, 0xa, 0x2), SL_OP_SIMD_MULTIPLY_LONG, VDN | ELEMENT | VT | LONG },
+	{ INDEXED(ANY, 0xe, 0xa), SL_OP_SIMD_MULTIPLY_LONG, VDN | ELEMENT | LONG },
+	{ INDEXED(ANY, 0xe, 0xe), SL_OP_SIMD_DOT, VDNM | VT | Q },
+	{ 0, 0, SL_OP_SIMD_MULTIPLY, VDN | ELEMENT | Q },
+};
+
+/* What compilers and C libraries use most has a row. The rest is taken for what is near it. */
+const struct sl_op_encoding sl_op_sve_encodings[] = {
+	{ 0xff30f800, 0x0420e000, SL_OP_ALU_SHIFTED, XD },	/* CNTB */
+	{ 0xff20e000, 0x0420e000, SL_OP_ALU_SHIFTED, XD | XT }, /* INCB */
+	{ 0xff20e000, 0x0420c000, SL_OP_SIMD_ALU, VD | VT },
+	{ 0xffa0f000, 0x04205000, SL_OP_ALU_SHIFTED, SD | SM }, /* ADDVL */
+	{ 0xffa0f000, 0x04a05000, SL_OP_ALU_SHIFTED, XD },	/* RDVL */
+	{ 0xff20f400, 0x04204400, SL_OP_TO_VECTOR, VD | XN },	/* INDEX */
+	{ 0xff20f000, 0x04204000, SL_OP_SIMD_ALU, VD },
+	{ 0xfffffc00, 0x0420bc00, SL_OP_NOP, VDN }, /* MOVPRFX */
+	{ 0xff20f000, 0x04209000, SL_OP_SIMD_SHIFT, VDN },
+	{ 0xff20e000, 0x04206000, SL_OP_SIMD_MULTIPLY, VDNM },
+	{ 0xff200000, 0x04200000, SL_OP_SIMD_ALU, VDNM },
+	{ 0xff204000, 0x04004000, SL_OP_SIMD_MULTIPLY, VDNM | VT }, /* MLA */
+	{ 0xff3ce000, 0x04100000, SL_OP_SIMD_MULTIPLY, VDN | PG | VT },
+	{ 0xff3ce000, 0x04140000, SL_OP_FLOAT_DIVIDE_64, VDN | PG | VT }, /* SDIV */
+	{ 0xff3ee000, 0x04102000, SL_OP_SIMD_LOGIC, VDN | PG },		  /* MOVPRFX */
+	{ 0xff20e000, 0x04002000, SL_OP_SIMD_REDUCE_8, VDN | PG },
+	{ 0xff30e000, 0x04008000, SL_OP_SIMD_SHIFT, VD | PG | VT },
+	{ 0xff000000, 0x04000000, SL_OP_SIMD_ALU, VDN | PG | VT },
+
+	{ 0xff3ffc00, 0x05203800, SL_OP_TO_VECTOR, VD | SN }, /* DUP */
+	{ 0xff20e000, 0x05204000, SL_OP_PREDICATE, PD | PN },
+	{ 0xff20e000, 0x05206000, SL_OP_SIMD_ALU, VDNM },	     /* ZIP */
+	{ 0xff20fc00, 0x05203000, SL_OP_SIMD_ALU, VDNM },	     /* TBL */
+	{ 0xff20c000, 0x0520c000, SL_OP_SIMD_ALU, VDNM | PG },	     /* SEL */
+	{ 0xff2ee000, 0x0520a000, SL_OP_FROM_VECTOR, XD | VN | PG }, /* LASTA */
+	{ 0xff200000, 0x05200000, SL_OP_SIMD_ALU, VDN },
+	{ 0xff000000, 0x05000000, SL_OP_SIMD_LOGIC, VD | VT },
+
+	{ 0xff200000, 0x24000000, SL_OP_FLOAT_COMPARE, PD | VN | VM | PG | SETS_FLAGS }, /* CMPEQ */
+	{ 0xff200000, 0x24200000, SL_OP_FLOAT_COMPARE, PD | VN | PG | SETS_FLAGS },
+	{ 0xff204000, 0x25000000, SL_OP_FLOAT_COMPARE, PD | VN | PG | SETS_FLAGS },
+	{ 0xff20c000, 0x25200000, SL_OP_PREDICATE, PD | XN | XM | SETS_FLAGS }, /* WHILELO */
+	{ 0xff3ef800, 0x2518e000, SL_OP_PREDICATE, PD },			/* PTRUE */
+	{ 0xffffc000, 0x2550c000, SL_OP_PREDICATE, PN | PG | SETS_FLAGS },	/* PTEST */
+	{ 0xff600000, 0x25400000, SL_OP_PREDICATE, PD | PN | PG | SETS_FLAGS },
+	{ 0xff200000, 0x25000000, SL_OP_PREDICATE, PD | PN | PG },
+	{ 0xff38c000, 0x25208000, SL_OP_PREDICATE, XD | PN | PG }, /* CNTP */
+	{ 0xff38f800, 0x25288800, SL_OP_PREDICATE, XD | XT | PN }, /* INCP */
+	{ 0xff38c000, 0x2538c000, SL_OP_SIMD_LOGIC, VD },	   /* DUP of a constant */
+	{ 0xff20c000, 0x2520c000, SL_OP_SIMD_ALU, VD | VT },
+	{ 0xff000000, 0x25000000, SL_OP_PREDICATE, 0 },
+
+	{ 0xff00f800, 0x44000000, SL_OP_SIMD_DOT, VDNM | VT },
+	{ 0xff208000, 0x44008000, SL_OP_SIMD_COMPLEX, VDN | PG | VT },
+	{ 0xff000000, 0x44000000, SL_OP_SIMD_MULTIPLY_LONG, VDNM | VT },
+	{ 0xffa0e000, 0x45208000, SL_OP_FLOAT_COMPARE, PD | VN | VM | PG | SETS_FLAGS }, /* MATCH */
+	{ 0xff000000, 0x45000000, SL_OP_SIMD_COMPLEX, VDNM },
+
+	{ 0xff000000, 0x64000000, SL_OP_FLOAT_MULTIPLY_ADD, VDN | VT },
+	{ 0xff200000, 0x65200000, SL_OP_FLOAT_MULTIPLY_ADD, VDNM | VT },
+	{ 0xff00f800, 0x65000000, SL_OP_FLOAT_ADD, VDNM },
+	{ 0xff00e000, 0x65000000, SL_OP_FLOAT_MULTIPLY, VDNM },
+	{ 0xff004000, 0x65004000, SL_OP_FLOAT_COMPARE, PD | VN | VM | PG },
+	{ 0xff1ce000, 0x65102000, SL_OP_FLOAT_COMPARE, PD | VN | PG },
+	{ 0xff1ce000, 0x65182000, SL_OP_SIMD_REDUCE_8, VDN | PG | VT }, /* FADDA */
+	{ 0xff00e000, 0x65002000, SL_OP_SIMD_REDUCE_8, VDN | PG },
+	{ 0xffdee000, 0x65cc8000, SL_OP_FLOAT_DIVIDE_64, VDN | PG | VT },
+	{ 0xff1ee000, 0x650c8000, SL_OP_FLOAT_DIVIDE_32, VDN | PG | VT },
+	{ 0xff1fe000, 0x65028000, SL_OP_FLOAT_MULTIPLY, VDN | PG | VT },
+	{ 0xff18e000, 0x65188000, SL_OP_FLOAT_ADD, VD | PG | VT },
+	{ 0xff00e000, 0x65008000, SL_OP_FLOAT_ADD, VDN | PG | VT },
+	{ 0xffdfe000, 0x65cda000, SL_OP_FLOAT_ROOT_64, VDN | PG },
+	{ 0xff1fe000, 0x650da000, SL_OP_FLOAT_ROOT_32, VDN | PG },
+	{ 0, 0, SL_OP_FLOAT_CONVERT, VDN | PG },
+};
