@@ -30,7 +30,7 @@ static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARG
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_SYSCALL,
 					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
 					  .feed = child,
-					  .clone_flags = a1 });
+					  .first_argument = a1 });
 	call.number = number;
 	memcpy(call.arguments, arguments, sizeof(call.arguments));
 	if (shares_memory(number, a4))
@@ -51,14 +51,6 @@ static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARG
 		wake_board();
 }
 
-static void send_name(void)
-{
-	struct sl_feed_event event = { .kind = SL_FEED_NAME };
-
-	prctl(PR_GET_NAME, event.name);
-	feed_send(event);
-}
-
 static void on_return(int64_t number, int64_t result)
 {
 	if (number == SL_LINUX_CLONE) {
@@ -74,9 +66,8 @@ static void on_return(int64_t number, int64_t result)
 		regions_follow(number, call.arguments, (uint64_t)result);
 	if (number == SL_LINUX_PRCTL && call.arguments[0] == PR_SVE_SET_VL && result >= 0)
 		sve_set_length(result & PR_SVE_VL_LEN_MASK);
-	if (number == SL_LINUX_PRCTL && call.arguments[0] == PR_SET_NAME && result == 0)
-		send_name();
-	else if (number == SL_LINUX_SIGACTION)
+	names_after_call(number, call.arguments, result);
+	if (number == SL_LINUX_SIGACTION)
 		signals_watch((int)call.arguments[0]);
 }
 
@@ -105,6 +96,7 @@ int qemu_plugin_install(qemu_plugin_id_t id, const void *info, int argc, char **
 	}
 	tasks_start_program(number_argument(argc, argv, "feed="));
 	memory_init();
+	death_watch();
 	qemu_register(id, &(struct qemu_callbacks){ .translate = blocks_translate,
 						    .syscall = on_syscall,
 						    .syscall_return = on_return,

@@ -6,6 +6,7 @@
 #define SL_PLUGIN_PLUGIN_H
 
 #include "arch/feed.h"
+#include "base/buffer.h"
 #include "qemu.h"
 
 /* writer.c: the calling thread's feed. */
@@ -56,6 +57,16 @@ void tasks_after_clone(int64_t result);
 /* Returns only if the program is not ours to run. */
 void tasks_exec(int folder, uint64_t path, uint64_t argv, uint64_t envp);
 void tasks_thread_ended(void);
+/* From the guest's memory. Kills the process if there is no memory for it. */
+bool tasks_read_string(uint64_t address, struct sl_buffer *text);
+
+/* names.c */
+
+void names_after_call(int64_t number, const uint64_t *arguments, int64_t result);
+
+/* death.c */
+
+void death_watch(void);
 
 /* blocks.c: instrumenting code. */
 

@@ -105,7 +105,7 @@ static void require_memory(bool had)
 	give_up();
 }
 
-static bool read_string(uint64_t address, struct sl_buffer *text)
+bool tasks_read_string(uint64_t address, struct sl_buffer *text)
 {
 	char piece[PAGE];
 	size_t size, length;
@@ -130,7 +130,7 @@ static bool read_strings(uint64_t array, sl_words *words)
 	for (; array; array += sizeof(string)) {
 		string = 1;
 		if (!memory_read(array, &string, sizeof(string)) || !string ||
-		    !read_string(string, &text))
+		    !tasks_read_string(string, &text))
 			break;
 		require_memory(sl_words_add(words, text.data));
 	}
@@ -193,7 +193,7 @@ static void relaunch(const struct sl_exec *exec)
 static bool read_path(int folder, uint64_t address, struct sl_buffer *path)
 {
 	struct sl_buffer given = { 0 };
-	bool is_read = read_string(address, &given);
+	bool is_read = tasks_read_string(address, &given);
 	const char *name = sl_buffer_text(&given);
 
 	if (folder != AT_FDCWD && name[0] != '/')

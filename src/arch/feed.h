@@ -21,7 +21,7 @@
 #include "arch/run.h"
 #include "base/clock.h"
 
-#define SL_FEED_VERSION 7
+#define SL_FEED_VERSION 8
 
 /* Ring sizes, in entries. */
 #define SL_FEED_PATH	 SL_BIT(18)
@@ -38,7 +38,7 @@ enum sl_feed_event_kind {
 	SL_FEED_RETURN,	     /* From that system call. */
 	SL_FEED_HANDLER, /* The next block begins a signal handler, unless it was just called. */
 	SL_FEED_EXEC,	 /* The thread goes on in a new program, with a new feed. */
-	SL_FEED_NAME,	 /* The thread has renamed itself. */
+	SL_FEED_NAME,	 /* The thread has named itself, or another. */
 	SL_FEED_REGION,	 /* Its number is an enum sl_region_change. */
 	SL_FEED_END,
 };
@@ -54,15 +54,18 @@ struct sl_feed_event {
 	uint64_t timestamp; /* The host's monotonic clock, which orders events across threads. */
 	uint16_t kind;
 	uint16_t number; /* Of the system call. */
-	int32_t feed;	 /* The child's, for a clone, or -1; the next one, for EXEC. */
 	union {
-		uint64_t clone_flags;
+		int32_t feed; /* The child's, for a clone, or -1; the next one, for EXEC. */
+		int32_t tid;  /* For NAME. */
+	};
+	union {
+		uint64_t first_argument;
 		int64_t result;
 		char name[16];
 		struct sl_region_range region;
 		struct {
 			struct sl_feed_progress progress;
-			uint32_t signal;
+			uint32_t signal; /* At an END, 0 unless this thread took a fatal one. */
 			uint64_t interrupted; /* The instruction that was next, for a HANDLER. */
 		} stop;
 	};
@@ -112,6 +115,7 @@ struct sl_feed {
 		uint64_t mark;
 		uint64_t fault_blocks,
 			fault_mark; /* What the above were at the host's last fault. */
+		uint64_t fatal_signal;
 	} writer;
 
 	/* A futex: the thread sleeps until a ring has room. */

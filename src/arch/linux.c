@@ -1,5 +1,7 @@
 #include "arch/linux.h"
 
+#include <signal.h>
+
 #include "base/bits.h"
 
 /* The system calls that can block until another thread or a timer ends them. */
@@ -33,4 +35,10 @@ static const uint8_t waits[] = {
 enum sl_linux_wait sl_linux_waits(unsigned int number)
 {
 	return number < SL_COUNT(waits) ? waits[number] : SL_LINUX_NEVER_WAITS;
+}
+
+bool sl_linux_is_crash(uint32_t signal)
+{
+	return signal == SIGILL || signal == SIGTRAP || signal == SIGABRT || signal == SIGBUS ||
+	       signal == SIGFPE || signal == SIGSEGV || signal == SIGSYS;
 }

@@ -7,6 +7,9 @@
 #include <stdint.h>
 
 enum sl_linux_call {
+	SL_LINUX_OPENAT = 56,
+	SL_LINUX_CLOSE = 57,
+	SL_LINUX_WRITE = 64,
 	SL_LINUX_EXIT = 93,
 	SL_LINUX_EXIT_GROUP = 94,
 	SL_LINUX_WAITID = 95,
@@ -42,6 +45,9 @@ enum sl_linux_wait sl_linux_waits(unsigned int number);
 
 /* A member of a set of signals. x86-64 and AArch64 number them alike. */
 #define SL_SIGNAL(number) (UINT64_C(1) << ((number)-1))
+
+/* Whether a signal comes from a fault or from abort(). */
+bool sl_linux_is_crash(uint32_t signal);
 
 /* QEMU runs vfork as fork. */
 static inline bool sl_linux_makes_thread(uint64_t clone_flags)

@@ -55,6 +55,14 @@ struct sl_access {
 	uint16_t is_store : 1;
 };
 
+struct sl_run;
+
+/* Hears where in a run a tracer says, with a timestamp, all that a decoder needs to start. */
+struct sl_start_watcher {
+	void (*started)(struct sl_start_watcher *watcher, const struct sl_run *run, size_t index,
+			uint64_t address, uint64_t time);
+};
+
 /*
  * A stretch of one thread's path with no exception in it. It may begin and end inside a block, as
  * when a counter overflows there. A branch's outcome shows in the address of what ran next.
@@ -74,6 +82,8 @@ struct sl_run {
 	const struct sl_access *accesses;
 	size_t access_count;
 	uint32_t position;
+
+	struct sl_start_watcher *watcher; /* May be NULL. */
 };
 
 /* The address that ran after the block at @index of the path. */

@@ -113,6 +113,11 @@ int sl_board_take_jit_file(struct sl_board *board, pid_t pid, enum sl_jit_file_k
 	return sl_guest_images_take_jit_file(&board->sched.images, pid, kind);
 }
 
+void sl_board_set_witness(struct sl_board *board, struct sl_witness *witness)
+{
+	board->sched.witness = witness;
+}
+
 uint64_t sl_board_time(const struct sl_board *board)
 {
 	return board->sched.now;

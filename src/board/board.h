@@ -25,6 +25,7 @@ struct sl_board;
 struct sl_kept_image;
 struct sl_platform;
 struct sl_store;
+struct sl_witness;
 
 struct sl_board_choice {
 	const char *name; /* A built-in board or a .dtb file. */
@@ -73,6 +74,8 @@ void sl_board_keep_images(struct sl_board *board, struct sl_store *store);
 const struct sl_kept_image *sl_board_kept_image(const struct sl_board *board, uint64_t generation);
 /* Hands over a descriptor of that file of process @pid, if one was opened; or gives -1. */
 int sl_board_take_jit_file(struct sl_board *board, pid_t pid, enum sl_jit_file_kind kind);
+/* @witness is borrowed, and may be NULL. */
+void sl_board_set_witness(struct sl_board *board, struct sl_witness *witness);
 /* In nanoseconds. */
 uint64_t sl_board_time(const struct sl_board *board);
 /* Exactly how many instructions the programs have run, by the plugin's feed. */

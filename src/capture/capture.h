@@ -19,6 +19,7 @@
 #include <sightline/decode.h>
 
 #include "arch/sample.h"
+#include "base/scanner.h"
 #include "capture/completeness.h"
 #include "capture/sample_index.h"
 #include "capture/seal.h"
@@ -79,6 +80,9 @@ struct sl_fragment {
 	int32_t tid; /* Who was running as it ended, or SL_NO_THREAD. */
 };
 
+/* As callers.h reads them. They point into the files. */
+typedef SL_VEC(struct sl_scanner) sl_callers_batches;
+
 /* Turns the tracers' timestamps into the capture's time. */
 struct sl_trace_clock {
 	bool known;
@@ -129,6 +133,7 @@ struct sl_capture {
 	SL_VEC(struct sl_fragment) fragments;
 	/* The pieces that equal the one before them, from a sink that CPUs shared. */
 	SL_VEC(size_t) repeats;
+	sl_callers_batches callers;
 	struct sl_trace_clock clock;
 	bool has_switches;	   /* The system knows of every context switch. */
 	const char *foreign_trace; /* The name of an AUX kind that cannot be read. */

@@ -35,6 +35,9 @@
 #define SL_FACT_CPUS	      "cpus"
 #define SL_FACT_UNTRACED_CPUS "untraced-cpus"
 #define SL_FACT_INSTRUCTIONS  "instructions"
+#define SL_FACT_HANDLED	      "handled"
+#define SL_FACT_KILLED	      "killed"
+#define SL_FACT_EXITED	      "exited"
 #define SL_FACT_PARTIAL	      "partial"
 #define SL_FACT_EXPORTED      "exported"
 

@@ -29,13 +29,20 @@ struct sl_aux_driver_ops {
 
 	/* How many blocks @cpu can run with no data lost. SIZE_MAX if it is not recording. */
 	size_t (*blocks_that_fit)(struct sl_aux_driver *driver, int cpu);
-	/* Whether both record, paused or not, into one buffer. A recording CPU shares with itself.
-	 */
-	bool (*shares_buffer)(struct sl_aux_driver *driver, int cpu, int other);
+	/* A small number for the buffer that @cpu records into, paused or not; or -1 if none. */
+	int (*buffer_of)(struct sl_aux_driver *driver, int cpu);
 	/* Stops all that writes to @cpu's buffer, moves the data to an AUX ring, and starts again.
 	 */
 	void (*drain)(struct sl_aux_driver *driver, int cpu);
 };
+
+/* Whether both record into one buffer. A recording CPU shares with itself. */
+static inline bool sl_aux_shares_buffer(struct sl_aux_driver *driver, int cpu, int other)
+{
+	const int buffer = driver->ops->buffer_of(driver, cpu);
+
+	return buffer >= 0 && buffer == driver->ops->buffer_of(driver, other);
+}
 
 #define SL_AUX_DRIVER_EACH(driver, first) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
 	for (struct sl_aux_driver *driver = (first); driver; (driver) = (driver)->next)

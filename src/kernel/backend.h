@@ -46,6 +46,7 @@ struct sl_kernel_ops {
 	const struct sl_kept_image *(*kept_image)(struct sl_kernel *kernel,
 						  const struct sl_perf_mmap2 *mapping);
 	int (*take_jit_file)(struct sl_kernel *kernel, pid_t pid, enum sl_jit_file_kind kind);
+	void (*set_witness)(struct sl_kernel *kernel, struct sl_witness *witness);
 	uint64_t (*instructions)(struct sl_kernel *kernel);
 	struct sl_board *(*board)(struct sl_kernel *kernel);
 };

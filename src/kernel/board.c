@@ -155,6 +155,11 @@ static int board_take_jit_file(struct sl_kernel *kernel, pid_t pid, enum sl_jit_
 	return sl_board_take_jit_file(board_of(kernel), pid, kind);
 }
 
+static void board_set_witness(struct sl_kernel *kernel, struct sl_witness *witness)
+{
+	sl_board_set_witness(board_of(kernel), witness);
+}
+
 static uint64_t board_instructions(struct sl_kernel *kernel)
 {
 	return sl_board_instructions(board_of(kernel));
@@ -186,6 +191,7 @@ static const struct sl_kernel_ops board_ops = {
 	.keep_images = board_keep_images,
 	.kept_image = board_kept_image,
 	.take_jit_file = board_take_jit_file,
+	.set_witness = board_set_witness,
 	.instructions = board_instructions,
 	.board = board_of,
 };

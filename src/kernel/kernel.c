@@ -177,6 +177,12 @@ int sl_kernel_take_jit_file(struct sl_kernel *kernel, pid_t pid, enum sl_jit_fil
 	return kernel->ops->take_jit_file ? kernel->ops->take_jit_file(kernel, pid, kind) : -1;
 }
 
+void sl_kernel_set_witness(struct sl_kernel *kernel, struct sl_witness *witness)
+{
+	if (kernel->ops->set_witness)
+		kernel->ops->set_witness(kernel, witness);
+}
+
 bool sl_kernel_instructions(struct sl_kernel *kernel, uint64_t *instructions)
 {
 	if (kernel->ops->instructions)

@@ -23,6 +23,7 @@
 struct sl_kept_image;
 struct sl_kernel;
 struct sl_store;
+struct sl_witness;
 
 /* Choosing one */
 
@@ -183,6 +184,8 @@ const struct sl_kept_image *sl_kernel_kept_image(struct sl_kernel *kernel,
 						 const struct sl_perf_mmap2 *mapping);
 /* Hands over a descriptor of that file of @pid, if the board has opened one; or gives -1. */
 int sl_kernel_take_jit_file(struct sl_kernel *kernel, pid_t pid, enum sl_jit_file_kind kind);
+/* A virtual board tells @witness, which may be NULL, of programs that exec from now on. */
+void sl_kernel_set_witness(struct sl_kernel *kernel, struct sl_witness *witness);
 /* How many instructions have run, if the back end knows that without any event. */
 bool sl_kernel_instructions(struct sl_kernel *kernel, uint64_t *instructions);
 

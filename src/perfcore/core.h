@@ -230,7 +230,7 @@ bool sl_event_has_room(const struct event *event, size_t size);
 
 void sl_sideband_fork(struct sl_perf *perf, int cpu, const struct sl_task *child);
 void sl_sideband_exit(struct sl_perf *perf, int cpu);
-void sl_sideband_comm(struct sl_perf *perf, int cpu, const char *comm, uint16_t misc);
+void sl_sideband_comm(struct sl_perf *perf, int cpu, uint32_t tid, const char *comm, uint16_t misc);
 void sl_sideband_mmap(struct sl_perf *perf, int cpu, const struct sl_task_mapping *mapping,
 		      uint32_t protection);
 void sl_sideband_switch(struct sl_perf *perf, int cpu, const struct sl_task *other, uint16_t misc);

@@ -62,7 +62,8 @@ enum sl_status sl_perf_fork(struct sl_perf *perf, int cpu, uint32_t pid, uint32_
 void sl_perf_switch(struct sl_perf *perf, int cpu, struct sl_task *next, bool preempted);
 /* Call it once the other threads have exited. Mappings are forgotten, and tid becomes pid. */
 void sl_perf_exec(struct sl_perf *perf, int cpu, const char *comm);
-void sl_perf_comm(struct sl_perf *perf, int cpu, const char *comm);
+/* The task names the thread @tid of its process, which may be itself. */
+void sl_perf_comm(struct sl_perf *perf, int cpu, uint32_t tid, const char *comm);
 /* Frees the task and leaves the CPU idle. */
 void sl_perf_exit(struct sl_perf *perf, int cpu);
 

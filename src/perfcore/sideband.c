@@ -64,11 +64,11 @@ void sl_sideband_exit(struct sl_perf *perf, int cpu)
 	write_task(perf, cpu, PERF_RECORD_EXIT, perf->cpus[cpu].task);
 }
 
-void sl_sideband_comm(struct sl_perf *perf, int cpu, const char *comm, uint16_t misc)
+void sl_sideband_comm(struct sl_perf *perf, int cpu, uint32_t tid, const char *comm, uint16_t misc)
 {
 	const struct sl_task *task = perf->cpus[cpu].task;
 	WITH_TAIL(struct sl_perf_comm, SL_PERF_COMM_SIZE)
-	new = { { { PERF_RECORD_COMM, misc, 0 }, task->pid, task->tid } };
+	new = { { { PERF_RECORD_COMM, misc, 0 }, task->pid, tid } };
 
 	finish_with_name(&new.record.header, sizeof(new.record), comm, SL_PERF_COMM_SIZE);
 	SL_PRESENT_EACH(event, &perf->cpus[cpu])

@@ -175,12 +175,12 @@ void sl_perf_exec(struct sl_perf *perf, int cpu, const char *comm)
 	sl_cpu_schedule(perf, cpu);
 	SL_VEC_EACH(leader, &perf->cpus[cpu].present)
 		sl_trigger_follow(*leader, task);
-	sl_sideband_comm(perf, cpu, comm, PERF_RECORD_MISC_COMM_EXEC);
+	sl_sideband_comm(perf, cpu, perf->cpus[cpu].task->tid, comm, PERF_RECORD_MISC_COMM_EXEC);
 }
 
-void sl_perf_comm(struct sl_perf *perf, int cpu, const char *comm)
+void sl_perf_comm(struct sl_perf *perf, int cpu, uint32_t tid, const char *comm)
 {
-	sl_sideband_comm(perf, cpu, comm, 0);
+	sl_sideband_comm(perf, cpu, tid, comm, 0);
 }
 
 void sl_perf_mmap(struct sl_perf *perf, int cpu, const struct sl_task_mapping *mapping,

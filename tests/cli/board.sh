@@ -110,6 +110,11 @@ test_signals_that_come_together_and_chained_handlers_leave_no_gap() {
 	assert_nothing_lost
 }
 
+test_a_thread_has_the_name_that_it_or_another_gave_it() {
+	traced -- "$GUESTS/renames"
+	assert_json report.json '[.threads[].name] | sort == ["by a file, and ", "by other", "by self"]'
+}
+
 # family BOARD [OPTION...]
 family() {
 	traced --board "$@" -- "$GUESTS/family" 20000

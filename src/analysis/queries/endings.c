@@ -1,19 +1,176 @@
 #include "analysis/queries/endings.h"
 
 #include "analysis/cursor/ranges.h"
+#include "arch/linux.h"
 #include "arch/run.h"
+#include "capture/incidents.h"
+
+/* A handler that faults again, and so on. The first few are enough. */
+#define MAX_OPEN_FAULTS 4
+
+struct sl_thread_history {
+	struct sl_thread_ending latest;
+	SL_VEC(struct sl_thread_ending) faults; /* Handled, and not yet over. Oldest first. */
+};
 
 static struct sl_endings *endings_of(struct sl_observer *observer)
 {
 	return SL_CONTAINER_OF(observer, struct sl_endings, observer);
 }
 
-static struct sl_thread_ending *find_ending(struct sl_endings *endings, struct sl_thread_on_cpu who)
+static struct sl_thread_history *find_history(struct sl_endings *endings,
+					      struct sl_thread_on_cpu who)
 {
 	if (!sl_vec_extend(&endings->threads, (size_t)who.thread + 1))
 		return NULL;
 	return &endings->threads.items[who.thread];
 }
+
+static struct sl_thread_ending *find_ending(struct sl_endings *endings, struct sl_thread_on_cpu who)
+{
+	struct sl_thread_history *history = find_history(endings, who);
+
+	return history ? &history->latest : NULL;
+}
+
+static void free_ending(struct sl_thread_ending *ending)
+{
+	sl_vec_free(&ending->steps);
+	sl_vec_free(&ending->stack);
+}
+
+/* Incidents */
+
+static bool read_incidents(struct sl_endings *endings, const struct sl_capture *capture)
+{
+	for (; endings->facts_read < capture->facts.count; endings->facts_read++) {
+		struct sl_incident incident;
+		struct sl_map_entry *entry;
+
+		if (!sl_incident_parse(&capture->facts.items[endings->facts_read], &incident))
+			continue;
+		entry = incident.kind == SL_INCIDENT_HANDLED
+				? sl_map_insert(&endings->handled, (uint32_t)incident.tid)
+				: sl_map_insert(&endings->ends, (uint32_t)incident.pid);
+		if (!entry || !sl_vec_push(&endings->earlier, entry->value) ||
+		    !sl_vec_push(&endings->incidents, incident))
+			return false;
+		entry->value = endings->incidents.count;
+	}
+	return true;
+}
+
+/* The first incident under @id in @map that is not known to be before @time; or NULL. */
+static const struct sl_incident *first_incident(const struct sl_endings *endings,
+						const struct sl_map *map, int32_t id, uint64_t time)
+{
+	const struct sl_map_entry *entry = sl_map_find(map, (uint32_t)id);
+	const struct sl_incident *first = NULL;
+
+	for (size_t at = entry ? entry->value : 0; at; at = endings->earlier.items[at - 1]) {
+		const struct sl_incident *incident = &endings->incidents.items[at - 1];
+
+		if (incident->time && incident->time < time)
+			break;
+		first = incident;
+	}
+	return first;
+}
+
+/* Handled faults */
+
+static uint64_t offset_of(const struct sl_mark *mark)
+{
+	return mark->address - mark->mapping.start + mark->mapping.offset;
+}
+
+/* Whether the stack of @later has all the calls that @fault's had, and is in the same function. */
+static bool has_same_calls(const struct sl_thread_ending *fault,
+			   const struct sl_thread_ending *later)
+{
+	const struct sl_stack_entry *then = fault->stack.items, *now = later->stack.items;
+
+	if (later->stack.count < fault->stack.count)
+		return false;
+	for (size_t i = 0; i < fault->stack.count; i++)
+		if (then[i].function != now[i].function ||
+		    (i + 1 < fault->stack.count && then[i].offset != now[i].offset))
+			return false;
+	return true;
+}
+
+/* Whether @later is inside the handler of @fault, or inside what that sent the thread to. */
+static bool stands_on(const struct sl_thread_ending *later, const struct sl_thread_ending *fault)
+{
+	const size_t depth = fault->stack.count;
+
+	return depth && later->stack.count > depth && has_same_calls(fault, later) &&
+	       later->stack.items[depth - 1].offset == offset_of(&fault->exception);
+}
+
+/* A handler that only returns leaves the thread to fault again, or to take what it has raised. */
+static bool is_back_at(const struct sl_thread_ending *later, const struct sl_thread_ending *fault)
+{
+	return later->stack.count == fault->stack.count && has_same_calls(fault, later) &&
+	       (later->exception.address == fault->exception.address ||
+		later->exception.number == SL_EXCEPTION_CALL);
+}
+
+static void drop_fault(struct sl_thread_history *history)
+{
+	free_ending(&history->faults.items[--history->faults.count]);
+}
+
+static bool keep_fault(struct sl_thread_history *history, uint32_t signal, size_t wanted)
+{
+	const struct sl_thread_ending *now = &history->latest;
+	const size_t steps = SL_MIN(now->steps.count, 2 * wanted);
+	struct sl_thread_ending *fault;
+
+	while (history->faults.count && !stands_on(now, sl_vec_last(&history->faults)))
+		drop_fault(history);
+	if (history->faults.count == MAX_OPEN_FAULTS)
+		return true;
+	if (!sl_vec_extend(&history->faults, history->faults.count + 1))
+		return false;
+	fault = sl_vec_last(&history->faults);
+	*fault = (struct sl_thread_ending){ now->who, now->time, .exception = now->exception,
+					    .handled = true, .signal = signal };
+	if (!sl_vec_extend(&fault->steps, steps) || !sl_vec_extend(&fault->stack, now->stack.count))
+		return false;
+	memcpy(fault->steps.items, now->steps.items + now->steps.count - steps,
+	       steps * sizeof(*now->steps.items));
+	memcpy(fault->stack.items, now->stack.items, now->stack.count * sizeof(*now->stack.items));
+	return true;
+}
+
+/*
+ * A virtual board states its faults' signals. Otherwise a fault had a handler if the thread went on
+ * in user code, and elsewhere.
+ */
+static bool on_diverted(struct sl_observer *observer, const struct sl_capture *capture,
+			const struct sl_item *item)
+{
+	struct sl_endings *endings = endings_of(observer);
+	struct sl_thread_history *history = find_history(endings, item->who);
+	const struct sl_incident *handled = NULL;
+	const struct sl_thread_ending *now;
+
+	if (!history || !read_incidents(endings, capture))
+		return false;
+	now = &history->latest;
+	if (!now->steps.count || !now->stack.count || now->exception.kind != SL_MARK_EXCEPTION)
+		return true;
+	if (item->thread && item->clock != SL_CLOCK_ESTIMATED)
+		handled = first_incident(endings, &endings->handled, item->thread->tid, now->time);
+	if (handled && handled->time <= item->time)
+		return keep_fault(history, handled->number, endings->wanted);
+	if (!sl_ending_fault(now) || capture->signs.triggered || (int64_t)item->ranges->start < 0)
+		return true;
+	return keep_fault(history, 0, endings->wanted);
+}
+
+/* Following the path */
 
 static bool add_step(struct sl_thread_ending *ending, struct sl_last_step step, size_t wanted)
 {
@@ -37,10 +194,16 @@ static struct sl_last_step step_of(const struct sl_range *range)
 static bool on_ranges(struct sl_observer *observer, const struct sl_item *item)
 {
 	size_t wanted = endings_of(observer)->wanted;
-	struct sl_thread_ending *ending = find_ending(endings_of(observer), item->who);
+	struct sl_thread_history *history = find_history(endings_of(observer), item->who);
+	struct sl_thread_ending *ending;
 
-	if (!ending)
+	if (!history)
 		return false;
+	/* The instruction that was interrupted has run after all. */
+	if (history->faults.count &&
+	    item->ranges->start == sl_vec_last(&history->faults)->exception.address)
+		drop_fault(history);
+	ending = &history->latest;
 	ending->who = item->who;
 	ending->time = item->end;
 	ending->exception = (struct sl_mark){ 0 };
@@ -84,7 +247,10 @@ static bool on_stop(struct sl_observer *observer, struct sl_thread_on_cpu who,
 void sl_endings_init(struct sl_endings *endings, size_t instructions)
 {
 	*endings = (struct sl_endings){
-		.observer = { .ran = on_ranges, .mark = on_mark, .stopped = on_stop },
+		.observer = { .ran = on_ranges,
+			      .mark = on_mark,
+			      .stopped = on_stop,
+			      .diverted = on_diverted },
 		.wanted = instructions,
 	};
 }
@@ -106,30 +272,121 @@ const char *sl_ending_fault(const struct sl_thread_ending *ending)
 		       : NULL;
 }
 
-static bool says_more(const struct sl_thread_ending *a, const struct sl_thread_ending *b)
-{
-	bool faulted = sl_ending_fault(a);
+/* Choosing a thread */
 
-	if (faulted != (bool)sl_ending_fault(b))
-		return faulted;
-	return faulted ? a->time < b->time : a->time > b->time;
+/* What speaks for a thread as the one that crashed, from the least to the most. */
+enum evidence {
+	NO_EVIDENCE,
+	IN_HANDLER, /* Of a fault, though its process is not known to have ended badly. */
+	IN_ABORT,
+	AT_FAULT,
+	STATED,
+};
+
+struct suspect {
+	struct sl_chosen_ending shown;
+	enum evidence evidence;
+	const struct sl_thread_entry *thread;
+};
+
+static bool is_in_abort(const struct sl_functions *functions, const struct sl_thread_ending *ending)
+{
+	static const char *const names[] = { "abort", "raise", "gsignal", "runtime.raise" };
+
+	for (size_t i = ending->stack.count - SL_MIN(ending->stack.count, 4);
+	     i < ending->stack.count; i++)
+		for (size_t name = 0; name < SL_COUNT(names); name++)
+			if (!strcmp(functions->all.items[ending->stack.items[i].function].name,
+				    names[name]))
+				return true;
+	return false;
 }
 
-const struct sl_thread_ending *sl_endings_choose(const struct sl_endings *endings)
+/* After a branch to address 0 the stack is lost, and only the signal links a death to its fault. */
+static const struct sl_thread_ending *first_fault(const struct sl_thread_history *history,
+						  const struct sl_incident *end)
 {
-	const struct sl_thread_ending *chosen = NULL;
+	SL_VEC_EACH(fault, &history->faults)
+		if (stands_on(&history->latest, fault) || is_back_at(&history->latest, fault) ||
+		    (!fault->exception.address && fault->signal && end))
+			return fault;
+	return NULL;
+}
 
-	SL_VEC_EACH(ending, &endings->threads)
-		if (ending->steps.count && (!chosen || says_more(ending, chosen)))
-			chosen = ending;
-	return chosen;
+static struct suspect examine(const struct sl_endings *endings, const struct sl_analysis *analysis,
+			      const struct sl_thread_history *history)
+{
+	const struct sl_thread_ending *latest = &history->latest, *fault;
+	const struct sl_thread_entry *thread = &analysis->threads.all.items[latest->who.thread];
+	const struct sl_incident *end =
+		first_incident(endings, &endings->ends, thread->pid, thread->process_born);
+	const uint64_t until = analysis->input->selection.until;
+	enum evidence evidence = NO_EVIDENCE;
+
+	if (end && until && (!end->time || end->time >= until))
+		end = NULL;
+	fault = first_fault(history, end);
+	if (end && (fault || (end->kind == SL_INCIDENT_KILLED && end->tid == thread->tid &&
+			      sl_linux_is_crash(end->number))))
+		evidence = STATED;
+	else if (sl_ending_fault(latest))
+		evidence = AT_FAULT;
+	else if (is_in_abort(&analysis->functions, latest))
+		evidence = IN_ABORT;
+	else if (fault)
+		evidence = IN_HANDLER;
+	return (struct suspect){ { fault ? fault : latest, end }, evidence, thread };
+}
+
+static bool ended_process(const struct suspect *suspect)
+{
+	return suspect->shown.end && suspect->shown.end->tid == suspect->thread->tid;
+}
+
+static bool says_more(const struct suspect *a, const struct suspect *b)
+{
+	if (a->evidence != b->evidence)
+		return a->evidence > b->evidence;
+	return a->evidence ? a->shown.ending->time < b->shown.ending->time
+			   : a->shown.ending->time > b->shown.ending->time;
+}
+
+enum sl_status sl_endings_choose(struct sl_endings *endings, const struct sl_analysis *analysis,
+				 struct sl_chosen_ending *shown, struct sl_error *err)
+{
+	struct suspect chosen = { 0 }, other;
+
+	if (!read_incidents(endings, analysis->captures.items[0]))
+		return sl_fail_memory(err);
+	SL_VEC_EACH(history, &endings->threads) {
+		if (!history->latest.steps.count)
+			continue;
+		other = examine(endings, analysis, history);
+		if (!chosen.thread || says_more(&other, &chosen))
+			chosen = other;
+	}
+	*shown = chosen.shown;
+	SL_VEC_EACH(history, &endings->threads) {
+		if (chosen.evidence || !history->latest.steps.count)
+			continue;
+		other = examine(endings, analysis, history);
+		if (other.shown.end == chosen.shown.end && ended_process(&other))
+			*shown = other.shown;
+	}
+	return SL_OK;
 }
 
 void sl_endings_free(struct sl_endings *endings)
 {
-	SL_VEC_EACH(ending, &endings->threads) {
-		sl_vec_free(&ending->steps);
-		sl_vec_free(&ending->stack);
+	SL_VEC_EACH(history, &endings->threads) {
+		while (history->faults.count)
+			drop_fault(history);
+		sl_vec_free(&history->faults);
+		free_ending(&history->latest);
 	}
 	sl_vec_free(&endings->threads);
+	sl_vec_free(&endings->incidents);
+	sl_vec_free(&endings->earlier);
+	sl_map_free(&endings->handled);
+	sl_map_free(&endings->ends);
 }

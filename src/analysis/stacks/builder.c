@@ -8,6 +8,7 @@
 #include "analysis/stacks/thread_stack.h"
 #include "arch/run.h"
 #include "base/bytes.h"
+#include "capture/callers.h"
 
 #define MAX_CLONES 256
 
@@ -29,6 +30,7 @@ struct clone {
 struct sl_stack_builder {
 	SL_VEC(struct sl_thread_stack *) stacks; /* See find_stack(). */
 	SL_VEC(struct clone) clones;		 /* Whose child has not been seen; oldest first. */
+	struct sl_callers_index callers;
 	struct sl_stack_context context;
 };
 
@@ -188,6 +190,38 @@ static enum resumption find_resumption(const struct sl_thread_stack *stack, uint
 	return address == stack->returns.live.top->return_address ? BY_RETURN : BY_UNKNOWN_PATH;
 }
 
+/* The callers that the capture has stored, unless the thread's stack leads to the same. */
+static const struct sl_stored_start *find_callers(struct sl_stack_builder *builder,
+						  const struct sl_thread_stack *stack,
+						  const struct sl_item *item, enum resumption how)
+{
+	const sl_callers_batches *batches = &builder->context.capture->callers;
+	const struct sl_stored_start *start;
+
+	if (!batches->count || !item->thread || item->clock == SL_CLOCK_ESTIMATED ||
+	    (how != BY_UNKNOWN_PATH && how != BY_CLONE && how != BY_CONTINUING))
+		return NULL;
+	builder->context.failed |= !sl_callers_update(&builder->callers, batches);
+	start = sl_callers_find(&builder->callers, item->thread->tid, item->time,
+				item->ranges->start);
+	return start && how == BY_CONTINUING &&
+			       sl_callers_match(&builder->callers, start, &stack->returns)
+		       ? NULL
+		       : start;
+}
+
+static void report_diversion(struct sl_thread_stack *stack, const struct sl_item *item)
+{
+	struct sl_stack_context *context = stack->context;
+
+	if (!context->observers || !item->selected || !stack->since.exception ||
+	    stack->since.next == item->ranges->start)
+		return;
+	if (stack->calls.count)
+		sl_thread_stack_report(stack);
+	SL_NOTIFY(context->failed, context->observers, diverted, context->capture, item);
+}
+
 static void start_over(struct sl_thread_stack *stack, bool complete, uint64_t address)
 {
 	sl_thread_stack_stop(stack);
@@ -251,12 +285,17 @@ static void take_ranges(struct sl_stack_builder *builder, struct sl_thread_stack
 {
 	struct sl_stack_context *context = &builder->context;
 	uint64_t address = item->ranges->start;
+	const struct sl_stored_start *callers;
 	enum resumption how;
 
 	if (!context->region)
 		context->origin = item->time;
 	context->region = item->ranges->region;
 	how = find_resumption(stack, address);
+	callers = find_callers(builder, stack, item, how);
+	how = callers ? BY_UNKNOWN_PATH : how;
+	if (how == BY_HANDLER || how == BY_UNKNOWN_PATH)
+		report_diversion(stack, item);
 	if (how == BY_UNKNOWN_PATH && stack->calls.count) {
 		if (item->selected && !stack->since.unreadable)
 			report_mark(stack, (struct sl_mark){ .who = stack->who,
@@ -271,7 +310,12 @@ static void take_ranges(struct sl_stack_builder *builder, struct sl_thread_stack
 	set_selected(stack, item->selected);
 	stack->pace = SL_MAX(since_origin(context, item->end) - stack->time, 0) /
 		      (double)SL_MAX(item->weight, 1);
-	resume(builder, stack, how, address);
+	if (callers) {
+		sl_callers_restore(&builder->callers, callers, &stack->returns);
+		sl_thread_stack_start(stack, address);
+	} else {
+		resume(builder, stack, how, address);
+	}
 	stack->since = (struct sl_interruption){ 0 };
 	if (item->selected)
 		SL_NOTIFY(context->failed, context->observers, ran, item);
@@ -408,6 +452,7 @@ void sl_stack_builder_free(struct sl_stack_builder *builder)
 		sl_thread_stack_free(*stack);
 	SL_VEC_EACH(clone, &builder->clones)
 		sl_callstack_free(&clone->returns);
+	sl_callers_index_free(&builder->callers);
 	sl_vec_free(&builder->stacks);
 	sl_vec_free(&builder->clones);
 	free(builder);

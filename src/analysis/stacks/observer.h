@@ -47,9 +47,16 @@ struct sl_observer {
 	bool (*ran)(struct sl_observer *observer, const struct sl_item *item);
 	bool (*mark)(struct sl_observer *observer, const struct sl_mark *mark);
 	bool (*call)(struct sl_observer *observer, const struct sl_call *call);
-	/* A thread's stack, outermost first, whenever its trace or its selected part ends. */
+	/*
+	 * A thread's stack, outermost first, whenever its trace or its selected part ends,
+	 * or a handler interrupts it.
+	 */
 	bool (*stopped)(struct sl_observer *observer, struct sl_thread_on_cpu who,
 			const struct sl_stack_entry *stack, size_t depth);
+	/* Before ranges that are not where their thread was to go on. .stopped has had its stack.
+	 */
+	bool (*diverted)(struct sl_observer *observer, const struct sl_capture *capture,
+			 const struct sl_item *item);
 	struct sl_observer *next;
 };
 

@@ -241,7 +241,7 @@ void sl_thread_stack_start(struct sl_thread_stack *stack, uint64_t address)
 	open_call(stack, callee, callee->bounds.is_entry);
 }
 
-static void report_stop(struct sl_thread_stack *stack)
+void sl_thread_stack_report(struct sl_thread_stack *stack)
 {
 	size_t depth = stack->calls.count;
 	struct sl_stack_entry *entries = calloc(depth + 1, sizeof(*entries)), *entry = entries;
@@ -270,7 +270,7 @@ static void report_stop(struct sl_thread_stack *stack)
 void sl_thread_stack_stop(struct sl_thread_stack *stack)
 {
 	if (stack->calls.count && stack->selected)
-		report_stop(stack);
+		sl_thread_stack_report(stack);
 	close_down_to(stack, 0, false);
 }
 

@@ -92,6 +92,8 @@ struct sl_function_bounds sl_thread_stack_bounds(const struct sl_thread_stack *s
 
 /* Opens a call for each return address, and one for @address. */
 void sl_thread_stack_start(struct sl_thread_stack *stack, uint64_t address);
+/* Shows the open calls, of which there must be some, to the observers. */
+void sl_thread_stack_report(struct sl_thread_stack *stack);
 /* Ends every call. Harmless if there are none. */
 void sl_thread_stack_stop(struct sl_thread_stack *stack);
 

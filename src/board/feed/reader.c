@@ -1,5 +1,6 @@
 #include "board/feed/reader.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <sys/shm.h>
 
@@ -178,7 +179,7 @@ void sl_feed_reader_check_writer(struct sl_feed_reader *reader)
 	reader->end = (struct sl_feed_event){
 		.position = reader->block_head,
 		.kind = SL_FEED_END,
-		.stop.progress = sl_feed_progress(feed),
+		.stop = { sl_feed_progress(feed), (uint32_t)(feed->writer.fatal_signal % NSIG) },
 	};
 	reader->writer_gone = true;
 }

@@ -2,8 +2,6 @@
 
 #include <signal.h>
 
-#include "arch/linux.h"
-
 static bool may_follow(const struct sl_block *block, uint64_t next)
 {
 	return block->class & SL_A64_INDIRECT || next == sl_block_end(block) ||
@@ -137,10 +135,10 @@ static int faulting_access(const struct sl_block *block, struct sl_feed_progress
  * QEMU ends a block at an undefined instruction. It does so at a page's end too, and when a block
  * grows long, but few signals arrive just there.
  */
-static bool ends_in_trap(const struct sl_block *block, uint64_t signals)
+static bool ends_in_trap(const struct sl_block *block, uint32_t signal)
 {
 	return block->class & SL_A64_TRAP ||
-	       (!block->class && sl_block_end(block) % 4096 && signals & SL_SIGNAL(SIGILL));
+	       (!block->class && sl_block_end(block) % 4096 && signal == SIGILL);
 }
 
 /* The block was the last before a signal handler, or before the thread's end. */
@@ -148,17 +146,18 @@ static void interrupt(const struct sl_run_builder *builder, struct sl_feed_item 
 {
 	const struct sl_block *block = first_block(builder, item);
 	bool is_end = item->event.kind == SL_FEED_END;
-	uint64_t signals = is_end ? UINT64_MAX : SL_SIGNAL((item->event.stop.signal - 1) % 64 + 1);
+	uint32_t signal = item->event.stop.signal;
 	int fault = faulting_access(block, item->event.stop.progress);
 	uint64_t resumed = is_end ? (uint64_t)fault
 				  : (item->event.stop.interrupted - block->address) / SL_A64_SIZE;
 	unsigned int last = block->length - 1U;
 
-	if (fault >= 0 && signals & (SL_SIGNAL(SIGSEGV) | SL_SIGNAL(SIGBUS)))
+	if (fault >= 0 && (signal == SIGSEGV || signal == SIGBUS ||
+			   (is_end && !signal && item->event.stop.progress.faulted)))
 		raise_at(builder, item, SL_EXCEPTION_DATA_FAULT, (unsigned int)fault);
-	else if (resumes_copy(block, resumed))
+	else if (resumes_copy(block, resumed) || (is_end && fault >= 0))
 		raise_at(builder, item, SL_EXCEPTION_IRQ, (unsigned int)resumed);
-	else if (ends_in_trap(block, signals))
+	else if (ends_in_trap(block, signal))
 		raise_at(builder, item, SL_EXCEPTION_TRAP, last);
 	else if (!(block->class & (SL_A64_CONDITIONAL | SL_A64_INDIRECT | SL_A64_SYSCALL)))
 		raise_after(builder, item, SL_EXCEPTION_IRQ,

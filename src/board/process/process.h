@@ -18,6 +18,7 @@ struct sl_guest_process {
 	struct sl_guest_space space;
 	struct sl_regions regions;
 	unsigned int threads;
+	unsigned int killed_threads; /* That ended with no call to exit(). */
 	/* It has called exit_group() or exec, or its fatal signal has been reported. */
 	bool end_explained;
 };

@@ -5,7 +5,7 @@
 static void drain_buffer(struct sl_scheduler *sched, struct sl_aux_driver *driver, int cpu)
 {
 	SL_CPU_EACH(other, sched)
-		if (driver->ops->shares_buffer(driver, cpu, other->number))
+		if (sl_aux_shares_buffer(driver, cpu, other->number))
 			sl_cpu_interrupt(sched, other, SL_EXCEPTION_IRQ);
 	driver->ops->drain(driver, cpu);
 }
@@ -13,7 +13,7 @@ static void drain_buffer(struct sl_scheduler *sched, struct sl_aux_driver *drive
 static bool is_first_on_buffer(struct sl_aux_driver *driver, int cpu)
 {
 	for (int other = 0; other < cpu; other++)
-		if (driver->ops->shares_buffer(driver, cpu, other))
+		if (sl_aux_shares_buffer(driver, cpu, other))
 			return false;
 	return true;
 }
@@ -22,7 +22,7 @@ void sl_drain_all(struct sl_scheduler *sched)
 {
 	SL_AUX_DRIVER_EACH(driver, sched->aux)
 		for (int cpu = 0; cpu < sched->cpu_count; cpu++)
-			if (driver->ops->shares_buffer(driver, cpu, cpu) &&
+			if (sl_aux_shares_buffer(driver, cpu, cpu) &&
 			    is_first_on_buffer(driver, cpu))
 				drain_buffer(sched, driver, cpu);
 }

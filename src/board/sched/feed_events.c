@@ -49,8 +49,8 @@ static enum sl_status start_child(struct sl_scheduler *sched, struct sl_cpu *cpu
 	sl_feed_reader_check_writer(thread->child_feed);
 	tid = atomic_load(&thread->child_feed->feed->tid);
 	if (tid)
-		return sl_thread_clone(sched, cpu, tid, sl_linux_makes_thread(syscall->clone_flags),
-				       err);
+		return sl_thread_clone(sched, cpu, tid,
+				       sl_linux_makes_thread(syscall->first_argument), err);
 	if (!thread->child_feed->writer_gone) {
 		*step = SL_STEP_STARVED;
 		return SL_OK;
@@ -79,6 +79,8 @@ static enum sl_status on_call(struct sl_scheduler *sched, struct sl_cpu *cpu,
 	thread->woken = false;
 	if (!thread->repeating)
 		sl_perf_syscall_enter(sched->perf, cpu->number, syscall->number);
+	if (syscall->number == SL_LINUX_EXIT_GROUP && (uint8_t)syscall->first_argument)
+		sl_thread_report(sched, cpu, SL_INCIDENT_EXITED, (uint8_t)syscall->first_argument);
 	thread->repeating = false;
 	cpu->time += SL_TIMING_SYSCALL;
 	sched->syscall_time = SL_MAX(sched->syscall_time, cpu->time);
@@ -139,6 +141,8 @@ static void on_handler(struct sl_scheduler *sched, struct sl_cpu *cpu, uint32_t 
 	struct sl_guest_thread *thread = cpu->thread;
 
 	sl_perf_signal(sched->perf, cpu->number, (int)signal);
+	if (sl_linux_is_crash(signal))
+		sl_thread_report(sched, cpu, SL_INCIDENT_HANDLED, signal);
 	if (thread->stack)
 		sl_callstack_signal(&thread->stack->calls, thread->pc);
 }
@@ -147,7 +151,7 @@ static void on_name(struct sl_scheduler *sched, const struct sl_cpu *cpu,
 		    struct sl_feed_event event)
 {
 	event.name[sizeof(event.name) - 1] = '\0';
-	sl_perf_comm(sched->perf, cpu->number, event.name);
+	sl_perf_comm(sched->perf, cpu->number, (uint32_t)event.tid, event.name);
 }
 
 static bool has_live_thread(const struct sl_scheduler *sched,

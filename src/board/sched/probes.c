@@ -78,7 +78,7 @@ static size_t blocks_to_next_return(struct sl_guest_thread *thread, const struct
 					  : run->count;
 }
 
-/* For when the stack may not go ahead, because a sample inside the run would copy it. */
+/* For when the stack may not go ahead, because it may be copied inside the run. */
 static size_t blocks_to_next_frame_change(const struct sl_run *run)
 {
 	for (size_t i = 0; i < run->count; i++)
@@ -100,8 +100,9 @@ void sl_probe_cut_run(struct sl_scheduler *sched, struct sl_guest_thread *thread
 				 sl_probe_find(sched, thread->process, first, run->from + 1));
 	if (!stack || !stack->open.count)
 		return;
-	count = sl_perf_wants_stacks(sched->perf) ? blocks_to_next_frame_change(run)
-						  : blocks_to_next_return(thread, run);
+	count = sl_guest_stack_is_watched(sched, &sched->cpus[thread->cpu])
+			? blocks_to_next_frame_change(run)
+			: blocks_to_next_return(thread, run);
 	if (count < run->count)
 		sl_feed_item_cut(item, count, run->blocks[run->path[count - 1]].length);
 }

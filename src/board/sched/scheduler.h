@@ -18,6 +18,7 @@
 #ifndef SL_BOARD_SCHED_SCHEDULER_H
 #define SL_BOARD_SCHED_SCHEDULER_H
 
+#include "arch/witness.h"
 #include "board/feed/server.h"
 #include "board/process/subreaper.h"
 #include "board/sched/cpu.h"
@@ -38,6 +39,7 @@ struct sl_scheduler {
 	struct sl_subreaper *subreaper;
 	const struct sl_sched_options *options;
 	const struct sl_board_clock *clock;
+	struct sl_witness *witness; /* May be NULL. */
 
 	struct sl_perf_host host; /* For the perf core to call. */
 	struct sl_cpu *cpus;

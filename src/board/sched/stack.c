@@ -45,12 +45,46 @@ static void left(void *context, const struct sl_frame *frame, bool returned)
 
 static const struct sl_callstack_ops ops = { describe, left, lands_at };
 
+static bool wants_starts(const struct sl_scheduler *sched)
+{
+	return sched->witness && sched->witness->trace_start;
+}
+
+static void on_trace_start(struct sl_start_watcher *watcher, const struct sl_run *run, size_t index,
+			   uint64_t address, uint64_t time)
+{
+	struct sl_guest_stack *stack = SL_CONTAINER_OF(watcher, struct sl_guest_stack, watcher);
+	struct sl_guest_thread *thread = stack->thread;
+	struct sl_trace_start start = { thread->tid, thread->cpu, -1,
+					time,	     address,	  &stack->calls.live };
+
+	sl_guest_stack_follow(thread, run, index);
+	SL_AUX_DRIVER_EACH(driver, stack->sched->aux)
+		start.buffer = SL_MAX(start.buffer, driver->ops->buffer_of(driver, thread->cpu));
+	/* The stack may have gone ahead, to look for a probed return. */
+	if (wants_starts(stack->sched) && start.buffer >= 0 &&
+	    stack->position <= thread->builder.reader->blocks + index)
+		stack->sched->witness->trace_start(stack->sched->witness, &start);
+}
+
+/* A tracer starts when its CPU enters user code, and otherwise only at a filter or to sync. */
+bool sl_guest_stack_is_watched(const struct sl_scheduler *sched, const struct sl_cpu *cpu)
+{
+	return sl_perf_wants_stacks(sched->perf) ||
+	       (wants_starts(sched) && (!cpu->in_user || sched->witness->needs_syncs));
+}
+
+struct sl_start_watcher *sl_guest_stack_watcher(const struct sl_guest_thread *thread)
+{
+	return thread->stack && thread->stack->watcher.started ? &thread->stack->watcher : NULL;
+}
+
 static bool wants_stacks(const struct sl_scheduler *sched)
 {
 	SL_VEC_EACH(probe, &sched->probes)
 		if (probe->about->on_return)
 			return true;
-	return sl_perf_wants_stacks(sched->perf);
+	return sl_perf_wants_stacks(sched->perf) || wants_starts(sched);
 }
 
 enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_thread *thread,
@@ -63,6 +97,9 @@ enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_
 	thread->stack = calloc(1, sizeof(*thread->stack));
 	if (!thread->stack)
 		return sl_fail_memory(err);
+	thread->stack->watcher.started = wants_starts(sched) ? on_trace_start : NULL;
+	thread->stack->sched = sched;
+	thread->stack->thread = thread;
 	if (!parent)
 		return sl_callstack_init(&thread->stack->calls, &ops, thread, !forked_from, err);
 	thread->stack->last_word = parent->last_word;

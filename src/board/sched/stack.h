@@ -1,4 +1,4 @@
-/* Each thread's exact call stack, kept only while samples or return probes need it. */
+/* Each thread's exact call stack, kept only while samples, return probes or a witness need it. */
 #ifndef SL_BOARD_SCHED_STACK_H
 #define SL_BOARD_SCHED_STACK_H
 
@@ -15,6 +15,9 @@ struct sl_probed_call {
 
 struct sl_guest_stack {
 	struct sl_callstack calls;
+	struct sl_start_watcher watcher; /* It has a function only if the witness wants starts. */
+	struct sl_scheduler *sched;
+	struct sl_guest_thread *thread;
 	uint64_t position; /* It has followed the branches of the blocks before this one. */
 	SL_VEC(struct sl_probed_call) open;
 	uint64_t last_word;
@@ -27,6 +30,10 @@ enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_
 void sl_guest_stack_free(struct sl_guest_thread *thread);
 /* Follows the branches of the run's first @count blocks, but stops once a return probe is due. */
 void sl_guest_stack_follow(struct sl_guest_thread *thread, const struct sl_run *run, size_t count);
+/* Whether something may look at the stack inside the CPU's next run. */
+bool sl_guest_stack_is_watched(const struct sl_scheduler *sched, const struct sl_cpu *cpu);
+/* For the thread's runs; may be NULL. */
+struct sl_start_watcher *sl_guest_stack_watcher(const struct sl_guest_thread *thread);
 /* For struct sl_perf_host. */
 size_t sl_guest_stack_sample(struct sl_perf_host *host, int number, uint64_t *addresses,
 			     size_t capacity);

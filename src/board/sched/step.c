@@ -53,6 +53,7 @@ static void retire(struct sl_scheduler *sched, struct sl_cpu *cpu, struct sl_fee
 	};
 
 	run->ops = cpu->thread->process->table->ops.items;
+	run->watcher = sl_guest_stack_watcher(cpu->thread);
 	cpu->time = sl_soc_run(sched->soc, cpu->number, run, slot)->end;
 	if (run->instructions != planned)
 		item->raises = item->loses_track = false;

@@ -1,6 +1,5 @@
 #include "board/sched/thread.h"
 
-#include <signal.h>
 #include <sys/wait.h>
 
 #include "arch/linux.h"
@@ -134,35 +133,63 @@ enum sl_status sl_thread_exec(struct sl_scheduler *sched, struct sl_cpu *cpu,
 	return SL_OK;
 }
 
-/* The signal that killed the thread's process, if this is the thread to report it; else 0. */
-static int fatal_signal(struct sl_scheduler *sched, struct sl_guest_thread *thread, bool faulted)
+void sl_thread_report(struct sl_scheduler *sched, const struct sl_cpu *cpu,
+		      enum sl_incident_kind kind, uint32_t number)
+{
+	const struct sl_guest_thread *thread = cpu->thread;
+
+	if (sched->witness)
+		sched->witness->incident(sched->witness,
+					 &(struct sl_incident){ kind, thread->process->pid,
+								thread->tid, cpu->time, number });
+}
+
+/*
+ * Some signals kill QEMU before it can say through which thread. The last of the program's then
+ * reports it, and is known to have taken it only if it was the only one.
+ */
+static int unseen_signal(struct sl_scheduler *sched, struct sl_guest_thread *thread)
 {
 	struct sl_guest_process *process = thread->process;
 	unsigned int call = thread->in_syscall ? thread->syscall.number : 0;
 
 	if (process->end_explained || call == SL_LINUX_EXIT)
 		return 0;
-	process->end_explained = faulted || sl_linux_is_exec(call) || call == SL_LINUX_EXIT_GROUP;
+	process->end_explained = sl_linux_is_exec(call) || call == SL_LINUX_EXIT_GROUP;
+	process->killed_threads++;
 	if (process->pid != sched->subreaper->program || sl_linux_is_exec(call) ||
-	    !(faulted || process->threads == 1))
-		return faulted ? SIGSEGV : 0;
+	    process->threads > 1)
+		return 0;
 	sl_subreaper_poll(sched->subreaper, true);
 	return WIFSIGNALED(sched->subreaper->wait_status) ? WTERMSIG(sched->subreaper->wait_status)
 							  : 0;
+}
+
+static void report_fatal_signal(struct sl_scheduler *sched, const struct sl_cpu *cpu,
+				const struct sl_feed_event *end)
+{
+	struct sl_guest_process *process = cpu->thread->process;
+	const int signal =
+		end->stop.signal ? (int)end->stop.signal : unseen_signal(sched, cpu->thread);
+
+	if (!signal)
+		return;
+	process->end_explained = true;
+	sl_perf_signal(sched->perf, cpu->number, signal);
+	if (end->stop.signal || process->killed_threads == 1)
+		sl_thread_report(sched, cpu, SL_INCIDENT_KILLED, (uint32_t)signal);
 }
 
 enum sl_status sl_thread_end(struct sl_scheduler *sched, struct sl_cpu *cpu,
 			     const struct sl_feed_event *end, struct sl_error *err)
 {
 	struct sl_guest_thread *thread = cpu->thread;
-	int signal = fatal_signal(sched, thread, end->stop.progress.faulted && !thread->in_syscall);
 	enum sl_status status;
 
 	/* What killed it has probably killed its siblings. */
 	if (end->timestamp == 0)
 		sl_feed_server_check_writers(sched->feeds);
-	if (signal)
-		sl_perf_signal(sched->perf, cpu->number, signal);
+	report_fatal_signal(sched, cpu, end);
 	sched->syscall_time = SL_MAX(sched->syscall_time, cpu->time);
 	status = sl_block_table_read(thread->builder.table, thread->builder.reader, err);
 	sl_thread_abandon(sched, thread);

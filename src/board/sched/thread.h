@@ -2,6 +2,7 @@
 #ifndef SL_BOARD_SCHED_THREAD_H
 #define SL_BOARD_SCHED_THREAD_H
 
+#include "arch/witness.h"
 #include "board/feed/run_builder.h"
 #include "board/process/process.h"
 #include "board/sched/cpu.h"
@@ -47,6 +48,9 @@ enum sl_status sl_thread_exec(struct sl_scheduler *sched, struct sl_cpu *cpu,
 			      const struct sl_feed_event *exec, struct sl_error *err);
 enum sl_status sl_thread_end(struct sl_scheduler *sched, struct sl_cpu *cpu,
 			     const struct sl_feed_event *end, struct sl_error *err);
+/* Tells the witness, if there is one, what the CPU's thread has just done. */
+void sl_thread_report(struct sl_scheduler *sched, const struct sl_cpu *cpu,
+		      enum sl_incident_kind kind, uint32_t number);
 /* Forgets a thread in any state. Unless it is on a CPU, its task stays in the perf core. */
 void sl_thread_abandon(struct sl_scheduler *sched, struct sl_guest_thread *thread);
 

@@ -173,11 +173,11 @@ static uint64_t offset_in_file(const struct sl_perf_reader *reader, uint64_t pos
 	return sl_perf_segment_at(reader, position)->offset + SL_GET(SL_POSITION_OFFSET, position);
 }
 
-static bool is_fact(const struct sl_perf_record *record)
+static bool is_update(const struct sl_perf_record *record, uint64_t kind)
 {
 	struct sl_scanner body = record->body;
 
-	return record->type == SL_RECORD_EVENT_UPDATE && sl_take64(&body) == SL_UPDATE_FACT;
+	return record->type == SL_RECORD_EVENT_UPDATE && sl_take64(&body) == kind;
 }
 
 static enum sl_status list_record(struct sl_perf_reader *reader, struct sl_perf_record *record,
@@ -189,9 +189,11 @@ static enum sl_status list_record(struct sl_perf_reader *reader, struct sl_perf_
 
 	sl_buffer_clear(line);
 	sl_buffer_printf(line, "%8" PRIx64 " ", offset_in_file(reader, record->span.start));
-	if (is_fact(record)) {
+	if (is_update(record, SL_UPDATE_FACT)) {
 		sl_buffer_printf(line, "FACT");
 		add_fields(line, "u u sname svalue", &record->body);
+	} else if (is_update(record, SL_UPDATE_CALLERS)) {
+		sl_buffer_printf(line, "CALLERS size=%" PRIu64, record->size);
 	} else if (known) {
 		sl_buffer_printf(line, "%s", kinds[record->type].name);
 		add_remarks(line, reader, record);

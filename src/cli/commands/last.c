@@ -243,15 +243,50 @@ static const struct sl_thread_entry *thread_of(const struct sl_stacks *stacks,
 	return &stacks->analysis->threads.all.items[ending->who.thread];
 }
 
-static void print_head(const struct cli_question *question, const struct sl_thread_ending *ending)
+struct signal_name {
+	char text[24];
+};
+
+static struct signal_name name_of(uint32_t signal)
 {
+	const char *abbreviation = sigabbrev_np((int)signal);
+	struct signal_name name;
+
+	if (abbreviation)
+		snprintf(name.text, sizeof(name.text), "SIG%s", abbreviation);
+	else
+		snprintf(name.text, sizeof(name.text), "signal %u", signal);
+	return name;
+}
+
+static void print_end(const struct sl_incident *end, int32_t tid)
+{
+	char who[32] = "This thread";
+
+	if (end->tid != tid)
+		snprintf(who, sizeof(who), "Thread %d", end->tid);
+	if (end->tid == SL_NO_THREAD)
+		printf("%s killed the process; the capture does not say which thread took it\n",
+		       name_of(end->number).text);
+	else if (end->kind == SL_INCIDENT_KILLED)
+		printf("%s took %s, which killed the process\n", who, name_of(end->number).text);
+	else
+		printf("%s ended the process, with exit status %u\n", who, end->number);
+}
+
+static void print_head(const struct cli_question *question, struct sl_chosen_ending shown)
+{
+	const struct sl_thread_ending *ending = shown.ending;
 	const char *fault = sl_ending_fault(ending);
 
 	if (question->among_several)
 		cli_heading("%s:", question->analysis.account.path);
 	cli_print_statement("The capture", &question->analysis.account);
 	cli_put_text(stdout, sl_thread_title(thread_of(&question->stacks, ending)).text);
-	printf(" %s%s", fault ? "stopped at " : "was last seen", fault ? fault : "");
+	if (fault)
+		printf(" stopped at %s", fault);
+	else
+		fputs(ending->handled ? " was interrupted" : " was last seen", stdout);
 	if (ending->who.cpu != SL_NO_CPU)
 		printf(" on CPU %d", ending->who.cpu);
 	if (sl_stacks_have_time(&question->stacks))
@@ -262,11 +297,36 @@ static void print_head(const struct cli_question *question, const struct sl_thre
 		cli_put_text(stdout, question->analysis.account.origin.core);
 	}
 	putchar('\n');
+	if (ending->handled)
+		printf("It took %s there, and ran a handler, which is not shown\n",
+		       ending->signal ? name_of(ending->signal).text : "a signal");
+	if (shown.end)
+		print_end(shown.end, thread_of(&question->stacks, ending)->tid);
 }
 
-static json_t *describe_ending(const struct sl_stacks *stacks,
-			       const struct sl_thread_ending *ending, json_t *path)
+static json_t *describe_signal(uint32_t signal)
 {
+	return signal ? json_string(name_of(signal).text) : json_null();
+}
+
+static void describe_end(json_t **answer, struct sl_chosen_ending shown)
+{
+	const struct sl_incident *end = shown.end;
+	const uint32_t fatal = end && end->kind == SL_INCIDENT_KILLED ? end->number : 0;
+
+	sl_json_set(answer, "signal",
+		    describe_signal(shown.ending->handled ? shown.ending->signal : fatal));
+	sl_json_set(answer, "handled", json_boolean(shown.ending->handled));
+	sl_json_set(answer, "killed_by", describe_signal(fatal));
+	sl_json_set(answer, "exit_status",
+		    end && !fatal ? sl_json_number(end->number) : json_null());
+	sl_json_set(answer, "ending_tid", sl_json_id(end ? end->tid : SL_NO_THREAD));
+}
+
+static json_t *describe_ending(const struct sl_stacks *stacks, struct sl_chosen_ending shown,
+			       json_t *path)
+{
+	const struct sl_thread_ending *ending = shown.ending;
 	const struct sl_thread_entry *thread = thread_of(stacks, ending);
 	const char *fault = sl_ending_fault(ending);
 	json_t *answer = cli_describe_stacks(stacks), *stack = json_array();
@@ -283,14 +343,16 @@ static json_t *describe_ending(const struct sl_stacks *stacks,
 		sl_json_set(&answer, "time", sl_json_number(ending->time));
 	/* Without its article. */
 	sl_json_set(&answer, "fault", sl_json_text_or_null(fault ? strchr(fault, ' ') + 1 : NULL));
+	describe_end(&answer, shown);
 	sl_json_set(&answer, "stack", stack);
 	sl_json_set(&answer, "code", json_incref(path));
 	return answer;
 }
 
 static enum sl_status show_ending(struct cli_question *question, const struct settings *settings,
-				  const struct sl_thread_ending *ending, struct sl_error *err)
+				  struct sl_chosen_ending shown, struct sl_error *err)
 {
+	const struct sl_thread_ending *ending = shown.ending;
 	struct printer printer = { .functions = &question->analysis.functions,
 				   .lister.sources.folder = settings->source_folder,
 				   .lister.sources.log = &cli_log,
@@ -299,7 +361,7 @@ static enum sl_status show_ending(struct cli_question *question, const struct se
 	enum sl_status status;
 
 	if (!settings->json) {
-		print_head(question, ending);
+		print_head(question, shown);
 		print_stack(&printer, ending);
 	}
 	status = show_steps(&printer, ending, settings->count, err);
@@ -307,7 +369,7 @@ static enum sl_status show_ending(struct cli_question *question, const struct se
 		status = sl_lister_check(&printer.lister, err);
 	if (status == SL_OK && settings->json)
 		status = sl_json_print(
-			stdout, describe_ending(&question->stacks, ending, printer.path), err);
+			stdout, describe_ending(&question->stacks, shown, printer.path), err);
 	else if (question->among_several)
 		putchar('\n');
 	json_decref(printer.path);
@@ -323,6 +385,7 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 {
 	const struct settings *settings = context;
 	struct sl_endings endings;
+	struct sl_chosen_ending shown;
 	enum sl_status status;
 
 	sl_endings_init(&endings, settings->count);
@@ -332,7 +395,9 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 	if (status == SL_OK)
 		status = cli_need_trace(question, "last", err);
 	if (status == SL_OK)
-		status = show_ending(question, settings, sl_endings_choose(&endings), err);
+		status = sl_endings_choose(&endings, &question->analysis, &shown, err);
+	if (status == SL_OK)
+		status = show_ending(question, settings, shown, err);
 	sl_endings_free(&endings);
 	return status;
 }
@@ -344,7 +409,7 @@ static int run(int argc, char **argv)
 		.usage = "[OPTIONS] [CAPTURE...]",
 		.description =
 			"Shows the last instructions of each trace, under the stack at that moment.\n"
-			"The thread is the one that a fault stopped, or else the last to run.",
+			"The thread is the first that crashed, up to its fault, or else the last to run.",
 		.options = options,
 		.settings = &settings,
 		.one_by_one = true,

@@ -75,6 +75,6 @@ const struct sl_aux_driver_ops sl_coresight_driver = {
 	.probe = probe,
 	.remove = remove_devices,
 	.blocks_that_fit = sl_cs_blocks_that_fit,
-	.shares_buffer = sl_cs_shares_sink,
+	.buffer_of = sl_cs_sink_of,
 	.drain = sl_cs_drain,
 };

@@ -103,7 +103,7 @@ enum sl_status sl_cs_publish(struct sl_coresight *cs, struct sl_error *err);
 
 /* drain.c: see struct sl_aux_driver_ops. The buffer is the sink. */
 size_t sl_cs_blocks_that_fit(struct sl_aux_driver *driver, int cpu);
-bool sl_cs_shares_sink(struct sl_aux_driver *driver, int cpu, int other);
+int sl_cs_sink_of(struct sl_aux_driver *driver, int cpu);
 void sl_cs_drain(struct sl_aux_driver *driver, int cpu);
 
 #endif

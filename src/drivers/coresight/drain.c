@@ -44,19 +44,17 @@ size_t sl_cs_blocks_that_fit(struct sl_aux_driver *driver, int cpu)
 	return room > reserve ? (room - reserve) / on->block_bound : 0;
 }
 
-bool sl_cs_shares_sink(struct sl_aux_driver *driver, int cpu, int other)
+int sl_cs_sink_of(struct sl_aux_driver *driver, int cpu)
 {
-	struct sl_coresight *cs = sl_coresight_of_driver(driver);
-	const struct sl_route *one = cs->cpus.items[cpu].route, *two = cs->cpus.items[other].route;
+	const struct sl_route *route = sl_coresight_of_driver(driver)->cpus.items[cpu].route;
 
-	return one && two && sl_path_sink(&one->path) == sl_path_sink(&two->path);
+	return route ? sl_path_sink(&route->path) : SL_NO_DEVICE;
 }
 
 void sl_cs_drain(struct sl_aux_driver *driver, int cpu)
 {
 	struct sl_coresight *cs = sl_coresight_of_driver(driver);
-	const struct sl_route *route = cs->cpus.items[cpu].route;
-	int sink = route ? sl_path_sink(&route->path) : SL_NO_DEVICE;
+	const int sink = sl_cs_sink_of(driver, cpu);
 	struct sl_event *stopped[SL_TRACE_IDS];
 	size_t count = 0;
 
@@ -64,8 +62,7 @@ void sl_cs_drain(struct sl_aux_driver *driver, int cpu)
 	for (size_t i = 1; i <= cs->cpus.count && count < SL_COUNT(stopped); i++) {
 		int next = (int)(((size_t)cpu + i) % cs->cpus.count);
 
-		route = cs->cpus.items[next].route;
-		if (route && sl_path_sink(&route->path) == sink) {
+		if (sink != SL_NO_DEVICE && sl_cs_sink_of(driver, next) == sink) {
 			stopped[count++] = cs->cpus.items[next].event;
 			sl_cs_stop(cs, next);
 		}

@@ -157,8 +157,13 @@ static void step(struct sl_tracer *tracer, const struct sl_run *run, size_t inde
 		pass_cycles(tracer, untraced);
 		cycles -= untraced;
 	}
-	if (tracer->flow != SL_FLOW_RUNNING && (!knows_place(tracer) || sync_is_due(tracer)))
-		announce(tracer, sl_block_address(&block, first));
+	if (tracer->flow != SL_FLOW_RUNNING && (!knows_place(tracer) || sync_is_due(tracer))) {
+		const uint64_t address = sl_block_address(&block, first);
+
+		announce(tracer, address);
+		if (run->watcher && has(tracer, SL_TRCCONFIGR_TS))
+			run->watcher->started(run->watcher, run, index, address, tracer->stamped);
+	}
 	tracer->flow = SL_FLOW_RUNNING;
 	tracer->cycles_uncounted += cycles;
 	if (block.class & SL_A64_WAYPOINT)

@@ -86,7 +86,8 @@ struct sl_recorder {
 		int64_t most; /* By which our clock can be ahead of that of records, */
 		uint64_t at;  /* as of this time; or 0. */
 	} lead;
-	struct sl_map jit_processes; /* By process ID: see jit_files.c. */
+	struct sl_map jit_processes;	     /* By process ID: see jit_files.c. */
+	struct sl_recorder_witness *witness; /* NULL if there is no AUX event. */
 	struct sl_recorder_totals totals;
 	bool committed, running;
 	bool snapshot_due, triggered;
@@ -198,6 +199,16 @@ void sl_aux_note_start(struct sl_recorder *recorder, const struct sl_record_trai
 /* Stops or starts every tracer. A sink is drained when its last tracer stops. */
 void sl_aux_switch_all(struct sl_recorder *recorder, bool on);
 void sl_aux_drain_sinks(struct sl_recorder *recorder);
+
+/* witness.c */
+
+/* Once the rings are open. */
+enum sl_status sl_witness_start(struct sl_recorder *recorder, struct sl_error *err);
+/* Writes what it has been told, before the rings are emptied. */
+enum sl_status sl_witness_save(struct sl_recorder *recorder, bool with_trace, struct sl_error *err);
+/* Once the program has ended, and before the last save. */
+void sl_witness_note_end(struct sl_recorder *recorder);
+void sl_witness_free(struct sl_recorder *recorder);
 
 /* jit_files.c */
 

@@ -14,6 +14,7 @@ static enum sl_status set_up(struct sl_recorder *recorder, struct sl_error *err)
 	if (recorder->aux_kind)
 		recorder->aux_cpus = recorder->aux_kind->cpus(recorder->evsels.items[0].pmu);
 	SL_TRY(sl_recorder_rings_open(recorder, err));
+	SL_TRY(sl_witness_start(recorder, err));
 	SL_TRY(sl_recorder_describe(recorder, err));
 	SL_TRY(options->new_writer(options->output, &recorder->recording, &capture, err));
 	sl_backlog_init(&recorder->backlog, capture, &recorder->store);
@@ -47,6 +48,7 @@ void sl_recorder_free(struct sl_recorder *recorder)
 		return;
 	if (recorder->writer)
 		recorder->writer->ops->free(recorder->writer);
+	sl_witness_free(recorder);
 	SL_VEC_EACH(ring, &recorder->rings) {
 		sl_recorder_ring_close(recorder, ring);
 		sl_vec_free(&ring->descriptors);

@@ -53,7 +53,8 @@ struct sl_recorder_options {
 	bool reads_deltas;  /* Whole CPUs are sampled, as deltas.c explains. Needs own_clock. */
 
 	/* For an AUX event. */
-	bool snapshot;		 /* Keep only the newest trace. */
+	bool snapshot; /* Keep only the newest trace. */
+	bool callers;  /* Store those that a virtual board knows, wherever trace starts. */
 	uint64_t drain_interval; /* In nanoseconds; 0 leaves draining to the kernel. */
 	bool drain_all; /* Also sinks that several threads share, though that leaves gaps. */
 };

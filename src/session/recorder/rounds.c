@@ -71,6 +71,7 @@ static bool settle_order(struct sl_recorder *recorder)
 
 static enum sl_status empty_all(struct sl_recorder *recorder, bool with_trace, struct sl_error *err)
 {
+	SL_TRY(sl_witness_save(recorder, with_trace, err));
 	SL_VEC_EACH(ring, &recorder->rings)
 		SL_TRY(empty_ring(recorder, ring, with_trace, err));
 	return recorder->writer->ops->round(recorder->writer, settle_order(recorder), err);
@@ -119,6 +120,7 @@ enum sl_status sl_recorder_collect_cpu(struct sl_recorder *recorder, struct sl_r
 enum sl_status sl_recorder_collect_last(struct sl_recorder *recorder, struct sl_error *err)
 {
 	recorder->running = false;
+	sl_witness_note_end(recorder);
 	sl_aux_switch_all(recorder, false);
 	if (recorder->options->reads_deltas)
 		sl_deltas_stop(recorder);

@@ -232,6 +232,19 @@ static enum sl_status check_pace(const struct sl_trace_plan *plan,
 					 : "use longer periods");
 }
 
+/* Whether a thread may run untraced, and then be traced again. */
+static bool may_miss_calls(const struct sl_trace_plan *plan, bool snapshot)
+{
+	const struct sl_target *target = plan->target;
+	const char *drain = plan->options->drain;
+
+	for (size_t i = 0; i < plan->events.count; i++)
+		if (sl_trace_plan_attr(plan, i)->aux_action)
+			return true;
+	return snapshot || plan->options->filters.count || (drain && strcmp(drain, "auto") != 0) ||
+	       sl_cpuset_count(&target->cpus) < sl_cpuset_count(&target->pmus.present);
+}
+
 static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trace_result *result,
 				struct sl_error *err)
 {
@@ -247,6 +260,7 @@ static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trac
 		.snapshot = options->snapshot || options->snapshot_on.count,
 	};
 
+	recording.callers = may_miss_calls(plan, recording.snapshot);
 	SL_TRY(choose_drain(plan, &recording, err));
 	SL_TRY(scope_triggers(plan, err));
 	SL_TRY(record(plan, &recording, result, err));

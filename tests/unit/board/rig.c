@@ -157,7 +157,7 @@ struct script *script_clone(struct board_rig *rig, struct script *parent)
 
 	enter_call(parent, (struct sl_feed_event){ .number = SL_LINUX_CLONE,
 						   .feed = child->id,
-						   .clone_flags = CLONE_VM });
+						   .first_argument = CLONE_VM });
 	leave_call(parent, SL_LINUX_CLONE);
 	write_block(child, JUMP_TO_LOOP);
 	return child;

@@ -325,7 +325,7 @@ void lab_switch(struct lab *lab, int cpu, int thread)
 void lab_drain(struct lab *lab, int cpu)
 {
 	for (int other = 0; other < lab->cpu_count; other++)
-		if (sl_cs_shares_sink(&lab->cs->driver, cpu, other))
+		if (sl_aux_shares_buffer(&lab->cs->driver, cpu, other))
 			lab_interrupt(lab, other);
 	sl_cs_drain(&lab->cs->driver, cpu);
 }

@@ -1,0 +1,278 @@
+/*
+ * The recorder as a virtual board's witness. It is told things while the board runs, and keeps them
+ * until the rings are emptied.
+ *
+ * A snapshot needs the callers of only the trace that survives. So they wait with the buffer that
+ * their trace is in, move to a ring when that is drained there, and go when it is overwritten.
+ */
+#include <sys/wait.h>
+
+#include "capture/callers.h"
+#include "capture/incidents.h"
+#include "capture/perf/format.h"
+#include "session/recorder/internal.h"
+
+/* Some runtimes handle faults all the time. Only the latest can have led to a crash. */
+#define HANDLED_KEPT 256
+
+struct batch {
+	struct sl_buffer bytes;
+	uint64_t trace_end; /* Once it is with a ring: where its trace ends there. */
+};
+
+typedef SL_VEC(struct batch) batches;
+
+struct buffer_callers {
+	struct sl_callers_batch open;
+	batches closed;
+};
+
+struct ring_callers {
+	int buffer; /* The one that was last seen to feed it. */
+	uint64_t head;
+	batches kept;
+	size_t overwritten; /* That many of those have been freed. */
+};
+
+struct sl_recorder_witness {
+	struct sl_witness witness;
+	struct sl_recorder *recorder;
+	SL_VEC(struct sl_incident) incidents;
+	size_t due; /* So many of those lead up to the end of some process. */
+	bool explained_program;
+	SL_VEC(struct buffer_callers) buffers;
+	SL_VEC(struct ring_callers) rings; /* As the recorder's, if it takes snapshots. */
+	bool failed;
+};
+
+static struct sl_recorder_witness *witness_of(struct sl_witness *witness)
+{
+	return SL_CONTAINER_OF(witness, struct sl_recorder_witness, witness);
+}
+
+/* Incidents */
+
+static pid_t program_of(const struct sl_recorder *recorder)
+{
+	return recorder->target->threads.items[0];
+}
+
+static void on_incident(struct sl_witness *witness, const struct sl_incident *incident)
+{
+	struct sl_recorder_witness *self = witness_of(witness);
+
+	if (self->incidents.count == self->due + HANDLED_KEPT)
+		sl_vec_remove(&self->incidents, self->due);
+	self->failed |= !sl_vec_push(&self->incidents, *incident);
+	if (incident->kind == SL_INCIDENT_HANDLED)
+		return;
+	self->due = self->incidents.count;
+	self->explained_program |= incident->pid == program_of(self->recorder);
+}
+
+static enum sl_status state_incidents(struct sl_recorder_witness *self, struct sl_error *err)
+{
+	for (; self->due; self->due--) {
+		const struct sl_incident_fact fact = sl_incident_format(self->incidents.items);
+
+		SL_TRY(sl_recorder_state(self->recorder, fact.name, fact.value, err));
+		sl_vec_remove(&self->incidents, 0);
+	}
+	return SL_OK;
+}
+
+/* Callers */
+
+static void close_batch(struct sl_recorder_witness *self, struct buffer_callers *buffer)
+{
+	struct sl_buffer *bytes = &buffer->open.bytes;
+
+	self->failed |= bytes->failed;
+	if (!bytes->size)
+		return;
+	if (!sl_vec_push(&buffer->closed, (struct batch){ .bytes = *bytes })) {
+		self->failed = true;
+		sl_buffer_free(bytes);
+	}
+	*bytes = (struct sl_buffer){ 0 };
+	buffer->open.latest.count = 0;
+}
+
+static void drop_overwritten(struct ring_callers *ring, size_t ring_size)
+{
+	batches *kept = &ring->kept;
+
+	while (ring->overwritten < kept->count &&
+	       kept->items[ring->overwritten].trace_end + ring_size <= ring->head)
+		sl_buffer_free(&kept->items[ring->overwritten++].bytes);
+	if (ring->overwritten <= kept->count / 2)
+		return;
+	kept->count -= ring->overwritten;
+	memmove(kept->items, kept->items + ring->overwritten, kept->count * sizeof(*kept->items));
+	ring->overwritten = 0;
+}
+
+static void move_to_ring(struct sl_recorder_witness *self, struct ring_callers *ring)
+{
+	struct buffer_callers *buffer = &self->buffers.items[ring->buffer];
+
+	close_batch(self, buffer);
+	if (!sl_vec_reserve(&ring->kept, ring->kept.count + buffer->closed.count)) {
+		self->failed = true;
+		return;
+	}
+	SL_VEC_EACH(batch, &buffer->closed)
+		ring->kept.items[ring->kept.count++] = (struct batch){ batch->bytes, ring->head };
+	buffer->closed.count = 0;
+}
+
+/* A ring whose head has moved has been given all that its buffer held. */
+static void follow_drains(struct sl_recorder_witness *self)
+{
+	for (size_t i = 0; i < self->rings.count && self->buffers.count; i++) {
+		const struct sl_recorder_ring *real = &self->recorder->rings.items[i];
+		struct ring_callers *ring = &self->rings.items[i];
+
+		if (!real->map.aux || ring->head == real->aux_base + real->map.control->aux_head)
+			continue;
+		ring->head = real->aux_base + real->map.control->aux_head;
+		move_to_ring(self, ring);
+		drop_overwritten(ring, real->map.aux_size);
+	}
+}
+
+static void on_trace_start(struct sl_witness *witness, const struct sl_trace_start *start)
+{
+	struct sl_recorder_witness *self = witness_of(witness);
+	struct buffer_callers *buffer;
+
+	if (!sl_vec_extend(&self->buffers, (size_t)start->buffer + 1)) {
+		self->failed = true;
+		return;
+	}
+	follow_drains(self);
+	for (size_t i = 0; i < self->rings.count; i++) {
+		const struct sl_recorder_ring *real = &self->recorder->rings.items[i];
+
+		if (real->cpu == start->cpu || real->cpu < 0)
+			self->rings.items[i].buffer = start->buffer;
+	}
+	buffer = &self->buffers.items[start->buffer];
+	sl_callers_add(&buffer->open, start);
+	if (buffer->open.bytes.size >= SL_FULL_CALLERS_BATCH)
+		close_batch(self, buffer);
+}
+
+static enum sl_status write_batch(struct sl_recorder *recorder, const struct sl_buffer *bytes,
+				  struct sl_error *err)
+{
+	const struct {
+		struct perf_event_header header;
+		uint64_t kind, id;
+	} head = { { SL_RECORD_EVENT_UPDATE, 0,
+		     (uint16_t)(sizeof(head) + sl_round_up(bytes->size, sizeof(uint64_t))) },
+		   SL_UPDATE_CALLERS,
+		   0 };
+	char *body = mempcpy(&recorder->copy, &head, sizeof(head));
+
+	memset(mempcpy(body, bytes->data, bytes->size), 0, -bytes->size % sizeof(uint64_t));
+	return sl_recorder_add(recorder, &recorder->copy.header, err);
+}
+
+static enum sl_status write_batches(struct sl_recorder *recorder, batches *list,
+				    struct sl_error *err)
+{
+	SL_VEC_EACH(batch, list) {
+		if (batch->bytes.size)
+			SL_TRY(write_batch(recorder, &batch->bytes, err));
+		sl_buffer_free(&batch->bytes);
+	}
+	list->count = 0;
+	return SL_OK;
+}
+
+static enum sl_status write_callers(struct sl_recorder_witness *self, struct sl_error *err)
+{
+	follow_drains(self);
+	SL_VEC_EACH(ring, &self->rings) {
+		SL_TRY(write_batches(self->recorder, &ring->kept, err));
+		ring->overwritten = 0;
+	}
+	SL_VEC_EACH(buffer, &self->buffers) {
+		close_batch(self, buffer);
+		SL_TRY(write_batches(self->recorder, &buffer->closed, err));
+	}
+	return SL_OK;
+}
+
+/* The recorder's calls */
+
+enum sl_status sl_witness_start(struct sl_recorder *recorder, struct sl_error *err)
+{
+	const struct sl_recorder_options *options = recorder->options;
+	struct sl_recorder_witness *self;
+
+	if (!recorder->aux_kind)
+		return SL_OK;
+	recorder->witness = self = calloc(1, sizeof(*self));
+	if (!self || (options->snapshot && !sl_vec_extend(&self->rings, recorder->rings.count)))
+		return sl_fail_memory(err);
+	self->recorder = recorder;
+	self->witness = (struct sl_witness){ on_incident, options->callers ? on_trace_start : NULL,
+					     options->snapshot };
+	sl_kernel_set_witness(recorder->kernel, &self->witness);
+	return SL_OK;
+}
+
+enum sl_status sl_witness_save(struct sl_recorder *recorder, bool with_trace, struct sl_error *err)
+{
+	struct sl_recorder_witness *self = recorder->witness;
+
+	if (!self)
+		return SL_OK;
+	SL_TRY(state_incidents(self, err));
+	if (with_trace)
+		SL_TRY(write_callers(self, err));
+	return self->failed ? sl_fail_memory(err) : SL_OK;
+}
+
+/* Linux says only which signal killed the program, and not which thread took it or when. */
+void sl_witness_note_end(struct sl_recorder *recorder)
+{
+	struct sl_recorder_witness *self = recorder->witness;
+	const int status = recorder->totals.wait_status;
+
+	if (!self)
+		return;
+	if (WIFSIGNALED(status) && !self->explained_program && program_of(recorder) > 0)
+		on_incident(&self->witness,
+			    &(struct sl_incident){ SL_INCIDENT_KILLED, program_of(recorder), -1, 0,
+						   (uint32_t)WTERMSIG(status) });
+	self->due = self->incidents.count;
+}
+
+static void free_batches(batches *list)
+{
+	SL_VEC_EACH(batch, list)
+		sl_buffer_free(&batch->bytes);
+	sl_vec_free(list);
+}
+
+void sl_witness_free(struct sl_recorder *recorder)
+{
+	struct sl_recorder_witness *self = recorder->witness;
+
+	if (!self)
+		return;
+	sl_kernel_set_witness(recorder->kernel, NULL);
+	SL_VEC_EACH(buffer, &self->buffers) {
+		sl_callers_batch_free(&buffer->open);
+		free_batches(&buffer->closed);
+	}
+	SL_VEC_EACH(ring, &self->rings)
+		free_batches(&ring->kept);
+	sl_vec_free(&self->buffers);
+	sl_vec_free(&self->rings);
+	sl_vec_free(&self->incidents);
+	free(self);
+}
