@@ -167,7 +167,7 @@ test_the_program_ignores_the_signals_that_it_would_in_a_bare_run() {
 	for ignored in 2 '12 15 17' '1 2 3 10 12 13 14 15 17 24 25'; do
 		local ignoring=(env --default-signal --ignore-signal="${ignored// /,}")
 		for command in trace record stat; do
-			assert_exits 7 "${ignoring[@]}" sightline $command --board quad -o result -- ./guest
+			assert_exits 7 "${ignoring[@]}" sightline $command --board quad -o "$command.out" -- ./guest
 			assert_equal "$(xargs <out)" "$ignored"
 		done
 		"${ignoring[@]}" grep SigIgn /proc/self/status >bare
