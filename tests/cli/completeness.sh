@@ -361,7 +361,7 @@ slow_test_a_go_program_gets_a_compilers_profile() {
 		func main() { sum(1000000) }
 	END
 	GOARCH=arm64 GOCACHE=$SIGHTLINE_CACHE/go GOFLAGS='' go build -o sum sum.go
-	GODEBUG=asyncpreemptoff=1 sightline trace -q --board quad -- ./sum
+	sightline trace -q --board quad -- ./sum
 	sightline export --format llvm-prof -o sum.prof
 	assert_has sum.prof '^main.sum:[0-9]{7}'
 }

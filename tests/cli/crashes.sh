@@ -97,3 +97,60 @@ slow_test_later_qemus_show_the_same_crashes() {
 	test_a_workers_trap_and_bad_call_are_found
 	test_a_childs_crash_is_found_though_its_parent_ends_well
 }
+
+slow_test_gos_crashes_are_found_and_its_preemption_leaves_no_gap() {
+	cat >crash.go <<-END
+		package main
+		import ("os"; "runtime"; "time")
+		var total int
+		var place *int
+		//go:noinline
+		func store() { *place = 1 }
+		//go:noinline
+		func tolerate() { defer func() { recover() }(); store() }
+		//go:noinline
+		func index(a []int) int { return a[3] }
+		func worker() {
+			time.Sleep(time.Millisecond)
+			runtime.GC()
+			if os.Args[1] == "nil" { store() }
+			tolerate()
+			total = index(nil)
+		}
+		func main() { go worker(); for { total++ } }
+	END
+	GOARCH=arm64 GOCACHE=$SIGHTLINE_CACHE/go GOFLAGS='' go build -o crash crash.go
+	export GOMAXPROCS=2
+	STATUS=2 traced -- ./crash index
+	assert_nothing_lost
+	assert_json report.json 'any(.functions[]; .name | test("asyncPreempt"))'
+	sightline last --json >last.json
+	assert_last '.exit_status == 2 and .signal == null and any(.stack[]; .name == "main.index")'
+	GOTRACEBACK=crash assert_exits 134 sightline trace --board quad --snapshot -- ./crash nil
+	sightline last --json >last.json
+	assert_last '.signal == "SIGSEGV" and .killed_by == "SIGABRT" and .stack[-1].name == "main.store"'
+}
+
+slow_test_rusts_aborting_panic_and_its_fault_are_found() {
+	local rust
+	rust=$(outside rust)
+	cat >crash.rs <<-END
+		#[inline(never)]
+		fn fail(count: usize) {
+			if count > 1 { unsafe { (8 as *mut usize).write_volatile(count) } }
+			panic!("no");
+		}
+		fn main() {
+			std::thread::spawn(|| fail(std::env::args().count()));
+			loop { std::thread::yield_now() }
+		}
+	END
+	"$rust/run" rustc --sysroot "$rust/usr" --target aarch64-unknown-linux-gnu -O -C panic=abort \
+		-C linker=aarch64-linux-gnu-gcc crash.rs
+	assert_exits 134 sightline trace --board quad --snapshot -- ./crash
+	sightline last --json >last.json
+	assert_last '.signal == "SIGABRT" and .tid != .pid and any(.stack[]; .name == "crash::fail")'
+	assert_exits 139 sightline trace --board quad --snapshot -- ./crash fault
+	sightline last --json >last.json
+	assert_last '.signal == "SIGSEGV" and .handled and any(.stack[]; .name == "crash::fail")'
+}

@@ -117,8 +117,8 @@ static void on_return(struct sl_scheduler *sched, struct sl_cpu *cpu,
 			thread->pc - SL_A64_SIZE;
 		return;
 	}
-	if (event->result == SL_QEMU_SIGRETURN && thread->stack)
-		sl_callstack_sigreturn(&thread->stack->calls);
+	if (event->result == SL_QEMU_SIGRETURN)
+		sl_guest_stack_sigreturn(thread);
 	sl_perf_syscall_exit(sched->perf, cpu->number, event->number);
 }
 
@@ -138,13 +138,10 @@ bool sl_syscall_skip_repeat(struct sl_guest_thread *thread, const struct sl_bloc
 
 static void on_handler(struct sl_scheduler *sched, struct sl_cpu *cpu, uint32_t signal)
 {
-	struct sl_guest_thread *thread = cpu->thread;
-
 	sl_perf_signal(sched->perf, cpu->number, (int)signal);
 	if (sl_linux_is_crash(signal))
 		sl_thread_report(sched, cpu, SL_INCIDENT_HANDLED, signal);
-	if (thread->stack)
-		sl_callstack_signal(&thread->stack->calls, thread->pc);
+	sl_guest_stack_signal(cpu->thread);
 }
 
 static void on_name(struct sl_scheduler *sched, const struct sl_cpu *cpu,

@@ -147,6 +147,42 @@ void sl_guest_stack_follow(struct sl_guest_thread *thread, const struct sl_run *
 	stack->position = start + i;
 }
 
+void sl_guest_stack_signal(struct sl_guest_thread *thread)
+{
+	struct sl_guest_stack *stack = thread->stack;
+
+	if (!stack)
+		return;
+	sl_callstack_signal(&stack->calls, stack->resumes_at ? stack->resumes_at : thread->pc);
+	stack->resumes_at = 0;
+}
+
+void sl_guest_stack_sigreturn(struct sl_guest_thread *thread)
+{
+	struct sl_guest_stack *stack = thread->stack;
+
+	if (!stack)
+		return;
+	if (stack->calls.live.top->kind == SL_FRAME_TRAMPOLINE)
+		stack->resumes_at = stack->calls.live.top->return_address;
+	sl_callstack_sigreturn(&stack->calls);
+}
+
+/* A function that a handler has sent the thread to stands on what was interrupted, as in a trace.
+ */
+void sl_guest_stack_go_on(struct sl_guest_thread *thread)
+{
+	struct sl_guest_stack *stack = thread->stack;
+	struct sl_code_site site = { 0 };
+
+	if (!stack || !stack->resumes_at)
+		return;
+	describe(thread, thread->pc, &site);
+	if (thread->pc != stack->resumes_at && thread->pc == site.start)
+		sl_guest_stack_signal(thread);
+	stack->resumes_at = 0;
+}
+
 size_t sl_guest_stack_sample(struct sl_perf_host *host, int number, uint64_t *addresses,
 			     size_t capacity)
 {

@@ -21,7 +21,8 @@ struct sl_guest_stack {
 	uint64_t position; /* It has followed the branches of the blocks before this one. */
 	SL_VEC(struct sl_probed_call) open;
 	uint64_t last_word;
-	bool returns_due; /* Return probes must fire once the thread reaches that position. */
+	uint64_t resumes_at; /* From rt_sigreturn until it goes on: what the signal interrupted. */
+	bool returns_due;    /* Return probes must fire once the thread reaches that position. */
 };
 
 enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_thread *thread,
@@ -30,6 +31,10 @@ enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_
 void sl_guest_stack_free(struct sl_guest_thread *thread);
 /* Follows the branches of the run's first @count blocks, but stops once a return probe is due. */
 void sl_guest_stack_follow(struct sl_guest_thread *thread, const struct sl_run *run, size_t count);
+void sl_guest_stack_signal(struct sl_guest_thread *thread);
+void sl_guest_stack_sigreturn(struct sl_guest_thread *thread);
+/* The thread is about to run the instruction at its pc. */
+void sl_guest_stack_go_on(struct sl_guest_thread *thread);
 /* Whether something may look at the stack inside the CPU's next run. */
 bool sl_guest_stack_is_watched(const struct sl_scheduler *sched, const struct sl_cpu *cpu);
 /* For the thread's runs; may be NULL. */

@@ -102,6 +102,7 @@ static enum sl_status run_item(struct sl_scheduler *sched, struct sl_cpu *cpu,
 		write_side_band(sched, cpu, first, update);
 		return SL_OK;
 	}
+	sl_guest_stack_go_on(thread);
 	if (first->tag == SL_BLOCK_WATCHED && thread->probed_pc != thread->pc &&
 	    sl_probe_find(sched, thread->process, first, from) == from)
 		return sl_probe_fire_entries(sched, cpu, err);
