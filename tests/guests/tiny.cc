@@ -23,7 +23,7 @@ static void chosen()
 {
 }
 
-static auto choose()
+void (*choose())()
 {
 	return chosen;
 }

@@ -292,7 +292,7 @@ feed_inputs() {
 			printf 'f\1'
 			feed_program
 			feed_rounds
-			feed_event $handler 0 0 0 0 0 0 0x200
+			feed_event $handler 0 0 10
 			printf '\2'
 			feed_event $call 139 0
 			feed_event $return 139 0 -513 -1
