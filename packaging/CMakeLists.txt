@@ -44,13 +44,16 @@ if(PROJECT_IS_TOP_LEVEL)
 	set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
 
 	# No scan finds what is run, or loaded on first use. Only the soname that was built for loads.
-	string(REGEX MATCH "^[0-9]+" capstone_major ${LOADED_capstone_VERSION})
+	set(libllvm libllvm14) # Of this one, any release that src/image/disassembler.c tries.
+	foreach(release RANGE 15 30)
+		string(PREPEND libllvm "libllvm${release} | ")
+	endforeach()
 	set(libxml libxml2)
 	if(LOADED_libxml-2.0_VERSION VERSION_GREATER_EQUAL 2.14)
 		set(libxml libxml2-16)
 	endif()
 	set(CPACK_DEBIAN_PACKAGE_DEPENDS
-		"qemu-user (>= 1:7.2), libcapstone${capstone_major}, libdw1 | libdw1t64, liblzma5, ${libxml}")
+		"qemu-user (>= 1:7.2), ${libllvm}, libdw1 | libdw1t64, liblzma5, ${libxml}")
 	set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopencsd1, libpfm4, libc6-arm64-cross")
 	set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdebuginfod1 | libdebuginfod1t64, qemu-system-arm")
 	set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)

@@ -82,9 +82,9 @@ slow_test_the_deb_names_all_that_is_linked_or_loaded() {
 	for soname in $(readelf -d "${programs[@]}" | grep -oP 'NEEDED.*\[\K[^]]+' | sort -u); do
 		assert_named "$soname" Depends
 	done
-	strings "${programs[@]}" | grep -xE 'lib[a-z0-9_]+\.so\.([0-9]+|%d)' | grep -v libsightline | sort -u |
-		sed "s/%d/$(pkg-config --modversion capstone | cut -d . -f 1)/" >loaded
-	assert_has loaded libcapstone
+	strings "${programs[@]}" | grep -xE 'lib[a-z0-9_]+\.so\.[0-9]+' | grep -v libsightline | sort -u >loaded
+	find "/usr/lib/$(gcc -print-multiarch)" -maxdepth 1 -printf '%f\n' |
+		grep -xE 'libLLVM(-1[4-7]\.so|\.so\.[0-9]+)\.1' >>loaded
 	assert_has loaded libopencsd
 	while read -r soname; do
 		assert_named "$soname" Depends Recommends Suggests

@@ -76,17 +76,14 @@ test_a_picture_says_whether_all_or_some_captures_are_of_a_virtual_board() {
 }
 
 test_a_listing_says_why_it_has_no_disassembly() {
-	local version
 	traced -- "$GUESTS/requests"
 	assert_exits 0 sightline annotate serve
-	assert_lacks out libcapstone
+	assert_lacks out libLLVM
 	mv out whole
 	mkdir broken
-	for version in 4 5 6; do
-		touch broken/libcapstone.so.$version
-	done
+	touch broken/libLLVM-{14..17}.so.1 broken/libLLVM.so.{18..30}.1
 	LD_LIBRARY_PATH=broken assert_exits 0 sightline annotate serve
-	assert_has out 'cannot load .*libcapstone'
+	assert_has out 'cannot load libLLVM'
 	assert_has whole '\<ret\>'
 	assert_has out d65f03c0
 }
