@@ -47,8 +47,6 @@ static const struct {
 	{ "report annotate", "--tui --gtk", "use 'sightline export --format html'" },
 	{ "report calls annotate dump export", "--itrace",
 	  "every instruction is counted, so leave it out" },
-	{ "report calls annotate dump export", "-k --vmlinux --kallsyms",
-	  "put the file in a folder, and name that with --sysroot" },
 };
 
 /* @list has blanks between its words. */

@@ -6,6 +6,7 @@
 
 #include "base/parse.h"
 #include "cli/shortened.h"
+#include "image/kernel.h"
 #include "session/recorder/recorder.h"
 
 #define MAX_THREADS 1024
@@ -90,6 +91,9 @@ const struct cli_option cli_read_options[] = {
 	{ 0, "sysroot", "DIR", set_sysroot, AT(images.sysroot),
 	  "where the recorded programs and libraries are, if they have moved; also --symfs" },
 	{ 0, "symfs", "DIR", set_sysroot, AT(images.sysroot), NULL },
+	{ 'k', "vmlinux", "FILE", cli_set_text, AT(vmlinux), "the kernel's ELF file" },
+	{ 0, "kallsyms", "FILE", cli_set_text, AT(kallsyms),
+	  "the kernel's symbols: a copy of /proc/kallsyms, or a System.map" },
 	{ 0, "trust", NULL, cli_set_flag, AT(images.trusted),
 	  "the capture and its programs are yours: let them reach any file that they name" },
 	{ 'j', "jobs", "N", set_threads, AT(threads),
@@ -162,6 +166,7 @@ enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_
 	for (input->count = 0; input->paths[input->count];)
 		input->count++;
 	cli_catch_shortened_files(CLI_FAILED);
+	SL_TRY(sl_kernel_name_files(&read->images, read->vmlinux, read->kallsyms, err));
 	input->read.images = &read->images;
 	input->threads = read->threads ? (uint32_t)read->threads : count_cpus();
 	input->log = &cli_log;

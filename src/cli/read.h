@@ -9,6 +9,7 @@
 /* All zeroes, before the options are parsed. */
 struct cli_read {
 	struct sl_input input;
+	const char *vmlinux, *kallsyms;
 	struct sl_images images;
 	const char *named[2]; /* The capture of -i, and NULL. */
 	uint64_t threads;

@@ -50,11 +50,13 @@ static void free_image(struct sl_image *image)
 	sl_map_free(&image->supplied);
 	free(image->debug_problem);
 	free(image->problem);
+	free(image->release);
+	sl_vec_free(&image->placed);
 	free((char *)image->is.anchor);
 	free(image);
 }
 
-static struct sl_image *add_image(struct sl_images *images, const struct sl_image_identity *is)
+static struct sl_image *new_image(struct sl_images *images, const struct sl_image_identity *is)
 {
 	struct sl_image *image = calloc(1, sizeof(*image));
 
@@ -65,12 +67,31 @@ static struct sl_image *add_image(struct sl_images *images, const struct sl_imag
 	image->checksum = is->checksum;
 	image->index = (uint32_t)images->all.count;
 	image->set = images;
-	if ((is->anchor && !image->is.anchor) || !sl_vec_push(&images->all, image)) {
+	if (is->anchor && !image->is.anchor) {
 		free_image(image);
 		return NULL;
 	}
 	image->name = sl_path_name(image->is.path);
 	return image;
+}
+
+static struct sl_image *add_image(struct sl_images *images, const struct sl_image_identity *is)
+{
+	struct sl_image *image =
+		sl_vec_reserve(&images->all, images->all.count + 1) ? new_image(images, is) : NULL;
+
+	if (image)
+		images->all.items[images->all.count++] = image;
+	return image;
+}
+
+struct sl_image *sl_images_linked_kernel(struct sl_images *images)
+{
+	const struct sl_image_identity is = { SL_IMAGE_KERNEL, .path = SL_KERNEL_NAME };
+
+	if (!images->linked_kernel)
+		images->linked_kernel = new_image(images, &is);
+	return images->linked_kernel;
 }
 
 struct sl_image_key sl_image_key(const struct sl_image_identity *identity)
@@ -154,6 +175,10 @@ void sl_images_free(struct sl_images *images)
 {
 	SL_VEC_EACH(image, &images->all)
 		free_image(*image);
+	if (images->linked_kernel)
+		free_image(images->linked_kernel);
+	images->linked_kernel = NULL;
+	images->kallsyms = (struct sl_file){ 0 };
 	SL_VEC_EACH(file, &images->files)
 		sl_file_unmap(file);
 	SL_VEC_EACH(known, &images->in_sysroot)
@@ -184,4 +209,21 @@ bool sl_image_link_address(const struct sl_image *image, uint64_t offset, uint64
 		return sl_elf_address_of(image->elf, offset, address);
 	*address = image->anchor_address + offset;
 	return true;
+}
+
+/* A module is linked only as it is loaded. */
+uint64_t sl_shown_address(const struct sl_image *image, uint64_t offset)
+{
+	uint64_t address;
+
+	if (!image)
+		return offset;
+	if (image->is.kind == SL_IMAGE_ANONYMOUS)
+		return offset - sl_generation_of(offset) * SL_GENERATION;
+	if (image->is.kind != SL_IMAGE_MODULE && sl_image_link_address(image, offset, &address))
+		return address;
+	SL_VEC_EACH(part, &image->placed)
+		if (offset - part->offset < part->size)
+			return part->address + offset - part->offset;
+	return image->is.base + offset;
 }

@@ -23,6 +23,8 @@ enum sl_image_kind {
 	SL_IMAGE_MODULE,    /* The start of a kernel module's code. */
 };
 
+#define SL_KERNEL_NAME "[kernel.kallsyms]"
+
 /* Generated code that takes the place of other code has its offset raised by this, each time. */
 #define SL_GENERATION	   (UINT64_C(1) << 52)
 #define SL_LAST_GENERATION 4094U /* The kernel's addresses come next. */
@@ -87,6 +89,11 @@ struct sl_extent {
 	const uint8_t *bytes;
 };
 
+/* Where a bare capture had a part of an image. */
+struct sl_placed_part {
+	uint64_t address, offset, size;
+};
+
 /* See saved.h. */
 struct sl_saved {
 	sl_symbol_list functions;
@@ -110,6 +117,8 @@ struct sl_image {
 	/* A capture may supply parts, and symbols for when no file is found. */
 	struct sl_file parts[SL_IMAGE_PARTS];
 	struct sl_symbols recorded_symbols;
+	SL_VEC(struct sl_placed_part) placed; /* See bare_names.h. */
+	char *release;			      /* Of a kernel, as from uname -r; or NULL. */
 	struct sl_map supplied; /* Supplements, by role: an index of .supplied_files. */
 	SL_VEC(struct sl_file) supplied_files;
 	struct sl_saved saved;
@@ -145,6 +154,8 @@ struct sl_known_file {
 /* Set .sysroot, if there is one, and leave the rest zero. Several captures can share a set. */
 struct sl_images {
 	const char *sysroot;
+	const char *vmlinux; /* For these two, see sl_kernel_name_files(). */
+	struct sl_file kallsyms;
 	bool trusted, exporting; /* These may be set too: see reach.h. */
 	bool recording; /* Its files are to be kept: the store and debuginfod are not searched. */
 	/* A file that the user named, whose debug information comes first for that build. */
@@ -159,6 +170,7 @@ struct sl_images {
 	SL_VEC(struct sl_file) files;
 	SL_VEC(struct sl_known_file) in_sysroot;
 	bool sysroot_listed;
+	struct sl_image *linked_kernel;
 	struct sl_error failure;
 };
 
@@ -167,6 +179,8 @@ struct sl_image *sl_images_find(const struct sl_images *images,
 				const struct sl_image_identity *identity);
 /* Finds the image, or adds it. @identity is copied. NULL when memory runs out. */
 struct sl_image *sl_images_get(struct sl_images *images, const struct sl_image_identity *identity);
+/* The kernel that no capture names: its offsets are addresses. It is not among .all. */
+struct sl_image *sl_images_linked_kernel(struct sl_images *images);
 /* Takes over a mapped file, which parts may then point into. On failure it is unmapped. */
 enum sl_status sl_images_keep(struct sl_images *images, struct sl_file file, struct sl_error *err);
 /* Maps a file, unpacked if need be, for as long as the set lives. */
@@ -202,6 +216,8 @@ bool sl_image_lacks_names(const struct sl_image *image);
 const struct sl_extent *sl_image_code(const struct sl_image *image, uint64_t offset);
 /* The address that a loaded image's ELF file and debug information know @offset by. */
 bool sl_image_link_address(const struct sl_image *image, uint64_t offset, uint64_t *address);
+/* The address to show for @offset: as linked, or failing that as it ran. @image may be NULL. */
+uint64_t sl_shown_address(const struct sl_image *image, uint64_t offset);
 /* An order that does not depend on how captures were read. */
 int sl_image_compare(const struct sl_image *a, const struct sl_image *b);
 

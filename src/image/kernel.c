@@ -1,10 +1,67 @@
 #include "image/kernel.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/bits.h"
+#include "base/spool.h"
 #include "image/locate.h"
 #include "image/name_list.h"
+
+/* It is copied, since /proc/kallsyms cannot be mapped. */
+static enum sl_status copy_list(const char *path, struct sl_file *file, struct sl_error *err)
+{
+	struct sl_spool copy = { 0 };
+	enum sl_status status;
+	int fd;
+
+	SL_TRY(sl_file_open(path, &fd, err));
+	status = sl_spool_add_fd(&copy, fd, err);
+	if (status == SL_OK)
+		status = sl_spool_map(&copy, file, err);
+	sl_spool_free(&copy);
+	close(fd);
+	return status;
+}
+
+static enum sl_status name_kallsyms(struct sl_images *images, const char *path,
+				    struct sl_error *err)
+{
+	struct sl_file list;
+
+	SL_TRY(sl_inputs_note(&images->inputs, path, err));
+	SL_TRY(copy_list(path, &list, err));
+	SL_TRY(sl_images_keep(images, list, err));
+	if (!sl_kallsyms_has_code(&list))
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s gives the address of no function; copy /proc/kallsyms as root, "
+			       "or name the System.map of the kernel's build or debug package",
+			       path);
+	images->kallsyms = list;
+	return SL_OK;
+}
+
+static enum sl_status name_vmlinux(struct sl_images *images, const char *path, struct sl_error *err)
+{
+	struct sl_file file;
+
+	SL_TRY(sl_images_map(images, path, &file, err));
+	if (file.size < SELFMAG || memcmp(file.data, ELFMAG, SELFMAG) != 0)
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s is not an ELF file; name vmlinux, and not vmlinuz or Image, or "
+			       "name a System.map with --kallsyms",
+			       path);
+	images->vmlinux = path;
+	return SL_OK;
+}
+
+enum sl_status sl_kernel_name_files(struct sl_images *images, const char *vmlinux,
+				    const char *kallsyms, struct sl_error *err)
+{
+	if (vmlinux)
+		SL_TRY(name_vmlinux(images, vmlinux, err));
+	return kallsyms ? name_kallsyms(images, kallsyms, err) : SL_OK;
+}
 
 /* Adds the segments of @elf, in which the image's offset 0 has the address @base. */
 static enum sl_status add_segments(struct sl_image *image, const struct sl_elf *elf, uint64_t base,
@@ -76,9 +133,10 @@ enum sl_status sl_kernel_load(struct sl_image *image, struct sl_error *err)
 					    image->name);
 	if (image->wrong_build)
 		return SL_OK;
-	return sl_image_set_problem(image, err,
-				    "cannot find the kernel's code; record with 'perf record "
-				    "--kcore', or name a folder that holds vmlinux with --sysroot");
+	return sl_image_set_problem(
+		image, err,
+		"cannot find the kernel's code; record with 'perf record "
+		"--kcore', or name vmlinux with -k or its folder with --sysroot");
 }
 
 /* Turns a symbol's offset in the ELF file into its offset in the image. */
@@ -135,8 +193,8 @@ static enum sl_status load_from_kallsyms(struct sl_image *image, struct sl_error
 
 	SL_TRY(sl_locate_kallsyms(kernel, err));
 	if (image->is.kind == SL_IMAGE_KERNEL)
-		return sl_read_kallsyms(&image->symbols, &kernel->parts[SL_PART_NAMES], NULL,
-					listed_base(kernel), err);
+		return sl_read_kallsyms(&image->symbols, &kernel->parts[SL_PART_NAMES],
+					kernel->is.base ? NULL : "*", listed_base(kernel), err);
 	if (listed_base(kernel) != kernel->is.base)
 		return SL_OK; /* Modules move independently. */
 	snprintf(module, sizeof(module), "%.*s", (int)strcspn(name, ".]"), name);
@@ -144,9 +202,20 @@ static enum sl_status load_from_kallsyms(struct sl_image *image, struct sl_error
 				image->is.base, err);
 }
 
+/* Where the capture gives no base, only kallsyms knows what a randomised kernel's was. */
+static bool prefers_list(const struct sl_image *image)
+{
+	return image->set->kallsyms.data || (!image->is.base && !image->set->vmlinux);
+}
+
 enum sl_status sl_kernel_load_symbols(struct sl_image *image, struct sl_error *err)
 {
-	if (image->elf)
+	const bool list_first = prefers_list(image);
+
+	if (list_first)
+		SL_TRY(load_from_kallsyms(image, err));
+	if (image->elf && !image->symbols.functions.count)
 		SL_TRY(load_from_elf(image, err));
-	return image->symbols.functions.count ? SL_OK : load_from_kallsyms(image, err);
+	return list_first || image->symbols.functions.count ? SL_OK
+							    : load_from_kallsyms(image, err);
 }

@@ -1,6 +1,7 @@
 /* Loading an image's code, debug file and symbols, each when it is first wanted. */
 #include "base/bits.h"
 #include "base/checksum.h"
+#include "image/bare_names.h"
 #include "image/kernel.h"
 #include "image/locate.h"
 #include "image/name_list.h"
@@ -118,10 +119,26 @@ static bool use_recorded_symbols(struct sl_image *image)
 	return sl_symbols_sort(&image->symbols);
 }
 
+static enum sl_status use_kernel_symbols(struct sl_image *image, struct sl_error *err)
+{
+	const struct sl_images *images = image->set;
+	struct sl_image *kernel;
+
+	if (!images->vmlinux && !images->kallsyms.data && !images->sysroot)
+		return SL_OK;
+	kernel = sl_images_linked_kernel(image->set);
+	if (!kernel)
+		return sl_fail_memory(err);
+	SL_TRY(sl_image_load_symbols(kernel, err));
+	return sl_bare_names_take(image, &kernel->symbols, err);
+}
+
 static enum sl_status load_symbols(struct sl_image *image, struct sl_error *err)
 {
 	SL_TRY(sl_image_load(image, err));
 	SL_TRY(load_own_symbols(image, err));
+	if (!image->symbols.functions.count && image->placed.count)
+		SL_TRY(use_kernel_symbols(image, err));
 	if (!image->symbols.functions.count && !use_recorded_symbols(image))
 		return sl_fail_memory(err);
 	return sl_image_use_saved_functions(image) ? SL_OK : sl_fail_memory(err);

@@ -58,6 +58,11 @@ static void try_sysroot(struct sl_search *search, const char *sysroot)
 		sl_search_path(search, "%s/vmlinux", sysroot);
 		sl_search_path(search, "%s/boot/vmlinux", sysroot);
 	}
+	if (search->image->release) {
+		sl_search_path(search, "%s/boot/vmlinux-%s", sysroot, search->image->release);
+		sl_search_path(search, "%s/usr/lib/debug/boot/vmlinux-%s", sysroot,
+			       search->image->release);
+	}
 }
 
 enum sl_status sl_locate_program(struct sl_image *image, struct sl_error *err)
@@ -65,6 +70,8 @@ enum sl_status sl_locate_program(struct sl_image *image, struct sl_error *err)
 	struct sl_search search = { image, SL_PART_PROGRAM, .wanted = &image->is.build_id };
 	bool vdso = strcmp(image->is.path, "[vdso]") == 0;
 
+	if (image->is.kind == SL_IMAGE_KERNEL && image->set->vmlinux)
+		sl_search_path(&search, "%s", image->set->vmlinux);
 	sl_search_bytes(&search, image->is.path, image->parts[SL_PART_PROGRAM]);
 	if (image->set->sysroot)
 		try_sysroot(&search, image->set->sysroot);

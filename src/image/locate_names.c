@@ -1,10 +1,12 @@
 /* Searching for the files that name code which has no ELF file: kallsyms, and those of a JIT. */
+#include <glob.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/bits.h"
 #include "image/host.h"
 #include "image/locate.h"
+#include "image/name_list.h"
 #include "image/reach.h"
 #include "image/search.h"
 #include "image/store/store.h"
@@ -15,6 +17,7 @@ static enum sl_status try_names(struct sl_image *image, struct sl_error *err, co
 {
 	char path[PATH_MAX];
 	struct sl_error why;
+	struct sl_file list;
 	va_list values;
 
 	if (image->parts[SL_PART_NAMES].data)
@@ -24,8 +27,12 @@ static enum sl_status try_names(struct sl_image *image, struct sl_error *err, co
 	va_end(values);
 	if (!sl_reach_may_read(image, path, image->is.build_id.size))
 		return SL_OK;
-	if (sl_images_map(image->set, path, &image->parts[SL_PART_NAMES], &why) != SL_OK)
+	if (sl_images_map(image->set, path, &list, &why) != SL_OK)
 		return sl_pass_shortage(&why, err);
+	/* Debian's /boot/System.map only says where the real one is. */
+	if (!sl_kallsyms_has_code(&list))
+		return SL_OK;
+	image->parts[SL_PART_NAMES] = list;
 	image->places[SL_PART_NAMES] = sl_reach_place(image, path);
 	return SL_OK;
 }
@@ -110,13 +117,51 @@ enum sl_status sl_locate_jit_files(struct sl_image *image, const struct sl_jit_f
 	return locate_jit_file(image, SL_PART_PROGRAM, dump, dump->path ? dump->path : path, err);
 }
 
+/* Where the capture does not name the release, a folder's only map is taken. */
+static enum sl_status try_system_maps(struct sl_image *image, const char *below,
+				      struct sl_error *err)
+{
+	const char *sysroot = image->set->sysroot;
+	enum sl_status status = SL_OK;
+	char pattern[PATH_MAX];
+	glob_t found;
+
+	if (image->release)
+		SL_TRY(try_names(image, err, "%s%s/System.map-%s", sysroot, below, image->release));
+	SL_TRY(try_names(image, err, "%s%s/System.map", sysroot, below));
+	snprintf(pattern, sizeof(pattern), "%s%s/System.map-*", sysroot, below);
+	if (image->release || glob(pattern, 0, NULL, &found) != 0)
+		return SL_OK;
+	if (found.gl_pathc == 1)
+		status = try_names(image, err, "%s", found.gl_pathv[0]);
+	globfree(&found);
+	return status;
+}
+
+static enum sl_status try_running_kernel(struct sl_image *image, struct sl_error *err)
+{
+	struct sl_file live;
+
+	if (image->parts[SL_PART_NAMES].data || !sl_host_kallsyms(&image->is.build_id, &live))
+		return SL_OK;
+	SL_TRY(sl_images_keep(image->set, live, err));
+	image->parts[SL_PART_NAMES] = live;
+	image->places[SL_PART_NAMES] = SL_PLACE_ELSEWHERE;
+	return SL_OK;
+}
+
+/* A System.map comes last: it has no modules, and nothing shows that it is of this build. */
 enum sl_status sl_locate_kallsyms(struct sl_image *image, struct sl_error *err)
 {
 	struct sl_build_id_text hex = sl_build_id_hex(&image->is.build_id);
 	const char *sysroot = image->set->sysroot;
-	struct sl_file live;
+	static const char *const map_folders[] = { "", "/boot", "/usr/lib/debug/boot" };
 	char root[PATH_MAX], stored[SL_STORE_PATH_MAX];
 
+	if (image->set->kallsyms.data) {
+		image->parts[SL_PART_NAMES] = image->set->kallsyms;
+		image->places[SL_PART_NAMES] = SL_PLACE_NAMED;
+	}
 	if (sl_store_find(&image->is.file.digest, stored))
 		SL_TRY(try_names(image, err, "%s", stored));
 	if (sysroot) {
@@ -125,10 +170,8 @@ enum sl_status sl_locate_kallsyms(struct sl_image *image, struct sl_error *err)
 	}
 	SL_TRY(try_names(image, err, "%s/[kernel.kallsyms]/%s/kallsyms", sl_perf_cache_root(root),
 			 hex.text));
-	if (image->parts[SL_PART_NAMES].data || !sl_host_kallsyms(&image->is.build_id, &live))
-		return SL_OK;
-	SL_TRY(sl_images_keep(image->set, live, err));
-	image->parts[SL_PART_NAMES] = live;
-	image->places[SL_PART_NAMES] = SL_PLACE_ELSEWHERE;
+	SL_TRY(try_running_kernel(image, err));
+	for (size_t i = 0; sysroot && i < SL_COUNT(map_folders); i++)
+		SL_TRY(try_system_maps(image, map_folders[i], err));
 	return SL_OK;
 }

@@ -118,12 +118,29 @@ enum sl_status sl_read_jit_map(struct sl_symbols *symbols, const struct sl_file 
 /* @tag is "[name]" or empty. File names have dashes where module names have underscores. */
 static bool is_module(struct span tag, const char *module)
 {
+	if (module && strcmp(module, "*") == 0)
+		return true;
 	if (!module || tag.size != strlen(module) + 2)
 		return !module && !tag.size;
 	for (size_t i = 0; module[i]; i++)
 		if (tag.at[i + 1] != (module[i] == '-' ? '_' : module[i]))
 			return false;
 	return true;
+}
+
+static bool is_code(struct span type)
+{
+	return type.size == 1 && type.at[0] && strchr("tTwW", type.at[0]);
+}
+
+bool sl_kallsyms_has_code(const struct sl_file *text)
+{
+	struct span rest = span_of(text), line;
+
+	while (next_line(&rest, &line))
+		if (next_hex(&line) && is_code(next_word(&line)))
+			return true;
+	return false;
 }
 
 enum sl_status sl_read_kallsyms(struct sl_symbols *symbols, const struct sl_file *text,
@@ -137,7 +154,7 @@ enum sl_status sl_read_kallsyms(struct sl_symbols *symbols, const struct sl_file
 		struct sl_symbol symbol = { .offset = address - base, .size = MAX_FUNCTION_SIZE };
 
 		if (!address || address < base || !name.size || name.at[0] == '$' ||
-		    !strchr("tTwW", type.at[0]) || !is_module(line, module))
+		    !is_code(type) || !is_module(line, module))
 			continue;
 		symbol.kind = type.at[0] == 'T' ? SL_SYMBOL_GLOBAL : SL_SYMBOL_LOCAL;
 		if (!sl_symbols_add_named(symbols, symbol, "%.*s", (int)name.size, name.at))

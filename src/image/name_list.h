@@ -13,10 +13,12 @@ enum sl_status sl_list_jit_map(struct sl_symbols *symbols, const struct sl_file 
 			       struct sl_error *err);
 /*
  * Lines of "ADDRESS TYPE NAME [MODULE]". Takes the code of @module, or with NULL of the kernel
- * itself, with offsets from @base.
+ * itself, or with "*" all of it, with offsets from @base.
  */
 enum sl_status sl_read_kallsyms(struct sl_symbols *symbols, const struct sl_file *text,
 				const char *module, uint64_t base, struct sl_error *err);
+/* Whether it gives the address of any code. A kernel may hide them all. */
+bool sl_kallsyms_has_code(const struct sl_file *text);
 /* The address of @name, or 0. */
 uint64_t sl_kallsyms_address(const struct sl_file *text, const char *name);
 

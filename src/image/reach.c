@@ -19,7 +19,10 @@ static bool is_own(const struct sl_image *image)
 
 enum sl_part_place sl_reach_place(const struct sl_image *image, const char *path)
 {
-	return sl_path_is_inside(path, image->set->sysroot) ? SL_PLACE_NAMED : SL_PLACE_ELSEWHERE;
+	const bool is_vmlinux = image->set->vmlinux && strcmp(path, image->set->vmlinux) == 0;
+
+	return is_vmlinux || sl_path_is_inside(path, image->set->sysroot) ? SL_PLACE_NAMED
+									  : SL_PLACE_ELSEWHERE;
 }
 
 static bool withhold_code(const struct sl_image *image, const char *path)

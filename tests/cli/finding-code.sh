@@ -179,6 +179,40 @@ test_kallsyms_from_another_boot_still_names_the_kernel() {
 	assert_json report.json '[.events[0].functions[] | [.name, .self, .total]] == [["five", 1, 1], ["three", 0, 1]]'
 }
 
+kernel_samples() {
+	kernel_script "sample $(printf %#x $((KERNEL + 20))) kernel" "sample $(printf %#x $((KERNEL + 0x1004))) kernel" | forge
+}
+
+# assert_names NAMES OPTION...
+assert_names() {
+	sightline report --json "${@:2}" >report.json
+	assert_equal "$(jq -r '[.events[0].functions[].name] | sort | join(" ")' report.json)" "$1"
+}
+
+test_options_name_the_kernels_files() {
+	kernel_samples
+	kallsyms_at $KERNEL >names
+	assert_names 'five probe' --kallsyms names
+	assert_names '[unknown] five' -k "$GUESTS/loops"
+	assert_names 'five probe' --vmlinux "$GUESTS/loops" --kallsyms names
+	sightline export -f folded -o folded -k "$GUESTS/loops"
+	assert_has folded ';five '
+	sed 's/^[0-9a-f]*/0/' names >hidden
+	assert_refuses 1 'hidden gives the address of no function' sightline report --kallsyms hidden
+	assert_refuses 1 'names is not an ELF file' sightline report -k names
+	assert_refuses 1 absent sightline report -k absent
+}
+
+test_a_roots_system_map_names_the_kernel_unless_it_is_a_stub_or_one_of_several() {
+	kernel_samples
+	mkdir -p root/boot root/usr/lib/debug/boot
+	echo 'ffffffffffffffff B The real System.map is in another package' >root/boot/System.map-1
+	kallsyms_at 0xffff800000000000 | head -n 3 >root/usr/lib/debug/boot/System.map-1
+	assert_names '[unknown] five' --sysroot root
+	cp root/usr/lib/debug/boot/System.map-{1,2}
+	assert_names '[unknown] [unknown]' --sysroot root
+}
+
 test_plt_stubs_and_the_functions_of_stripped_files_are_named() {
 	printf '#include <unistd.h>\n__attribute__((noinline)) static int hidden(void) { return getpid() < 0; }\nint main(void) { return hidden(); }\n' >main.c
 	aarch64-linux-gnu-gcc -O1 main.c -o full

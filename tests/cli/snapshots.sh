@@ -169,6 +169,24 @@ test_a_bare_dump_is_read_with_images_and_registers_from_flags() {
 	assert_reads --raw stream --image "prog@$base" snap/stream_0.bin
 }
 
+test_the_kernels_files_name_a_bare_dump_by_address() {
+	local raw=(--raw frames --register trctraceidr=0x16 snap/sink_0.bin) options
+	make_snapshot
+	tail -c +$(($(offset_of three) + 1)) prog >memory.bin
+	aarch64-linux-gnu-gcc -nostdlib -static -Wl,-Ttext=0x1000,--defsym=_stext=three -o vmlinux \
+		"$SOURCE/tests/guests/loops.S"
+	printf '%s\n' '1000 T _stext' '1000 T three' $'100c t five\t[module]' >kallsyms
+	mkdir root
+	cp kallsyms root/System.map
+	for options in '--kallsyms kallsyms' '--sysroot root' '-k vmlinux --kallsyms kallsyms'; do
+		# shellcheck disable=SC2086
+		assert_reads $options --image memory.bin@0x1000 "${raw[@]}"
+	done
+	assert_reads -k vmlinux --kallsyms kallsyms "${raw[@]}"
+	sightline annotate --asm --kallsyms kallsyms --image memory.bin@0x1000 three "${raw[@]}" >listing
+	assert_has listing '#0x1000$|#0x1000 '
+}
+
 test_a_bundle_needs_no_other_file() {
 	aarch64-linux-gnu-objcopy --only-keep-debug "$GUESTS/uses_libc" prog.debug
 	aarch64-linux-gnu-objcopy --strip-all --add-gnu-debuglink=prog.debug "$GUESTS/uses_libc" prog

@@ -29,15 +29,6 @@ struct builder {
 	bool failed;
 };
 
-uint64_t sl_shown_address(const struct sl_image *image, uint64_t offset)
-{
-	uint64_t address;
-
-	if (image && image->is.kind == SL_IMAGE_ANONYMOUS)
-		return offset - sl_generation_of(offset) * SL_GENERATION;
-	return image && sl_image_link_address(image, offset, &address) ? address : offset;
-}
-
 static void describe_line(struct sl_buffer *text, struct sl_source_line at)
 {
 	sl_buffer_printf(text, "%s:%u", at.file ? sl_path_name(at.file) : "?", at.line);

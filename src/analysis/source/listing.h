@@ -57,8 +57,6 @@ struct sl_instruction_text sl_lister_instruction(struct sl_lister *lister, struc
 enum sl_status sl_lister_check(const struct sl_lister *lister, struct sl_error *err);
 void sl_lister_free(struct sl_lister *lister);
 
-/* The address that people know a place by: as linked if it can be, else the offset. */
-uint64_t sl_shown_address(const struct sl_image *image, uint64_t offset);
 /* Appends "file.c:12", and for inlined code " (inner, inlined at file.c:30)" and so on outwards. */
 void sl_describe_frames(struct sl_buffer *text, const struct sl_source_frame *frames, size_t depth);
 

@@ -152,12 +152,17 @@ static enum sl_status note(struct sl_perf_reader *reader, struct sl_perf_record 
 	}
 }
 
-static void supply_kernel_files(struct sl_perf_reader *reader)
+static enum sl_status supply_kernel_files(struct sl_perf_reader *reader, struct sl_error *err)
 {
+	const char *release = reader->capture->origin.kernel;
+
 	if (reader->kernel && reader->kcore.size)
 		reader->kernel->parts[SL_PART_KCORE] = reader->kcore;
 	if (reader->kernel && reader->kallsyms.size)
 		reader->kernel->parts[SL_PART_NAMES] = reader->kallsyms;
+	if (!reader->kernel || reader->kernel->release || !release || strchr(release, '/'))
+		return SL_OK;
+	return sl_capture_set_text(&reader->kernel->release, release, strlen(release), err);
 }
 
 /* Shows all that is before the time up to which the capture is now complete. */
@@ -166,7 +171,7 @@ static enum sl_status settle(struct sl_perf_reader *reader, struct sl_error *err
 	struct sl_capture *capture = reader->capture;
 	uint64_t until = capture->growing ? reader->rounds.complete_until : SL_END_OF_TIME;
 
-	supply_kernel_files(reader);
+	SL_TRY(supply_kernel_files(reader, err));
 	SL_TRY(sl_perf_settle_aux(reader, &until, err));
 	if (until > capture->complete_until) {
 		SL_TRY(sl_perf_place_jit_code(reader, until, err));

@@ -4,8 +4,7 @@
 #include "arch/mapping.h"
 #include "capture/perf/reader.h"
 
-#define DELETED	    " (deleted)"
-#define KERNEL_NAME "[kernel.kallsyms]"
+#define DELETED " (deleted)"
 
 static enum sl_status note(struct sl_perf_reader *reader, struct sl_side_band side_band,
 			   struct sl_error *err)
@@ -28,10 +27,10 @@ static unsigned int mode_of(const struct sl_perf_record *record)
 static struct sl_image_identity kernel_identity(const struct sl_perf_reader *reader,
 						const char *path, struct sl_mapping *mapping)
 {
-	struct sl_image_identity is = { .kind = SL_IMAGE_KERNEL, .path = KERNEL_NAME };
+	struct sl_image_identity is = { .kind = SL_IMAGE_KERNEL, .path = SL_KERNEL_NAME };
 	const char *anchor = strchr(path, ']') + 1;
 
-	is.build_id = sl_perf_build_id(reader, KERNEL_NAME);
+	is.build_id = sl_perf_build_id(reader, SL_KERNEL_NAME);
 	is.anchor = *anchor ? anchor : NULL;
 	is.base = is.anchor && mapping->offset ? mapping->offset : mapping->start;
 	mapping->start = SL_MAX(mapping->start, is.base);
@@ -71,7 +70,7 @@ static struct sl_image *image_of(struct sl_perf_reader *reader, struct sl_side_b
 		mapping->offset = mapping->start;
 		return sl_anonymous_image(&reader->capture->system, side_band->pid);
 	}
-	if (side_band->pid == SL_KERNEL_PID && starts_with(path, KERNEL_NAME)) {
+	if (side_band->pid == SL_KERNEL_PID && starts_with(path, SL_KERNEL_NAME)) {
 		is = kernel_identity(reader, path, mapping);
 	} else if (side_band->pid == SL_KERNEL_PID) {
 		is.kind = SL_IMAGE_MODULE;

@@ -7,6 +7,8 @@
 #include "base/bytes.h"
 #include "base/parse.h"
 #include "base/spool.h"
+#include "image/bare_names.h"
+#include "image/name_list.h"
 
 #define DSTREAM_BLOCK	512U
 #define DSTREAM_TRAILER 8U
@@ -85,6 +87,10 @@ enum sl_status sl_bare_map(struct sl_capture *capture, int32_t memory, struct sl
 		.kind = SL_SIDE_BAND_MMAP, .pid = memory, .tid = memory, .mapping = mapping
 	};
 
+	if (!sl_bare_names_note(mapping.image,
+				(struct sl_placed_part){ mapping.start, mapping.offset,
+							 mapping.end - mapping.start }))
+		return sl_fail_memory(err);
 	return sl_system_note(&capture->system, side_band, err);
 }
 
@@ -159,6 +165,24 @@ enum sl_status sl_bare_add_image(struct sl_capture *capture, int32_t memory, con
 						address + image->parts[SL_PART_PROGRAM].size, image,
 						0, NULL },
 			   err);
+}
+
+enum sl_status sl_bare_add_kernel(struct sl_capture *capture, int32_t memory, struct sl_error *err)
+{
+	const struct sl_images *images = capture->system.images;
+	uint64_t address, linked, listed;
+	struct sl_image *image;
+
+	if (!images->vmlinux)
+		return SL_OK;
+	SL_TRY(sl_bare_image(capture, images->vmlinux, SL_PLACE_NAMED, &image, err));
+	if (!image->elf || !image->elf->segments.count)
+		return SL_OK; /* It is packed, or has only symbols. Those still name the dumps. */
+	address = image->elf->segments.items[0].address;
+	listed = sl_kallsyms_address(&images->kallsyms, "_stext");
+	if (listed && sl_elf_symbol_address(image->elf, "_stext", &linked))
+		address += listed - linked;
+	return map_elf(capture, memory, image, &address, err);
 }
 
 struct sl_process *sl_bare_memory(const struct sl_capture *capture, int32_t memory)

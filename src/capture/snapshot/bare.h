@@ -31,6 +31,8 @@ enum sl_status sl_bare_image(struct sl_capture *capture, const char *path, enum 
 /* Puts what one --image names, FILE or FILE@ADDRESS, into a memory in the same way. */
 enum sl_status sl_bare_add_image(struct sl_capture *capture, int32_t memory, const char *text,
 				 struct sl_error *err);
+/* Maps the vmlinux that the user named, if any: as linked, or where the named kallsyms has it. */
+enum sl_status sl_bare_add_kernel(struct sl_capture *capture, int32_t memory, struct sl_error *err);
 /* Once the system is settled. NULL if nothing was put there. */
 struct sl_process *sl_bare_memory(const struct sl_capture *capture, int32_t memory);
 

@@ -95,6 +95,7 @@ enum sl_status sl_snapshot_map_dumps(struct sl_capture *capture, const char *fol
 	for (int32_t memory = 0; memory < MEMORIES; memory++) {
 		if (!(named & SL_BIT(memory)) && memory != MEMORIES - 1)
 			continue;
+		SL_TRY(sl_bare_add_kernel(capture, index * MEMORIES + memory, err));
 		SL_TRY(map_dumps(&core, memory, false, err));
 		if (named & SL_BIT(memory))
 			SL_TRY(map_dumps(&core, memory, true, err));

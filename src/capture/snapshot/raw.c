@@ -100,6 +100,7 @@ static enum sl_status open_raw(struct sl_capture *capture, const struct sl_read_
 	if (!capture->file.size)
 		return sl_fail(err, SL_E_INVALID, "%s is a folder; --raw takes a file",
 			       capture->path);
+	SL_TRY(sl_bare_add_kernel(capture, 0, err));
 	SL_VEC_EACH(image, &options->raw_images)
 		SL_TRY(sl_bare_add_image(capture, 0, *image, err));
 	SL_TRY(sl_system_settle(&capture->system, SL_END_OF_TIME, err));
