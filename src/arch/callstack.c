@@ -1,48 +1,15 @@
 /*
  * The rules for branches that are not a plain call or its return. Neither a trace nor the board
- * sees the stack pointer, so they go by the branch's target. Where that leaves a choice, the
- * likeliest is taken, and the first return that contradicts it puts the stack right.
+ * sees the stack pointer, so they go by the code that branches and by its target.
  */
 #include "arch/callstack.h"
 
-#define FIRST_CAPACITY 32
+#include "arch/stack_switch.h"
+
 /* In code with no symbols and no unwind table, how far a function is taken to reach. */
 #define ASSUMED_REACH 2048
-
-static size_t count_of(const struct sl_frames *frames)
-{
-	return (size_t)(frames->top - frames->root) + 1;
-}
-
-/* Makes @frames, which may be all zeroes, hold @capacity frames. */
-static bool resize(struct sl_frames *frames, size_t capacity)
-{
-	size_t depth = frames->root ? count_of(frames) - 1 : 0;
-	struct sl_frame *root = realloc(frames->root, capacity * sizeof(*root));
-
-	if (!root)
-		return false;
-	if (!frames->root)
-		*root = (struct sl_frame){ .kind = SL_FRAME_ROOT };
-	frames->root = root;
-	frames->top = root + depth;
-	frames->end = root + capacity;
-	return true;
-}
-
-/* Adds to @frames those of @source that lie above @below. */
-static bool append_above(struct sl_frames *frames, const struct sl_frames *source,
-			 const struct sl_frame *below)
-{
-	size_t count = (size_t)(source->top - below);
-	size_t total = (frames->root ? count_of(frames) : 1) + count;
-
-	if (total > SL_CALLSTACK_MAX_DEPTH || !resize(frames, SL_MAX(total, FIRST_CAPACITY)))
-		return false;
-	while (below < source->top)
-		*++frames->top = *++below;
-	return true;
-}
+/* How many frames Go's runtime can have between morestack() and the scheduler. */
+#define MORESTACK_REACH 5
 
 static void announce(const struct sl_callstack *stack, struct sl_frame *frame, bool returned)
 {
@@ -51,47 +18,33 @@ static void announce(const struct sl_callstack *stack, struct sl_frame *frame, b
 	frame->word = 0;
 }
 
-static void unwind_to(const struct sl_callstack *stack, struct sl_frames *frames,
-		      const struct sl_frame *keep)
+static void unwind_to(struct sl_callstack *stack, const struct sl_frame *keep)
 {
-	for (; frames->top > keep; frames->top--)
-		announce(stack, frames->top, false);
+	for (; stack->live.top > keep; stack->live.top--)
+		announce(stack, stack->live.top, false);
 }
 
-static void clear(const struct sl_callstack *stack, struct sl_frames *frames, bool complete)
+static void clear(struct sl_callstack *stack, bool complete)
 {
-	unwind_to(stack, frames, frames->root);
-	announce(stack, frames->root, false);
-	frames->root->returns_seen = 0;
-	frames->complete = complete;
-	frames->guessed = false;
+	unwind_to(stack, stack->live.root);
+	announce(stack, stack->live.root, false);
+	stack->live.root->returns_seen = 0;
+	stack->live.complete = complete;
 }
 
-static void discard(const struct sl_callstack *stack, struct sl_frames *frames)
-{
-	clear(stack, frames, false);
-	free(frames->root);
-}
-
-static void pop(struct sl_callstack *stack)
+static enum sl_stack_change pop(struct sl_callstack *stack)
 {
 	struct sl_frame *top = stack->live.top;
 
 	announce(stack, top, true);
 	(--stack->live.top)->returns_seen |= sl_return_bit(top->return_address);
+	return SL_STACK_RETURNED;
 }
 
-static bool returns_to(const struct sl_frame *frame, uint64_t target)
+static enum sl_stack_change resume_in(struct sl_callstack *stack, const struct sl_frame *frame)
 {
-	return frame->kind == SL_FRAME_CALL && frame->return_address == target;
-}
-
-static struct sl_frame *find_return(const struct sl_frames *frames, uint64_t target)
-{
-	for (struct sl_frame *frame = frames->top; frame > frames->root; frame--)
-		if (returns_to(frame, target))
-			return frame;
-	return NULL;
+	unwind_to(stack, frame);
+	return SL_STACK_UNWOUND;
 }
 
 static struct sl_code_site describe(const struct sl_callstack *stack, uint64_t address)
@@ -102,132 +55,184 @@ static struct sl_code_site describe(const struct sl_callstack *stack, uint64_t a
 	return site;
 }
 
-static bool holds(const struct sl_code_site *function, uint64_t address)
+/* Which stack was resumed */
+
+static void end_doubt(struct sl_callstack *stack, const struct sl_frames *frames, size_t depth)
 {
-	return address >= function->start && address < function->end;
+	if (stack->in_doubt && stack->ops->identified)
+		stack->ops->identified(stack->context, frames, depth);
+	stack->in_doubt = false;
 }
 
-/* Coroutines */
-
-/* Takes over @frames. With no call open, nothing could resume them. */
-static void park(struct sl_callstack *stack, struct sl_frames frames)
+/* The frame of @candidate that has become the root of the live ones. */
+static struct sl_frame *frame_reached(const struct sl_callstack *stack,
+				      struct sl_candidate candidate)
 {
-	if (frames.top == frames.root) {
-		discard(stack, &frames);
-		return;
-	}
-	if (stack->parked.count == SL_CALLSTACK_MAX_PARKED) {
-		discard(stack, &stack->parked.items[0]);
-		sl_vec_remove(&stack->parked, 0);
-	}
-	if (!sl_vec_push(&stack->parked, frames))
-		discard(stack, &frames);
+	size_t returns = stack->resumed.returns.count;
+
+	returns -= returns && !*sl_vec_last(&stack->resumed.returns);
+	return stack->suspended->all.items[candidate.index].frames.root + candidate.depth -
+	       SL_MIN(returns, candidate.depth);
 }
 
-static void switch_to(struct sl_callstack *stack, struct sl_frames *parked)
+/* Makes @joined of the live frames, on top of what is left of @candidate. */
+static bool join(const struct sl_callstack *stack, struct sl_candidate candidate,
+		 struct sl_frames *joined)
 {
-	struct sl_frames previous = stack->live;
+	const struct sl_coroutine *waiting = &stack->suspended->all.items[candidate.index];
 
-	stack->live = *parked;
-	sl_vec_remove(&stack->parked, (size_t)(parked - stack->parked.items));
-	park(stack, previous);
-}
-
-static enum sl_stack_change start_afresh(struct sl_callstack *stack, bool complete)
-{
-	struct sl_frames fresh = { .complete = complete };
-
-	if (sl_callstack_depth(stack) && resize(&fresh, FIRST_CAPACITY)) {
-		park(stack, stack->live);
-		stack->live = fresh;
-	} else {
-		clear(stack, &stack->live, complete);
-	}
-	return SL_STACK_REPLACED;
-}
-
-/* Resumes a coroutine that waits at @target: of several, the one that has waited longest. */
-static bool resume(struct sl_callstack *stack, uint64_t target)
-{
-	struct sl_frames *chosen = NULL;
-
-	SL_VEC_EACH(parked, &stack->parked) {
-		if (!returns_to(parked->top, target))
-			continue;
-		if (chosen) {
-			chosen->guessed = true;
-			break;
-		}
-		chosen = parked;
-	}
-	if (!chosen)
+	if (!sl_frames_copy(joined, &waiting->frames, frame_reached(stack, candidate)))
 		return false;
-	switch_to(stack, chosen);
-	pop(stack);
+	for (struct sl_frame *frame = joined->root;
+	     waiting->thread != stack && frame <= joined->top; frame++)
+		frame->word = 0;
+	if (sl_frames_append(joined, &stack->live, stack->live.root))
+		return true;
+	free(joined->root);
+	return false;
+}
+
+static bool adopt(struct sl_callstack *stack, struct sl_candidate candidate)
+{
+	struct sl_coroutine *waiting = &stack->suspended->all.items[candidate.index];
+	struct sl_frames joined;
+
+	if (!join(stack, candidate, &joined))
+		return false;
+	for (struct sl_frame *frame = waiting->frames.top;
+	     waiting->thread == stack && frame > frame_reached(stack, candidate); frame--)
+		announce(stack, frame, true);
+	announce(stack, stack->live.root, false);
+	free(stack->live.root);
+	stack->live = joined;
+	end_doubt(stack, &waiting->frames, candidate.depth);
+	sl_coroutines_take(stack->suspended, candidate.index, stack);
 	return true;
 }
 
-/*
- * A return into the depths of a parked stack shows that it was the one running. If the live one
- * was a wrong guess, it gets back the frames that the two had in common, and waits again.
- */
-static bool correct_guess(struct sl_callstack *stack, uint64_t target)
+static bool adopt_if_certain(struct sl_callstack *stack)
 {
-	SL_VEC_EACH(parked, &stack->parked) {
-		struct sl_frame *frame = find_return(parked, target);
+	struct sl_candidates found;
 
-		if (!frame)
-			continue;
-		if (stack->live.guessed && append_above(&stack->live, parked, frame)) {
-			parked->top = frame;
-		} else {
-			unwind_to(stack, parked, frame);
-			clear(stack, &stack->live, false);
-		}
-		parked->guessed = stack->live.guessed;
-		switch_to(stack, parked);
-		pop(stack);
+	sl_coroutines_find(stack->suspended, &stack->resumed, false, &found);
+	return found.count && !found.differ && adopt(stack, found.first[0]);
+}
+
+/* By now, another thread that suspended this stack has been seen to. */
+static bool settle(struct sl_callstack *stack, struct sl_candidates *found)
+{
+	found->count = 0;
+	if (!stack->in_doubt)
+		return false;
+	sl_coroutines_find(stack->suspended, &stack->resumed, true, found);
+	if (!found->count)
+		sl_coroutines_find(stack->suspended, &stack->resumed, false, found);
+	if (found->count && !found->differ && adopt(stack, found->first[0])) {
+		found->count = 0;
 		return true;
 	}
+	end_doubt(stack, NULL, 0);
 	return false;
 }
 
-/* A jump to an outer return address: a coroutine whose start looked like a tail call yields. */
-static enum sl_stack_change yield_to(struct sl_callstack *stack, struct sl_frame *frame)
+bool sl_callstack_settle(struct sl_callstack *stack)
 {
-	struct sl_frames coroutine = { 0 };
+	struct sl_candidates found;
 
-	if (append_above(&coroutine, &stack->live, frame)) {
-		stack->live.top = frame;
-		park(stack, coroutine);
-	}
-	unwind_to(stack, &stack->live, frame);
-	pop(stack);
+	return settle(stack, &found);
+}
+
+/* The oldest function that is known has returned to @target, which is 0 if it follows no call. */
+static enum sl_stack_change return_in_doubt(struct sl_callstack *stack, uint64_t target)
+{
+	clear(stack, false);
+	if (stack->resumed.returns.count == SL_MAX_RETURNS_SEEN ||
+	    !sl_vec_push(&stack->resumed.returns, target))
+		end_doubt(stack, NULL, 0);
+	else if (target)
+		adopt_if_certain(stack);
+	else if (sl_callstack_settle(stack) && stack->live.top->kind == SL_FRAME_SIGNAL)
+		stack->live.top->kind = SL_FRAME_TRAMPOLINE;
 	return SL_STACK_REPLACED;
 }
 
-static bool switches_context(const struct sl_code_site *function)
-{
-	static const char *const names[] = { "setcontext", "swapcontext", "jump_fcontext" };
-	const char *name = function->name;
+/* Suspending and resuming */
 
-	for (size_t i = 0; name && i < SL_COUNT(names); i++)
-		if (!strcmp(name + strspn(name, "_"), names[i]))
-			return true;
-	return false;
+/* A stack that is still in doubt waits as each of those that it may be. */
+static bool suspend_as_each(struct sl_callstack *stack, const struct sl_candidates *found,
+			    uint64_t from)
+{
+	struct sl_frames joined[SL_MAX_CANDIDATES];
+	size_t count = 0;
+
+	while (count < SL_MIN(found->count, SL_MAX_CANDIDATES) &&
+	       join(stack, found->first[count], &joined[count]))
+		count++;
+	for (size_t i = 0; i < count; i++)
+		sl_coroutines_add(stack->suspended, joined[i], from, stack);
+	return count && count == found->count;
+}
+
+/* Leaves no frames. With no call open, nothing could resume them. */
+static void suspend(struct sl_callstack *stack, uint64_t from)
+{
+	struct sl_candidates found;
+	struct sl_frames copy;
+
+	settle(stack, &found);
+	if (sl_callstack_depth(stack) && !suspend_as_each(stack, &found, from)) {
+		if (sl_frames_copy(&copy, &stack->live, stack->live.top))
+			sl_coroutines_add(stack->suspended, copy, from, stack);
+		else
+			sl_coroutines_lose_track(stack->suspended);
+	}
+	if (sl_callstack_depth(stack))
+		stack->live.root->word = 0;
+	stack->live.top = stack->live.root;
+	clear(stack, false);
+}
+
+static enum sl_stack_change start_afresh(struct sl_callstack *stack, uint64_t from, bool complete)
+{
+	suspend(stack, from);
+	stack->live.complete = complete;
+	return SL_STACK_REPLACED;
+}
+
+static bool any_waits(const struct sl_callstack *stack, const struct sl_resumed *wanted)
+{
+	struct sl_candidates found;
+
+	sl_coroutines_find(stack->suspended, wanted, false, &found);
+	return found.count;
+}
+
+static bool may_wait_unseen(const struct sl_callstack *stack, const struct sl_resumed *wanted)
+{
+	const uint64_t unseen = stack->suspended->unseen;
+
+	return wanted->point == SL_RESUME_AT_RETURN ? unseen & sl_return_bit(wanted->target)
+						    : unseen;
+}
+
+/* Suspends the live stack, which may be the very one that is @wanted, and goes on with that. */
+static enum sl_stack_change resume(struct sl_callstack *stack, uint64_t from,
+				   struct sl_resumed wanted)
+{
+	suspend(stack, from);
+	wanted.returns = stack->resumed.returns;
+	wanted.returns.count = 0;
+	stack->resumed = wanted;
+	stack->in_doubt = !may_wait_unseen(stack, &wanted) && !adopt_if_certain(stack);
+	return SL_STACK_REPLACED;
 }
 
 /* longjmp and exceptions */
 
-/* The newest live instance of @function below @above that has @seen in its filter. */
-static struct sl_frame *find_instance(const struct sl_frames *frames, struct sl_frame *above,
+static struct sl_frame *find_instance(const struct sl_callstack *stack,
 				      const struct sl_code_site *function, uint64_t seen)
 {
-	for (struct sl_frame *callee = above; callee > frames->root; callee--)
-		if (holds(function, sl_frame_site(callee)) &&
-		    (callee[-1].returns_seen & seen) == seen)
-			return callee - 1;
-	return NULL;
+	return sl_frames_find_instance(&stack->live, stack->live.top, function, seen);
 }
 
 /* The newest instance of @function whose open call has its landing pad at @pad. */
@@ -237,7 +242,8 @@ static struct sl_frame *find_by_pad(const struct sl_callstack *stack,
 	struct sl_frame *frame = stack->live.top;
 	uint64_t refused = 0;
 
-	while (stack->ops->lands_at && (frame = find_instance(&stack->live, frame, function, 0))) {
+	while (stack->ops->lands_at &&
+	       (frame = sl_frames_find_instance(&stack->live, frame, function, 0))) {
 		uint64_t call = sl_frame_site(frame + 1);
 
 		if (call != refused && stack->ops->lands_at(stack->context, call, pad))
@@ -255,8 +261,8 @@ static struct sl_frame *find_catcher(const struct sl_callstack *stack,
 				     const struct sl_code_site *function, uint64_t pad)
 {
 	const struct sl_frames *live = &stack->live;
-	struct sl_frame *newest = find_instance(live, live->top, function, 0);
-	struct sl_frame *next = newest ? find_instance(live, newest, function, 0) : NULL;
+	struct sl_frame *newest = find_instance(stack, function, 0);
+	struct sl_frame *next = newest ? sl_frames_find_instance(live, newest, function, 0) : NULL;
 	struct sl_frame *listed = next ? find_by_pad(stack, function, pad) : NULL;
 
 	if (listed)
@@ -270,9 +276,9 @@ static struct sl_frame *find_setjmp_frame(const struct sl_callstack *stack,
 {
 	struct sl_frame *frame;
 
-	if (!site->follows_call)
+	if (!sl_site_follows_call(site))
 		return find_catcher(stack, site, target);
-	frame = find_instance(&stack->live, stack->live.top, site, sl_return_bit(target));
+	frame = find_instance(stack, site, sl_return_bit(target));
 	if (frame)
 		return frame;
 	/* Where older frames are unknown, so may be the one that ran setjmp. */
@@ -280,107 +286,258 @@ static struct sl_frame *find_setjmp_frame(const struct sl_callstack *stack,
 				    : find_by_pad(stack, site, target);
 }
 
-static enum sl_stack_change resume_in(struct sl_callstack *stack, const struct sl_frame *frame)
-{
-	unwind_to(stack, &stack->live, frame);
-	return SL_STACK_UNWOUND;
-}
-
 /* With no bounds to go by, only what has every sign of a longjmp counts as one. */
 static enum sl_stack_change jump_in_unknown_code(struct sl_callstack *stack, uint64_t from,
 						 uint64_t target)
 {
-	struct sl_code_site near = { .start = target - SL_MIN(target, ASSUMED_REACH),
-				     .end = target + ASSUMED_REACH };
-	struct sl_frame *frame =
-		find_instance(&stack->live, stack->live.top, &near, sl_return_bit(target));
+	const struct sl_code_site near = { .parts = { { target - SL_MIN(target, ASSUMED_REACH),
+							2 * ASSUMED_REACH } } };
+	struct sl_frame *frame = find_instance(stack, &near, sl_return_bit(target));
 
-	return frame && !holds(&near, from) ? resume_in(stack, frame) : SL_STACK_SAME;
+	return frame && !sl_site_holds(&near, from) ? resume_in(stack, frame) : SL_STACK_SAME;
 }
 
-static enum sl_stack_change jump_away(struct sl_callstack *stack, const struct sl_code_site *site,
-				      uint64_t from, uint64_t target)
+/* A jump to an outer return address: a coroutine whose start looked like a tail call yields. */
+static enum sl_stack_change yield_to(struct sl_callstack *stack, struct sl_frame *frame,
+				     uint64_t from)
 {
-	struct sl_frame *frame = find_return(&stack->live, target), *catcher;
+	struct sl_frames coroutine = { 0 };
 
-	if (returns_to(stack->live.top, target)) {
-		pop(stack);
-		return SL_STACK_RETURNED;
+	if (sl_frames_append(&coroutine, &stack->live, frame)) {
+		stack->live.top = frame;
+		sl_coroutines_add(stack->suspended, coroutine, from, stack);
 	}
-	if (resume(stack, target))
-		return SL_STACK_REPLACED;
+	unwind_to(stack, frame);
+	pop(stack);
+	return SL_STACK_UNWOUND;
+}
+
+/* A jump to @to, in another function, by code that is not known to change stacks. */
+static enum sl_stack_change jump_away(struct sl_callstack *stack, uint64_t from,
+				      const struct sl_resumed *to)
+{
+	const struct sl_code_site *site = &to->site;
+	struct sl_frame *frame, *catcher;
+
+	if (sl_frame_returns_to(stack->live.top, to->target))
+		return pop(stack);
+	if (any_waits(stack, to))
+		return resume(stack, from, *to);
+	frame = sl_frames_find_return(&stack->live, to->target);
 	if (frame) {
-		catcher = find_by_pad(stack, site, target);
-		return catcher ? resume_in(stack, catcher) : yield_to(stack, frame);
+		catcher = find_by_pad(stack, site, to->target);
+		return catcher ? resume_in(stack, catcher) : yield_to(stack, frame, from);
 	}
-	if (!site->end)
-		return jump_in_unknown_code(stack, from, target);
-	frame = find_setjmp_frame(stack, site, target);
+	if (!site->parts->size)
+		return jump_in_unknown_code(stack, from, to->target);
+	frame = find_setjmp_frame(stack, site, to->target);
 	if (frame)
 		return resume_in(stack, frame);
 	/* A longjmp to before the start of the trace, or else assembly with several entries. */
-	return site->follows_call ? start_afresh(stack, false) : SL_STACK_SAME;
+	return sl_site_follows_call(site) ? start_afresh(stack, from, false) : SL_STACK_SAME;
 }
 
-static enum sl_stack_change switch_context(struct sl_callstack *stack,
-					   const struct sl_code_site *site, uint64_t from,
-					   uint64_t target)
+static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_t target)
 {
-	const struct sl_frame *frame;
+	struct sl_resumed to = { .target = target, .site = describe(stack, target) };
+	struct sl_frame *frame = sl_frames_find_return(&stack->live, target), *catcher;
 
-	/* glibc resumes inside swapcontext(): only the return from that shows who it was. */
-	if (switches_context(site)) {
-		stack->live.guessed = true;
-		frame = find_instance(&stack->live, stack->live.top, site, 0);
-		return frame ? resume_in(stack, frame) : SL_STACK_SAME;
+	/* A landing pad often follows the call of __cxa_throw(), and so looks like its return. */
+	if (frame) {
+		catcher = find_by_pad(stack, &to.site, target);
+		return resume_in(stack, catcher ? catcher : frame - 1);
 	}
-	if (target == site->start || !site->follows_call)
-		return start_afresh(stack, true);
-	return resume(stack, target) ? SL_STACK_REPLACED : jump_away(stack, site, from, target);
+	if (!sl_callstack_depth(stack))
+		announce(stack, stack->live.root, true);
+	if (stack->in_doubt && !sl_callstack_depth(stack))
+		return return_in_doubt(stack, sl_site_follows_call(&to.site) ? target : 0);
+	if (any_waits(stack, &to))
+		return resume(stack, 0, to);
+	catcher = to.site.is_entry ? NULL : find_catcher(stack, &to.site, target);
+	if (catcher)
+		return resume_in(stack, catcher);
+	to.point = SL_RESUME_FURTHER_OUT;
+	if (any_waits(stack, &to))
+		return resume(stack, 0, to);
+	/* A coroutine's first function returns to code that was put there to end it. */
+	return start_afresh(stack, 0,
+			    !sl_callstack_depth(stack) && stack->live.complete &&
+				    !sl_site_follows_call(&to.site));
 }
+
+/* Code that loads the stack pointer */
+
+/* To just after a call: it is a switch if a stack waits there, and may be a longjmp if not. */
+static enum sl_stack_change switch_to_return(struct sl_callstack *stack, uint64_t from,
+					     struct sl_resumed to, bool is_return)
+{
+	const bool is_own = sl_frame_returns_to(stack->live.top, to.target);
+
+	if (any_waits(stack, &to) || (may_wait_unseen(stack, &to) && (is_return || is_own)))
+		return resume(stack, from, to);
+	if (is_own)
+		return pop(stack);
+	if (is_return)
+		return resume(stack, from, to);
+	/* If this stack has such a setjmp too, only those that were left by longjmp compete. */
+	to.point = SL_RESUME_AT_SETJMP;
+	to.left_at = find_instance(stack, &to.site, sl_return_bit(to.target)) ? from : 0;
+	if (any_waits(stack, &to))
+		return resume(stack, from, to);
+	to.point = SL_RESUME_AT_RETURN;
+	return jump_away(stack, from, &to);
+}
+
+static enum sl_stack_change switch_stack(struct sl_callstack *stack,
+					 const struct sl_code_site *source, uint64_t from,
+					 uint64_t target, bool is_return)
+{
+	struct sl_resumed to = { .target = target, .site = describe(stack, target) };
+	const uint64_t label = sl_switch_label(source);
+	const struct sl_frame *catcher;
+
+	if (label) /* It will go on as if a call had returned there. */
+		sl_callstack_call(stack, from + label);
+	if (to.site.is_entry)
+		return start_afresh(stack, from, true);
+	if (sl_site_follows_call(&to.site) && !label)
+		return switch_to_return(stack, from, to, is_return);
+	if (any_waits(stack, &to) || sl_frame_returns_to(stack->live.top, target))
+		return resume(stack, from, to);
+	if (is_return || label)
+		return start_afresh(stack, from, !stack->suspended->unseen);
+	to.point = SL_RESUME_IN_SWITCH;
+	if (any_waits(stack, &to) || sl_site_holds(&to.site, sl_frame_site(stack->live.top)))
+		return resume(stack, from, to);
+	catcher = find_catcher(stack, &to.site, target);
+	if (catcher)
+		return resume_in(stack, catcher);
+	return start_afresh(stack, from, to.site.parts->size && !stack->suspended->unseen);
+}
+
+/* Go */
+
+static enum sl_go_role go_role_at(const struct sl_callstack *stack, uint64_t address)
+{
+	return sl_go_role_of(describe(stack, address).name);
+}
+
+/* A goroutine that morestack() has preempted is suspended only now. The rest is the scheduler's. */
+static enum sl_stack_change leave_preempted(struct sl_callstack *stack, uint64_t from)
+{
+	struct sl_frames *live = &stack->live, scheduler = { 0 };
+	struct sl_frame *frame = live->top;
+
+	for (; go_role_at(stack, sl_frame_site(frame)) != SL_GO_MORESTACK; frame--)
+		if (frame <= live->root + 1 || live->top - frame == MORESTACK_REACH)
+			return SL_STACK_SAME;
+	if (frame == live->root + 1 || !sl_frames_append(&scheduler, live, frame - 1))
+		return SL_STACK_SAME;
+	live->top = frame - 1;
+	suspend(stack, from);
+	live->complete = sl_frames_append(live, &scheduler, scheduler.root);
+	free(scheduler.root);
+	return SL_STACK_REPLACED;
+}
+
+/* What comes before a call by a function with @role. */
+static enum sl_stack_change call_in_go(struct sl_callstack *stack, enum sl_go_role role,
+				       uint32_t class, uint64_t from, uint64_t target)
+{
+	if (role == SL_GO_MCALL && class & SL_A64_INDIRECT &&
+	    go_role_at(stack, target) != SL_GO_RECOVERY)
+		return start_afresh(stack, from, true);
+	if (role == SL_GO_YIELD)
+		return leave_preempted(stack, from);
+	if (role != SL_GO_PREEMPT || stack->live.top->kind == SL_FRAME_SIGNAL ||
+	    !stack->interrupted)
+		return SL_STACK_SAME;
+	sl_callstack_signal(stack, stack->interrupted);
+	return SL_STACK_REPLACED;
+}
+
+/* The scheduler's own stack is never resumed. */
+static enum sl_stack_change enter_goroutine(struct sl_callstack *stack, uint64_t target)
+{
+	const struct sl_resumed to = { .target = target, .site = describe(stack, target) };
+	const enum sl_go_role caller = go_role_at(stack, sl_frame_site(stack->live.top));
+	struct sl_frame *frame = NULL;
+
+	if (caller == SL_GO_NEWSTACK && (frame = sl_frames_find_return(&stack->live, target)))
+		return resume_in(stack, frame - 1);
+	if (caller == SL_GO_RECOVERY && (frame = find_setjmp_frame(stack, &to.site, target)))
+		return resume_in(stack, frame);
+	sl_callstack_settle(stack);
+	clear(stack, to.site.is_entry);
+	return to.site.is_entry || caller == SL_GO_RECOVERY ? SL_STACK_REPLACED
+							    : resume(stack, 0, to);
+}
+
+static enum sl_stack_change end_preemption(struct sl_callstack *stack, uint64_t target)
+{
+	if (stack->live.top->kind == SL_FRAME_SIGNAL)
+		return pop(stack);
+	if (stack->in_doubt && !sl_callstack_depth(stack))
+		return return_in_doubt(stack, target);
+	return start_afresh(stack, 0, false);
+}
+
+/* The slow paths */
 
 enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t from,
 					   uint64_t target)
 {
-	struct sl_code_site source = describe(stack, from), site = describe(stack, target);
+	const struct sl_code_site source = describe(stack, from);
+	const enum sl_go_role role = sl_go_role_of(source.name);
+	struct sl_resumed to = { .target = target };
 
-	if (switches_context(&source))
-		return switch_context(stack, &site, from, target);
-	if (target != site.start && !holds(&site, from) && (site.end || site.follows_call))
-		return jump_away(stack, &site, from, target);
+	if (role == SL_GO_GOGO)
+		return enter_goroutine(stack, target);
+	if (role == SL_GO_PREEMPT)
+		return end_preemption(stack, target);
+	if (sl_switches_stack(&source, false) &&
+	    (!sl_site_holds(&source, target) || sl_switch_label(&source)))
+		return switch_stack(stack, &source, from, target, false);
+	to.site = describe(stack, target);
+	if (!to.site.is_entry && !sl_site_holds(&to.site, from) &&
+	    (to.site.parts->size || sl_site_follows_call(&to.site)))
+		return jump_away(stack, from, &to);
 	/* A tail call, a PLT stub or a switch statement. */
 	*sl_jump_slot(stack, from, target) = (struct sl_jump){ from, target };
 	return SL_STACK_SAME;
 }
 
-static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_t target)
+enum sl_stack_change sl_callstack_new_step(struct sl_callstack *stack, uint32_t class,
+					   uint64_t from, uint64_t next)
 {
-	struct sl_code_site site = describe(stack, target);
-	struct sl_frame *frame = find_return(&stack->live, target), *catcher;
+	const struct sl_code_site source = describe(stack, from);
+	const enum sl_go_role role = sl_go_role_of(source.name);
+	enum sl_stack_change change;
 
-	/* A landing pad often follows the call of __cxa_throw(), and so looks like its return. */
-	if (frame) {
-		catcher = find_by_pad(stack, &site, target);
-		return resume_in(stack, catcher ? catcher : frame - 1);
-	}
-	if (resume(stack, target) || correct_guess(stack, target))
-		return SL_STACK_REPLACED;
-	if (!sl_callstack_depth(stack)) {
-		announce(stack, stack->live.root, true);
-		return start_afresh(stack, stack->live.complete);
-	}
-	catcher = target == site.start ? NULL : find_catcher(stack, &site, target);
-	return catcher ? resume_in(stack, catcher) : start_afresh(stack, false);
+	if (class & SL_A64_RETURN && role == SL_GO_PREEMPT)
+		return end_preemption(stack, next);
+	if (class & SL_A64_RETURN && sl_switches_stack(&source, true))
+		return switch_stack(stack, &source, from, next, true);
+	if (class & SL_A64_CALL && sl_callstack_depth(stack) &&
+	    sl_exits_luajit_trace(&source, from, stack->live.top->return_address))
+		return resume_in(stack, stack->live.top - 1);
+	if (role == SL_GO_OTHER)
+		*sl_jump_slot(stack, from, 0) = (struct sl_jump){ from, 0 };
+	if (class & SL_A64_RETURN)
+		return sl_callstack_return(stack, next);
+	change = call_in_go(stack, role, class, from, next);
+	sl_callstack_call(stack, from + SL_A64_SIZE);
+	return change;
 }
 
 enum sl_stack_change sl_callstack_stray_return(struct sl_callstack *stack, uint64_t target)
 {
 	struct sl_frame *top = stack->live.top;
 
-	if (returns_to(top, target)) {
-		pop(stack);
-		return SL_STACK_RETURNED;
-	}
+	if (sl_frame_returns_to(top, target))
+		return pop(stack);
+	if (top->kind == SL_FRAME_OMITTED && top->returns_seen & sl_return_bit(target))
+		return stack->live.omitted-- > 1 ? SL_STACK_SAME : pop(stack);
 	if (top->kind != SL_FRAME_SIGNAL)
 		return return_elsewhere(stack, target);
 	announce(stack, top, true);
@@ -398,86 +555,68 @@ enum sl_stack_change sl_callstack_sigreturn(struct sl_callstack *stack)
 {
 	struct sl_frame *frame = stack->live.top;
 
-	while (frame->kind == SL_FRAME_CALL)
+	while (frame->kind == SL_FRAME_CALL || frame->kind == SL_FRAME_OMITTED)
 		frame--;
+	stack->interrupted = frame->kind == SL_FRAME_ROOT ? 0 : frame->return_address;
 	if (frame->kind != SL_FRAME_ROOT)
 		return resume_in(stack, frame - 1);
-	clear(stack, &stack->live, false);
+	end_doubt(stack, NULL, 0);
+	clear(stack, false);
 	return SL_STACK_REPLACED;
 }
 
 void sl_callstack_make_room(struct sl_callstack *stack)
 {
 	struct sl_frames *live = &stack->live;
-	size_t count = count_of(live), half = count / 2;
+	const size_t depth = sl_frames_depth(live);
+	struct sl_frame *first = live->root + 1, *last = live->root + depth / 2;
 
-	if (count < SL_CALLSTACK_MAX_DEPTH &&
-	    resize(live, SL_MIN(2 * count, SL_CALLSTACK_MAX_DEPTH)))
+	if (sl_frames_reserve(live, depth + 1))
 		return;
-	for (size_t i = half; i-- > 0;)
-		announce(stack, &live->root[i], false);
-	memmove(live->root, live->root + half, (count - half) * sizeof(*live->root));
-	live->root->kind = SL_FRAME_ROOT;
-	live->top -= half;
-	live->complete = false;
+	while (first < live->root + depth / 4 && first->kind != SL_FRAME_OMITTED)
+		first++;
+	for (struct sl_frame *frame = last; frame >= first; frame--)
+		announce(stack, frame, false);
+	sl_frames_omit(live, first, last);
 }
+
+/* Whole stacks */
 
 void sl_callstack_reset(struct sl_callstack *stack, bool complete)
 {
-	clear(stack, &stack->live, complete);
-	SL_VEC_EACH(parked, &stack->parked)
-		discard(stack, parked);
-	stack->parked.count = 0;
+	sl_callstack_settle(stack);
+	clear(stack, complete);
+	stack->interrupted = 0;
 	if (complete)
 		memset(stack->plain_jumps, 0, sizeof(stack->plain_jumps));
-}
-
-size_t sl_callstack_list(const struct sl_callstack *stack, uint64_t *addresses, size_t limit)
-{
-	size_t count = SL_MIN(sl_callstack_depth(stack), limit);
-
-	for (size_t i = 0; i < count; i++)
-		addresses[i] = (stack->live.top - i)->return_address;
-	return count;
+	else
+		sl_coroutines_lose_track(stack->suspended);
 }
 
 enum sl_status sl_callstack_init(struct sl_callstack *stack, const struct sl_callstack_ops *ops,
-				 void *context, bool complete, struct sl_error *err)
+				 void *context, struct sl_coroutines *suspended, bool complete,
+				 struct sl_error *err)
 {
-	*stack = (struct sl_callstack){ .live.complete = complete, .ops = ops, .context = context };
-	return resize(&stack->live, FIRST_CAPACITY) ? SL_OK : sl_fail_memory(err);
+	*stack = (struct sl_callstack){
+		.live.complete = complete, .suspended = suspended, .ops = ops, .context = context
+	};
+	return sl_frames_reserve(&stack->live, 0) ? SL_OK : sl_fail_memory(err);
 }
 
-static bool copy_frames(struct sl_frames *copy, const struct sl_frames *frames)
+bool sl_callstack_inherit(struct sl_callstack *stack, const struct sl_frames *parent)
 {
-	*copy = (struct sl_frames){ .complete = frames->complete, .guessed = frames->guessed };
-	if (!append_above(copy, frames, frames->root))
+	struct sl_frames copy;
+
+	if (!sl_frames_copy(&copy, parent, parent->top))
 		return false;
-	*copy->root = *frames->root;
+	free(stack->live.root);
+	stack->live = copy;
 	return true;
-}
-
-enum sl_status sl_callstack_copy(struct sl_callstack *stack, const struct sl_callstack *parent,
-				 void *context, struct sl_error *err)
-{
-	bool copied;
-
-	*stack = (struct sl_callstack){ .ops = parent->ops, .context = context };
-	copied = copy_frames(&stack->live, &parent->live) &&
-		 sl_vec_extend(&stack->parked, parent->parked.count);
-	for (size_t i = 0; copied && i < parent->parked.count; i++)
-		copied = copy_frames(&stack->parked.items[i], &parent->parked.items[i]);
-	if (copied)
-		return SL_OK;
-	sl_callstack_free(stack);
-	return sl_fail_memory(err);
 }
 
 void sl_callstack_free(struct sl_callstack *stack)
 {
-	SL_VEC_EACH(parked, &stack->parked)
-		free(parked->root);
-	sl_vec_free(&stack->parked);
+	sl_vec_free(&stack->resumed.returns);
 	free(stack->live.root);
 	stack->live = (struct sl_frames){ 0 };
 }

@@ -20,6 +20,7 @@ static const struct addition {
 	{ "__uniq", false },
 	{ "argelim", false },
 	{ "argprom", false },
+	{ "eh", true },
 	{ "llvm", false },
 	{ "specialized", false },
 	{ "warm", true },
@@ -63,4 +64,19 @@ bool sl_is_cold_part(const char *name)
 			return true;
 	}
 	return false;
+}
+
+size_t sl_length_without_part(const char *name)
+{
+	size_t length = 0;
+
+	for (const char *dot = sl_clone_ending(name); *dot; dot = strchrnul(dot + 1, '.')) {
+		const struct addition *addition = addition_of(dot + 1, strcspn(dot + 1, "."));
+
+		if (addition && (addition->is_cold || strcmp(addition->word, "part") == 0))
+			length = (size_t)(dot - name);
+		else if (addition)
+			length = 0;
+	}
+	return length;
 }

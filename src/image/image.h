@@ -146,6 +146,12 @@ struct sl_image {
 	struct sl_images *set;
 };
 
+/* The ELF file in which the image's offsets count, or NULL. */
+static inline const struct sl_elf *sl_image_file(const struct sl_image *image)
+{
+	return image->is.kind == SL_IMAGE_FILE ? image->elf : NULL;
+}
+
 struct sl_known_file {
 	char *path;
 	struct sl_build_id build_id;

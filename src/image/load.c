@@ -5,6 +5,7 @@
 #include "image/kernel.h"
 #include "image/locate.h"
 #include "image/name_list.h"
+#include "image/parts.h"
 #include "image/saved.h"
 
 static enum sl_status use_whole_file(struct sl_image *image, struct sl_error *err)
@@ -141,7 +142,10 @@ static enum sl_status load_symbols(struct sl_image *image, struct sl_error *err)
 		SL_TRY(use_kernel_symbols(image, err));
 	if (!image->symbols.functions.count && !use_recorded_symbols(image))
 		return sl_fail_memory(err);
-	return sl_image_use_saved_functions(image) ? SL_OK : sl_fail_memory(err);
+	if (!sl_image_use_saved_functions(image) ||
+	    !sl_symbols_find_parts(&image->symbols, sl_image_file(image)))
+		return sl_fail_memory(err);
+	return SL_OK;
 }
 
 enum sl_status sl_image_load_symbols(struct sl_image *image, struct sl_error *err)

@@ -94,6 +94,7 @@ void sl_symbols_free(struct sl_symbols *symbols)
 	sl_vec_free(&symbols->names);
 	sl_vec_free(&symbols->functions);
 	sl_vec_free(&symbols->aliases);
+	sl_vec_free(&symbols->parts);
 }
 
 const struct sl_symbol *sl_symbols_from(const struct sl_symbols *symbols, uint64_t offset)

@@ -27,10 +27,17 @@ struct sl_symbol {
 
 typedef SL_VEC(struct sl_symbol) sl_symbol_list;
 
+/* See parts.h. */
+struct sl_part {
+	uint64_t offset;
+	const struct sl_symbol *symbol, *whole;
+};
+
 struct sl_symbols {
-	sl_symbol_list functions; /* Ascending, and never overlapping. */
-	sl_symbol_list aliases;	  /* Other names for them, and labels inside them. Ascending. */
-	SL_VEC(char *) names;	  /* Those that are not borrowed. */
+	sl_symbol_list functions;     /* Ascending, and never overlapping. */
+	sl_symbol_list aliases;	      /* Other names for them, and labels inside them. Ascending. */
+	SL_VEC(struct sl_part) parts; /* Ascending. */
+	SL_VEC(char *) names;	      /* Those that are not borrowed. */
 };
 
 /* Fills the table from @elf and its separate @debug file, or NULL. Both must outlive it. */

@@ -1,6 +1,7 @@
 #include "analysis/cursor/samples.h"
 
 #include "analysis/input/weight.h"
+#include "arch/frames.h"
 #include "base/tuning.h"
 
 #define CACHE_SIZE     SL_TUNED(32768, 8)
@@ -27,6 +28,8 @@ static enum sl_status find_frame(struct sl_sample_source *source, const struct s
 	struct sl_mapping mapping;
 
 	*frame = (struct sl_sample_frame){ .offset = address };
+	if (address == SL_FRAMES_OMITTED - 1)
+		return sl_functions_label(source->functions, SL_OMITTED, &frame->function, err);
 	if (sl_system_find(&source->capture->system, version, address, &mapping))
 		*frame = (struct sl_sample_frame){ mapping.image,
 						   address - mapping.start + mapping.offset, 0 };

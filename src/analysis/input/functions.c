@@ -4,6 +4,8 @@
 
 #include "arch/a64.h"
 #include "base/bits.h"
+#include "image/clone_name.h"
+#include "image/parts.h"
 
 /* A map's value is a function's number plus one. This gives @entry a new function, if it has none.
  */
@@ -79,6 +81,8 @@ enum sl_status sl_functions_at(struct sl_functions *functions, struct sl_image *
 	symbol = next && next->offset <= offset ? next : NULL;
 	if (end)
 		*end = symbol ? symbol->offset + symbol->size : next ? next->offset : UINT64_MAX;
+	if (symbol)
+		symbol = sl_symbols_whole(&image->symbols, symbol);
 	return number_function(functions, (struct sl_function){ .image = image, .symbol = symbol },
 			       number, err);
 }
@@ -213,6 +217,15 @@ int sl_function_compare(const struct sl_function *a, const struct sl_function *b
 	if (!order)
 		order = compare_texts(a->source.file, b->source.file);
 	return order ? order : compare_texts(a->inlined, b->inlined);
+}
+
+const char *sl_function_part(const struct sl_function *function, uint64_t offset, uint64_t *into)
+{
+	const struct sl_symbol *part = sl_symbols_at(&function->image->symbols, offset);
+	const bool is_apart = part && part->offset != function->symbol->offset;
+
+	*into = offset - (is_apart ? part : function->symbol)->offset;
+	return is_apart ? sl_clone_ending(part->name) : "";
 }
 
 const char *sl_image_name(const struct sl_image *image)

@@ -5,6 +5,7 @@
 #include "image/builds.h"
 
 #define SL_UNKNOWN "[unknown]"
+#define SL_OMITTED "[frames omitted]"
 #define SL_INLINED "[inlined]" /* Follows the name of such a function. */
 
 struct sl_function {
@@ -75,6 +76,9 @@ static inline const char *sl_function_linkage_name(const struct sl_function *fun
 	return function->symbol ? function->symbol->name : function->inlined;
 }
 
+/* The ending, such as ".cold" or none, of the part that holds @offset, and how far *@into it that
+ * is. */
+const char *sl_function_part(const struct sl_function *function, uint64_t offset, uint64_t *into);
 /* By name, image and place. */
 int sl_function_compare(const struct sl_function *a, const struct sl_function *b);
 /* Never NULL, even if @image is. */

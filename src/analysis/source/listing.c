@@ -5,6 +5,8 @@
 #include "arch/a64.h"
 #include "base/bytes.h"
 #include "base/text.h"
+#include "image/clone_name.h"
+#include "image/parts.h"
 #include "image/saved.h"
 
 #define CONTEXT_LINES	  3
@@ -167,8 +169,8 @@ static void add_caption(struct builder *builder, const char *text)
 	add_row(builder, &builder->listing->assembly, (struct sl_row){ .kind = SL_ROW_CAPTION });
 }
 
-static void add_from_file(struct builder *builder, const struct sl_symbol *symbol,
-			  const struct sl_extent *extent)
+static void add_part(struct builder *builder, const struct sl_symbol *symbol,
+		     const struct sl_extent *extent)
 {
 	const uint64_t into = symbol->offset - extent->offset;
 	const struct sl_file code = { extent->bytes + into,
@@ -177,6 +179,23 @@ static void add_from_file(struct builder *builder, const struct sl_symbol *symbo
 
 	for (size_t at = 0; at < code.size && !builder->failed;)
 		at += add_instruction(builder, symbol, at, code, code.data);
+}
+
+static void add_from_file(struct builder *builder, const struct sl_symbol *whole,
+			  const struct sl_extent *extent)
+{
+	const struct sl_symbol *part = whole;
+
+	add_part(builder, whole, extent);
+	while ((part = sl_symbols_next_part(&builder->image->symbols, whole, part))) {
+		extent = sl_image_code(builder->image, part->offset);
+		if (!extent)
+			continue;
+		sl_buffer_printf(&builder->text, "[moved out of the function, as %s]",
+				 sl_clone_ending(part->name));
+		add_caption(builder, "");
+		add_part(builder, part, extent);
+	}
 }
 
 /* A virtual board saves only the code that runs. */

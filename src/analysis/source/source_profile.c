@@ -3,6 +3,7 @@
 #include "analysis/source/discriminator.h"
 #include "analysis/source/unplaced.h"
 #include "arch/a64.h"
+#include "image/parts.h"
 #include "image/source.h"
 
 struct builder {
@@ -221,9 +222,11 @@ static enum sl_status add_function(void *context, const struct sl_function_range
 /* The function that a call or a tail call enters; else a NULL name. */
 static struct sl_call_target target_of(const struct sl_edge *edge)
 {
-	const struct sl_symbol *symbol = sl_symbols_at(&edge->to_image->symbols, edge->to);
-	bool stays_inside = symbol && edge->from_image == edge->to_image &&
-			    edge->from - symbol->offset < symbol->size;
+	const struct sl_symbols *symbols = &edge->to_image->symbols;
+	const struct sl_symbol *symbol = sl_symbols_at(symbols, edge->to);
+	bool stays_inside = edge->from_image == edge->to_image &&
+			    sl_symbols_whole(symbols, sl_symbols_at(symbols, edge->from)) ==
+				    sl_symbols_whole(symbols, symbol);
 
 	if (!symbol || symbol->offset != edge->to || symbol->kind == SL_SYMBOL_UNNAMED ||
 	    edge->ending & SL_ENDS_RETURN || (stays_inside && !(edge->ending & SL_ENDS_CALL)))

@@ -5,7 +5,7 @@
  */
 #include "analysis/stacks/builder.h"
 
-#include "analysis/stacks/thread_stack.h"
+#include "analysis/stacks/thread_code.h"
 #include "arch/run.h"
 #include "base/bytes.h"
 #include "capture/callers.h"
@@ -24,15 +24,38 @@
 struct clone {
 	const struct sl_process *process;
 	uint64_t address;
-	struct sl_callstack returns; /* The parent's, at that time. */
+	struct sl_frames frames; /* The parent's, at that time. */
+	struct sl_coroutines suspended;
 };
 
 struct sl_stack_builder {
 	SL_VEC(struct sl_thread_stack *) stacks; /* See find_stack(). */
 	SL_VEC(struct clone) clones;		 /* Whose child has not been seen; oldest first. */
 	struct sl_callers_index callers;
+	struct sl_map processes; /* Owns a struct process for each. */
 	struct sl_stack_context context;
 };
+
+struct process {
+	uint64_t key; /* Its address; or for an unknown thread, the index of its stack. */
+	struct sl_coroutines suspended;
+};
+
+static struct sl_thread_stack *new_stack(struct sl_stack_builder *builder,
+					 const struct sl_item *item, size_t index)
+{
+	struct process *process = sl_map_record(
+		&builder->processes,
+		SL_KEY(item->thread ? (uintptr_t)item->thread->process : index), sizeof(*process));
+	struct sl_thread_stack *stack =
+		process ? sl_thread_stack_new(&builder->context, &process->suspended) : NULL;
+
+	if (stack) {
+		stack->thread = item->thread;
+		stack->who = item->who;
+	}
+	return stack;
+}
 
 /* Unknown threads have one for each CPU. NULL when memory runs out. */
 static struct sl_thread_stack *find_stack(struct sl_stack_builder *builder,
@@ -45,10 +68,8 @@ static struct sl_thread_stack *find_stack(struct sl_stack_builder *builder,
 	if (!sl_vec_extend(&builder->stacks, index + 1))
 		return NULL;
 	stack = &builder->stacks.items[index];
-	if (!*stack && (*stack = sl_thread_stack_new(&builder->context))) {
-		(*stack)->thread = item->thread;
-		(*stack)->who = item->who;
-	}
+	if (!*stack)
+		*stack = new_stack(builder, item, index);
 	return *stack;
 }
 
@@ -82,9 +103,15 @@ static bool calls_clone(const struct sl_range *range)
 	return false;
 }
 
+static void free_clone(struct clone *clone)
+{
+	free(clone->frames.root);
+	sl_coroutines_free(&clone->suspended);
+}
+
 static void forget_clone(struct sl_stack_builder *builder, struct clone *clone)
 {
-	sl_callstack_free(&clone->returns);
+	free_clone(clone);
 	sl_vec_remove(&builder->clones, (size_t)(clone - builder->clones.items));
 }
 
@@ -95,9 +122,10 @@ static void remember_clone(struct sl_stack_builder *builder, const struct sl_thr
 
 	if (builder->clones.count == MAX_CLONES)
 		forget_clone(builder, builder->clones.items);
-	if (sl_callstack_copy(&clone.returns, &parent->returns, NULL, NULL) != SL_OK ||
+	if (!sl_frames_copy(&clone.frames, &parent->returns.live, parent->returns.live.top) ||
+	    !sl_coroutines_copy(&clone.suspended, parent->returns.suspended) ||
 	    !sl_vec_push(&builder->clones, clone)) {
-		sl_callstack_free(&clone.returns);
+		free_clone(&clone);
 		builder->context.failed = true;
 	}
 }
@@ -107,18 +135,21 @@ static void inherit(struct sl_stack_builder *builder, struct sl_thread_stack *ch
 		    uint64_t address)
 {
 	SL_VEC_EACH(clone, &builder->clones) {
-		struct sl_callstack unused = child->returns;
-
 		if (clone->address != address)
 			continue;
-		child->returns = clone->returns;
-		child->returns.context = child;
-		clone->returns = unused;
-		if (clone->process == process_of(child))
+		if (clone->process == process_of(child)) {
 			sl_callstack_reset(&child->returns, true);
+		} else {
+			builder->context.failed |=
+				!sl_callstack_inherit(&child->returns, &clone->frames);
+			sl_coroutines_free(child->returns.suspended);
+			*child->returns.suspended = clone->suspended;
+			clone->suspended = (struct sl_coroutines){ 0 };
+		}
 		forget_clone(builder, clone);
 		return;
 	}
+	sl_callstack_reset(&child->returns, false);
 }
 
 static bool starts_program(const struct sl_thread_stack *stack, uint64_t address)
@@ -226,6 +257,8 @@ static void start_over(struct sl_thread_stack *stack, bool complete, uint64_t ad
 {
 	sl_thread_stack_stop(stack);
 	sl_callstack_reset(&stack->returns, complete);
+	if (complete)
+		sl_coroutines_free(stack->returns.suspended);
 	sl_thread_stack_start(stack, address);
 }
 
@@ -352,6 +385,7 @@ static void take_exception(struct sl_stack_builder *builder, struct sl_thread_st
 static void lose_track(struct sl_thread_stack *stack)
 {
 	sl_thread_stack_stop(stack);
+	sl_callstack_reset(&stack->returns, false);
 	stack->since.lost = true;
 }
 
@@ -440,7 +474,7 @@ bool sl_stack_builder_finish(struct sl_stack_builder *builder)
 {
 	SL_VEC_EACH(stack, &builder->stacks)
 		if (*stack)
-			sl_thread_stack_stop(*stack);
+			sl_thread_stack_finish(*stack);
 	return !builder->context.failed;
 }
 
@@ -451,8 +485,11 @@ void sl_stack_builder_free(struct sl_stack_builder *builder)
 	SL_VEC_EACH(stack, &builder->stacks)
 		sl_thread_stack_free(*stack);
 	SL_VEC_EACH(clone, &builder->clones)
-		sl_callstack_free(&clone->returns);
+		free_clone(clone);
 	sl_callers_index_free(&builder->callers);
+	SL_MAP_EACH(entry, &builder->processes)
+		sl_coroutines_free(&((struct process *)entry->bytes)->suspended);
+	sl_map_free(&builder->processes);
 	sl_vec_free(&builder->stacks);
 	sl_vec_free(&builder->clones);
 	free(builder);

@@ -11,35 +11,128 @@ static uint64_t key_of(uint32_t parent, uint32_t function)
 	return (uint64_t)parent << 32 | function;
 }
 
+static bool is_on_stack(const struct sl_calltree *tree, uint32_t node, uint32_t function)
+{
+	for (; node != SL_CALLTREE_ROOT; node = tree->nodes.items[node].parent)
+		if (tree->nodes.items[node].function == function)
+			return true;
+	return false;
+}
+
+static uint32_t add_node(struct sl_calltree *tree, uint32_t parent, uint32_t function)
+{
+	const struct sl_call_node *above = &tree->nodes.items[parent];
+	struct sl_call_node node = { .parent = parent,
+				     .function = function,
+				     .placeholder = above->placeholder,
+				     .depth = above->depth + 1 };
+
+	node.repeats = node.depth >= SL_CALLTREE_EXACT_DEPTH - 1 && function != SL_LABEL_OMITTED &&
+		       is_on_stack(tree, parent, function);
+	if (sl_vec_push(&tree->nodes, node))
+		return (uint32_t)tree->nodes.count - 1;
+	tree->failed = true;
+	return SL_CALLTREE_ROOT;
+}
+
 static uint32_t find_or_add(struct sl_calltree *tree, uint32_t parent, uint32_t function)
 {
 	struct sl_map_entry *entry = sl_map_insert(&tree->children, key_of(parent, function));
-	struct sl_call_node node = { .parent = parent,
-				     .function = function,
-				     .depth = tree->nodes.items[parent].depth + 1 };
 
-	if (entry && !entry->value && sl_vec_push(&tree->nodes, node))
-		entry->value = tree->nodes.count - 1;
-	if (entry && entry->value)
-		return (uint32_t)entry->value;
-	tree->failed = true;
-	return SL_CALLTREE_ROOT;
+	tree->failed |= !entry;
+	if (entry && !entry->value)
+		entry->value = add_node(tree, parent, function);
+	return entry ? (uint32_t)entry->value : SL_CALLTREE_ROOT;
+}
+
+/* Code with no names is one function for each mapping, so calls within it would say nothing. */
+static bool is_nameless(const struct sl_calltree *tree, uint32_t function)
+{
+	const struct sl_function *entry = sl_calltree_function(tree, function);
+
+	return !sl_function_linkage_name(entry) && !sl_function_is_line(entry);
+}
+
+/* The node that says that frames are omitted where @node is. */
+static uint32_t omit(struct sl_calltree *tree, uint32_t node)
+{
+	const uint32_t parent = tree->nodes.items[node].parent;
+
+	return tree->nodes.items[parent].function == SL_LABEL_OMITTED
+		       ? parent
+		       : find_or_add(tree, parent, SL_LABEL_OMITTED);
 }
 
 uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function)
 {
 	const struct sl_call_node *above = &tree->nodes.items[parent];
 
+	if (above->function == function && parent != SL_CALLTREE_ROOT &&
+	    is_nameless(tree, function))
+		return parent;
 	if (tree->nodes.count >= SL_CALLTREE_MAX_NODES &&
 	    !sl_map_find(&tree->children, key_of(parent, function))) {
 		tree->crowded = true;
 		parent = find_or_add(tree, SL_CALLTREE_ROOT, SL_LABEL_OMITTED);
-	} else if (above->depth == SL_CALLTREE_MAX_DEPTH - 2) {
-		parent = find_or_add(tree, parent, SL_LABEL_OMITTED);
-	} else if (above->depth == SL_CALLTREE_MAX_DEPTH) {
-		parent = above->parent;
+	} else if (above->repeats || (above->depth >= SL_CALLTREE_MAX_DEPTH - 1 &&
+				      above->function != SL_LABEL_OMITTED)) {
+		parent = omit(tree, parent);
 	}
 	return find_or_add(tree, parent, function);
+}
+
+uint32_t sl_calltree_placeholder(struct sl_calltree *tree)
+{
+	const uint32_t node = add_node(tree, SL_CALLTREE_ROOT, SL_LABEL_UNKNOWN_CALLER);
+
+	tree->nodes.items[node].placeholder = node;
+	return node;
+}
+
+void sl_calltree_note(struct sl_calltree *tree, uint32_t node)
+{
+	struct sl_call_node *noted = &tree->nodes.items[node];
+
+	if (!noted->placeholder || noted->is_noted)
+		return;
+	noted->is_noted = sl_vec_push(&tree->noted, node);
+	tree->failed |= !noted->is_noted;
+}
+
+/* What lies under @onto as @node does under its placeholder. */
+static uint32_t counterpart(struct sl_calltree *tree, uint32_t node, uint32_t onto)
+{
+	const struct sl_call_node its = tree->nodes.items[node];
+
+	return node == its.placeholder
+		       ? onto
+		       : sl_calltree_child(tree, counterpart(tree, its.parent, onto), its.function);
+}
+
+static void move_tally(struct sl_calltree *tree, uint32_t from, uint32_t to)
+{
+	struct sl_tally *source = &tree->nodes.items[from].tally;
+	struct sl_tally *target = &tree->nodes.items[to].tally;
+
+	/* A function's weight wraps below 0 if it has given some to what was inlined in it. */
+	target->calls += source->calls;
+	target->self.weight += source->self.weight;
+	target->self_time += source->self_time;
+	*source = (struct sl_tally){ 0 };
+	tree->nodes.items[from].is_noted = false;
+}
+
+void sl_calltree_graft(struct sl_calltree *tree, uint32_t placeholder, uint32_t onto)
+{
+	size_t kept = 0;
+
+	SL_VEC_EACH(node, &tree->noted) {
+		if (tree->nodes.items[*node].placeholder == placeholder)
+			move_tally(tree, *node, counterpart(tree, *node, onto));
+		else
+			tree->noted.items[kept++] = *node;
+	}
+	tree->noted.count = kept;
 }
 
 static uint32_t label_of(struct sl_calltree *tree, const char *text)
@@ -218,12 +311,13 @@ enum sl_status sl_calltree_init(struct sl_calltree *tree, struct sl_functions *f
 	*tree = (struct sl_calltree){ .functions = functions };
 	label_of(tree, "all");
 	label_of(tree, "[unknown caller]");
-	label_of(tree, "[frames omitted]");
+	label_of(tree, SL_OMITTED);
 	return !tree->failed && sl_vec_extend(&tree->nodes, 1) ? SL_OK : sl_fail_memory(err);
 }
 
 void sl_calltree_free(struct sl_calltree *tree)
 {
 	sl_vec_free(&tree->nodes);
+	sl_vec_free(&tree->noted);
 	sl_map_free(&tree->children);
 }

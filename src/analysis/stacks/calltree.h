@@ -8,8 +8,10 @@
 #include "analysis/input/function_match.h"
 #include "analysis/input/weight.h"
 
-/* Past either limit, frames are omitted; the function that was running is always kept. */
-#define SL_CALLTREE_MAX_DEPTH 1024
+/* Below this depth, a function that is already on the stack is omitted as a caller. */
+#define SL_CALLTREE_EXACT_DEPTH 1024
+/* Past either limit, any frame is omitted; the function that was running is always kept. */
+#define SL_CALLTREE_MAX_DEPTH 2048
 #define SL_CALLTREE_MAX_NODES (UINT32_C(1) << 21)
 #define SL_CALLTREE_ROOT      0
 
@@ -31,7 +33,10 @@ struct sl_tally {
 
 struct sl_call_node {
 	uint32_t parent, function;
+	uint32_t placeholder; /* The one that it lies under, or 0. */
 	uint32_t depth;
+	bool repeats;  /* It is past the exact depth, and its function is above it too. */
+	bool is_noted; /* It is among the tree's .noted. */
 	struct sl_tally tally;
 };
 
@@ -49,8 +54,9 @@ struct sl_calltree {
 	/* Once finished: depth first, heaviest child first, and none that weighs nothing. */
 	SL_VEC(struct sl_call_node) nodes;
 	struct sl_map children;
-	bool crowded; /* It reached SL_CALLTREE_MAX_NODES. */
-	bool failed;  /* Memory ran out. */
+	SL_VEC(uint32_t) noted; /* The nodes under placeholders that have been given weight. */
+	bool crowded;		/* It reached SL_CALLTREE_MAX_NODES. */
+	bool failed;		/* Memory ran out. */
 };
 
 /* @functions must be empty. */
@@ -62,6 +68,15 @@ void sl_calltree_free(struct sl_calltree *tree);
 uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function);
 /* The node for the name of @thread, which may be NULL. */
 uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *thread);
+
+/*
+ * A placeholder stands for callers that are not known yet. Whoever changes a tally under one must
+ * note that node. Grafting moves all of that weight, and leaves the placeholder free for reuse.
+ */
+uint32_t sl_calltree_placeholder(struct sl_calltree *tree);
+void sl_calltree_note(struct sl_calltree *tree, uint32_t node);
+void sl_calltree_graft(struct sl_calltree *tree, uint32_t placeholder, uint32_t onto);
+
 /* Works out the totals and renumbers the nodes. Nothing can be added after this. */
 enum sl_status sl_calltree_finish(struct sl_calltree *tree, struct sl_error *err);
 

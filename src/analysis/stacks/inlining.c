@@ -169,6 +169,7 @@ static void move_weight(struct sl_calltree *tree, const struct counted_range *ra
 	target->self.weight += range->runs * instructions;
 	source->self_time -= range->pace * instructions;
 	target->self_time += range->pace * instructions;
+	sl_calltree_note(tree, to);
 }
 
 static void expand(struct sl_inlining *inlining, const struct counted_range *range)
@@ -205,6 +206,11 @@ void sl_inlining_count(struct sl_inlining *inlining, uint32_t node, const struct
 			expand(inlining, counted);
 			*counted = (struct counted_range){ offset, node, range->instructions, 1,
 							   pace };
+			/* Weight under a placeholder may be moved at any time. */
+			if (inlining->tree->nodes.items[node].placeholder) {
+				expand(inlining, counted);
+				*counted = (struct counted_range){ 0 };
+			}
 		}
 	}
 }

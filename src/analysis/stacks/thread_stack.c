@@ -1,98 +1,9 @@
 #include "analysis/stacks/thread_stack.h"
 
-#include "analysis/cursor/ranges.h"
 #include "analysis/stacks/inlining.h"
-#include "base/bytes.h"
-#include "image/elf/landing_pads.h"
+#include "analysis/stacks/thread_code.h"
 
 #define MOVES_STACK (SL_ENDS_CALL | SL_ENDS_INDIRECT)
-
-/* Finding code */
-
-static bool find_in(const struct sl_thread_stack *stack, const struct sl_process *process,
-		    uint64_t address, struct sl_mapping *mapping)
-{
-	return process &&
-	       sl_system_find(&stack->context->capture->system,
-			      sl_process_version(process, sl_thread_stack_time(stack), NULL),
-			      address, mapping);
-}
-
-struct sl_mapping sl_thread_stack_mapping(const struct sl_thread_stack *stack, uint64_t address)
-{
-	const struct sl_system *system = &stack->context->capture->system;
-	const struct sl_code_region *region = stack->context->region;
-	const struct sl_thread *thread = stack->thread;
-	struct sl_mapping mapping;
-
-	if (region && address - region->address < region->size)
-		return sl_mapping_of_region(region);
-	if (find_in(stack, thread ? thread->process : system->only_process, address, &mapping) ||
-	    (find_in(stack, system->kernel, address, &mapping) && mapping.start))
-		return mapping;
-	return (struct sl_mapping){ 0 };
-}
-
-struct sl_function_bounds sl_thread_stack_bounds(const struct sl_thread_stack *stack,
-						 uint64_t address)
-{
-	struct sl_calltree *tree = stack->context->tree;
-	struct sl_mapping mapping = sl_thread_stack_mapping(stack, address);
-	struct sl_function_bounds bounds = { .low = address,
-					     .size = 1,
-					     .offset = address - mapping.start + mapping.offset,
-					     .function = SL_LABEL_OMITTED };
-	const struct sl_symbol *symbol;
-	uint64_t end = 0;
-
-	if (sl_functions_at(tree->functions, mapping.image, bounds.offset, &bounds.function, &end,
-			    NULL) != SL_OK)
-		tree->failed = true;
-	symbol = sl_calltree_function(tree, bounds.function)->symbol;
-	if (symbol)
-		return (struct sl_function_bounds){
-			address - (bounds.offset - symbol->offset),
-			symbol->size,
-			symbol->offset,
-			bounds.function,
-			bounds.offset == symbol->offset,
-			tree->inlining &&
-				sl_inlining_applies(tree->inlining, mapping.image, bounds.function,
-						    symbol->offset, symbol->size)
-		};
-	if (mapping.image && end > bounds.offset)
-		bounds.size = SL_MIN(end - bounds.offset, mapping.end - address);
-	return bounds;
-}
-
-static bool is_call(const struct sl_thread_stack *stack, uint64_t address)
-{
-	struct sl_mapping mapping = sl_thread_stack_mapping(stack, address);
-	const uint8_t *bytes = sl_mapping_bytes(&mapping, address, SL_A64_SIZE);
-
-	return bytes && sl_a64_flow(sl_load32(bytes)).class & SL_A64_CALL;
-}
-
-static void describe(void *user, uint64_t address, struct sl_code_site *site)
-{
-	const struct sl_thread_stack *stack = user;
-	struct sl_function_bounds bounds = sl_thread_stack_bounds(stack, address);
-	const struct sl_symbol *symbol =
-		sl_calltree_function(stack->context->tree, bounds.function)->symbol;
-
-	if (symbol)
-		*site = (struct sl_code_site){ bounds.low, bounds.low + bounds.size, symbol->name,
-					       false };
-	site->follows_call = is_call(stack, address - SL_A64_SIZE);
-}
-
-static bool lands_at(void *user, uint64_t call, uint64_t pad)
-{
-	struct sl_mapping mapping = sl_thread_stack_mapping(user, call);
-	uint64_t bias = mapping.offset - mapping.start;
-
-	return mapping.image && sl_elf_lands_at(mapping.image->elf, call + bias, pad + bias);
-}
 
 /* Open calls */
 
@@ -139,6 +50,10 @@ static inline void close_call(struct sl_thread_stack *stack, bool whole)
 	tally->calls += call->entered;
 	tally->self.weight += call->self;
 	tally->self_time += call->self_time;
+	if (!stack->watches_calls)
+		return;
+	if (stack->doubt.levels)
+		sl_calltree_note(stack->context->tree, call->node);
 	if (stack->context->reports_calls)
 		report_call(stack, call, whole);
 }
@@ -195,23 +110,94 @@ static inline void open_call(struct sl_thread_stack *stack, const struct sl_call
 				       .start = sl_thread_stack_time(stack) };
 }
 
-/* The node under which the call at @depth hangs: its caller's, or one inlined there. */
+/* The node under which a call hangs that made @frame: its caller's, or one inlined there. */
+static inline uint32_t node_of_site(const struct sl_thread_stack *stack, uint32_t node,
+				    const struct sl_function_bounds *caller,
+				    const struct sl_frame *frame)
+{
+	uint64_t into;
+
+	if (!caller->has_inlining)
+		return node;
+	into = sl_frame_site(frame) - caller->low;
+	return into < caller->size ? sl_inlining_site(stack->context->tree->inlining, node,
+						      caller->offset + into)
+				   : node;
+}
+
 static inline uint32_t node_above(const struct sl_thread_stack *stack, size_t depth)
 {
 	const struct sl_open_call *caller;
-	uint64_t into;
 
 	if (!depth)
 		return stack->base;
 	caller = &stack->calls.items[depth - 1];
-	if (!caller->bounds.has_inlining)
-		return caller->node;
-	into = sl_frame_site(&stack->returns.live.root[depth]) - caller->bounds.low;
-	return into < caller->bounds.size
-		       ? sl_inlining_site(stack->context->tree->inlining, caller->node,
-					  caller->bounds.offset + into)
-		       : caller->node;
+	return node_of_site(stack, caller->node, &caller->bounds, &stack->returns.live.root[depth]);
 }
+
+static uint32_t find_base(const struct sl_thread_stack *stack, bool complete)
+{
+	struct sl_calltree *tree = stack->context->tree;
+	const uint32_t node = sl_calltree_thread(tree, stack->thread);
+
+	return complete ? node : sl_calltree_child(tree, node, SL_LABEL_UNKNOWN_CALLER);
+}
+
+/* Doubt about which stack was resumed */
+
+/* Works out where the weight of each level belongs. It can move once the calls have ended. */
+static void identified(void *context, const struct sl_frames *frames, size_t depth)
+{
+	struct sl_thread_stack *stack = context;
+	struct sl_doubt *doubt = &stack->doubt;
+	uint32_t node;
+
+	if (!doubt->levels || doubt->is_over)
+		return;
+	doubt->is_over = true;
+	node = find_base(stack, frames && frames->complete);
+	for (size_t level = depth; level < doubt->levels; level++)
+		doubt->bases.items[level].callers = node;
+	for (size_t i = 1; i <= depth; i++) {
+		const struct sl_frame *frame = &frames->root[i];
+		const struct sl_callee *caller = find_callee(stack, node, sl_frame_site(frame));
+
+		node = node_of_site(stack, caller->node, &caller->bounds, frame);
+		if (depth - i < doubt->levels)
+			doubt->bases.items[depth - i].callers = node;
+	}
+}
+
+static void graft(struct sl_thread_stack *stack)
+{
+	struct sl_doubt *doubt = &stack->doubt;
+
+	for (size_t level = 0; level < doubt->levels; level++)
+		sl_calltree_graft(stack->context->tree, doubt->bases.items[level].placeholder,
+				  doubt->bases.items[level].callers);
+	doubt->levels = 0;
+	doubt->is_over = false;
+}
+
+static uint32_t find_placeholder(struct sl_thread_stack *stack)
+{
+	const size_t level = stack->returns.resumed.returns.count;
+	struct sl_doubt *doubt = &stack->doubt;
+
+	while (doubt->bases.count <= level) {
+		const uint32_t placeholder = sl_calltree_placeholder(stack->context->tree);
+
+		if (!placeholder ||
+		    !sl_vec_push(&doubt->bases, (struct sl_doubtful_base){ placeholder, 0 })) {
+			stack->context->failed = true;
+			return find_base(stack, false);
+		}
+	}
+	doubt->levels = level + 1;
+	return doubt->bases.items[level].placeholder;
+}
+
+/* Starting and stopping */
 
 static bool reserve_calls(struct sl_thread_stack *stack)
 {
@@ -225,13 +211,14 @@ static bool reserve_calls(struct sl_thread_stack *stack)
 
 void sl_thread_stack_start(struct sl_thread_stack *stack, uint64_t address)
 {
-	struct sl_calltree *tree = stack->context->tree;
 	const struct sl_callee *callee;
 
 	reserve_calls(stack);
-	stack->base = sl_calltree_thread(tree, stack->thread);
-	if (!stack->returns.live.complete)
-		stack->base = sl_calltree_child(tree, stack->base, SL_LABEL_UNKNOWN_CALLER);
+	if (stack->doubt.is_over)
+		graft(stack);
+	stack->base = stack->returns.in_doubt ? find_placeholder(stack)
+					      : find_base(stack, stack->returns.live.complete);
+	stack->watches_calls = stack->doubt.levels || stack->context->reports_calls;
 	for (size_t i = 0; i < sl_callstack_depth(&stack->returns); i++) {
 		uint64_t site = sl_frame_site(&stack->returns.live.root[i + 1]);
 
@@ -273,6 +260,19 @@ void sl_thread_stack_stop(struct sl_thread_stack *stack)
 		sl_thread_stack_report(stack);
 	close_down_to(stack, 0, false);
 }
+
+void sl_thread_stack_finish(struct sl_thread_stack *stack)
+{
+	if (stack->last.region)
+		stack->context->region = stack->last.region;
+	if (sl_callstack_settle(&stack->returns) && stack->calls.count)
+		sl_thread_stack_arrive(stack, SL_STACK_REPLACED,
+				       stack->last.start + stack->last.size - SL_A64_SIZE);
+	sl_thread_stack_stop(stack);
+	graft(stack);
+}
+
+/* Following branches */
 
 /* Control is at @address with the same frames as before: perhaps by a tail call. */
 static void move_to(struct sl_thread_stack *stack, uint64_t address)
@@ -337,10 +337,14 @@ static inline void follow_call(struct sl_thread_stack *stack, uint64_t return_ad
 
 	sl_callstack_call(&stack->returns, return_address);
 	if (SL_LIKELY(count < stack->calls.capacity &&
-		      count == sl_callstack_depth(&stack->returns)))
-		open_call(stack, find_callee(stack, node_above(stack, count), target), true);
-	else
+		      count == sl_callstack_depth(&stack->returns))) {
+		const struct sl_callee *callee =
+			find_callee(stack, node_above(stack, count), target);
+
+		open_call(stack, callee, callee->bounds.is_callable);
+	} else {
 		sl_thread_stack_arrive(stack, SL_STACK_SAME, target);
+	}
 }
 
 static inline void follow_return(struct sl_thread_stack *stack, uint64_t target)
@@ -355,6 +359,20 @@ static inline void follow_return(struct sl_thread_stack *stack, uint64_t target)
 		sl_thread_stack_arrive(stack, change, target);
 }
 
+/* A call or return at @from, in a function that may switch stacks. */
+static __attribute__((noinline)) void
+follow_with_care(struct sl_thread_stack *stack, unsigned int ending, uint64_t from, uint64_t target)
+{
+	const bool is_call = ending & SL_ENDS_CALL;
+	const uint32_t class = (is_call ? SL_A64_CALL : SL_A64_RETURN) |
+			       (ending & SL_ENDS_INDIRECT ? SL_A64_INDIRECT : 0);
+	enum sl_stack_change change = sl_callstack_step(&stack->returns, class, from, target);
+
+	if (change == SL_STACK_REPLACED && !is_call)
+		close_call(stack, true);
+	sl_thread_stack_arrive(stack, change, target);
+}
+
 static inline __attribute__((always_inline)) void
 follow_branch(struct sl_thread_stack *stack, const struct sl_range *from, uint64_t target)
 {
@@ -363,7 +381,10 @@ follow_branch(struct sl_thread_stack *stack, const struct sl_range *from, uint64
 	enum sl_stack_change change = SL_STACK_SAME;
 
 	charge(stack);
-	if (ending & SL_ENDS_CALL) {
+	if (SL_UNLIKELY(sl_vec_last(&stack->calls)->bounds.may_switch) &&
+	    ending & (SL_ENDS_CALL | SL_ENDS_RETURN)) {
+		follow_with_care(stack, ending, end - SL_A64_SIZE, target);
+	} else if (ending & SL_ENDS_CALL) {
 		follow_call(stack, end, target);
 	} else if (ending & SL_ENDS_RETURN) {
 		follow_return(stack, target);
@@ -445,16 +466,19 @@ void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_range *r
 	stack->last = *last;
 }
 
-struct sl_thread_stack *sl_thread_stack_new(struct sl_stack_context *context)
+struct sl_thread_stack *sl_thread_stack_new(struct sl_stack_context *context,
+					    struct sl_coroutines *suspended)
 {
-	static const struct sl_callstack_ops ops = { .describe = describe, .lands_at = lands_at };
+	static const struct sl_callstack_ops ops = { .describe = sl_thread_stack_describe,
+						     .lands_at = sl_thread_stack_lands_at,
+						     .identified = identified };
 	struct sl_thread_stack *stack = calloc(1, sizeof(*stack));
 
 	if (!stack)
 		return NULL;
 	stack->context = context;
 	if (sl_vec_reserve(&stack->calls, 1) &&
-	    sl_callstack_init(&stack->returns, &ops, stack, false, NULL) == SL_OK)
+	    sl_callstack_init(&stack->returns, &ops, stack, suspended, false, NULL) == SL_OK)
 		return stack;
 	sl_thread_stack_free(stack);
 	return NULL;
@@ -466,5 +490,6 @@ void sl_thread_stack_free(struct sl_thread_stack *stack)
 		return;
 	sl_callstack_free(&stack->returns);
 	sl_vec_free(&stack->calls);
+	sl_vec_free(&stack->doubt.bases);
 	free(stack);
 }

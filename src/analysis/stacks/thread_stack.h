@@ -15,6 +15,8 @@ struct sl_function_bounds {
 	uint64_t offset; /* Of .low, in the image. */
 	uint32_t function;
 	bool is_entry;	   /* The one that was looked up is where the function starts. */
+	bool is_callable;  /* It is not a cold part, which only its own function enters. */
+	bool may_switch;   /* See sl_may_switch_stack(). */
 	bool has_inlining; /* See sl_inlining_applies(). */
 };
 
@@ -54,6 +56,18 @@ struct sl_interruption {
 	bool exception, system_call, untraced, unreadable, lost, in_doubt;
 };
 
+/* Where the calls hang while it is not known which stack was resumed, and where they belong. */
+struct sl_doubtful_base {
+	uint32_t placeholder, callers;
+};
+
+struct sl_doubt {
+	/* One level for the function that was resumed, and one for each that it has returned to. */
+	SL_VEC(struct sl_doubtful_base) bases;
+	size_t levels; /* In use. */
+	bool is_over;  /* Their .callers are known. */
+};
+
 struct sl_thread_stack {
 	struct sl_stack_context *context;
 	const struct sl_thread *thread; /* NULL if it is not known. */
@@ -63,6 +77,8 @@ struct sl_thread_stack {
 	SL_VEC(struct sl_open_call) calls;
 	uint32_t base; /* The node above the outermost call. */
 	bool selected;
+	bool watches_calls; /* Observers want them, or they lie under a placeholder. */
+	struct sl_doubt doubt;
 
 	struct sl_range last; /* The latest range. */
 	uint64_t position;    /* Instructions so far. */
@@ -81,14 +97,10 @@ static inline uint64_t sl_thread_stack_time(const struct sl_thread_stack *stack)
 }
 
 /* NULL when memory runs out. */
-struct sl_thread_stack *sl_thread_stack_new(struct sl_stack_context *context);
+struct sl_thread_stack *sl_thread_stack_new(struct sl_stack_context *context,
+					    struct sl_coroutines *suspended);
 /* Accepts NULL. */
 void sl_thread_stack_free(struct sl_thread_stack *stack);
-
-/* What holds @address in the thread's process now; all zeroes if nothing does. */
-struct sl_mapping sl_thread_stack_mapping(const struct sl_thread_stack *stack, uint64_t address);
-struct sl_function_bounds sl_thread_stack_bounds(const struct sl_thread_stack *stack,
-						 uint64_t address);
 
 /* Opens a call for each return address, and one for @address. */
 void sl_thread_stack_start(struct sl_thread_stack *stack, uint64_t address);
@@ -96,6 +108,8 @@ void sl_thread_stack_start(struct sl_thread_stack *stack, uint64_t address);
 void sl_thread_stack_report(struct sl_thread_stack *stack);
 /* Ends every call. Harmless if there are none. */
 void sl_thread_stack_stop(struct sl_thread_stack *stack);
+/* The same, at the end of the capture. */
+void sl_thread_stack_finish(struct sl_thread_stack *stack);
 
 /* Follows the end of the range @from to @target. */
 void sl_thread_stack_branch(struct sl_thread_stack *stack, const struct sl_range *from,

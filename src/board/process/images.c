@@ -7,6 +7,7 @@
 
 #include "base/copy.h"
 #include "image/jit/jitdump.h"
+#include "image/parts.h"
 #include "image/store/process.h"
 
 static void free_image(struct sl_guest_image *image)
@@ -249,19 +250,23 @@ enum sl_status sl_guest_images_answer(void *images, struct sl_feed_file_request 
 	return SL_OK;
 }
 
-const struct sl_symbol *sl_guest_function_at(const struct sl_task_mapping *mapping,
-					     uint64_t address)
+static enum sl_status load_symbols(struct sl_guest_image *image, struct sl_error *err)
+{
+	SL_TRY(sl_symbols_load(&image->symbols, image->elf, NULL, err));
+	return sl_symbols_find_parts(&image->symbols, image->elf) ? SL_OK : sl_fail_memory(err);
+}
+
+const struct sl_guest_image *sl_guest_image_with_symbols(const struct sl_task_mapping *mapping)
 {
 	struct sl_guest_image *image = sl_guest_image_of(mapping);
 	struct sl_error why;
 
 	if (!image)
 		return NULL;
-	if (!image->symbols_tried &&
-	    sl_symbols_load(&image->symbols, image->elf, NULL, &why) != SL_OK) {
+	if (!image->symbols_tried && load_symbols(image, &why) != SL_OK) {
 		sl_pass_shortage(&why, &image->shortage);
 		sl_symbols_free(&image->symbols);
 	}
 	image->symbols_tried = true;
-	return sl_symbols_at(&image->symbols, sl_guest_offset(mapping, address));
+	return image;
 }

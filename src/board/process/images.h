@@ -56,8 +56,7 @@ static inline uint64_t sl_guest_offset(const struct sl_task_mapping *mapping, ui
 	return sl_task_mapping_offset(mapping, address) - (image ? image->kept.file.start : 0);
 }
 
-/* Loads the image's symbols the first time. NULL if no function is known there. */
-const struct sl_symbol *sl_guest_function_at(const struct sl_task_mapping *mapping,
-					     uint64_t address);
+/* Loads the image's symbols the first time. NULL if the mapping has no image. */
+const struct sl_guest_image *sl_guest_image_with_symbols(const struct sl_task_mapping *mapping);
 
 #endif

@@ -23,6 +23,7 @@ void sl_guest_process_release(struct sl_guest_process *process)
 	if (!process || process->threads)
 		return;
 	sl_block_table_release(process->table);
+	sl_coroutines_free(&process->suspended);
 	sl_guest_space_free(&process->space);
 	sl_vec_free(&process->regions.list);
 	free(process);

@@ -9,6 +9,7 @@
 #ifndef SL_BOARD_PROCESS_PROCESS_H
 #define SL_BOARD_PROCESS_PROCESS_H
 
+#include "arch/coroutines.h"
 #include "board/process/address_space.h"
 
 struct sl_guest_process {
@@ -17,6 +18,7 @@ struct sl_guest_process {
 	struct sl_block_table *table;
 	struct sl_guest_space space;
 	struct sl_regions regions;
+	struct sl_coroutines suspended; /* Kept only while its threads' stacks are. */
 	unsigned int threads;
 	unsigned int killed_threads; /* That ended with no call to exit(). */
 	/* It has called exit_group() or exec, or its fatal signal has been reported. */

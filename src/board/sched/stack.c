@@ -1,22 +1,20 @@
 #include "board/sched/stack.h"
 
 #include "board/sched/scheduler.h"
+#include "image/code_site.h"
 #include "image/elf/landing_pads.h"
 
 static void describe(void *context, uint64_t address, struct sl_code_site *site)
 {
 	const struct sl_guest_space *space = &((struct sl_guest_thread *)context)->process->space;
 	const struct sl_task_mapping *mapping = sl_task_mappings_find(&space->mappings, address);
-	const struct sl_symbol *function = mapping ? sl_guest_function_at(mapping, address) : NULL;
-	uint32_t before;
+	const struct sl_guest_image *image = mapping ? sl_guest_image_with_symbols(mapping) : NULL;
 
-	if (function) {
-		site->start = address - sl_guest_offset(mapping, address) + function->offset;
-		site->end = site->start + function->size;
-		site->name = function->name;
-	}
-	site->follows_call = sl_guest_space_read(space, address - SL_A64_SIZE, &before) &&
-			     sl_a64_flow(before).class & SL_A64_CALL;
+	if (image)
+		sl_describe_site(&image->symbols, image->elf, sl_guest_offset(mapping, address),
+				 address, site);
+	if (!sl_guest_space_read(space, address - SL_A64_SIZE, &site->previous))
+		site->previous = 0;
 }
 
 static bool lands_at(void *context, uint64_t call, uint64_t pad)
@@ -43,7 +41,7 @@ static void left(void *context, const struct sl_frame *frame, bool returned)
 	}
 }
 
-static const struct sl_callstack_ops ops = { describe, left, lands_at };
+static const struct sl_callstack_ops ops = { describe, left, lands_at, NULL };
 
 static bool wants_starts(const struct sl_scheduler *sched)
 {
@@ -91,6 +89,7 @@ enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_
 				    const struct sl_guest_thread *forked_from, struct sl_error *err)
 {
 	const struct sl_guest_stack *parent = forked_from ? forked_from->stack : NULL;
+	struct sl_coroutines *suspended = &thread->process->suspended;
 
 	if (!wants_stacks(sched))
 		return SL_OK;
@@ -100,13 +99,18 @@ enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_
 	thread->stack->watcher.started = wants_starts(sched) ? on_trace_start : NULL;
 	thread->stack->sched = sched;
 	thread->stack->thread = thread;
+	SL_TRY(sl_callstack_init(&thread->stack->calls, &ops, thread, suspended, !forked_from,
+				 err));
 	if (!parent)
-		return sl_callstack_init(&thread->stack->calls, &ops, thread, !forked_from, err);
+		return SL_OK;
 	thread->stack->last_word = parent->last_word;
 	SL_VEC_EACH(call, &parent->open)
 		if (!sl_vec_push(&thread->stack->open, *call))
 			return sl_fail_memory(err);
-	return sl_callstack_copy(&thread->stack->calls, &parent->calls, thread, err);
+	if (!sl_callstack_inherit(&thread->stack->calls, &parent->calls.live) ||
+	    !sl_coroutines_copy(suspended, parent->calls.suspended))
+		return sl_fail_memory(err);
+	return SL_OK;
 }
 
 void sl_guest_stack_free(struct sl_guest_thread *thread)
@@ -178,7 +182,7 @@ void sl_guest_stack_go_on(struct sl_guest_thread *thread)
 	if (!stack || !stack->resumes_at)
 		return;
 	describe(thread, thread->pc, &site);
-	if (thread->pc != stack->resumes_at && thread->pc == site.start)
+	if (thread->pc != stack->resumes_at && site.is_entry)
 		sl_guest_stack_signal(thread);
 	stack->resumes_at = 0;
 }
@@ -192,7 +196,7 @@ size_t sl_guest_stack_sample(struct sl_perf_host *host, int number, uint64_t *ad
 	if (!thread)
 		return 0;
 	addresses[0] = cpu->sample_pc ? cpu->sample_pc : thread->pc;
-	return 1 + (thread->stack
-			    ? sl_callstack_list(&thread->stack->calls, addresses + 1, capacity - 1)
-			    : 0);
+	return 1 + (thread->stack ? sl_frames_list(&thread->stack->calls.live, addresses + 1,
+						   capacity - 1)
+				  : 0);
 }

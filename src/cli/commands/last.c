@@ -112,6 +112,14 @@ static void print_source(struct printer *printer)
 	sl_buffer_printf(&printer->previous, "%s", place);
 }
 
+static void print_offset(const struct line *line)
+{
+	uint64_t into;
+
+	cli_put_text(stdout, sl_function_part(line->function, line->offset, &into));
+	printf("+0x%" PRIx64, into);
+}
+
 static void print_line(struct printer *printer, const struct line *line)
 {
 	find_source(printer, line->image, line->offset);
@@ -120,7 +128,7 @@ static void print_line(struct printer *printer, const struct line *line)
 	       line->instruction.text);
 	cli_put_text(stdout, line->function->name);
 	if (line->function->symbol)
-		printf("+0x%" PRIx64, line->offset - line->function->symbol->offset);
+		print_offset(line);
 	fputs(printer->place.size ? "  " : "", stdout);
 	cli_put_text(stdout, sl_buffer_text(&printer->place));
 	if (line->remark)
