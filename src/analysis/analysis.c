@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "analysis/input/titles.h"
+
 #define STEPS_PER_CAPTURE 1000
 
 #define EACH_CONSUMER(consumer, analysis) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
@@ -117,7 +119,7 @@ static enum sl_status finish(struct sl_analysis *analysis, struct sl_error *err)
 	EACH_CONSUMER(consumer, analysis)
 		if (consumer->finish)
 			SL_TRY(consumer->finish(consumer, err));
-	return SL_OK;
+	return sl_titles_tell_apart(&analysis->functions, err);
 }
 
 enum sl_status sl_analysis_read(struct sl_analysis *analysis, struct sl_error *err)

@@ -71,6 +71,7 @@ struct sl_export_format {
 	sl_picture_writer *draw;
 	size_t max_calls; /* The timeline's usual budget; 0 if the format has no timeline. */
 	bool has_title, has_listings;
+	bool has_lines; /* Its tree has nodes for source lines. */
 
 	/* Anything else. It leaves no output behind if it fails. */
 	enum sl_status (*write)(struct sl_export *request, struct sl_error *err);

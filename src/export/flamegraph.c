@@ -1,6 +1,7 @@
 /* A flame graph as one SVG picture, with no script in it. */
 #include <inttypes.h>
 
+#include "base/shorten.h"
 #include "base/text.h"
 #include "export/picture.h"
 
@@ -18,19 +19,8 @@
 static const char style[] =
 	"text{font:11px ui-monospace,Menlo,Consolas,monospace;fill:#1a2030;pointer-events:none}"
 	".title{font:600 15px system-ui,sans-serif}.note{font:12px system-ui,sans-serif;opacity:.7}"
-	"g rect{rx:2px;stroke:#fff;stroke-width:.4}g:hover rect{stroke:#1a2030;stroke-width:1}";
-
-/* Writes as much of @text as has room in @width. */
-static void put_label(FILE *out, const char *text, double width)
-{
-	char label[WIDTH];
-	size_t length = strnlen(text, (size_t)(width / LETTER));
-
-	while (length && (text[length] & 0xc0) == 0x80)
-		length--;
-	snprintf(label, sizeof(label), "%.*s", (int)length, text);
-	sl_text_write_xml(out, label);
-}
+	"g rect{rx:2px;stroke:#fff;stroke-width:.4}g:hover rect{stroke:#1a2030;stroke-width:1}"
+	".inlined rect{fill-opacity:.5}.inlined text{font-style:italic}";
 
 /* Each image has a hue, and each name a shade of it. */
 static void put_colour(FILE *out, const struct sl_function *function,
@@ -59,7 +49,20 @@ struct canvas {
 	const struct sl_image *hottest;
 	double scale; /* Pixels for each unit of weight. */
 	uint32_t depth;
+	struct sl_buffer label;
 };
+
+/* Writes @text, shortened to @width, and then @mark if that has room too. */
+static void put_label(struct canvas *canvas, const char *text, const char *mark, double width)
+{
+	const size_t letters = (size_t)(width / LETTER);
+
+	sl_buffer_clear(&canvas->label);
+	sl_shorten(&canvas->label, text, letters);
+	if (sl_name_width(sl_buffer_text(&canvas->label)) + strlen(mark) <= letters)
+		sl_buffer_printf(&canvas->label, "%s", mark);
+	sl_text_write_xml(canvas->out, sl_buffer_text(&canvas->label));
+}
 
 static double width_of(const struct canvas *canvas, const struct sl_call_node *node)
 {
@@ -74,9 +77,9 @@ static void put_box(struct canvas *canvas, const struct sl_call_node *node, doub
 	double width = width_of(canvas, node);
 	FILE *out = canvas->out;
 
-	fputs("<g><title>", out);
-	sl_text_write_xml(out, function->name);
-	fprintf(out, " (%" PRIu64 " ", node->tally.total.weight);
+	fputs(function->inlined ? "<g class=\"inlined\"><title>" : "<g><title>", out);
+	sl_text_write_xml(out, function->whole_title);
+	fprintf(out, "%s (%" PRIu64 " ", sl_inlined_mark(function), node->tally.total.weight);
 	sl_text_write_xml(out, sl_stacks_unit(canvas->stacks));
 	fprintf(out, ", %.2f%%)</title>",
 		100.0 * (double)node->tally.total.weight / (double)sl_calltree_total(tree));
@@ -86,7 +89,7 @@ static void put_box(struct canvas *canvas, const struct sl_call_node *node, doub
 	fputs("\"/>", out);
 	if (width >= LEAST_LABELLED) {
 		fprintf(out, "<text x=\"%.2f\" y=\"%u\">", x + 3, y + ROW - 5);
-		put_label(out, function->name, width - 6);
+		put_label(canvas, function->title, sl_inlined_mark(function), width - 6);
 		fputs("</text>", out);
 	}
 	fputs("</g>\n", out);
@@ -101,13 +104,11 @@ static size_t note_row_length(const char *text)
 	return blank ? (size_t)(blank - text) + 1 : length;
 }
 
-static enum sl_status put_heading(struct canvas *canvas, const struct sl_picture *picture,
-				  struct sl_error *err)
+static void put_heading(struct canvas *canvas, const struct sl_picture *picture)
 {
 	unsigned int height, y = 42;
 	struct sl_buffer note = { 0 };
 	FILE *out = canvas->out;
-	enum sl_status status;
 
 	sl_stacks_summarise(canvas->stacks, &note);
 	canvas->top = HEADING - NOTE_ROW;
@@ -119,7 +120,7 @@ static enum sl_status put_heading(struct canvas *canvas, const struct sl_picture
 		"<style>%s</style><rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<text class=\"title\" x=\"%d\" y=\"24\">",
 		WIDTH, height, WIDTH, height, style, MARGIN);
-	put_label(out, picture->title, WIDTH);
+	put_label(canvas, picture->title, "", WIDTH);
 	fputs("</text>", out);
 	for (const char *rest = sl_buffer_text(&note); *rest; rest += note_row_length(rest)) {
 		char row[WIDTH];
@@ -130,9 +131,8 @@ static enum sl_status put_heading(struct canvas *canvas, const struct sl_picture
 		fputs("</text>\n", out);
 		y += NOTE_ROW;
 	}
-	status = sl_buffer_check(&note, err);
+	canvas->label.failed |= note.failed;
 	sl_buffer_free(&note);
-	return status;
 }
 
 static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct sl_error *err)
@@ -143,6 +143,7 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 				 .scale = (WIDTH - 2 * MARGIN) / (double)sl_calltree_total(tree) };
 	double next_x[SL_CALLTREE_MAX_DEPTH + 2] = { MARGIN };
 	uint64_t most = 0;
+	enum sl_status status;
 
 	SL_VEC_EACH(node, &tree->nodes) {
 		if (width_of(&canvas, node) >= LEAST_WIDTH)
@@ -151,7 +152,7 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 			canvas.hottest = sl_calltree_function(tree, node->function)->image;
 		most = SL_MAX(most, node->tally.self.weight);
 	}
-	SL_TRY(put_heading(&canvas, picture, err));
+	put_heading(&canvas, picture);
 	SL_VEC_EACH(node, &tree->nodes) {
 		double x = next_x[node->depth];
 
@@ -161,7 +162,9 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 			put_box(&canvas, node, x);
 	}
 	fputs("</svg>\n", out);
-	return SL_OK;
+	status = sl_buffer_check(&canvas.label, err);
+	sl_buffer_free(&canvas.label);
+	return status;
 }
 
 const struct sl_export_format sl_export_flamegraph = {

@@ -32,7 +32,7 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 
 		line.size = ends[node->depth - 1];
 		sl_buffer_add(&line, ";", node->depth > 1);
-		add_name(&line, sl_calltree_function(tree, node->function)->name, &scratch);
+		add_name(&line, sl_calltree_function(tree, node->function)->whole_title, &scratch);
 		if (sl_calltree_function(tree, node->function)->inlined)
 			sl_buffer_printf(&line, "_[i]"); /* As flamegraph.pl has it. */
 		ends[node->depth] = line.size;

@@ -10,6 +10,7 @@
 #define MAX_NODES	  100000
 #define MAX_FUNCTIONS	  20000
 #define MAX_MISSING	  10
+#define MAX_NAME_BYTES	  (4 * SL_MIB) /* Of those that titles do not show whole. */
 #define MAX_LISTING_BYTES (4 * SL_MIB)
 
 struct report {
@@ -22,7 +23,8 @@ struct report {
 	SL_VEC(uint32_t) labels;	  /* Numbered after the functions. */
 	SL_VEC(struct sl_image *) images; /* Of the functions, in their order. */
 	uint64_t lightest;		  /* Lighter stacks are left out. */
-	size_t unlisted, unnamed;
+	size_t unlisted, unnamed, shortened;
+	size_t real_functions, name_bytes;
 	struct sl_error shortage;
 	bool failed;
 };
@@ -62,6 +64,11 @@ static void put_notes(struct report *report)
 		sl_page_add(&report->page,
 			    json_sprintf("the %s functions with the least totals are not named",
 					 sl_text_number(report->unnamed).text));
+	if (report->shortened)
+		sl_page_add(
+			&report->page,
+			json_sprintf("%s functions that ran little have only their shortened names",
+				     sl_text_number(report->shortened).text));
 	if (report->unlisted)
 		sl_page_add(&report->page,
 			    json_sprintf("the %s functions that ran least have no listing",
@@ -91,6 +98,9 @@ static bool number_functions(struct report *report)
 	for (size_t i = report->functions.count; i-- > 0;)
 		if (!sl_calltree_function(report->tree, report->functions.items[i].function)->image)
 			sl_vec_remove(&report->functions, i);
+	SL_VEC_EACH(row, &report->functions)
+		report->real_functions +=
+			!sl_calltree_function(report->tree, row->function)->inlined;
 	report->unnamed = report->functions.count - SL_MIN(report->functions.count, MAX_FUNCTIONS);
 	report->functions.count -= report->unnamed;
 	sl_vec_sort(&report->functions, most_self_first);
@@ -124,6 +134,21 @@ static size_t image_number(struct report *report, struct sl_image *image)
 	return report->images.count - 1;
 }
 
+/* Empty if the title says it all, or if there is no more room. */
+static json_t *whole_title_of(struct report *report, const struct sl_function *function)
+{
+	const size_t size = strlen(function->whole_title);
+
+	if (strcmp(function->whole_title, function->title) == 0)
+		return json_string("");
+	if (report->name_bytes + size > MAX_NAME_BYTES) {
+		report->shortened++;
+		return json_string("");
+	}
+	report->name_bytes += size;
+	return sl_page_whole_text(&report->page, function->whole_title);
+}
+
 static void put_functions(struct report *report)
 {
 	sl_page_open_list(&report->page, "functions");
@@ -131,16 +156,18 @@ static void put_functions(struct report *report)
 		const struct sl_function *function =
 			sl_calltree_function(report->tree, row->function);
 
-		SL_PAGE_ROW(&report->page, text_of(report, function->name),
+		SL_PAGE_ROW(&report->page, sl_page_whole_text(&report->page, function->title),
 			    sl_json_number(image_number(report, function->image)),
 			    sl_json_number(row->tally.self.weight),
 			    sl_json_number(row->tally.total.weight),
-			    sl_json_number(row->tally.calls));
+			    sl_json_number(row->tally.calls), whole_title_of(report, function),
+			    json_integer(function->inlined != NULL));
 	}
 	SL_VEC_EACH(label, &report->labels)
 		SL_PAGE_ROW(&report->page,
 			    text_of(report, sl_calltree_function(report->tree, *label)->name),
-			    json_integer(-1), json_integer(0), json_integer(0), json_integer(0));
+			    json_integer(-1), json_integer(0), json_integer(0), json_integer(0),
+			    json_string(""), json_integer(0));
 	sl_page_close_list(&report->page);
 	sl_page_open_list(&report->page, "images");
 	SL_VEC_EACH(image, &report->images)
@@ -177,9 +204,11 @@ static void put_rows(struct report *report, uint32_t function, const sl_rows *ro
 	sl_page_open_list(&report->page, "listings.%u.%s", number_of(report, function),
 			  is_assembly ? "assembly" : "source");
 	SL_VEC_EACH(row, rows) {
-		json_t *count = row->kind == SL_ROW_CAPTION   ? json_integer(-1)
-				: row->kind == SL_ROW_CONTEXT ? json_integer(-2)
-							      : sl_json_number(row->cost.weight);
+		json_t *count = row->kind == SL_ROW_CAPTION ? json_integer(-1)
+				: row->kind == SL_ROW_CONTEXT
+					? json_integer(-2)
+					: sl_json_number(is_assembly ? row->cost.weight
+								     : row->total.weight);
 		char place[24] = "";
 
 		if (row->kind != SL_ROW_CAPTION)
@@ -188,7 +217,7 @@ static void put_rows(struct report *report, uint32_t function, const sl_rows *ro
 									    : "%" PRIu64,
 				 row->place);
 		SL_PAGE_ROW(&report->page, count, json_string(place), text_of(report, row->text),
-			    text_of(report, row->aside));
+			    text_of(report, row->aside), sl_json_number(row->cost.weight));
 	}
 	sl_page_close_list(&report->page);
 }
@@ -219,7 +248,8 @@ static void put_listings(struct report *report)
 {
 	const struct sl_export *request = report->picture->request;
 	struct sl_lister lister = { .sources = { .folder = request->source_folder,
-						 .log = request->input->log } };
+						 .log = request->input->log },
+				    .no_inline = request->input->no_inline };
 	size_t limit = report->page.data.size + MAX_LISTING_BYTES;
 
 	sl_page_set(&report->page, "listings", json_object());
@@ -305,7 +335,7 @@ static enum sl_status put_report(struct report *report, FILE *out, struct sl_err
 {
 	if (!number_functions(report))
 		return sl_fail_memory(err);
-	sl_html_summary(&report->page, report->picture, report->functions.count + report->unnamed);
+	sl_html_summary(&report->page, report->picture, report->real_functions);
 	put_functions(report);
 	put_tree(report);
 	put_listings(report);

@@ -20,10 +20,9 @@ __asm__(".pushsection .rodata.sl_page, \"a\"\n"
 /* clang-format on */
 extern const char sl_page_style[], sl_page_body[], sl_page_script[];
 
-json_t *sl_page_text(struct sl_page *page, const char *text)
+static json_t *text_within(struct sl_page *page, const char *text, size_t size)
 {
 	struct sl_buffer *safe = &page->scratch;
-	size_t size = MAX_TEXT;
 
 	sl_buffer_clear(safe);
 	sl_text_escape(safe, text ? text : "");
@@ -34,6 +33,16 @@ json_t *sl_page_text(struct sl_page *page, const char *text)
 		sl_buffer_printf(safe, "…");
 	}
 	return safe->failed ? NULL : json_stringn_nocheck(sl_buffer_text(safe), safe->size);
+}
+
+json_t *sl_page_text(struct sl_page *page, const char *text)
+{
+	return text_within(page, text, MAX_TEXT);
+}
+
+json_t *sl_page_whole_text(struct sl_page *page, const char *text)
+{
+	return text_within(page, text, SIZE_MAX);
 }
 
 static int add_json(const char *json, size_t size, void *data)

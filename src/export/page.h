@@ -25,6 +25,8 @@ struct sl_page {
 
 /* A name or a line, with unprintable bytes spelt out, and cut if it is long. Accepts NULL. */
 json_t *sl_page_text(struct sl_page *page, const char *text);
+/* The same, but never cut short. */
+json_t *sl_page_whole_text(struct sl_page *page, const char *text);
 
 /* These take over the values. */
 void sl_page_set(struct sl_page *page, const char *path, json_t *value);

@@ -72,19 +72,24 @@ static void put_instant(struct writer *writer, uint64_t track, uint64_t time, co
 
 static void put_names(struct writer *writer, const struct sl_functions *functions)
 {
-	struct sl_buffer *out = begin_packet(writer);
+	struct sl_buffer *out = begin_packet(writer), name = { 0 };
 	size_t all;
 
 	sl_proto_number(out, PACKET_FLAGS, STATE_CLEARED);
 	all = sl_proto_begin(out, PACKET_INTERNED);
 	for (size_t i = 1; i < functions->all.count; i++) {
+		const struct sl_function *function = &functions->all.items[i];
 		size_t one = sl_proto_begin(out, INTERNED_NAME);
 
 		sl_proto_number(out, NAME_ID, i);
-		sl_proto_text(out, NAME_TEXT, functions->all.items[i].name);
+		sl_buffer_clear(&name);
+		sl_buffer_printf(&name, "%s%s", function->whole_title, sl_inlined_mark(function));
+		sl_proto_text(out, NAME_TEXT, sl_buffer_text(&name));
 		sl_proto_end(out, one);
 	}
 	sl_proto_end(out, all);
+	out->failed |= name.failed;
+	sl_buffer_free(&name);
 	end_packet(writer);
 }
 

@@ -45,6 +45,7 @@ static enum sl_status gather(struct sl_picture *picture, const struct sl_export_
 	sl_timeline_init(&picture->timeline,
 			 request->max_calls ? request->max_calls : format->max_calls);
 	SL_TRY(sl_stacks_init(stacks, &picture->analysis, err));
+	stacks->with_lines = format->has_lines;
 	/* Each capture has a clock of its own, so several have no timeline. */
 	if (format->max_calls && request->input->count == 1)
 		sl_stacks_watch(stacks, &picture->timeline.observer);

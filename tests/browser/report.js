@@ -72,6 +72,19 @@ const CHECKS = {
 		await browser.click('#show-assembly');
 		assert.match((await browser.texts('#listing')).join(), /b\.ne/);
 	},
+	async names(browser, hidden) {
+		assert.ok((await browser.texts('#flame .inlined')).includes('twice [inlined]'));
+		await browser.click('#flame .inlined', 'twice');
+		assert.deepStrictEqual(await browser.texts('#listing-name'), ['twice, inlined in put(double)']);
+		await browser.click('#search');
+		await browser.send('Input.insertText', { text: hidden });
+		assert.deepStrictEqual((await browser.texts('#functions td:first-child')).sort(),
+			['box<…false>::run', 'box<…true>::run']);
+		// The same cases as in tests/unit/base/shorten.c.
+		assert.deepStrictEqual(await browser.evaluate(`[shorten('map<a<b>, c>::operator<< <int>', 24),
+			shorten('<a::B<fn() -> u8> as C>::go', 20), shorten('abcdefghijklmnop', 10), shorten('ééééééé', 4)]`),
+		['map<…>::operator<< <…>', '<a::B<…> as C>::go', 'abc…klmnop', 'é…éé']);
+	},
 	async board(browser) {
 		assert.ok((await browser.texts('#topology .used text')).includes('tmc_etr0'));
 	},

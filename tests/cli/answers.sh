@@ -27,7 +27,7 @@ test_report_by_line_names_the_inlined_frames() {
 	assert_json answer.json "[.lines[] | select(.frames[0].function == \"innermost\") | .frames[].line] ==
 		[$(line_of inlined.c "innermost's"), $(line_of inlined.c 'of innermost'), $(line_of inlined.c 'of middle')]"
 	sightline report --sort srcline --top 0 >out
-	assert_has out 'inlined.c:[0-9]+ \(innermost, inlined at inlined.c:[0-9]+\) \(middle, inlined at .* in outer'
+	assert_has out '[0-9]      inlined.c:[0-9]+ in innermost \[inlined\]$'
 }
 
 test_calls_shows_the_tree_with_instructions_and_marks_modelled_time() {
@@ -72,10 +72,13 @@ test_last_ends_on_the_store_through_null_and_its_source_line() {
 	sightline last -n 5 >out
 	assert_has out 'stopped at a data fault'
 	assert_has out "^  main .* null_source.c:$(line_of null_source.c 'of crash')$"
-	assert_has out "^  crash .*inlined at null_source.c:$(line_of null_source.c 'of store')\)$"
+	assert_has out "^  crash .* null_source.c:$(line_of null_source.c 'of store')$"
+	assert_has out "^  store \[inlined\]  null_source.c:$(line_of null_source.c fatal)$"
+	sightline last --no-inline >plain
+	assert_lacks plain 'inlined|store at'
 	assert_equal "$(grep -c '+0x' <(sed '1,/newest last/d' out))" 5
 	assert_has <(tail -2 out) '\*place = value; /\* the fatal store'
-	assert_has <(tail -1 out) "str +w1, \[x0\] +crash\+0x0  null_source.c:$(line_of null_source.c fatal) .*<- a data fault"
+	assert_has <(tail -1 out) "str +w1, \[x0\] +crash\+0x0  null_source.c:[0-9]+ > store at null_source.c:$(line_of null_source.c fatal)  <- a data fault"
 }
 
 test_last_reads_a_snapshot_and_prefers_the_process_that_crashed() {

@@ -13,6 +13,7 @@ keys_of_reading() {
 	sightline trace -q --board quad -o windows.data --only inside -- "$GUESTS/scenes" phases 3
 	sightline record -q --board quad -o samples.data -g -e instructions -c 100 -- "$GUESTS/scenes" phases 3
 	sightline trace -q --board quad -o stacks.data -- "$GUESTS/stacks" >/dev/null
+	sightline trace -q --board quad -o alike.data -- "$GUESTS/alike"
 	cp "$GUESTS/exit0" gone
 	sightline trace -q --board quad -o gone.data -- ./gone
 	rm gone "$SIGHTLINE_STORE/files/$(b2sum -l 160 <gone | cut -d" " -f1)"
@@ -25,6 +26,8 @@ keys_of_reading() {
 	keys_of report --callees main crash.data
 	keys_of report --total --by line samples.data
 	keys_of calls crash.data
+	keys_of calls --min 0 alike.data
+	keys_of report --total --by line alike.data
 	keys_of calls samples.data
 	keys_of calls insert crash.data
 	keys_of last crash.data

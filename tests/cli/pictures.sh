@@ -13,7 +13,8 @@ test_pprof_has_the_stacks_by_its_own_schema() {
 	gunzip <profile.gz | decode_with /usr/share/gocode/src/github.com/google/pprof/proto/profile.proto \
 		perftools.profiles.Profile
 	assert_equal "$(awk '/^sample / { depth = n = 0 } /location_id/ { depth++ }
-		/^  value:/ && ++n != 2 { print depth, $2 }' decoded | xargs)" "1 309 1 1 2 704 2 100 3 8008 3 4"
+		/^  value:/ && ++n != 2 { sum[depth, n] += $2 }
+		END { for (d = 1; d <= 3; d++) print d, sum[d, 1], d, sum[d, 3] }' decoded | xargs)" "1 309 1 1 2 704 2 100 3 8008 3 4"
 	assert_has decoded 'string_table: "modelled_time"'
 }
 
@@ -28,6 +29,10 @@ slow_test_pprof_itself_reads_the_profile() {
 	sightline export --format pprof -o profile.gz
 	./pprof -top -symbolize=none -sample_index=1 profile.gz >out
 	assert_has out '^ +8000 .* slow_path$'
+	traced -- "$GUESTS/alike"
+	sightline export --format pprof -o profile.gz
+	./pprof -top -lines -nodefraction=0 -symbolize=none profile.gz >out
+	assert_has out "^ +[0-9]+ .* 200[1-9]0 .* twice .*alike.cc:$(line_of alike.cc 'the second spin') \(inline\)$"
 }
 
 test_the_flame_graph_is_well_formed_and_keeps_names_as_text() {
@@ -102,6 +107,11 @@ slow_test_the_page_is_quiet_and_zooms_searches_and_sorts() {
 slow_test_the_page_shows_names_paths_and_source_as_text() {
 	trace_hostile_program
 	in_browser source,markup '</script>'
+}
+
+slow_test_the_page_marks_inlined_functions_and_searches_whole_names() {
+	traced -- "$GUESTS/alike"
+	in_browser names 'middle_of_a_name'
 }
 
 slow_test_the_page_works_on_samples_and_on_several_captures() {

@@ -64,8 +64,6 @@ test_no_view_shows_a_file_that_was_edited_and_each_says_so() {
 test_an_md5_decides_whatever_the_times_say() {
 	local flags
 	for flags in -gdwarf-5 '-gdwarf-5 -gdwarf64' '-gdwarf-5 -gz' '-gdwarf-5 -gsplit-dwarf'; do
-		# libdw 0.192 and 0.196 find no lines in clang's 64-bit DWARF; nor does eu-addr2line 0.196.
-		[[ $flags != *64 ]] || ! pkg-config --atleast-version 0.192 libdw || continue
 		# shellcheck disable=SC2086 # Several words.
 		build "$CLANG" $flags
 		touch work.c step.h

@@ -38,7 +38,7 @@ assert_weights() {
 	assert_equal "[$(awk '/;by_column / { print $NF }' folded),$(sum_of folded)]" "$both"
 	sightline export --format html -o page.html
 	assert_equal "$(grep '^\["functions"' page.html | jq -c "$sums"' .[1] |
-		[range(0; length; 5) as $at | {name: .[$at], self: .[$at + 2]}] | sums(.self)')" "$both"
+		[range(0; length; 7) as $at | {name: .[$at], self: .[$at + 2]}] | sums(.self)')" "$both"
 	assert_has page.html "^\[\"facts\",\[\"Total\",$2,"
 	assert_equal "$(pprof_weights)" "$1 $2"
 }

@@ -4,6 +4,8 @@
 
 static bool goes_by(const struct sl_function *function, const char *name)
 {
+	if (sl_function_has_title(function, name))
+		return true;
 	if (function->inlined)
 		return sl_symbols_goes_by(&(struct sl_symbols){ 0 },
 					  &(struct sl_symbol){ .name = function->inlined }, name);
@@ -60,7 +62,7 @@ enum sl_status sl_function_match_fail(const struct sl_function_match *match, str
 			       match->name, likely);
 	return sl_fail(err, SL_E_NOT_FOUND,
 		       "no function called %s ran, unless it was inlined; "
-		       "'sightline report' lists those that did",
+		       "'sightline report --total' lists those that did",
 		       match->name);
 }
 

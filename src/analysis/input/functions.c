@@ -4,6 +4,7 @@
 
 #include "arch/a64.h"
 #include "base/bits.h"
+#include "base/shorten.h"
 #include "image/clone_name.h"
 #include "image/parts.h"
 
@@ -13,7 +14,7 @@ static enum sl_status add_function(struct sl_functions *functions, struct sl_map
 				   struct sl_function function, const char *name,
 				   struct sl_error *err)
 {
-	struct sl_buffer text = { 0 };
+	struct sl_buffer text = { 0 }, title = { 0 };
 
 	if (!entry)
 		return sl_fail_memory(err);
@@ -23,8 +24,12 @@ static enum sl_status add_function(struct sl_functions *functions, struct sl_map
 		sl_demangle(&text, name, false);
 	else
 		sl_buffer_printf(&text, "%s", name);
-	function.name = text.data;
-	if (text.failed || !sl_vec_push(&functions->all, function)) {
+	if (text.size > SL_NAME_WIDTH)
+		sl_shorten(&title, text.data, SL_NAME_WIDTH);
+	function.name = function.whole_title = text.data;
+	function.title = title.data ? title.data : text.data;
+	if (text.failed || title.failed || !sl_vec_push(&functions->all, function)) {
+		sl_buffer_free(&title);
 		sl_buffer_free(&text);
 		return sl_fail_memory(err);
 	}
@@ -189,8 +194,13 @@ enum sl_status sl_functions_finish(struct sl_functions *functions, struct sl_err
 
 void sl_functions_free(struct sl_functions *functions)
 {
-	SL_VEC_EACH(function, &functions->all)
+	SL_VEC_EACH(function, &functions->all) {
+		if (function->title != function->name)
+			free(function->title);
+		if (function->whole_title != function->name)
+			free(function->whole_title);
 		free(function->name);
+	}
 	sl_vec_free(&functions->all);
 	sl_builds_free(&functions->builds);
 	sl_map_free(&functions->by_symbol);

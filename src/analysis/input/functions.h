@@ -12,6 +12,8 @@ struct sl_function {
 	struct sl_image *image;		/* NULL for a label, or outside all mappings. */
 	const struct sl_symbol *symbol; /* NULL if inlined, and for what no symbol covers. */
 	char *name;			/* Demangled, without parameters; or SL_UNKNOWN. */
+	/* What views show: the name, shortened and not, with what tells it apart. See titles.h. */
+	char *title, *whole_title; /* Either may be .name itself. */
 	/* Only for the entry that stands for all inlined copies of a function: its linkage name. */
 	const char *inlined;
 	struct sl_source_line
@@ -79,6 +81,19 @@ static inline const char *sl_function_linkage_name(const struct sl_function *fun
 /* The ending, such as ".cold" or none, of the part that holds @offset, and how far *@into it that
  * is. */
 const char *sl_function_part(const struct sl_function *function, uint64_t offset, uint64_t *into);
+/* What follows its title. */
+static inline const char *sl_inlined_mark(const struct sl_function *function)
+{
+	return function->inlined ? " " SL_INLINED : "";
+}
+
+/* Whether @text is what a view shows for it, where that is more or less than its name. */
+static inline bool sl_function_has_title(const struct sl_function *function, const char *text)
+{
+	return function->title != function->name &&
+	       (strcmp(function->title, text) == 0 || strcmp(function->whole_title, text) == 0);
+}
+
 /* By name, image and place. */
 int sl_function_compare(const struct sl_function *a, const struct sl_function *b);
 /* Never NULL, even if @image is. */

@@ -37,20 +37,37 @@ static struct sl_key image_key(const struct sl_function *function)
 	return sl_text_key(sl_image_name(function->image));
 }
 
+static bool note_side(struct sl_map *sides, struct sl_key key, enum sl_side side)
+{
+	struct sl_map_entry *entry = sl_map_insert_key(sides, key);
+
+	if (entry)
+		entry->value |= SL_BIT(side);
+	return entry;
+}
+
+static bool is_on_both_sides(const struct sl_map *sides, struct sl_key key)
+{
+	const struct sl_map_entry *entry = sl_map_find_key(sides, key);
+
+	return entry && entry->value == (SL_BIT(SL_BEFORE) | SL_BIT(SL_AFTER));
+}
+
 static bool add_side(struct sl_diff *diff, const struct sl_profile *profile,
-		     const struct sl_measure *measure, enum sl_side side, struct sl_map *images)
+		     const struct sl_measure *measure, enum sl_side side, struct sl_map *images,
+		     struct sl_map *titles)
 {
 	diff->sum[side] = measure->sum.weight;
 	for (size_t i = 0; i < profile->analysis->functions.all.count; i++) {
 		struct sl_function_diff row = {
 			.function = &profile->analysis->functions.all.items[i]
 		};
-		struct sl_map_entry *sides = sl_map_insert_key(images, image_key(row.function));
 
 		row.self[side] = sl_measure_get(measure, SL_BY_FUNCTION, i).self.weight;
-		if (!sides || !sl_vec_push(&diff->functions, row))
+		if (!note_side(images, image_key(row.function), side) ||
+		    !note_side(titles, sl_text_key(row.function->whole_title), side) ||
+		    !sl_vec_push(&diff->functions, row))
 			return false;
-		sides->value |= SL_BIT(side);
 	}
 	return true;
 }
@@ -58,7 +75,7 @@ static bool add_side(struct sl_diff *diff, const struct sl_profile *profile,
 static int by_name(const void *left, const void *right)
 {
 	const struct sl_function_diff *a = left, *b = right;
-	int order = strcmp(a->function->name, b->function->name);
+	int order = strcmp(a->name, b->name);
 
 	return order ? order : strcmp(a->image, b->image);
 }
@@ -98,21 +115,26 @@ enum sl_status sl_diff_profiles(const struct sl_profile profiles[SL_BOTH_SIDES],
 				struct sl_diff *diff, struct sl_error *err)
 {
 	const struct sl_measure *measures[SL_BOTH_SIDES];
-	struct sl_map images = { 0 };
+	struct sl_map images = { 0 }, titles = { 0 };
 	bool added = true;
 
 	SL_TRY(choose_measures(profiles, event, measures, err));
 	diff->event = measures[SL_BEFORE]->event;
 	diff->modelled = measures[SL_BEFORE]->modelled || measures[SL_AFTER]->modelled;
 	for (enum sl_side side = 0; added && side < SL_BOTH_SIDES; side++)
-		added = add_side(diff, &profiles[side], measures[side], side, &images);
+		added = add_side(diff, &profiles[side], measures[side], side, &images, &titles);
 	SL_VEC_EACH(row, &diff->functions) {
-		bool shared = sl_map_find_key(&images, image_key(row->function))->value ==
-			      (SL_BIT(SL_BEFORE) | SL_BIT(SL_AFTER));
+		const struct sl_function *function = row->function;
 
-		row->image = shared ? sl_image_name(row->function->image) : "";
+		row->image = is_on_both_sides(&images, image_key(function))
+				     ? sl_image_name(function->image)
+				     : "";
+		row->name = is_on_both_sides(&titles, sl_text_key(function->whole_title))
+				    ? function->whole_title
+				    : function->name;
 	}
 	sl_map_free(&images);
+	sl_map_free(&titles);
 	merge_by_name(diff);
 	sl_vec_sort(&diff->functions, largest_first);
 	while (diff->functions.count && !size_of(sl_vec_last(&diff->functions)))

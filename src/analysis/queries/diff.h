@@ -13,6 +13,7 @@ enum sl_side {
 struct sl_function_diff {
 	const struct sl_function *function; /* From the later profile, if it is in that. */
 	const char *image; /* Its name if both profiles have one so named; else "". */
+	const char *name;  /* Its whole title if both profiles have that; else its name. */
 	uint64_t self[SL_BOTH_SIDES];
 };
 

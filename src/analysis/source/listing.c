@@ -4,19 +4,28 @@
 
 #include "arch/a64.h"
 #include "base/bytes.h"
+#include "base/shorten.h"
 #include "base/text.h"
 #include "image/clone_name.h"
 #include "image/parts.h"
 #include "image/saved.h"
 
 #define CONTEXT_LINES	  3
+#define HOT_PARTS	  50 /* A library's line is hot if it has one of this many of the cost. */
 #define MAX_LISTING_BYTES (4 * SL_MIB) /* Of code. */
 
-/* An instruction's cost, charged to a source line. */
+/* The order in which source is listed. */
+enum origin {
+	OWN_FILE,
+	OTHER_FILE,
+	LIBRARY, /* Inlined from one. */
+};
+
+/* Cost that is charged to a source line. */
 struct line_hit {
 	struct sl_source_line at;
-	bool elsewhere; /* Not in the function's own file. */
-	struct sl_cost cost;
+	enum origin origin;
+	struct sl_cost cost, total;
 };
 
 struct builder {
@@ -26,28 +35,11 @@ struct builder {
 	struct sl_listing *listing;
 	struct sl_buffer text, aside;
 	SL_VEC(struct line_hit) lines;
-	struct sl_source_line previous;
-	const char *own_file; /* The function's. */
+	struct sl_cost all;
+	struct sl_source_frame leading, innermost; /* Of the previous instruction. */
+	const char *own_file;			   /* The function's. */
 	bool failed;
 };
-
-static void describe_line(struct sl_buffer *text, struct sl_source_line at)
-{
-	sl_buffer_printf(text, "%s:%u", at.file ? sl_path_name(at.file) : "?", at.line);
-}
-
-void sl_describe_frames(struct sl_buffer *text, const struct sl_source_frame *frames, size_t depth)
-{
-	if (depth)
-		describe_line(text, frames[0].at);
-	for (size_t i = 1; i < depth; i++) {
-		const char *name = frames[i - 1].function.name;
-
-		sl_buffer_printf(text, " (%s, inlined at ", name ? name : "?");
-		describe_line(text, frames[i].at);
-		sl_buffer_printf(text, ")");
-	}
-}
 
 static unsigned int machine_of(const struct sl_image *image)
 {
@@ -97,6 +89,16 @@ static void add_row(struct builder *builder, sl_rows *rows, struct sl_row row)
 
 /* Assembly */
 
+static void name_callee(struct builder *builder, const struct sl_symbol *callee)
+{
+	struct sl_buffer name = { 0 };
+
+	sl_demangle(&name, callee->name, false);
+	sl_shorten(&builder->aside, sl_buffer_text(&name), SL_NAME_WIDTH);
+	builder->failed |= name.failed;
+	sl_buffer_free(&name);
+}
+
 static void describe_branch(struct builder *builder, const struct sl_symbol *symbol,
 			    struct sl_a64_flow flow, struct sl_hit hit, bool exact)
 {
@@ -104,7 +106,7 @@ static void describe_branch(struct builder *builder, const struct sl_symbol *sym
 	const struct sl_symbol *callee = sl_symbols_at(&builder->image->symbols, target);
 
 	if (flow.class & SL_A64_DIRECT && callee && (callee != symbol || flow.class & SL_A64_CALL))
-		sl_demangle(&builder->aside, callee->name, false);
+		name_callee(builder, callee);
 	if (flow.class & SL_A64_CONDITIONAL && exact && hit.cost.weight)
 		sl_buffer_printf(&builder->aside, "%staken %s of %s (%.1f%%)",
 				 builder->aside.size ? ", " : "", sl_text_number(hit.taken).text,
@@ -112,31 +114,72 @@ static void describe_branch(struct builder *builder, const struct sl_symbol *sym
 				 100.0 * (double)hit.taken / (double)hit.cost.weight);
 }
 
-static void add_line(struct builder *builder, struct sl_hit hit)
+static bool is_same_line(struct sl_source_line a, struct sl_source_line b)
 {
-	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
-	size_t depth = sl_image_frames(builder->image, hit.offset, frames);
-	struct sl_source_line at = depth ? frames[0].at : (struct sl_source_line){ 0 };
-	size_t indent;
+	return a.line == b.line && a.file && b.file && strcmp(a.file, b.file) == 0;
+}
 
-	if (!at.file || !at.line)
+/* A line that is in the stack twice has the cost in its total only once. */
+static void charge_lines(struct builder *builder, const struct sl_source_frame *frames,
+			 size_t depth, struct sl_cost cost)
+{
+	bool is_charged = false;
+
+	for (size_t i = 0; i < depth; i++) {
+		struct line_hit hit = { frames[i].at, .total = cost };
+
+		if (!hit.at.file || !hit.at.line)
+			continue;
+		hit.cost = is_charged ? (struct sl_cost){ 0 } : cost;
+		is_charged = true;
+		for (size_t inner = 0; inner < i; inner++)
+			if (is_same_line(frames[inner].at, hit.at))
+				hit.total = (struct sl_cost){ 0 };
+		if (i + 1 < depth && sl_is_library_source(hit.at.file))
+			hit.origin = LIBRARY;
+		else if (strcmp(builder->own_file, hit.at.file) != 0)
+			hit.origin = OTHER_FILE;
+		builder->failed |= !sl_vec_push(&builder->lines, hit);
+	}
+}
+
+/* The text is that of the user's own line. Inside a library, only a new function gets a caption. */
+static void add_line_caption(struct builder *builder, const struct sl_source_frame *frames,
+			     size_t depth)
+{
+	const struct sl_source_frame *leading = &frames[sl_leading_frame(frames, depth)];
+	const bool is_new_line = !is_same_line(leading->at, builder->leading.at);
+
+	if (!leading->at.file || !leading->at.line ||
+	    (!is_new_line && frames->function.name == builder->innermost.function.name))
 		return;
-	if (!builder->own_file)
-		builder->own_file = frames[depth - 1].at.file ? frames[depth - 1].at.file : at.file;
-	if (!sl_vec_push(
-		    &builder->lines,
-		    (struct line_hit){ at, strcmp(builder->own_file, at.file) != 0, hit.cost }))
-		builder->failed = true;
-	if (at.file == builder->previous.file && at.line == builder->previous.line)
-		return;
-	builder->previous = at;
-	sl_source_text(&builder->lister->sources, builder->image, at.file, at.line,
-		       &builder->aside);
-	indent = strspn(sl_buffer_text(&builder->aside), " ");
-	sl_buffer_printf(&builder->text, "%s", sl_buffer_text(&builder->aside) + indent);
-	sl_buffer_clear(&builder->aside);
+	builder->leading = *leading;
+	builder->innermost = *frames;
+	if (is_new_line) {
+		sl_source_text(&builder->lister->sources, builder->image, leading->at.file,
+			       leading->at.line, &builder->aside);
+		sl_buffer_printf(&builder->text, "%s",
+				 sl_buffer_text(&builder->aside) +
+					 strspn(sl_buffer_text(&builder->aside), " "));
+		sl_buffer_clear(&builder->aside);
+	}
 	sl_describe_frames(&builder->aside, frames, depth);
 	add_row(builder, &builder->listing->assembly, (struct sl_row){ .kind = SL_ROW_CAPTION });
+}
+
+static void add_line(struct builder *builder, struct sl_hit hit)
+{
+	struct sl_source_frame all[SL_MAX_INLINE_DEPTH];
+	const size_t depth = sl_image_frames(builder->image, hit.offset, all);
+	const size_t skipped = depth && builder->lister->no_inline ? depth - 1 : 0;
+
+	sl_cost_add(&builder->all, hit.cost);
+	for (size_t i = depth; !builder->own_file && i-- > 0;)
+		builder->own_file = all[i].at.file;
+	if (!depth)
+		return;
+	charge_lines(builder, all + skipped, depth - skipped, hit.cost);
+	add_line_caption(builder, all + skipped, depth - skipped);
 }
 
 /* Returns its size. @other is what it was rewritten to or from, if that differs. */
@@ -228,14 +271,48 @@ static void add_generated(struct builder *builder, const struct sl_symbol *symbo
 
 /* Source */
 
-static int compare_lines(const void *left, const void *right)
+static int by_place(const void *left, const void *right)
 {
 	const struct line_hit *a = left, *b = right;
-	int order = strcmp(a->at.file, b->at.file);
+	int order = a->at.file == b->at.file ? 0 : strcmp(a->at.file, b->at.file);
 
-	if (order)
-		return a->elsewhere != b->elsewhere ? a->elsewhere - b->elsewhere : order;
-	return SL_COMPARE(a->at.line, b->at.line);
+	return order ? order : SL_COMPARE(a->at.line, b->at.line);
+}
+
+static int by_origin(const void *left, const void *right)
+{
+	const struct line_hit *a = left, *b = right;
+
+	return a->origin != b->origin ? SL_COMPARE(a->origin, b->origin) : by_place(a, b);
+}
+
+static bool is_listed(const struct builder *builder, const struct line_hit *line)
+{
+	return line->origin != LIBRARY || builder->lister->all_lines ||
+	       line->cost.weight > builder->all.weight / HOT_PARTS;
+}
+
+/* Leaves one entry for each line that is to be listed, in order. */
+static void sum_lines(struct builder *builder)
+{
+	const size_t count = builder->lines.count;
+	struct line_hit *hits = builder->lines.items;
+
+	sl_vec_sort(&builder->lines, by_place);
+	builder->lines.count = 0;
+	for (size_t i = 0; i < count;) {
+		struct line_hit line = hits[i];
+
+		while (++i < count && !by_place(&line, &hits[i])) {
+			sl_cost_add(&line.cost, hits[i].cost);
+			sl_cost_add(&line.total, hits[i].total);
+			line.origin = SL_MIN(line.origin, hits[i].origin);
+		}
+		builder->listing->has_inlining |= line.total.weight != line.cost.weight;
+		if (is_listed(builder, &line))
+			hits[builder->lines.count++] = line;
+	}
+	sl_vec_sort(&builder->lines, by_origin);
 }
 
 static void add_source_row(struct builder *builder, const char *file, struct sl_row row)
@@ -257,6 +334,7 @@ static const struct line_hit *add_excerpt(struct builder *builder, const struct 
 					  const struct line_hit *end)
 {
 	const char *file = first->at.file;
+	const bool has_context = first->origin != LIBRARY;
 	uint64_t next = first->at.line - SL_MIN(first->at.line - 1, CONTEXT_LINES);
 	bool readable = sl_source_text(&builder->lister->sources, builder->image, file,
 				       first->at.line, &builder->text);
@@ -270,18 +348,20 @@ static const struct line_hit *add_excerpt(struct builder *builder, const struct 
 		add_row(builder, &builder->listing->source,
 			(struct sl_row){ .kind = SL_ROW_CAPTION });
 	}
-	while (hit < end && !strcmp(hit->at.file, file) &&
-	       hit->at.line <= next + 3 * CONTEXT_LINES) {
-		struct sl_row row = { .place = hit->at.line };
+	for (; hit < end && hit->origin == first->origin && !strcmp(hit->at.file, file) &&
+	       (!has_context || hit->at.line <= next + 3 * CONTEXT_LINES);
+	     hit++) {
+		const struct sl_row row = { .cost = hit->cost,
+					    .total = hit->total,
+					    .place = hit->at.line };
 
-		for (const struct line_hit *same = hit; hit < end && !compare_lines(hit, same);
-		     hit++)
-			sl_cost_add(&row.cost, hit->cost);
-		add_context(builder, file, next, row.place);
+		if (has_context)
+			add_context(builder, file, next, row.place);
 		add_source_row(builder, file, row);
 		next = row.place + 1;
 	}
-	add_context(builder, file, next, next + 1);
+	if (has_context)
+		add_context(builder, file, next, next + 1);
 	return hit;
 }
 
@@ -289,7 +369,7 @@ static void add_source(struct builder *builder)
 {
 	const struct line_hit *hit = builder->lines.items;
 
-	sl_vec_sort(&builder->lines, compare_lines);
+	sum_lines(builder);
 	while (hit && hit < builder->lines.items + builder->lines.count)
 		hit = add_excerpt(builder, hit, builder->lines.items + builder->lines.count);
 }
@@ -312,7 +392,7 @@ enum sl_status sl_listing_make(struct sl_lister *lister, const struct sl_functio
 
 	if (!sl_listing_has_code(function))
 		return sl_fail(
-			err, SL_E_NOT_FOUND, "the code of %s is not at hand: %s", function->name,
+			err, SL_E_NOT_FOUND, "the code of %s is not at hand: %s", function->title,
 			function->image->problem ? function->image->problem : "it has no file");
 	if (!sl_reach_may_copy(function->image, SL_PART_PROGRAM))
 		return sl_fail(err, SL_E_NOT_FOUND, "%s",

@@ -4,6 +4,7 @@
 
 #include "analysis/input/functions.h"
 #include "analysis/profile/hits.h"
+#include "analysis/source/frames.h"
 #include "image/disassembler.h"
 #include "image/source.h"
 
@@ -15,10 +16,11 @@ enum sl_row_kind {
 
 struct sl_row {
 	enum sl_row_kind kind;
-	struct sl_cost cost; /* For a source line, the sum over its instructions. */
-	uint64_t place;	     /* A line number, or an address as linked. */
-	char *text;	     /* Not yet escaped. */
-	char *aside;	     /* Such as how often a branch was taken; may be NULL. */
+	struct sl_cost cost;  /* For a source line, the sum over its instructions. */
+	struct sl_cost total; /* Of a source line: with what was inlined into it. */
+	uint64_t place;	      /* A line number, or an address as linked. */
+	char *text;	      /* Not yet escaped. */
+	char *aside;	      /* Such as how often a branch was taken; may be NULL. */
 };
 
 typedef SL_VEC(struct sl_row) sl_rows;
@@ -26,11 +28,14 @@ typedef SL_VEC(struct sl_row) sl_rows;
 struct sl_listing {
 	sl_rows source; /* Empty without debug information, or the files that it names. */
 	sl_rows assembly;
+	bool has_inlining; /* Some line's total is more than its own cost. */
 };
 
-/* What listings are made with. Set .sources.folder if there is one, and leave the rest zero. */
+/* What listings are made with. Set what is wanted of the first three, and leave the rest zero. */
 struct sl_lister {
 	struct sl_sources sources;
+	bool no_inline; /* Inlined code counts as the line that it was inlined into. */
+	bool all_lines; /* Otherwise inlined lines of libraries are listed only if they are hot. */
 	struct sl_disassembler *disassembler;
 	unsigned int machine;	 /* That the disassembler was last wanted for. */
 	struct sl_error problem; /* Why there is none. */
@@ -56,8 +61,5 @@ struct sl_instruction_text sl_lister_instruction(struct sl_lister *lister, struc
 /* Fails if a shortage has cost any source text, or the disassembler. */
 enum sl_status sl_lister_check(const struct sl_lister *lister, struct sl_error *err);
 void sl_lister_free(struct sl_lister *lister);
-
-/* Appends "file.c:12", and for inlined code " (inner, inlined at file.c:30)" and so on outwards. */
-void sl_describe_frames(struct sl_buffer *text, const struct sl_source_frame *frames, size_t depth);
 
 #endif

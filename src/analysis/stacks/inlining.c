@@ -29,7 +29,9 @@ struct sl_inlining_tables {
 void sl_inlining_init(struct sl_inlining *inlining, struct sl_calltree *tree, bool inlined,
 		      bool lines)
 {
-	*inlining = (struct sl_inlining){ tree, .chains = { tree->functions, inlined, lines } };
+	*inlining = (struct sl_inlining){ tree, .chains = { .functions = tree->functions,
+							    .with_inlined = inlined,
+							    .with_lines = lines } };
 	tree->inlining = inlined || lines ? inlining : NULL;
 }
 

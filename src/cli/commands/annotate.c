@@ -38,28 +38,44 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static enum cli_style style_of(const struct sl_row *row, double share)
+/* The columns of one half of a listing. */
+struct layout {
+	const char *unit;
+	uint64_t all;
+	bool is_assembly, with_totals;
+};
+
+static enum cli_style style_of(const struct sl_row *row, const struct layout *layout)
 {
+	const uint64_t weight = SL_MAX(row->cost.weight, row->total.weight);
+	const double share = cli_percent(weight, layout->all);
+
 	if (row->kind == SL_ROW_CAPTION)
 		return CLI_CYAN;
-	if (!row->cost.weight)
+	if (!weight)
 		return CLI_DIM;
 	return share >= HOT ? CLI_RED : share >= WARM ? CLI_YELLOW : CLI_PLAIN;
 }
 
-static void print_row(const struct sl_row *row, uint64_t total, bool is_assembly)
+static void print_cost(const struct sl_row *row, struct sl_cost cost, uint64_t all)
 {
-	double share = cli_percent(row->cost.weight, total);
-
-	fputs(cli_paint(style_of(row, share)), stdout);
 	if (row->kind == SL_ROW_CODE)
-		printf("%6.2f%% %14s", share, cli_count(sl_cost_count(row->cost)).text);
+		printf("%6.2f%% %14s ", cli_percent(cost.weight, all),
+		       cli_count(sl_cost_count(cost)).text);
 	else
-		printf("%22s", "");
+		printf("%23s", "");
+}
+
+static void print_row(const struct sl_row *row, const struct layout *layout)
+{
+	fputs(cli_paint(style_of(row, layout)), stdout);
+	if (layout->with_totals)
+		print_cost(row, row->total, layout->all);
+	print_cost(row, row->cost, layout->all);
 	if (row->kind == SL_ROW_CAPTION)
-		fputs("  ", stdout);
+		putchar(' ');
 	else
-		printf(is_assembly ? "  %8" PRIx64 "  " : "  %8" PRIu64 "  ", row->place);
+		printf(layout->is_assembly ? " %8" PRIx64 "  " : " %8" PRIu64 "  ", row->place);
 	cli_put_text(stdout, row->text);
 	if (row->aside) {
 		fputs(*row->text ? "   // " : "// ", stdout);
@@ -68,13 +84,18 @@ static void print_row(const struct sl_row *row, uint64_t total, bool is_assembly
 	puts(cli_paint(CLI_PLAIN));
 }
 
-static void print_rows(const sl_rows *rows, const char *unit, uint64_t total, bool is_assembly)
+static void print_rows(const sl_rows *rows, struct layout layout)
 {
 	putchar('\n');
-	cli_heading("%7s %14s  %8s  %s", "Share", unit, is_assembly ? "Address" : "Line",
-		    is_assembly ? "Disassembly" : "Source");
+	if (layout.with_totals)
+		cli_heading("%7s %14s %7s %14s  %8s  Source", "Total", layout.unit, "Self",
+			    layout.unit, "Line");
+	else
+		cli_heading("%7s %14s  %8s  %s", "Share", layout.unit,
+			    layout.is_assembly ? "Address" : "Line",
+			    layout.is_assembly ? "Disassembly" : "Source");
 	SL_VEC_EACH(row, rows)
-		print_row(row, total, is_assembly);
+		print_row(row, &layout);
 }
 
 static void explain_no_file(const struct sl_image *image, const char *path, const char *folder)
@@ -94,14 +115,14 @@ static void explain_no_source(const struct sl_function *function, const char *fo
 	struct sl_error err;
 
 	if (function->image->is.kind == SL_IMAGE_ANONYMOUS)
-		cli_say("no source: %s was generated at run time", function->name);
+		cli_say("no source: %s was generated at run time", function->title);
 	else if (sl_image_dwarf(function->image, &dwarf, &err) != SL_OK)
 		cli_say("no source: %s", err.message);
 	else if (sl_image_frames(function->image, function->symbol->offset, frames) &&
 		 frames->at.file)
 		explain_no_file(function->image, frames->at.file, folder);
 	else
-		cli_say("no source: %s has no line numbers; build it with -g", function->name);
+		cli_say("no source: %s has no line numbers; build it with -g", function->title);
 }
 
 static uint64_t calls_of(const struct sl_calltree *tree, size_t function)
@@ -141,13 +162,16 @@ static void print_listing(const struct annotator *annotator, const struct sl_ran
 
 	print_head(annotator, rank);
 	if ((both || settings->source) && listing->source.count)
-		print_rows(&listing->source, exact ? "Instructions" : "Samples",
-			   rank->share.self.weight, false);
+		print_rows(&listing->source,
+			   (struct layout){ exact ? "Instructions" : "Samples",
+					    rank->share.self.weight,
+					    .with_totals = listing->has_inlining });
 	else if (both || settings->source)
 		explain_no_source(rank->function, settings->source_folder);
 	if (both || settings->assembly)
-		print_rows(&listing->assembly, exact ? "Runs" : "Samples", rank->share.self.weight,
-			   true);
+		print_rows(&listing->assembly,
+			   (struct layout){ exact ? "Runs" : "Samples", rank->share.self.weight,
+					    .is_assembly = true });
 }
 
 /* A caption among source lines names their file. */
@@ -166,6 +190,7 @@ static json_t *describe_lines(const struct annotator *annotator, const sl_rows *
 		entry = json_pack("{so so so}", "file", sl_json_text_or_null(file), "line",
 				  sl_json_number(row->place), "text", sl_json_text(row->text));
 		cli_set_self(&entry, annotator->profile.analysis, row->cost);
+		cli_set_total(&entry, annotator->profile.analysis, row->total);
 		sl_json_append(&list, entry);
 	}
 	return list;
@@ -290,6 +315,8 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 				       .lister.sources.incidental =
 					       !settings->json &&
 					       settings->assembly > settings->source,
+				       .lister.no_inline = question->read.input.no_inline,
+				       .lister.all_lines = settings->json,
 				       .functions = json_array() };
 	const char *name = settings->function;
 	enum sl_status status;

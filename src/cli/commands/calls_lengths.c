@@ -186,6 +186,23 @@ static json_t *describe_study(const struct study *study)
 	return answer;
 }
 
+/* Titles are made once all has been read, so a function that is named by one takes another pass. */
+static enum sl_status measure_again(struct study *study, const struct cli_question *question,
+				    struct sl_error *err)
+{
+	struct sl_analysis analysis = { .input = &question->read.input };
+	struct sl_stacks stacks;
+	enum sl_status status = sl_stacks_init(&stacks, &analysis, err);
+
+	stacks.no_inline = true;
+	sl_stacks_watch(&stacks, &study->lengths.observer);
+	if (status == SL_OK)
+		status = sl_analysis_reread(&analysis, &question->analysis, err);
+	sl_stacks_free(&stacks);
+	sl_analysis_free(&analysis);
+	return status;
+}
+
 static enum sl_status measure(struct study *study, struct cli_question *question, char **captures,
 			      struct sl_error *err)
 {
@@ -198,7 +215,10 @@ static enum sl_status measure(struct study *study, struct cli_question *question
 		return sl_fail(
 			err, SL_E_UNSUPPORTED,
 			"a trace that was made with --timing off has no time; leave out --by-time");
+	sl_function_match_free(&study->match);
 	SL_TRY(sl_calltree_check_match(&question->stacks.tree, &study->match, err));
+	if (!study->lengths.calls && !study->lengths.partial)
+		SL_TRY(measure_again(study, question, err));
 	if (!study->lengths.calls)
 		return sl_fail(err, SL_E_NOT_FOUND,
 			       "no call of %s was seen from its start to its end; "

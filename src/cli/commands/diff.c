@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "analysis/queries/diff.h"
+#include "base/shorten.h"
 #include "cli/commands.h"
 #include "cli/question.h"
 #include "cli/render/json_objects.h"
@@ -56,6 +57,24 @@ static void print_figures(const uint64_t counts[SL_BOTH_SIDES])
 	printf("%s  ", cli_paint(CLI_PLAIN));
 }
 
+/* A row that was matched by name can stand for several functions, so it has no title of one. */
+static bool has_title(const struct sl_function_diff *row)
+{
+	return strcmp(row->name, row->function->whole_title) == 0;
+}
+
+static void print_function(const struct sl_function_diff *row)
+{
+	struct sl_function shown = *row->function;
+	struct sl_buffer name = { 0 };
+
+	if (!has_title(row))
+		sl_shorten(&name, row->name, SL_NAME_WIDTH);
+	shown.title = name.data ? name.data : shown.title;
+	cli_put_function(&shown);
+	cli_buffer_free(&name);
+}
+
 static struct sl_statement source_of(const struct sl_profile *profile)
 {
 	const struct sl_account *account = &profile->analysis->account;
@@ -102,7 +121,7 @@ static void print_diff(const struct sl_diff *diff, const struct sl_profile *prof
 	puts(count ? "in all\n" : "in all, and no function differs");
 	for (size_t i = 0; i < cli_top_rows(settings->rows, count); i++) {
 		print_figures(diff->functions.items[i].self);
-		cli_put_function(diff->functions.items[i].function);
+		print_function(&diff->functions.items[i]);
 		putchar('\n');
 	}
 	cli_put_rest(settings->rows, count);
@@ -137,6 +156,8 @@ static json_t *describe_diff(const struct sl_diff *diff, const struct sl_profile
 	SL_VEC_EACH(row, &diff->functions) {
 		json_t *entry = cli_describe_function(row->function);
 
+		if (!has_title(row))
+			json_object_del(entry, "title");
 		add_sides(&entry, row->self);
 		sl_json_append(&list, entry);
 	}

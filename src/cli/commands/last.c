@@ -61,15 +61,43 @@ static const struct cli_option options[] = {
 /* Sets .place to the source line, and .text to what that says. */
 static void find_source(struct printer *printer, struct sl_image *image, uint64_t offset)
 {
-	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
-	size_t depth = sl_image_frames(image, offset, frames);
+	struct sl_source_frame all[SL_MAX_INLINE_DEPTH];
+	size_t depth = sl_image_frames(image, offset, all);
+	const struct sl_source_frame *frames =
+		depth && printer->lister.no_inline ? &all[depth - 1] : all;
 
+	depth -= (size_t)(frames - all);
 	sl_buffer_clear(&printer->place);
 	sl_buffer_clear(&printer->text);
 	sl_describe_frames(&printer->place, frames, depth);
 	if (depth)
 		sl_source_text(&printer->lister.sources, image, frames->at.file, frames->at.line,
 			       &printer->text);
+}
+
+/* A function of the stack, and then those that are inlined where it has got to. */
+static void print_frames(struct printer *printer, const struct sl_function *function,
+			 uint64_t offset)
+{
+	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
+	size_t left = sl_image_frames(function->image, offset, frames);
+
+	fputs("  ", stdout);
+	cli_put_function(function);
+	while (left--) {
+		sl_buffer_clear(&printer->text);
+		sl_describe_line(&printer->text, frames[left].at);
+		fputs("  ", stdout);
+		cli_put_text(stdout, sl_buffer_text(&printer->text));
+		if (!left || printer->lister.no_inline)
+			break;
+		sl_buffer_clear(&printer->text);
+		sl_describe_function(&printer->text, &frames[left - 1].function);
+		fputs("\n  ", stdout);
+		cli_put_text(stdout, sl_buffer_text(&printer->text));
+		cli_mark_inlined();
+	}
+	putchar('\n');
 }
 
 static void print_stack(struct printer *printer, const struct sl_thread_ending *ending)
@@ -88,12 +116,7 @@ static void print_stack(struct printer *printer, const struct sl_thread_ending *
 			i = depth - FRAMES_SHOWN / 2 - 1;
 			continue;
 		}
-		find_source(printer, function->image, entry->offset);
-		fputs("  ", stdout);
-		cli_put_function(function);
-		fputs(printer->place.size ? "  " : "", stdout);
-		cli_put_text(stdout, sl_buffer_text(&printer->place));
-		putchar('\n');
+		print_frames(printer, function, entry->offset);
 	}
 	putchar('\n');
 }
@@ -126,7 +149,7 @@ static void print_line(struct printer *printer, const struct line *line)
 	print_source(printer);
 	printf("%16" PRIx64 "    %-36s  ", sl_shown_address(line->image, line->offset),
 	       line->instruction.text);
-	cli_put_text(stdout, line->function->name);
+	cli_put_text(stdout, line->function->title);
 	if (line->function->symbol)
 		print_offset(line);
 	fputs(printer->place.size ? "  " : "", stdout);
@@ -364,6 +387,7 @@ static enum sl_status show_ending(struct cli_question *question, const struct se
 	struct printer printer = { .functions = &question->analysis.functions,
 				   .lister.sources.folder = settings->source_folder,
 				   .lister.sources.log = &cli_log,
+				   .lister.no_inline = question->read.input.no_inline,
 				   .json = settings->json,
 				   .path = json_array() };
 	enum sl_status status;
@@ -399,6 +423,7 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 	sl_endings_init(&endings, settings->count);
 	sl_stacks_watch(&question->stacks, &endings.observer);
 	question->analysis.keeps_captures = true;
+	question->stacks.no_inline = true; /* Only one stack is wanted, and it brings its places. */
 	status = cli_question_read(question, operands, err);
 	if (status == SL_OK)
 		status = cli_need_trace(question, "last", err);

@@ -54,6 +54,8 @@ json_t *cli_describe_function(const struct sl_function *function)
 
 	if (symbol && strcmp(symbol, function->name) != 0)
 		sl_json_set(&object, "symbol", sl_json_text(symbol));
+	if (function->whole_title != function->name)
+		sl_json_set(&object, "title", sl_json_text(function->whole_title));
 	if (function->inlined)
 		sl_json_set(&object, "inlined", json_true());
 	sl_json_set(&object, "image", sl_json_text(sl_image_name(function->image)));
@@ -67,17 +69,22 @@ void cli_set_self(json_t **object, const struct sl_analysis *analysis, struct sl
 		sl_json_set(object, "samples", sl_json_number(self.samples));
 }
 
+void cli_set_total(json_t **object, const struct sl_analysis *analysis, struct sl_cost total)
+{
+	sl_json_set(object, "total", sl_json_number(total.weight));
+	if (analysis->weighting.event)
+		sl_json_set(object, "total_samples", sl_json_number(total.samples));
+}
+
 json_t *cli_describe_tally(const struct sl_stacks *stacks, uint32_t function,
 			   const struct sl_tally *tally)
 {
 	json_t *object = cli_describe_function(sl_calltree_function(&stacks->tree, function));
 
 	cli_set_self(&object, stacks->analysis, tally->self);
-	sl_json_set(&object, "total", sl_json_number(tally->total.weight));
-	if (sl_stacks_event(stacks)) {
-		sl_json_set(&object, "total_samples", sl_json_number(tally->total.samples));
+	cli_set_total(&object, stacks->analysis, tally->total);
+	if (sl_stacks_event(stacks))
 		return object;
-	}
 	sl_json_set(&object, "calls", sl_json_number(tally->calls));
 	if (sl_stacks_have_time(stacks))
 		sl_json_set(&object, "time",
@@ -85,10 +92,8 @@ json_t *cli_describe_tally(const struct sl_stacks *stacks, uint32_t function,
 	return object;
 }
 
-json_t *cli_describe_frames(struct sl_image *image, uint64_t offset)
+json_t *cli_describe_inline_stack(const struct sl_source_frame *frames, size_t depth)
 {
-	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
-	size_t depth = sl_image_frames(image, offset, frames);
 	json_t *list = json_array();
 
 	for (const struct sl_source_frame *frame = frames; frame < frames + depth; frame++)
@@ -97,4 +102,11 @@ json_t *cli_describe_frames(struct sl_image *image, uint64_t offset)
 						sl_json_text_or_null(frame->at.file), "line",
 						json_integer(frame->at.line)));
 	return list;
+}
+
+json_t *cli_describe_frames(struct sl_image *image, uint64_t offset)
+{
+	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
+
+	return cli_describe_inline_stack(frames, sl_image_frames(image, offset, frames));
 }

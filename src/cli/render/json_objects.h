@@ -16,7 +16,9 @@ json_t *cli_describe_tally(const struct sl_stacks *stacks, uint32_t function,
 			   const struct sl_tally *tally);
 /* Sets "self", and for samples "samples". */
 void cli_set_self(json_t **object, const struct sl_analysis *analysis, struct sl_cost self);
+void cli_set_total(json_t **object, const struct sl_analysis *analysis, struct sl_cost total);
 /* The source lines of an instruction: its own, then those that it is inlined into. */
 json_t *cli_describe_frames(struct sl_image *image, uint64_t offset);
+json_t *cli_describe_inline_stack(const struct sl_source_frame *frames, size_t depth);
 
 #endif

@@ -1,56 +1,106 @@
 /* A report's table of source lines. */
+#include "analysis/source/frames.h"
 #include "analysis/source/lines.h"
-#include "analysis/source/listing.h"
 #include "cli/render/json_objects.h"
 #include "cli/render/report.h"
 #include "cli/render/rows.h"
 
-static const struct sl_function *function_of(const struct sl_profile *profile,
-					     const struct sl_line_count *line)
+/* Per cent of all. Below these, an inlined line gets no row, unless all rows are wanted. */
+#define LEAST_TOTAL	   0.5 /* Of the user's own. */
+#define LEAST_LIBRARY_SELF 2.0
+#define MAX_INDENT	   8
+
+struct table {
+	const struct sl_functions *functions;
+	uint64_t all, rows;
+	bool has_inlining;
+	/* For each level: how many rows have been printed for the lines around it. */
+	int indents[SL_MAX_INLINE_DEPTH + 1];
+};
+
+static void print_cost(const struct table *table, struct sl_cost cost)
 {
-	return sl_function_numbered(&profile->analysis->functions, line->function);
+	printf("%6.2f%% %14s ", cli_percent(cost.weight, table->all),
+	       cli_count(sl_cost_count(cost)).text);
 }
 
-static void print_line(const struct sl_function *function, const struct sl_line_count *line,
-		       uint64_t all)
+static bool deserves_row(const struct table *table, const struct sl_line_count *line,
+			 const struct sl_source_frame *frame)
+{
+	if (!line->level)
+		return true;
+	if (sl_is_library_source(frame->at.file))
+		return table->rows
+			       ? cli_percent(line->self.weight, table->all) >= LEAST_LIBRARY_SELF
+			       : line->self.weight > 0;
+	return !table->rows || cli_percent(line->total.weight, table->all) >= LEAST_TOTAL;
+}
+
+static void print_line(struct table *table, const struct sl_line_count *line)
 {
 	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
-	size_t depth = sl_image_frames(function->image, line->offset, frames);
+	const size_t depth = sl_line_frames(table->functions, line, frames);
+	const bool shown = deserves_row(table, line, frames);
 	struct sl_buffer text = { 0 };
 
-	printf("%6.2f%% %14s  ", cli_percent(line->cost.weight, all),
-	       cli_count(sl_cost_count(line->cost)).text);
-	sl_describe_frames(&text, frames, depth);
-	cli_put_text(stdout, depth ? sl_buffer_text(&text) : "no line information");
-	fputs(" in ", stdout);
-	cli_put_function(function);
+	table->indents[line->level + 1] = table->indents[line->level] + shown;
+	if (!shown)
+		return;
+	if (table->has_inlining)
+		print_cost(table, line->total);
+	print_cost(table, line->self);
+	printf(" %*s", 2 * SL_MIN(table->indents[line->level], MAX_INDENT), "");
+	if (depth)
+		sl_describe_line(&text, frames->at);
+	sl_buffer_printf(&text, "%s in ", depth ? "" : "no line information");
+	if (line->level)
+		sl_describe_function(&text, &frames->function);
+	cli_put_text(stdout, sl_buffer_text(&text));
+	if (line->level)
+		cli_mark_inlined();
+	else
+		cli_put_function(sl_function_numbered(table->functions, line->function));
 	putchar('\n');
 	cli_buffer_free(&text);
 }
 
+/* @rows limits the functions' own lines. */
 static void print_lines(const struct sl_profile *profile, const sl_line_counts *lines,
 			uint64_t rows)
 {
 	const struct sl_measure *measure = sl_profile_weighed(profile);
+	const char *unit = measure->event ? "samples" : "instructions";
+	struct table table = { &profile->analysis->functions, measure->sum.weight, .rows = rows };
+	size_t own = 0;
 
+	SL_VEC_EACH(line, lines)
+		table.has_inlining |= line->level > 0;
 	cli_start_table(measure->event);
-	cli_heading("%7s %14s  Line", "Self", measure->event ? "samples" : "instructions");
-	for (size_t i = 0; i < cli_top_rows(rows, lines->count); i++)
-		print_line(function_of(profile, &lines->items[i]), &lines->items[i],
-			   measure->sum.weight);
-	cli_put_rest(rows, lines->count);
+	if (table.has_inlining)
+		cli_heading("%7s %14s %7s %14s  Line", "Total", unit, "Self", unit);
+	else
+		cli_heading("%7s %14s  Line", "Self", unit);
+	SL_VEC_EACH(line, lines) {
+		own += !line->level;
+		if (cli_top_rows(rows, own) == own)
+			print_line(&table, line);
+	}
+	cli_put_rest(rows, own);
 }
 
-static json_t *describe_lines(const struct sl_profile *profile, const sl_line_counts *lines)
+static json_t *describe_lines(const struct sl_analysis *analysis, const sl_line_counts *lines)
 {
 	json_t *list = json_array();
 
 	SL_VEC_EACH(line, lines) {
-		const struct sl_function *function = function_of(profile, line);
-		json_t *entry = cli_describe_function(function);
+		struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
+		const size_t depth = sl_line_frames(&analysis->functions, line, frames);
+		json_t *entry = cli_describe_function(
+			sl_function_numbered(&analysis->functions, line->function));
 
-		cli_set_self(&entry, profile->analysis, line->cost);
-		sl_json_set(&entry, "frames", cli_describe_frames(function->image, line->offset));
+		cli_set_self(&entry, analysis, line->self);
+		cli_set_total(&entry, analysis, line->total);
+		sl_json_set(&entry, "frames", cli_describe_inline_stack(frames, depth));
 		sl_json_append(&list, entry);
 	}
 	return list;
@@ -59,12 +109,13 @@ static json_t *describe_lines(const struct sl_profile *profile, const sl_line_co
 enum sl_status cli_show_lines(const struct sl_profile *profile, uint64_t rows, json_t **json,
 			      struct sl_error *err)
 {
+	struct sl_analysis *analysis = profile->analysis;
 	sl_line_counts lines = { 0 };
-	enum sl_status status =
-		sl_count_lines(&profile->hits, &profile->analysis->functions, &lines, err);
+	enum sl_status status = sl_count_lines(&profile->hits, &analysis->functions,
+					       analysis->input->no_inline, &lines, err);
 
 	if (status == SL_OK && json)
-		sl_json_set(json, "lines", describe_lines(profile, &lines));
+		sl_json_set(json, "lines", describe_lines(analysis, &lines));
 	else if (status == SL_OK)
 		print_lines(profile, &lines, rows);
 	sl_vec_free(&lines);

@@ -26,15 +26,17 @@ static void print_tallies(const struct sl_stacks *stacks, const sl_tallies *tall
 
 	for (size_t i = 0; i < cli_top_rows(rows, tallies->count); i++) {
 		const struct sl_tally *tally = &tallies->items[i].tally;
+		const struct sl_function *function =
+			sl_calltree_function(&stacks->tree, tallies->items[i].function);
 
 		printf("%6.2f%% %14s %6.2f%% %14s ", cli_percent(tally->total.weight, all),
 		       cli_count(sl_cost_count(tally->total)).text,
 		       cli_percent(tally->self.weight, all),
 		       cli_count(sl_cost_count(tally->self)).text);
 		if (!sl_stacks_event(stacks))
-			printf("%12s ", cli_count(tally->calls).text);
+			printf("%12s ", function->inlined ? "" : cli_count(tally->calls).text);
 		putchar(' ');
-		cli_put_function(sl_calltree_function(&stacks->tree, tallies->items[i].function));
+		cli_put_function(function);
 		putchar('\n');
 	}
 	cli_put_rest(rows, tallies->count);

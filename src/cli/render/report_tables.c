@@ -1,8 +1,9 @@
 /* The tables of a report. */
 #include "cli/render/report.h"
 
-#define BAR_WIDTH      12
-#define MAX_NAME_WIDTH 56
+#include "base/shorten.h"
+
+#define BAR_WIDTH 12
 
 struct table {
 	const struct sl_measure *measure;
@@ -18,17 +19,23 @@ static struct cli_figure count_of(struct sl_share share)
 	return cli_count(sl_cost_count(share.self));
 }
 
+/* The few titles that are longer than a name can be stick out of their column. */
+static int width_of(const struct sl_function *function)
+{
+	return (int)SL_MIN(sl_name_width(function->title), SL_NAME_WIDTH);
+}
+
 static void measure_columns(struct table *table, const char *count_title)
 {
 	table->count_width = (int)strlen(count_title);
 	table->name_width = (int)strlen("Function");
 	for (size_t i = 0; i < table->rows; i++) {
 		const struct sl_rank *rank = &table->ranking.items[i];
-		size_t name = rank->function ? strlen(rank->function->name) : 0;
 
 		table->count_width =
 			SL_MAX(table->count_width, (int)strlen(count_of(rank->share).text));
-		table->name_width = SL_MAX(table->name_width, (int)SL_MIN(name, MAX_NAME_WIDTH));
+		table->name_width =
+			SL_MAX(table->name_width, rank->function ? width_of(rank->function) : 0);
 	}
 }
 
@@ -47,33 +54,12 @@ static void print_titles(struct table *table)
 	printf("%s\n", cli_paint(CLI_PLAIN));
 }
 
-/* A name that is too long for its column loses its template arguments, which --json keeps. */
-static void shorten(const char *name, struct sl_buffer *out)
-{
-	bool fits = strlen(name) <= MAX_NAME_WIDTH || strstr(name, "operator<") ||
-		    strstr(name, "operator>") || strstr(name, "->");
-	int depth = 0;
-
-	for (const char *at = name; *at; at++) {
-		depth -= *at == '>' && depth;
-		if (fits || !depth)
-			sl_buffer_add(out, at, 1);
-		if (*at == '<' && at != name && !depth++ && !fits)
-			sl_buffer_printf(out, "...");
-	}
-}
-
 static void print_function(const struct table *table, const struct sl_rank *rank)
 {
-	struct sl_buffer name = { 0 };
-
-	shorten(rank->function->name, &name);
-	cli_put_text(stdout, sl_buffer_text(&name));
-	printf("%*s  %s", table->name_width - (int)SL_MIN(name.size, MAX_NAME_WIDTH), "",
-	       cli_paint(CLI_DIM));
+	cli_put_text(stdout, rank->function->title);
+	printf("%*s  %s", table->name_width - width_of(rank->function), "", cli_paint(CLI_DIM));
 	cli_put_text(stdout, sl_image_name(rank->image));
 	fputs(cli_paint(CLI_PLAIN), stdout);
-	cli_buffer_free(&name);
 }
 
 static void print_name(const struct table *table, const struct sl_rank *rank)

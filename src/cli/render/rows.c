@@ -1,10 +1,15 @@
 #include "cli/render/rows.h"
 
+void cli_mark_inlined(void)
+{
+	printf(" %s" SL_INLINED "%s", cli_paint(CLI_DIM), cli_paint(CLI_PLAIN));
+}
+
 void cli_put_name(const struct sl_function *function)
 {
-	cli_put_text(stdout, function->name);
+	cli_put_text(stdout, function->title);
 	if (function->inlined)
-		printf(" %s" SL_INLINED "%s", cli_paint(CLI_DIM), cli_paint(CLI_PLAIN));
+		cli_mark_inlined();
 }
 
 void cli_put_function(const struct sl_function *function)

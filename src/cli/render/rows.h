@@ -5,7 +5,9 @@
 #include "analysis/input/functions.h"
 #include "cli/render/terminal.h"
 
-/* Writes the function's name, and says so if it is inlined. */
+/* Follows the name of an inlined function. */
+void cli_mark_inlined(void);
+/* Writes the function's title, and says so if it is inlined. */
 void cli_put_name(const struct sl_function *function);
 /* The same, and then its image's name if it has one. */
 void cli_put_function(const struct sl_function *function);

@@ -2,9 +2,10 @@
 'use strict';
 
 /**
- * @typedef {[name: string, image: number, self: number, total: number, calls: number]} FunctionRow
- * @typedef {[count: number, place: string, text: string, aside: string]} ListingRow
- *	A count of -1 marks a caption, and -2 a line with no code.
+ * @typedef {[title: string, image: number, self: number, total: number, calls: number,
+ *	whole: string, isInlined: number]} FunctionRow The whole name is empty if the title is that.
+ * @typedef {[count: number, place: string, text: string, aside: string, self: number]} ListingRow
+ *	A line's count includes what was inlined into it. -1 marks a caption, and -2 a line with no code.
  * @typedef {{source: ListingRow[], assembly: ListingRow[]}} Listing
  * @typedef {[start: number, length: number, cpu: number, thread: number]} CpuSlice
  * @typedef {[start: number, length: number, depth: number, callee: number, thread: number]} Call
@@ -118,6 +119,7 @@ function themeValue(name) {
 	return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 }
 
+const LEAST_LETTERS = 6; // Fewer of a name say nothing.
 const HUES = [24, 204, 152, 268, 46, 338, 180, 92];
 const palette = { saturation: 0, lightness: 0 };
 
@@ -141,15 +143,57 @@ function functionColour(index) {
 	return colour(image, hash / 504 - 1);
 }
 
+/** @param {string} name */
+function withoutArguments(name) {
+	let depth = 0, shown = '', before = ':';
+
+	for (const token of name.match(/operator(?:<[<=>]*|[->=]+)|[^]/gu) || []) {
+		depth -= Number(depth > 0 && token === '>' && before !== '-');
+		shown += !depth ? token : shown.endsWith('…') ? '' : '…';
+		depth += Number(token === '<' && (depth > 0 || !':<&'.includes(before)));
+		before = token.slice(-1);
+	}
+	return shown;
+}
+
+/**
+ * As sl_shorten() does it: a name first loses its template arguments, and then its middle.
+ * @param {string} name
+ * @param {number} width In characters.
+ */
+function shorten(name, width) {
+	const letters = [...[...name].length > width ? withoutArguments(name) : name];
+	const head = Math.floor((width - 1) / 3), tail = letters.length - (width - 1 - head);
+
+	if (letters.length > width)
+		letters.splice(head, tail - head, '…');
+	return letters.join('').replace(/…+/g, '…');
+}
+
+/** @param {number} index */
+function inlinedMark(index) {
+	return report.functions[index][6] ? ' [inlined]' : '';
+}
+
+/** @param {number} index */
+function wholeName(index) {
+	return (report.functions[index][5] || report.functions[index][0]) + inlinedMark(index);
+}
+
 /**
  * In a narrow box, a function with no symbol shows its offset; its colour tells the image.
  * @param {number} index
  * @param {number} pixels
  */
 function functionLabel(index, pixels) {
-	const name = report.functions[index][0];
+	const name = report.functions[index][0], marked = name + inlinedMark(index);
+	const letters = Math.floor((pixels - 6) / 6.6);
 
-	return pixels > 7 * name.length ? name : name.replace(/^.*\+(?=0x[0-9a-f]+$)/, '');
+	if (marked.length <= letters)
+		return marked;
+	if (name.length <= letters)
+		return name;
+	return letters < LEAST_LETTERS ? '' : shorten(name.replace(/^.*\+(?=0x[0-9a-f]+$)/, ''), letters);
 }
 
 /**

@@ -55,9 +55,9 @@ class FlameGraph {
 	describe(node) {
 		if (!node)
 			return [];
-		const [name, image] = report.functions[node.callee];
+		const [, image] = report.functions[node.callee];
 
-		return [name, `${formatCount(node.total)} ${report.unit}, ${formatShare(node.total)}`,
+		return [wholeName(node.callee), `${formatCount(node.total)} ${report.unit}, ${formatShare(node.total)}`,
 			report.images[image] || ''];
 	}
 
@@ -91,6 +91,7 @@ class FlameGraph {
 		box.style.width = `${100 * width / this.focus.total}%`;
 		box.style.top = `${20 * (node.depth - this.root.depth)}px`;
 		box.style.background = functionColour(node.callee);
+		box.classList.toggle('inlined', Boolean(inlinedMark(node.callee)));
 		box.classList.toggle('outer', node.depth < this.focus.depth || node === this.root);
 		box.classList.toggle('match', Boolean(this.matches && this.matches.has(node.callee)));
 		this.nodes.set(box, node);
@@ -122,7 +123,8 @@ class FlameGraph {
 
 		this.element.replaceChildren();
 		for (let node = this.focus.parent; node && node.depth >= this.root.depth; node = node.parent)
-			this.addBox(node, 0, this.focus.total).textContent = report.functions[node.callee][0];
+			this.addBox(node, 0, this.focus.total).textContent =
+				functionLabel(node.callee, this.element.clientWidth);
 		const deepest = this.addTree(this.focus, 0, pixel);
 
 		this.element.style.height = `${20 * (deepest - this.root.depth + 1)}px`;

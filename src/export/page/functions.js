@@ -2,6 +2,7 @@
 'use strict';
 
 const MAX_ROWS = 1000;
+const SHORT_NAME = 32; // Characters. With longer names, the table takes the whole width.
 
 /** @type {{title: string, isText?: boolean, key: (row: FunctionRow) => string | number}[]} */
 const ALL_COLUMNS = [
@@ -13,6 +14,23 @@ const ALL_COLUMNS = [
 ];
 const COLUMNS = report.countsCalls ? ALL_COLUMNS : ALL_COLUMNS.slice(0, -1);
 
+/**
+ * An inlined function has no listing of its own. This is the real one in which it ran the most.
+ * @param {number} index
+ */
+function hostOf(index) {
+	/** @type {number[]} */
+	const hosts = [];
+	let host = index, most = 0;
+
+	for (const [depth, callee, total] of report.tree) {
+		hosts[depth] = inlinedMark(callee) ? hosts[depth - 1] : callee;
+		if (callee === index && total > most)
+			[host, most] = [hosts[depth], total];
+	}
+	return host;
+}
+
 class ListingView {
 	constructor() {
 		/** @type {Listing} */
@@ -23,8 +41,12 @@ class ListingView {
 
 	/** @param {number} index */
 	open(index) {
-		this.listing = report.listings[index] || { source: [], assembly: [] };
-		byId('listing-name').textContent = report.functions[index][0];
+		const host = hostOf(index);
+
+		this.listing = report.listings[host] || { source: [], assembly: [] };
+		byId('listing-name').textContent = report.functions[index][0] +
+			(host === index ? '' : `, inlined in ${report.functions[host][0]}`);
+		byId('listing-name').title = wholeName(index);
 		enable('show-source', this.listing.source.length > 0);
 		enable('show-assembly', this.listing.assembly.length > 0);
 		this.draw(this.listing.source.length > 0);
@@ -33,12 +55,15 @@ class ListingView {
 	/**
 	 * @param {ListingRow} row
 	 * @param {number} most The greatest count in the listing.
+	 * @param {boolean} withSelf
 	 */
-	static addRow([count, place, text, aside], most) {
+	static addRow([count, place, text, aside, self], most, withSelf) {
 		const row = add(byId('listing'), 'tr', count === -1 ? 'caption' : count === 0 ? 'cold' : '');
 
 		add(row, 'td', 'number', count > 0 ? formatCount(count) : '');
-		add(row, 'td', 'number', place);
+		if (withSelf)
+			add(row, 'td', 'number', self > 0 ? formatCount(self) : '');
+		add(row, 'td', 'number quiet', place);
 		add(add(row, 'td', '', text), 'span', 'aside', aside && `  ${aside}`);
 		if (count > 0)
 			row.style.background = `rgb(var(--heat) / ${0.03 + 0.25 * count / most})`;
@@ -49,12 +74,18 @@ class ListingView {
 	draw(asSource) {
 		const rows = asSource ? this.listing.source : this.listing.assembly;
 		const most = rows.reduce((greatest, row) => Math.max(greatest, row[0]), 0);
+		const withSelf = rows.some(row => row[0] > row[4]);
 		const table = byId('listing'), pane = /** @type {HTMLElement} */ (table.parentElement);
 
 		byId('show-source').setAttribute('aria-pressed', String(asSource));
 		byId('show-assembly').setAttribute('aria-pressed', String(!asSource));
 		table.replaceChildren();
-		const drawn = rows.map(row => ListingView.addRow(row, most));
+		if (withSelf) {
+			const headings = add(table, 'tr');
+
+			['Total', 'Self', 'Line', ''].forEach(title => add(headings, 'th', 'number quiet', title));
+		}
+		const drawn = rows.map(row => ListingView.addRow(row, most, withSelf));
 		const hottest = drawn[rows.findIndex(row => row[0] === most)];
 
 		if (!rows.length)
@@ -80,6 +111,8 @@ class FunctionTable {
 			add(heading, 'button', '', title).onclick = () => this.sort(column);
 		});
 		this.sort(2);
+		byId('code').classList.toggle('stacked',
+			this.all.slice(0, 20).some(index => report.functions[index][0].length > SHORT_NAME));
 		if (this.all.length)
 			this.choose(this.all[0]);
 	}
@@ -122,11 +155,12 @@ class FunctionTable {
 	addRow(index) {
 		const [name, image, self, total, calls] = report.functions[index];
 		const row = add(this.element.tBodies[0], 'tr', index === this.chosen ? 'chosen' : '');
-		const first = add(row, 'td');
+		const first = add(row, 'td'), mark = inlinedMark(index);
 
 		add(first, 'span', 'swatch').style.background = functionColour(index);
 		first.append(name);
-		first.title = name;
+		add(first, 'span', 'quiet', mark);
+		first.title = wholeName(index);
 		add(row, 'td', 'quiet', report.images[image]);
 		for (const count of [self, total]) {
 			const cell = add(row, 'td', 'number share', formatShare(count));
@@ -135,7 +169,7 @@ class FunctionTable {
 			cell.title = `${formatCount(count)} ${report.unit}`;
 		}
 		if (report.countsCalls)
-			add(row, 'td', 'number', formatCount(calls));
+			add(row, 'td', 'number', mark ? '' : formatCount(calls));
 		row.dataset.index = String(index);
 		row.tabIndex = 0;
 		row.onclick = () => this.choose(index);

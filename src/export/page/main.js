@@ -56,7 +56,8 @@ function drawLegend() {
 function findFunctions(text) {
 	const wanted = text.trim().toLowerCase();
 	const found = [...report.functions.keys()].filter(index =>
-		report.functions[index][1] >= 0 && report.functions[index][0].toLowerCase().includes(wanted));
+		report.functions[index][1] >= 0 &&
+		[report.functions[index][0], wholeName(index)].some(name => name.toLowerCase().includes(wanted)));
 
 	return wanted ? new Set(found) : null;
 }

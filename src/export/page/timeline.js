@@ -95,8 +95,7 @@ class Strip {
 		if (letters < 4 || !label)
 			return;
 		this.pen.fillStyle = this.ink;
-		this.pen.fillText(label.length > letters ? `${label.slice(0, letters - 1)}…` : label,
-			x + 5, y + h / 2 + 0.5, w - 8);
+		this.pen.fillText(shorten(label, letters), x + 5, y + h / 2 + 0.5, w - 8);
 	}
 
 	/**
@@ -205,7 +204,7 @@ class TimelineView {
 		strip.caption('Calls', MARGIN, LEVEL / 2);
 		for (const [start, length, depth, callee] of calls)
 			strip.box([start, length, depth * LEVEL, LEVEL - 1], functionColour(callee),
-				() => [report.functions[callee][0], `${formatTime(length)}, from ${formatTime(start, 6)}`],
+				() => [wholeName(callee), `${formatTime(length)}, from ${formatTime(start, 6)}`],
 				functionLabel(callee, length / pixel));
 		for (const mark of report.timeline.marks.filter(each => each[2] === this.thread))
 			strip.mark(mark, 0, height);

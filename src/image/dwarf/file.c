@@ -1,11 +1,14 @@
 #include "image/dwarf/file.h"
 
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/bytes.h"
 #include "base/dynlib.h"
 #include "base/file.h"
 #include "image/dwarf/discarded.h"
@@ -13,7 +16,7 @@
 
 #define HEAD_SIZE (4 * SL_KIB) /* Of a file: its headers and its build ID. */
 
-#define LIBDW_CALLS(X) X(dwarf_begin_elf) X(dwarf_end) X(dwarf_errmsg)
+#define LIBDW_CALLS(X) X(dwarf_begin_elf) X(dwarf_end) X(dwarf_errmsg) X(dwfl_version)
 SL_DYNLIB(libdw, LIBDW_CALLS)
 
 SL_PRINTF(1, 2) static bool is_regular_or_absent(const char *format, ...)
@@ -87,6 +90,33 @@ void sl_dwarf_file_replace_section(const struct sl_dwarf_file *file, const struc
 	}
 }
 
+/*
+ * Since 0.192, libdw stops 4 bytes before the end of a 64-bit line table, and so rejects it. It
+ * gets a copy in which those tables claim to be that much longer.
+ */
+static void lengthen_64_bit_tables(struct sl_dwarf_file *file, const struct sl_elf *elf)
+{
+	struct sl_buffer *copy = &file->mended_lines;
+
+	for (struct sl_scanner rest = file->lines; rest.left && !rest.overrun && !copy->failed;) {
+		uint64_t length = sl_take32(&rest);
+		const size_t at = file->lines.left - rest.left;
+		const bool is_64_bit = length == DWARF3_LENGTH_64_BIT;
+
+		length = is_64_bit ? sl_take64(&rest) : length;
+		if (!sl_take(&rest, length) || !is_64_bit)
+			continue;
+		if (!copy->size) {
+			sl_buffer_add(copy, file->lines.at, file->lines.left);
+			sl_buffer_add32(copy, DWARF3_LENGTH_64_BIT);
+		}
+		if (!copy->failed)
+			sl_store64(copy->data + at, length + sizeof(uint32_t));
+	}
+	if (copy->size && !copy->failed)
+		sl_dwarf_file_replace_section(file, elf, ".debug_line", copy->data, copy->size);
+}
+
 /* libdw has inflated the section by now, and has not yet read it. */
 static void prepare_lines(struct sl_dwarf_file *file, const struct sl_elf *elf)
 {
@@ -156,7 +186,9 @@ enum sl_status sl_dwarf_file_open(struct sl_dwarf_file *file, const struct sl_el
 		return sl_fail(err, SL_E_FORMAT, "cannot read the debug information of %s: %s",
 			       elf->path, dw.dwarf_errmsg(-1));
 	prepare_lines(file, elf);
-	return SL_OK;
+	if (strverscmp(dw.dwfl_version(NULL), "0.192") >= 0)
+		lengthen_64_bit_tables(file, elf);
+	return sl_buffer_check(&file->mended_lines, err);
 }
 
 void sl_dwarf_file_close(struct sl_dwarf_file *file)
@@ -165,5 +197,6 @@ void sl_dwarf_file_close(struct sl_dwarf_file *file)
 		file->end(file->handle);
 	elf_end(file->elf);
 	sl_buffer_free(&file->copy);
+	sl_buffer_free(&file->mended_lines);
 	free(file->path);
 }

@@ -16,9 +16,10 @@ struct sl_dwarf_file {
 	struct sl_scanner lines; /* All of .debug_line, inflated. */
 
 	__typeof__(dwarf_end) *end;
-	Elf *elf;	       /* With bytes of its own, since sections are changed. */
-	struct sl_buffer copy; /* Those, unless the file can be mapped as it is. */
-	char *path;	       /* If it can: with no links in it. */
+	Elf *elf;		       /* With bytes of its own, since sections are changed. */
+	struct sl_buffer copy;	       /* Those, unless the file can be mapped as it is. */
+	struct sl_buffer mended_lines; /* What libdw reads in place of .lines, if anything. */
+	char *path;		       /* If it can: with no links in it. */
 };
 
 /* Close @file even if this fails. */
