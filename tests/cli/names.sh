@@ -91,6 +91,25 @@ test_a_source_name_finds_its_clones_wherever_a_function_is_named() {
 	assert_has listing 'sink \+= p->a'
 }
 
+test_a_filter_or_a_window_takes_in_a_cold_part() {
+	cat >p.s <<-END
+		.globl _start
+		.type work, %function; .type work.cold, %function
+		_start: bl work; mov x0, 0; mov x8, 93; svc 0
+		work: b work.cold
+		1: ret
+		.size work, . - work
+		work.cold: nop; b 1b
+		.size work.cold, . - work.cold
+	END
+	aarch64-linux-gnu-gcc -nostdlib -static -o p p.s
+	for option in --filter --only; do
+		sightline trace -q $option work -- ./p
+		sightline report --json >report.json
+		assert_json report.json '[.functions[] | select(.name | startswith("work")).instructions] | add == 4'
+	done
+}
+
 test_an_ifuncs_stub_has_the_name_of_the_function_with_every_linker() {
 	local flags
 	command -v clang ld.lld >/dev/null || skip "it needs clang and lld"

@@ -27,9 +27,9 @@ static uint64_t unwind_at(struct sl_unwinder *unwinder, const struct sl_system *
 		stack[i] = BASE + first + 4 * i;
 	for (unsigned int i = 0; i < 64; i++)
 		if (set->sampled >> i & 1)
-			registers[count++] = set->number[i] == set->pc ? BASE + offset
-					     : set->link >> i & 1      ? stack[1]
-								       : STACK;
+			registers[count++] = (uint8_t)set->number[i] == set->pc ? BASE + offset
+					     : set->link >> i & 1		? stack[1]
+										: STACK;
 	depth = sl_unwind(unwinder, system, sl_process_version(process, 0, NULL), &copy, frames,
 			  MOST_FRAMES, &cut_short);
 	require(depth && frames[0] == BASE + offset, "a stack begins where it was sampled");

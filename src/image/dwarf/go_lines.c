@@ -58,17 +58,19 @@ static const struct sl_go_row *row_at(struct sl_go_lines *go, uint64_t address)
 
 /* Declarations */
 
-static void note_line(struct sl_go_lines *go, const char *name, uint32_t line)
+/* The lowest rank wins: see find_first_lines(). */
+static void note_line(struct sl_go_lines *go, const char *name, uint32_t line, bool at_entry)
 {
+	const uint64_t rank = (uint64_t)!at_entry << 32 | line;
 	struct sl_map_entry *entry = sl_map_insert(&go->first_lines, (uintptr_t)name);
 
 	if (!entry)
 		go->out_of_memory = true;
-	else if (line && (!entry->value || line < entry->value))
-		entry->value = line;
+	else if (line && (!entry->value || rank < entry->value))
+		entry->value = rank;
 }
 
-/* Before Go 1.20, a function's lowest line in any of its copies stands for its declaration. */
+/* Before Go 1.20, the line at a function's entry stands for its declaration, or else its lowest. */
 static void find_first_lines(struct sl_go_lines *go)
 {
 	go->has_first_lines = true;
@@ -84,7 +86,7 @@ static void find_first_lines(struct sl_go_lines *go)
 				  sl_go_call(&go->table, &function, row.call, &call)
 					  ? call.name
 					  : function.name,
-				  row.at.line);
+				  row.at.line, row.address == function.entry && row.call < 0);
 	}
 }
 
