@@ -79,6 +79,7 @@ static const struct key {
 	{ "l2", "latency", AT(l2.latency), NUMBER, 1, 200, REQUIRED },
 	{ "l2", "misses", AT(l2.misses), NUMBER, 1, SL_MOST_IN_FLIGHT, REQUIRED },
 	{ "l2", "bytes-per-cycle", AT(l2.bytes_per_cycle), NUMBER, 1, 256, REQUIRED },
+	{ "l2", "banks", AT(l2.banks), POWER_OF_TWO, 1, SL_MOST_BANKS, REQUIRED },
 	{ "l2", "shared", AT(l2.shared), YES_OR_NO, 0, 1, OPTIONAL },
 	{ "itlb", "entries", AT(itlb.entries), NUMBER, 1, 256, REQUIRED },
 	{ "dtlb", "entries", AT(dtlb.entries), NUMBER, 1, 256, REQUIRED },

@@ -14,6 +14,7 @@
 #define SL_CORE_LARGEST_WINDOW	   1024
 #define SL_CORE_MOST_NEAR_BRANCHES 1024
 #define SL_MOST_IN_FLIGHT	   128
+#define SL_MOST_BANKS		   4
 
 /* What a program is told of its core. */
 struct sl_core_features {
@@ -71,6 +72,7 @@ struct sl_core_cache {
 	uint32_t ways, latency;
 	uint32_t misses;	  /* In flight. */
 	uint32_t bytes_per_cycle; /* To the level above. */
+	uint32_t banks;		  /* That share that bandwidth; a power of two. */
 	bool shared;		  /* By a cluster. */
 };
 

@@ -71,9 +71,9 @@ void sl_timing_enter(struct sl_timing *timing, int cpu, const struct sl_context 
 		sl_core_memory_enter(sl_chip_memory_core(timing->memory, cpu), context);
 }
 
-bool sl_timing_end_round(struct sl_timing *timing)
+uint64_t sl_timing_end_round(struct sl_timing *timing)
 {
-	return timing->memory && sl_chip_memory_end_round(timing->memory);
+	return timing->memory ? sl_chip_memory_end_round(timing->memory) : 0;
 }
 
 /* The run ends on the instruction during which this many cycles have passed. */

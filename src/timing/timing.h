@@ -49,7 +49,7 @@ void sl_timing_enter(struct sl_timing *timing, int cpu, const struct sl_context 
 const struct sl_run_timeline *sl_timing_run(struct sl_timing *timing, int cpu, struct sl_run *run,
 					    struct sl_time_slot slot,
 					    struct sl_signal_tally *tally);
-/* See sl_chip_memory_end_round(). */
-bool sl_timing_end_round(struct sl_timing *timing);
+/* Returns how short rounds should become, in nanoseconds, or 0 if no cores fought over a line. */
+uint64_t sl_timing_end_round(struct sl_timing *timing);
 
 #endif

@@ -7,7 +7,7 @@
 
 /* Board time. It does not start at 0, which to perf means that there is no time. */
 #define START_OF_TIME 1000
-#define ROUND	      (100 * SL_MICROSECOND)
+#define LONGEST_ROUND (100 * SL_MICROSECOND)
 #define IDLE_ROUND    SL_MILLISECOND
 
 /* The clock's time. */
@@ -44,6 +44,7 @@ enum sl_status sl_scheduler_init(struct sl_scheduler *sched, int cpus, struct sl
 	for (int i = 0; i < cpus; i++)
 		sched->cpus[i] = (struct sl_cpu){ .number = i, .online = true };
 	sched->now = START_OF_TIME;
+	sched->round = LONGEST_ROUND;
 	sched->host = (struct sl_perf_host){
 		.time = cpu_time,
 		.interrupt = interrupt_cpu,
@@ -140,6 +141,15 @@ static bool pass_idle_time(struct sl_scheduler *sched, uint64_t deadline, uint64
 	return true;
 }
 
+/* A line changes hands only once in each CPU's turn, so a fight over one needs short rounds. */
+static void fit_round(struct sl_scheduler *sched)
+{
+	const uint64_t lap = sl_timing_end_round(sl_soc_timing(sched->soc));
+
+	sched->round = SL_MIN(lap ? SL_MAX(sched->round / 4, lap) : sched->round * 3 / 2 + 1,
+			      LONGEST_ROUND);
+}
+
 static void end_round(struct sl_scheduler *sched)
 {
 	uint64_t latest = sched->now;
@@ -156,6 +166,8 @@ static void end_round(struct sl_scheduler *sched)
 	if (expires(sched, &sched->migrated_at, sched->options->migrate_period))
 		sl_runqueue_migrate(sched);
 	sl_runqueue_preempt(sched);
+	fit_round(sched);
+	sched->next_cpu = 0; /* Or the last would have two turns in a row. */
 	sched->round_end = 0;
 }
 
@@ -247,7 +259,7 @@ static void start_round(struct sl_scheduler *sched, uint64_t deadline)
 	sl_runqueue_requeue_stalled(sched, clock_now);
 	sl_runqueue_wake(sched);
 	if (has_work(sched))
-		sched->round_end = SL_MIN(sched->now + ROUND, next_timer(sched, deadline));
+		sched->round_end = SL_MIN(sched->now + sched->round, next_timer(sched, deadline));
 	else if (sl_runqueue_is_idle(sched) && pass_idle_time(sched, deadline, clock_now))
 		end_round(sched);
 	else

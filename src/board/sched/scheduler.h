@@ -6,7 +6,7 @@
  * Board time passes in rounds. In each, every busy CPU runs its thread until the round's end, so
  * CPUs are never far apart. A thread whose feed has no more data is starved, and the round waits
  * for it, so that the host's load does not show in board time. Threads that outnumber the CPUs take
- * time slices from one run queue.
+ * time slices from one run queue. While cores fight over a cache line, rounds become shorter.
  *
  * Each event in a feed has a timestamp. A system call that can wait returns only after all older
  * events of other threads, so a thread never runs before the one that woke it. While all threads
@@ -53,6 +53,7 @@ struct sl_scheduler {
 
 	/* Board time. No CPU is behind now, and in a round each runs until round_end. */
 	uint64_t now, round_end; /* round_end is 0 between rounds. */
+	uint64_t round;		 /* How long the next may be. */
 	uint64_t syscall_time;	 /* Of the latest system call, which may have woken any thread. */
 	uint64_t side_band_time; /* Of the latest record that trace depends on. */
 	uint64_t start_time, migrated_at, drained_at;

@@ -142,7 +142,8 @@ enum sl_status sl_cpu_step(struct sl_scheduler *sched, struct sl_cpu *cpu,
 	sl_feed_reader_refresh(thread->builder.reader);
 	if (thread->builder.reader->damaged)
 		return sl_fail_feed(err);
-	SL_TRY(take_step(sched, cpu, blocks, step, err));
+	/* In a short round, most of a long run would be built in vain. */
+	SL_TRY(take_step(sched, cpu, SL_MIN(blocks, sched->round / 2 + 1), step, err));
 	if (*step == SL_STEP_ENDED)
 		return SL_OK;
 	if (*step != SL_STEP_PROGRESS)

@@ -8,6 +8,10 @@
 
 #define STREAMS_AFTER 4 /* Lines that were written whole, in a row. */
 
+/* In bytes. A longer access is part of a copy or fill, which takes its lines one after another. */
+#define LONGEST_IN_REGISTERS 256
+#define COPIED_IN_A_CYCLE    32
+
 /* Whether the core expects this line to be written whole, and so does not read it. */
 static bool is_streaming(struct sl_core_memory *core, uint64_t place)
 {
@@ -72,23 +76,36 @@ static struct sl_served use_line(struct sl_core_memory *core, uint64_t place, ui
 	return served;
 }
 
+static struct sl_served use_address(struct sl_core_memory *core, uint64_t address, uint64_t pc,
+				    uint64_t cycle, enum sl_memory_use use)
+{
+	uint64_t translated = cycle;
+	const uint64_t place = sl_translate(core, &core->dtlb, address, &translated);
+	struct sl_served served = use_line(core, place, pc, translated, use);
+
+	/* A prefetch does not hold up what follows it while its page is looked for. */
+	if (use == SL_USE_PREFETCH)
+		served.cycle -= translated - cycle;
+	return served;
+}
+
 /* To use a line twice running changes nothing, so QEMU may report a pair as one access or two. */
 struct sl_served sl_core_memory_search(struct sl_core_memory *core, const struct sl_access *access,
 				       uint64_t pc, uint64_t cycle, enum sl_memory_use use)
 {
+	const bool is_copy = access->size > LONGEST_IN_REGISTERS;
 	struct sl_served slowest = { cycle, SL_MEMORY_L1 };
 	uint64_t address = access->address;
 
+	if (is_copy && use == SL_USE_STORE)
+		use = SL_USE_ZERO;
 	do {
-		uint64_t translated = cycle;
-		const uint64_t place = sl_translate(core, &core->dtlb, address, &translated);
-		/* A prefetch does not hold up what follows it while its page is looked for. */
-		const uint64_t unseen = use == SL_USE_PREFETCH ? translated - cycle : 0;
-		const struct sl_served served = use_line(core, place, pc, translated, use);
+		const struct sl_served served = use_address(core, address, pc, cycle, use);
 
-		slowest.cycle = SL_MAX(slowest.cycle, served.cycle - unseen);
+		slowest.cycle = SL_MAX(slowest.cycle, served.cycle);
 		slowest.level = SL_MAX(slowest.level, served.level);
 		address = (address | core->l1d.line_mask) + 1;
+		cycle += is_copy ? (core->l1d.line_mask + 1) / COPIED_IN_A_CYCLE : 0;
 	} while (address - access->address < access->size);
 	return slowest;
 }

@@ -1,6 +1,14 @@
 /* What lies beyond L1: the L2, the system cache if there is one, and DRAM. */
 #include "timing/memory/parts.h"
 
+/* Each line that enters or leaves L2 takes a turn at its bank. Returns when that comes. */
+static uint64_t take_bank(struct sl_core_memory *core, uint64_t place, uint64_t cycle)
+{
+	const uint64_t bank = place >> core->l2->line_shift & (core->kind->l2.banks - 1);
+
+	return sl_buffers_take(&core->banks[bank], cycle, 0);
+}
+
 /* Returns whether the line was missing there. */
 static bool touch_l3(struct sl_core_memory *core, uint64_t place, bool dirties)
 {
@@ -45,6 +53,7 @@ struct sl_served sl_beyond_read(struct sl_core_memory *core, uint64_t place, uin
 	enum sl_memory_level level = peer_latency ? SL_MEMORY_PEER : SL_MEMORY_L2;
 	uint32_t latency;
 
+	cycle = take_bank(core, place, cycle);
 	SL_RAISE(core, L2_REQUEST);
 	SL_RAISE(core, L2_READ);
 	if (!core->chip->l3.words)
@@ -67,5 +76,6 @@ uint64_t sl_beyond_write(struct sl_core_memory *core, uint64_t place, uint64_t c
 	SL_RAISE(core, L1D_WRITE_BACK);
 	SL_RAISE(core, L2_REQUEST);
 	SL_RAISE(core, L2_DATA_REQUEST);
-	return write_back(core, sl_outer_touch(core->l2, place, true).written_back, cycle);
+	return write_back(core, sl_outer_touch(core->l2, place, true).written_back,
+			  take_bank(core, place, cycle));
 }

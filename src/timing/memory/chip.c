@@ -40,6 +40,17 @@ static void set_latencies(struct sl_core_memory *core, const struct sl_counting 
 		core->latencies[level] = SL_MAX(load_to_use[level], hit + 1) - hit;
 }
 
+static void init_banks(struct sl_core_memory *core, uint32_t line_size)
+{
+	const struct sl_core_cache *l2 = &core->kind->l2;
+	const uint32_t count = core->kind->l1d.misses;
+
+	for (uint32_t i = 0; i < l2->banks; i++) {
+		core->banks[i].count = count;
+		core->banks[i].least_time = count * line_size * l2->banks / l2->bytes_per_cycle;
+	}
+}
+
 static bool init_core(struct sl_chip_memory *chip, const struct sl_platform *platform, size_t cpu)
 {
 	const struct sl_core_geometry *geometry = &platform->counting.cores.items[cpu];
@@ -53,12 +64,11 @@ static bool init_core(struct sl_chip_memory *chip, const struct sl_platform *pla
 		.bit = SL_BIT64(cpu % 64),
 		.l2 = &chip->l2_caches.items[geometry->l2],
 		.l1_misses.count = kind->l1d.misses,
-		.l1_misses.least_time =
-			kind->l1d.misses * geometry->l1d.line_size / kind->l2.bytes_per_cycle,
 		.l2_misses.count = kind->l2.misses,
 		.write_backs.count = WRITE_BACKS,
 		.walks.count = kind->walker.walks,
 	};
+	init_banks(core, geometry->l1d.line_size);
 	set_latencies(core, &platform->counting);
 	set_bandwidth(core, chip->dram->bandwidth);
 	return sl_level1_init(&core->l1d, &geometry->l1d) &&
@@ -145,11 +155,11 @@ void sl_core_memory_begin(struct sl_core_memory *core, struct sl_signal_tally *t
 	}
 }
 
-bool sl_chip_memory_end_round(struct sl_chip_memory *chip)
+uint64_t sl_chip_memory_end_round(struct sl_chip_memory *chip)
 {
-	const bool contended = chip->contended;
+	const uint64_t lap = chip->lap;
 
-	chip->contended = false;
+	chip->lap = 0;
 	chip->round++;
-	return contended;
+	return lap;
 }

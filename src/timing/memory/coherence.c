@@ -3,10 +3,18 @@
  * miss or the first store to a line must ask the others, and it asks only those that have ever
  * used the page.
  */
+#include "base/parse.h"
 #include "timing/memory/parts.h"
 
-/* Taken from the tag of a line that another core has written. What remains matches no line. */
+/*
+ * Taken from the tag of a line that another core has written. What remains matches no line. In
+ * place of when it arrived, such an entry has when it was last used.
+ */
 #define LOST UINT64_C(1)
+
+#define AT_ONCE	      32 /* A core that is back within this many uses never stopped needing the line. */
+#define FIGHT_ROUNDS  4
+#define FORGET_ROUNDS 256 /* Then the rivals are counted anew. */
 
 /* Within a cluster, a line goes to the L2 and comes back from it. */
 static uint32_t latency_to(const struct sl_core_memory *core, const struct sl_core_memory *other)
@@ -24,7 +32,7 @@ static bool snoop_l1(struct sl_core_memory *other, uint64_t place, bool writes)
 		return false;
 	line->dirty = false;
 	if (writes)
-		*line = (struct sl_level1_entry){ .tag = line->tag - LOST };
+		*line = (struct sl_level1_entry){ .tag = line->tag - LOST, .ready = line->used };
 	return true;
 }
 
@@ -63,18 +71,38 @@ uint32_t sl_coherence_snoop(struct sl_core_memory *core, uint64_t place, bool wr
 	return snoop_cores(core, *visitors, place, writes);
 }
 
-/* Cores fight over a line if it comes back in one round after another. */
-void sl_coherence_note_return(struct sl_core_memory *core, const struct sl_level1_entry *entry,
-			      uint64_t place)
+/* Cores fight over a line if it keeps coming back within a few rounds. Returns how many, or 0. */
+static uint32_t count_rivals(struct sl_core_memory *core, uint64_t line)
 {
 	struct sl_chip_memory *chip = core->chip;
-	const uint64_t tag = place | core->l1d.line_mask;
-	struct sl_bounce *bounce;
+	struct sl_bounce *bounce = &chip->bounces[line % SL_COUNT(chip->bounces)];
+	const bool again = bounce->line == line && bounce->round + FIGHT_ROUNDS >= chip->round;
 
-	if (SL_LIKELY(entry->tag != tag - LOST))
-		return;
+	if (!again || bounce->since + FORGET_ROUNDS < chip->round)
+		*bounce = (struct sl_bounce){ line, .since = chip->round };
+	bounce->round = chip->round;
+	bounce->cores |= core->bit;
+	return again ? (uint32_t)SL_MAX(__builtin_popcountll(bounce->cores), 2) : 0;
+}
+
+/*
+ * On a chip, a line goes round its rivals, and each uses it for about as long as it takes to move.
+ * Here they all have it in their own turn of one round. So a round should last for one lap, and a
+ * core that wants the line back at once waits for the rest of that. A reader's last move is the one
+ * that it makes to write.
+ */
+uint32_t sl_coherence_bring(struct sl_core_memory *core, const struct sl_level1_entry *entry,
+			    uint64_t place, bool writes)
+{
+	const uint32_t latency = sl_coherence_snoop(core, place, writes);
+	uint32_t lap;
+
+	if (SL_LIKELY(entry->tag != (place | core->l1d.line_mask) - LOST))
+		return latency;
 	SL_RAISE(core, L1D_INVALIDATION);
-	bounce = &chip->bounces[(tag >> core->l1d.line_shift) % SL_COUNT(chip->bounces)];
-	chip->contended |= bounce->tag == tag && bounce->round + 1 >= chip->round;
-	*bounce = (struct sl_bounce){ tag, chip->round };
+	lap = 2 * latency * count_rivals(core, place >> core->l1d.line_shift);
+	if (!lap)
+		return latency;
+	core->chip->lap = SL_MAX(core->chip->lap, lap * SL_SECOND / core->hertz + 1);
+	return core->uses - entry->ready < AT_ONCE ? lap - (2 - writes) * latency : latency;
 }

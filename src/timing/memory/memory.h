@@ -25,9 +25,11 @@ enum sl_status sl_chip_memory_new(const struct sl_platform *platform, struct sl_
 				  struct sl_error *err);
 /* Accepts NULL. */
 void sl_chip_memory_free(struct sl_chip_memory *chip);
-/* Ends a round. Returns whether cores fought over a line, so that shorter rounds would show more.
+/*
+ * Ends a round. If cores fought over a line, returns how many nanoseconds it takes to visit them
+ * all, which is how short rounds should become. Otherwise 0.
  */
-bool sl_chip_memory_end_round(struct sl_chip_memory *chip);
+uint64_t sl_chip_memory_end_round(struct sl_chip_memory *chip);
 
 static inline struct sl_core_memory *sl_chip_memory_core(struct sl_chip_memory *chip, int cpu)
 {
@@ -42,7 +44,8 @@ void sl_core_memory_begin(struct sl_core_memory *core, struct sl_signal_tally *t
 enum sl_memory_use {
 	SL_USE_LOAD,
 	SL_USE_PREFETCH,
-	SL_USE_UPDATE,
+	SL_USE_HARDWARE_PREFETCH,
+	SL_USE_UPDATE, /* From here on they write. */
 	SL_USE_STORE,
 	SL_USE_ZERO,
 };

@@ -26,9 +26,9 @@ uint64_t sl_beyond_write(struct sl_core_memory *core, uint64_t place, uint64_t c
  * many cycles that takes, or 0 if none had to act.
  */
 uint32_t sl_coherence_snoop(struct sl_core_memory *core, uint64_t place, bool writes);
-/* Notes whether @entry, which is about to be filled with that line, had lost it to another core. */
-void sl_coherence_note_return(struct sl_core_memory *core, const struct sl_level1_entry *entry,
-			      uint64_t place);
+/* The same, for a line that is about to fill @entry of L1. */
+uint32_t sl_coherence_bring(struct sl_core_memory *core, const struct sl_level1_entry *entry,
+			    uint64_t place, bool writes);
 
 /* refill.c: these bring a line into @entry of L1, and return when the request had a buffer. */
 

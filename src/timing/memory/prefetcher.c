@@ -15,7 +15,7 @@ static void prefetch(struct sl_core_memory *core, uint64_t place, uint64_t cycle
 
 	if (sl_level1_holds(&core->l1d, entry, place))
 		return;
-	sl_refill_data(core, entry, place, cycle, SL_USE_PREFETCH);
+	sl_refill_data(core, entry, place, cycle, SL_USE_HARDWARE_PREFETCH);
 	entry->prefetched = true;
 }
 

@@ -13,16 +13,18 @@ static void replace(struct sl_core_memory *core, struct sl_level1 *cache,
 }
 
 /*
- * A prefetch goes to L2 first, and a line that will be written whole waits for nothing. So those
- * use only L1's bandwidth, while any other miss holds its buffer until the line is there.
+ * The prefetcher fetches to L2 first, and a line that will be written whole waits for nothing. Any
+ * other miss holds one of L1's buffers until its line is there.
  */
 uint64_t sl_refill_data(struct sl_core_memory *core, struct sl_level1_entry *entry, uint64_t place,
 			uint64_t cycle, enum sl_memory_use use)
 {
-	const uint32_t peer_latency = sl_coherence_snoop(core, place, use >= SL_USE_UPDATE);
+	const uint32_t peer_latency = sl_coherence_bring(core, entry, place, use >= SL_USE_UPDATE);
+	const bool waits = use != SL_USE_ZERO && use != SL_USE_HARDWARE_PREFETCH;
 	struct sl_served served = { .level = SL_MEMORY_L1 };
 
-	cycle = SL_MAX(cycle, core->l1_misses.free[core->l1_misses.next]);
+	if (waits)
+		cycle = SL_MAX(cycle, sl_buffers_next_free(&core->l1_misses));
 	if (entry->dirty)
 		cycle = sl_beyond_write(core, entry->tag, cycle);
 	served.cycle = cycle;
@@ -30,8 +32,8 @@ uint64_t sl_refill_data(struct sl_core_memory *core, struct sl_level1_entry *ent
 		SL_RAISE(core, L2_DATA_REQUEST);
 		served = sl_beyond_read(core, place, cycle, peer_latency);
 	}
-	sl_buffers_take(&core->l1_misses, cycle, use == SL_USE_PREFETCH ? 0 : served.cycle - cycle);
-	sl_coherence_note_return(core, entry, place);
+	if (waits)
+		sl_buffers_take(&core->l1_misses, cycle, served.cycle - cycle);
 	replace(core, &core->l1d, entry, place, served);
 	return cycle;
 }

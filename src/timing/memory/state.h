@@ -30,6 +30,11 @@ struct sl_buffers {
 	uint32_t least_time;
 };
 
+static inline uint64_t sl_buffers_next_free(const struct sl_buffers *buffers)
+{
+	return buffers->free[buffers->next];
+}
+
 /* Takes a buffer for @cycles, at @cycle or as soon after as there is one. Returns when that is. */
 static inline uint64_t sl_buffers_take(struct sl_buffers *buffers, uint64_t cycle, uint64_t cycles)
 {
@@ -63,6 +68,7 @@ struct sl_core_memory {
 	struct sl_outer *l2, l2_tlb;
 	uint32_t latencies[SL_MEMORY_DRAM + 1]; /* In cycles, beyond that of a hit in L1. */
 	struct sl_buffers l1_misses, l2_misses, write_backs, walks;
+	struct sl_buffers banks[SL_MOST_BANKS]; /* Of L2, which lines take turns at. */
 	uint64_t traffic; /* Lines to and from DRAM, in the chip's present period. */
 
 	uint64_t space; /* As the top of a place. */
@@ -77,7 +83,8 @@ struct sl_core_memory {
 
 /* A line that a core has taken back from another. */
 struct sl_bounce {
-	uint64_t tag, round;
+	uint64_t line, round;
+	uint64_t cores, since; /* Those that have done so since that round. */
 };
 
 struct sl_chip_memory {
@@ -91,7 +98,7 @@ struct sl_chip_memory {
 	uint64_t visitors[1 << 16];
 	struct sl_bounce bounces[64];
 	uint64_t round;
-	bool contended;
+	uint64_t lap; /* See sl_chip_memory_end_round(). */
 };
 
 #endif

@@ -35,7 +35,7 @@ static struct page find_page(const struct sl_core_memory *core, uint64_t address
 
 static uint64_t walk(struct sl_core_memory *core, struct page page, uint64_t cycle)
 {
-	const uint64_t start = SL_MAX(cycle, core->walks.free[core->walks.next]);
+	const uint64_t start = SL_MAX(cycle, sl_buffers_next_free(&core->walks));
 	const uint64_t place = SL_PLACE_TABLE | core->space | page.number * ENTRY_SIZE;
 	const uint64_t end =
 		sl_beyond_read(core, place, start, 0).cycle + core->kind->walker.latency;
