@@ -7,7 +7,7 @@ test_files_that_were_written_before_still_read() {
 	local file wanted
 	for file in "$STORED"/*; do
 		case ${file##*/} in
-		README.md | *.txt) continue ;;
+		README.md | *.txt | *-crash.*) continue ;;
 		*-generated.*) wanted='.instructions == 21 and .functions[0].instructions == 18' ;;
 		*-split.*) wanted='.instructions == 603' ;;
 		*.apc | *-samples.*) wanted='.samples == 20 and .functions[0].samples == 20' ;;
@@ -26,6 +26,11 @@ test_a_stored_profile_of_version_2_needs_no_program() {
 test_a_stored_bundle_has_its_dwo_file() {
 	sightline export --format llvm-prof -o profile "$STORED/bundle-1-split.tar"
 	assert_has profile ': inner:'
+}
+
+test_a_stored_bundle_has_its_callers_and_its_signal() {
+	sightline last --json "$STORED/bundle-1-crash.tar" >last.json
+	assert_json last.json '[.stack[].name] == ["_start", "outer", "inner"] and .signal == "SIGSEGV"'
 }
 
 # Where the version of the CoreSight header is: after the start of record 70, and its kind, 3.

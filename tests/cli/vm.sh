@@ -390,6 +390,12 @@ check_triggers() {
 	assert_lacks triggered.txt "never reached"
 }
 
+check_a_childs_crash_has_its_thread_and_signal() {
+	sightline last --json --sysroot "$VM_ROOT" crash.data >last.json 2>err
+	assert_json last.json '.killed_by == "SIGSEGV" and .ending_tid == .tid and .tid != .pid'
+	assert_json last.json '.handled and .signal == "SIGSEGV" and .stack[-1].name == "store"'
+}
+
 check_counters_pace_the_trace_or_say_why_not() {
 	assert_has duty.txt "shares out cycles"
 	report duty
@@ -409,7 +415,7 @@ check_drains_own_up_to_their_gaps() {
 
 slow_test_every_scope_and_trigger_works_on_a_real_kernel() {
 	cross_build
-	take disturbed scenes branches
+	take disturbed scenes branches crashes
 	timeout 800 sightline vm --hang-after 300s -- sh triggers.sh </dev/null
 	report plain
 	assert_nothing_lost
@@ -430,6 +436,7 @@ slow_test_every_scope_and_trigger_works_on_a_real_kernel() {
 	report kernel-filter
 	assert_json report.json '[.functions[] | select(.instructions > 0) | .name] == ["__arm64_sys_getpid"]'
 	check_triggers
+	check_a_childs_crash_has_its_thread_and_signal
 	check_counters_pace_the_trace_or_say_why_not
 	use_current_perf
 	assert_equal "$(perf_counts plain spin touch)" "60003 1503"

@@ -126,6 +126,7 @@ perf_inputs() {
 
 bundle_inputs() {
 	cp "$SOURCE/tests/stored/bundle-1.tar" bundle/stored
+	cp "$SOURCE/tests/stored/bundle-1-crash.tar" bundle/crash
 	busy_script | "$TOOLS/forge-capture" >busy.data
 	sightline export --trust --format bundle -o bundle/busy busy.data 2>err
 }

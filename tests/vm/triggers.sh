@@ -2,6 +2,8 @@
 # Runs in the guest, with a sink for each CPU: scopes and triggers.
 . ./common.sh
 
+note crash ./sightline trace --board host -o crash.data -- ./crashes raise-again in-a-child
+
 trace plain -- ./disturbed 10000 2
 trace cpu -C 1 -- taskset 2 ./disturbed 10000
 trace tracepoints --per-thread --resume-on syscall:getppid --pause-on syscall:getpgid -- ./scenes syscalls 1000

@@ -77,6 +77,19 @@ static const struct sl_incident *first_incident(const struct sl_endings *endings
 	return first;
 }
 
+/* For trace whose times are not the incidents': the signal, if the thread handled only one kind. */
+static uint32_t only_signal(const struct sl_endings *endings, const struct sl_thread *thread)
+{
+	const struct sl_map_entry *entry =
+		thread ? sl_map_find(&endings->handled, (uint32_t)thread->tid) : NULL;
+	const uint32_t signal = entry ? endings->incidents.items[entry->value - 1].number : 0;
+
+	for (size_t at = entry ? entry->value : 0; at; at = endings->earlier.items[at - 1])
+		if (endings->incidents.items[at - 1].number != signal)
+			return 0;
+	return signal;
+}
+
 /* Handled faults */
 
 static uint64_t offset_of(const struct sl_mark *mark)
@@ -145,7 +158,7 @@ static bool keep_fault(struct sl_thread_history *history, uint32_t signal, size_
 }
 
 /*
- * A virtual board states its faults' signals. Otherwise a fault had a handler if the thread went on
+ * The capture may state its faults' signals. Otherwise a fault had a handler if the thread went on
  * in user code, and elsewhere.
  */
 static bool on_diverted(struct sl_observer *observer, const struct sl_capture *capture,
@@ -153,6 +166,7 @@ static bool on_diverted(struct sl_observer *observer, const struct sl_capture *c
 {
 	struct sl_endings *endings = endings_of(observer);
 	struct sl_thread_history *history = find_history(endings, item->who);
+	const bool is_timed = item->clock <= SL_CLOCK_MODELLED;
 	const struct sl_incident *handled = NULL;
 	const struct sl_thread_ending *now;
 
@@ -161,13 +175,14 @@ static bool on_diverted(struct sl_observer *observer, const struct sl_capture *c
 	now = &history->latest;
 	if (!now->steps.count || !now->stack.count || now->exception.kind != SL_MARK_EXCEPTION)
 		return true;
-	if (item->thread && item->clock != SL_CLOCK_ESTIMATED)
+	if (item->thread && is_timed)
 		handled = first_incident(endings, &endings->handled, item->thread->tid, now->time);
 	if (handled && handled->time <= item->time)
 		return keep_fault(history, handled->number, endings->wanted);
 	if (!sl_ending_fault(now) || capture->signs.triggered || (int64_t)item->ranges->start < 0)
 		return true;
-	return keep_fault(history, 0, endings->wanted);
+	return keep_fault(history, is_timed ? 0 : only_signal(endings, item->thread),
+			  endings->wanted);
 }
 
 /* Following the path */
@@ -323,7 +338,8 @@ static struct suspect examine(const struct sl_endings *endings, const struct sl_
 	const uint64_t until = analysis->input->selection.until;
 	enum evidence evidence = NO_EVIDENCE;
 
-	if (end && until && (!end->time || end->time >= until))
+	if (end && until &&
+	    (!end->time || end->time >= until || !analysis->captures.items[0]->clock.known))
 		end = NULL;
 	fault = first_fault(history, end);
 	if (end && (fault || (end->kind == SL_INCIDENT_KILLED && end->tid == thread->tid &&

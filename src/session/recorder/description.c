@@ -55,7 +55,7 @@ enum sl_status sl_recorder_describe(struct sl_recorder *recorder, struct sl_erro
 	recording->present = pmus->present;
 	recording->online = pmus->online;
 	SL_VEC_EACH(evsel, &recorder->evsels)
-		if (evsel->role != SL_ROLE_SILENT)
+		if (sl_is_described(evsel))
 			recording->events.items[evsel->recorded].attr = described(info, evsel);
 	SL_VEC_EACH(event, &recording->events)
 		sl_sample_codec_init(&event->codec, &event->attr, false);

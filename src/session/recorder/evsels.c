@@ -49,8 +49,10 @@ static enum sl_status add_evsel(struct sl_recorder *recorder, struct sl_evsel ev
 	if (recorder->options->reads_deltas)
 		sl_deltas_prepare(&evsel);
 	sl_sample_codec_init(&evsel.codec, attr, false);
-	evsel.recorded = recording->events.count;
-	if (evsel.role != SL_ROLE_SILENT &&
+	/* A LOST record may bear any ID of its ring, so the crashes' count as the tracking event's.
+	 */
+	evsel.recorded = recording->events.count - (evsel.role == SL_ROLE_CRASHES);
+	if (sl_is_described(&evsel) &&
 	    !sl_vec_push(&recording->events,
 			 (struct sl_recorded_event){ .name = evsel.event->name }))
 		return sl_fail_memory(err);
@@ -82,8 +84,15 @@ enum sl_status sl_recorder_add_evsels(struct sl_recorder *recorder, struct sl_er
 		SL_TRY(add_forms(recorder, evsel, err));
 	}
 	SL_TRY(sl_events_parse(&recorder->target->pmus, "dummy:u", &recorder->tracking, err));
-	return add_forms(recorder,
+	SL_TRY(add_forms(recorder,
 			 (struct sl_evsel){
 				 .event = recorder->tracking.items, .leads = true, .tracks = true },
-			 err);
+			 err));
+	SL_TRY(sl_witness_find_event(recorder, err));
+	SL_VEC_EACH(event, &recorder->crashes)
+		SL_TRY(add_forms(
+			recorder,
+			(struct sl_evsel){ .event = event, .role = SL_ROLE_CRASHES, .leads = true },
+			err));
+	return SL_OK;
 }

@@ -64,7 +64,7 @@ struct sl_recorder {
 	const struct sl_aux_kind_recorder *aux_kind; /* NULL if there is no AUX event. */
 	struct sl_cpuset aux_cpus;		     /* Those that have its hardware. */
 
-	sl_event_list tracking;
+	sl_event_list tracking, crashes;
 	SL_VEC(struct sl_evsel) evsels;
 	SL_VEC(struct sl_recorder_ring) rings;
 	struct sl_map evsel_of_id;
@@ -103,6 +103,12 @@ struct sl_recorder {
 static inline bool sl_is_clock(const struct sl_perf_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+/* Whether the capture describes it as an event. */
+static inline bool sl_is_described(const struct sl_evsel *evsel)
+{
+	return evsel->role != SL_ROLE_SILENT && evsel->role != SL_ROLE_CRASHES;
 }
 
 /* Whether the user asked for its samples. */
@@ -204,10 +210,14 @@ void sl_aux_drain_sinks(struct sl_recorder *recorder);
 
 /* Once the rings are open. */
 enum sl_status sl_witness_start(struct sl_recorder *recorder, struct sl_error *err);
-/* Writes what it has been told, before the rings are emptied. */
+/* Where Linux allows it, puts the event that tells of crashes in .crashes. */
+enum sl_status sl_witness_find_event(struct sl_recorder *recorder, struct sl_error *err);
+void sl_witness_take_sample(struct sl_recorder *recorder, const struct perf_event_header *record,
+			    const struct sl_sample *sample);
+/* Writes what it has been told, once in each round. */
 enum sl_status sl_witness_save(struct sl_recorder *recorder, bool with_trace, struct sl_error *err);
-/* Once the program has ended, and before the last save. */
-void sl_witness_note_end(struct sl_recorder *recorder);
+/* Once the program has ended, and the rings are empty. */
+enum sl_status sl_witness_finish(struct sl_recorder *recorder, struct sl_error *err);
 void sl_witness_free(struct sl_recorder *recorder);
 
 /* jit_files.c */

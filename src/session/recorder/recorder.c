@@ -68,6 +68,7 @@ void sl_recorder_free(struct sl_recorder *recorder)
 	sl_map_free(&recorder->evsel_of_id);
 	sl_map_free(&recorder->previous_values);
 	sl_events_free(&recorder->tracking);
+	sl_events_free(&recorder->crashes);
 	free(recorder);
 }
 

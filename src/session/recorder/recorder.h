@@ -33,6 +33,7 @@ enum sl_event_role {
 	SL_ROLE_SILENT,	  /* It pauses or resumes, and writes nothing. */
 	SL_ROLE_PACER,	  /* A counter that does so. Only its throttling is recorded. */
 	SL_ROLE_SNAPSHOT, /* Its sample asks for a snapshot. */
+	SL_ROLE_CRASHES,  /* The recorder's own: its samples are stated as incidents. */
 };
 
 struct sl_recorder_options {

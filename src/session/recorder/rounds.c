@@ -71,9 +71,9 @@ static bool settle_order(struct sl_recorder *recorder)
 
 static enum sl_status empty_all(struct sl_recorder *recorder, bool with_trace, struct sl_error *err)
 {
-	SL_TRY(sl_witness_save(recorder, with_trace, err));
 	SL_VEC_EACH(ring, &recorder->rings)
 		SL_TRY(empty_ring(recorder, ring, with_trace, err));
+	SL_TRY(sl_witness_save(recorder, with_trace, err));
 	return recorder->writer->ops->round(recorder->writer, settle_order(recorder), err);
 }
 
@@ -120,13 +120,13 @@ enum sl_status sl_recorder_collect_cpu(struct sl_recorder *recorder, struct sl_r
 enum sl_status sl_recorder_collect_last(struct sl_recorder *recorder, struct sl_error *err)
 {
 	recorder->running = false;
-	sl_witness_note_end(recorder);
 	sl_aux_switch_all(recorder, false);
 	if (recorder->options->reads_deltas)
 		sl_deltas_stop(recorder);
 	SL_TRY(empty_all(recorder, !recorder->options->snapshot, err));
 	SL_VEC_EACH(ring, &recorder->rings)
 		SL_TRY(settle_accounts(recorder, ring, err));
+	SL_TRY(sl_witness_finish(recorder, err));
 	SL_TRY(sl_recorder_state_instructions(recorder, err));
 	if (recorder->options->snapshot && (recorder->snapshot_due || !recorder->triggered ||
 					    WIFSIGNALED(recorder->totals.wait_status)))

@@ -42,9 +42,11 @@ enum sl_status sl_take_sample(struct sl_recorder *recorder, struct sl_recorder_r
 	if (!evsel)
 		return SL_OK;
 	sl_sample_decode_record(&evsel->codec, record, &sample, NULL);
-	if (evsel->role != SL_ROLE_SNAPSHOT && evsel->role != SL_ROLE_PACER)
+	if (evsel->role == SL_ROLE_SAMPLES || evsel->role == SL_ROLE_AUX)
 		return keep_sample(recorder, ring, evsel, record, &sample, err);
-	if (evsel->role == SL_ROLE_SNAPSHOT) {
+	if (evsel->role == SL_ROLE_CRASHES) {
+		sl_witness_take_sample(recorder, record, &sample);
+	} else if (evsel->role == SL_ROLE_SNAPSHOT) {
 		recorder->snapshot_due = recorder->triggered = true;
 		sl_aux_switch_all(recorder,
 				  false); /* Newer trace would overwrite what is wanted. */

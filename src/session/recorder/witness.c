@@ -1,15 +1,17 @@
 /*
  * The recorder as a virtual board's witness. It is told things while the board runs, and keeps them
- * until the rings are emptied.
+ * until the rings are emptied. On Linux, it learns of crashes from a tracepoint, if it may.
  *
  * A snapshot needs the callers of only the trace that survives. So they wait with the buffer that
  * their trace is in, move to a ring when that is drained there, and go when it is overwritten.
  */
 #include <sys/wait.h>
 
+#include "arch/linux.h"
 #include "capture/callers.h"
 #include "capture/incidents.h"
 #include "capture/perf/format.h"
+#include "session/events/open.h"
 #include "session/recorder/internal.h"
 
 /* Some runtimes handle faults all the time. Only the latest can have led to a crash. */
@@ -79,6 +81,56 @@ static enum sl_status state_incidents(struct sl_recorder_witness *self, struct s
 		sl_vec_remove(&self->incidents, 0);
 	}
 	return SL_OK;
+}
+
+enum sl_status sl_witness_find_event(struct sl_recorder *recorder, struct sl_error *err)
+{
+	const struct sl_pmus *pmus = &recorder->target->pmus;
+	sl_event_list *events = &recorder->crashes;
+	struct sl_buffer filter = { 0 };
+	struct sl_error why;
+
+	if (!sl_aux_kind_of(recorder->evsels.items[0].pmu) ||
+	    sl_kernel_info(recorder->kernel)->modelled)
+		return SL_OK;
+	if (sl_events_parse(pmus, "signal:signal_deliver", events, &why) == SL_OK) {
+		events->items->forms.items->attr.sample_period = 1;
+		events->items->forms.items->attr.sample_type |= PERF_SAMPLE_RAW;
+		if (sl_event_try(pmus, events->items, &why) == SL_OK)
+			why.status = SL_OK;
+	}
+	if (why.status != SL_OK) {
+		sl_events_free(events);
+		return sl_pass_shortage(&why, err);
+	}
+	for (uint32_t signal = 1; signal < NSIG; signal++)
+		if (sl_linux_is_crash(signal))
+			sl_buffer_printf(&filter, "%ssig == %u", filter.size ? " || " : "", signal);
+	events->items->filter = filter.data;
+	return sl_buffer_check(&filter, err);
+}
+
+void sl_witness_take_sample(struct sl_recorder *recorder, const struct perf_event_header *record,
+			    const struct sl_sample *sample)
+{
+	/* The raw data ends the sample: its size, the fields of all tracepoints, and its own. */
+	struct __attribute__((packed)) {
+		uint32_t size;
+		uint64_t common;
+		uint32_t signal, error, code, padding;
+		uint64_t handler, flags;
+		uint32_t alignment;
+	} raw;
+
+	if (record->size < sizeof(*record) + sizeof(raw))
+		return;
+	memcpy(&raw, (const char *)record + record->size - sizeof(raw), sizeof(raw));
+	if (raw.size != sizeof(raw) - sizeof(raw.size) || !sl_linux_is_crash(raw.signal) ||
+	    raw.handler == (uintptr_t)SIG_IGN)
+		return;
+	on_incident(&recorder->witness->witness,
+		    &(struct sl_incident){ raw.handler ? SL_INCIDENT_HANDLED : SL_INCIDENT_KILLED,
+					   sample->pid, sample->tid, sample->time, raw.signal });
 }
 
 /* Callers */
@@ -236,19 +288,20 @@ enum sl_status sl_witness_save(struct sl_recorder *recorder, bool with_trace, st
 	return self->failed ? sl_fail_memory(err) : SL_OK;
 }
 
-/* Linux says only which signal killed the program, and not which thread took it or when. */
-void sl_witness_note_end(struct sl_recorder *recorder)
+/* The program's status says which signal killed it, but not which thread took that, or when. */
+enum sl_status sl_witness_finish(struct sl_recorder *recorder, struct sl_error *err)
 {
 	struct sl_recorder_witness *self = recorder->witness;
 	const int status = recorder->totals.wait_status;
 
 	if (!self)
-		return;
+		return SL_OK;
 	if (WIFSIGNALED(status) && !self->explained_program && program_of(recorder) > 0)
 		on_incident(&self->witness,
 			    &(struct sl_incident){ SL_INCIDENT_KILLED, program_of(recorder), -1, 0,
 						   (uint32_t)WTERMSIG(status) });
 	self->due = self->incidents.count;
+	return sl_witness_save(recorder, false, err);
 }
 
 static void free_batches(batches *list)
