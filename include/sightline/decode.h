@@ -131,7 +131,7 @@ enum sl_trace_event_kind {
 	SL_TRACE_EXCEPTION,    /* number: as in ETMv4; value: the return address, or 0. */
 	SL_TRACE_HANDLER,      /* value: where the exception just before went, traced or not. */
 	SL_TRACE_TIMESTAMP,    /* value */
-	SL_TRACE_CYCLES,       /* value: since the count before. */
+	SL_TRACE_CYCLES,       /* value: since the count before; number: the threshold, or 0. */
 	SL_TRACE_SIGNAL,       /* number: the mask of an Event packet. */
 	SL_TRACE_TRANSACTION,  /* number: enum sl_transaction. */
 	SL_TRACE_INSTRUMENTATION, /* number: the exception level; value: what TRCIT wrote. */

@@ -82,8 +82,9 @@ static enum sl_status add_capture(struct sl_analysis *analysis, struct sl_captur
 		input.progress = (struct sl_progress){ show_part, &part };
 	/* A profile has one build twice if it was merged without the file that shows them equal. */
 	analysis->functions.by_build |= input.count > 1 || capture->stored;
-	if (analysis->one_weight)
+	if (analysis->one_weight || sl_weighting_wants_cycles(&analysis->weighting, capture))
 		SL_TRY(choose_weight(analysis, capture, err));
+	options.with_cycles = analysis->weighting.by_cycles;
 	EACH_CONSUMER(consumer, analysis) {
 		if (consumer->begin)
 			SL_TRY(consumer->begin(consumer, capture, err));
@@ -141,6 +142,12 @@ enum sl_status sl_analysis_explain_nothing(const struct sl_analysis *analysis, s
 {
 	struct sl_account account = analysis->account;
 
+	if (analysis->weighting.by_cycles && account.total.instructions &&
+	    sl_selects_all(&analysis->input->selection))
+		return sl_fail(
+			err, SL_E_NOT_FOUND,
+			"the trace in %s is too short to have a cycle count; lower cc_threshold",
+			account.path);
 	account.samples = analysis->weighting.event ? account.samples : 0;
 	return sl_account_explain_nothing(&account, err);
 }

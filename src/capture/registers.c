@@ -7,6 +7,7 @@
 
 #define ETMIDR_MAJOR	 SL_BITS(11, 8)
 #define ETMIDR_MAJOR_PTM 3
+#define ETMCR_CYCLES	 SL_BIT(12)
 #define ETMCR_CONTEXT_ID SL_BITS(15, 14)
 
 #define FIELD(name) offsetof(struct sl_trace_source, name)
@@ -85,4 +86,12 @@ bool sl_traces_thread_id(const struct sl_trace_source *source)
 bool sl_traces_time(const struct sl_trace_source *source)
 {
 	return source->protocol > SL_PROTOCOL_ETE || source->config & SL_TRCCONFIGR_TS;
+}
+
+bool sl_traces_cycles(const struct sl_trace_source *source)
+{
+	if (source->protocol == SL_PROTOCOL_NO_FLOW)
+		return false;
+	return source->config &
+	       (source->protocol > SL_PROTOCOL_ETE ? ETMCR_CYCLES : SL_TRCCONFIGR_CCI);
 }

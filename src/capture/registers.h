@@ -19,5 +19,6 @@ bool sl_thread_id_is_vmid(const struct sl_trace_source *source);
 bool sl_traces_thread_id(const struct sl_trace_source *source);
 /* False only if the configuration of an ETMv4 or ETE rules timestamps out. */
 bool sl_traces_time(const struct sl_trace_source *source);
+bool sl_traces_cycles(const struct sl_trace_source *source);
 
 #endif

@@ -371,7 +371,8 @@ static void apply_aside(struct sl_trace_stream *stream, const struct sl_packet *
 		sl_put_event(stream, SL_TRACE_TRANSACTION, SL_TRANSACTION_COMMIT, 0);
 	/* The count in a timestamp is part of the next cycle count packet's too. */
 	else if (packet->kind == SL_PACKET_CYCLES && packet->flags & SL_PACKET_HAS_CYCLES)
-		sl_put_event(stream, SL_TRACE_CYCLES, 0, packet->cycles);
+		sl_put_event(stream, SL_TRACE_CYCLES, stream->state.parser.cycle_threshold,
+			     packet->cycles);
 }
 
 bool sl_flow_apply(struct sl_trace_stream *stream, const struct sl_packet *packet)

@@ -57,6 +57,8 @@ static bool store_recent(struct sl_range_counter *counter, const struct sl_recen
 
 static bool count_ranges(struct sl_range_counter *counter, const struct sl_item *item)
 {
+	const uint64_t *cycles = counter->of_cycles ? item->cycles : NULL;
+
 	if (!counter->recent)
 		counter->recent = calloc(RECENT_RANGES, sizeof(*counter->recent));
 	if (!counter->recent)
@@ -73,7 +75,7 @@ static bool count_ranges(struct sl_range_counter *counter, const struct sl_item 
 				return false;
 			*slot = (struct sl_recent_range){ .range = *range };
 		}
-		slot->runs++;
+		slot->runs += cycles ? *cycles++ : 1;
 		slot->taken += range->taken;
 	}
 	return true;
@@ -149,6 +151,17 @@ static bool count_edges(struct sl_range_counter *counter, const struct sl_item *
 	return true;
 }
 
+static uint64_t amount_of(const struct sl_range_counter *counter, const struct sl_item *item)
+{
+	uint64_t instructions = 0;
+
+	if (counter->of_cycles || !item->cycles)
+		return item->weight;
+	for (size_t i = 0; i < item->range_count; i++)
+		instructions += item->ranges[i].instructions;
+	return instructions;
+}
+
 enum sl_status sl_range_counter_add(struct sl_range_counter *counter, const struct sl_item *item,
 				    struct sl_error *err)
 {
@@ -158,8 +171,8 @@ enum sl_status sl_range_counter_add(struct sl_range_counter *counter, const stru
 		return SL_OK;
 	if (!count_ranges(counter, item))
 		return sl_fail_memory(err);
-	SL_TRY(add_to_thread(&counter->counts, item->who.thread, item->weight, err));
-	return add_to_cpu(&counter->counts, item->who.cpu, item->weight, err);
+	SL_TRY(add_to_thread(&counter->counts, item->who.thread, amount_of(counter, item), err));
+	return add_to_cpu(&counter->counts, item->who.cpu, amount_of(counter, item), err);
 }
 
 enum sl_status sl_range_counter_close(struct sl_range_counter *counter, struct sl_error *err)
@@ -234,5 +247,6 @@ void sl_range_counter_free(struct sl_range_counter *counter)
 	sl_vec_free(&counter->last_ranges);
 	sl_vec_free(&counter->range_list);
 	sl_vec_free(&counter->edge_list);
-	*counter = (struct sl_range_counter){ .with_edges = counter->with_edges };
+	*counter = (struct sl_range_counter){ .with_edges = counter->with_edges,
+					      .of_cycles = counter->of_cycles };
 }

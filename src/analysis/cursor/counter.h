@@ -5,9 +5,10 @@
 #include "analysis/cursor/attribution.h"
 #include "analysis/input/threads.h"
 
-/* Set .with_edges, and leave the rest zero. */
+/* Set the first two, and leave the rest zero. */
 struct sl_range_counter {
 	bool with_edges;
+	bool of_cycles; /* It adds up the items' cycles, in place of runs and instructions. */
 	struct sl_counted_trace counts;
 
 	struct sl_recent_range *recent;

@@ -21,7 +21,7 @@ struct sl_cursor {
 	struct sl_merger *merger; /* NULL if the trace is not needed in order. */
 	struct sl_sample_source samples;
 	struct sl_attribution unordered; /* For the decoder's counting mode. */
-	struct sl_range_counter counter;
+	struct sl_range_counter counter, cycle_counter;
 	bool has_counts; /* Some are still to be given out. */
 };
 
@@ -41,10 +41,12 @@ static struct sl_item cut_before(struct sl_item *rest, uint64_t time)
 	head.end = rest->time = time;
 	head.weight = head.range_count = 0;
 	do
-		head.weight += head.ranges[head.range_count++].instructions;
+		head.weight += sl_item_range_weight(rest, head.range_count++);
 	while (head.range_count < rest->range_count &&
 	       (double)head.weight < share * (double)rest->weight);
 	rest->ranges += head.range_count;
+	if (rest->cycles)
+		rest->cycles += head.range_count;
 	rest->range_count -= head.range_count;
 	rest->weight -= head.weight;
 	return head;
@@ -86,9 +88,13 @@ static enum sl_status give_trace(struct sl_cursor *cursor, const struct sl_item 
 		*item = &cursor->item;
 	if (!wants(cursor, SL_ITEMS_COUNTS))
 		return SL_OK;
-	if (!cursor->has_counts)
+	if (!cursor->has_counts) {
 		sl_range_counter_free(&cursor->counter);
+		sl_range_counter_free(&cursor->cycle_counter);
+	}
 	cursor->has_counts = true;
+	if (cursor->options.with_cycles)
+		SL_TRY(sl_range_counter_add(&cursor->cycle_counter, &cursor->item, err));
 	return sl_range_counter_add(&cursor->counter, &cursor->item, err);
 }
 
@@ -159,6 +165,7 @@ static enum sl_status give_counts(struct sl_cursor *cursor, const struct sl_item
 						    cursor->options.threads, err));
 	} else if (cursor->merger) {
 		SL_TRY(sl_range_counter_close(counter, err));
+		SL_TRY(sl_range_counter_close(&cursor->cycle_counter, err));
 	} else {
 		SL_TRY(count_unordered(cursor, err));
 		SL_TRY(sl_range_counter_from_decoder(counter, &cursor->unordered,
@@ -167,6 +174,8 @@ static enum sl_status give_counts(struct sl_cursor *cursor, const struct sl_item
 	cursor->item = (struct sl_item){ .kind = SL_ITEM_COUNTS,
 					 .selected = true,
 					 .counts = &counter->counts };
+	if (cursor->options.with_cycles)
+		cursor->item.cycle_counts = &cursor->cycle_counter.counts;
 	*item = &cursor->item;
 	return SL_OK;
 }
@@ -215,7 +224,8 @@ static enum sl_status start_merger(struct sl_cursor *cursor, struct sl_error *er
 {
 	return cursor->merger ? SL_OK
 			      : sl_merger_new(cursor->capture, cursor->options.input,
-					      cursor->options.threads, &cursor->merger, err);
+					      cursor->options.threads, cursor->options.with_cycles,
+					      &cursor->merger, err);
 }
 
 enum sl_status sl_cursor_seek(struct sl_cursor *cursor, uint64_t time, struct sl_error *err)
@@ -263,7 +273,7 @@ static bool needs_order(const struct sl_cursor *cursor)
 	if (wants(cursor, SL_ITEMS_PATH))
 		return true;
 	return wants(cursor, SL_ITEMS_COUNTS) &&
-	       (capture->complete_until != SL_END_OF_TIME ||
+	       (cursor->options.with_cycles || capture->complete_until != SL_END_OF_TIME ||
 		(sl_selects_by_time(cursor->selection) && has_true_times(capture)));
 }
 
@@ -305,6 +315,7 @@ enum sl_status sl_cursor_new(struct sl_capture *capture, const struct sl_cursor_
 			     .selects_all = sl_selects_all(&input->selection) },
 		.unordered = { .capture = capture, .input = input },
 		.counter.with_edges = options->with_edges,
+		.cycle_counter.of_cycles = true,
 	};
 	status = start(made, err);
 	if (status == SL_OK)
@@ -338,5 +349,6 @@ void sl_cursor_free(struct sl_cursor *cursor)
 	sl_sample_source_free(&cursor->samples);
 	sl_attribution_free(&cursor->unordered);
 	sl_range_counter_free(&cursor->counter);
+	sl_range_counter_free(&cursor->cycle_counter);
 	free(cursor);
 }

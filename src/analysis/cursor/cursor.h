@@ -34,6 +34,7 @@
 struct sl_cursor_options {
 	unsigned int kinds; /* SL_ITEMS_* */
 	bool with_edges;    /* In the counts. */
+	bool with_cycles;   /* Ranges weigh as many cycles as the trace counts for them. */
 	bool any_order;	    /* Samples may come as they are stored, which is faster. */
 	const struct sl_input *input;
 	struct sl_functions *functions;

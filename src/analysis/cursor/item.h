@@ -72,6 +72,8 @@ struct sl_item {
 		struct {
 			const struct sl_range *ranges; /* There is at least one. */
 			size_t range_count;
+			const uint64_t
+				*cycles; /* Of each range, if they are the weight; else NULL. */
 		};
 		struct sl_trace_event event; /* Without its context. */
 		struct {
@@ -79,9 +81,19 @@ struct sl_item {
 			const struct sl_sample_frame *frames; /* sample->depth, innermost first. */
 		};
 		const struct sl_side_band *side_band;
-		const struct sl_counted_trace *counts;
+		struct {
+			const struct sl_counted_trace *counts;
+			/* The same with cycles for runs and instructions, if they are the weight.
+			 */
+			const struct sl_counted_trace *cycle_counts;
+		};
 	};
 };
+
+static inline uint64_t sl_item_range_weight(const struct sl_item *item, size_t index)
+{
+	return item->cycles ? item->cycles[index] : item->ranges[index].instructions;
+}
 
 /*
  * Its place in the order. An exception goes with the ranges before it, since what it causes on

@@ -9,9 +9,8 @@
 #define CHUNK	    (4 * SL_KIB) /* Of trace. What comes out of it stays in the cache. */
 #define MAX_WAITING (1U << 20)	 /* Ranges and events, in all queues. */
 
-#define UNUSED_EVENTS                                                                   \
-	(SL_BIT(SL_TRACE_HANDLER) | SL_BIT(SL_TRACE_CYCLES) | SL_BIT(SL_TRACE_SIGNAL) | \
-	 SL_BIT(SL_TRACE_INSTRUMENTATION))
+#define UNUSED_EVENTS \
+	(SL_BIT(SL_TRACE_HANDLER) | SL_BIT(SL_TRACE_SIGNAL) | SL_BIT(SL_TRACE_INSTRUMENTATION))
 
 /* One sink's fragments, and how far they have been decoded. */
 struct sink {
@@ -40,6 +39,7 @@ struct sl_merger {
 	struct sl_capture *capture;
 	struct sl_threads *threads;
 	struct sl_decoder_options options;
+	bool with_cycles;
 	SL_VEC(struct sl_decoder *) decoders; /* All that have been made. */
 
 	struct sl_sink_sorter sorter;
@@ -96,7 +96,10 @@ static enum sl_status on_ranges(void *user, uint32_t index, const struct sl_rang
 		return SL_E_MEMORY;
 	stream->has_held_event = false;
 	stream->has_run = true;
-	return sl_queue_add_ranges(queue, &stream->origin, ranges, count) ? SL_OK : SL_E_MEMORY;
+	if (!sl_queue_add_ranges(queue, &stream->origin, ranges, count) ||
+	    (merger->with_cycles && !sl_vec_extend(&queue->cycles, queue->ranges.count)))
+		return SL_E_MEMORY;
+	return SL_OK;
 }
 
 /* The threads on both sides of a gap must hear of it, but only one of them as a gap. */
@@ -151,6 +154,8 @@ static enum sl_status on_event(void *user, const struct sl_trace_event *event)
 	SL_TRY(find_origin(merger, event->context));
 	if (event->kind == SL_TRACE_TIMESTAMP)
 		add_timestamp(merger, index, event->value);
+	else if (event->kind == SL_TRACE_CYCLES)
+		sl_queue_cycles(&merger->queues.items[index], event->value, event->number);
 	else if (event->kind == SL_TRACE_BREAK)
 		break_stream(merger, index, SL_TRACE_BREAK, 0);
 	else if (event->kind == SL_TRACE_GAP && event->number != SL_GAP_NO_IMAGE)
@@ -491,8 +496,8 @@ enum sl_status sl_merger_update(struct sl_merger *merger, struct sl_error *err)
 }
 
 enum sl_status sl_merger_new(struct sl_capture *capture, const struct sl_input *input,
-			     struct sl_threads *threads, struct sl_merger **merger,
-			     struct sl_error *err)
+			     struct sl_threads *threads, bool with_cycles,
+			     struct sl_merger **merger, struct sl_error *err)
 {
 	struct sl_merger *made = calloc(1, sizeof(*made));
 	enum sl_status status;
@@ -503,9 +508,12 @@ enum sl_status sl_merger_new(struct sl_capture *capture, const struct sl_input *
 	made->attribution.input = &made->unselective;
 	made->input = input;
 	made->threads = threads;
-	made->options = (struct sl_decoder_options){ .on_ranges = on_ranges,
-						     .on_event = on_event,
-						     .ignored_events = UNUSED_EVENTS };
+	made->with_cycles = with_cycles;
+	made->options = (struct sl_decoder_options){
+		.on_ranges = on_ranges,
+		.on_event = on_event,
+		.ignored_events = UNUSED_EVENTS | (with_cycles ? 0 : SL_BIT(SL_TRACE_CYCLES))
+	};
 	status = sl_merger_update(made, err);
 	if (status == SL_OK)
 		*merger = made;

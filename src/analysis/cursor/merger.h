@@ -15,8 +15,8 @@ struct sl_merger;
 
 /* Of @input's selection it heeds only the end, past which it stops decoding. */
 enum sl_status sl_merger_new(struct sl_capture *capture, const struct sl_input *input,
-			     struct sl_threads *threads, struct sl_merger **merger,
-			     struct sl_error *err);
+			     struct sl_threads *threads, bool with_cycles,
+			     struct sl_merger **merger, struct sl_error *err);
 /* Accepts NULL. The regions of its ranges live until then. */
 void sl_merger_free(struct sl_merger *merger);
 

@@ -53,6 +53,35 @@ void sl_queue_break(struct sl_stream_queue *queue)
 	queue->resumed = queue->items.count;
 }
 
+/*
+ * A tracer gives a count at the first waypoint that reaches its threshold, so all ranges but the
+ * last took less than that together. Nothing more is known, so the rest goes by instructions.
+ * Ranges do not wait for their count: those that have left the queue got none.
+ */
+void sl_queue_cycles(struct sl_stream_queue *queue, uint64_t cycles, uint32_t threshold)
+{
+	const size_t last = queue->ranges.count - 1;
+	uint64_t instructions = 0, done = 0, given = 0, early;
+
+	queue->cycles_owed += cycles;
+	if (!queue->ranges.count)
+		return;
+	for (size_t i = queue->counted; i < last; i++)
+		instructions += queue->ranges.items[i].instructions;
+	early = cycles * instructions /
+		SL_MAX(instructions + queue->ranges.items[last].instructions, 1);
+	if (threshold)
+		early = SL_MIN(early, threshold - 1);
+	for (size_t i = queue->counted; i < last && early; i++) {
+		done += queue->ranges.items[i].instructions;
+		queue->cycles.items[i] = early * done / instructions - given;
+		given += queue->cycles.items[i];
+	}
+	queue->cycles.items[last] += queue->cycles_owed - given;
+	queue->cycles_owed = 0;
+	queue->counted = queue->ranges.count;
+}
+
 static uint64_t waiting_instructions(const struct sl_stream_queue *queue)
 {
 	uint64_t sum = 0;
@@ -117,6 +146,14 @@ void sl_queue_estimate(struct sl_stream_queue *queue, uint64_t earliest, uint64_
 	share_out(queue, queue->clock + busy, busy, instructions);
 }
 
+static void weigh_in_cycles(struct sl_item *item, const uint64_t *cycles)
+{
+	item->cycles = cycles;
+	item->weight = 0;
+	for (size_t i = 0; i < item->range_count; i++)
+		item->weight += cycles[i];
+}
+
 struct sl_item *sl_queues_take(struct sl_stream_queue *queues, size_t count, uint64_t horizon)
 {
 	struct sl_stream_queue *first = NULL;
@@ -136,8 +173,11 @@ struct sl_item *sl_queues_take(struct sl_stream_queue *queues, size_t count, uin
 	if (!first)
 		return NULL;
 	next = &first->items.items[first->taken++];
-	if (next->item.kind == SL_ITEM_RANGES)
-		next->item.ranges = first->ranges.items + next->first_range;
+	if (next->item.kind != SL_ITEM_RANGES)
+		return &next->item;
+	next->item.ranges = first->ranges.items + next->first_range;
+	if (first->cycles.count)
+		weigh_in_cycles(&next->item, first->cycles.items + next->first_range);
 	return &next->item;
 }
 
@@ -156,6 +196,12 @@ void sl_queue_compact(struct sl_stream_queue *queue)
 	if (ranges)
 		memmove(queue->ranges.items, queue->ranges.items + ranges,
 			queue->ranges.count * sizeof(*queue->ranges.items));
+	if (queue->cycles.count) {
+		queue->cycles.count -= ranges;
+		memmove(queue->cycles.items, queue->cycles.items + ranges,
+			queue->cycles.count * sizeof(*queue->cycles.items));
+		queue->counted -= SL_MIN(queue->counted, ranges);
+	}
 	SL_VEC_EACH(item, &queue->items)
 		item->first_range -= ranges;
 	queue->resumed -= SL_MIN(queue->resumed, items);
@@ -167,5 +213,6 @@ void sl_queue_free(struct sl_stream_queue *queue)
 {
 	sl_vec_free(&queue->ranges);
 	sl_vec_free(&queue->items);
+	sl_vec_free(&queue->cycles);
 	*queue = (struct sl_stream_queue){ 0 };
 }

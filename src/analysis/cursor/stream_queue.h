@@ -16,8 +16,12 @@ struct sl_queued_item {
 struct sl_stream_queue {
 	SL_VEC(struct sl_range) ranges;
 	SL_VEC(struct sl_queued_item) items;
-	size_t taken, dated; /* How many of the items have been taken, and have their times. */
-	uint64_t clock;	     /* Where the dated items end. */
+	/* If they are to be the weight, the owner keeps as many of these as there are ranges. */
+	SL_VEC(uint64_t) cycles;
+	size_t counted;	      /* The ranges before this one have had their cycles. */
+	uint64_t cycles_owed; /* They were counted when no range was here to take them. */
+	size_t taken, dated;  /* How many of the items have been taken, and have their times. */
+	uint64_t clock;	      /* Where the dated items end. */
 	double pace;  /* Nanoseconds for each instruction, as last measured in this fragment; or 0.
 		       */
 	bool running; /* The clock has been set, and there has been no break since. */
@@ -32,6 +36,8 @@ bool sl_queue_add_event(struct sl_stream_queue *queue, const struct sl_item *ori
 			struct sl_trace_event event);
 /* An unknown time passes here. */
 void sl_queue_break(struct sl_stream_queue *queue);
+/* Shares out a cycle count among the ranges since the last one. @threshold is 0 if unknown. */
+void sl_queue_cycles(struct sl_stream_queue *queue, uint64_t cycles, uint32_t threshold);
 
 /* It is now @time: shares out the time since the last timestamp. The clock never goes back. */
 void sl_queue_timestamp(struct sl_stream_queue *queue, uint64_t time);

@@ -1,10 +1,35 @@
 #include "analysis/input/weight.h"
 
+#include "capture/registers.h"
+
 bool sl_names_event(const char *typed, const char *name)
 {
 	size_t length = strlen(typed);
 
 	return strncmp(name, typed, length) == 0 && (!name[length] || strchr(":/", name[length]));
+}
+
+static enum sl_status refuse_cycles(const struct sl_capture *capture, struct sl_error *err)
+{
+	return sl_fail(
+		err, SL_E_NOT_FOUND,
+		"%s has no samples of cycles, and its trace does not count them; trace with -e cs_etm/cycacc/",
+		capture->path);
+}
+
+bool sl_weighting_wants_cycles(const struct sl_weighting *weighting,
+			       const struct sl_capture *capture)
+{
+	if (!weighting->wanted || strcmp(weighting->wanted, SL_CYCLES) != 0 ||
+	    !capture->pieces.count)
+		return false;
+	SL_VEC_EACH(event, &capture->events)
+		if (event->samples && sl_names_event(SL_CYCLES, event->name))
+			return false;
+	SL_VEC_EACH(tracer, &capture->tracers)
+		if (sl_traces_cycles(&tracer->source))
+			return true;
+	return false;
 }
 
 static enum sl_status choose_event(struct sl_weighting *weighting, const struct sl_capture *capture,
@@ -18,6 +43,8 @@ static enum sl_status choose_event(struct sl_weighting *weighting, const struct 
 		else if (event->samples && (!chosen || strcmp(chosen, event->name) != 0))
 			other = event->name;
 	}
+	if (wanted && !chosen && capture->pieces.count && strcmp(wanted, SL_CYCLES) == 0)
+		return refuse_cycles(capture, err);
 	if (wanted && !chosen)
 		return sl_fail(err, SL_E_NOT_FOUND, "%s has no samples of %s; %s%s", capture->path,
 			       wanted, other ? "it has some of " : "leave out --event",
@@ -35,12 +62,16 @@ enum sl_status sl_weighting_choose(struct sl_weighting *weighting, const struct 
 		return sl_fail(err, SL_E_UNSUPPORTED, SL_NEEDS_CAPTURE, capture->path);
 	if (capture->stored || (capture->pieces.count && !weighting->wanted))
 		weighting->by_trace = true;
+	else if (sl_weighting_wants_cycles(weighting, capture))
+		weighting->by_trace = weighting->by_cycles = true;
 	else if (!weighting->event)
 		SL_TRY(choose_event(weighting, capture, log, err));
 	if (weighting->by_trace && weighting->event)
 		return sl_fail(err, SL_E_INVALID,
 			       "trace and samples do not add up; read %s on its own",
 			       capture->path);
+	weighting->modelled |=
+		weighting->by_cycles && (capture->origin.board || capture->origin.core);
 	SL_VEC_EACH(event, &capture->events)
 		weighting->modelled |= event->modelled && sl_weighting_takes(weighting, event);
 	return SL_OK;
@@ -51,9 +82,14 @@ bool sl_weighting_takes(const struct sl_weighting *weighting, const struct sl_ca
 	return weighting->event && strcmp(weighting->event, event->name) == 0;
 }
 
+const char *sl_weighting_name(const struct sl_weighting *weighting)
+{
+	return weighting->by_cycles ? SL_CYCLES : weighting->event;
+}
+
 const char *sl_weighting_unit(const struct sl_weighting *weighting)
 {
-	return weighting->event ? weighting->event : "instructions";
+	return sl_weighting_name(weighting) ? sl_weighting_name(weighting) : "instructions";
 }
 
 void sl_weighting_free(struct sl_weighting *weighting)

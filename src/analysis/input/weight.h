@@ -1,12 +1,15 @@
 /*
- * What answers add up. A range of trace weighs as much as it has instructions, and a sample as much
- * as its period: the number of events that it stands for. Every share is a share of weight.
+ * What answers add up. A range of trace weighs as much as it has instructions, or if that is wanted
+ * as many cycles as the trace counts for it. A sample weighs as much as its period: the number of
+ * events that it stands for. Every share is a share of weight.
  */
 #ifndef SL_ANALYSIS_INPUT_WEIGHT_H
 #define SL_ANALYSIS_INPUT_WEIGHT_H
 
 #include "base/bits.h"
 #include "capture/capture.h"
+
+#define SL_CYCLES "cycles"
 
 struct sl_cost {
 	uint64_t weight;
@@ -19,9 +22,10 @@ struct sl_cost {
  */
 struct sl_weighting {
 	const char *wanted; /* An event as typed; or NULL for the trace, else the first event. */
-	char *event;	    /* The name of the chosen event; NULL for instructions. */
+	char *event;	    /* The name of the chosen event; NULL for the trace. */
 	bool modelled;	    /* Some of that event's counts are made up by a virtual board. */
-	bool by_trace;	    /* Instructions have been chosen. */
+	bool by_trace;	    /* The trace has been chosen: its instructions, */
+	bool by_cycles;	    /* or else its cycles. */
 };
 
 /* Chooses at the first capture that has anything, and fails if a later one does not fit. */
@@ -29,7 +33,13 @@ enum sl_status sl_weighting_choose(struct sl_weighting *weighting, const struct 
 				   const struct sl_log *log, struct sl_error *err);
 /* Whether the samples of @event count. */
 bool sl_weighting_takes(const struct sl_weighting *weighting, const struct sl_capture_event *event);
-/* "instructions", or the event's name. */
+/* Whether the cycles that are wanted are those in the trace of @capture, which has no such samples.
+ */
+bool sl_weighting_wants_cycles(const struct sl_weighting *weighting,
+			       const struct sl_capture *capture);
+/* The event's name, or "cycles"; NULL for instructions. */
+const char *sl_weighting_name(const struct sl_weighting *weighting);
+/* The same, or "instructions". */
 const char *sl_weighting_unit(const struct sl_weighting *weighting);
 void sl_weighting_free(struct sl_weighting *weighting);
 
@@ -54,6 +64,17 @@ static inline void sl_cost_add(struct sl_cost *sum, struct sl_cost part)
 {
 	sum->weight = sl_weight_sum(sum->weight, part.weight);
 	sum->samples += part.samples;
+}
+
+/*
+ * The part of @weight that falls to @count of a range's @all instructions, from the one at @first
+ * on. The parts of a range add up to the whole.
+ */
+static inline uint64_t sl_weight_part(uint64_t weight, uint32_t first, uint32_t count, uint32_t all)
+{
+	const uint64_t rest = weight % all;
+
+	return weight / all * count + rest * (first + count) / all - rest * first / all;
 }
 
 /* What tables show beside a share: how many samples it rests on, or how many instructions. */

@@ -13,6 +13,7 @@ bool sl_hits_add(struct sl_hits *hits, struct sl_hit hit)
 		return false;
 	if (entry->value) {
 		sl_cost_add(&hits->all.items[entry->value - 1].cost, hit.cost);
+		hits->all.items[entry->value - 1].runs += hit.runs;
 		hits->all.items[entry->value - 1].taken += hit.taken;
 	} else if (sl_vec_push(&hits->all, hit)) {
 		entry->value = hits->all.count;

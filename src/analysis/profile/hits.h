@@ -7,8 +7,8 @@
 struct sl_hit {
 	struct sl_image *image;
 	uint64_t offset;
-	struct sl_cost cost; /* From a trace, its weight is how often the instruction ran. */
-	uint64_t taken;
+	struct sl_cost cost;
+	uint64_t runs, taken; /* From a trace. */
 };
 
 /* All zeroes is an empty set. */

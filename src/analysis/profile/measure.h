@@ -20,7 +20,7 @@ struct sl_share {
 };
 
 struct sl_measure {
-	char *event; /* NULL for the trace. */
+	char *event; /* NULL for traced instructions. */
 	struct sl_cost sum;
 	bool has_stacks;
 	bool modelled; /* Some of the event's counts are made up by a virtual board. */

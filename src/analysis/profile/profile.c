@@ -49,6 +49,7 @@ static void merge_blocks(struct sl_profile *profile)
 		if (kept && compare_blocks(kept, block) == 0) {
 			kept->runs += block->runs;
 			kept->taken += block->taken;
+			kept->cycles += block->cycles;
 		} else {
 			kept = &profile->blocks.items[profile->blocks_merged++];
 			*kept = *block;
@@ -84,16 +85,18 @@ static enum sl_status unite(struct sl_profile *profile, struct sl_image **image,
 }
 
 static enum sl_status add_block(struct sl_profile *profile, const struct sl_range_count *range,
-				struct sl_error *err)
+				bool of_cycles, struct sl_error *err)
 {
-	struct sl_counted_block block = { (struct sl_image *)range->image,
-					  range->offset,
-					  range->size,
-					  range->instructions,
-					  range->runs,
-					  range->taken,
-					  range->ending };
+	struct sl_counted_block block = { (struct sl_image *)range->image, range->offset,
+					  range->size, range->instructions,
+					  .ending = range->ending };
 
+	if (of_cycles) {
+		block.cycles = range->runs;
+	} else {
+		block.runs = range->runs;
+		block.taken = range->taken;
+	}
 	SL_TRY(unite(profile, &block.image, err));
 	if (profile->blocks.count > 2 * profile->blocks_merged + MERGE_FLOOR)
 		merge_blocks(profile);
@@ -119,10 +122,10 @@ static enum sl_status add_edge(struct sl_profile *profile, const struct sl_edge_
 
 /* Taking items */
 
-static enum sl_status add_instructions(struct sl_profile *profile, enum sl_grouping by,
-				       size_t index, uint64_t instructions, struct sl_error *err)
+static enum sl_status add_weight(struct sl_measure *measure, enum sl_grouping by, size_t index,
+				 uint64_t weight, struct sl_error *err)
 {
-	return sl_measure_add(&profile->traced, by, index, (struct sl_cost){ instructions, 0 })
+	return sl_measure_add(measure, by, index, (struct sl_cost){ weight, 0 })
 		       ? SL_OK
 		       : sl_fail_memory(err);
 }
@@ -134,20 +137,21 @@ static uint32_t thread_of(const struct sl_profile *profile, uint32_t number)
 		       : number;
 }
 
-static enum sl_status take_counts(struct sl_profile *profile, const struct sl_counted_trace *counts,
-				  struct sl_error *err)
+static enum sl_status take_counts(struct sl_profile *profile, struct sl_measure *measure,
+				  const struct sl_counted_trace *counts, struct sl_error *err)
 {
 	const struct sl_trace_counts *code = &counts->code;
 
 	for (uint32_t i = 0; i < counts->by_thread.count; i++)
 		if (counts->by_thread.items[i])
-			SL_TRY(add_instructions(profile, SL_BY_THREAD, thread_of(profile, i),
-						counts->by_thread.items[i], err));
+			SL_TRY(add_weight(measure, SL_BY_THREAD, thread_of(profile, i),
+					  counts->by_thread.items[i], err));
 	for (size_t i = 0; i < counts->by_cpu.count; i++)
-		SL_TRY(add_instructions(profile, SL_BY_CPU, i, counts->by_cpu.items[i], err));
+		SL_TRY(add_weight(measure, SL_BY_CPU, i, counts->by_cpu.items[i], err));
 	for (size_t i = 0; i < code->range_count; i++)
 		if (code->ranges[i].owner == SL_OWNER_SELECTED)
-			SL_TRY(add_block(profile, &code->ranges[i], err));
+			SL_TRY(add_block(profile, &code->ranges[i], measure == &profile->cycles,
+					 err));
 	for (size_t i = 0; profile->analysis->with_edges && i < code->edge_count; i++)
 		if (code->edges[i].owner == SL_OWNER_SELECTED)
 			SL_TRY(add_edge(profile, &code->edges[i], err));
@@ -161,7 +165,7 @@ static bool take_sample(struct sl_profile *profile, const struct sl_item *item)
 
 	if (profile->with_hits && sl_analysis_weighs(profile->analysis, item->sample) &&
 	    !sl_hits_add(&profile->hits,
-			 (struct sl_hit){ frame->image, frame->offset, { item->weight, 1 }, 0 }))
+			 (struct sl_hit){ frame->image, frame->offset, { item->weight, 1 }, 0, 0 }))
 		return false;
 	return sl_measure_add_sample(&profile->sampled.items[measure], item,
 				     thread_of(profile, item->who.thread));
@@ -170,9 +174,13 @@ static bool take_sample(struct sl_profile *profile, const struct sl_item *item)
 static enum sl_status take(struct sl_consumer *consumer, const struct sl_item *item,
 			   struct sl_error *err)
 {
-	if (item->kind == SL_ITEM_COUNTS)
-		return take_counts(profile_of(consumer), item->counts, err);
-	return take_sample(profile_of(consumer), item) ? SL_OK : sl_fail_memory(err);
+	struct sl_profile *profile = profile_of(consumer);
+
+	if (item->kind == SL_ITEM_SAMPLE)
+		return take_sample(profile, item) ? SL_OK : sl_fail_memory(err);
+	if (item->cycle_counts)
+		SL_TRY(take_counts(profile, &profile->cycles, item->cycle_counts, err));
+	return take_counts(profile, &profile->traced, item->counts, err);
 }
 
 /* The index of the measure of @event, or their count if there is none. */
@@ -251,38 +259,58 @@ static bool move_to_builds(struct sl_profile *profile, const struct sl_builds *b
 	return move_samples_to_builds(profile, builds);
 }
 
-static enum sl_status give_to_functions(struct sl_profile *profile,
-					const struct sl_counted_block *block, struct sl_error *err)
+/* Shares out the @weight of all of the block's runs. */
+static enum sl_status give_to_measure(struct sl_profile *profile, struct sl_measure *measure,
+				      const struct sl_counted_block *block, uint64_t weight,
+				      struct sl_error *err)
 {
 	struct sl_code_part rest = { block->image, block->offset, block->size,
 				     block->instructions };
 
+	measure->sum.weight += weight;
 	while (rest.instructions) {
-		uint32_t function, instructions;
+		const uint32_t first = block->instructions - rest.instructions;
+		uint32_t function, count;
 
-		SL_TRY(sl_functions_take(&profile->analysis->functions, &rest, &function,
-					 &instructions, err));
-		SL_TRY(add_instructions(profile, SL_BY_FUNCTION, function,
-					instructions * block->runs, err));
+		SL_TRY(sl_functions_take(&profile->analysis->functions, &rest, &function, &count,
+					 err));
+		SL_TRY(add_weight(measure, SL_BY_FUNCTION, function,
+				  sl_weight_part(weight, first, count, block->instructions), err));
 	}
-	return SL_OK;
+	return add_weight(measure, SL_BY_IMAGE, sl_image_slot(block->image), weight, err);
 }
 
-static bool give_to_hits(struct sl_hits *hits, const struct sl_counted_block *block)
+static bool give_to_hits(struct sl_hits *hits, const struct sl_counted_block *block,
+			 uint64_t weight)
 {
-	struct sl_hit hit = { block->image, block->offset, { block->runs, 0 }, 0 };
+	struct sl_hit hit = { block->image, block->offset, { weight, 0 }, .runs = block->runs };
 
 	/* Thumb instructions differ in size, so there the first stands for them all. */
-	if (block->size != block->instructions * SL_A64_SIZE) {
-		hit.cost.weight *= block->instructions;
+	if (block->size != block->instructions * SL_A64_SIZE)
 		return sl_hits_add(hits, hit);
-	}
-	for (uint32_t left = block->instructions; left--; hit.offset += SL_A64_SIZE) {
-		hit.taken = left ? 0 : block->taken;
+	for (uint32_t i = 0; i < block->instructions; i++, hit.offset += SL_A64_SIZE) {
+		hit.cost.weight = sl_weight_part(weight, i, 1, block->instructions);
+		hit.taken = i + 1 < block->instructions ? 0 : block->taken;
 		if (!sl_hits_add(hits, hit))
 			return false;
 	}
 	return true;
+}
+
+static enum sl_status give_out(struct sl_profile *profile, const struct sl_counted_block *block,
+			       struct sl_error *err)
+{
+	const uint64_t instructions = block->runs * block->instructions;
+
+	profile->taken_branches += block->taken;
+	SL_TRY(give_to_measure(profile, &profile->traced, block, instructions, err));
+	if (block->cycles)
+		SL_TRY(give_to_measure(profile, &profile->cycles, block, block->cycles, err));
+	if (profile->hits.exact &&
+	    !give_to_hits(&profile->hits, block,
+			  profile->cycles.event ? block->cycles : instructions))
+		return sl_fail_memory(err);
+	return SL_OK;
 }
 
 static enum sl_status finish(struct sl_consumer *consumer, struct sl_error *err)
@@ -295,17 +323,12 @@ static enum sl_status finish(struct sl_consumer *consumer, struct sl_error *err)
 	merge_blocks(profile);
 	merge_edges(profile);
 	profile->hits.exact = profile->with_hits && !analysis->weighting.event;
-	SL_VEC_EACH(block, &profile->blocks) {
-		uint64_t instructions = block->runs * block->instructions;
-
-		profile->traced.sum.weight += instructions;
-		profile->taken_branches += block->taken;
-		SL_TRY(add_instructions(profile, SL_BY_IMAGE, sl_image_slot(block->image),
-					instructions, err));
-		SL_TRY(give_to_functions(profile, block, err));
-		if (profile->hits.exact && !give_to_hits(&profile->hits, block))
-			return sl_fail_memory(err);
+	if (analysis->weighting.by_cycles) {
+		SL_TRY(sl_capture_set_text(&profile->cycles.event, SL_CYCLES, SIZE_MAX, err));
+		profile->cycles.modelled = analysis->weighting.modelled;
 	}
+	SL_VEC_EACH(block, &profile->blocks)
+		SL_TRY(give_out(profile, block, err));
 	return SL_OK;
 }
 
@@ -347,6 +370,8 @@ const struct sl_measure *sl_profile_weighed(const struct sl_profile *profile)
 {
 	const char *event = profile->analysis->weighting.event;
 
+	if (profile->analysis->weighting.by_cycles)
+		return &profile->cycles;
 	return event ? &profile->sampled.items[find_measure(profile, event)] : &profile->traced;
 }
 
@@ -355,6 +380,7 @@ void sl_profile_free(struct sl_profile *profile)
 	SL_VEC_EACH(measure, &profile->sampled)
 		sl_measure_free(measure);
 	sl_measure_free(&profile->traced);
+	sl_measure_free(&profile->cycles);
 	sl_vec_free(&profile->sampled);
 	sl_vec_free(&profile->blocks);
 	sl_vec_free(&profile->edges);

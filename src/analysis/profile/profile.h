@@ -25,6 +25,7 @@ struct sl_counted_block {
 	uint64_t runs;
 	uint64_t taken;	 /* How many of the runs ended in a taken branch. */
 	uint16_t ending; /* enum sl_ending */
+	uint64_t cycles; /* Of all the runs, if they are the analysis's weight. */
 };
 
 /* A taken branch, from the branch instruction to its target. */
@@ -41,6 +42,7 @@ struct sl_profile {
 	const struct sl_images *images; /* The input's. */
 
 	struct sl_measure traced;
+	struct sl_measure cycles; /* The trace's, if they are the analysis's weight. */
 	uint64_t taken_branches;
 	SL_VEC(struct sl_counted_block) blocks; /* By image, offset and size. */
 	SL_VEC(struct sl_edge) edges; /* By source, then target; if the analysis is .with_edges. */

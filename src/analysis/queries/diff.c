@@ -1,7 +1,9 @@
 #include "analysis/queries/diff.h"
 
-static const struct sl_measure *find_samples(const struct sl_profile *profile, const char *event)
+static const struct sl_measure *find_event(const struct sl_profile *profile, const char *event)
 {
+	if (profile->cycles.event)
+		return &profile->cycles;
 	SL_VEC_EACH(measure, &profile->sampled)
 		if (measure->sum.samples && (!event || sl_names_event(event, measure->event)))
 			return measure;
@@ -19,11 +21,10 @@ static enum sl_status choose_measures(const struct sl_profile profiles[SL_BOTH_S
 	measures[SL_AFTER] = &after->traced;
 	if (!event && before->traced.sum.weight && after->traced.sum.weight)
 		return SL_OK;
-	measures[SL_BEFORE] = find_samples(before, event);
-	measures[SL_AFTER] =
-		measures[SL_BEFORE]
-			? find_samples(after, event ? event : measures[SL_BEFORE]->event)
-			: NULL;
+	measures[SL_BEFORE] = find_event(before, event);
+	measures[SL_AFTER] = measures[SL_BEFORE]
+				     ? find_event(after, event ? event : measures[SL_BEFORE]->event)
+				     : NULL;
 	if (measures[SL_AFTER])
 		return SL_OK;
 	return sl_fail(
@@ -120,6 +121,7 @@ enum sl_status sl_diff_profiles(const struct sl_profile profiles[SL_BOTH_SIDES],
 
 	SL_TRY(choose_measures(profiles, event, measures, err));
 	diff->event = measures[SL_BEFORE]->event;
+	diff->sampled = measures[SL_BEFORE]->sum.samples || measures[SL_AFTER]->sum.samples;
 	diff->modelled = measures[SL_BEFORE]->modelled || measures[SL_AFTER]->modelled;
 	for (enum sl_side side = 0; added && side < SL_BOTH_SIDES; side++)
 		added = add_side(diff, &profiles[side], measures[side], side, &images, &titles);

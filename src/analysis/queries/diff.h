@@ -18,8 +18,8 @@ struct sl_function_diff {
 };
 
 struct sl_diff {
-	const char *event; /* NULL for traced instructions. */
-	bool modelled;	   /* On either side. */
+	const char *event;	/* NULL for traced instructions. */
+	bool sampled, modelled; /* On either side. */
 	uint64_t sum[SL_BOTH_SIDES];
 	SL_VEC(struct sl_function_diff) functions; /* Largest change first; none without one. */
 };

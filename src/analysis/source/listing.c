@@ -107,11 +107,11 @@ static void describe_branch(struct builder *builder, const struct sl_symbol *sym
 
 	if (flow.class & SL_A64_DIRECT && callee && (callee != symbol || flow.class & SL_A64_CALL))
 		name_callee(builder, callee);
-	if (flow.class & SL_A64_CONDITIONAL && exact && hit.cost.weight)
+	if (flow.class & SL_A64_CONDITIONAL && exact && hit.runs)
 		sl_buffer_printf(&builder->aside, "%staken %s of %s (%.1f%%)",
 				 builder->aside.size ? ", " : "", sl_text_number(hit.taken).text,
-				 sl_text_number(hit.cost.weight).text,
-				 100.0 * (double)hit.taken / (double)hit.cost.weight);
+				 sl_text_number(hit.runs).text,
+				 100.0 * (double)hit.taken / (double)hit.runs);
 }
 
 static bool is_same_line(struct sl_source_line a, struct sl_source_line b)
@@ -255,7 +255,7 @@ static void add_generated(struct builder *builder, const struct sl_symbol *symbo
 			origin == SL_BYTE_SAVED ||
 			(origin == SL_BYTE_INHERITED && builder->hits->exact &&
 			 sl_hits_at(builder->hits, builder->image, symbol->offset + at)
-				 .cost.weight);
+				 .runs);
 
 		if (!is_known && was_known)
 			add_caption(builder, "[the capture has no copy of the code here]");

@@ -114,9 +114,10 @@ static void print_diff(const struct sl_diff *diff, const struct sl_profile *prof
 	putchar('\n');
 	cli_heading("%15s %15s %15s %10s  %s%s", "Before", "After", "Change", "",
 		    diff->event ? diff->event : "Instructions",
-		    !diff->event ? (whole ? ", exact" : ", in what was traced")
-		    : modelled	 ? ", estimated from samples on a virtual board"
-				 : ", estimated from samples");
+		    !diff->event     ? (whole ? ", exact" : ", in what was traced")
+		    : !diff->sampled ? ", as the traces count them"
+		    : modelled	     ? ", estimated from samples on a virtual board"
+				     : ", estimated from samples");
 	print_figures(diff->sum);
 	puts(count ? "in all\n" : "in all, and no function differs");
 	for (size_t i = 0; i < cli_top_rows(settings->rows, count); i++) {
@@ -225,8 +226,8 @@ static enum sl_status check_cores(const struct sl_diff *diff, const struct sl_pr
 		diff->event);
 }
 
-static enum sl_status read_sides(const struct sl_input *both, struct sides *sides,
-				 struct sl_error *err)
+static enum sl_status read_sides(const struct sl_input *both, const char *event,
+				 struct sides *sides, struct sl_error *err)
 {
 	sides->paths[SL_BEFORE] = both->count > 1 ? both->paths[0] : SL_DEFAULT_CAPTURE ".old";
 	sides->paths[SL_AFTER] = both->paths[both->count - 1];
@@ -239,6 +240,7 @@ static enum sl_status read_sides(const struct sl_input *both, struct sides *side
 		sides->inputs[side].paths = &sides->paths[side];
 		sides->inputs[side].count = 1;
 		sides->analyses[side].input = &sides->inputs[side];
+		sides->analyses[side].weighting.wanted = event;
 		SL_TRY(sl_profile_read(&sides->profiles[side], &sides->analyses[side], err));
 	}
 	return SL_OK;
@@ -281,7 +283,7 @@ static int run_diff(struct cli_read *read, const struct settings *settings)
 	struct sl_error err;
 	int status;
 
-	if (read_sides(&read->input, &sides, &err) != SL_OK ||
+	if (read_sides(&read->input, settings->event, &sides, &err) != SL_OK ||
 	    compare(sides.profiles, settings, &lossy, &err) != SL_OK)
 		status = cli_read_fail(read, &err);
 	else

@@ -180,6 +180,9 @@ static void set_defaults(const struct sl_target *target, const sl_texts *typed,
 	form->attr.sample_period = 1;
 	if (!mentions(typed, "timestamp"))
 		want_timestamps(form->pmu, &form->attr);
+	/* A board loses no trace, so it can afford the finest counts that its tracers give. */
+	if (sl_kernel_info(target->kernel)->modelled && !mentions(typed, "cc_threshold"))
+		sl_pmu_set_term(form->pmu, "cc_threshold", 1, &form->attr, NULL);
 	if (!mentions(typed, "contextid"))
 		why_not = want_context_ids(form->pmu, &form->attr);
 	if (why_not && !target->unbound)
