@@ -396,6 +396,7 @@ void sl_sample_codec_init(struct sl_sample_codec *codec, const struct sl_perf_at
 
 	*codec = (struct sl_sample_codec){
 		.blank = { attr->sample_type, .pid = -1, .tid = -1, .cpu = -1, .period = period,
+			   .read_format = (uint8_t)attr->read_format, .inherited = attr->inherit,
 			   .max_depth = attr->sample_max_stack },
 		.read_format = attr->read_format,
 		.branch_sample_type = attr->branch_sample_type,

@@ -82,6 +82,8 @@ struct sl_sample {
 	uint32_t kernel_depth; /* This many of the first frames are the kernel's. */
 	uint16_t max_depth;    /* The attr's sample_max_stack. */
 	bool cut_short;	       /* Set by a sample reader: the last frame had callers too. */
+	uint8_t read_format;   /* The attr's, which lays out .counts. */
+	bool inherited;	       /* So those are of its thread alone. */
 	struct sl_record_words
 		chain; /* As recorded. It is only decoded: .frames is what is encoded. */
 

@@ -186,6 +186,7 @@ void sl_capture_close(struct sl_capture *capture)
 	SL_VEC_EACH(file, &capture->files)
 		sl_file_unmap(file);
 	sl_vec_free(&capture->events);
+	sl_map_free(&capture->event_of_id);
 	sl_vec_free(&capture->sample_index.batches);
 	sl_vec_free(&capture->tracers);
 	sl_vec_free(&capture->pieces);

@@ -124,7 +124,9 @@ struct sl_capture {
 	bool bare;  /* There was no operating system: memory belongs to tracers, not to threads. */
 
 	SL_VEC(struct sl_capture_event) events;
+	struct sl_map event_of_id; /* An index into those, by the ID of a descriptor. */
 	uint64_t samples;
+	bool has_group_reads; /* See group_reads.h. */
 	struct sl_sample_index sample_index;
 
 	/* An index here is the decoder's stream number. */

@@ -1,5 +1,6 @@
 #include "capture/samples.h"
 
+#include "capture/group_reads.h"
 #include "capture/leaf_caller.h"
 #include "capture/sample_merge.h"
 
@@ -19,6 +20,8 @@ struct sl_sample_reader {
 	struct sl_sample_merge merge;
 	const struct sl_register_set *registers; /* NULL if stacks cannot be unwound. */
 	struct sl_unwinder *unwinder;		 /* Made for the first sample that needs it. */
+	struct sl_group_walk groups;
+	uint64_t from; /* Where the last seek went. */
 	struct sl_sample sample;
 	uint64_t frames[SL_MAX_STORED_FRAMES + MAX_UNWOUND];
 };
@@ -143,8 +146,8 @@ static enum sl_status complete_stack(struct sl_sample_reader *reader, struct sl_
 	return sl_images_check(reader->capture->system.images, err);
 }
 
-enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
-				     const struct sl_sample **sample, struct sl_error *err)
+static enum sl_status read_record(struct sl_sample_reader *reader, const struct sl_sample **sample,
+				  struct sl_error *err)
 {
 	struct sl_record_span next;
 	bool found;
@@ -165,9 +168,32 @@ enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
 	return SL_OK;
 }
 
+enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
+				     const struct sl_sample **sample, struct sl_error *err)
+{
+	for (*sample = &reader->sample;;) {
+		if (!reader->groups.next)
+			SL_TRY(read_record(reader, sample, err));
+		if (!*sample)
+			return SL_OK;
+		if (SL_UNLIKELY(sl_sample_reads_group(*sample))) {
+			SL_TRY(sl_group_walk_next(&reader->groups, reader->capture, &reader->sample,
+						  err));
+			if (!reader->groups.next)
+				continue;
+		}
+		if ((*sample)->time >= reader->from)
+			return SL_OK;
+	}
+}
+
+/* A group's periods follow from its earlier samples, so those cannot be skipped. */
 void sl_sample_reader_seek(struct sl_sample_reader *reader, uint64_t time)
 {
-	sl_sample_merge_seek(&reader->merge, time);
+	sl_map_free(&reader->groups.previous);
+	reader->groups = (struct sl_group_walk){ 0 };
+	reader->from = time;
+	sl_sample_merge_seek(&reader->merge, reader->capture->has_group_reads ? 0 : time);
 }
 
 void sl_sample_reader_free(struct sl_sample_reader *reader)
@@ -175,6 +201,7 @@ void sl_sample_reader_free(struct sl_sample_reader *reader)
 	if (!reader)
 		return;
 	sl_sample_merge_free(&reader->merge);
+	sl_map_free(&reader->groups.previous);
 	sl_unwinder_free(reader->unwinder);
 	free(reader);
 }

@@ -85,3 +85,13 @@ test_a_clock_event_weighs_in_time() {
 	assert_has <(sightline report) 'samples, standing for [0-9.]+ ms$'
 	assert_has <(sightline export --format pprof -o - | gunzip | tr -c '[:alpha:]' '\n') '^nanoseconds'
 }
+
+test_a_group_that_its_leader_sampled_weighs_as_in_perf() {
+	need_perf_events
+	perf record -q -o perf.data -e '{cpu-clock,page-faults,task-clock}:uS' -- \
+		awk 'BEGIN { for (i = 0; i < 300000; i++) kept[i] = i }' || skip "this kernel cannot read groups in samples"
+	perf script -i perf.data -F event,period | awk '{ samples[$2]++; sum[$2] += $1 }
+		END { for (event in sum) printf "%s %d %.0f\n", event, samples[event], sum[event] }' | sort >wanted
+	assert_has wanted '^page-faults'
+	sightline report --json | jq -r '.events[] | "\(.name): \(.samples) \(.count)"' | sort | diff wanted -
+}

@@ -40,6 +40,7 @@ static struct sl_perf_layout read_attr(struct sl_scanner bytes)
 	attr.freq = layout.frequency;
 	layout.sample_id_all = has_flag(&bytes, flags, FLAG_SAMPLE_ID_ALL);
 	layout.inherit = has_flag(&bytes, flags, FLAG_INHERIT);
+	attr.inherit = layout.inherit;
 	layout.enable_on_exec = has_flag(&bytes, flags, FLAG_ENABLE_ON_EXEC);
 	layout.write_backward = has_flag(&bytes, flags, FLAG_WRITE_BACKWARD);
 	sl_take(&bytes, BETWEEN(wakeup_events, branch_sample_type));
@@ -62,12 +63,12 @@ enum sl_status sl_perf_add_id(struct sl_perf_reader *reader, uint64_t id, uint64
 
 	if (event >= reader->layouts.count)
 		return SL_OK;
-	entry = sl_map_insert(&reader->event_of_id, id);
+	entry = sl_map_insert(&reader->capture->event_of_id, id);
 	if (!entry)
 		return sl_fail_memory(err);
 	entry->value = event;
-	return sl_check_limit(reader->capture->path, reader->event_of_id.count, SL_MAX_HELD_RECORDS,
-			      "IDs of events", err);
+	return sl_check_limit(reader->capture->path, reader->capture->event_of_id.count,
+			      SL_MAX_HELD_RECORDS, "IDs of events", err);
 }
 
 enum sl_status sl_perf_add_ids(struct sl_perf_reader *reader, struct sl_scanner ids, uint64_t event,
@@ -93,7 +94,7 @@ enum sl_status sl_perf_add_event(struct sl_perf_reader *reader, struct sl_scanne
 
 uint32_t sl_perf_event_of_id(const struct sl_perf_reader *reader, uint64_t id)
 {
-	const struct sl_map_entry *entry = sl_map_find(&reader->event_of_id, id);
+	const struct sl_map_entry *entry = sl_map_find(&reader->capture->event_of_id, id);
 
 	return entry ? (uint32_t)entry->value : 0;
 }

@@ -24,7 +24,8 @@ static enum sl_status read_event_update(struct sl_perf_reader *reader, struct sl
 					struct sl_error *err)
 {
 	const uint64_t kind = sl_take64(&body);
-	const struct sl_map_entry *event = sl_map_find(&reader->event_of_id, sl_take64(&body));
+	const struct sl_map_entry *event =
+		sl_map_find(&reader->capture->event_of_id, sl_take64(&body));
 
 	if (kind == SL_UPDATE_FACT)
 		return sl_perf_read_fact(reader->capture, body, err);
@@ -248,7 +249,7 @@ void sl_perf_file_close(struct sl_capture *capture)
 	sl_vec_free(&reader->build_ids);
 	sl_vec_free(&reader->stated_images);
 	sl_map_free(&reader->image_of_path);
-	sl_map_free(&reader->event_of_id);
+	sl_map_free(&reader->groups.previous);
 	sl_map_free(&reader->build_id_of_path);
 	sl_map_free(&reader->switched_in);
 	sl_buffer_free(&reader->simpleperf_split);

@@ -18,6 +18,7 @@
 #include "base/scanner.h"
 #include "base/spool.h"
 #include "capture/capture.h"
+#include "capture/group_reads.h"
 #include "capture/limits.h"
 #include "capture/perf/format.h"
 #include "capture/perf/image_facts.h"
@@ -147,7 +148,7 @@ struct sl_perf_reader {
 	struct sl_perf_rounds rounds;
 
 	SL_VEC(struct sl_perf_layout) layouts; /* In step with the capture's events. */
-	struct sl_map event_of_id;
+	struct sl_group_walk groups;	       /* Through the samples that are indexed. */
 	bool layouts_differ;
 	struct sl_map build_id_of_path; /* An index, from 1. */
 	SL_VEC(struct sl_build_id) build_ids;

@@ -24,6 +24,29 @@ static uint32_t event_of(const struct sl_perf_reader *reader, const struct sl_pe
 	return reader->layouts.count == 1 ? 0 : sl_perf_sample_event(reader, record->body);
 }
 
+static enum sl_status count_sample(struct sl_perf_reader *reader,
+				   const struct sl_perf_record *record, uint32_t event,
+				   struct sl_error *err)
+{
+	struct sl_capture *capture = reader->capture;
+	struct sl_sample sample;
+
+	if (SL_UNLIKELY(reader->layouts.items[event].codec.read_format & PERF_FORMAT_GROUP)) {
+		sl_perf_read_sample(reader, record, &sample, NULL);
+		capture->has_group_reads = true;
+		while (sl_sample_reads_group(&sample)) {
+			SL_TRY(sl_group_walk_next(&reader->groups, capture, &sample, err));
+			if (!reader->groups.next)
+				return SL_OK;
+			capture->events.items[sample.event].samples++;
+			capture->samples++;
+		}
+	}
+	capture->events.items[event].samples++;
+	capture->samples++;
+	return SL_OK;
+}
+
 enum sl_status sl_perf_note_sample(struct sl_perf_reader *reader,
 				   const struct sl_perf_record *record, struct sl_error *err)
 {
@@ -45,8 +68,7 @@ enum sl_status sl_perf_note_sample(struct sl_perf_reader *reader,
 		return SL_OK;
 	}
 	sl_perf_note_time(reader, time);
-	capture->events.items[event].samples++;
-	capture->samples++;
+	SL_TRY(count_sample(reader, record, event, err));
 	if (index->room &&
 	    (sl_vec_last(&index->batches)->span.start ^ record->span.start) & SL_POSITION_SEGMENT)
 		sl_sample_index_break(index);
