@@ -19,9 +19,9 @@ done
 
 heading "report -j 1 on hard input, against OpenCSD"
 report="sightline report --json -j 1"
-record timed "$(workload lua)" "-e cs_etm/cycacc,timestamp/u"
+record timed "$(workload lua)" "-e cs_etm/cycacc,cc_threshold=256,timestamp/u"
 against_opencsd "timestamps and cycle counts" timed "$report"
-record windows "$(workload lua 20)" "--duty 1"
+record windows "$(workload lua 20)" "--timing off --duty 1"
 against_opencsd "1% duty" windows "$report"
 aarch64-linux-gnu-gcc -nostdlib -static -o wide "$SOURCE/bench/guests/wide.S"
 record wide ./wide

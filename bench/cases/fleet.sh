@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Merging profiles: ten times as many should take ten times as long, and no more memory.
 
-quietly "$(on_board "trace -o fleet.data" "$(workload sqlite3)")"
+quietly "$(on_board "trace --timing off -o fleet.data" "$(workload sqlite3)")"
 quietly "sightline export --format profile -o one.profile fleet.data"
 mkdir few many
 for i in {1..1000}; do

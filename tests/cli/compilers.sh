@@ -241,12 +241,12 @@ improves_zlibs_example() {
 	local example=/usr/share/doc/zlib1g-dev/examples/enough.c before
 	[ -e $example ] || skip "it needs $example"
 	"${@:3}" -O2 -g -o before $example
-	traced -- ./before 60 6 11
+	traced --timing off -- ./before 60 6 11
 	mv out expected
 	before=$(jq .taken_branches report.json)
 	export_as "$1" profile
 	"${@:3}" -O2 -g -Werror "$2=profile" -o after $example
-	traced -- ./after 60 6 11
+	traced --timing off -- ./after 60 6 11
 	cmp out expected
 	assert_json report.json ".taken_branches < $before"
 }

@@ -174,6 +174,7 @@ slow_test_counting_survives_each_fault() {
 	local stat=(one_earlier_file all_output earlier_file_is_kept stat -o run/output)
 	sweep "${stat[@]}" --board quad --json -- "$GUESTS/branches"
 	sweep "${stat[@]}" --board juno -A -r 2 -e '{instructions,br_retired},cycles:u' -- "$GUESTS/branches"
+	sweep "${stat[@]}" --core neoverse-v2 -M ipc --json -- "$GUESTS/branches"
 	sweep "${stat[@]}" --board quad -a --on-conflict rerun -e l2cache_0/config=0x011/,l2cache_0/config=0x021/ -x , -- "$GUESTS/branches"
 	conclude
 }

@@ -3,7 +3,7 @@
 
 # marathon ROUNDS: leaves the recorder's peak of memory in the file peak-ROUNDS.
 marathon() {
-	"$TOOLS/peak-memory" "peak-$1" sightline trace --board quad -- "$GUESTS/marathon" "$1" 2>err
+	"$TOOLS/peak-memory" "peak-$1" sightline trace --timing off --board quad -- "$GUESTS/marathon" "$1" 2>err
 	sightline report --strict --json >report.json
 	assert_equal "$(($(instructions_in lap) + $(instructions_in stride)))" $((100 * $1 + 5))
 	assert_equal "$(grep -Eo '[0-9,]+ instructions' err | tr -dc 0-9)" "$(jq .instructions report.json)"
@@ -38,9 +38,9 @@ slow_test_decoding_on_several_threads_has_no_race() {
 	setarch -R true || skip "it needs setarch -R"
 	grep -qa __tsan_write8 "$BUILD-threads/sightline"
 	# Long fragments of frames and of bare packets, which are sliced; and many short ones.
-	sightline trace --board quad -o frames.data -- "$GUESTS/scenes" flood 300000 2>err
-	sightline trace --board armv9 -o packets.data -- "$GUESTS/marathon" 300000 2>err
-	sightline trace --board etb -o short.data -- "$GUESTS/family" 20000 2>err
+	sightline trace --timing off --board quad -o frames.data -- "$GUESTS/scenes" flood 300000 2>err
+	sightline trace --timing off --board armv9 -o packets.data -- "$GUESTS/marathon" 300000 2>err
+	sightline trace --timing off --board etb -o short.data -- "$GUESTS/family" 20000 2>err
 	for capture in frames packets short; do
 		raced report --json $capture.data
 		raced report --by thread,function $capture.data

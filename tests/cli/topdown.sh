@@ -31,3 +31,35 @@ test_each_kind_of_core_has_its_own_metrics() {
 	assert_json stat.json '.metrics | map(.core) | sort == ["cortex-a53", "cortex-a72"]'
 	assert_json stat.json 'all(.cpus[]; .metrics | length <= 1)'
 }
+
+# bottleneck_of CORE PROGRAM: leaves each metric's value in values.json.
+bottleneck_of() {
+	stat_json --core "$1" --topdown -- "$GUESTS/bottlenecks" "$2"
+	jq '.metrics | map({(.name): .value}) | add' stat.json >values.json
+	jq -r '.metrics[] | select(.bottleneck) | .name' stat.json
+}
+
+test_top_down_names_the_bottleneck_of_each_of_five_programs() {
+	local core
+	for core in neoverse-v1 neoverse-v2; do
+		assert_equal "$(bottleneck_of $core frontend)" frontend_bound
+		assert_json values.json '.l1i_cache_mpki > 500 and .branch_mpki < 10'
+		assert_equal "$(bottleneck_of $core speculation)" bad_speculation
+		assert_json values.json '.branch_misprediction_ratio > 0.3'
+		assert_json values.json '.frontend_bound + .backend_bound + .retiring + .bad_speculation - 100 | fabs < 0.001'
+		assert_equal "$(bottleneck_of $core memory)" backend_bound
+		assert_json values.json '.l2_cache_mpki > 50'
+		assert_equal "$(bottleneck_of $core divide)" backend_bound
+		assert_json values.json '.l2_cache_mpki < 10 and .scalar_fp_percentage > 50'
+		assert_equal "$(bottleneck_of $core retiring)" retiring
+	done
+}
+
+test_a_core_without_slots_says_which_end_stalled() {
+	assert_equal "$(bottleneck_of neoverse-n1 frontend)" frontend_stalled_cycles
+	assert_equal "$(bottleneck_of cortex-a53 memory)" backend_stalled_cycles
+	assert_exits 0 sightline stat --core neoverse-n1 --td-level 1 -- "$GUESTS/bottlenecks" retiring
+	assert_has err '^ Cycle_Accounting, stage 1, modelled for neoverse-n1$'
+	assert_has err 'The largest share is of cycles that did work'
+	assert_lacks err 'stage 2'
+}

@@ -194,7 +194,7 @@ test_fast_triggers_get_a_warning_and_their_throttling_is_reported() {
 
 test_a_snapshot_keeps_only_the_newest_trace() {
 	for board in quad armv9 etb; do
-		trace_scene flood 1000000 --board $board --snapshot -m ,64K
+		trace_scene flood 1000000 --timing off --board $board --snapshot -m ,64K
 		assert_equal "$(counts_of before inside after)" "0 0 2001"
 		assert_equal "$(perf_branches current after)" 1000
 		[ "$(stat -c %s perf.data)" -lt 100000 ]
@@ -202,12 +202,12 @@ test_a_snapshot_keeps_only_the_newest_trace() {
 }
 
 test_a_snapshot_is_saved_on_a_fatal_signal() {
-	STATUS=139 trace_scene fault 1000000 --snapshot -m ,64K
+	STATUS=139 trace_scene fault 1000000 --timing off --snapshot -m ,64K
 	assert_equal "$(counts_of before after crash)" "0 2001 2"
 }
 
 test_snapshot_on_saves_what_led_up_to_that_moment() {
-	trace_scene flood 1000000 --snapshot-on begin -m ,64K
+	trace_scene flood 1000000 --timing off --snapshot-on begin -m ,64K
 	assert_equal "$(counts_of before inside after)" "0 2001 0"
 	assert_has err 'in 1 snapshot'
 }

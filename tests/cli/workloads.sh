@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Debian's own arm64 programs, judged by a second plugin's count, by OpenCSD and by perf.
 
-# trace_workload NAME: also leaves the independent count in the file counted.
+# trace_workload NAME: also leaves the independent count in the file counted. Only sqlite3
+# is timed, which is enough to show that the model leaves the path alone.
 trace_workload() {
 	local root
 	need_shared
@@ -13,8 +14,8 @@ trace_workload() {
 	local -x SIGHTLINE_QEMU=$PWD/qemu
 	case $1 in
 	sqlite3) traced --sysroot "$root" -- "$root/usr/bin/sqlite3" :memory: <"$SHARED/workloads/orders.sql" ;;
-	lua) traced --sysroot "$root" -- "$root/usr/bin/lua5.4" "$SHARED/workloads/interpreter.lua" 1 ;;
-	gzip) traced --sysroot "$root" -- "$root/bin/gzip" -c "$root/bin/gzip" ;;
+	lua) traced --timing off --sysroot "$root" -- "$root/usr/bin/lua5.4" "$SHARED/workloads/interpreter.lua" 1 ;;
+	gzip) traced --timing off --sysroot "$root" -- "$root/bin/gzip" -c "$root/bin/gzip" ;;
 	esac
 }
 

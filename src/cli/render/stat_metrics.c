@@ -47,10 +47,20 @@ static void print_group(FILE *stream, const struct sl_stat *stat, struct stretch
 
 static void print_bottleneck(FILE *stream, const struct sl_stat *stat, struct stretch metrics)
 {
-	for (const struct sl_metric *metric = metrics.first; metric < metrics.end; metric++)
-		if (sl_stat_is_bottleneck(stat, &stat->table, 0, metric))
+	size_t ends = 0; /* Whose stalled cycles stage 1 has counted. */
+
+	for (const struct sl_metric *metric = metrics.first; metric < metrics.end; metric++) {
+		if (sl_stat_is_bottleneck(stat, &stat->table, 0, metric)) {
 			fprintf(stream, "\n The largest share is %s: look at %s.\n",
 				metric->formula->name, sl_formula_next_groups(metric->formula));
+			return;
+		}
+		ends += metric->stage == 1 && sl_formula_is_in(metric->formula, SL_CYCLES_GROUP) &&
+			!isnan(sl_stat_metric(stat, &stat->table, 0, metric).value);
+	}
+	if (ends == 2)
+		fputs("\n The largest share is of cycles that did work: look at the instructions that ran.\n",
+		      stream);
 }
 
 static bool any_counted(const struct sl_stat *stat, struct stretch metrics)
