@@ -352,7 +352,7 @@ static void take_ranges(struct sl_stack_builder *builder, struct sl_thread_stack
 	stack->since = (struct sl_interruption){ 0 };
 	if (item->selected)
 		SL_NOTIFY(context->failed, context->observers, ran, item);
-	sl_thread_stack_run(stack, item->ranges, item->range_count);
+	sl_thread_stack_run(stack, item);
 }
 
 /* Events */

@@ -6,12 +6,12 @@
 #define COUNTED_RANGES SL_TUNED(32768, 8)
 #define CACHED_NODES   SL_TUNED(16384, 8)
 
-/* How often a range ran under a node. */
+/* What the runs of a range under a node add up to. */
 struct counted_range {
 	uint64_t offset;
 	uint32_t node, instructions;
-	uint64_t runs;
-	double pace; /* Summed over the runs. */
+	uint64_t weight;
+	double time;
 };
 
 struct cached_node {
@@ -162,15 +162,17 @@ uint32_t sl_inlining_site(struct sl_inlining *inlining, uint32_t node, uint64_t 
 
 /* The call may still be open, so that its node owes the weight until it ends. */
 static void move_weight(struct sl_calltree *tree, const struct counted_range *range, uint32_t to,
-			uint32_t instructions)
+			uint32_t first, uint32_t count)
 {
+	const uint64_t weight = sl_weight_part(range->weight, first, count, range->instructions);
+	const double time = range->time * count / range->instructions;
 	struct sl_tally *source = &tree->nodes.items[range->node].tally;
 	struct sl_tally *target = &tree->nodes.items[to].tally;
 
-	source->self.weight -= range->runs * instructions;
-	target->self.weight += range->runs * instructions;
-	source->self_time -= range->pace * instructions;
-	target->self_time += range->pace * instructions;
+	source->self.weight -= weight;
+	target->self.weight += weight;
+	source->self_time -= time;
+	target->self_time += time;
 	sl_calltree_note(tree, to);
 }
 
@@ -186,28 +188,32 @@ static void expand(struct sl_inlining *inlining, const struct counted_range *ran
 		chain = sl_inline_chain_at(&inlining->chains, image, offset, &count);
 		if (chain != SL_EMPTY_CHAIN)
 			move_weight(inlining->tree, range,
-				    descend(inlining, range->node, chain, true), count);
+				    descend(inlining, range->node, chain, true),
+				    range->instructions - left, count);
 		offset += (uint64_t)count * SL_A64_SIZE;
 	}
 }
 
 void sl_inlining_count(struct sl_inlining *inlining, uint32_t node, const struct sl_range *range,
-		       const struct sl_range *end, uint64_t bias, double pace)
+		       const struct sl_range *end, const uint64_t *cycles, uint64_t bias,
+		       double pace)
 {
 	struct counted_range *all = inlining->tables->ranges;
 
 	for (; range < end; range++) {
 		const uint64_t offset = range->start + bias;
+		const uint64_t weight = cycles ? *cycles++ : range->instructions;
+		const double time = pace * (double)(int64_t)weight;
 		struct counted_range *counted = &all[place_of(node, offset, COUNTED_RANGES)];
 
 		if (SL_LIKELY(counted->offset == offset && counted->node == node &&
 			      counted->instructions == range->instructions)) {
-			counted->runs++;
-			counted->pace += pace;
+			counted->weight += weight;
+			counted->time += time;
 		} else if (range->size == range->instructions * SL_A64_SIZE) { /* Not Thumb. */
 			expand(inlining, counted);
-			*counted = (struct counted_range){ offset, node, range->instructions, 1,
-							   pace };
+			*counted = (struct counted_range){ offset, node, range->instructions,
+							   weight, time };
 			/* Weight under a placeholder may be moved at any time. */
 			if (inlining->tree->nodes.items[node].placeholder) {
 				expand(inlining, counted);
@@ -222,7 +228,7 @@ bool sl_inlining_flush(struct sl_inlining *inlining)
 	for (size_t i = 0; inlining->tables && i < COUNTED_RANGES; i++) {
 		struct counted_range *counted = &inlining->tables->ranges[i];
 
-		if (!counted->runs)
+		if (!counted->instructions)
 			continue;
 		expand(inlining, counted);
 		*counted = (struct counted_range){ 0 };

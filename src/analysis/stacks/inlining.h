@@ -32,11 +32,12 @@ bool sl_inlining_applies(struct sl_inlining *inlining, struct sl_image *image, u
 /* The node for a call at @offset in the function of @node. */
 uint32_t sl_inlining_site(struct sl_inlining *inlining, uint32_t node, uint64_t offset);
 /*
- * The ranges from @range up to @end ran in the function of @node, at @pace for each instruction.
- * Adding @bias to an address gives its offset.
+ * The ranges from @range up to @end ran in the function of @node, at @pace for each unit of weight.
+ * They weigh @cycles, unless that is NULL. Adding @bias to an address gives its offset.
  */
 void sl_inlining_count(struct sl_inlining *inlining, uint32_t node, const struct sl_range *range,
-		       const struct sl_range *end, uint64_t bias, double pace);
+		       const struct sl_range *end, const uint64_t *cycles, uint64_t bias,
+		       double pace);
 /* The innermost node for a frame of a sample, whose real function has @node. */
 uint32_t sl_inlining_frame(struct sl_inlining *inlining, uint32_t node,
 			   const struct sl_sample_frame *frame, bool is_caller);

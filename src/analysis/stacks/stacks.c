@@ -135,6 +135,9 @@ void sl_stacks_summarise(const struct sl_stacks *stacks, struct sl_buffer *text)
 		sl_buffer_printf(text, "%s samples of %s, standing for %s",
 				 sl_text_number(all.samples).text, sl_stacks_event(stacks),
 				 sl_text_number(all.weight).text);
+	else if (stacks->analysis->weighting.by_cycles)
+		sl_buffer_printf(text, "%s cycles, as the trace counts them",
+				 sl_text_number(all.weight).text);
 	else
 		sl_buffer_printf(text, "%s instructions%s", sl_text_number(all.weight).text,
 				 sl_account_reasons(account) ? "" : ", counted exactly");

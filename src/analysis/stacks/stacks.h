@@ -48,13 +48,13 @@ void sl_stacks_watch(struct sl_stacks *stacks, struct sl_observer *observer);
 /* Accepts all zeroes. */
 void sl_stacks_free(struct sl_stacks *stacks);
 
-/* Whose samples the tree holds; NULL if it holds instructions. */
+/* Whose samples the tree holds; NULL if it holds trace. */
 static inline const char *sl_stacks_event(const struct sl_stacks *stacks)
 {
 	return stacks->analysis->weighting.event;
 }
 
-/* What the tree's weights count: "instructions", or the event's name. */
+/* What the tree's weights count: "instructions", "cycles", or the event's name. */
 static inline const char *sl_stacks_unit(const struct sl_stacks *stacks)
 {
 	return sl_weighting_unit(&stacks->analysis->weighting);

@@ -7,7 +7,7 @@
 
 /* Open calls */
 
-/* Gives the newest call the instructions and time since the last change. */
+/* Gives the newest call the weight and time since the last change. */
 static inline void charge(struct sl_thread_stack *stack)
 {
 	struct sl_open_call *call = sl_vec_last(&stack->calls);
@@ -22,7 +22,6 @@ static inline void charge(struct sl_thread_stack *stack)
 
 static void report_call(struct sl_thread_stack *stack, const struct sl_open_call *call, bool whole)
 {
-	uint64_t instructions = stack->position - call->position;
 	struct sl_call ended = {
 		.who = stack->who,
 		.function = call->bounds.function,
@@ -30,13 +29,14 @@ static void report_call(struct sl_thread_stack *stack, const struct sl_open_call
 		.start = call->start,
 		.end = sl_thread_stack_time(stack),
 		.position = call->position,
-		.weight = instructions,
+		.weight = stack->position - call->position,
 		.self = call->self,
 		.capture = stack->context->capture_index,
 		.whole = whole && call->entered,
 	};
 
-	if (instructions)
+	/* A short call can begin and end in one cycle. */
+	if (ended.weight || (ended.whole && stack->context->in_cycles))
 		SL_NOTIFY(stack->context->failed, stack->context->observers, call, &ended);
 }
 
@@ -407,7 +407,8 @@ void sl_thread_stack_branch(struct sl_thread_stack *stack, const struct sl_range
 }
 
 /* A range that runs off the end of its function: charges all but the part in the last one. */
-static void fall_through(struct sl_thread_stack *stack, const struct sl_range *range)
+static void fall_through(struct sl_thread_stack *stack, const struct sl_range *range,
+			 uint64_t weight)
 {
 	uint64_t first = stack->position;
 
@@ -417,23 +418,26 @@ static void fall_through(struct sl_thread_stack *stack, const struct sl_range *r
 
 		if (done >= range->size)
 			break;
-		stack->position = first + done * range->instructions / range->size;
+		stack->position = first + done * weight / range->size;
 		charge(stack);
 		move_to(stack, range->start + done);
 	}
 }
 
 static void count_inlined(struct sl_thread_stack *stack, const struct sl_range *first,
-			  const struct sl_range *end)
+			  const struct sl_range *end, const uint64_t *cycles)
 {
 	const struct sl_open_call *call = sl_vec_last(&stack->calls);
 
 	if (stack->selected)
-		sl_inlining_count(stack->context->tree->inlining, call->node, first, end,
+		sl_inlining_count(stack->context->tree->inlining, call->node, first, end, cycles,
 				  call->bounds.offset - call->bounds.low, stack->pace);
 }
 
-void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_range *ranges, size_t count)
+/* It is compiled twice, so that instructions do not pay for a look at @cycles. */
+static inline __attribute__((always_inline)) void run(struct sl_thread_stack *stack,
+						      const struct sl_range *ranges, size_t count,
+						      const uint64_t *cycles)
 {
 	const struct sl_range *range = ranges, *last = ranges + count - 1;
 	uint64_t position = stack->position;
@@ -442,21 +446,24 @@ void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_range *r
 		const struct sl_function_bounds *bounds = &sl_vec_last(&stack->calls)->bounds;
 		uint64_t low = bounds->low, size = bounds->size;
 		const struct sl_range *first = range;
+		uint64_t weight;
 
 		/* What stays inside the function needs only adding up. */
 		for (; range < last && !(range->ending & MOVES_STACK) &&
 		       range[1].start - low < size && range->start - low + range->size <= size;
 		     range++)
-			position += range->instructions;
+			position += cycles ? cycles[range - ranges] : range->instructions;
+		weight = cycles ? cycles[range - ranges] : range->instructions;
 		if (bounds->has_inlining)
 			count_inlined(stack, first,
-				      range + (range->start - low + range->size <= size));
+				      range + (range->start - low + range->size <= size),
+				      cycles ? cycles + (first - ranges) : NULL);
 		if (SL_UNLIKELY(range->start - low + range->size > size)) {
 			stack->position = position;
 			stack->context->region = range->region;
-			fall_through(stack, range);
+			fall_through(stack, range, weight);
 		}
-		stack->position = position += range->instructions;
+		stack->position = position += weight;
 		if (range == last)
 			break;
 		stack->context->region = range[1].region;

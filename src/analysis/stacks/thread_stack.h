@@ -36,7 +36,7 @@ struct sl_stack_context {
 	uint32_t capture_index;
 	uint64_t origin; /* Thread stacks count time from here, so that a double can hold it. */
 	const struct sl_code_region *region; /* Where the latest range lies; spares a look-up. */
-	bool reports_calls, failed;
+	bool reports_calls, in_cycles, failed;
 	struct sl_callee callees[SL_CALLEE_CACHE_SIZE][2]; /* A cache; the newer of a pair first. */
 };
 
@@ -81,10 +81,10 @@ struct sl_thread_stack {
 	struct sl_doubt doubt;
 
 	struct sl_range last; /* The latest range. */
-	uint64_t position;    /* Instructions so far. */
-	uint64_t charged;     /* How many of those the calls have been given. */
+	uint64_t position;    /* The weight so far. */
+	uint64_t charged;     /* How much of that the calls have been given. */
 	double time;	      /* At that point, from the context's origin. */
-	double pace;	      /* Nanoseconds for each instruction. */
+	double pace;	      /* Nanoseconds for each unit of weight. */
 	struct sl_interruption since;
 };
 
@@ -121,8 +121,7 @@ void sl_thread_stack_arrive(struct sl_thread_stack *stack, enum sl_stack_change 
 /* The thread has arrived at @address, where the code may have been replaced since it was stopped.
  */
 void sl_thread_stack_look_again(struct sl_thread_stack *stack, uint64_t address);
-/* The thread must have arrived at the first of the ranges. */
-void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_range *ranges,
-			 size_t count);
+/* The thread must have arrived at the first of the item's ranges. */
+void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_item *item);
 
 #endif
