@@ -54,12 +54,13 @@ static void put_notes(struct report *report)
 	for (size_t i = 0; i < SL_MIN(account->missing.count, MAX_MISSING); i++)
 		add_text(report, sl_missing_reason(account, &account->missing.items[i]));
 	if (report->lightest)
-		sl_page_add(
-			&report->page,
-			json_sprintf("the flame graph leaves out stacks of fewer than %" PRIu64
-				     " %s",
-				     report->lightest,
-				     sl_stacks_event(report->stacks) ? "events" : "instructions"));
+		sl_page_add(&report->page,
+			    json_sprintf("the flame graph leaves out stacks of fewer than %" PRIu64
+					 " %s",
+					 report->lightest,
+					 sl_stacks_event(report->stacks)
+						 ? "events"
+						 : sl_stacks_unit(report->stacks)));
 	if (report->unnamed)
 		sl_page_add(&report->page,
 			    json_sprintf("the %s functions with the least totals are not named",

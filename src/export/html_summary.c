@@ -33,6 +33,7 @@ static void put_facts(struct sl_page *page, const struct sl_picture *picture, si
 {
 	const struct sl_stacks *stacks = &picture->stacks;
 	const struct sl_timeline *timeline = &picture->timeline;
+	const struct sl_weighting *weighting = &stacks->analysis->weighting;
 	const bool partial = sl_account_reasons(&stacks->analysis->account);
 	const char *accuracy = partial ? "in part of the run" : "exact";
 	uint64_t calls = 0, gaps = sl_account_gaps(&stacks->analysis->account);
@@ -47,7 +48,9 @@ static void put_facts(struct sl_page *page, const struct sl_picture *picture, si
 			 stacks->tree.nodes.items[SL_CALLTREE_ROOT].tally.total.samples, "count",
 			 "stand for that total");
 	} else {
-		put_fact(page, "Instructions", sl_calltree_total(&stacks->tree), "count", accuracy);
+		put_fact(page, sl_weighting_counted(weighting, true),
+			 sl_calltree_total(&stacks->tree), "count",
+			 weighting->by_cycles ? unit : accuracy);
 		put_fact(page, "Calls", calls, "count", accuracy);
 	}
 	if (sl_stacks_have_time(stacks))

@@ -200,6 +200,8 @@ slow_test_each_answer_survives_each_fault() {
 	read_sweep report --by line
 	read_sweep report --total --callers main
 	read_sweep report --total samples.data
+	sightline trace --board quad -e cs_etm/cycacc/,instructions/period=97/ -o cycles.data -- "$GUESTS/branches" 2>err
+	read_sweep report --event cycles --by function,line --json cycles.data
 	read_sweep calls
 	read_sweep annotate main
 	read_sweep last

@@ -25,6 +25,11 @@ keys_of_reading() {
 	keys_of report --callers main crash.data
 	keys_of report --callees main crash.data
 	keys_of report --total --by line samples.data
+	sightline record -q --board quad -o several.data -e cycles,instructions -c 100 -- "$BUILD/examples/phonebook" >/dev/null
+	keys_of report --by line several.data
+	keys_of annotate insert several.data
+	sightline trace -q --board quad -o cycles.data -e cs_etm/cycacc/ -- "$BUILD/examples/phonebook" >/dev/null
+	keys_of calls --event cycles insert cycles.data
 	keys_of calls crash.data
 	keys_of calls --min 0 alike.data
 	keys_of report --total --by line alike.data

@@ -92,6 +92,15 @@ const char *sl_weighting_unit(const struct sl_weighting *weighting)
 	return sl_weighting_name(weighting) ? sl_weighting_name(weighting) : "instructions";
 }
 
+const char *sl_weighting_counted(const struct sl_weighting *weighting, bool capital)
+{
+	if (weighting->event)
+		return capital ? "Samples" : "samples";
+	if (weighting->by_cycles)
+		return capital ? "Cycles" : "cycles";
+	return capital ? "Instructions" : "instructions";
+}
+
 void sl_weighting_free(struct sl_weighting *weighting)
 {
 	free(weighting->event);

@@ -41,6 +41,8 @@ bool sl_weighting_wants_cycles(const struct sl_weighting *weighting,
 const char *sl_weighting_name(const struct sl_weighting *weighting);
 /* The same, or "instructions". */
 const char *sl_weighting_unit(const struct sl_weighting *weighting);
+/* What sl_cost_count() counts: "Samples", "Instructions" or "Cycles", or the same in lower case. */
+const char *sl_weighting_counted(const struct sl_weighting *weighting, bool capital);
 void sl_weighting_free(struct sl_weighting *weighting);
 
 /* "cycles" also names "cycles:u" and "cycles/period=1000/". */

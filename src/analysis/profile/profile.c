@@ -158,14 +158,26 @@ static enum sl_status take_counts(struct sl_profile *profile, struct sl_measure 
 	return SL_OK;
 }
 
+static bool add_sample_to_hits(struct sl_profile *profile, const struct sl_item *item,
+			       uint32_t measure)
+{
+	const bool weighs = sl_analysis_weighs(profile->analysis, item->sample);
+	struct sl_hit hit = { .image = item->frames->image, .offset = item->frames->offset };
+	struct sl_columns columns = { 0 };
+
+	if (weighs)
+		hit.cost = (struct sl_cost){ item->weight, 1 };
+	if (!profile->with_columns || measure >= SL_MAX_COLUMNS)
+		return !weighs || sl_hits_add(&profile->hits, hit);
+	columns.weights[measure] = item->weight;
+	return sl_hits_add_columns(&profile->hits, hit, &columns);
+}
+
 static bool take_sample(struct sl_profile *profile, const struct sl_item *item)
 {
-	const struct sl_sample_frame *frame = item->frames;
 	uint32_t measure = profile->measure_of_event.items[item->sample->event];
 
-	if (profile->with_hits && sl_analysis_weighs(profile->analysis, item->sample) &&
-	    !sl_hits_add(&profile->hits,
-			 (struct sl_hit){ frame->image, frame->offset, { item->weight, 1 }, 0, 0 }))
+	if (profile->with_hits && !add_sample_to_hits(profile, item, measure))
 		return false;
 	return sl_measure_add_sample(&profile->sampled.items[measure], item,
 				     thread_of(profile, item->who.thread));
@@ -234,8 +246,11 @@ static bool move_samples_to_builds(struct sl_profile *profile, const struct sl_b
 
 	profile->hits = (struct sl_hits){ 0 };
 	SL_VEC_EACH(hit, &by_copy.all) {
+		const struct sl_columns *columns =
+			sl_hits_columns_at(&by_copy, hit->image, hit->offset);
+
 		hit->image = hit->image ? sl_builds_chosen(builds, hit->image) : NULL;
-		moved = moved && sl_hits_add(&profile->hits, *hit);
+		moved = moved && sl_hits_add_columns(&profile->hits, *hit, columns);
 	}
 	sl_hits_free(&by_copy);
 	SL_VEC_EACH(measure, &profile->sampled)
@@ -373,6 +388,24 @@ const struct sl_measure *sl_profile_weighed(const struct sl_profile *profile)
 	if (profile->analysis->weighting.by_cycles)
 		return &profile->cycles;
 	return event ? &profile->sampled.items[find_measure(profile, event)] : &profile->traced;
+}
+
+size_t sl_profile_columns(const struct sl_profile *profile)
+{
+	const size_t count = profile->sampled.count;
+
+	return count > 1 || profile->traced.sum.weight ? SL_MIN(count, (size_t)SL_MAX_COLUMNS) : 0;
+}
+
+struct sl_columns sl_profile_columns_at(const struct sl_profile *profile, enum sl_grouping by,
+					size_t index)
+{
+	struct sl_columns columns = { 0 };
+
+	for (size_t i = 0; i < sl_profile_columns(profile); i++)
+		columns.weights[i] =
+			sl_measure_get(&profile->sampled.items[i], by, index).self.weight;
+	return columns;
 }
 
 void sl_profile_free(struct sl_profile *profile)

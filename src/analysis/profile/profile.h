@@ -49,6 +49,8 @@ struct sl_profile {
 	SL_VEC(struct sl_measure) sampled; /* Events of the same name are one. */
 	struct sl_hits hits;		   /* See sl_profile_want_hits(). */
 
+	bool with_columns; /* Set it before reading, to have those of the hits. */
+
 	bool with_hits;
 	uint32_t unknown_thread;	   /* Stands for those of all CPUs. */
 	SL_VEC(uint32_t) measure_of_event; /* Of the current capture. */
@@ -66,6 +68,11 @@ enum sl_status sl_profile_read(struct sl_profile *profile, struct sl_analysis *a
 			       struct sl_error *err);
 /* The measure of the analysis's one weight. */
 const struct sl_measure *sl_profile_weighed(const struct sl_profile *profile);
+/* How many sampled events are set side by side: none, unless there is something to compare. */
+size_t sl_profile_columns(const struct sl_profile *profile);
+/* Their own weights in one function, image, thread or CPU. */
+struct sl_columns sl_profile_columns_at(const struct sl_profile *profile, enum sl_grouping by,
+					size_t index);
 /* Accepts all zeroes. */
 void sl_profile_free(struct sl_profile *profile);
 

@@ -35,7 +35,8 @@ static struct line *find_line(struct counter *counter, struct line wanted, struc
 	return entry && entry->value ? &counter->lines.items[entry->value - 1] : NULL;
 }
 
-static bool count_hit(struct counter *counter, const struct sl_hit *hit, uint32_t function)
+static bool count_hit(struct counter *counter, const struct sl_hit *hit,
+		      const struct sl_columns *columns, uint32_t function)
 {
 	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
 	size_t left = sl_image_frames(hit->image, hit->offset, frames);
@@ -48,10 +49,12 @@ static bool count_hit(struct counter *counter, const struct sl_hit *hit, uint32_
 			return false;
 		line->count.offset = SL_MIN(line->count.offset, hit->offset);
 		sl_cost_add(&line->count.total, hit->cost);
+		sl_columns_add(&line->count.total_columns, columns);
 		wanted.outer = (uint32_t)(line - counter->lines.items);
 		wanted.count.level++;
 	} while (left && !counter->no_inline);
 	sl_cost_add(&line->count.self, hit->cost);
+	sl_columns_add(&line->count.self_columns, columns);
 	return true;
 }
 
@@ -107,7 +110,9 @@ enum sl_status sl_count_lines(const struct sl_hits *hits, struct sl_functions *f
 		uint32_t function;
 
 		status = sl_functions_at(functions, hit->image, hit->offset, &function, NULL, err);
-		if (status == SL_OK && !count_hit(&counter, hit, function))
+		if (status == SL_OK &&
+		    !count_hit(&counter, hit, sl_hits_columns_at(hits, hit->image, hit->offset),
+			       function))
 			status = sl_fail_memory(err);
 		if (status == SL_OK && hit->image)
 			status = sl_images_check(hit->image->set, err);

@@ -14,6 +14,7 @@ struct sl_line_count {
 	uint32_t level;	   /* How many inlined calls deep it is. */
 	uint64_t offset;   /* Of one of the instructions in its total. */
 	struct sl_cost self, total;
+	struct sl_columns self_columns, total_columns;
 };
 
 typedef SL_VEC(struct sl_line_count) sl_line_counts;

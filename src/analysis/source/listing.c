@@ -26,6 +26,7 @@ struct line_hit {
 	struct sl_source_line at;
 	enum origin origin;
 	struct sl_cost cost, total;
+	struct sl_columns columns, total_columns;
 };
 
 struct builder {
@@ -119,22 +120,36 @@ static bool is_same_line(struct sl_source_line a, struct sl_source_line b)
 	return a.line == b.line && a.file && b.file && strcmp(a.file, b.file) == 0;
 }
 
+static bool is_repeated(const struct sl_source_frame *frames, size_t index)
+{
+	for (size_t inner = 0; inner < index; inner++)
+		if (is_same_line(frames[inner].at, frames[index].at))
+			return true;
+	return false;
+}
+
 /* A line that is in the stack twice has the cost in its total only once. */
 static void charge_lines(struct builder *builder, const struct sl_source_frame *frames,
-			 size_t depth, struct sl_cost cost)
+			 size_t depth, struct sl_hit instruction)
 {
+	const struct sl_columns *columns =
+		sl_hits_columns_at(builder->hits, instruction.image, instruction.offset);
 	bool is_charged = false;
 
 	for (size_t i = 0; i < depth; i++) {
-		struct line_hit hit = { frames[i].at, .total = cost };
+		struct line_hit hit = { .at = frames[i].at };
 
 		if (!hit.at.file || !hit.at.line)
 			continue;
-		hit.cost = is_charged ? (struct sl_cost){ 0 } : cost;
+		if (!is_charged) {
+			hit.cost = instruction.cost;
+			hit.columns = *columns;
+		}
 		is_charged = true;
-		for (size_t inner = 0; inner < i; inner++)
-			if (is_same_line(frames[inner].at, hit.at))
-				hit.total = (struct sl_cost){ 0 };
+		if (!is_repeated(frames, i)) {
+			hit.total = instruction.cost;
+			hit.total_columns = *columns;
+		}
 		if (i + 1 < depth && sl_is_library_source(hit.at.file))
 			hit.origin = LIBRARY;
 		else if (strcmp(builder->own_file, hit.at.file) != 0)
@@ -178,7 +193,7 @@ static void add_line(struct builder *builder, struct sl_hit hit)
 		builder->own_file = all[i].at.file;
 	if (!depth)
 		return;
-	charge_lines(builder, all + skipped, depth - skipped, hit.cost);
+	charge_lines(builder, all + skipped, depth - skipped, hit);
 	add_line_caption(builder, all + skipped, depth - skipped);
 }
 
@@ -202,6 +217,8 @@ static size_t add_instruction(struct builder *builder, const struct sl_symbol *s
 				builder->hits->exact);
 	add_row(builder, &builder->listing->assembly,
 		(struct sl_row){ .cost = hit.cost,
+				 .columns =
+					 *sl_hits_columns_at(builder->hits, hit.image, hit.offset),
 				 .place = sl_shown_address(builder->image, hit.offset) });
 	return instruction.size;
 }
@@ -254,8 +271,7 @@ static void add_generated(struct builder *builder, const struct sl_symbol *symbo
 		const bool is_known =
 			origin == SL_BYTE_SAVED ||
 			(origin == SL_BYTE_INHERITED && builder->hits->exact &&
-			 sl_hits_at(builder->hits, builder->image, symbol->offset + at)
-				 .runs);
+			 sl_hits_at(builder->hits, builder->image, symbol->offset + at).runs);
 
 		if (!is_known && was_known)
 			add_caption(builder, "[the capture has no copy of the code here]");
@@ -306,6 +322,8 @@ static void sum_lines(struct builder *builder)
 		while (++i < count && !by_place(&line, &hits[i])) {
 			sl_cost_add(&line.cost, hits[i].cost);
 			sl_cost_add(&line.total, hits[i].total);
+			sl_columns_add(&line.columns, &hits[i].columns);
+			sl_columns_add(&line.total_columns, &hits[i].total_columns);
 			line.origin = SL_MIN(line.origin, hits[i].origin);
 		}
 		builder->listing->has_inlining |= line.total.weight != line.cost.weight;
@@ -353,6 +371,8 @@ static const struct line_hit *add_excerpt(struct builder *builder, const struct 
 	     hit++) {
 		const struct sl_row row = { .cost = hit->cost,
 					    .total = hit->total,
+					    .columns = hit->columns,
+					    .total_columns = hit->total_columns,
 					    .place = hit->at.line };
 
 		if (has_context)

@@ -18,9 +18,10 @@ struct sl_row {
 	enum sl_row_kind kind;
 	struct sl_cost cost;  /* For a source line, the sum over its instructions. */
 	struct sl_cost total; /* Of a source line: with what was inlined into it. */
-	uint64_t place;	      /* A line number, or an address as linked. */
-	char *text;	      /* Not yet escaped. */
-	char *aside;	      /* Such as how often a branch was taken; may be NULL. */
+	struct sl_columns columns, total_columns; /* The same two, for each event. */
+	uint64_t place;				  /* A line number, or an address as linked. */
+	char *text;				  /* Not yet escaped. */
+	char *aside; /* Such as how often a branch was taken; may be NULL. */
 };
 
 typedef SL_VEC(struct sl_row) sl_rows;

@@ -473,6 +473,15 @@ static inline __attribute__((always_inline)) void run(struct sl_thread_stack *st
 	stack->last = *last;
 }
 
+void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_item *item)
+{
+	stack->context->in_cycles = item->cycles;
+	if (item->cycles)
+		run(stack, item->ranges, item->range_count, item->cycles);
+	else
+		run(stack, item->ranges, item->range_count, NULL);
+}
+
 struct sl_thread_stack *sl_thread_stack_new(struct sl_stack_context *context,
 					    struct sl_coroutines *suspended)
 {

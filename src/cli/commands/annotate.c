@@ -4,6 +4,7 @@
 #include "analysis/source/listing.h"
 #include "cli/commands.h"
 #include "cli/question.h"
+#include "cli/render/columns.h"
 #include "cli/render/json_objects.h"
 
 /* Shares of the function, in per cent, at which a row stands out. */
@@ -40,6 +41,7 @@ static const struct cli_option options[] = {
 
 /* The columns of one half of a listing. */
 struct layout {
+	const struct sl_profile *profile;
 	const char *unit;
 	uint64_t all;
 	bool is_assembly, with_totals;
@@ -68,10 +70,15 @@ static void print_cost(const struct sl_row *row, struct sl_cost cost, uint64_t a
 
 static void print_row(const struct sl_row *row, const struct layout *layout)
 {
+	const struct sl_columns *columns =
+		layout->is_assembly ? &row->columns : &row->total_columns;
+
 	fputs(cli_paint(style_of(row, layout)), stdout);
 	if (layout->with_totals)
 		print_cost(row, row->total, layout->all);
 	print_cost(row, row->cost, layout->all);
+	fputs(cli_column_figures(layout->profile, row->kind == SL_ROW_CODE ? columns : NULL).text,
+	      stdout);
 	if (row->kind == SL_ROW_CAPTION)
 		putchar(' ');
 	else
@@ -86,12 +93,14 @@ static void print_row(const struct sl_row *row, const struct layout *layout)
 
 static void print_rows(const sl_rows *rows, struct layout layout)
 {
+	const struct cli_columns titles = cli_column_titles(layout.profile);
+
 	putchar('\n');
 	if (layout.with_totals)
-		cli_heading("%7s %14s %7s %14s  %8s  Source", "Total", layout.unit, "Self",
-			    layout.unit, "Line");
+		cli_heading("%7s %14s %7s %14s %s %8s  Source", "Total", layout.unit, "Self",
+			    layout.unit, titles.text, "Line");
 	else
-		cli_heading("%7s %14s  %8s  %s", "Share", layout.unit,
+		cli_heading("%7s %14s %s %8s  %s", "Share", layout.unit, titles.text,
 			    layout.is_assembly ? "Address" : "Line",
 			    layout.is_assembly ? "Disassembly" : "Source");
 	SL_VEC_EACH(row, rows)
@@ -134,21 +143,35 @@ static uint64_t calls_of(const struct sl_calltree *tree, size_t function)
 	return calls;
 }
 
+static void print_model(const struct sl_profile *profile)
+{
+	bool modelled = profile->analysis->weighting.modelled;
+
+	for (size_t i = 0; i < sl_profile_columns(profile); i++)
+		modelled |= profile->sampled.items[i].modelled;
+	if (modelled)
+		printf("Cycles, stalls and misses are %s.\n",
+		       sl_statement_of_model(&profile->analysis->account, "modelled").text);
+}
+
 static void print_head(const struct annotator *annotator, const struct sl_rank *rank)
 {
 	const struct sl_measure *measure = sl_profile_weighed(&annotator->profile);
+	const struct sl_analysis *analysis = annotator->profile.analysis;
 	uint64_t count = sl_cost_count(rank->share.self);
 	uint64_t calls = calls_of(&annotator->stacks->tree, rank->index);
 
 	cli_put_function(rank->function);
 	printf(": %s %s%s of its own, %.2f%% of all", cli_count(count).text,
-	       measure->event ? "sample" : "instruction", cli_plural(count),
-	       cli_percent(rank->share.self.weight, measure->sum.weight));
+	       analysis->weighting.event ? "sample"
+	       : measure->event		 ? "cycle"
+					 : "instruction",
+	       cli_plural(count), cli_percent(rank->share.self.weight, measure->sum.weight));
 	if (measure->event) {
 		putchar(' ');
 		cli_put_text(stdout, measure->event);
 	}
-	if (!measure->event && !annotator->profile.analysis->account.any_stored)
+	if (!analysis->weighting.event && !analysis->account.any_stored)
 		printf(", in %s call%s", cli_count(calls).text, cli_plural(calls));
 	putchar('\n');
 }
@@ -157,21 +180,22 @@ static void print_listing(const struct annotator *annotator, const struct sl_ran
 			  const struct sl_listing *listing)
 {
 	const struct settings *settings = annotator->settings;
-	bool exact = annotator->profile.hits.exact;
+	const struct sl_weighting *weighting = &annotator->profile.analysis->weighting;
+	const char *unit = sl_weighting_counted(weighting, true);
 	bool both = settings->source == settings->assembly;
 
 	print_head(annotator, rank);
 	if ((both || settings->source) && listing->source.count)
 		print_rows(&listing->source,
-			   (struct layout){ exact ? "Instructions" : "Samples",
-					    rank->share.self.weight,
+			   (struct layout){ &annotator->profile, unit, rank->share.self.weight,
 					    .with_totals = listing->has_inlining });
 	else if (both || settings->source)
 		explain_no_source(rank->function, settings->source_folder);
 	if (both || settings->assembly)
 		print_rows(&listing->assembly,
-			   (struct layout){ exact ? "Runs" : "Samples", rank->share.self.weight,
-					    .is_assembly = true });
+			   (struct layout){ &annotator->profile,
+					    sl_weighting_name(weighting) ? unit : "Runs",
+					    rank->share.self.weight, .is_assembly = true });
 }
 
 /* A caption among source lines names their file. */
@@ -191,6 +215,7 @@ static json_t *describe_lines(const struct annotator *annotator, const sl_rows *
 				  sl_json_number(row->place), "text", sl_json_text(row->text));
 		cli_set_self(&entry, annotator->profile.analysis, row->cost);
 		cli_set_total(&entry, annotator->profile.analysis, row->total);
+		cli_set_columns(&entry, &annotator->profile, row->columns, &row->total_columns);
 		sl_json_append(&list, entry);
 	}
 	return list;
@@ -213,6 +238,7 @@ static json_t *describe_code(const struct annotator *annotator, const struct sl_
 		entry = json_pack("{so so}", "address", sl_json_address(row->place), "text",
 				  sl_json_text(row->text));
 		cli_set_self(&entry, annotator->profile.analysis, row->cost);
+		cli_set_columns(&entry, &annotator->profile, row->columns, NULL);
 		sl_json_set(&entry, "frames", cli_describe_frames(function->image, offset));
 		if (hits->exact)
 			sl_json_set(
@@ -229,6 +255,9 @@ static json_t *describe_listing(const struct annotator *annotator, const struct 
 	json_t *entry = cli_describe_function(rank->function);
 
 	cli_set_self(&entry, annotator->profile.analysis, rank->share.self);
+	cli_set_columns(&entry, &annotator->profile,
+			sl_profile_columns_at(&annotator->profile, SL_BY_FUNCTION, rank->index),
+			NULL);
 	sl_json_set(&entry, "lines", describe_lines(annotator, &listing->source));
 	sl_json_set(&entry, "code", describe_code(annotator, rank->function, &listing->assembly));
 	return entry;
@@ -248,6 +277,8 @@ static enum sl_status show_function(struct annotator *annotator, const struct sl
 			putchar('\n');
 		else
 			cli_print_statement("The capture", &annotator->profile.analysis->account);
+		if (!annotator->shown)
+			print_model(&annotator->profile);
 		print_listing(annotator, rank, &listing);
 	}
 	annotator->shown++;
@@ -327,6 +358,7 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 	question->stacks.optional = question->stacks.no_inline = true;
 	sl_profile_init(&annotator.profile, &question->analysis);
 	sl_profile_want_hits(&annotator.profile);
+	annotator.profile.with_columns = true;
 	status = cli_question_read(question, operands, err);
 	if (status == SL_OK)
 		status = show(&annotator, name, err);

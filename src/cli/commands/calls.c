@@ -41,6 +41,7 @@ static void print_figures(const struct sl_stacks *stacks, const struct sl_call_n
 static void print_titles(const struct sl_stacks *stacks)
 {
 	const struct sl_account *account = &stacks->analysis->account;
+	const struct sl_weighting *weighting = &stacks->analysis->weighting;
 
 	cli_print_statement("The capture", account);
 	if (sl_stacks_event(stacks)) {
@@ -49,13 +50,18 @@ static void print_titles(const struct sl_stacks *stacks)
 			    sl_analysis_weight_note(stacks->analysis).text);
 		return;
 	}
-	printf("Instructions and calls are %s.",
-	       sl_account_reasons(account) ? "those of that part" : "exact");
+	if (weighting->by_cycles)
+		printf("Cycles are the trace's own%s. Calls",
+		       sl_analysis_weight_note(stacks->analysis).text);
+	else
+		fputs("Instructions and calls", stdout);
+	printf(" are %s.", sl_account_reasons(account) ? "those of that part" : "exact");
 	if (sl_stacks_have_time(stacks))
 		printf(" Time is %s, and counts only while on a CPU.",
 		       sl_stacks_clock(stacks).text);
 	puts("\n");
-	cli_heading("%7s %14s %14s %11s%s  Function", "Share", "Instructions", "Self", "Calls",
+	cli_heading("%7s %14s %14s %11s%s  Function", "Share",
+		    sl_weighting_counted(weighting, true), "Self", "Calls",
 		    sl_stacks_have_time(stacks) ? "       Time" : "");
 }
 

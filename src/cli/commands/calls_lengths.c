@@ -83,7 +83,7 @@ static void print_call(const struct study *study, const char *label, enum sl_con
 {
 	const struct sl_call *call = &study->contrast.calls[side];
 
-	printf("%s %s instructions", label, cli_count(call->weight).text);
+	printf("%s %s %s", label, cli_count(call->weight).text, sl_stacks_unit(&study->again));
 	if (sl_stacks_have_time(&study->again))
 		printf(" and %s of %s time", cli_duration(call->end - call->start).text,
 		       sl_clock_name(study->again.clock));
@@ -104,7 +104,7 @@ static void print_contrast(const struct study *study)
 	print_call(study, "The median call: ", SL_TYPICAL);
 	print_call(study, "The slowest call:", SL_SLOWEST);
 	if (!count) {
-		puts("They ran as many instructions in every function.");
+		printf("They ran as many %s in every function.\n", sl_stacks_unit(&study->again));
 		return;
 	}
 	putchar('\n');
@@ -133,7 +133,7 @@ static void print_study(const struct study *study)
 	cli_put_text(stdout, study->match.name);
 	printf(": %s call%s; lengths in %s%s, with callees\n", cli_count(lengths->calls).text,
 	       cli_plural(lengths->calls),
-	       lengths->by_time ? sl_clock_name(study->again.clock) : "instructions",
+	       lengths->by_time ? sl_clock_name(study->again.clock) : sl_stacks_unit(&study->again),
 	       lengths->by_time ? " time" : "");
 	if (study->again.clock == SL_CLOCK_MODELLED)
 		printf("Time is %s.\n", sl_stacks_clock(&study->again).text);
@@ -160,7 +160,8 @@ static json_t *describe_call(const struct study *study, enum sl_contrast_side si
 	}
 	return json_pack("{so so so so so}", "tid", sl_json_id(thread_of(study, call)->tid),
 			 "start", sl_json_number(call->start), "end", sl_json_number(call->end),
-			 "instructions", sl_json_number(call->weight), "differences", list);
+			 sl_stacks_unit(&study->again), sl_json_number(call->weight), "differences",
+			 list);
 }
 
 static json_t *describe_study(const struct study *study)
@@ -176,7 +177,8 @@ static json_t *describe_study(const struct study *study)
 		sl_json_append(&bins, json_pack("{so so so}", "from", sl_json_number(bin->least),
 						"to", sl_json_number(bin->most), "calls",
 						sl_json_number(bin->calls)));
-	sl_json_set(&answer, "unit", json_string(lengths->by_time ? "ns" : "instructions"));
+	sl_json_set(&answer, "unit",
+		    json_string(lengths->by_time ? "ns" : sl_stacks_unit(&study->again)));
 	sl_json_set(&answer, "calls", sl_json_number(lengths->calls));
 	sl_json_set(&answer, "partial", sl_json_number(lengths->partial));
 	sl_json_set(&answer, "percentiles", percentiles);
@@ -190,7 +192,8 @@ static json_t *describe_study(const struct study *study)
 static enum sl_status measure_again(struct study *study, const struct cli_question *question,
 				    struct sl_error *err)
 {
-	struct sl_analysis analysis = { .input = &question->read.input };
+	struct sl_analysis analysis = { .input = &question->read.input,
+					.weighting.wanted = question->analysis.weighting.wanted };
 	struct sl_stacks stacks;
 	enum sl_status status = sl_stacks_init(&stacks, &analysis, err);
 
@@ -235,6 +238,7 @@ static enum sl_status look_inside(struct study *study, struct cli_question *ques
 	sl_contrast_init(&study->contrast, &sl_lengths_rank(&study->lengths, MEDIAN)->first,
 			 &sl_lengths_rank(&study->lengths, SLOWEST)->first);
 	study->second_pass.input = &question->read.input;
+	study->second_pass.weighting.wanted = question->analysis.weighting.wanted;
 	SL_TRY(sl_stacks_init(&study->again, &study->second_pass, err));
 	study->again.no_inline = true;
 	sl_stacks_watch(&study->again, &study->contrast.observer);

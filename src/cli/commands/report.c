@@ -124,6 +124,7 @@ static enum sl_status read_captures(struct report *report, const struct settings
 		sl_profile_init(&report->profile, analysis);
 	if (settings->lines)
 		sl_profile_want_hits(&report->profile);
+	report->profile.with_columns = true;
 	SL_TRY(sl_analysis_read(analysis, err));
 	if (report->profile.analysis && analysis->one_weight &&
 	    !sl_profile_weighed(&report->profile)->sum.weight)

@@ -42,7 +42,8 @@ json_t *cli_describe_stacks(const struct sl_stacks *stacks)
 {
 	json_t *object = cli_describe_account(&stacks->analysis->account);
 
-	sl_json_set(&object, "event", sl_json_text_or_null(sl_stacks_event(stacks)));
+	sl_json_set(&object, "event",
+		    sl_json_text_or_null(sl_weighting_name(&stacks->analysis->weighting)));
 	sl_json_set(&object, "clock", json_string(sl_clock_name(stacks->clock)));
 	return object;
 }

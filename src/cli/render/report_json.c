@@ -1,4 +1,5 @@
 /* A report as JSON. docs/json.md describes the keys, which are promises. */
+#include "cli/render/columns.h"
 #include "cli/render/json_objects.h"
 #include "cli/render/report.h"
 
@@ -56,25 +57,38 @@ static void add_rankings(json_t **object, const struct sl_profile *profile,
 					      : sl_rank_overall(profile, by, &ranking, NULL);
 		json_t *list = status == SL_OK ? json_array() : NULL;
 
-		SL_VEC_EACH(rank, &ranking)
-			sl_json_append(&list, describe_rank(rank, by, event));
+		SL_VEC_EACH(rank, &ranking) {
+			json_t *entry = describe_rank(rank, by, event);
+
+			if (!event)
+				cli_set_columns(&entry, profile,
+						sl_profile_columns_at(profile, by, rank->index),
+						NULL);
+			sl_json_append(&list, entry);
+		}
 		sl_json_set(object, keys[by], list);
 	}
 	sl_vec_free(&ranking);
+}
+
+static json_t *describe_event(const struct sl_profile *profile, const struct sl_measure *measure)
+{
+	json_t *event = json_pack("{so so so}", "name", sl_json_text(measure->event), "samples",
+				  sl_json_number(measure->sum.samples), "count",
+				  sl_json_number(measure->sum.weight));
+
+	add_rankings(&event, profile, measure);
+	return event;
 }
 
 static json_t *describe_events(const struct sl_profile *profile)
 {
 	json_t *list = json_array();
 
-	SL_VEC_EACH(measure, &profile->sampled) {
-		json_t *event = json_pack("{so so so}", "name", sl_json_text(measure->event),
-					  "samples", sl_json_number(measure->sum.samples), "count",
-					  sl_json_number(measure->sum.weight));
-
-		add_rankings(&event, profile, measure);
-		sl_json_append(&list, event);
-	}
+	if (profile->cycles.event)
+		sl_json_append(&list, describe_event(profile, &profile->cycles));
+	SL_VEC_EACH(measure, &profile->sampled)
+		sl_json_append(&list, describe_event(profile, measure));
 	return list;
 }
 
@@ -157,7 +171,8 @@ json_t *cli_report_json(const struct sl_profile *profile)
 	SL_VEC_EACH(measure, &profile->sampled)
 		samples += measure->sum.samples;
 	sl_json_set(&report, "command", sl_json_text_or_null(account->origin.command));
-	sl_json_set(&report, "event", sl_json_text_or_null(profile->analysis->weighting.event));
+	sl_json_set(&report, "event",
+		    sl_json_text_or_null(sl_weighting_name(&profile->analysis->weighting)));
 	sl_json_set(&report, "instructions", sl_json_number(profile->traced.sum.weight));
 	sl_json_set(&report, "taken_branches", sl_json_number(profile->taken_branches));
 	sl_json_set(&report, "samples", sl_json_number(samples));

@@ -1,6 +1,7 @@
 /* A report's table of source lines. */
 #include "analysis/source/frames.h"
 #include "analysis/source/lines.h"
+#include "cli/render/columns.h"
 #include "cli/render/json_objects.h"
 #include "cli/render/report.h"
 #include "cli/render/rows.h"
@@ -11,6 +12,7 @@
 #define MAX_INDENT	   8
 
 struct table {
+	const struct sl_profile *profile;
 	const struct sl_functions *functions;
 	uint64_t all, rows;
 	bool has_inlining;
@@ -49,6 +51,7 @@ static void print_line(struct table *table, const struct sl_line_count *line)
 	if (table->has_inlining)
 		print_cost(table, line->total);
 	print_cost(table, line->self);
+	fputs(cli_column_figures(table->profile, &line->total_columns).text, stdout);
 	printf(" %*s", 2 * SL_MIN(table->indents[line->level], MAX_INDENT), "");
 	if (depth)
 		sl_describe_line(&text, frames->at);
@@ -69,17 +72,19 @@ static void print_lines(const struct sl_profile *profile, const sl_line_counts *
 			uint64_t rows)
 {
 	const struct sl_measure *measure = sl_profile_weighed(profile);
-	const char *unit = measure->event ? "samples" : "instructions";
-	struct table table = { &profile->analysis->functions, measure->sum.weight, .rows = rows };
+	const char *unit = sl_weighting_counted(&profile->analysis->weighting, false);
+	struct table table = { profile, &profile->analysis->functions, measure->sum.weight,
+			       .rows = rows };
 	size_t own = 0;
 
 	SL_VEC_EACH(line, lines)
 		table.has_inlining |= line->level > 0;
 	cli_start_table(measure->event);
 	if (table.has_inlining)
-		cli_heading("%7s %14s %7s %14s  Line", "Total", unit, "Self", unit);
+		cli_heading("%7s %14s %7s %14s %s Line", "Total", unit, "Self", unit,
+			    cli_column_titles(profile).text);
 	else
-		cli_heading("%7s %14s  Line", "Self", unit);
+		cli_heading("%7s %14s %s Line", "Self", unit, cli_column_titles(profile).text);
 	SL_VEC_EACH(line, lines) {
 		own += !line->level;
 		if (cli_top_rows(rows, own) == own)
@@ -88,8 +93,9 @@ static void print_lines(const struct sl_profile *profile, const sl_line_counts *
 	cli_put_rest(rows, own);
 }
 
-static json_t *describe_lines(const struct sl_analysis *analysis, const sl_line_counts *lines)
+static json_t *describe_lines(const struct sl_profile *profile, const sl_line_counts *lines)
 {
+	const struct sl_analysis *analysis = profile->analysis;
 	json_t *list = json_array();
 
 	SL_VEC_EACH(line, lines) {
@@ -100,6 +106,7 @@ static json_t *describe_lines(const struct sl_analysis *analysis, const sl_line_
 
 		cli_set_self(&entry, analysis, line->self);
 		cli_set_total(&entry, analysis, line->total);
+		cli_set_columns(&entry, profile, line->self_columns, &line->total_columns);
 		sl_json_set(&entry, "frames", cli_describe_inline_stack(frames, depth));
 		sl_json_append(&list, entry);
 	}
@@ -115,7 +122,7 @@ enum sl_status cli_show_lines(const struct sl_profile *profile, uint64_t rows, j
 					       analysis->input->no_inline, &lines, err);
 
 	if (status == SL_OK && json)
-		sl_json_set(json, "lines", describe_lines(analysis, &lines));
+		sl_json_set(json, "lines", describe_lines(profile, &lines));
 	else if (status == SL_OK)
 		print_lines(profile, &lines, rows);
 	sl_vec_free(&lines);

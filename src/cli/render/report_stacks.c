@@ -13,9 +13,9 @@ static const struct {
 
 static void print_titles(const struct sl_stacks *stacks, const char *title, const char *name)
 {
-	const char *counted = sl_stacks_event(stacks) ? "samples" : "instructions";
+	const char *counted = sl_weighting_counted(&stacks->analysis->weighting, false);
 
-	cli_start_table(sl_stacks_event(stacks));
+	cli_start_table(sl_weighting_name(&stacks->analysis->weighting));
 	cli_heading("%7s %14s %7s %14s %s %s%s", "Total", counted, "Self", counted,
 		    sl_stacks_event(stacks) ? "" : "       Calls ", title, name ? name : "");
 }

@@ -2,6 +2,8 @@
 #include "cli/render/report.h"
 
 #include "base/shorten.h"
+#include "cli/render/columns.h"
+#include "cli/render/rows.h"
 
 #define BAR_WIDTH 12
 
@@ -42,7 +44,10 @@ static void measure_columns(struct table *table, const char *count_title)
 static void print_titles(struct table *table)
 {
 	static const char *const titles[SL_GROUPINGS] = { "Function", "Image", "Thread", "CPU" };
-	const char *count_title = table->measure->event ? "Samples" : "Instructions";
+	const struct sl_measure *measure = table->measure;
+	const char *count_title = measure->sum.samples ? "Samples"
+				  : measure->event     ? "Cycles"
+						       : "Instructions";
 
 	measure_columns(table, count_title);
 	printf("\n%s%7s %*s%s %*s  ", cli_paint(CLI_BOLD), table->with_total ? "Self" : "Share",
@@ -145,9 +150,45 @@ static enum sl_status print_measure(const struct sl_profile *profile,
 	return status;
 }
 
+/* In the order of the trace's instructions, or else of the first event. */
+static enum sl_status print_side_by_side(const struct sl_profile *profile, uint64_t rows,
+					 struct sl_error *err)
+{
+	const bool has_trace = profile->traced.sum.weight;
+	sl_ranking ranking = { 0 };
+	const enum sl_status status =
+		sl_rank_measure(profile, has_trace ? &profile->traced : profile->sampled.items,
+				SL_BY_FUNCTION, &ranking, err);
+
+	putchar('\n');
+	cli_heading("%s%s Function", has_trace ? "  Instructions " : "",
+		    cli_column_titles(profile).text);
+	for (size_t i = 0; status == SL_OK && i < cli_top_rows(rows, ranking.count); i++) {
+		const struct sl_rank *rank = &ranking.items[i];
+		const struct sl_columns columns =
+			sl_profile_columns_at(profile, SL_BY_FUNCTION, rank->index);
+
+		if (has_trace)
+			printf("%14s ", count_of(rank->share).text);
+		printf("%s ", cli_column_figures(profile, &columns).text);
+		cli_put_function(rank->function);
+		putchar('\n');
+	}
+	sl_vec_free(&ranking);
+	return status;
+}
+
 enum sl_status cli_print_tables(const struct sl_profile *profile, const struct cli_tables *tables,
 				struct sl_error *err)
 {
+	if (sl_profile_columns(profile) && !tables->event &&
+	    (!tables->groupings || tables->groupings & SL_BIT(SL_BY_FUNCTION)))
+		SL_TRY(print_side_by_side(profile, tables->rows, err));
+	if (profile->cycles.event) {
+		printf("\nEvent    cycles: %s, as the trace counts them\n",
+		       cli_count(profile->cycles.sum.weight).text);
+		SL_TRY(print_measure(profile, &profile->cycles, tables, err));
+	}
 	if (profile->traced.sum.weight && !tables->event)
 		SL_TRY(print_measure(profile, &profile->traced, tables, err));
 	SL_VEC_EACH(measure, &profile->sampled) {
