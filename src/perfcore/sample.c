@@ -85,7 +85,7 @@ static void start_next_period(struct event *event)
 			      event->running - event->sampling.overflow_running);
 		event->sampling.overflow_running = event->running;
 	}
-	/* What ran over counts towards the next period, unless it is a whole one. */
+	/* What ran over counts towards the next period, unless that is now too short for it. */
 	base->last_period = base->period;
 	base->period_left += (int64_t)base->period;
 	if (base->period_left <= 0)
@@ -135,6 +135,9 @@ bool sl_event_overflow(struct sl_event *base)
 
 	if (!base->period || base->period_left > 0)
 		return true;
+	/* One slow instruction can stall for many periods, and its sample stands for them all. */
+	base->last_period += (uint64_t)-base->period_left / base->period * base->period;
+	base->period_left %= (int64_t)base->period;
 	sl_trigger_fire(event, SL_AUX_PAUSE);
 	write_sample(event);
 	sl_trigger_fire(event, SL_AUX_RESUME);

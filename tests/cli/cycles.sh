@@ -58,11 +58,11 @@ test_each_stall_and_miss_is_sampled_in_the_function_that_has_it() {
 		stall_backend_mem,l2d_cache_refill,ll_cache_miss_rd,l1d_tlb_refill,l2d_tlb_refill,dtlb_walk:memory \
 		stall,stall_backend,stall_slot_backend,stall_slot,vfp_spec:divide branch-misses,op_spec:speculation; do
 		stat_json --core neoverse-v2 -e "${pair%:*}" -- "$GUESTS/bottlenecks" "${pair#*:}"
-		sightline record -q --core neoverse-v2 -e "${pair%:*}" -c 101 -- "$GUESTS/bottlenecks" "${pair#*:}"
+		sightline record -q --core neoverse-v2 -e "${pair%:*}" -c 503 -- "$GUESTS/bottlenecks" "${pair#*:}"
 		sightline report --json >out
 		# shellcheck disable=SC2016
 		assert_json out '[.events, $stat[0].events] | transpose | all(.[0].functions[0].name == $name and
-			(.[0].count - .[1].count | fabs) <= 101 + .[1].count / 100)' --arg name "${pair#*:}" --slurpfile stat stat.json
+			(.[0].count - .[1].count | fabs) <= 503 + .[1].count / 100)' --arg name "${pair#*:}" --slurpfile stat stat.json
 	done
 }
 
@@ -82,4 +82,15 @@ test_several_events_stand_side_by_side_for_functions_and_lines() {
 	assert_has out ' cycles +l1d_cache_refill +branch-misses +Line$'
 	sightline annotate --event l1d_cache_refill >out
 	assert_has out ' cycles +l1d_cache_refill +branch-misses +Address'
+}
+
+test_the_cycles_of_real_tracers_add_up_to_opencsds() {
+	local capture
+	need_shared
+	for capture in snapshot/TC2 snapshot-ete/{maxspec0_commopt1,src_addr}; do
+		trc_pkt_lister -ss_dir "$SHARED/captures/$capture" -decode_only -logstdout >listing
+		sightline report --event cycles --json "$SHARED/captures/$capture" >out 2>err
+		assert_json out "(.modelled | not) and .events[0].count > 7000 and
+			.events[0].count == $(grep -v TIMESTAMP listing | sed -n 's/.*CC=\([0-9]*\).*/\1/p' | jq -s add)"
+	done
 }
