@@ -72,7 +72,7 @@ test_samples_have_self_and_total_by_event_function_image_thread_and_cpu() {
 	assert_equal "$(shares images name)" 'library.so:60/60 loops:40/100'
 	assert_equal "$(shares threads tid)" '2:60/60 1:40/40'
 	assert_equal "$(shares cpus cpu)" '1:90/90 0:10/10'
-	assert_json report.json '.samples == 4 and .functions[0] == {name: "three", image: "loops", instructions: 0, samples: 2}'
+	assert_json report.json '.samples == 4 and (.functions[0] | del(.events)) == {name: "three", image: "loops", instructions: 0, samples: 2}'
 	sightline report >out
 	assert_has out '^Event +cycles: 3 samples, standing for 100'
 	assert_has out ' 30.00% .* 100.00% +1  five'
