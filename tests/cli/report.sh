@@ -103,7 +103,7 @@ test_a_long_name_loses_only_its_template_arguments() {
 	printf '%s\n' 'mmap //anon at=0x1000 pid=4194399' 'sample 0x1000' | forge
 	echo '1000 4 std::map<std::basic_string<char>, std::vector<unsigned long> >::find<int>' >perf-4194399.map
 	sightline report --sysroot . >out
-	assert_has out ' std::map<\.\.\.>::find<\.\.\.> '
+	assert_has out ' std::map<…>::find<…> '
 }
 
 test_colour_appears_only_on_a_terminal() {
