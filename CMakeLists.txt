@@ -114,5 +114,5 @@ if(SIGHTLINE_TESTS)
 endif()
 
 # These loops run once for each block of the guest, and their speed varies with where they lie.
-file(GLOB hot_sources src/timing/*.c src/board/feed/*.c)
+file(GLOB_RECURSE hot_sources src/timing/*.c src/board/feed/*.c)
 set_property(SOURCE ${hot_sources} APPEND PROPERTY COMPILE_OPTIONS -falign-functions=64 -falign-loops=32)

@@ -192,6 +192,16 @@ static enum sl_status read_dram(struct node root, struct sl_chip_dram *dram, str
 	return read_figure(root, "memory-bandwidth", 100, 10000000, &dram->bandwidth, err);
 }
 
+/* The first L2 that names an L3, or else that of @usual. */
+static struct node l2_before_l3(const struct sl_tree *tree, const struct sl_platform *platform,
+				const struct sl_platform_cpu *usual)
+{
+	SL_VEC_EACH(cpu, &platform->cpus)
+		if (next_level(l2_node(tree, cpu), &cpu->core).offset >= 0)
+			return l2_node(tree, cpu);
+	return l2_node(tree, usual);
+}
+
 /* A chip is taken to be typical of its widest core. */
 enum sl_status sl_read_memory(struct sl_platform *platform, const struct sl_tree *tree,
 			      struct sl_error *err)
@@ -208,6 +218,6 @@ enum sl_status sl_read_memory(struct sl_platform *platform, const struct sl_tree
 			widest = &platform->cpus.items[cpu];
 	}
 	counting->dram = widest->core.dram;
-	SL_TRY(read_l3(l2_node(tree, widest), &widest->core, counting, err));
+	SL_TRY(read_l3(l2_before_l3(tree, platform, widest), &widest->core, counting, err));
 	return read_dram(node_at(tree, 0, &widest->core), &counting->dram, err);
 }

@@ -33,12 +33,48 @@ test_a_chase_that_fits_nowhere_misses_everywhere() {
 }
 
 test_a_stream_misses_once_a_line_and_once_a_page() {
-	for board in quad juno; do
-		walk $board read 8388608 16 4
-		assert_near "$(count_of 0)" $((131072 * 4)) 2
-		assert_near "$(count_of 1)" $((131072 * 4)) 2
-		assert_near "$(count_of 2)" $((2048 * 4)) 2
-		assert_few "$(count_of 3)"
+	quad_with '/ { sightline,small-pages; };'
+	walk board.dtb read 8388608 32 2
+	assert_near "$(count_of 0)" $((131072 * 2)) 2
+	assert_near "$(count_of 1)" $((131072 * 2)) 2
+	assert_near "$(count_of 2)" $((2048 * 2)) 2
+	assert_few "$(count_of 3)"
+}
+
+# Only its start, which is not aligned, has small pages: fewer than 512.
+test_a_large_array_gets_huge_pages() {
+	walk quad read 8388608 4096 8
+	assert_few "$(count_of 2)" $((512 * 8))
+}
+
+# neighbours KIND DISTANCE
+neighbours() {
+	stat_json -e cycles,l1d_cache_inval -- "$GUESTS/neighbours" "$@"
+}
+
+test_false_sharing_costs_threads_and_processes_that_share_memory() {
+	local apart kind
+	neighbours threads 64
+	apart=$(count_of 0)
+	assert_few "$(count_of 1)"
+	for kind in threads shared; do
+		neighbours $kind 8
+		(($(count_of 0) > 2 * apart && $(count_of 1) > 5000)) || fail "$kind: $(cat stat.json)"
+	done
+	neighbours private 8
+	assert_near "$(count_of 0)" "$apart" 20
+}
+
+# Cachegrind has no prefetcher, and its last level is indexed by virtual address, so only L1 is alike.
+slow_test_misses_agree_with_cachegrind_on_the_hosts_build() {
+	command -v valgrind >/dev/null || skip "it needs valgrind"
+	cc -O1 -o native "$SOURCE/tests/guests/table_lookups.c"
+	local core geometry
+	for core in neoverse-n1=65536,4,64 cortex-a72=32768,2,64; do
+		geometry=${core#*=}
+		valgrind -q --tool=cachegrind --cache-sim=yes --D1="$geometry" --cachegrind-out-file=counts ./native
+		stat_json --core "${core%=*}" -e l1d_cache_refill -- "$GUESTS/table_lookups"
+		assert_near "$(count_of 0)" "$(awk '/^summary/ { print $6 + $9 }' counts)" 3
 	done
 }
 
@@ -71,6 +107,24 @@ test_the_geometry_comes_from_the_device_tree() {
 	assert_few "$(count_of 0)" 1024
 	walk board.dtb read 4194304 32 4
 	assert_near "$(count_of 0)" $((32768 * 4)) 2
+}
+
+test_what_a_tree_leaves_out_is_typical_of_its_cores() {
+	quad_with '&cpu0 { compatible = "acme,rocket"; /delete-property/ next-level-cache; };
+		&cpu1 { compatible = "arm,cortex-a53"; d-tlb-sets = <16>; };
+		&cpu2 { compatible = "arm,cortex-a72"; i-cache-size = <32768>; };
+		&l3 { cache-size = <0>; };'
+	walk board.dtb chase 524288 64 4
+	assert_near "$(count_of 0)" $((8192 * 5)) 2
+	assert_few "$(count_of 1)" 8192
+}
+
+test_the_latency_of_memory_comes_from_the_device_tree() {
+	quad_with '/ { sightline,memory-nanoseconds = <500>; }; &l3 { cache-size = <65536>; };'
+	stat_json --board board.dtb -e cycles -- "$GUESTS/memory_walk" chase 8388608 64 1
+	assert_near "$(count_of 0)" $((131072 * 1000)) 10
+	quad_with '&l3 { sightline,nanoseconds = <0>; };'
+	assert_refuses 1 'l3-cache: sightline,nanoseconds must be from 1 to' sightline list --board board.dtb
 }
 
 test_an_impossible_geometry_is_refused() {

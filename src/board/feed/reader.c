@@ -82,16 +82,30 @@ bool sl_feed_reader_peek(const struct sl_feed_reader *reader, uint64_t ahead,
 	return true;
 }
 
-/* How many of the waiting accesses belong to blocks before @position. */
+static bool is_before(const struct sl_feed_reader *reader, uint64_t access, uint64_t position)
+{
+	const uint32_t owner = reader->feed->accesses[access % SL_FEED_ACCESSES].position;
+
+	return (int32_t)(owner - (uint32_t)position) < 0;
+}
+
+/*
+ * How many of the waiting accesses belong to blocks before @position. The search starts near, as
+ * those far ahead are still in the cache of the core that wrote them.
+ */
 static size_t accesses_before(const struct sl_feed_reader *reader, uint64_t position)
 {
-	uint64_t low = reader->accesses, high = reader->access_head;
+	uint64_t low = reader->accesses, high = low;
 
+	for (uint64_t step = 1; high < reader->access_head && is_before(reader, high, position);
+	     step *= 4) {
+		low = high + 1;
+		high = SL_MIN(high + step, reader->access_head);
+	}
 	while (low < high) {
-		uint64_t middle = low + (high - low) / 2;
-		uint32_t owner = reader->feed->accesses[middle % SL_FEED_ACCESSES].position;
+		const uint64_t middle = low + (high - low) / 2;
 
-		if ((int32_t)(owner - (uint32_t)position) < 0)
+		if (is_before(reader, middle, position))
 			low = middle + 1;
 		else
 			high = middle;

@@ -12,6 +12,27 @@
 #define LONGEST_IN_REGISTERS 256
 #define COPIED_IN_A_CYCLE    32
 
+/* Returns the place of @address, and moves *@cycle on to when that is known. */
+static inline uint64_t translate(struct sl_core_memory *core, struct sl_level1 *tlb,
+				 uint64_t address, uint64_t *cycle)
+{
+	struct sl_level1_entry *entry;
+
+	address &= SL_PLACE_ADDRESS; /* A pointer may have a tag in its top byte. */
+	entry = sl_level1_hinted(tlb, address);
+	if (!entry->tag || (address | entry->mask) != entry->tag)
+		entry = sl_translation_search(core, tlb, address, *cycle);
+	entry->used = ++core->uses;
+	*cycle = SL_MAX(*cycle, entry->ready);
+	return address + entry->offset;
+}
+
+static inline void check_limits(struct sl_signal_tally *tally)
+{
+	SL_BITS_EACH(signal, tally->limited & SL_SIGNAL_RANGE(ITLB_REFILL, BUS_ACCESS))
+		tally->full |= tally->counts[signal] >= tally->limits[signal];
+}
+
 /* Whether the core expects this line to be written whole, and so does not read it. */
 static bool is_streaming(struct sl_core_memory *core, uint64_t place)
 {
@@ -29,9 +50,9 @@ static bool is_streaming(struct sl_core_memory *core, uint64_t place)
 
 static void count_refill(struct sl_core_memory *core, enum sl_memory_use use)
 {
-	SL_RAISE(core, L1D_REFILL);
-	sl_signal_tally_raise(core->tally, use >= SL_USE_STORE ? SL_SIGNAL_L1D_STORE_REFILL
-							       : SL_SIGNAL_L1D_LOAD_REFILL);
+	sl_raise(core, SL_SIGNAL_L1D_REFILL);
+	sl_raise(core,
+		 use >= SL_USE_STORE ? SL_SIGNAL_L1D_STORE_REFILL : SL_SIGNAL_L1D_LOAD_REFILL);
 }
 
 /* Takes a line that is here but clean from the other cores. Returns when that had a buffer. */
@@ -80,7 +101,7 @@ static struct sl_served use_address(struct sl_core_memory *core, uint64_t addres
 				    uint64_t cycle, enum sl_memory_use use)
 {
 	uint64_t translated = cycle;
-	const uint64_t place = sl_translate(core, &core->dtlb, address, &translated);
+	const uint64_t place = translate(core, &core->dtlb, address, &translated);
 	struct sl_served served = use_line(core, place, pc, translated, use);
 
 	/* A prefetch does not hold up what follows it while its page is looked for. */
@@ -107,13 +128,14 @@ struct sl_served sl_core_memory_search(struct sl_core_memory *core, const struct
 		address = (address | core->l1d.line_mask) + 1;
 		cycle += is_copy ? (core->l1d.line_mask + 1) / COPIED_IN_A_CYCLE : 0;
 	} while (address - access->address < access->size);
+	check_limits(core->tally);
 	return slowest;
 }
 
 struct sl_served sl_core_memory_search_code(struct sl_core_memory *core, uint64_t address,
 					    uint64_t cycle)
 {
-	const uint64_t place = sl_translate(core, &core->itlb, address, &cycle);
+	const uint64_t place = translate(core, &core->itlb, address, &cycle);
 	struct sl_level1_entry *line = sl_level1_choose_line(&core->l1i, place);
 	const bool held = sl_level1_holds(&core->l1i, line, place);
 	const bool is_new = !held || line->prefetched;
@@ -127,8 +149,9 @@ struct sl_served sl_core_memory_search_code(struct sl_core_memory *core, uint64_
 	line->prefetched = false;
 	sl_level1_point(&core->l1i, place, line);
 	if (is_new) {
-		SL_RAISE(core, L1I_REFILL);
+		sl_raise(core, SL_SIGNAL_L1I_REFILL);
 		sl_prefetcher_follow_code(core, place, cycle);
 	}
+	check_limits(core->tally);
 	return served;
 }

@@ -2,7 +2,7 @@
 #include "timing/memory/parts.h"
 
 /* Each line that enters or leaves L2 takes a turn at its bank. Returns when that comes. */
-static uint64_t take_bank(struct sl_core_memory *core, uint64_t place, uint64_t cycle)
+static inline uint64_t take_bank(struct sl_core_memory *core, uint64_t place, uint64_t cycle)
 {
 	const uint64_t bank = place >> core->l2->line_shift & (core->kind->l2.banks - 1);
 
@@ -23,8 +23,8 @@ static uint64_t write_back(struct sl_core_memory *core, uint64_t place, uint64_t
 {
 	if (!place)
 		return cycle;
-	SL_RAISE(core, L2_WRITE_BACK);
-	SL_RAISE(core, BUS_ACCESS);
+	sl_raise(core, SL_SIGNAL_L2_WRITE_BACK);
+	sl_raise(core, SL_SIGNAL_BUS_ACCESS);
 	if (core->chip->l3.words)
 		touch_l3(core, place, true);
 	else
@@ -35,13 +35,13 @@ static uint64_t write_back(struct sl_core_memory *core, uint64_t place, uint64_t
 static enum sl_memory_level find_source(struct sl_core_memory *core, uint64_t place, bool from_peer)
 {
 	if (core->chip->l3.words) {
-		SL_RAISE(core, LAST_LEVEL_READ);
+		sl_raise(core, SL_SIGNAL_LAST_LEVEL_READ);
 		if (!from_peer && !touch_l3(core, place, false))
 			return SL_MEMORY_L3;
 	}
 	if (from_peer)
 		return SL_MEMORY_PEER;
-	SL_RAISE(core, LAST_LEVEL_MISS);
+	sl_raise(core, SL_SIGNAL_LAST_LEVEL_MISS);
 	core->traffic++;
 	return SL_MEMORY_DRAM;
 }
@@ -54,13 +54,13 @@ struct sl_served sl_beyond_read(struct sl_core_memory *core, uint64_t place, uin
 	uint32_t latency;
 
 	cycle = take_bank(core, place, cycle);
-	SL_RAISE(core, L2_REQUEST);
-	SL_RAISE(core, L2_READ);
+	sl_raise(core, SL_SIGNAL_L2_REQUEST);
+	sl_raise(core, SL_SIGNAL_L2_READ);
 	if (!core->chip->l3.words)
-		SL_RAISE(core, LAST_LEVEL_READ);
+		sl_raise(core, SL_SIGNAL_LAST_LEVEL_READ);
 	if (outcome.missed) {
-		SL_RAISE(core, L2_REFILL);
-		SL_RAISE(core, BUS_ACCESS);
+		sl_raise(core, SL_SIGNAL_L2_REFILL);
+		sl_raise(core, SL_SIGNAL_BUS_ACCESS);
 		level = find_source(core, place, peer_latency);
 	}
 	latency = peer_latency ? peer_latency : core->latencies[level];
@@ -73,9 +73,9 @@ struct sl_served sl_beyond_read(struct sl_core_memory *core, uint64_t place, uin
 /* A write-back brings its whole line along, so a miss reads nothing. */
 uint64_t sl_beyond_write(struct sl_core_memory *core, uint64_t place, uint64_t cycle)
 {
-	SL_RAISE(core, L1D_WRITE_BACK);
-	SL_RAISE(core, L2_REQUEST);
-	SL_RAISE(core, L2_DATA_REQUEST);
+	sl_raise(core, SL_SIGNAL_L1D_WRITE_BACK);
+	sl_raise(core, SL_SIGNAL_L2_REQUEST);
+	sl_raise(core, SL_SIGNAL_L2_DATA_REQUEST);
 	return write_back(core, sl_outer_touch(core->l2, place, true).written_back,
 			  take_bank(core, place, cycle));
 }

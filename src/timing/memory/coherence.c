@@ -41,8 +41,8 @@ static bool snoop_l2(struct sl_core_memory *other, uint64_t place, bool writes)
 	return sl_outer_snoop(other->l2, place, writes) >= (writes ? SL_LINE_CLEAN : SL_LINE_DIRTY);
 }
 
-static uint32_t snoop_cores(struct sl_core_memory *core, uint64_t visitors, uint64_t place,
-			    bool writes)
+__attribute__((noinline)) static uint32_t
+snoop_cores(struct sl_core_memory *core, uint64_t visitors, uint64_t place, bool writes)
 {
 	struct sl_chip_memory *chip = core->chip;
 	uint32_t latency = 0;
@@ -99,7 +99,7 @@ uint32_t sl_coherence_bring(struct sl_core_memory *core, const struct sl_level1_
 
 	if (SL_LIKELY(entry->tag != (place | core->l1d.line_mask) - LOST))
 		return latency;
-	SL_RAISE(core, L1D_INVALIDATION);
+	sl_raise(core, SL_SIGNAL_L1D_INVALIDATION);
 	lap = 2 * latency * count_rivals(core, place >> core->l1d.line_shift);
 	if (!lap)
 		return latency;

@@ -1,6 +1,8 @@
 #include "timing/memory/level1.h"
 
-#define LEAST_HINTS 1024
+/* A TLB is slow to search, so it has enough that a stack and a heap seldom meet in one. */
+#define LEAST_HINTS	4096
+#define LEAST_TLB_HINTS 16384
 
 static size_t count_entries(const struct sl_level1 *cache)
 {
@@ -9,7 +11,7 @@ static size_t count_entries(const struct sl_level1 *cache)
 
 bool sl_level1_init(struct sl_level1 *cache, const struct sl_cache_geometry *geometry)
 {
-	size_t hints = LEAST_HINTS;
+	size_t hints = geometry->line_size < SL_PAGE_SIZE ? LEAST_HINTS : LEAST_TLB_HINTS;
 
 	*cache = (struct sl_level1){
 		.line_mask = geometry->line_size - 1,

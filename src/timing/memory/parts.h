@@ -9,7 +9,11 @@
 #define SL_PLACE_TABLE	 SL_BIT64(62) /* It is in that space's page tables. */
 #define SL_PLACE_SHARED	 SL_BIT64(63) /* The other bits are an object's number, plus an offset. */
 
-#define SL_RAISE(core, signal) sl_signal_tally_raise((core)->tally, SL_SIGNAL_##signal)
+/* A miss raises many signals, so their limits are checked together, at its end. */
+static inline void sl_raise(struct sl_core_memory *core, enum sl_signal signal)
+{
+	core->tally->counts[signal]++;
+}
 
 /* beyond.c: L2, L3 and DRAM. */
 
@@ -45,8 +49,7 @@ void sl_prefetcher_follow_code(struct sl_core_memory *core, uint64_t place, uint
 
 /* translation.c */
 
-/* Returns the place of @address, and moves *@cycle on to when that is known. */
-uint64_t sl_translate(struct sl_core_memory *core, struct sl_level1 *tlb, uint64_t address,
-		      uint64_t *cycle);
+struct sl_level1_entry *sl_translation_search(struct sl_core_memory *core, struct sl_level1 *tlb,
+					      uint64_t address, uint64_t cycle);
 
 #endif

@@ -29,7 +29,7 @@ uint64_t sl_refill_data(struct sl_core_memory *core, struct sl_level1_entry *ent
 		cycle = sl_beyond_write(core, entry->tag, cycle);
 	served.cycle = cycle;
 	if (use != SL_USE_ZERO) {
-		SL_RAISE(core, L2_DATA_REQUEST);
+		sl_raise(core, SL_SIGNAL_L2_DATA_REQUEST);
 		served = sl_beyond_read(core, place, cycle, peer_latency);
 	}
 	if (waits)

@@ -49,18 +49,18 @@ static uint64_t refill(struct sl_core_memory *core, bool is_data, struct page pa
 {
 	const uint64_t key = (core->space >> 8 | page.number) * SL_PAGE_SIZE;
 
-	sl_signal_tally_raise(core->tally, is_data ? SL_SIGNAL_DTLB_REFILL : SL_SIGNAL_ITLB_REFILL);
-	SL_RAISE(core, L2_TLB_REQUEST);
+	sl_raise(core, is_data ? SL_SIGNAL_DTLB_REFILL : SL_SIGNAL_ITLB_REFILL);
+	sl_raise(core, SL_SIGNAL_L2_TLB_REQUEST);
 	cycle += core->kind->l2_tlb.latency;
 	if (!sl_outer_touch(&core->l2_tlb, key, false).missed)
 		return cycle;
-	SL_RAISE(core, L2_TLB_REFILL);
-	sl_signal_tally_raise(core->tally, is_data ? SL_SIGNAL_DTLB_WALK : SL_SIGNAL_ITLB_WALK);
+	sl_raise(core, SL_SIGNAL_L2_TLB_REFILL);
+	sl_raise(core, is_data ? SL_SIGNAL_DTLB_WALK : SL_SIGNAL_ITLB_WALK);
 	return walk(core, page, cycle);
 }
 
-static struct sl_level1_entry *search(struct sl_core_memory *core, struct sl_level1 *tlb,
-				      uint64_t address, uint64_t cycle)
+struct sl_level1_entry *sl_translation_search(struct sl_core_memory *core, struct sl_level1 *tlb,
+					      uint64_t address, uint64_t cycle)
 {
 	const struct page page = find_page(core, address);
 	const uint64_t tag = address | (page.size - 1);
@@ -75,20 +75,6 @@ static struct sl_level1_entry *search(struct sl_core_memory *core, struct sl_lev
 		};
 	sl_level1_point(tlb, address, entry);
 	return entry;
-}
-
-uint64_t sl_translate(struct sl_core_memory *core, struct sl_level1 *tlb, uint64_t address,
-		      uint64_t *cycle)
-{
-	struct sl_level1_entry *entry;
-
-	address &= SL_PLACE_ADDRESS; /* A pointer may have a tag in its top byte. */
-	entry = sl_level1_hinted(tlb, address);
-	if (!entry->tag || (address | entry->mask) != entry->tag)
-		entry = search(core, tlb, address, *cycle);
-	entry->used = ++core->uses;
-	*cycle = SL_MAX(*cycle, entry->ready);
-	return address + entry->offset;
 }
 
 /* L1's TLBs hold addresses of one space, and what was mapped there when they were filled. */
