@@ -47,6 +47,8 @@ static const struct key {
 	{ "features", "sve-bytes", AT(features.sve_bytes), POWER_OF_TWO, 16, 256, OPTIONAL },
 
 	{ "pipeline", "in-order", AT(pipeline.in_order), YES_OR_NO, 0, 1, OPTIONAL },
+	{ "pipeline", "thousands-in-detail", AT(pipeline.thousands_in_detail), NUMBER, 0,
+	  UINT32_MAX, OPTIONAL },
 	{ "pipeline", "width", AT(pipeline.width), NUMBER, 1, 16, REQUIRED },
 	{ "pipeline", "slots", AT(pipeline.slots), NUMBER, 1, 16, REQUIRED },
 	{ "pipeline", "window", AT(pipeline.window), NUMBER, 1, SL_CORE_LARGEST_WINDOW, REQUIRED },
@@ -219,7 +221,7 @@ static enum sl_status check_pipeline(const char *path, const struct sl_core *cor
 
 static enum sl_status read_ini(const struct sl_ini *ini, struct sl_core *core, struct sl_error *err)
 {
-	*core = (struct sl_core){ .pipeline.vector_bits = 128 };
+	*core = (struct sl_core){ .pipeline = { .vector_bits = 128, .thousands_in_detail = 2000 } };
 	SL_VEC_EACH(entry, &ini->entries) {
 		if (read_entry(entry, core, err) == SL_OK)
 			continue;

@@ -25,9 +25,10 @@ struct sl_core_features {
 
 struct sl_core_pipeline {
 	bool in_order;
-	uint32_t width;	 /* Operations that it takes in and retires in a cycle. */
-	uint32_t slots;	 /* What its PMU takes that width to be. */
-	uint32_t window; /* Operations in flight. */
+	uint32_t thousands_in_detail; /* Operations before any block is charged its average. */
+	uint32_t width;		      /* Operations that it takes in and retires in a cycle. */
+	uint32_t slots;		      /* What its PMU takes that width to be. */
+	uint32_t window;	      /* Operations in flight. */
 	uint32_t mispredict_penalty;
 	/* The cycles of that penalty that its PMU counts as stalls. The rest are the wrong path's.
 	 */

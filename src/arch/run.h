@@ -38,7 +38,9 @@ static inline bool sl_block_taken(const struct sl_block *block, uint64_t next)
 	return block->class & SL_A64_BRANCH;
 }
 
-/* Describes @length instructions, at most 512. @code is borrowed. */
+#define SL_LONGEST_BLOCK 512
+
+/* Describes @length instructions, no more than that. @code is borrowed. */
 struct sl_block sl_block_make(uint64_t address, const uint32_t *code, unsigned int length);
 /* The instructions of @block from index @from up to, but without, @to. */
 struct sl_block sl_block_slice(const struct sl_block *block, unsigned int from, unsigned int to);

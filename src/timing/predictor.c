@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 /* A branch that goes one way more often than this in a row is beyond any history. */
-#define FULL_DOUBT 64
-#define MOST_WORTH 3
+#define FULL_DOUBT	 64
+#define WEAKLY_NOT_TAKEN 3
 
 struct sl_direction {
 	uint16_t tag;
-	int8_t counter; /* From -3 to 4; above 0 for taken. */
-	uint8_t worth;	/* It rises when a shorter history would have been wrong. */
+	uint8_t counter;
+	uint8_t worth; /* It rises when a shorter history would have been wrong. */
 };
 
 struct sl_target {
@@ -27,24 +27,25 @@ enum sl_status sl_predictor_init(struct sl_predictor *predictor,
 				 const struct sl_core_predictor *sizes, struct sl_error *err)
 {
 	const uint32_t history = sizes->history;
-	const uint32_t entries = SL_MAX(sizes->entries, SL_DIRECTION_TABLES);
 
 	*predictor = (struct sl_predictor){
-		.biases = calloc(entries, sizeof(*predictor->biases)),
-		.directions = calloc(entries, sizeof(*predictor->directions)),
+		.biases = calloc(sizes->entries, sizeof(*predictor->biases)),
+		.directions = calloc(sizes->entries, sizeof(*predictor->directions)),
 		.targets = calloc(sizes->targets, sizeof(*predictor->targets)),
 		.returns = calloc(sizes->returns, sizeof(*predictor->returns)),
-		.bias_mask = entries - 1,
-		.direction_mask = entries / SL_DIRECTION_TABLES - 1,
+		.entry_mask = sizes->entries - 1,
 		.target_mask = sizes->targets - 1,
 		.return_mask = sizes->returns - 1,
 		.direction_history = { latest(history / 12), latest(history / 5),
 				       latest(history / 2), latest(history) },
 		.target_history = { 0, latest(history / 6), latest(history / 2) },
 	};
-	if (predictor->biases && predictor->directions && predictor->targets && predictor->returns)
-		return SL_OK;
-	return sl_fail_memory(err);
+	if (!predictor->biases || !predictor->directions || !predictor->targets ||
+	    !predictor->returns)
+		return sl_fail_memory(err);
+	for (size_t i = 0; i < sizes->entries; i++)
+		predictor->biases[i].counter = WEAKLY_NOT_TAKEN;
+	return SL_OK;
 }
 
 void sl_predictor_release(struct sl_predictor *predictor)
@@ -58,64 +59,78 @@ void sl_predictor_release(struct sl_predictor *predictor)
 /* The top 16 bits of the hash are an entry's tag, and those below them choose it. */
 static inline uint64_t hash_of(uint64_t end, uint64_t history)
 {
-	return ((end << 20) + (history ^ history >> 31)) * UINT64_C(0x9e3779b97f4a7c15);
+	return ((end << 14) + history) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static inline int8_t learn(int8_t counter, bool taken, int most)
+static inline uint16_t tag_of(uint64_t hash)
 {
-	const int moved = counter + 2 * taken - 1;
+	return (uint16_t)(hash >> 48);
+}
 
-	return (int8_t)SL_MAX(SL_MIN(moved, most), 1 - most);
+static inline uint64_t hash_for(const struct sl_predictor *predictor, uint64_t end, size_t table)
+{
+	return hash_of(end + table, predictor->history & predictor->direction_history[table]);
+}
+
+static inline struct sl_direction *direction_at(const struct sl_predictor *predictor, uint64_t hash)
+{
+	return &predictor->directions[hash >> 32 & predictor->entry_mask];
 }
 
 /* Takes the first entry from @table on that is worth nothing. Those before it lose some worth. */
-static void add_direction(struct sl_direction *const *entries, const uint16_t *tags, size_t table,
-			  bool taken)
+static void add_direction(struct sl_predictor *predictor, uint64_t end, size_t table, bool taken)
 {
 	for (; table < SL_DIRECTION_TABLES; table++) {
-		if (!entries[table]->worth) {
-			*entries[table] = (struct sl_direction){ tags[table], taken, 0 };
+		const uint64_t hash = hash_for(predictor, end, table);
+		struct sl_direction *entry = direction_at(predictor, hash);
+
+		if (!entry->worth) {
+			*entry = (struct sl_direction){ tag_of(hash), WEAKLY_NOT_TAKEN + taken, 0 };
 			return;
 		}
-		entries[table]->worth--;
+		entry->worth--;
 	}
 }
 
+/* Which entry is found is as good as random to the host, so nothing here branches on it. */
 bool sl_predictor_misses_direction(struct sl_predictor *predictor, struct sl_bias *bias,
 				   uint64_t end, bool taken)
 {
-	struct sl_direction *entries[SL_DIRECTION_TABLES], *best;
-	uint16_t tags[SL_DIRECTION_TABLES];
-	const bool usual = bias->counter > 0;
-	unsigned int known = 0, longest;
-	bool guess = usual;
+	static const uint8_t learned[2][8] = { { 0, 0, 1, 2, 3, 4, 5, 6 },
+					       { 1, 2, 3, 4, 5, 6, 7, 7 } };
+	/* By whether the bias and then the entry were right. */
+	static const uint8_t worths[2][2][4] = { { { 0, 1, 2, 3 }, { 3, 3, 3, 3 } },
+						 { { 0, 0, 1, 1 }, { 0, 1, 2, 3 } } };
+	/* By whether it has any worth: an entry that has yet to prove itself gives way to the bias.
+	 */
+	static const uint8_t decides[2][8] = { { 1, 1, 1, 0, 0, 1, 1, 1 },
+					       { 1, 1, 1, 1, 1, 1, 1, 1 } };
+	struct sl_direction none = { .counter = WEAKLY_NOT_TAKEN }, *found[1 + SL_DIRECTION_TABLES],
+			    *best;
+	unsigned int known = 1, longest, bias_is_right, is_right, guess_is_right;
 
+	found[0] = &none;
 #pragma GCC unroll 4
-	for (size_t i = 0; i < SL_DIRECTION_TABLES; i++) {
-		const uint64_t hash =
-			hash_of(end, predictor->history & predictor->direction_history[i]);
+	for (size_t table = 0; table < SL_DIRECTION_TABLES; table++) {
+		const uint64_t hash = hash_for(predictor, end, table);
 
-		entries[i] = &predictor->directions[(hash >> 32 & predictor->direction_mask) *
-							    SL_DIRECTION_TABLES +
-						    i];
-		tags[i] = (uint16_t)(hash >> 48);
-		known |= (unsigned int)(entries[i]->tag == tags[i]) << i;
+		found[1 + table] = direction_at(predictor, hash);
+		known |= (unsigned int)(found[1 + table]->tag == tag_of(hash)) << (1 + table);
 	}
-	longest = 31U - (unsigned int)__builtin_clz(2 * known + 1);
-	if (known) {
-		best = entries[longest - 1];
-		/* An entry that has yet to prove itself gives way to the bias. */
-		if (best->worth || (unsigned int)best->counter > 1)
-			guess = best->counter > 0;
-		if ((best->counter > 0) != usual)
-			best->worth = usual == taken ? best->worth / 2 : MOST_WORTH;
-		best->counter = learn(best->counter, taken, 4);
-	}
-	if (guess != taken)
-		add_direction(entries, tags, longest, taken);
-	bias->counter = learn(bias->counter, taken, 4);
-	bias->doubt = usual == taken ? (uint8_t)(bias->doubt - 1) : FULL_DOUBT;
-	return guess != taken;
+	longest = 31U - (unsigned int)__builtin_clz(known);
+	best = found[longest];
+	bias_is_right = sl_counter_says_taken(bias->counter) == taken;
+	is_right = sl_counter_says_taken(best->counter) == taken;
+	guess_is_right = bias_is_right ^
+			 (decides[best->worth != 0][best->counter] & (bias_is_right ^ is_right));
+	best->worth = worths[bias_is_right][is_right][best->worth];
+	best->counter = learned[taken][best->counter];
+	bias->counter = learned[taken][bias->counter];
+	bias->doubt = (uint8_t)(FULL_DOUBT + bias_is_right * (bias->doubt - 1U - FULL_DOUBT));
+	if (SL_LIKELY(guess_is_right))
+		return false;
+	add_direction(predictor, end, longest, taken);
+	return true;
 }
 
 /* An entry that was right once survives one miss, and one attempt to replace it. */
@@ -127,10 +142,10 @@ bool sl_predictor_misses_target(struct sl_predictor *predictor, uint64_t end, ui
 #pragma GCC unroll 3
 	for (size_t i = 0; i < SL_TARGET_TABLES; i++) {
 		const uint64_t hash =
-			hash_of(end, predictor->history & predictor->target_history[i]);
+			hash_of(end + i, predictor->history & predictor->target_history[i]);
 
 		entries[i] = &predictor->targets[hash >> 32 & predictor->target_mask];
-		fresh[i] = (struct sl_target){ (uint32_t)target, (uint16_t)(hash >> 48), false };
+		fresh[i] = (struct sl_target){ (uint32_t)target, tag_of(hash), false };
 		if (entries[i]->tag == fresh[i].tag)
 			longest = i;
 	}

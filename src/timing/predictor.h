@@ -12,18 +12,24 @@
 #define SL_DIRECTION_TABLES 4
 #define SL_TARGET_TABLES    3
 
+/* A counter runs from 0 to 7. */
+static inline bool sl_counter_says_taken(uint8_t counter)
+{
+	return counter >> 2;
+}
+
 /* What a branch does, whatever the history. */
 struct sl_bias {
-	int8_t counter; /* Above 0 for taken. */
-	uint8_t doubt;	/* Counts down while the counter is right. At 0 no history is looked up. */
+	uint8_t counter;
+	uint8_t doubt; /* Counts down while the counter is right. At 0 no history is looked up. */
 };
 
 struct sl_predictor {
 	struct sl_bias *biases;
-	struct sl_direction *directions; /* The tables, interleaved. */
-	struct sl_target *targets;	 /* Every length of history shares these. */
+	struct sl_direction *directions; /* Every length of history shares these... */
+	struct sl_target *targets;	 /* ...and these. */
 	uint64_t *returns;
-	uint64_t bias_mask, direction_mask, target_mask, return_mask;
+	uint64_t entry_mask, target_mask, return_mask;
 	uint64_t history, direction_history[SL_DIRECTION_TABLES], target_history[SL_TARGET_TABLES];
 	uint32_t depth; /* Of calls. The stack is a ring, so a deep one loses its oldest. */
 };
@@ -45,9 +51,10 @@ static inline bool sl_predictor_misses(struct sl_predictor *predictor, const str
 	const uint64_t end = sl_block_end(block);
 
 	if (SL_LIKELY(block->class & SL_A64_CONDITIONAL)) {
-		struct sl_bias *bias = &predictor->biases[end / SL_A64_SIZE & predictor->bias_mask];
+		struct sl_bias *bias =
+			&predictor->biases[end / SL_A64_SIZE & predictor->entry_mask];
 
-		return (bias->doubt | ((bias->counter > 0) ^ (next != end))) &&
+		return (bias->doubt | (sl_counter_says_taken(bias->counter) ^ (next != end))) &&
 		       sl_predictor_misses_direction(predictor, bias, end, next != end);
 	}
 	if (block->class & SL_A64_RETURN)
@@ -57,12 +64,15 @@ static inline bool sl_predictor_misses(struct sl_predictor *predictor, const str
 	return block->class & SL_A64_INDIRECT && sl_predictor_misses_target(predictor, end, next);
 }
 
-/* After that, for each branch that was taken. */
-static inline void sl_predictor_follow(struct sl_predictor *predictor, uint64_t end,
-				       uint64_t target)
+/* After that, adds the block's branch to the history if it was taken. */
+static inline void sl_predictor_follow(struct sl_predictor *predictor, const struct sl_block *block,
+				       uint64_t next)
 {
-	predictor->history =
-		2 * predictor->history ^ (uint32_t)(end + 2 * target) * 0x9e3779b1U >> 24;
+	const uint64_t end = sl_block_end(block), history = predictor->history;
+
+	predictor->history = next == end
+				     ? history
+				     : 2 * history ^ (uint32_t)(end + 2 * next) * 0x9e3779b1U >> 24;
 }
 
 #endif

@@ -81,7 +81,8 @@ static uint32_t cycles_allowed(const struct core *core, struct sl_time_slot slot
 			       const struct sl_signal_tally *tally)
 {
 	const uint64_t time = SL_MIN(slot.deadline - SL_MIN(slot.deadline, slot.start), SL_SECOND);
-	const uint64_t cycles = SL_MIN(time * core->hertz / SL_SECOND + 1, MOST_CYCLES);
+	const uint64_t scaled = time * core->hertz - SL_MIN(time * core->hertz, core->remainder);
+	const uint64_t cycles = SL_MIN(scaled / SL_SECOND + 1, MOST_CYCLES);
 	const uint64_t limit = tally->limits[SL_SIGNAL_CYCLE];
 
 	return (uint32_t)(limit ? SL_MIN(limit, cycles) : cycles);
@@ -129,7 +130,7 @@ const struct sl_run_timeline *sl_timing_run(struct sl_timing *timing, int cpu, s
 	cycles = cycles_allowed(core, slot, tally);
 	sl_retire_cut(run, tally);
 	if (core->pipeline) {
-		sl_core_memory_begin(core->pipeline->memory, tally, slot.start);
+		sl_core_memory_begin(sl_chip_memory_core(timing->memory, cpu), tally, slot.start);
 		sl_pipeline_run(core->pipeline, run, cycles, tally, timeline->elapsed);
 	} else {
 		run_untimed(run, cycles, timeline->elapsed);

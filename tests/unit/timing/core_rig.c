@@ -3,7 +3,7 @@
 #include "soc/soc.h"
 #include "support/test.h"
 
-struct core_rig *core_rig_new(const char *core)
+struct core_rig *core_rig_new(const char *core, uint32_t thousands_in_detail)
 {
 	struct core_rig *rig = calloc(1, sizeof(*rig));
 
@@ -11,6 +11,7 @@ struct core_rig *core_rig_new(const char *core)
 	assert_ok(sl_platform_load("quad", &rig->platform, &test_error));
 	if (core)
 		assert_ok(sl_platform_set_core(&rig->platform, core, &test_error));
+	rig->platform.cpus.items[0].core.pipeline.thousands_in_detail = thousands_in_detail;
 	rig->platform.untimed = !core;
 	assert_ok(sl_timing_new(&rig->platform, &rig->timing, &test_error));
 	return rig;

@@ -6,6 +6,7 @@
 
 #define CORE_RIG_BLOCKS 64
 #define CORE_RIG_LENGTH 24
+#define ALL_IN_DETAIL	UINT32_MAX
 
 struct core_rig {
 	struct sl_platform platform;
@@ -24,7 +25,7 @@ struct core_rig {
 };
 
 /* With NULL for @core, the platform is untimed. */
-struct core_rig *core_rig_new(const char *core);
+struct core_rig *core_rig_new(const char *core, uint32_t thousands_in_detail);
 void core_rig_free(struct core_rig *rig);
 
 /* Returns the block's id. */

@@ -7,6 +7,7 @@
 #define LDR(t, n)	(0xf9400000U | (n) << 5 | (t))
 #define LDR_AFTER(t, n) (0xf8408400U | (n) << 5 | (t))
 #define STR(t, n)	(0xf9000000U | (n) << 5 | (t))
+#define UDIV_X0		0x9ac10800U
 #define B		0x14000100U
 #define B_NE		0x54000101U
 #define BL		0x94000100U
@@ -20,7 +21,7 @@
 /* Hundredths of a cycle for each round of a loop, whose accesses are all to one word. */
 static uint64_t loop_time(const char *core, const uint32_t *code, size_t length)
 {
-	struct core_rig *rig = core_rig_new(core);
+	struct core_rig *rig = core_rig_new(core, ALL_IN_DETAIL);
 	uint64_t cycles = 0;
 
 	core_rig_block(rig, 0x1000, code, length);
@@ -66,6 +67,18 @@ TEST(independent_work_is_bounded_by_ports_width_and_taken_branches)
 	assert_int_equal(LOOP("neoverse-v2", ADD(0, 9)), 100);
 }
 
+TEST(a_change_of_thread_is_not_taken_for_straight_code)
+{
+	struct core_rig *rig = core_rig_new(N1, ALL_IN_DETAIL);
+
+	CORE_RIG_BLOCK(rig, 0x1000, ADD(0, 0));
+	CORE_RIG_BLOCK(rig, 0x9000, ADD(0, 0), B);
+	for (uint32_t i = 0; i < 2 * ROUNDS; i++)
+		core_rig_visit(rig, i % 2);
+	assert_in_range(core_rig_finish(rig, SL_SIGNAL_CYCLE), 2 * ROUNDS, 4 * ROUNDS);
+	core_rig_free(rig);
+}
+
 TEST(only_an_out_of_order_core_runs_past_an_instruction_that_waits)
 {
 #define TWO_PAIRS LDR(0, 9), ADD(1, 0), LDR(2, 9), ADD(3, 2)
@@ -83,7 +96,7 @@ TEST(a_load_waits_for_the_store_before_it)
 /* A loop that loads from a new line each time, with @padding other instructions. */
 static struct core_rig *miss_in_loop(const char *core, uint32_t load, size_t padding)
 {
-	struct core_rig *rig = core_rig_new(core);
+	struct core_rig *rig = core_rig_new(core, ALL_IN_DETAIL);
 	uint64_t seed = 1;
 
 	CORE_RIG_BLOCK(rig, 0x1000, ADD(5, 9), load, B);
@@ -133,10 +146,29 @@ TEST(samples_of_cycles_and_stalls_land_on_the_load_that_misses)
 	}
 }
 
+TEST(samples_land_on_the_instruction_that_stalls_in_a_block_that_is_charged_its_average)
+{
+	struct core_rig *rig = core_rig_new(N1, 0);
+	struct sl_signal_tally tally = { .wanted = SL_SIGNAL_BIT(CYCLE) };
+	unsigned int samples[6] = { 0 };
+
+	/* A chain of 1, 12, 1 and 4 cycles. */
+	CORE_RIG_BLOCK(rig, 0x1000, ADD(0, 0), UDIV_X0, ADD(0, 0), MUL(0, 0), B);
+	for (int round = 0; round < 20 * ROUNDS; round++)
+		core_rig_visit(rig, 0);
+	sl_signal_tally_limit(&tally, SL_SIGNAL_CYCLE, 200);
+	for (uint64_t seed = 1; core_rig_step(rig, tally, UINT64_MAX); samples[rig->run.to]++)
+		tally.limits[SL_SIGNAL_CYCLE] = 100 + test_random(&seed, 180);
+	assert_in_range(rig->counts[SL_SIGNAL_CYCLE], 360 * ROUNDS, 361 * ROUNDS);
+	assert_in_range(samples[2], 1150, 1350);
+	assert_in_range(samples[4], 330, 500);
+	core_rig_free(rig);
+}
+
 /* A branch that is taken as @pattern says, or at random if it is NULL. */
 static struct core_rig *branch_in_loop(const char *core, const char *pattern)
 {
-	struct core_rig *rig = core_rig_new(core);
+	struct core_rig *rig = core_rig_new(core, ALL_IN_DETAIL);
 	uint64_t seed = 1;
 
 	CORE_RIG_BLOCK(rig, 0x1000, B_NE);
@@ -171,7 +203,7 @@ TEST(the_predictor_learns_patterns_and_cannot_learn_chance)
 TEST(the_predictor_learns_targets_by_their_history_and_returns_by_their_calls)
 {
 	static const uint32_t order[] = { 0, 1, 0, 2, 2, 1, 3 };
-	struct core_rig *rig = core_rig_new(N1);
+	struct core_rig *rig = core_rig_new(N1, ALL_IN_DETAIL);
 
 	CORE_RIG_BLOCK(rig, 0x1000, BL);
 	CORE_RIG_BLOCK(rig, 0x1400, BR);

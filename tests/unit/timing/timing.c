@@ -1,16 +1,27 @@
 #include "core_rig.h"
 #include "support/test.h"
 
-#define STEPS 400
+#define STEPS 6000
+
+/* Most are in L1, some in L2, and a few far away. */
+static uint64_t random_address(uint64_t *seed)
+{
+	const uint64_t chance = test_random(seed, 2000);
+
+	if (chance < 40)
+		return chance ? 0x1000000 + 0x4000 * test_random(seed, 8)
+			      : 8 * test_random(seed, 1 << 26);
+	return 0x1000040 + 8 * test_random(seed, 128);
+}
 
 /* Random instructions, with loads, stores and every kind of branch, on a random path. */
-static struct core_rig *random_rig(const char *core)
+static struct core_rig *make_rig(const char *core, uint32_t thousands_in_detail)
 {
 	static const uint32_t bodies[] = { 0x8b000000, 0x9b000000, 0xf9400000, 0xf9000000,
 					   0xa8c00000, 0x1e602800, 0x9ac00800, 0xf8200000 };
 	static const uint32_t ends[] = { 0x54000101, 0x94000100, 0xd61f0000, 0xd65f03c0,
 					 0xd503201f };
-	struct core_rig *rig = core_rig_new(core);
+	struct core_rig *rig = core_rig_new(core, thousands_in_detail);
 	uint64_t seed = 7, address = 0x10000;
 	uint32_t id = 0;
 
@@ -31,11 +42,35 @@ static struct core_rig *random_rig(const char *core)
 		core_rig_visit(rig, id);
 		for (unsigned int at = 0; at < rig->blocks[id].length; at++)
 			if (sl_a64_memory(rig->code[id][at]))
-				core_rig_access(rig, at,
-						0x1000000 +
-							8 * test_random(&seed, 1 << (at % 4 * 7)));
+				core_rig_access(rig, at, random_address(&seed));
 	}
 	return rig;
+}
+
+/* It goes through both in detail and by averages. */
+static struct core_rig *random_rig(const char *core)
+{
+	return make_rig(core, 1);
+}
+
+TEST(averages_come_close_to_the_detail)
+{
+	static const enum sl_signal signals[] = { SL_SIGNAL_CYCLE, SL_SIGNAL_STALL_BACKEND,
+						  SL_SIGNAL_STALL_FRONTEND };
+	struct core_rig *rig = random_rig("neoverse-n1"),
+			*exact = make_rig("neoverse-n1", ALL_IN_DETAIL);
+
+	assert_int_not_equal(core_rig_finish(rig, SL_SIGNAL_CYCLE),
+			     core_rig_finish(exact, SL_SIGNAL_CYCLE));
+	for (size_t i = 0; i < SL_COUNT(signals); i++)
+		assert_in_range(rig->counts[signals[i]], exact->counts[signals[i]] * 95 / 100,
+				exact->counts[signals[i]] * 105 / 100);
+	SL_BITS_EACH(signal, SL_SIGNAL_BIT(MISPREDICT) |
+				     SL_SIGNAL_RANGE(ITLB_REFILL, L1D_STORE_REFILL) |
+				     SL_SIGNAL_BIT(OPERATION))
+		assert_int_equal(rig->counts[signal], exact->counts[signal]);
+	core_rig_free(rig);
+	core_rig_free(exact);
 }
 
 static void check_cuts(const char *core)
@@ -106,16 +141,21 @@ TEST(a_limit_ends_a_run_on_the_instruction_that_reaches_it)
 		struct sl_signal_tally tally = { .wanted = UINT64_MAX }, one = tally;
 
 		sl_signal_tally_limit(&one, SL_SIGNAL_INSTRUCTION, 1);
-		for (uint64_t limit = 1; limit < 9; limit++) {
+		for (uint64_t step = 0; rig->run.position < STEPS / 2; step++) {
+			const uint64_t limit =
+				1 + step % 9 * (signal < SL_SIGNAL_MISPREDICT ? 100 : 1);
 			const uint64_t goal = rig->counts[signal] + limit;
 
-			sl_signal_tally_limit(&tally, signal, limit);
-			assert_non_null(core_rig_step(rig, tally, UINT64_MAX));
-			while (single->counts[signal] < goal)
+			while (rig->counts[signal] < goal && rig->run.position < STEPS / 2) {
+				tally.limits[signal] = 0;
+				sl_signal_tally_limit(&tally, signal, goal - rig->counts[signal]);
+				core_rig_step(rig, tally, UINT64_MAX);
+			}
+			while (single->counts[signal] < goal && rig->counts[signal] >= goal)
 				assert_non_null(core_rig_step(single, one, UINT64_MAX));
-			assert_int_equal(rig->counts[SL_SIGNAL_INSTRUCTION],
-					 single->counts[SL_SIGNAL_INSTRUCTION]);
-			tally.limits[signal] = 0;
+			if (rig->counts[signal] >= goal)
+				assert_int_equal(rig->counts[SL_SIGNAL_INSTRUCTION],
+						 single->counts[SL_SIGNAL_INSTRUCTION]);
 		}
 		core_rig_free(rig);
 		core_rig_free(single);
