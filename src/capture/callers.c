@@ -30,10 +30,19 @@ static uint64_t encode(const struct sl_frame *frame)
 
 /* Writing */
 
+static size_t storable_depth(const struct sl_frames *frames)
+{
+	const size_t most = SL_MIN(sl_frames_depth(frames), SL_MAX_STORED_CALLERS);
+	size_t depth = frames->omitted ? 0 : most;
+
+	while (depth < most && (frames->top - depth)->kind != SL_FRAME_OMITTED)
+		depth++;
+	return depth;
+}
+
 void sl_callers_add(struct sl_callers_batch *batch, const struct sl_trace_start *start)
 {
-	const size_t all = (size_t)(start->frames->top - start->frames->root);
-	const size_t depth = SL_MIN(all, SL_MAX_STORED_CALLERS);
+	const size_t all = sl_frames_depth(start->frames), depth = storable_depth(start->frames);
 	const struct sl_frame *outermost = start->frames->top - depth + 1;
 	struct sl_buffer *out = &batch->bytes;
 	size_t shared = 0;
@@ -139,15 +148,21 @@ const struct sl_stored_start *sl_callers_find(const struct sl_callers_index *ind
 }
 
 bool sl_callers_match(const struct sl_callers_index *index, const struct sl_stored_start *start,
-		      const struct sl_callstack *stack)
+		      const struct sl_frames *frames, uint64_t interrupted)
 {
-	const struct sl_frame *frame = stack->live.top;
+	const struct sl_frame signal = { .return_address = interrupted, .kind = SL_FRAME_SIGNAL };
+	const struct sl_frame *frame = frames->top;
 
-	for (uint32_t at = start->innermost; at; at = index->frames.items[at - 1].caller, frame--)
-		if (frame == stack->live.root ||
-		    encode(frame) != index->frames.items[at - 1].encoded)
+	for (uint32_t at = start->innermost; at; at = index->frames.items[at - 1].caller) {
+		const struct sl_frame *expected = interrupted ? &signal : frame;
+
+		if (expected == frames->root ||
+		    encode(expected) != index->frames.items[at - 1].encoded)
 			return false;
-	return !start->complete || (frame == stack->live.root && stack->live.complete);
+		frame -= !interrupted;
+		interrupted = 0;
+	}
+	return !interrupted && (!start->complete || (frame == frames->root && frames->complete));
 }
 
 void sl_callers_restore(struct sl_callers_index *index, const struct sl_stored_start *start,

@@ -38,10 +38,10 @@ bool sl_callers_update(struct sl_callers_index *index, const sl_callers_batches 
 /* NULL unless the thread's trace started at just that time and address. */
 const struct sl_stored_start *sl_callers_find(const struct sl_callers_index *index, int32_t tid,
 					      uint64_t time, uint64_t address);
-/* Whether the stack holds what was stored. */
+/* Whether @frames are what was stored, under a signal's frame unless @interrupted is 0. */
 bool sl_callers_match(const struct sl_callers_index *index, const struct sl_stored_start *start,
-		      const struct sl_callstack *stack);
-/* Makes it hold that, and nothing else. */
+		      const struct sl_frames *frames, uint64_t interrupted);
+/* Makes @stack hold what was stored, and nothing else. */
 void sl_callers_restore(struct sl_callers_index *index, const struct sl_stored_start *start,
 			struct sl_callstack *stack);
 void sl_callers_index_free(struct sl_callers_index *index);

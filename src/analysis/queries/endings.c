@@ -1,6 +1,7 @@
 #include "analysis/queries/endings.h"
 
 #include "analysis/cursor/ranges.h"
+#include "analysis/stacks/calltree.h"
 #include "arch/linux.h"
 #include "arch/run.h"
 #include "capture/incidents.h"
@@ -97,34 +98,48 @@ static uint64_t offset_of(const struct sl_mark *mark)
 	return mark->address - mark->mapping.start + mark->mapping.offset;
 }
 
-/* Whether the stack of @later has all the calls that @fault's had, and is in the same function. */
-static bool has_same_calls(const struct sl_thread_ending *fault,
-			   const struct sl_thread_ending *later)
+static bool is_unknown(const struct sl_stack_entry *entry)
 {
-	const struct sl_stack_entry *then = fault->stack.items, *now = later->stack.items;
+	return entry->function == SL_LABEL_UNKNOWN_CALLER;
+}
 
-	if (later->stack.count < fault->stack.count)
-		return false;
-	for (size_t i = 0; i < fault->stack.count; i++)
-		if (then[i].function != now[i].function ||
-		    (i + 1 < fault->stack.count && then[i].offset != now[i].offset))
+/*
+ * Whether the outer @depth entries of @later's stack are @fault's, as far as both are known. The
+ * innermost need only be in the same function.
+ */
+static bool has_same_calls(const struct sl_thread_ending *fault,
+			   const struct sl_thread_ending *later, size_t depth)
+{
+	for (size_t i = 1; i <= SL_MIN(depth, fault->stack.count); i++) {
+		const struct sl_stack_entry *then = &fault->stack.items[fault->stack.count - i];
+		const struct sl_stack_entry *now = &later->stack.items[depth - i];
+
+		if (is_unknown(then) || is_unknown(now))
+			return i > 1;
+		if (then->function != now->function || (i > 1 && then->offset != now->offset))
 			return false;
-	return true;
+	}
+	if (depth + 1 == fault->stack.count)
+		return is_unknown(fault->stack.items);
+	if (depth == fault->stack.count + 1)
+		return is_unknown(later->stack.items);
+	return depth == fault->stack.count;
 }
 
 /* Whether @later is inside the handler of @fault, or inside what that sent the thread to. */
 static bool stands_on(const struct sl_thread_ending *later, const struct sl_thread_ending *fault)
 {
-	const size_t depth = fault->stack.count;
-
-	return depth && later->stack.count > depth && has_same_calls(fault, later) &&
-	       later->stack.items[depth - 1].offset == offset_of(&fault->exception);
+	for (size_t depth = 1; depth < later->stack.count; depth++)
+		if (later->stack.items[depth - 1].offset == offset_of(&fault->exception) &&
+		    has_same_calls(fault, later, depth))
+			return true;
+	return false;
 }
 
 /* A handler that only returns leaves the thread to fault again, or to take what it has raised. */
 static bool is_back_at(const struct sl_thread_ending *later, const struct sl_thread_ending *fault)
 {
-	return later->stack.count == fault->stack.count && has_same_calls(fault, later) &&
+	return has_same_calls(fault, later, later->stack.count) &&
 	       (later->exception.address == fault->exception.address ||
 		later->exception.number == SL_EXCEPTION_CALL);
 }
@@ -317,12 +332,33 @@ static bool is_in_abort(const struct sl_functions *functions, const struct sl_th
 	return false;
 }
 
-/* After a branch to address 0 the stack is lost, and only the signal links a death to its fault. */
+/* NULL if the thread is not known, or was not traced. */
+static const struct sl_thread_ending *ending_of(const struct sl_endings *endings,
+						const struct sl_threads *threads,
+						const struct sl_incident *end)
+{
+	SL_VEC_EACH(history, &endings->threads) {
+		const struct sl_thread_entry *thread =
+			&threads->all.items[history->latest.who.thread];
+
+		if (history->latest.steps.count && thread->pid == end->pid &&
+		    thread->tid == end->tid)
+			return &history->latest;
+	}
+	return NULL;
+}
+
+/*
+ * A goroutine may move to another thread between its fault and its process's @end, whose ending is
+ * @fatal. After a branch to address 0 the stack is lost, and only the signal links the two.
+ */
 static const struct sl_thread_ending *first_fault(const struct sl_thread_history *history,
-						  const struct sl_incident *end)
+						  const struct sl_incident *end,
+						  const struct sl_thread_ending *fatal)
 {
 	SL_VEC_EACH(fault, &history->faults)
 		if (stands_on(&history->latest, fault) || is_back_at(&history->latest, fault) ||
+		    (fatal && stands_on(fatal, fault)) ||
 		    (!fault->exception.address && fault->signal && end))
 			return fault;
 	return NULL;
@@ -341,7 +377,9 @@ static struct suspect examine(const struct sl_endings *endings, const struct sl_
 	if (end && until &&
 	    (!end->time || end->time >= until || !analysis->captures.items[0]->clock.known))
 		end = NULL;
-	fault = first_fault(history, end);
+	fault = first_fault(
+		history, end,
+		end && history->faults.count ? ending_of(endings, &analysis->threads, end) : NULL);
 	if (end && (fault || (end->kind == SL_INCIDENT_KILLED && end->tid == thread->tid &&
 			      sl_linux_is_crash(end->number))))
 		evidence = STATED;

@@ -227,16 +227,20 @@ static const struct sl_stored_start *find_callers(struct sl_stack_builder *build
 						  const struct sl_item *item, enum resumption how)
 {
 	const sl_callers_batches *batches = &builder->context.capture->callers;
+	struct sl_frames frames = stack->returns.live;
 	const struct sl_stored_start *start;
 
-	if (!batches->count || !item->thread || item->clock == SL_CLOCK_ESTIMATED ||
-	    (how != BY_UNKNOWN_PATH && how != BY_CLONE && how != BY_CONTINUING))
+	if (!batches->count || how == BY_BRANCH || how == BY_EXEC || !item->thread ||
+	    item->clock == SL_CLOCK_ESTIMATED)
 		return NULL;
 	builder->context.failed |= !sl_callers_update(&builder->callers, batches);
 	start = sl_callers_find(&builder->callers, item->thread->tid, item->time,
 				item->ranges->start);
-	return start && how == BY_CONTINUING &&
-			       sl_callers_match(&builder->callers, start, &stack->returns)
+	if (!start || how == BY_UNKNOWN_PATH || how == BY_CLONE)
+		return start;
+	frames.top -= how == BY_RETURN && frames.top > frames.root;
+	return sl_callers_match(&builder->callers, start, &frames,
+				how == BY_HANDLER ? stack->since.next : 0)
 		       ? NULL
 		       : start;
 }
@@ -326,7 +330,9 @@ static void take_ranges(struct sl_stack_builder *builder, struct sl_thread_stack
 	context->region = item->ranges->region;
 	how = find_resumption(stack, address);
 	callers = find_callers(builder, stack, item, how);
-	how = callers ? BY_UNKNOWN_PATH : how;
+	/* The callers may also just say more than the stack knew, which is no sign of a pause. */
+	if (callers && (context->capture->signs.triggered || stack->returns.live.complete))
+		how = BY_UNKNOWN_PATH;
 	if (how == BY_HANDLER || how == BY_UNKNOWN_PATH)
 		report_diversion(stack, item);
 	if (how == BY_UNKNOWN_PATH && stack->calls.count) {
@@ -336,6 +342,8 @@ static void take_ranges(struct sl_stack_builder *builder, struct sl_thread_stack
 							     .kind = SL_MARK_PAUSE });
 		sl_thread_stack_stop(stack);
 	}
+	if (callers)
+		sl_thread_stack_stop(stack);
 	if (!item->selected)
 		set_selected(stack, false);
 	stack->who = item->who;
