@@ -65,6 +65,8 @@ static enum sl_status number_function(struct sl_functions *functions, struct sl_
 	if (entry && !entry->value && functions->by_build && function.image) {
 		struct sl_map_entry *shared = find_in_build(functions, function, name);
 
+		if (!shared)
+			return sl_fail_memory(err);
 		SL_TRY(add_function(functions, shared, function, name, err));
 		entry->value = shared->value;
 	}
