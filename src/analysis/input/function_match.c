@@ -4,7 +4,8 @@
 
 static bool goes_by(const struct sl_function *function, const char *name)
 {
-	if (sl_function_has_title(function, name))
+	if (sl_function_has_title(function, name) ||
+	    (sl_function_linkage_name(function) && strcmp(function->name, name) == 0))
 		return true;
 	if (function->inlined)
 		return sl_symbols_goes_by(&(struct sl_symbols){ 0 },

@@ -187,7 +187,7 @@ function wholeName(index) {
  */
 function functionLabel(index, pixels) {
 	const name = report.functions[index][0], marked = name + inlinedMark(index);
-	const letters = Math.floor((pixels - 6) / 6.6);
+	const letters = Math.floor((pixels - 6) / 6.9);
 
 	if (marked.length <= letters)
 		return marked;
