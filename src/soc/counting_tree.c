@@ -177,3 +177,18 @@ void sl_counting_free(struct sl_counting *counting)
 	sl_vec_free(&counting->cores);
 	sl_vec_free(&counting->l2_caches);
 }
+
+void sl_unite_core_pmus(struct sl_counting *counting)
+{
+	for (size_t row = 0; sl_pmu_kinds[row]; row++) {
+		sl_pmu_places *places = &counting->pmus.items[row];
+
+		if (!sl_pmu_kinds[row]->name_node || !places->count)
+			continue;
+		for (; places->count > 1; places->count--)
+			SL_CPUSET_EACH(cpu, &sl_vec_last(places)->cpus)
+				sl_cpuset_add(&places->items->cpus, cpu);
+		snprintf(places->items->name, sizeof(places->items->name), "%s",
+			 sl_pmu_kinds[row]->name);
+	}
+}

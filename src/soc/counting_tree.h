@@ -6,6 +6,8 @@
 
 /* Fills in platform->counting. The CPUs and their clusters must be known. */
 enum sl_status sl_read_counting(struct sl_platform *platform, struct sl_error *err);
+/* For cores that have been made all alike: PMUs that were named after the old ones become one. */
+void sl_unite_core_pmus(struct sl_counting *counting);
 void sl_counting_free(struct sl_counting *counting);
 
 #endif

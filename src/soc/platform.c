@@ -167,6 +167,7 @@ enum sl_status sl_platform_set_core(struct sl_platform *platform, const char *na
 		cpu->core = core;
 		cpu->hertz = core.megahertz * UINT64_C(1000000);
 	}
+	sl_unite_core_pmus(&platform->counting);
 	return sl_read_memory(platform, NULL, err);
 }
 

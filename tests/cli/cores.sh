@@ -8,6 +8,8 @@ test_core_implies_a_board_and_replaces_its_cores() {
 	assert_json stat.json '.core | split("+") | sort == ["cortex-a53", "cortex-a72"]'
 	stat_json --board juno --core neoverse-v1 -- "$GUESTS/branches"
 	assert_json stat.json '.source == "juno" and .core == "neoverse-v1"'
+	assert_exits 0 sightline list --board juno --core neoverse-v1 inst_retired
+	assert_equal "$(grep -o '^Events of .*' out)" 'Events of armv8_pmuv3:'
 	sed 's/^name = .*/name = mine/' "$SOURCE/cores/cortex-a53.ini" >mine.ini
 	assert_exits 0 sightline topology --core mine.ini
 	assert_has out '; cores: mine$'

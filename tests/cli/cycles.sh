@@ -12,7 +12,8 @@ test_a_traces_cycles_are_those_of_stat_in_every_view() {
 	sightline report --event cycles --by function,line --total --json >report.json
 	total=$(jq '.events[0].count' report.json)
 	assert_near "$total" "$(count_of 0)" 0.01
-	assert_json report.json ".event == \"cycles\" and .functions[0].name == \"retiring\" and
+	assert_json report.json ".event == \"cycles\" and .cycles == $total and (.functions | map(.cycles) | add == $total) and
+		.functions[0].name == \"retiring\" and
 		(.events[0] | .functions[0].name == \"memory\" and all(.functions, .images, .threads, .cpus; map(.self) | add == $total)) and
 		all(.totals, .lines; map(.self) | add == $total)"
 	local own

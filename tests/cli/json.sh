@@ -29,6 +29,7 @@ keys_of_reading() {
 	keys_of report --by line several.data
 	keys_of annotate insert several.data
 	sightline trace -q --board quad -o cycles.data -e cs_etm/cycacc/ -- "$BUILD/examples/phonebook" >/dev/null
+	keys_of report --event cycles cycles.data
 	keys_of calls --event cycles insert cycles.data
 	keys_of calls crash.data
 	keys_of calls --min 0 alike.data

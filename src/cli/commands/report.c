@@ -163,7 +163,8 @@ static enum sl_status print_text(const struct report *report, const struct setti
 				 struct sl_error *err)
 {
 	cli_print_account(&report->analysis.account);
-	if (shows_flat_tables(settings))
+	if (shows_flat_tables(settings) ||
+	    (report->analysis.weighting.by_cycles && !names_tables(settings)))
 		SL_TRY(cli_print_tables(&report->profile, &settings->tables, err));
 	return show_more_tables(report, settings, NULL, err);
 }

@@ -46,6 +46,18 @@ static json_t *describe_rank(const struct sl_rank *rank, enum sl_grouping by,
 	return object;
 }
 
+static json_t *describe_overall(const struct sl_profile *profile, const struct sl_rank *rank,
+				enum sl_grouping by)
+{
+	const struct sl_share cycles = sl_measure_get(&profile->cycles, by, rank->index);
+	json_t *object = describe_rank(rank, by, NULL);
+
+	if (profile->cycles.event)
+		sl_json_set(&object, "cycles", sl_json_number(cycles.self.weight));
+	cli_set_columns(&object, profile, sl_profile_columns_at(profile, by, rank->index), NULL);
+	return object;
+}
+
 static void add_rankings(json_t **object, const struct sl_profile *profile,
 			 const struct sl_measure *event)
 {
@@ -57,15 +69,9 @@ static void add_rankings(json_t **object, const struct sl_profile *profile,
 					      : sl_rank_overall(profile, by, &ranking, NULL);
 		json_t *list = status == SL_OK ? json_array() : NULL;
 
-		SL_VEC_EACH(rank, &ranking) {
-			json_t *entry = describe_rank(rank, by, event);
-
-			if (!event)
-				cli_set_columns(&entry, profile,
-						sl_profile_columns_at(profile, by, rank->index),
-						NULL);
-			sl_json_append(&list, entry);
-		}
+		SL_VEC_EACH(rank, &ranking)
+			sl_json_append(&list, event ? describe_rank(rank, by, event)
+						    : describe_overall(profile, rank, by));
 		sl_json_set(object, keys[by], list);
 	}
 	sl_vec_free(&ranking);
@@ -174,6 +180,8 @@ json_t *cli_report_json(const struct sl_profile *profile)
 	sl_json_set(&report, "event",
 		    sl_json_text_or_null(sl_weighting_name(&profile->analysis->weighting)));
 	sl_json_set(&report, "instructions", sl_json_number(profile->traced.sum.weight));
+	if (profile->cycles.event)
+		sl_json_set(&report, "cycles", sl_json_number(profile->cycles.sum.weight));
 	sl_json_set(&report, "taken_branches", sl_json_number(profile->taken_branches));
 	sl_json_set(&report, "samples", sl_json_number(samples));
 	add_account(&report, account);

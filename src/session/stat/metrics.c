@@ -134,6 +134,7 @@ static enum sl_status refuse_core(const struct sl_pmus *pmus, const char *what,
 {
 	const struct sl_kernel_info *info = sl_kernel_info(pmus->kernel);
 
+	SL_TRY(sl_kernel_check_shortage(pmus->kernel, err));
 	return sl_fail(
 		err, SL_E_UNSUPPORTED,
 		"%s lacks Arm's events for %s; see 'sightline list metric', or try --core neoverse-v2",
