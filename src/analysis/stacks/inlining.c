@@ -11,7 +11,7 @@ struct counted_range {
 	uint64_t offset;
 	uint32_t node, instructions;
 	uint64_t weight;
-	double time;
+	double pace; /* The time of each of its instructions. */
 };
 
 struct cached_node {
@@ -165,7 +165,7 @@ static void move_weight(struct sl_calltree *tree, const struct counted_range *ra
 			uint32_t first, uint32_t count)
 {
 	const uint64_t weight = sl_weight_part(range->weight, first, count, range->instructions);
-	const double time = range->time * count / range->instructions;
+	const double time = range->pace * count;
 	struct sl_tally *source = &tree->nodes.items[range->node].tally;
 	struct sl_tally *target = &tree->nodes.items[to].tally;
 
@@ -194,26 +194,27 @@ static void expand(struct sl_inlining *inlining, const struct counted_range *ran
 	}
 }
 
-void sl_inlining_count(struct sl_inlining *inlining, uint32_t node, const struct sl_range *range,
-		       const struct sl_range *end, const uint64_t *cycles, uint64_t bias,
-		       double pace)
+static inline __attribute__((always_inline)) void
+count_ranges(struct sl_inlining *inlining, uint32_t node, const struct sl_range *range,
+	     const struct sl_range *end, const uint64_t *cycles, uint64_t bias, double pace)
 {
 	struct counted_range *all = inlining->tables->ranges;
 
-	for (; range < end; range++) {
+	for (const struct sl_range *first = range; range < end; range++) {
 		const uint64_t offset = range->start + bias;
-		const uint64_t weight = cycles ? *cycles++ : range->instructions;
-		const double time = pace * (double)(int64_t)weight;
+		const uint64_t weight = cycles ? cycles[range - first] : range->instructions;
+		const double each =
+			cycles ? pace * (double)weight / SL_MAX(range->instructions, 1U) : pace;
 		struct counted_range *counted = &all[place_of(node, offset, COUNTED_RANGES)];
 
 		if (SL_LIKELY(counted->offset == offset && counted->node == node &&
 			      counted->instructions == range->instructions)) {
 			counted->weight += weight;
-			counted->time += time;
+			counted->pace += each;
 		} else if (range->size == range->instructions * SL_A64_SIZE) { /* Not Thumb. */
 			expand(inlining, counted);
 			*counted = (struct counted_range){ offset, node, range->instructions,
-							   weight, time };
+							   weight, each };
 			/* Weight under a placeholder may be moved at any time. */
 			if (inlining->tree->nodes.items[node].placeholder) {
 				expand(inlining, counted);
@@ -221,6 +222,17 @@ void sl_inlining_count(struct sl_inlining *inlining, uint32_t node, const struct
 			}
 		}
 	}
+}
+
+/* Two copies, so that instructions do not pay for a look at @cycles. */
+void sl_inlining_count(struct sl_inlining *inlining, uint32_t node, const struct sl_range *range,
+		       const struct sl_range *end, const uint64_t *cycles, uint64_t bias,
+		       double pace)
+{
+	if (cycles)
+		count_ranges(inlining, node, range, end, cycles, bias, pace);
+	else
+		count_ranges(inlining, node, range, end, NULL, bias, pace);
 }
 
 bool sl_inlining_flush(struct sl_inlining *inlining)
