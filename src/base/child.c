@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -86,4 +89,23 @@ bool sl_child_succeeds(char *const *argv, bool quietly)
 				SIGTERM);
 	}
 	return pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid && status == 0;
+}
+
+/* The file reads "PID (NAME) STATE PARENT ...", and the name may hold anything. */
+struct sl_process_status sl_process_status(pid_t pid)
+{
+	char path[32], text[128] = "";
+	const char *name_end;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return (struct sl_process_status){ 0 };
+	name_end = read(fd, text, sizeof(text) - sizeof(") S")) > 0 ? strrchr(text, ')') : NULL;
+	close(fd);
+	if (!name_end)
+		return (struct sl_process_status){ 0 };
+	return (struct sl_process_status){ name_end[strlen(") ")],
+					   (pid_t)strtol(name_end + strlen(") S"), NULL, 10) };
 }

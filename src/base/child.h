@@ -25,4 +25,12 @@ _Noreturn void sl_child_become(char *const *argv, int messages, int parting_sign
 /* Runs argv[0], a path, to its end. What it prints goes to stderr, or @quietly nowhere. */
 bool sl_child_succeeds(char *const *argv, bool quietly);
 
+struct sl_process_status {
+	char state; /* Such as 'R'. */
+	pid_t parent;
+};
+
+/* Of any process or thread; all zeroes if it has gone. It allocates nothing. */
+struct sl_process_status sl_process_status(pid_t pid);
+
 #endif

@@ -65,6 +65,14 @@ test_false_sharing_costs_threads_and_processes_that_share_memory() {
 	assert_near "$(count_of 0)" "$apart" 20
 }
 
+test_false_sharing_costs_ordinary_stores_too() {
+	local apart
+	neighbours ordinary 64
+	apart=$(count_of 0)
+	neighbours ordinary 8
+	(($(count_of 0) > 3 * apart / 2)) || fail "$(count_of 0) cycles against $apart"
+}
+
 # Cachegrind has no prefetcher, and its last level is indexed by virtual address, so only L1 is alike.
 slow_test_misses_agree_with_cachegrind_on_the_hosts_build() {
 	command -v valgrind >/dev/null || skip "it needs valgrind"
@@ -116,7 +124,7 @@ test_what_a_tree_leaves_out_is_typical_of_its_cores() {
 		&l3 { cache-size = <0>; };'
 	walk board.dtb chase 524288 64 4
 	assert_near "$(count_of 0)" $((8192 * 5)) 2
-	assert_few "$(count_of 1)" 8192
+	assert_few "$(count_of 1)" $((8192 * 3 / 2)) # Most of it stays in an N1's L2.
 }
 
 test_the_latency_of_memory_comes_from_the_device_tree() {

@@ -1,6 +1,7 @@
 /*
- * neighbours threads|shared|private DISTANCE: two threads, or two processes with that kind of
- * mapping, each add to a counter of their own. The counters are DISTANCE bytes apart.
+ * neighbours threads|shared|private|ordinary DISTANCE: two threads, or two processes with that kind
+ * of mapping, each add atomically to a counter of their own; or two threads use ordinary stores.
+ * The counters are DISTANCE bytes apart.
  * build: -O1 -static -pthread
  */
 #include <pthread.h>
@@ -9,10 +10,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static int ordinary;
+
 static void *add(void *counter)
 {
-	for (int i = 0; i < 100000; i++)
+	for (int i = 0; i < 100000 && !ordinary; i++)
 		__atomic_fetch_add((long *)counter, 1, __ATOMIC_RELAXED);
+	for (int i = 0; i < 400000 && ordinary; i++)
+		++*(volatile long *)counter;
 	return NULL;
 }
 
@@ -24,7 +29,8 @@ int main(int argc, char **argv)
 
 	if (argc != 3 || first == MAP_FAILED)
 		return 2;
-	if (argv[1][0] == 't')
+	ordinary = argv[1][0] == 'o';
+	if (argv[1][0] == 't' || ordinary)
 		return pthread_create(&thread, NULL, add, first + atoi(argv[2])) || add(first) ||
 		       pthread_join(thread, NULL);
 	if (fork() == 0)

@@ -1,6 +1,7 @@
 #include "board/feed/clock.h"
 
 #include "arch/feed.h"
+#include "base/child.h"
 
 static uint64_t host_now(void *context)
 {
@@ -14,4 +15,10 @@ static bool host_wait(void *context, _Atomic uint32_t *word, uint32_t value, lon
 	return sl_futex_wait(word, value, nanoseconds);
 }
 
-const struct sl_board_clock sl_host_clock = { host_now, host_wait, NULL };
+static bool host_is_runnable(void *context, pid_t tid)
+{
+	(void)context;
+	return sl_process_status(tid).state == 'R';
+}
+
+const struct sl_board_clock sl_host_clock = { host_now, host_wait, host_is_runnable, NULL };

@@ -6,6 +6,7 @@
 #define SL_BOARD_FEED_CLOCK_H
 
 #include <stdatomic.h>
+#include <sys/types.h>
 
 #include "base/bits.h"
 
@@ -14,6 +15,8 @@ struct sl_board_clock {
 	uint64_t (*now)(void *context);
 	/* Sleeps while the futex @word is @value. False if it timed out. */
 	bool (*wait)(void *context, _Atomic uint32_t *word, uint32_t value, long nanoseconds);
+	/* Whether the host is running a thread, or would if it had a core to spare. */
+	bool (*is_runnable)(void *context, pid_t tid);
 	void *context;
 };
 

@@ -9,23 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* 0 if it has gone. Its stat file reads "PID (NAME) STATE PARENT ...". */
-static pid_t parent_of(pid_t pid)
-{
-	char path[32], text[128] = "";
-	const char *name_end;
-	ssize_t size;
-	int fd;
-
-	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return 0;
-	size = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	name_end = size > 0 ? strrchr(text, ')') : NULL;
-	return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
-}
+#include "base/child.h"
 
 /* 1 for a child, 2 for its child, and so on; 0 for any other process. */
 static unsigned int generation_of(pid_t pid)
@@ -34,7 +18,7 @@ static unsigned int generation_of(pid_t pid)
 	unsigned int generation = 0;
 
 	for (; pid > 0 && pid != self; generation++)
-		pid = parent_of(pid);
+		pid = sl_process_status(pid).parent;
 	return pid == self ? generation : 0;
 }
 

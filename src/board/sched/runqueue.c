@@ -8,8 +8,9 @@
 #define WAKEUP_SLICE (100 * SL_MICROSECOND)
 
 /* The clock's time. */
-#define STALL_AFTER   (2 * SL_MILLISECOND)
-#define RETRY_STALLED (20 * SL_MILLISECOND)
+#define STALL_AFTER	     (2 * SL_MILLISECOND)
+#define RUNNABLE_STALL_AFTER (500 * SL_MILLISECOND)
+#define RETRY_STALLED	     (20 * SL_MILLISECOND)
 
 static void enqueue(struct sl_scheduler *sched, struct sl_guest_thread *thread, size_t at)
 {
@@ -124,6 +125,17 @@ bool sl_runqueue_requeue_stalled(struct sl_scheduler *sched, uint64_t clock_now)
 	return requeued;
 }
 
+/* One that only lacks a core of the host's will go on, and what it shares with others must show. */
+static bool is_held_up(const struct sl_scheduler *sched, const struct sl_guest_thread *thread,
+		       uint64_t clock_now)
+{
+	const struct sl_board_clock *clock = sched->clock;
+
+	return clock_now >= thread->starved_at + RUNNABLE_STALL_AFTER ||
+	       (clock_now >= thread->starved_at + STALL_AFTER &&
+		!clock->is_runnable(clock->context, thread->tid));
+}
+
 /*
  * Waiting for a starved thread keeps the host's load out of board time. But it may itself be
  * waiting for a thread whose ring is full, and then the board must go on without it.
@@ -137,7 +149,7 @@ bool sl_runqueue_stall(struct sl_scheduler *sched, uint64_t clock_now)
 	SL_CPU_EACH(cpu, sched) {
 		struct sl_guest_thread *thread = cpu->thread;
 
-		if (!thread || !cpu->starved || clock_now < thread->starved_at + STALL_AFTER)
+		if (!thread || !cpu->starved || !is_held_up(sched, thread, clock_now))
 			continue;
 		if (sched->threads.count > 1) {
 			switch_out(sched, cpu, true)->state = SL_THREAD_STALLED;

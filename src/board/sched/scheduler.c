@@ -146,7 +146,7 @@ static void fit_round(struct sl_scheduler *sched)
 {
 	const uint64_t lap = sl_timing_end_round(sl_soc_timing(sched->soc));
 
-	sched->round = SL_MIN(lap ? SL_MAX(sched->round / 4, lap) : sched->round * 3 / 2 + 1,
+	sched->round = SL_MIN(lap ? SL_MAX(sched->round / 16, lap) : sched->round * 3 / 2 + 1,
 			      LONGEST_ROUND);
 }
 

@@ -21,9 +21,8 @@ static inline uint64_t translate(struct sl_core_memory *core, struct sl_level1 *
 	address &= SL_PLACE_ADDRESS; /* A pointer may have a tag in its top byte. */
 	entry = sl_level1_hinted(tlb, address);
 	if (!entry->tag || (address | entry->mask) != entry->tag)
-		entry = sl_translation_search(core, tlb, address, *cycle);
+		entry = sl_translation_search(core, tlb, address, cycle);
 	entry->used = ++core->uses;
-	*cycle = SL_MAX(*cycle, entry->ready);
 	return address + entry->offset;
 }
 
@@ -68,8 +67,8 @@ static uint64_t own(struct sl_core_memory *core, struct sl_level1_entry *line, u
 	return cycle;
 }
 
-static struct sl_served use_line(struct sl_core_memory *core, uint64_t place, uint64_t pc,
-				 uint64_t cycle, enum sl_memory_use use)
+static struct sl_served use_line(struct sl_core_memory *core, uint64_t address, uint64_t place,
+				 uint64_t pc, uint64_t cycle, enum sl_memory_use use)
 {
 	struct sl_level1_entry *line = sl_level1_choose_line(&core->l1d, place);
 	const bool held = sl_level1_holds(&core->l1d, line, place), writes = use >= SL_USE_UPDATE;
@@ -84,12 +83,13 @@ static struct sl_served use_line(struct sl_core_memory *core, uint64_t place, ui
 		served.cycle = own(core, line, cycle);
 	if (line->ready > cycle)
 		served.level = line->source;
-	if (use == SL_USE_LOAD || use == SL_USE_UPDATE)
+	/* Stores to a line that is seldom here fill all their buffers. */
+	if (use == SL_USE_LOAD || use == SL_USE_UPDATE || (writes && line->contested))
 		served.cycle = SL_MAX(cycle, line->ready);
 	line->used = ++core->uses;
 	line->dirty |= writes;
 	line->prefetched = false;
-	sl_level1_point(&core->l1d, place, line);
+	sl_level1_point(&core->l1d, address, line);
 	if (is_new)
 		count_refill(core, use);
 	if (is_new && use != SL_USE_ZERO && use != SL_USE_PREFETCH)
@@ -102,7 +102,7 @@ static struct sl_served use_address(struct sl_core_memory *core, uint64_t addres
 {
 	uint64_t translated = cycle;
 	const uint64_t place = translate(core, &core->dtlb, address, &translated);
-	struct sl_served served = use_line(core, place, pc, translated, use);
+	struct sl_served served = use_line(core, address, place, pc, translated, use);
 
 	/* A prefetch does not hold up what follows it while its page is looked for. */
 	if (use == SL_USE_PREFETCH)
@@ -147,7 +147,7 @@ struct sl_served sl_core_memory_search_code(struct sl_core_memory *core, uint64_
 		served = (struct sl_served){ line->ready, line->source };
 	line->used = ++core->uses;
 	line->prefetched = false;
-	sl_level1_point(&core->l1i, place, line);
+	sl_level1_point(&core->l1i, address, line);
 	if (is_new) {
 		sl_raise(core, SL_SIGNAL_L1I_REFILL);
 		sl_prefetcher_follow_code(core, place, cycle);

@@ -71,8 +71,8 @@ uint32_t sl_coherence_snoop(struct sl_core_memory *core, uint64_t place, bool wr
 	return snoop_cores(core, *visitors, place, writes);
 }
 
-/* Cores fight over a line if it keeps coming back within a few rounds. Returns how many, or 0. */
-static uint32_t count_rivals(struct sl_core_memory *core, uint64_t line)
+/* Returns how many cores fight over a line that is wanted back @at_once, or keeps coming back. */
+static uint32_t count_rivals(struct sl_core_memory *core, uint64_t line, bool at_once)
 {
 	struct sl_chip_memory *chip = core->chip;
 	struct sl_bounce *bounce = &chip->bounces[line % SL_COUNT(chip->bounces)];
@@ -82,7 +82,7 @@ static uint32_t count_rivals(struct sl_core_memory *core, uint64_t line)
 		*bounce = (struct sl_bounce){ line, .since = chip->round };
 	bounce->round = chip->round;
 	bounce->cores |= core->bit;
-	return again ? (uint32_t)SL_MAX(__builtin_popcountll(bounce->cores), 2) : 0;
+	return again || at_once ? (uint32_t)SL_MAX(__builtin_popcountll(bounce->cores), 2) : 0;
 }
 
 /*
@@ -91,18 +91,18 @@ static uint32_t count_rivals(struct sl_core_memory *core, uint64_t line)
  * core that wants the line back at once waits for the rest of that. A reader's last move is the one
  * that it makes to write.
  */
-uint32_t sl_coherence_bring(struct sl_core_memory *core, const struct sl_level1_entry *entry,
-			    uint64_t place, bool writes)
+struct sl_transfer sl_coherence_bring(struct sl_core_memory *core,
+				      const struct sl_level1_entry *entry, uint64_t place,
+				      bool writes)
 {
 	const uint32_t latency = sl_coherence_snoop(core, place, writes);
+	const bool at_once = latency && core->uses - entry->ready < AT_ONCE;
 	uint32_t lap;
 
 	if (SL_LIKELY(entry->tag != (place | core->l1d.line_mask) - LOST))
-		return latency;
+		return (struct sl_transfer){ latency, false };
 	sl_raise(core, SL_SIGNAL_L1D_INVALIDATION);
-	lap = 2 * latency * count_rivals(core, place >> core->l1d.line_shift);
-	if (!lap)
-		return latency;
-	core->chip->lap = SL_MAX(core->chip->lap, lap * SL_SECOND / core->hertz + 1);
-	return core->uses - entry->ready < AT_ONCE ? lap - (2 - writes) * latency : latency;
+	lap = 2 * latency * count_rivals(core, place >> core->l1d.line_shift, at_once);
+	core->chip->lap = SL_MAX(core->chip->lap, lap * SL_SECOND / core->hertz);
+	return (struct sl_transfer){ at_once ? lap - (2 - writes) * latency : latency, at_once };
 }

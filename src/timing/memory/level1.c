@@ -22,14 +22,17 @@ bool sl_level1_init(struct sl_level1 *cache, const struct sl_cache_geometry *geo
 	while (hints < 4 * count_entries(cache))
 		hints *= 2;
 	cache->hint_mask = hints - 1;
-	cache->hints = calloc(hints, sizeof(*cache->hints));
-	cache->entries = calloc(1 + count_entries(cache), sizeof(*cache->entries));
-	return cache->entries && cache->hints;
+	/* The entries follow the hints, where there is room to align them. */
+	cache->hints = calloc(1, hints * sizeof(*cache->hints) +
+					 (2 + count_entries(cache)) * sizeof(*cache->entries));
+	if (cache->hints)
+		cache->entries = (void *)sl_round_up((uintptr_t)(cache->hints + hints),
+						     sizeof(*cache->entries));
+	return cache->hints;
 }
 
 void sl_level1_release(struct sl_level1 *cache)
 {
-	free(cache->entries);
 	free(cache->hints);
 }
 

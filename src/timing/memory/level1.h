@@ -7,15 +7,18 @@
 
 #include "arch/geometry.h"
 
+/* Two fill one of the host's lines. */
 struct sl_level1_entry {
-	uint64_t tag;	/* Its last byte: a line's place, or a page's address. 0 if it is empty. */
-	uint64_t used;	/* When, by its core's count of uses. */
-	uint64_t ready; /* The cycle at which it arrives. */
+	uint64_t tag;  /* Its last byte: a line's place, or a page's address. 0 if it is empty. */
+	uint64_t used; /* When, by its core's count of uses. */
 	union {
 		struct {
+			uint64_t ready;	 /* The cycle at which it arrives. */
 			bool dirty;	 /* If so, no other core has the line. */
 			bool prefetched; /* And not yet used. No hint leads to such a line. */
-			uint8_t source;	 /* An enum sl_memory_level. */
+			bool contested; /* It came back from another core, and was needed all along.
+					 */
+			uint8_t source; /* An enum sl_memory_level. */
 		};
 		struct {
 			uint64_t mask;	 /* The page's size, less one. */
@@ -27,10 +30,10 @@ struct sl_level1_entry {
 struct sl_level1 {
 	struct sl_level1_entry *entries; /* One that stays empty, then the sets. */
 	/*
-	 * By the low bits of a line's number: the offset of the entry that holds it, or another
-	 * line with those bits, or nothing.
+	 * By the low bits of a line's or page's address: the index of the entry that was last used
+	 * for such an address, or 0. They need no translation, so both look-ups start at once.
 	 */
-	uint32_t *hints;
+	uint16_t *hints;
 	uint64_t line_mask, hint_mask, set_mask;
 	unsigned int line_shift, ways;
 };
@@ -40,21 +43,22 @@ bool sl_level1_init(struct sl_level1 *cache, const struct sl_cache_geometry *geo
 void sl_level1_release(struct sl_level1 *cache);
 void sl_level1_clear(struct sl_level1 *cache);
 
-static inline uint32_t *sl_level1_hint(const struct sl_level1 *cache, uint64_t place)
+static inline uint16_t *sl_level1_hint(const struct sl_level1 *cache, uint64_t address)
 {
-	return &cache->hints[place >> cache->line_shift & cache->hint_mask];
+	return &cache->hints[address >> cache->line_shift & cache->hint_mask];
 }
 
 static inline struct sl_level1_entry *sl_level1_hinted(const struct sl_level1 *cache,
-						       uint64_t place)
+						       uint64_t address)
 {
-	return (void *)((char *)cache->entries + *sl_level1_hint(cache, place));
+	return &cache->entries[*sl_level1_hint(cache, address)];
 }
 
-static inline void sl_level1_point(struct sl_level1 *cache, uint64_t place,
+/* In a cache with more entries than a hint can tell apart, it may lead to a wrong one. */
+static inline void sl_level1_point(struct sl_level1 *cache, uint64_t address,
 				   const struct sl_level1_entry *entry)
 {
-	*sl_level1_hint(cache, place) = (uint32_t)((const char *)entry - (char *)cache->entries);
+	*sl_level1_hint(cache, address) = (uint16_t)(entry - cache->entries);
 }
 
 /* In the set of line or page @number: the entry that has @tag, or else the least recently used. */

@@ -63,7 +63,7 @@ static inline struct sl_level1_entry *sl_core_memory_try(struct sl_core_memory *
 							 uint64_t first, uint64_t last)
 {
 	struct sl_level1_entry *page = sl_level1_hinted(tlb, first);
-	struct sl_level1_entry *line = sl_level1_hinted(cache, first + page->offset);
+	struct sl_level1_entry *line = sl_level1_hinted(cache, first);
 
 	if (SL_UNLIKELY((first | page->mask) != page->tag ||
 			!sl_level1_holds(cache, line, last + page->offset)))

@@ -30,9 +30,16 @@ uint64_t sl_beyond_write(struct sl_core_memory *core, uint64_t place, uint64_t c
  * many cycles that takes, or 0 if none had to act.
  */
 uint32_t sl_coherence_snoop(struct sl_core_memory *core, uint64_t place, bool writes);
+
+struct sl_transfer {
+	uint32_t latency;
+	bool contested;
+};
+
 /* The same, for a line that is about to fill @entry of L1. */
-uint32_t sl_coherence_bring(struct sl_core_memory *core, const struct sl_level1_entry *entry,
-			    uint64_t place, bool writes);
+struct sl_transfer sl_coherence_bring(struct sl_core_memory *core,
+				      const struct sl_level1_entry *entry, uint64_t place,
+				      bool writes);
 
 /* refill.c: these bring a line into @entry of L1, and return when the request had a buffer. */
 
@@ -49,7 +56,8 @@ void sl_prefetcher_follow_code(struct sl_core_memory *core, uint64_t place, uint
 
 /* translation.c */
 
+/* Moves *@cycle on to when @tlb has the page. */
 struct sl_level1_entry *sl_translation_search(struct sl_core_memory *core, struct sl_level1 *tlb,
-					      uint64_t address, uint64_t cycle);
+					      uint64_t address, uint64_t *cycle);
 
 #endif

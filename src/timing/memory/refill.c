@@ -19,7 +19,8 @@ static void replace(struct sl_core_memory *core, struct sl_level1 *cache,
 uint64_t sl_refill_data(struct sl_core_memory *core, struct sl_level1_entry *entry, uint64_t place,
 			uint64_t cycle, enum sl_memory_use use)
 {
-	const uint32_t peer_latency = sl_coherence_bring(core, entry, place, use >= SL_USE_UPDATE);
+	const struct sl_transfer transfer =
+		sl_coherence_bring(core, entry, place, use >= SL_USE_UPDATE);
 	const bool waits = use != SL_USE_ZERO && use != SL_USE_HARDWARE_PREFETCH;
 	struct sl_served served = { .level = SL_MEMORY_L1 };
 
@@ -30,11 +31,12 @@ uint64_t sl_refill_data(struct sl_core_memory *core, struct sl_level1_entry *ent
 	served.cycle = cycle;
 	if (use != SL_USE_ZERO) {
 		sl_raise(core, SL_SIGNAL_L2_DATA_REQUEST);
-		served = sl_beyond_read(core, place, cycle, peer_latency);
+		served = sl_beyond_read(core, place, cycle, transfer.latency);
 	}
 	if (waits)
 		sl_buffers_take(&core->l1_misses, cycle, served.cycle - cycle);
 	replace(core, &core->l1d, entry, place, served);
+	entry->contested = transfer.contested;
 	return cycle;
 }
 

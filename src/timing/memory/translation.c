@@ -60,19 +60,17 @@ static uint64_t refill(struct sl_core_memory *core, bool is_data, struct page pa
 }
 
 struct sl_level1_entry *sl_translation_search(struct sl_core_memory *core, struct sl_level1 *tlb,
-					      uint64_t address, uint64_t cycle)
+					      uint64_t address, uint64_t *cycle)
 {
 	const struct page page = find_page(core, address);
 	const uint64_t tag = address | (page.size - 1);
 	struct sl_level1_entry *entry = sl_level1_choose(tlb, page.number, tag);
 
-	if (entry->tag != tag)
-		*entry = (struct sl_level1_entry){
-			.tag = tag,
-			.ready = refill(core, tlb == &core->dtlb, page, cycle),
-			.mask = page.size - 1,
-			.offset = page.offset,
-		};
+	if (entry->tag != tag) {
+		*cycle = refill(core, tlb == &core->dtlb, page, *cycle);
+		*entry = (struct sl_level1_entry){ tag, .mask = page.size - 1,
+						   .offset = page.offset };
+	}
 	sl_level1_point(tlb, address, entry);
 	return entry;
 }

@@ -196,6 +196,12 @@ static uint64_t fake_now(void *context)
 	return ((struct board_rig *)context)->now;
 }
 
+static bool never_runnable(void *context, pid_t tid)
+{
+	(void)context, (void)tid;
+	return false;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter) */
 static bool fake_wait(void *context, _Atomic uint32_t *word, uint32_t value, long nanoseconds)
 {
@@ -215,7 +221,8 @@ struct script *board_rig_open(struct board_rig *rig, uint64_t epoch)
 	struct sl_board *board;
 	struct script *script;
 
-	*rig = (struct board_rig){ .clock = { fake_now, fake_wait, rig }, .now = epoch };
+	*rig = (struct board_rig){ .clock = { fake_now, fake_wait, never_runnable, rig },
+				   .now = epoch };
 	assert_ok(sl_board_new(&(struct sl_board_choice){ .name = "quad" }, &rig->clock, NULL,
 			       &rig->board, &test_error));
 	board = rig->board;

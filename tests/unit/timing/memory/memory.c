@@ -254,6 +254,7 @@ TEST(readers_share_a_line_and_a_writer_takes_it)
 	assert_int_equal(LOAD(0, AREA).level, SL_MEMORY_L1);
 	assert_served(UPDATE(1, AREA + 32), SL_MEMORY_PEER, 96);
 	assert_served(UPDATE(1, AREA + 32), SL_MEMORY_L1, 0);
+	sweep(rig, sl_core_memory_load, AREA + LINE, 0, 100);
 	assert_served(LOAD(0, AREA), SL_MEMORY_PEER, 96);
 	assert_int_equal(COUNT(L1D_INVALIDATION), 1);
 	assert_int_equal(LOAD(1, AREA).level, SL_MEMORY_L1);
@@ -267,6 +268,7 @@ TEST(a_core_that_wants_a_line_back_at_once_waits_for_its_rivals)
 	for (int cpu = 0; cpu < 6; cpu++)
 		UPDATE(cpu % 2, AREA);
 	assert_served(UPDATE(0, AREA), SL_MEMORY_PEER, 3 * 96);
+	assert_served(STORE(1, AREA), SL_MEMORY_PEER, 3 * 96);
 	for (int cpu = 0; cpu < 8; cpu++)
 		UPDATE(cpu % 4, AREA);
 	assert_served(UPDATE(0, AREA), SL_MEMORY_PEER, 7 * 96);
