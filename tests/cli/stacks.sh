@@ -111,8 +111,16 @@ test_stripped_code_keeps_the_same_depths() {
 	done
 }
 
-test_a_start_in_mid_stack_has_an_unknown_caller() {
+# Makes perf.data like a real kernel's capture, which has none.
+hide_stored_callers() {
+	sed -i 's/SLCALLS/-------/g' perf.data
+}
+
+test_a_start_in_mid_stack_has_an_unknown_caller_unless_that_is_stored() {
 	traced --only busy -- "$GUESTS/known_stacks" threads
+	sightline export --format folded -o folded
+	assert_stacks <<<'worker;busy;here 40000'
+	hide_stored_callers
 	sightline export --format folded -o folded
 	assert_stacks <<<'[unknown caller];busy;here 40000'
 	sightline calls --json busy >busy.json
@@ -122,6 +130,9 @@ test_a_start_in_mid_stack_has_an_unknown_caller() {
 test_gaps_never_invent_a_caller_or_make_the_stack_climb() {
 	traced --board etb --drain 150us -- "$GUESTS/known_stacks" longjmp
 	assert_json report.json '.gaps.lost > 2'
+	fold 2>err
+	assert_lacks folded 'unknown caller|(jumping;){5}'
+	hide_stored_callers
 	fold 2>err
 	assert_has err 'the result is incomplete'
 	assert_has folded ';\[unknown caller\];(main;)?jumping'
