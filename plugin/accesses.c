@@ -34,7 +34,8 @@ static inline void write_access(struct sl_feed *feed, uint64_t address, uint32_t
 	const uint64_t count = feed->writer.accesses;
 	union access_words *words = (void *)&feed->accesses[count % SL_FEED_ACCESSES];
 
-	/* The board has read these lines since they were last written, and they are slow to get back. */
+	/* The board has read these lines since they were last written, and they are slow to get
+	 * back. */
 	__builtin_prefetch(words + 64, 1);
 	words->address = address;
 	words->position = (uint32_t)(feed->writer.blocks - 1);
