@@ -3,7 +3,7 @@
 #
 # In an instruction, D is the number of its result. N is a source that can depend on the result, A is
 # an accumulator, and M is a source that never changes. Z is an index that is always 0, and x10
-# points to zeroes.
+# points to zeroes. So do B, which in a chain is the same register as C, and R, which is one of four.
 
 function offer(ways,    way, count, i) {
 	count = split(ways, way, "|")
@@ -18,19 +18,23 @@ function address(    offset) {
 	offset = said("ofs = 16") ? 16 : 0
 	if (said("literal")) return "."
 	if (said("^reg")) return "[x10, xZ" (said("<<3") ? ", lsl 3]" : "]")
-	if (said("pre")) return "[x10, " offset "]!"
-	return said("post") ? "[x10], " offset : "[x10, " offset "]"
+	if (said("pre")) return "[xR, " offset "]!"
+	return said("post") ? "[xR], " offset : "[x10, " offset "]"
 }
 
 function list(count, type) { return "{vD." type "-v(D+" count - 1 ")." type "}" }
 
-function access(    count, bank) {
+function access(    count, bank, data) {
 	if (op ~ /^(ld|st)[1-4]/) {
 		count = op ~ /1$/ && said("multi; ") ? first_number() : substr(op, 3, 1)
 		return offer(said("single") ? list(count, size) "[1], [x10]" : list(count, full[size]) ", [x10]")
 	}
 	bank = size ? size : said("^w") || op ~ /[^s][bh]$/ ? "w" : "x"
-	offer(bank "D, " (op ~ /^(ld|st)n?p/ ? bank "(D+1), " : "") address())
+	data = bank "D, " (op ~ /^(ld|st)n?p/ ? bank "(D+1), " : "")
+	# As on the real cores, an ADD turns what is too short for a pointer into the next address.
+	if ((op ~ /^ld.*([bh]|sw)$/ || op == "ldp" && bank == "w") && said("ofs"))
+		return offer(data "[xB, " first_number() "]; add xC, xD, x10")
+	offer(data address())
 }
 
 function scalar(    shift) {

@@ -52,6 +52,8 @@ static const struct key {
 	{ "pipeline", "width", AT(pipeline.width), NUMBER, 1, 16, REQUIRED },
 	{ "pipeline", "slots", AT(pipeline.slots), NUMBER, 1, 16, REQUIRED },
 	{ "pipeline", "window", AT(pipeline.window), NUMBER, 1, SL_CORE_LARGEST_WINDOW, REQUIRED },
+	{ "pipeline", "queue", AT(pipeline.queue), NUMBER, 0, SL_CORE_LONGEST_QUEUE, OPTIONAL },
+	{ "pipeline", "address-lead", AT(pipeline.address_lead), NUMBER, 0, 10, OPTIONAL },
 	{ "pipeline", "mispredict-penalty", AT(pipeline.mispredict_penalty), NUMBER, 1, 100,
 	  REQUIRED },
 	{ "pipeline", "refill-front-end", AT(pipeline.refill_front_end), NUMBER, 0, 100, REQUIRED },
@@ -62,6 +64,7 @@ static const struct key {
 	{ "fetch", "queue", AT(fetch.queue), NUMBER, 0, 1000, REQUIRED },
 	{ "fetch", "near-branches", AT(fetch.near_branches), POWER_OF_TWO, 1,
 	  SL_CORE_MOST_NEAR_BRANCHES, REQUIRED },
+	{ "fetch", "runs-ahead", AT(fetch.runs_ahead), YES_OR_NO, 0, 1, OPTIONAL },
 	{ "fetch", "near-cycles", AT(fetch.near_cycles), NUMBER, 1, 100, REQUIRED },
 	{ "fetch", "far-cycles", AT(fetch.far_cycles), NUMBER, 1, 100, REQUIRED },
 

@@ -11,6 +11,7 @@
 
 #define SL_CORE_TEXT		   256
 #define SL_CORE_PORTS		   15
+#define SL_CORE_LONGEST_QUEUE	   128
 #define SL_CORE_LARGEST_WINDOW	   1024
 #define SL_CORE_MOST_NEAR_BRANCHES 1024
 #define SL_MOST_IN_FLIGHT	   128
@@ -29,6 +30,8 @@ struct sl_core_pipeline {
 	uint32_t width;		      /* Operations that it takes in and retires in a cycle. */
 	uint32_t slots;		      /* What its PMU takes that width to be. */
 	uint32_t window;	      /* Operations in flight. */
+	uint32_t queue;	       /* Operations that can wait for each pipe; 0 for any number. */
+	uint32_t address_lead; /* The cycles by which an address is needed before other operands. */
 	uint32_t mispredict_penalty;
 	/* The cycles of that penalty that its PMU counts as stalls. The rest are the wrong path's.
 	 */
@@ -41,6 +44,8 @@ struct sl_core_fetch {
 	/* The latest taken branches are near: their targets are found sooner. A power of two. */
 	uint32_t near_branches;
 	uint32_t near_cycles, far_cycles;
+	bool runs_ahead; /* The predictor finds targets while earlier code is still being fetched.
+			  */
 };
 
 /* A group of pipes, any of which can take what is sent there. */

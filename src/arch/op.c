@@ -110,7 +110,8 @@ static struct sl_op decode(uint32_t opcode)
 	return op;
 }
 
-/* Many cores take these pairs as one. The second has a kind of its own, which may cost nothing. */
+/* Many cores take these pairs as one. The second has a kind of its own, which may cost nothing.
+ * The result of an AES round counts as an accumulator, so that its mix can start along with it. */
 static void fuse(const struct sl_op *first, uint32_t opcode, struct sl_op *second)
 {
 	const bool compares = first->form == SL_OP_ALU_FLAGS && first->results[0] == SL_OP_FLAGS;
@@ -119,8 +120,11 @@ static void fuse(const struct sl_op *first, uint32_t opcode, struct sl_op *secon
 	if (compares && second->form == SL_OP_BRANCH && second->sources[0] == SL_OP_FLAGS)
 		second->form = SL_OP_BRANCH_FUSED;
 	if (mixes && first->form == SL_OP_AES && first->results[0] == second->sources[0] &&
-	    first->sources[SL_OP_ACCUMULATOR] != SL_OP_NO_SOURCE)
+	    first->sources[SL_OP_ACCUMULATOR] != SL_OP_NO_SOURCE) {
 		second->form = SL_OP_AES_FUSED;
+		second->sources[SL_OP_ACCUMULATOR] = second->sources[0];
+		second->sources[0] = SL_OP_NO_SOURCE;
+	}
 }
 
 void sl_op_decode(const uint32_t *code, size_t count, struct sl_op *ops)

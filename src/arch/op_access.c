@@ -40,9 +40,11 @@ static void decode_single(uint32_t opcode, bool has_128_bits, struct sl_op *op)
 		op->form = SL_OP_PREFETCH;
 		return;
 	}
-	if (opcode & IS_VECTOR)
+	if (opcode & IS_VECTOR && has_128_bits)
 		op->form = sl_op_form(loads(opcode) ? SL_OP_LOAD_VECTOR : SL_OP_STORE_VECTOR,
-				      has_128_bits ? SL_OP_128_BITS : SL_OP_NARROW);
+				      SL_OP_128_BITS);
+	else if (opcode & IS_VECTOR)
+		op->form = loads(opcode) ? SL_OP_LOAD_FLOAT : SL_OP_STORE_FLOAT;
 	else
 		op->form = loads(opcode) ? SL_OP_LOAD : SL_OP_STORE;
 	transfer(opcode, opcode & RT, 0, op);
@@ -96,7 +98,7 @@ static void decode_elements(uint32_t opcode, struct sl_op *op)
 {
 	const bool replicates = SL_GET(SL_BITS(15, 14), opcode) == 3;
 
-	op->form = loads(opcode) ? SL_OP_LOAD_ELEMENT : SL_OP_STORE_VECTOR;
+	op->form = loads(opcode) ? SL_OP_LOAD_ELEMENT : SL_OP_STORE_FLOAT;
 	transfer_list(opcode, 1 + 2 * SL_GET(SL_BIT(13), opcode) + SL_GET(SL_BIT(21), opcode), op);
 	if (loads(opcode) && !replicates)
 		op->sources[SL_OP_ACCUMULATOR] = op->results[0];

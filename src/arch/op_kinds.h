@@ -9,6 +9,7 @@
 	X(MOVE, "move")                             \
 	X(ALU, "alu")                               \
 	X(ALU_FLAGS, "alu-flags")                   \
+	X(ALU_CARRY, "alu-carry")                   \
 	X(ALU_SCALED, "alu-scaled")                 \
 	X(ALU_SHIFTED, "alu-shifted")               \
 	X(LOGIC_SHIFTED, "logic-shifted")           \
@@ -16,6 +17,7 @@
 	X(SHIFT_REGISTER, "shift-register")         \
 	X(INSERT, "insert")                         \
 	X(SELECT, "select")                         \
+	X(SELECT_INCREMENT, "select-increment")     \
 	X(MULTIPLY_32, "multiply-32")               \
 	X(MULTIPLY_64, "multiply-64")               \
 	X(MULTIPLY_ADD_32, "multiply-add-32")       \
@@ -31,6 +33,8 @@
 	X(BARRIER, "barrier")                       \
 	X(SERIALIZE, "serialize")                   \
 	X(WRITEBACK, "writeback")                   \
+	X(TO_FLOAT, "to-float")                     \
+	X(FROM_FLOAT, "from-float")                 \
 	X(TO_VECTOR, "to-vector")                   \
 	X(FROM_VECTOR, "from-vector")               \
 	X(FLOAT_MOVE, "float-move")                 \
@@ -68,6 +72,7 @@
 	X(SHA_HASH, "sha-hash")                     \
 	X(LOAD, "load")                             \
 	X(LOAD_PAIR, "load-pair")                   \
+	X(LOAD_FLOAT, "load-float")                 \
 	X(LOAD_VECTOR, "load-vector")               \
 	X(LOAD_ELEMENT, "load-element")             \
 	X(LOAD_STRUCTURE, "load-structure")         \
@@ -76,6 +81,7 @@
 	X(PREFETCH, "prefetch")                     \
 	X(STORE, "store")                           \
 	X(STORE_PAIR, "store-pair")                 \
+	X(STORE_FLOAT, "store-float")               \
 	X(STORE_VECTOR, "store-vector")             \
 	X(STORE_STRUCTURE, "store-structure")       \
 	X(SCATTER, "scatter")                       \

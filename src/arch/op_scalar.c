@@ -35,7 +35,7 @@ const struct sl_op_encoding sl_op_branch_encodings[] = {
 	{ 0xffffffe0, 0xd53b4200, SL_OP_SYSTEM, XD | FLAGS },
 	{ 0xffffffe0, 0xd51b4200, SL_OP_SYSTEM, XT | SETS_FLAGS },
 	{ 0xffe00000, 0xd5200000, SL_OP_SYSTEM, XD },			 /* MRS */
-	{ 0xffffff9f, 0xd500401f, SL_OP_ALU_FLAGS, FLAGS | SETS_FLAGS }, /* CFINV */
+	{ 0xffffff9f, 0xd500401f, SL_OP_ALU_CARRY, FLAGS | SETS_FLAGS }, /* CFINV */
 	{ 0, 0, SL_OP_SYSTEM, XT },					 /* MSR, SYS */
 };
 
@@ -62,10 +62,11 @@ const struct sl_op_encoding sl_op_register_encodings[] = {
 	{ 0x3f200000, 0x2b200000, SL_OP_ALU_SHIFTED, XD | SN | XM | SETS_FLAGS },
 
 	{ 0x3fe0fc00, 0x1a000000, SL_OP_ALU, XDNM | FLAGS }, /* ADC, SBC */
-	{ 0x3fe0fc00, 0x3a000000, SL_OP_ALU_FLAGS, XDNM | FLAGS | SETS_FLAGS },
-	{ 0x1fe00000, 0x1a000000, SL_OP_ALU_FLAGS, XN | FLAGS | SETS_FLAGS },	   /* RMIF, SETF */
-	{ 0x1fe00800, 0x1a400000, SL_OP_ALU_FLAGS, XN | XM | FLAGS | SETS_FLAGS }, /* CCMP */
-	{ 0x1fe00800, 0x1a400800, SL_OP_ALU_FLAGS, XN | FLAGS | SETS_FLAGS },
+	{ 0x3fe0fc00, 0x3a000000, SL_OP_ALU_CARRY, XDNM | FLAGS | SETS_FLAGS },
+	{ 0x1fe00000, 0x1a000000, SL_OP_ALU_CARRY, XN | FLAGS | SETS_FLAGS },	   /* RMIF, SETF */
+	{ 0x1fe00800, 0x1a400000, SL_OP_ALU_CARRY, XN | XM | FLAGS | SETS_FLAGS }, /* CCMP */
+	{ 0x1fe00800, 0x1a400800, SL_OP_ALU_CARRY, XN | FLAGS | SETS_FLAGS },
+	{ 0x1fe00400, 0x1a800400, SL_OP_SELECT_INCREMENT, XDNM | FLAGS }, /* CSINC, CSNEG */
 	{ 0x1fe00000, 0x1a800000, SL_OP_SELECT, XDNM | FLAGS },
 
 	{ 0xdfe0f800, 0x1ac00800, SL_OP_DIVIDE_32, XDNM },
@@ -91,8 +92,8 @@ const struct sl_op_encoding sl_op_float_encodings[] = {
 	{ 0x00200000, 0x00000000, SL_OP_FLOAT_TO_INTEGER, XD | VN },
 	{ 0x0006fc00, 0x00020000, SL_OP_FLOAT_FROM_INTEGER, VD | XN },
 	{ 0x000ffc00, 0x000f0000, SL_OP_TO_VECTOR, VD | XN | VT }, /* FMOV to the upper half */
-	{ 0x0007fc00, 0x00070000, SL_OP_TO_VECTOR, VD | XN },
-	{ 0x0007fc00, 0x00060000, SL_OP_FROM_VECTOR, XD | VN },
+	{ 0x0007fc00, 0x00070000, SL_OP_TO_FLOAT, VD | XN },
+	{ 0x0007fc00, 0x00060000, SL_OP_FROM_FLOAT, XD | VN },
 	{ 0x0000fc00, 0x00000000, SL_OP_FLOAT_TO_INTEGER, XD | VN },
 	{ 0x00dffc00, 0x0041c000, SL_OP_FLOAT_ROOT_64, VD | VN },
 	{ 0x001ffc00, 0x0001c000, SL_OP_FLOAT_ROOT_32, VD | VN },

@@ -2,10 +2,10 @@
  * Timing each instruction in detail.
  *
  * Nothing here steps from cycle to cycle. Instructions pass through once, in program order, and
- * each is given three times. It is dispatched when the front end has delivered it and the window
- * has room. It starts when its sources are ready and its port has served those dispatched before
- * it. It retires when it is done and all before it have retired. An in-order core differs only in
- * that nothing is dispatched until all before it have started.
+ * each is given three times. It is dispatched when the front end has delivered it, and the window
+ * and its port's queue have room. It starts when its sources are ready and its port has served
+ * those dispatched before it. It retires when it is done and all before it have retired. An
+ * in-order core differs only in that nothing is dispatched until all before it have started.
  */
 #include "timing/pipeline_state.h"
 
@@ -66,18 +66,22 @@ SL_IN_LOOP void fetch(struct walk *walk, uint64_t address)
 	starve(walk, front->time);
 }
 
-/* A fetch ends at a taken branch, and the next must wait until its target is known. */
-SL_IN_LOOP void jump(struct walk *walk, uint64_t end)
+/*
+ * A fetch ends at a taken branch, and the next must wait until its target is known. A predictor
+ * that does not run ahead looks only at what has been fetched, which comes in aligned groups.
+ */
+SL_IN_LOOP void jump(struct walk *walk, uint64_t end, uint64_t target)
 {
 	struct sl_front_end *front = &walk->pipeline->front;
 	uint32_t *near = &front->near[end / SL_A64_SIZE & front->near_mask];
-	const sl_ticks taken =
-		sl_later(sl_time_of(((front->straight - 1) >> front->width_shift) + 1),
-			 *near == (uint32_t)end ? front->near_time : front->far_time);
+	const sl_ticks finding = *near == (uint32_t)end ? front->near_time : front->far_time;
+	const sl_ticks earlier = sl_time_of((front->straight - 1) >> front->width_shift);
+	const sl_ticks taken = front->runs_ahead ? sl_later(earlier + SL_TICKS_PER_CYCLE, finding)
+						 : earlier + finding;
 
 	*near = (uint32_t)end;
 	front->time = sl_later(front->time + taken, walk->now.dispatched - front->lead);
-	front->straight = 0;
+	front->straight = front->runs_ahead ? 0 : target / SL_A64_SIZE % SL_BIT(front->width_shift);
 	starve(walk, front->time);
 }
 
@@ -102,7 +106,7 @@ SL_IN_LOOP void branch(struct walk *walk, uint64_t next)
 	if (SL_UNLIKELY(sl_predictor_misses(predictor, walk->block, next)))
 		recover(walk);
 	else if (sl_block_taken(walk->block, next))
-		jump(walk, sl_block_end(walk->block));
+		jump(walk, sl_block_end(walk->block), next);
 	sl_predictor_follow(predictor, walk->block, next);
 }
 
@@ -128,13 +132,33 @@ SL_IN_LOOP sl_ticks sources_ready(const struct walk *walk, const struct sl_op *o
 	return walk->in_order ? sl_later(time, walk->now.dispatched) : time;
 }
 
-/* What issues together in order starts together, at the beginning of the cycle. */
-SL_IN_LOOP sl_ticks issue(struct walk *walk, sl_ticks start)
+/* Gives the place of the operation that starts first to one that starts at @start. */
+static void enqueue(struct sl_issue_queue *queue, sl_ticks start)
 {
-	if (!walk->in_order)
-		return start;
-	walk->now.dispatched = start;
-	return start & -SL_TICKS_PER_CYCLE;
+	sl_ticks *starts = queue->starts;
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < queue->size; at = child) {
+		child += starts[child + 1] < starts[child];
+		if (starts[child] >= start)
+			break;
+		starts[at] = starts[child];
+	}
+	starts[at] = start;
+}
+
+/* Out of order, an operation waits in its port's queue. In order, it holds up all that follow. */
+SL_IN_LOOP sl_ticks issue(struct walk *walk, const struct sl_op_cost *cost, sl_ticks start)
+{
+	struct sl_issue_queue *queue = &walk->pipeline->queues[cost->ports[0]];
+
+	if (walk->in_order) {
+		walk->now.dispatched = start;
+		return start & -SL_TICKS_PER_CYCLE; /* What issues in one cycle starts together. */
+	}
+	if (start > walk->now.dispatched && queue->size)
+		enqueue(queue, start);
+	return start;
 }
 
 SL_IN_LOOP void write_results(struct walk *walk, const struct sl_op *op, sl_ticks done)
@@ -165,7 +189,7 @@ SL_IN_LOOP sl_ticks start_compound(struct walk *walk, const struct sl_op *op,
 	if (cost->busy[1])
 		ready = take_port(walk, cost->ports[1], (sl_ticks)cost->busy[1] * op->count, ready);
 	ready = take_port(walk, cost->ports[0], (sl_ticks)cost->busy[0] * op->count, ready);
-	return issue(walk, ready) + (sl_ticks)cost->busy[0] * (op->count - 1);
+	return issue(walk, cost, ready) + (sl_ticks)cost->busy[0] * (op->count - 1);
 }
 
 /* Loads and stores */
@@ -198,7 +222,15 @@ SL_IN_LOOP sl_ticks start_access(struct walk *walk, const struct sl_op *op,
 				 const struct sl_op_cost *cost, sl_ticks ready)
 {
 	struct sl_pipeline *pipeline = walk->pipeline;
-	const sl_ticks start = start_compound(walk, op, cost, sl_later(ready, pipeline->fence));
+	const sl_ticks address =
+		pipeline->ready[op->sources[0]] + sl_time_of(pipeline->shape.address_lead);
+	const sl_ticks index =
+		cost->path == SL_COST_LOAD
+			? pipeline->ready[op->sources[1]] + sl_time_of(pipeline->shape.address_lead)
+			: 0;
+	const sl_ticks start = start_compound(
+		walk, op, cost,
+		sl_later(sl_later(address, index), sl_later(ready, pipeline->fence)));
 
 	if (op->traits & SL_OP_UPDATES_BASE) {
 		const struct sl_op_cost *update = &pipeline->costs[SL_OP_WRITEBACK];
@@ -300,9 +332,12 @@ SL_IN_LOOP void execute(struct walk *walk, const struct sl_op *op)
 	sl_ticks time;
 
 	walk->now.dispatched = sl_later(walk->now.dispatched, pipeline->window[walk->now.slot]);
+	if (!walk->in_order)
+		walk->now.dispatched =
+			sl_later(walk->now.dispatched, pipeline->queues[cost->ports[0]].starts[0]);
 	time = sources_ready(walk, op, cost);
 	if (SL_LIKELY(cost->path == SL_COST_PLAIN)) {
-		time = issue(walk, take_port(walk, cost->ports[0], cost->busy[0], time)) +
+		time = issue(walk, cost, take_port(walk, cost->ports[0], cost->busy[0], time)) +
 		       cost->latency;
 	} else if (cost->path <= SL_COST_OTHER_ACCESS) {
 		time = start_access(walk, op, cost, time);

@@ -29,11 +29,19 @@ enum sl_status sl_pipeline_new(const struct sl_core *core, struct sl_core_memory
 	pipeline->step = sl_cost_step(core);
 	pipeline->refill = refill_of(&core->pipeline);
 	pipeline->long_wait = LONG_WAIT * (uint64_t)core->l2.latency;
+	for (size_t port = 0; port < SL_CORE_PORTS; port++) {
+		struct sl_issue_queue *queue = &pipeline->queues[port];
+
+		queue->size = SL_MIN(core->pipeline.queue * core->ports[port].pipes,
+				     SL_CORE_LONGEST_QUEUE);
+		queue->starts[queue->size] = queue->size ? INT64_MAX : 0;
+	}
 	sl_averages_init(pipeline);
 	sl_costs_init(pipeline->costs, core);
 	front->lead = core->fetch.queue * pipeline->step;
 	front->near_time = (sl_ticks)core->fetch.near_cycles * SL_TICKS_PER_CYCLE;
 	front->far_time = (sl_ticks)core->fetch.far_cycles * SL_TICKS_PER_CYCLE;
+	front->runs_ahead = core->fetch.runs_ahead;
 	front->near_mask = core->fetch.near_branches - 1;
 	front->width_shift = (unsigned int)__builtin_ctz(core->fetch.width);
 	return sl_predictor_init(&pipeline->predictor, &core->predictor, err);

@@ -25,8 +25,15 @@ struct sl_front_end {
 	sl_ticks lead;	   /* How far it can get ahead of dispatch. */
 	sl_ticks near_time, far_time;
 	uint64_t near_mask;
+	bool runs_ahead;
 	unsigned int width_shift; /* Of the instructions that it fetches in a cycle. */
 	uint32_t near[SL_CORE_MOST_NEAR_BRANCHES]; /* The latest taken branches, by address. */
+};
+
+/* The operations that wait for a port: a heap of the times at which they start, earliest first. */
+struct sl_issue_queue {
+	size_t size; /* 0 if there is no limit. */
+	sl_ticks starts[SL_CORE_LONGEST_QUEUE + 1];
 };
 
 /* Time that was lost, and the delays that were noted: see stalls.h. */
@@ -87,6 +94,7 @@ struct sl_pipeline {
 		sl_ticks ready;
 	} stores[1 << SL_RECENT_STORE_BITS];
 	sl_ticks window[SL_CORE_LARGEST_WINDOW]; /* A ring of the times at which they retire. */
+	struct sl_issue_queue queues[SL_CORE_PORTS + 1];
 	struct sl_averages averages;
 };
 
