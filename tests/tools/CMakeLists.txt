@@ -7,6 +7,9 @@ add_library(count-plugin MODULE count-plugin.c ${PROJECT_SOURCE_DIR}/plugin/qemu
 target_link_libraries(count-plugin PRIVATE sightline-flags)
 set_target_properties(count-plugin PROPERTIES PREFIX "")
 
+add_executable(operands operands.c)
+target_link_libraries(operands PRIVATE sightline-static)
+
 add_executable(peak-memory peak-memory.c)
 target_link_libraries(peak-memory PRIVATE sightline-flags)
 

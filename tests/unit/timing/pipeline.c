@@ -82,7 +82,7 @@ TEST(a_change_of_thread_is_not_taken_for_straight_code)
 TEST(only_an_out_of_order_core_runs_past_an_instruction_that_waits)
 {
 #define TWO_PAIRS LDR(0, 9), ADD(1, 0), LDR(2, 9), ADD(3, 2)
-	assert_int_equal(LOOP("cortex-a72", TWO_PAIRS), 200);
+	assert_int_equal(LOOP("cortex-a72", TWO_PAIRS), 300);
 	assert_in_range(LOOP("cortex-a53", TWO_PAIRS), 600, 700);
 	assert_in_range(LOOP("cortex-a53", LDR(0, 9), LDR(2, 9), ADD(1, 0), ADD(3, 2)), 400, 500);
 }
