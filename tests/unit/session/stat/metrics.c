@@ -257,7 +257,8 @@ TEST(another_core_gets_what_its_events_allow)
 	start(&machine, "0x410fd034", 6);
 	assert_ok(plan(&machine, NULL));
 	assert_int_equal(machine.metrics.count, 1);
-	assert_string_equal(machine.metrics.items[0].formula->name, "ipc");
+	SL_VEC_EACH(metric, &machine.metrics)
+		assert_string_equal(metric->formula->name, "ipc");
 	assert_int_equal(plan(&machine, "ipc,retiring"), SL_E_UNSUPPORTED);
 	assert_int_equal(plan(&machine, "retirng"), SL_E_NOT_FOUND);
 	assert_non_null(strstr(test_error.message, "did you mean retiring?"));
