@@ -19,8 +19,6 @@ static const struct {
 static const struct {
 	const char *commands, *options, *advice;
 } other_options[] = {
-	{ "stat", "-M --metrics --topdown",
-	  "name the events with -e, and the usual ratios are shown beside them" },
 	{ "stat", "-g --group", "write the group as -e '{a,b}'" },
 	{ "stat", "--per-core --per-socket --per-die", "use --per-cpu or --per-cluster" },
 	{ "stat", "--append --log-fd", "redirect standard error, or use -o" },

@@ -204,7 +204,7 @@ test_perfs_captures_are_partial_as_far_as_they_say() {
 test_the_page_marks_what_is_modelled_and_what_is_partial() {
 	sightline record -q --board quad -e cycles -e instructions -c 100 -- "$GUESTS/scenes" phases 10
 	sightline export -f html -o page --event cycles
-	assert_has page '"Total",[0-9]+,"count","cycles \(modelled\)"'
+	assert_has page '"Total",[0-9]+,"count","cycles \(modelled for neoverse-n1\)"'
 	sightline export -f html -o page --event instructions
 	assert_has page '"Total",[0-9]+,"count","instructions"'
 	trace_scene phases 100 --snapshot -m ,4K
