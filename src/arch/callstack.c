@@ -4,228 +4,16 @@
  */
 #include "arch/callstack.h"
 
+#include "arch/live_frames.h"
+#include "arch/resumption.h"
 #include "arch/stack_switch.h"
 
 /* In code with no symbols and no unwind table, how far a function is taken to reach. */
 #define ASSUMED_REACH 2048
 /* How many frames Go's runtime can have between morestack() and the scheduler. */
 #define MORESTACK_REACH 5
-
-static void announce(const struct sl_callstack *stack, struct sl_frame *frame, bool returned)
-{
-	if (frame->word && stack->ops->left)
-		stack->ops->left(stack->context, frame, returned);
-	frame->word = 0;
-}
-
-static void unwind_to(struct sl_callstack *stack, const struct sl_frame *keep)
-{
-	for (; stack->live.top > keep; stack->live.top--)
-		announce(stack, stack->live.top, false);
-}
-
-static void clear(struct sl_callstack *stack, bool complete)
-{
-	unwind_to(stack, stack->live.root);
-	announce(stack, stack->live.root, false);
-	stack->live.root->returns_seen = 0;
-	stack->live.complete = complete;
-}
-
-static enum sl_stack_change pop(struct sl_callstack *stack)
-{
-	struct sl_frame *top = stack->live.top;
-
-	announce(stack, top, true);
-	(--stack->live.top)->returns_seen |= sl_return_bit(top->return_address);
-	return SL_STACK_RETURNED;
-}
-
-static enum sl_stack_change resume_in(struct sl_callstack *stack, const struct sl_frame *frame)
-{
-	unwind_to(stack, frame);
-	return SL_STACK_UNWOUND;
-}
-
-static struct sl_code_site describe(const struct sl_callstack *stack, uint64_t address)
-{
-	struct sl_code_site site = { 0 };
-
-	stack->ops->describe(stack->context, address, &site);
-	return site;
-}
-
-/* Which stack was resumed */
-
-static void end_doubt(struct sl_callstack *stack, const struct sl_frames *frames, size_t depth)
-{
-	if (stack->in_doubt && stack->ops->identified)
-		stack->ops->identified(stack->context, frames, depth);
-	stack->in_doubt = false;
-}
-
-/* The frame of @candidate that has become the root of the live ones. */
-static struct sl_frame *frame_reached(const struct sl_callstack *stack,
-				      struct sl_candidate candidate)
-{
-	size_t returns = stack->resumed.returns.count;
-
-	returns -= returns && !*sl_vec_last(&stack->resumed.returns);
-	return stack->suspended->all.items[candidate.index].frames.root + candidate.depth -
-	       SL_MIN(returns, candidate.depth);
-}
-
-/* Makes @joined of the live frames, on top of what is left of @candidate. */
-static bool join(const struct sl_callstack *stack, struct sl_candidate candidate,
-		 struct sl_frames *joined)
-{
-	const struct sl_coroutine *waiting = &stack->suspended->all.items[candidate.index];
-
-	if (!sl_frames_copy(joined, &waiting->frames, frame_reached(stack, candidate)))
-		return false;
-	for (struct sl_frame *frame = joined->root;
-	     waiting->thread != stack && frame <= joined->top; frame++)
-		frame->word = 0;
-	if (sl_frames_append(joined, &stack->live, stack->live.root))
-		return true;
-	free(joined->root);
-	return false;
-}
-
-static bool adopt(struct sl_callstack *stack, struct sl_candidate candidate)
-{
-	struct sl_coroutine *waiting = &stack->suspended->all.items[candidate.index];
-	struct sl_frames joined;
-
-	if (!join(stack, candidate, &joined))
-		return false;
-	for (struct sl_frame *frame = waiting->frames.top;
-	     waiting->thread == stack && frame > frame_reached(stack, candidate); frame--)
-		announce(stack, frame, true);
-	announce(stack, stack->live.root, false);
-	free(stack->live.root);
-	stack->live = joined;
-	end_doubt(stack, &waiting->frames, candidate.depth);
-	sl_coroutines_take(stack->suspended, candidate.index, stack);
-	return true;
-}
-
-static bool adopt_if_certain(struct sl_callstack *stack)
-{
-	struct sl_candidates found;
-
-	sl_coroutines_find(stack->suspended, &stack->resumed, false, &found);
-	return found.count && !found.differ && adopt(stack, found.first[0]);
-}
-
-/* By now, another thread that suspended this stack has been seen to. */
-static bool settle(struct sl_callstack *stack, struct sl_candidates *found)
-{
-	found->count = 0;
-	if (!stack->in_doubt)
-		return false;
-	sl_coroutines_find(stack->suspended, &stack->resumed, true, found);
-	if (!found->count)
-		sl_coroutines_find(stack->suspended, &stack->resumed, false, found);
-	if (found->count && !found->differ && adopt(stack, found->first[0])) {
-		found->count = 0;
-		return true;
-	}
-	end_doubt(stack, NULL, 0);
-	return false;
-}
-
-bool sl_callstack_settle(struct sl_callstack *stack)
-{
-	struct sl_candidates found;
-
-	return settle(stack, &found);
-}
-
-/* The oldest function that is known has returned to @target, which is 0 if it follows no call. */
-static enum sl_stack_change return_in_doubt(struct sl_callstack *stack, uint64_t target)
-{
-	clear(stack, false);
-	if (stack->resumed.returns.count == SL_MAX_RETURNS_SEEN ||
-	    !sl_vec_push(&stack->resumed.returns, target))
-		end_doubt(stack, NULL, 0);
-	else if (target)
-		adopt_if_certain(stack);
-	else if (sl_callstack_settle(stack) && stack->live.top->kind == SL_FRAME_SIGNAL)
-		stack->live.top->kind = SL_FRAME_TRAMPOLINE;
-	return SL_STACK_REPLACED;
-}
-
-/* Suspending and resuming */
-
-/* A stack that is still in doubt waits as each of those that it may be. */
-static bool suspend_as_each(struct sl_callstack *stack, const struct sl_candidates *found,
-			    uint64_t from)
-{
-	struct sl_frames joined[SL_MAX_CANDIDATES];
-	size_t count = 0;
-
-	while (count < SL_MIN(found->count, SL_MAX_CANDIDATES) &&
-	       join(stack, found->first[count], &joined[count]))
-		count++;
-	for (size_t i = 0; i < count; i++)
-		sl_coroutines_add(stack->suspended, joined[i], from, stack);
-	return count && count == found->count;
-}
-
-/* Leaves no frames. With no call open, nothing could resume them. */
-static void suspend(struct sl_callstack *stack, uint64_t from)
-{
-	struct sl_candidates found;
-	struct sl_frames copy;
-
-	settle(stack, &found);
-	if (sl_callstack_depth(stack) && !suspend_as_each(stack, &found, from)) {
-		if (sl_frames_copy(&copy, &stack->live, stack->live.top))
-			sl_coroutines_add(stack->suspended, copy, from, stack);
-		else
-			sl_coroutines_lose_track(stack->suspended);
-	}
-	if (sl_callstack_depth(stack))
-		stack->live.root->word = 0;
-	stack->live.top = stack->live.root;
-	clear(stack, false);
-}
-
-static enum sl_stack_change start_afresh(struct sl_callstack *stack, uint64_t from, bool complete)
-{
-	suspend(stack, from);
-	stack->live.complete = complete;
-	return SL_STACK_REPLACED;
-}
-
-static bool any_waits(const struct sl_callstack *stack, const struct sl_resumed *wanted)
-{
-	struct sl_candidates found;
-
-	sl_coroutines_find(stack->suspended, wanted, false, &found);
-	return found.count;
-}
-
-static bool may_wait_unseen(const struct sl_callstack *stack, const struct sl_resumed *wanted)
-{
-	const uint64_t unseen = stack->suspended->unseen;
-
-	return wanted->point == SL_RESUME_AT_RETURN ? unseen & sl_return_bit(wanted->target)
-						    : unseen;
-}
-
-/* Suspends the live stack, which may be the very one that is @wanted, and goes on with that. */
-static enum sl_stack_change resume(struct sl_callstack *stack, uint64_t from,
-				   struct sl_resumed wanted)
-{
-	suspend(stack, from);
-	wanted.returns = stack->resumed.returns;
-	wanted.returns.count = 0;
-	stack->resumed = wanted;
-	stack->in_doubt = !may_wait_unseen(stack, &wanted) && !adopt_if_certain(stack);
-	return SL_STACK_REPLACED;
-}
+/* How many a virtual machine's own functions can have on top of generated code. */
+#define MACHINE_REACH 32
 
 /* longjmp and exceptions */
 
@@ -294,7 +82,32 @@ static enum sl_stack_change jump_in_unknown_code(struct sl_callstack *stack, uin
 							2 * ASSUMED_REACH } } };
 	struct sl_frame *frame = find_instance(stack, &near, sl_return_bit(target));
 
-	return frame && !sl_site_holds(&near, from) ? resume_in(stack, frame) : SL_STACK_SAME;
+	return frame && !sl_site_holds(&near, from) ? sl_live_unwind_to(stack, frame)
+						    : SL_STACK_SAME;
+}
+
+static bool is_generated_or_nameless(const struct sl_code_site *site)
+{
+	return !site->code || !site->parts->size;
+}
+
+/*
+ * A virtual machine rewrites its own frames, as when it gives up on optimised code. The newest of
+ * them is as near as can be told, and the callers of the machine are not affected.
+ */
+static const struct sl_frame *find_machine(const struct sl_callstack *stack,
+					   const struct sl_code_site *target)
+{
+	const struct sl_frame *frame = stack->live.top;
+
+	for (; frame->kind == SL_FRAME_CALL && stack->live.top - frame < MACHINE_REACH; frame--) {
+		const struct sl_code_site caller = sl_live_describe(stack, sl_frame_site(frame));
+
+		if (is_generated_or_nameless(&caller) &&
+		    (is_generated_or_nameless(target) || !caller.code != !target->code))
+			return frame - 1;
+	}
+	return NULL;
 }
 
 /* A jump to an outer return address: a coroutine whose start looked like a tail call yields. */
@@ -307,8 +120,8 @@ static enum sl_stack_change yield_to(struct sl_callstack *stack, struct sl_frame
 		stack->live.top = frame;
 		sl_coroutines_add(stack->suspended, coroutine, from, stack);
 	}
-	unwind_to(stack, frame);
-	pop(stack);
+	sl_live_unwind_to(stack, frame);
+	sl_live_pop(stack);
 	return SL_STACK_UNWOUND;
 }
 
@@ -320,49 +133,53 @@ static enum sl_stack_change jump_away(struct sl_callstack *stack, uint64_t from,
 	struct sl_frame *frame, *catcher;
 
 	if (sl_frame_returns_to(stack->live.top, to->target))
-		return pop(stack);
-	if (any_waits(stack, to))
-		return resume(stack, from, *to);
+		return sl_live_pop(stack);
+	if (sl_any_waits(stack, to))
+		return sl_resume(stack, from, *to);
 	frame = sl_frames_find_return(&stack->live, to->target);
 	if (frame) {
 		catcher = find_by_pad(stack, site, to->target);
-		return catcher ? resume_in(stack, catcher) : yield_to(stack, frame, from);
+		return catcher ? sl_live_unwind_to(stack, catcher) : yield_to(stack, frame, from);
 	}
 	if (!site->parts->size)
 		return jump_in_unknown_code(stack, from, to->target);
 	frame = find_setjmp_frame(stack, site, to->target);
 	if (frame)
-		return resume_in(stack, frame);
+		return sl_live_unwind_to(stack, frame);
 	/* A longjmp to before the start of the trace, or else assembly with several entries. */
-	return sl_site_follows_call(site) ? start_afresh(stack, from, false) : SL_STACK_SAME;
+	return sl_site_follows_call(site) ? sl_start_afresh(stack, from, false) : SL_STACK_SAME;
 }
 
 static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_t target)
 {
-	struct sl_resumed to = { .target = target, .site = describe(stack, target) };
+	struct sl_resumed to = { .target = target, .site = sl_live_describe(stack, target) };
 	struct sl_frame *frame = sl_frames_find_return(&stack->live, target), *catcher;
+	const struct sl_frame *machine;
 
 	/* A landing pad often follows the call of __cxa_throw(), and so looks like its return. */
 	if (frame) {
 		catcher = find_by_pad(stack, &to.site, target);
-		return resume_in(stack, catcher ? catcher : frame - 1);
+		return sl_live_unwind_to(stack, catcher ? catcher : frame - 1);
 	}
 	if (!sl_callstack_depth(stack))
-		announce(stack, stack->live.root, true);
+		sl_live_announce(stack, stack->live.root, true);
 	if (stack->in_doubt && !sl_callstack_depth(stack))
-		return return_in_doubt(stack, sl_site_follows_call(&to.site) ? target : 0);
-	if (any_waits(stack, &to))
-		return resume(stack, 0, to);
+		return sl_return_in_doubt(stack, sl_site_follows_call(&to.site) ? target : 0);
+	if (sl_any_waits(stack, &to))
+		return sl_resume(stack, 0, to);
 	catcher = to.site.is_entry ? NULL : find_catcher(stack, &to.site, target);
 	if (catcher)
-		return resume_in(stack, catcher);
+		return sl_live_unwind_to(stack, catcher);
 	to.point = SL_RESUME_FURTHER_OUT;
-	if (any_waits(stack, &to))
-		return resume(stack, 0, to);
+	if (sl_any_waits(stack, &to))
+		return sl_resume(stack, 0, to);
+	machine = find_machine(stack, &to.site);
+	if (machine)
+		return sl_live_unwind_to(stack, machine);
 	/* A coroutine's first function returns to code that was put there to end it. */
-	return start_afresh(stack, 0,
-			    !sl_callstack_depth(stack) && stack->live.complete &&
-				    !sl_site_follows_call(&to.site));
+	return sl_start_afresh(stack, 0,
+			       !sl_callstack_depth(stack) && stack->live.complete &&
+				       !sl_site_follows_call(&to.site));
 }
 
 /* Code that loads the stack pointer */
@@ -373,17 +190,17 @@ static enum sl_stack_change switch_to_return(struct sl_callstack *stack, uint64_
 {
 	const bool is_own = sl_frame_returns_to(stack->live.top, to.target);
 
-	if (any_waits(stack, &to) || (may_wait_unseen(stack, &to) && (is_return || is_own)))
-		return resume(stack, from, to);
+	if (sl_any_waits(stack, &to) || (sl_may_wait_unseen(stack, &to) && (is_return || is_own)))
+		return sl_resume(stack, from, to);
 	if (is_own)
-		return pop(stack);
+		return sl_live_pop(stack);
 	if (is_return)
-		return resume(stack, from, to);
+		return sl_resume(stack, from, to);
 	/* If this stack has such a setjmp too, only those that were left by longjmp compete. */
 	to.point = SL_RESUME_AT_SETJMP;
 	to.left_at = find_instance(stack, &to.site, sl_return_bit(to.target)) ? from : 0;
-	if (any_waits(stack, &to))
-		return resume(stack, from, to);
+	if (sl_any_waits(stack, &to))
+		return sl_resume(stack, from, to);
 	to.point = SL_RESUME_AT_RETURN;
 	return jump_away(stack, from, &to);
 }
@@ -392,34 +209,34 @@ static enum sl_stack_change switch_stack(struct sl_callstack *stack,
 					 const struct sl_code_site *source, uint64_t from,
 					 uint64_t target, bool is_return)
 {
-	struct sl_resumed to = { .target = target, .site = describe(stack, target) };
+	struct sl_resumed to = { .target = target, .site = sl_live_describe(stack, target) };
 	const uint64_t label = sl_switch_label(source);
 	const struct sl_frame *catcher;
 
 	if (label) /* It will go on as if a call had returned there. */
 		sl_callstack_call(stack, from + label);
 	if (to.site.is_entry)
-		return start_afresh(stack, from, true);
+		return sl_start_afresh(stack, from, true);
 	if (sl_site_follows_call(&to.site) && !label)
 		return switch_to_return(stack, from, to, is_return);
-	if (any_waits(stack, &to) || sl_frame_returns_to(stack->live.top, target))
-		return resume(stack, from, to);
+	if (sl_any_waits(stack, &to) || sl_frame_returns_to(stack->live.top, target))
+		return sl_resume(stack, from, to);
 	if (is_return || label)
-		return start_afresh(stack, from, !stack->suspended->unseen);
+		return sl_start_afresh(stack, from, !stack->suspended->unseen);
 	to.point = SL_RESUME_IN_SWITCH;
-	if (any_waits(stack, &to) || sl_site_holds(&to.site, sl_frame_site(stack->live.top)))
-		return resume(stack, from, to);
+	if (sl_any_waits(stack, &to) || sl_site_holds(&to.site, sl_frame_site(stack->live.top)))
+		return sl_resume(stack, from, to);
 	catcher = find_catcher(stack, &to.site, target);
 	if (catcher)
-		return resume_in(stack, catcher);
-	return start_afresh(stack, from, to.site.parts->size && !stack->suspended->unseen);
+		return sl_live_unwind_to(stack, catcher);
+	return sl_start_afresh(stack, from, to.site.parts->size && !stack->suspended->unseen);
 }
 
 /* Go */
 
 static enum sl_go_role go_role_at(const struct sl_callstack *stack, uint64_t address)
 {
-	return sl_go_role_of(describe(stack, address).name);
+	return sl_go_role_of(sl_live_describe(stack, address).name);
 }
 
 /* A goroutine that morestack() has preempted is suspended only now. The rest is the scheduler's. */
@@ -434,7 +251,7 @@ static enum sl_stack_change leave_preempted(struct sl_callstack *stack, uint64_t
 	if (frame == live->root + 1 || !sl_frames_append(&scheduler, live, frame - 1))
 		return SL_STACK_SAME;
 	live->top = frame - 1;
-	suspend(stack, from);
+	sl_suspend(stack, from);
 	live->complete = sl_frames_append(live, &scheduler, scheduler.root);
 	free(scheduler.root);
 	return SL_STACK_REPLACED;
@@ -446,40 +263,71 @@ static enum sl_stack_change call_in_go(struct sl_callstack *stack, enum sl_go_ro
 {
 	if (role == SL_GO_MCALL && class & SL_A64_INDIRECT &&
 	    go_role_at(stack, target) != SL_GO_RECOVERY)
-		return start_afresh(stack, from, true);
-	if (role == SL_GO_YIELD)
-		return leave_preempted(stack, from);
-	if (role != SL_GO_PREEMPT || stack->live.top->kind == SL_FRAME_SIGNAL ||
-	    !stack->interrupted)
-		return SL_STACK_SAME;
-	sl_callstack_signal(stack, stack->interrupted);
-	return SL_STACK_REPLACED;
+		return sl_start_afresh(stack, from, true);
+	return role == SL_GO_YIELD ? leave_preempted(stack, from) : SL_STACK_SAME;
 }
 
 /* The scheduler's own stack is never resumed. */
 static enum sl_stack_change enter_goroutine(struct sl_callstack *stack, uint64_t target)
 {
-	const struct sl_resumed to = { .target = target, .site = describe(stack, target) };
+	const struct sl_resumed to = { .target = target, .site = sl_live_describe(stack, target) };
 	const enum sl_go_role caller = go_role_at(stack, sl_frame_site(stack->live.top));
 	struct sl_frame *frame = NULL;
 
 	if (caller == SL_GO_NEWSTACK && (frame = sl_frames_find_return(&stack->live, target)))
-		return resume_in(stack, frame - 1);
+		return sl_live_unwind_to(stack, frame - 1);
 	if (caller == SL_GO_RECOVERY && (frame = find_setjmp_frame(stack, &to.site, target)))
-		return resume_in(stack, frame);
+		return sl_live_unwind_to(stack, frame);
 	sl_callstack_settle(stack);
-	clear(stack, to.site.is_entry);
+	sl_live_clear(stack, to.site.is_entry);
 	return to.site.is_entry || caller == SL_GO_RECOVERY ? SL_STACK_REPLACED
-							    : resume(stack, 0, to);
+							    : sl_resume(stack, 0, to);
 }
 
 static enum sl_stack_change end_preemption(struct sl_callstack *stack, uint64_t target)
 {
 	if (stack->live.top->kind == SL_FRAME_SIGNAL)
-		return pop(stack);
+		return sl_live_pop(stack);
 	if (stack->in_doubt && !sl_callstack_depth(stack))
-		return return_in_doubt(stack, target);
-	return start_afresh(stack, 0, false);
+		return sl_return_in_doubt(stack, target);
+	return sl_start_afresh(stack, 0, false);
+}
+
+/* The kernel's scheduler */
+
+static bool is_scheduler(const struct sl_callstack *stack, uint64_t address)
+{
+	const char *name = sl_live_describe(stack, address).name;
+
+	return name && strcmp(name, "__schedule") == 0;
+}
+
+/* The frame of the call that it has open, unless an interrupt has come since. */
+static const struct sl_frame *find_scheduler(const struct sl_callstack *stack)
+{
+	for (const struct sl_frame *frame = stack->live.top; frame->kind == SL_FRAME_CALL; frame--)
+		if (is_scheduler(stack, sl_frame_site(frame)))
+			return frame;
+	return NULL;
+}
+
+bool sl_callstack_in_scheduler(const struct sl_callstack *stack)
+{
+	return find_scheduler(stack);
+}
+
+void sl_callstack_sleep(struct sl_callstack *stack)
+{
+	sl_live_unwind_to(stack, find_scheduler(stack));
+	sl_callstack_call(stack, SL_FRAMES_OMITTED);
+	stack->live.top->kind = SL_FRAME_UNSEEN;
+}
+
+static enum sl_stack_change return_unseen(struct sl_callstack *stack, uint64_t target)
+{
+	return sl_callstack_depth(stack) > 1 && is_scheduler(stack, target)
+		       ? sl_live_unwind_to(stack, stack->live.top - 2)
+		       : SL_STACK_SAME;
 }
 
 /* The slow paths */
@@ -487,7 +335,7 @@ static enum sl_stack_change end_preemption(struct sl_callstack *stack, uint64_t 
 enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t from,
 					   uint64_t target)
 {
-	const struct sl_code_site source = describe(stack, from);
+	const struct sl_code_site source = sl_live_describe(stack, from);
 	const enum sl_go_role role = sl_go_role_of(source.name);
 	struct sl_resumed to = { .target = target };
 
@@ -498,7 +346,7 @@ enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t 
 	if (sl_switches_stack(&source, false) &&
 	    (!sl_site_holds(&source, target) || sl_switch_label(&source)))
 		return switch_stack(stack, &source, from, target, false);
-	to.site = describe(stack, target);
+	to.site = sl_live_describe(stack, target);
 	if (!to.site.is_entry && !sl_site_holds(&to.site, from) &&
 	    (to.site.parts->size || sl_site_follows_call(&to.site)))
 		return jump_away(stack, from, &to);
@@ -510,7 +358,7 @@ enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t 
 enum sl_stack_change sl_callstack_new_step(struct sl_callstack *stack, uint32_t class,
 					   uint64_t from, uint64_t next)
 {
-	const struct sl_code_site source = describe(stack, from);
+	const struct sl_code_site source = sl_live_describe(stack, from);
 	const enum sl_go_role role = sl_go_role_of(source.name);
 	enum sl_stack_change change;
 
@@ -520,7 +368,7 @@ enum sl_stack_change sl_callstack_new_step(struct sl_callstack *stack, uint32_t 
 		return switch_stack(stack, &source, from, next, true);
 	if (class & SL_A64_CALL && sl_callstack_depth(stack) &&
 	    sl_exits_luajit_trace(&source, from, stack->live.top->return_address))
-		return resume_in(stack, stack->live.top - 1);
+		return sl_live_unwind_to(stack, stack->live.top - 1);
 	if (role == SL_GO_OTHER)
 		*sl_jump_slot(stack, from, 0) = (struct sl_jump){ from, 0 };
 	if (class & SL_A64_RETURN)
@@ -535,12 +383,14 @@ enum sl_stack_change sl_callstack_stray_return(struct sl_callstack *stack, uint6
 	struct sl_frame *top = stack->live.top;
 
 	if (sl_frame_returns_to(top, target))
-		return pop(stack);
+		return sl_live_pop(stack);
 	if (top->kind == SL_FRAME_OMITTED && top->returns_seen & sl_return_bit(target))
-		return stack->live.omitted-- > 1 ? SL_STACK_SAME : pop(stack);
+		return stack->live.omitted-- > 1 ? SL_STACK_SAME : sl_live_pop(stack);
+	if (top->kind == SL_FRAME_UNSEEN)
+		return return_unseen(stack, target);
 	if (top->kind != SL_FRAME_SIGNAL)
 		return return_elsewhere(stack, target);
-	announce(stack, top, true);
+	sl_live_announce(stack, top, true);
 	top->kind = SL_FRAME_TRAMPOLINE;
 	return SL_STACK_SAME;
 }
@@ -557,11 +407,13 @@ enum sl_stack_change sl_callstack_sigreturn(struct sl_callstack *stack)
 
 	while (frame->kind == SL_FRAME_CALL || frame->kind == SL_FRAME_OMITTED)
 		frame--;
-	stack->interrupted = frame->kind == SL_FRAME_ROOT ? 0 : frame->return_address;
-	if (frame->kind != SL_FRAME_ROOT)
-		return resume_in(stack, frame - 1);
-	end_doubt(stack, NULL, 0);
-	clear(stack, false);
+	if (frame->kind == SL_FRAME_SIGNAL || frame->kind == SL_FRAME_TRAMPOLINE) {
+		stack->interrupted = frame->return_address;
+		return sl_live_unwind_to(stack, frame - 1);
+	}
+	stack->interrupted = 0;
+	sl_end_doubt(stack, NULL, 0);
+	sl_live_clear(stack, false);
 	return SL_STACK_REPLACED;
 }
 
@@ -576,7 +428,7 @@ void sl_callstack_make_room(struct sl_callstack *stack)
 	while (first < live->root + depth / 4 && first->kind != SL_FRAME_OMITTED)
 		first++;
 	for (struct sl_frame *frame = last; frame >= first; frame--)
-		announce(stack, frame, false);
+		sl_live_announce(stack, frame, false);
 	sl_frames_omit(live, first, last);
 }
 
@@ -585,7 +437,7 @@ void sl_callstack_make_room(struct sl_callstack *stack)
 void sl_callstack_reset(struct sl_callstack *stack, bool complete)
 {
 	sl_callstack_settle(stack);
-	clear(stack, complete);
+	sl_live_clear(stack, complete);
 	stack->interrupted = 0;
 	if (complete)
 		memset(stack->plain_jumps, 0, sizeof(stack->plain_jumps));

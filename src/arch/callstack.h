@@ -75,6 +75,13 @@ void sl_callstack_signal(struct sl_callstack *stack, uint64_t interrupted);
 /* rt_sigreturn: drops the newest signal's frame, and any above it. */
 enum sl_stack_change sl_callstack_sigreturn(struct sl_callstack *stack);
 
+/*
+ * Trace of the kernel stops and starts inside __schedule(), in calls that differ. So in a sleep its
+ * callers stay, and the frames above its own call become one unseen frame.
+ */
+bool sl_callstack_in_scheduler(const struct sl_callstack *stack);
+void sl_callstack_sleep(struct sl_callstack *stack);
+
 /* Ends any doubt about a resumed stack with what is known now. True if that changes the frames. */
 bool sl_callstack_settle(struct sl_callstack *stack);
 

@@ -15,7 +15,9 @@ enum sl_frame_kind {
 	SL_FRAME_SIGNAL,     /* A handler runs. */
 	SL_FRAME_TRAMPOLINE, /* The handler has returned; rt_sigreturn comes next. */
 	SL_FRAME_OMITTED,    /* Stands for many. Its filter has their return addresses. */
-	SL_FRAME_ROOT,	     /* The oldest function, which has no return address. */
+	SL_FRAME_UNSEEN, /* Stands for calls that the kernel's scheduler made while trace was off.
+			  */
+	SL_FRAME_ROOT,	 /* The oldest function, which has no return address. */
 };
 
 struct sl_frame {

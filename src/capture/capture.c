@@ -9,6 +9,7 @@
 #include "base/unpack.h"
 #include "capture/formats.h"
 #include "capture/limits.h"
+#include "capture/registers.h"
 #include "image/reach.h"
 
 #define ADDRESS_OF(name) &sl_##name##_format,
@@ -349,4 +350,12 @@ enum sl_status sl_capture_set_text(char **field, const char *text, size_t size,
 	free(*field);
 	*field = copy;
 	return SL_OK;
+}
+
+bool sl_capture_traces_time(const struct sl_capture *capture)
+{
+	SL_VEC_EACH(tracer, &capture->tracers)
+		if (sl_traces_time(&tracer->source))
+			return true;
+	return false;
 }

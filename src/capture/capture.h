@@ -190,6 +190,8 @@ enum sl_status sl_capture_open(const char *path, const struct sl_read_options *o
 enum sl_status sl_capture_update(struct sl_capture *capture, struct sl_error *err);
 /* Accepts NULL. */
 void sl_capture_close(struct sl_capture *capture);
+/* Whether any of its tracers may give timestamps. */
+bool sl_capture_traces_time(const struct sl_capture *capture);
 
 /* Describes what the capture is made of, a line to a record. The lines are not yet escaped. */
 enum sl_status sl_capture_records(struct sl_capture *capture, sl_line_visitor *visit, void *user,

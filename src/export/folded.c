@@ -20,6 +20,21 @@ static void add_name(struct sl_buffer *line, const char *name, struct sl_buffer 
 	line->failed |= scratch->failed;
 }
 
+/* The marks are those of flamegraph.pl, and of perf's scripts for code that has no names. */
+static void add_function(struct sl_buffer *line, const struct sl_function *function,
+			 struct sl_buffer *scratch)
+{
+	const bool is_mapping = function->image && !sl_function_linkage_name(function);
+	const char *name = is_mapping ? function->image->name : function->whole_title;
+	const bool needs_brackets = is_mapping && name[0] != '[';
+
+	sl_buffer_add(line, "[", needs_brackets);
+	add_name(line, name, scratch);
+	sl_buffer_add(line, "]", needs_brackets);
+	if (function->inlined)
+		sl_buffer_printf(line, "_[i]");
+}
+
 static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct sl_error *err)
 {
 	const struct sl_calltree *tree = &picture->stacks.tree;
@@ -32,9 +47,7 @@ static enum sl_status draw(const struct sl_picture *picture, FILE *out, struct s
 
 		line.size = ends[node->depth - 1];
 		sl_buffer_add(&line, ";", node->depth > 1);
-		add_name(&line, sl_calltree_function(tree, node->function)->whole_title, &scratch);
-		if (sl_calltree_function(tree, node->function)->inlined)
-			sl_buffer_printf(&line, "_[i]"); /* As flamegraph.pl has it. */
+		add_function(&line, sl_calltree_function(tree, node->function), &scratch);
 		ends[node->depth] = line.size;
 		if (node->tally.self.weight)
 			fprintf(out, "%s %" PRIu64 "\n", sl_buffer_text(&line),

@@ -143,7 +143,7 @@ test_a_stack_of_any_depth_keeps_its_two_ends() {
 		"trace raw sync el:0 go:0x1000 x:$(printf 'd4%.0s' {1..50000})" | forge
 	capped sightline export -j 1 --format folded -o folded
 	assert_equal "$(awk -F '[; ]' '{ sum += $NF } END { print sum }' folded)" 1200000
-	assert_has folded '^[^;]*;\[unknown caller\];\[unknown\] '
+	assert_has folded '^[^;]*;\[unknown caller\];\[anonymous\] '
 	(($(awk -F ';' '{ print NF }' folded | sort -n | tail -1) <= 1024))
 }
 

@@ -4,7 +4,6 @@
 #include "analysis/cursor/merger.h"
 #include "analysis/cursor/samples.h"
 #include "base/search.h"
-#include "capture/registers.h"
 
 struct sl_cursor {
 	struct sl_capture *capture;
@@ -254,14 +253,6 @@ enum sl_status sl_cursor_update(struct sl_cursor *cursor, struct sl_error *err)
 
 /* Starting and ending */
 
-static bool has_true_times(const struct sl_capture *capture)
-{
-	SL_VEC_EACH(tracer, &capture->tracers)
-		if (sl_traces_time(&tracer->source))
-			return capture->clock.known;
-	return false;
-}
-
 /*
  * The counting mode can select by time only at timestamps, or else by whole fragments. That is the
  * best there is without true times; with them, ranges are cut more finely.
@@ -274,7 +265,8 @@ static bool needs_order(const struct sl_cursor *cursor)
 		return true;
 	return wants(cursor, SL_ITEMS_COUNTS) &&
 	       (cursor->options.with_cycles || capture->complete_until != SL_END_OF_TIME ||
-		(sl_selects_by_time(cursor->selection) && has_true_times(capture)));
+		(sl_selects_by_time(cursor->selection) && sl_capture_traces_time(capture) &&
+		 capture->clock.known));
 }
 
 static enum sl_status start(struct sl_cursor *cursor, struct sl_error *err)

@@ -55,6 +55,7 @@ struct sl_merger {
 	bool skipped;			 /* A seek has left pieces out. */
 	uint64_t horizon;		 /* Items up to here are due. */
 	uint64_t clock;			 /* The end of the latest ranges that were given out. */
+	struct sl_map ring_ends; /* By thread ID: when the latest fragment of its own ring ended. */
 	uint64_t fed_bytes, total_bytes;
 };
 
@@ -128,12 +129,40 @@ static void add_timestamp(struct sl_merger *merger, size_t index, uint64_t times
 	sl_queue_timestamp(&merger->queues.items[index], SL_MIN(time, INT64_MAX));
 }
 
+/* A ring that follows one thread has its trace in order, whatever the times seem to be. */
+static void follow_ring(struct sl_merger *merger, struct sl_stream_queue *queue)
+{
+	const struct sl_fragment *fragment = &merger->capture->fragments.items[merger->fragment];
+	const struct sl_map_entry *end =
+		fragment->cpu == SL_NO_CPU
+			? sl_map_find(&merger->ring_ends, (uint32_t)fragment->tid)
+			: NULL;
+
+	if (end && end->value > queue->clock)
+		queue->clock = end->value + 1;
+}
+
+static bool note_ring_end(struct sl_merger *merger, const struct sl_stream_queue *queue)
+{
+	const struct sl_fragment *fragment = &merger->capture->fragments.items[merger->fragment];
+	struct sl_map_entry *end;
+
+	if (fragment->cpu != SL_NO_CPU || merger->capture->bare)
+		return true;
+	end = sl_map_insert(&merger->ring_ends, (uint32_t)fragment->tid);
+	if (end)
+		end->value = SL_MAX(end->value, queue->clock);
+	return end;
+}
+
 static enum sl_status find_origin(struct sl_merger *merger, const struct sl_trace_context *context)
 {
 	struct stream *stream = &merger->streams.items[context->stream];
 	struct sl_thread *thread = sl_attribution_thread(&merger->attribution, context);
 	int32_t cpu = merger->capture->tracers.items[context->stream].cpu;
 
+	if (!stream->sink)
+		follow_ring(merger, &merger->queues.items[context->stream]);
 	stream->sink = merger->feeding;
 	if (stream->has_origin && stream->origin.thread == thread)
 		return SL_OK;
@@ -305,6 +334,8 @@ static enum sl_status close_fragment(struct sl_merger *merger, const struct sink
 		if (stream->sink != sink)
 			continue;
 		estimate_times(merger, i, end_of_fragment(merger));
+		if (!note_ring_end(merger, &merger->queues.items[i]))
+			return sl_fail_memory(err);
 		break_stream(merger, i, SL_TRACE_BREAK, 0);
 		merger->queues.items[i].pace = 0;
 		stream->sink = NULL;
@@ -417,6 +448,7 @@ static void restart(struct sl_merger *merger, uint64_t time)
 {
 	merger->skipped = merger->has_timestamps = false;
 	merger->horizon = merger->clock = merger->fed_bytes = 0;
+	sl_map_free(&merger->ring_ends);
 	SL_VEC_EACH(decoder, &merger->decoders)
 		sl_decoder_reset(*decoder);
 	SL_VEC_EACH(sink, &merger->sinks) {
@@ -550,6 +582,7 @@ void sl_merger_free(struct sl_merger *merger)
 	sl_vec_free(&merger->sinks);
 	sl_vec_free(&merger->streams);
 	sl_vec_free(&merger->queues);
+	sl_map_free(&merger->ring_ends);
 	sl_sink_sorter_free(&merger->sorter);
 	sl_migrations_free(&merger->migrations);
 	sl_attribution_free(&merger->attribution);

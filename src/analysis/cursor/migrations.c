@@ -1,5 +1,7 @@
 #include "analysis/cursor/migrations.h"
 
+#include "base/search.h"
+
 /* A thread's time on one CPU. */
 struct stay {
 	struct sl_keyed_time start; /* By thread ID. It is first, so that stays sort like times. */
@@ -19,16 +21,8 @@ static int compare(const void *left, const void *right)
 static bool any_between(const sl_keyed_times *sorted, int32_t key, uint64_t from, uint64_t until)
 {
 	const struct sl_keyed_time first = { key, from };
-	size_t low = 0, high = sorted->count;
+	const size_t low = sl_vec_count_before(sorted, &first, compare);
 
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (compare(&sorted->items[middle], &first) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low < sorted->count && sorted->items[low].key == key &&
 	       sorted->items[low].time <= until;
 }

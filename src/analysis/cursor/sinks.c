@@ -1,7 +1,6 @@
 #include "analysis/cursor/sinks.h"
 
 #include "base/bits.h"
-#include "capture/registers.h"
 
 /* One pass over the frames of the new pieces. */
 struct pass {
@@ -80,6 +79,12 @@ static enum sl_status find_streams(struct pass *pass, struct sl_error *err)
 	return SL_OK;
 }
 
+static bool are_of_one_ring(const struct sl_fragment *a, const struct sl_fragment *b)
+{
+	return a->cpu == SL_NO_CPU && b->cpu == SL_NO_CPU && a->tid == b->tid &&
+	       a->tid != SL_NO_THREAD;
+}
+
 /* If each fragment began after the one before it had ended, one list will do for all. */
 static bool fragments_may_overlap(const struct sl_capture *capture)
 {
@@ -90,7 +95,8 @@ static bool fragments_may_overlap(const struct sl_capture *capture)
 
 		if (piece->continues)
 			continue;
-		if (earlier && (fragment->after < earlier->time || !fragment->after))
+		if (earlier && !are_of_one_ring(earlier, fragment) &&
+		    (fragment->after < earlier->time || !fragment->after))
 			return true;
 		earlier = fragment;
 	}
@@ -101,10 +107,8 @@ static bool fragments_may_overlap(const struct sl_capture *capture)
 static bool needs_several_lists(const struct sl_sink_sorter *sorter,
 				const struct sl_capture *capture)
 {
-	SL_VEC_EACH(tracer, &capture->tracers)
-		if (sl_traces_time(&tracer->source))
-			return sorter->sorted || fragments_may_overlap(capture);
-	return false;
+	return sl_capture_traces_time(capture) &&
+	       (sorter->sorted || fragments_may_overlap(capture));
 }
 
 static enum sl_status sort(struct pass *pass, struct sl_error *err)

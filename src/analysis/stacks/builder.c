@@ -152,16 +152,6 @@ static void inherit(struct sl_stack_builder *builder, struct sl_thread_stack *ch
 	sl_callstack_reset(&child->returns, false);
 }
 
-static bool starts_program(const struct sl_thread_stack *stack, uint64_t address)
-{
-	struct sl_mapping mapping = sl_thread_stack_mapping(stack, address);
-	const struct sl_elf *elf = mapping.image ? mapping.image->elf : NULL;
-	uint64_t entry;
-
-	return elf && elf->header.e_entry && sl_elf_offset_of(elf, elf->header.e_entry, &entry) &&
-	       entry == address - mapping.start + mapping.offset;
-}
-
 /* Resuming a thread */
 
 /* How a thread got from its last range to the next. */
@@ -170,6 +160,7 @@ enum resumption {
 	BY_CONTINUING, /* It goes on where it was to, or nearby. */
 	BY_HANDLER,    /* A signal, or an exception that is traced. */
 	BY_RETURN,     /* It is back from a call that was not traced. */
+	BY_WAKING,     /* Trace of the kernel stopped as it went to sleep. */
 	BY_CLONE,
 	BY_EXEC,
 	BY_UNKNOWN_PATH,
@@ -199,6 +190,14 @@ static bool may_have_paused(const struct sl_thread_stack *stack)
 	       !stack->since.system_call;
 }
 
+static bool may_have_slept(const struct sl_thread_stack *stack, uint64_t address)
+{
+	return stack->thread && !stack->since.unreadable &&
+	       !stack->context->capture->signs.triggered &&
+	       sl_thread_stack_in_kernel(stack, address) &&
+	       sl_callstack_in_scheduler(&stack->returns);
+}
+
 static enum resumption find_resumption(const struct sl_thread_stack *stack, uint64_t address)
 {
 	const struct sl_interruption *since = &stack->since;
@@ -208,7 +207,7 @@ static enum resumption find_resumption(const struct sl_thread_stack *stack, uint
 		return BY_BRANCH;
 	if (stack->calls.count && address == since->next)
 		return may_have_paused(stack) ? BY_UNKNOWN_PATH : BY_CONTINUING;
-	if (starts_program(stack, address))
+	if (sl_thread_stack_starts_program(stack, address))
 		return BY_EXEC;
 	if (!stack->calls.count)
 		return last->region || since->lost ? BY_UNKNOWN_PATH : BY_CLONE;
@@ -216,6 +215,8 @@ static enum resumption find_resumption(const struct sl_thread_stack *stack, uint
 		return diverted(stack, address);
 	if (since->in_doubt || (!since->unreadable && may_have_paused(stack)))
 		return BY_UNKNOWN_PATH;
+	if (may_have_slept(stack, address))
+		return BY_WAKING;
 	if (address == last->start + last->size && (!last->taken || last->ending & SL_ENDS_CALL))
 		return BY_CONTINUING;
 	return address == stack->returns.live.top->return_address ? BY_RETURN : BY_UNKNOWN_PATH;
@@ -257,15 +258,6 @@ static void report_diversion(struct sl_thread_stack *stack, const struct sl_item
 	SL_NOTIFY(context->failed, context->observers, diverted, context->capture, item);
 }
 
-static void start_over(struct sl_thread_stack *stack, bool complete, uint64_t address)
-{
-	sl_thread_stack_stop(stack);
-	sl_callstack_reset(&stack->returns, complete);
-	if (complete)
-		sl_coroutines_free(stack->returns.suspended);
-	sl_thread_stack_start(stack, address);
-}
-
 static void resume(struct sl_stack_builder *builder, struct sl_thread_stack *stack,
 		   enum resumption how, uint64_t address)
 {
@@ -284,13 +276,16 @@ static void resume(struct sl_stack_builder *builder, struct sl_thread_stack *sta
 		sl_thread_stack_arrive(stack, sl_callstack_return(&stack->returns, address),
 				       address);
 		break;
+	case BY_WAKING:
+		sl_thread_stack_wake(stack, address);
+		break;
 	case BY_CLONE:
 		inherit(builder, stack, address);
 		sl_thread_stack_start(stack, address);
 		break;
 	case BY_EXEC:
 	case BY_UNKNOWN_PATH:
-		start_over(stack, how == BY_EXEC, address);
+		sl_thread_stack_start_over(stack, how == BY_EXEC, address);
 		break;
 	}
 }

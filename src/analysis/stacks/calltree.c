@@ -45,12 +45,29 @@ static uint32_t find_or_add(struct sl_calltree *tree, uint32_t parent, uint32_t 
 	return entry ? (uint32_t)entry->value : SL_CALLTREE_ROOT;
 }
 
-/* Code with no names is one function for each mapping, so calls within it would say nothing. */
+/* Code with no names is one function for each mapping. */
 static bool is_nameless(const struct sl_calltree *tree, uint32_t function)
 {
 	const struct sl_function *entry = sl_calltree_function(tree, function);
 
 	return !sl_function_linkage_name(entry) && !sl_function_is_line(entry);
+}
+
+/*
+ * The node that already stands for a call of @function from @node, within the nameless code at the
+ * end of its stack; or 0. So neither one mapping nor two that call each other make a chain.
+ */
+static uint32_t find_in_nameless(const struct sl_calltree *tree, uint32_t node, uint32_t function)
+{
+	const struct sl_call_node *nodes = tree->nodes.items, *caller = &nodes[node];
+	const struct sl_call_node *above = &nodes[caller->parent];
+
+	if (caller->function == function)
+		return is_nameless(tree, function) ? node : 0;
+	return above->function == function && nodes[above->parent].function == caller->function &&
+			       is_nameless(tree, function) && is_nameless(tree, caller->function)
+		       ? caller->parent
+		       : 0;
 }
 
 /* The node that says that frames are omitted where @node is. */
@@ -66,10 +83,10 @@ static uint32_t omit(struct sl_calltree *tree, uint32_t node)
 uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function)
 {
 	const struct sl_call_node *above = &tree->nodes.items[parent];
+	const uint32_t same = find_in_nameless(tree, parent, function);
 
-	if (above->function == function && parent != SL_CALLTREE_ROOT &&
-	    is_nameless(tree, function))
-		return parent;
+	if (same)
+		return same;
 	if (tree->nodes.count >= SL_CALLTREE_MAX_NODES &&
 	    !sl_map_find(&tree->children, key_of(parent, function))) {
 		tree->crowded = true;

@@ -91,6 +91,23 @@ struct sl_function_bounds sl_thread_stack_bounds(const struct sl_thread_stack *s
 	return bounds;
 }
 
+bool sl_thread_stack_starts_program(const struct sl_thread_stack *stack, uint64_t address)
+{
+	struct sl_mapping mapping = sl_thread_stack_mapping(stack, address);
+	const struct sl_elf *elf = mapping.image ? mapping.image->elf : NULL;
+	uint64_t entry;
+
+	return elf && elf->header.e_entry && sl_elf_offset_of(elf, elf->header.e_entry, &entry) &&
+	       entry == address - mapping.start + mapping.offset;
+}
+
+bool sl_thread_stack_in_kernel(const struct sl_thread_stack *stack, uint64_t address)
+{
+	const struct sl_image *image = sl_thread_stack_mapping(stack, address).image;
+
+	return image && sl_is_kernel_image(image);
+}
+
 static uint32_t instruction_at(const struct sl_thread_stack *stack, uint64_t address)
 {
 	struct sl_mapping mapping = sl_thread_stack_mapping(stack, address);

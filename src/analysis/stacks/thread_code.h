@@ -8,6 +8,9 @@
 struct sl_mapping sl_thread_stack_mapping(const struct sl_thread_stack *stack, uint64_t address);
 struct sl_function_bounds sl_thread_stack_bounds(const struct sl_thread_stack *stack,
 						 uint64_t address);
+/* Whether @address is the entry point of its file. */
+bool sl_thread_stack_starts_program(const struct sl_thread_stack *stack, uint64_t address);
+bool sl_thread_stack_in_kernel(const struct sl_thread_stack *stack, uint64_t address);
 
 /* For struct sl_callstack_ops, with a thread stack as the context. */
 void sl_thread_stack_describe(void *context, uint64_t address, struct sl_code_site *site);

@@ -261,6 +261,31 @@ void sl_thread_stack_stop(struct sl_thread_stack *stack)
 	close_down_to(stack, 0, false);
 }
 
+void sl_thread_stack_start_over(struct sl_thread_stack *stack, bool is_exec, uint64_t address)
+{
+	sl_thread_stack_stop(stack);
+	sl_callstack_reset(&stack->returns, is_exec);
+	if (is_exec)
+		sl_coroutines_free(stack->returns.suspended);
+	sl_thread_stack_start(stack, address);
+}
+
+void sl_thread_stack_wake(struct sl_thread_stack *stack, uint64_t address)
+{
+	size_t depth;
+
+	sl_callstack_sleep(&stack->returns);
+	depth = sl_callstack_depth(&stack->returns);
+	close_down_to(stack, depth - 1, false);
+	if (stack->calls.count + 1 != depth || !reserve_calls(stack)) {
+		sl_thread_stack_start_over(stack, false, address);
+		return;
+	}
+	open_call(stack, find_callee(stack, node_above(stack, depth - 1), SL_FRAMES_OMITTED),
+		  false);
+	open_call(stack, find_callee(stack, node_above(stack, depth), address), false);
+}
+
 void sl_thread_stack_finish(struct sl_thread_stack *stack)
 {
 	if (stack->last.region)
@@ -373,6 +398,25 @@ follow_with_care(struct sl_thread_stack *stack, unsigned int ending, uint64_t fr
 	sl_thread_stack_arrive(stack, change, target);
 }
 
+/* The kernel also starts a program or a signal's handler by returning from an exception. */
+static void follow_exception_return(struct sl_thread_stack *stack, uint64_t target)
+{
+	const enum sl_stack_change change = sl_callstack_sigreturn(&stack->returns);
+	const uint64_t interrupted = stack->returns.interrupted;
+
+	if (target == interrupted || sl_thread_stack_in_kernel(stack, target)) {
+		sl_thread_stack_arrive(stack, change, target);
+	} else if (sl_thread_stack_starts_program(stack, target)) {
+		sl_thread_stack_start_over(stack, true, target);
+	} else if (interrupted && sl_thread_stack_bounds(stack, target).is_entry) {
+		sl_thread_stack_arrive(stack, change, interrupted);
+		sl_callstack_signal(&stack->returns, interrupted);
+		sl_thread_stack_arrive(stack, SL_STACK_SAME, target);
+	} else {
+		sl_thread_stack_arrive(stack, change, target);
+	}
+}
+
 static inline __attribute__((always_inline)) void
 follow_branch(struct sl_thread_stack *stack, const struct sl_range *from, uint64_t target)
 {
@@ -388,10 +432,10 @@ follow_branch(struct sl_thread_stack *stack, const struct sl_range *from, uint64
 		follow_call(stack, end, target);
 	} else if (ending & SL_ENDS_RETURN) {
 		follow_return(stack, target);
+	} else if (SL_UNLIKELY(ending & SL_ENDS_ERET)) {
+		follow_exception_return(stack, target);
 	} else {
-		if (ending & SL_ENDS_ERET)
-			change = sl_callstack_sigreturn(&stack->returns);
-		else if (ending & SL_ENDS_INDIRECT)
+		if (ending & SL_ENDS_INDIRECT)
 			change = sl_callstack_jump(&stack->returns, end - SL_A64_SIZE, target);
 		if (change == SL_STACK_SAME)
 			stay_or_move(stack, target);

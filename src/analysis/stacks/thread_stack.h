@@ -110,6 +110,10 @@ void sl_thread_stack_report(struct sl_thread_stack *stack);
 void sl_thread_stack_stop(struct sl_thread_stack *stack);
 /* The same, at the end of the capture. */
 void sl_thread_stack_finish(struct sl_thread_stack *stack);
+/* Stops, forgets the callers, and starts. Those of a new program are known to be none. */
+void sl_thread_stack_start_over(struct sl_thread_stack *stack, bool is_exec, uint64_t address);
+/* Goes on at @address after a sleep: see sl_callstack_in_scheduler(). */
+void sl_thread_stack_wake(struct sl_thread_stack *stack, uint64_t address);
 
 /* Follows the end of the range @from to @target. */
 void sl_thread_stack_branch(struct sl_thread_stack *stack, const struct sl_range *from,

@@ -2,6 +2,7 @@
  * From the AUX records of a perf.data file, which mark out fragments of trace, and the AUXTRACE
  * records, which hold the bytes, to the pieces that the decoder takes.
  */
+#include "base/search.h"
 #include "base/unpack.h"
 #include "capture/perf/reader.h"
 
@@ -104,14 +105,20 @@ static enum sl_status unpack_payloads(struct sl_perf_reader *reader, struct sl_e
 	return sl_capture_keep(reader->capture, plain, err);
 }
 
-static int compare_places(const void *left, const void *right)
+static int compare_starts(const void *left, const void *right)
 {
 	const struct sl_aux_span *a = left, *b = right;
 
-	if (a->ring != b->ring)
-		return SL_COMPARE(a->ring, b->ring);
-	if (a->offset != b->offset)
-		return SL_COMPARE(a->offset, b->offset);
+	return a->ring != b->ring ? SL_COMPARE(a->ring, b->ring) : SL_COMPARE(a->offset, b->offset);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct sl_aux_span *a = left, *b = right;
+	const int order = compare_starts(a, b);
+
+	if (order)
+		return order;
 	return a->size != b->size ? SL_COMPARE(a->size, b->size)
 				  : SL_COMPARE(a->id.time, b->id.time);
 }
@@ -154,17 +161,9 @@ static struct sl_aux_span *find_payload(const struct sl_perf_reader *reader, uin
 					uint64_t offset)
 {
 	struct sl_aux_span *all = reader->aux.payloads.items;
-	size_t low = 0, high = reader->aux.payloads.count;
+	const struct sl_aux_span last = { .ring = ring, .offset = offset };
+	const size_t low = sl_vec_count_through(&reader->aux.payloads, &last, compare_starts);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		uint64_t its_ring = all[middle].ring;
-
-		if (its_ring < ring || (its_ring == ring && all[middle].offset <= offset))
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (low && all[low - 1].ring == ring && offset - all[low - 1].offset < all[low - 1].size)
 		return &all[low - 1];
 	return low < reader->aux.payloads.count && all[low].ring == ring ? &all[low] : NULL;

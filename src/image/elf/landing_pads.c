@@ -119,13 +119,16 @@ static uint64_t find_table(const struct sl_elf *elf, uint64_t call, uint64_t *st
 	return 0;
 }
 
-/* @call and @pad count from the start of the function. */
-static bool table_has(struct sl_scanner table, uint64_t call, uint64_t pad)
+/* @call counts from the start of the function. So do the pads, unless they have been moved out. */
+static bool table_has(const struct section *tables, uint64_t at, uint64_t function, uint64_t call,
+		      uint64_t pad)
 {
+	struct sl_scanner table = tables->all;
 	uint8_t encoding;
 
-	if (take_byte(&table) != DW_EH_PE_omit) /* The pads count from somewhere else. */
-		return false;
+	sl_take(&table, at - tables->address);
+	encoding = take_byte(&table);
+	pad -= encoding == DW_EH_PE_omit ? function : take_address(&table, encoding, tables);
 	if (take_byte(&table) != DW_EH_PE_omit)
 		sl_take_varint(&table);
 	encoding = take_byte(&table);
@@ -149,6 +152,5 @@ bool sl_elf_lands_at(const struct sl_elf *elf, uint64_t call, uint64_t pad)
 		return false;
 	tables = find_section(elf, ".gcc_except_table");
 	table = tables.all.left ? find_table(elf, address, &start) : 0;
-	return table && sl_take(&tables.all, table - tables.address) &&
-	       table_has(tables.all, address - start, address - start + pad - call);
+	return table && table_has(&tables, table, start, address - start, address + pad - call);
 }

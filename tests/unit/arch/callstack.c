@@ -30,10 +30,9 @@ static void describe(void *context, uint64_t address, struct sl_code_site *site)
 		return;
 	site->parts[0] = (struct sl_code_span){ start, 0x1000 };
 	site->is_entry = address == start;
-	if (!thread->codeless && (address == SETCONTEXT || address == SWITCH)) {
-		site->code = (const uint8_t *)(switching + SL_COUNT(switching));
+	site->code = (const uint8_t *)(switching + SL_COUNT(switching));
+	if (!thread->codeless && (address == SETCONTEXT || address == SWITCH))
 		site->before = SL_COUNT(switching);
-	}
 }
 
 static void left(void *context, const struct sl_frame *frame, bool returned)

@@ -10,6 +10,7 @@
  * trace goes there, and the place that is announced stays blank.
  */
 #include "arch/etm4.h"
+#include "base/search.h"
 #include "capture/perf/cs_etm/cs_etm.h"
 
 #define CHUNK (4 * SL_KIB)
@@ -85,16 +86,8 @@ static bool was_shared(const struct sl_sink_history *history, uint32_t sink, uin
 		       uint64_t to)
 {
 	const struct sl_sink_use *uses = history->uses.items, start = { sink, .time = from };
-	size_t low = 0, high = history->uses.count;
+	const size_t low = sl_vec_count_through(&history->uses, &start, compare_uses);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_uses(&uses[middle], &start) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (size_t i = low; i < history->uses.count; i++) {
 		if (uses[i].sink != sink || uses[i].time > to)
 			break;
