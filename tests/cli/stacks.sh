@@ -147,6 +147,51 @@ test_depth_is_bounded_and_the_running_function_is_kept() {
 	assert_has folded ';\[frames omitted\];here 1$'
 }
 
+test_totals_hold_at_any_depth_in_a_trace_and_in_samples() {
+	cat >deep.c <<-'END'
+		#define STAY() __asm__ volatile("")
+		__attribute__((noipa)) void leaf(void) { for (volatile int i = 0; i < 20000; i++); }
+		__attribute__((noipa)) void inner(int n) { if (n) inner(n - 1); else leaf(); STAY(); }
+		__attribute__((noipa)) void between(void) { inner(3000); STAY(); }
+		__attribute__((noipa)) void outer(int n) { if (n) outer(n - 1); else between(); STAY(); }
+		int main(void) { outer(70000); STAY(); return 0; }
+	END
+	aarch64-linux-gnu-gcc -O1 -static -o deep deep.c
+	for recorder in trace 'record -g -e instructions -c 997'; do
+		# shellcheck disable=SC2086
+		sightline $recorder -q --board quad -- ./deep
+		sightline report --total --json >totals.json
+		# shellcheck disable=SC2016
+		assert_json totals.json '(.totals | INDEX(.name)) as $f | $f.leaf.self > 100000 and
+			([["main", "outer"], ["outer", "between"], ["between", "inner"], ["inner", "leaf"]] |
+			all($f[.[0]].total == $f[.[0]].self + $f[.[1]].total))'
+	done
+}
+
+test_a_cold_part_belongs_to_the_function_that_branches_to_it() {
+	local name
+	for name in one two; do
+		cat >$name.c <<-END
+			extern volatile int sink;
+			__attribute__((cold, noipa)) static void rare_$name(void) { sink++; }
+			__attribute__((noipa)) static void work(int i) { if (i % 10 == 0) { rare_$name(); sink += 3; } sink++; }
+			void $name(void) { for (int i = 0; i < 100; i++) work(i); }
+		END
+	done
+	echo 'volatile int sink; void one(void), two(void); int main(void) { one(); two(); return 0; }' >main.c
+	aarch64-linux-gnu-gcc -O2 -g -static -freorder-blocks-and-partition -o program main.c one.c two.c
+	assert_equal "$(aarch64-linux-gnu-nm program | grep -c ' work.cold$')" 2
+	traced -- ./program
+	assert_json report.json '[.functions[] | select(.name | startswith("work")).name] == ["work", "work"]'
+	fold
+	assert_has folded ';main;one;work \(one.c:3\);rare_one '
+	assert_has folded ';main;two;work \(two.c:3\);rare_two '
+	sightline calls --json work >calls.json
+	assert_json calls.json '.calls == 200 and .percentiles.max > .percentiles.min + 5'
+	sightline annotate --json work >listing.json
+	assert_equal "$(jq '[.. | objects | select(has("address")).self] | add' listing.json)" "$(instructions_in work)"
+}
+
 test_self_counts_agree_with_the_report_for_every_function() {
 	known exceptions
 	sightline report --total --no-inline --json >totals.json

@@ -327,6 +327,9 @@ check_a_system_call_decodes_with_kernel_symbols() {
 	assert_equal "$(counts_of choose ask_pid)" "6000 1500"
 	instructions=$(instructions_in __arm64_sys_getpid)
 	((instructions > 0 && instructions % 500 == 0)) || fail "500 calls ran $instructions instructions"
+	sightline export --trust --format folded --sysroot "$VM_ROOT" -o folded kernel.data 2>err
+	assert_has folded ';ask_pid;vectors;.*;__arm64_sys_getpid '
+	assert_lacks folded 'unknown caller.*;__arm64_sys_getpid '
 }
 
 # first_writes LOG SINK: up to the sink's first release, less the differences that docs/vm.md gives.

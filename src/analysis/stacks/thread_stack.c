@@ -403,12 +403,14 @@ static void follow_exception_return(struct sl_thread_stack *stack, uint64_t targ
 {
 	const enum sl_stack_change change = sl_callstack_sigreturn(&stack->returns);
 	const uint64_t interrupted = stack->returns.interrupted;
+	const bool to_user = !sl_thread_stack_in_kernel(stack, target);
+	const bool is_diverted = target != interrupted;
 
-	if (target == interrupted || sl_thread_stack_in_kernel(stack, target)) {
-		sl_thread_stack_arrive(stack, change, target);
-	} else if (sl_thread_stack_starts_program(stack, target)) {
+	if (to_user && (is_diverted || !stack->returns.live.complete) &&
+	    sl_thread_stack_starts_program(stack, target)) {
 		sl_thread_stack_start_over(stack, true, target);
-	} else if (interrupted && sl_thread_stack_bounds(stack, target).is_entry) {
+	} else if (to_user && is_diverted && interrupted &&
+		   sl_thread_stack_bounds(stack, target).is_entry) {
 		sl_thread_stack_arrive(stack, change, interrupted);
 		sl_callstack_signal(&stack->returns, interrupted);
 		sl_thread_stack_arrive(stack, SL_STACK_SAME, target);

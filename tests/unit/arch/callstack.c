@@ -30,6 +30,7 @@ static void describe(void *context, uint64_t address, struct sl_code_site *site)
 		return;
 	site->parts[0] = (struct sl_code_span){ start, 0x1000 };
 	site->is_entry = address == start;
+	site->name = start == AT('K', 0) ? "__schedule" : NULL;
 	site->code = (const uint8_t *)(switching + SL_COUNT(switching));
 	if (!thread->codeless && (address == SETCONTEXT || address == SWITCH))
 		site->before = SL_COUNT(switching);
@@ -244,6 +245,22 @@ TEST(a_coroutine_can_move_to_another_thread)
 	assert_callers(&second.stack, "b");
 	sl_callstack_free(&second.stack);
 	finish(&first.stack);
+}
+
+TEST(a_sleep_keeps_the_callers_of_the_scheduler)
+{
+	struct thread thread = { 0 };
+	struct sl_callstack *stack = start(&thread, true);
+
+	call_from(stack, "mr");
+	assert_false(sl_callstack_in_scheduler(stack));
+	call_from(stack, "Kod");
+	assert_true(sl_callstack_in_scheduler(stack));
+	sl_callstack_sleep(stack);
+	assert_int_equal(sl_callstack_return(stack, AT('e', 1)), SL_STACK_SAME);
+	assert_int_equal(sl_callstack_return(stack, AT('K', 7)), SL_STACK_UNWOUND);
+	assert_callers(stack, "mr");
+	finish(stack);
 }
 
 TEST(a_short_list_keeps_the_callers_of_a_recursion)
