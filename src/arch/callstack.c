@@ -88,12 +88,12 @@ static enum sl_stack_change jump_in_unknown_code(struct sl_callstack *stack, uin
 
 static bool is_generated_or_nameless(const struct sl_code_site *site)
 {
-	return !site->code || !site->parts->size;
+	return site->is_generated || (site->code && !site->parts->size);
 }
 
 /*
- * A virtual machine rewrites its own frames, as when it gives up on optimised code. The newest of
- * them is as near as can be told, and the callers of the machine are not affected.
+ * A virtual machine calls by jumping, and rewrites its frames, so its returns need not match. Its
+ * newest call is as near as can be told, and the callers of the machine are not affected.
  */
 static const struct sl_frame *find_machine(const struct sl_callstack *stack,
 					   const struct sl_code_site *target)
@@ -104,8 +104,8 @@ static const struct sl_frame *find_machine(const struct sl_callstack *stack,
 		const struct sl_code_site caller = sl_live_describe(stack, sl_frame_site(frame));
 
 		if (is_generated_or_nameless(&caller) &&
-		    (is_generated_or_nameless(target) || !caller.code != !target->code))
-			return frame - 1;
+		    (is_generated_or_nameless(target) || caller.is_generated))
+			return frame;
 	}
 	return NULL;
 }
@@ -167,13 +167,15 @@ static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_
 		return sl_return_in_doubt(stack, sl_site_follows_call(&to.site) ? target : 0);
 	if (sl_any_waits(stack, &to))
 		return sl_resume(stack, 0, to);
+	machine = find_machine(stack, &to.site);
+	if (machine == stack->live.top && to.site.is_generated)
+		return SL_STACK_SAME;
 	catcher = to.site.is_entry ? NULL : find_catcher(stack, &to.site, target);
 	if (catcher)
 		return sl_live_unwind_to(stack, catcher);
 	to.point = SL_RESUME_FURTHER_OUT;
 	if (sl_any_waits(stack, &to))
 		return sl_resume(stack, 0, to);
-	machine = find_machine(stack, &to.site);
 	if (machine)
 		return sl_live_unwind_to(stack, machine);
 	/* A coroutine's first function returns to code that was put there to end it. */

@@ -19,6 +19,7 @@ struct sl_code_site {
 	const uint8_t *code; /* The instruction. NULL for generated code and the kernel's. */
 	size_t before;	     /* How many instructions can be read before that one. */
 	uint32_t previous;   /* The instruction before it, wherever that is; 0 if it is unknown. */
+	bool is_generated;   /* It has no file. */
 	bool is_entry;	     /* The function starts there. */
 };
 

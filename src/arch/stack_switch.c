@@ -132,7 +132,7 @@ bool sl_exits_luajit_trace(const struct sl_code_site *site, uint64_t address,
 {
 	const uint32_t str_x30_at_sp = 0xf90003fe;
 
-	return !site->code && site->previous == str_x30_at_sp &&
+	return site->is_generated && site->previous == str_x30_at_sp &&
 	       return_address - address <= EXITS_REACH;
 }
 

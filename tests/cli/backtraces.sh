@@ -11,7 +11,7 @@ traced_points() {
 
 # The last word of each name, without arguments: demanglers differ in the rest.
 plain_names() {
-	perl -pe '1 while s/<[^<>;]*>|\([^();]*\)//g; s/::h[0-9a-f]{16}\b//g; s/\.(cold|isra|constprop|part|llvm)[.0-9]*//g;
+	perl -pe '1 while s/<[^<>;]*>|\([^();]*\)//g; s/::h[0-9a-f]{16}\b//g; s/\$u7b\$/{/g; s/\$u7d\$/}/g; s/\.(cold|isra|constprop|part|llvm)[.0-9]*//g;
 		s/ +(const)?(?=;|$)//g; s/[^;\n]*[: ]//g'
 }
 
@@ -28,7 +28,7 @@ printed_points() {
 
 # assert_own_backtraces PROGRAM LENGTH ARGUMENT...: from the first function that is not glibc's.
 assert_own_backtraces() {
-	local outer='s/^(.*;)?(main|start_thread|__startcontext|setcontext);//'
+	local outer='s/^(.*;)?(main|start_thread|first_frame|\?\?);//'
 	traced -- "./$1" "${@:3}"
 	aarch64-linux-gnu-strip -g -o symbols "$1"
 	printed_points symbols <out | plain_names | sed -E "$outer" | sort >wanted

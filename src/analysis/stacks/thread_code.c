@@ -126,6 +126,7 @@ void sl_thread_stack_describe(void *context, uint64_t address, struct sl_code_si
 	else if (mapping.image)
 		sl_describe_site(&mapping.image->symbols, sl_image_file(mapping.image),
 				 address - mapping.start + mapping.offset, address, site);
+	site->is_generated = mapping.image && mapping.image->is.kind == SL_IMAGE_ANONYMOUS;
 	site->previous = instruction_at(stack, address - SL_A64_SIZE);
 }
 

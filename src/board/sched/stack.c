@@ -13,6 +13,7 @@ static void describe(void *context, uint64_t address, struct sl_code_site *site)
 	if (image)
 		sl_describe_site(&image->symbols, image->elf, sl_guest_offset(mapping, address),
 				 address, site);
+	site->is_generated = mapping && !image;
 	if (!sl_guest_space_read(space, address - SL_A64_SIZE, &site->previous))
 		site->previous = 0;
 }

@@ -30,6 +30,7 @@ static void describe(void *context, uint64_t address, struct sl_code_site *site)
 		return;
 	site->parts[0] = (struct sl_code_span){ start, 0x1000 };
 	site->is_entry = address == start;
+	site->is_generated = start == AT('G', 0);
 	site->name = start == AT('K', 0) ? "__schedule" : NULL;
 	site->code = (const uint8_t *)(switching + SL_COUNT(switching));
 	if (!thread->codeless && (address == SETCONTEXT || address == SWITCH))
@@ -260,6 +261,18 @@ TEST(a_sleep_keeps_the_callers_of_the_scheduler)
 	assert_int_equal(sl_callstack_return(stack, AT('e', 1)), SL_STACK_SAME);
 	assert_int_equal(sl_callstack_return(stack, AT('K', 7)), SL_STACK_UNWOUND);
 	assert_callers(stack, "mr");
+	finish(stack);
+}
+
+TEST(an_interpreter_that_returns_without_calling_keeps_its_callers)
+{
+	struct thread thread = { 0 };
+	struct sl_callstack *stack = start(&thread, true);
+
+	call_from(stack, "mGrG");
+	for (int i = 0; i < 10; i++)
+		sl_callstack_return(stack, AT('G', 100));
+	assert_callers(stack, "mGrG");
 	finish(stack);
 }
 
