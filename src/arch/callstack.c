@@ -111,14 +111,13 @@ static const struct sl_frame *find_machine(const struct sl_callstack *stack,
 }
 
 /* A jump to an outer return address: a coroutine whose start looked like a tail call yields. */
-static enum sl_stack_change yield_to(struct sl_callstack *stack, struct sl_frame *frame,
-				     uint64_t from)
+static enum sl_stack_change yield_to(struct sl_callstack *stack, struct sl_frame *frame)
 {
 	struct sl_frames coroutine = { 0 };
 
 	if (sl_frames_append(&coroutine, &stack->live, frame)) {
 		stack->live.top = frame;
-		sl_coroutines_add(stack->suspended, coroutine, from, stack);
+		sl_coroutines_add(stack->suspended, coroutine, NULL, stack);
 	}
 	sl_live_unwind_to(stack, frame);
 	sl_live_pop(stack);
@@ -135,11 +134,11 @@ static enum sl_stack_change jump_away(struct sl_callstack *stack, uint64_t from,
 	if (sl_frame_returns_to(stack->live.top, to->target))
 		return sl_live_pop(stack);
 	if (sl_any_waits(stack, to))
-		return sl_resume(stack, from, *to);
+		return sl_resume(stack, *to);
 	frame = sl_frames_find_return(&stack->live, to->target);
 	if (frame) {
 		catcher = find_by_pad(stack, site, to->target);
-		return catcher ? sl_live_unwind_to(stack, catcher) : yield_to(stack, frame, from);
+		return catcher ? sl_live_unwind_to(stack, catcher) : yield_to(stack, frame);
 	}
 	if (!site->parts->size)
 		return jump_in_unknown_code(stack, from, to->target);
@@ -147,7 +146,7 @@ static enum sl_stack_change jump_away(struct sl_callstack *stack, uint64_t from,
 	if (frame)
 		return sl_live_unwind_to(stack, frame);
 	/* A longjmp to before the start of the trace, or else assembly with several entries. */
-	return sl_site_follows_call(site) ? sl_start_afresh(stack, from, false) : SL_STACK_SAME;
+	return sl_site_follows_call(site) ? sl_start_afresh(stack, false) : SL_STACK_SAME;
 }
 
 static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_t target)
@@ -166,7 +165,7 @@ static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_
 	if (stack->in_doubt && !sl_callstack_depth(stack))
 		return sl_return_in_doubt(stack, sl_site_follows_call(&to.site) ? target : 0);
 	if (sl_any_waits(stack, &to))
-		return sl_resume(stack, 0, to);
+		return sl_resume(stack, to);
 	machine = find_machine(stack, &to.site);
 	if (machine == stack->live.top && to.site.is_generated)
 		return SL_STACK_SAME;
@@ -175,13 +174,12 @@ static enum sl_stack_change return_elsewhere(struct sl_callstack *stack, uint64_
 		return sl_live_unwind_to(stack, catcher);
 	to.point = SL_RESUME_FURTHER_OUT;
 	if (sl_any_waits(stack, &to))
-		return sl_resume(stack, 0, to);
+		return sl_resume(stack, to);
 	if (machine)
 		return sl_live_unwind_to(stack, machine);
 	/* A coroutine's first function returns to code that was put there to end it. */
-	return sl_start_afresh(stack, 0,
-			       !sl_callstack_depth(stack) && stack->live.complete &&
-				       !sl_site_follows_call(&to.site));
+	return sl_start_afresh(stack, !sl_callstack_depth(stack) && stack->live.complete &&
+					      !sl_site_follows_call(&to.site));
 }
 
 /* Code that loads the stack pointer */
@@ -193,16 +191,14 @@ static enum sl_stack_change switch_to_return(struct sl_callstack *stack, uint64_
 	const bool is_own = sl_frame_returns_to(stack->live.top, to.target);
 
 	if (sl_any_waits(stack, &to) || (sl_may_wait_unseen(stack, &to) && (is_return || is_own)))
-		return sl_resume(stack, from, to);
+		return sl_resume(stack, to);
 	if (is_own)
 		return sl_live_pop(stack);
 	if (is_return)
-		return sl_resume(stack, from, to);
-	/* If this stack has such a setjmp too, only those that were left by longjmp compete. */
+		return sl_resume(stack, to);
 	to.point = SL_RESUME_AT_SETJMP;
-	to.left_at = find_instance(stack, &to.site, sl_return_bit(to.target)) ? from : 0;
 	if (sl_any_waits(stack, &to))
-		return sl_resume(stack, from, to);
+		return sl_resume(stack, to);
 	to.point = SL_RESUME_AT_RETURN;
 	return jump_away(stack, from, &to);
 }
@@ -218,20 +214,20 @@ static enum sl_stack_change switch_stack(struct sl_callstack *stack,
 	if (label) /* It will go on as if a call had returned there. */
 		sl_callstack_call(stack, from + label);
 	if (to.site.is_entry)
-		return sl_start_afresh(stack, from, true);
+		return sl_start_afresh(stack, true);
 	if (sl_site_follows_call(&to.site) && !label)
 		return switch_to_return(stack, from, to, is_return);
 	if (sl_any_waits(stack, &to) || sl_frame_returns_to(stack->live.top, target))
-		return sl_resume(stack, from, to);
+		return sl_resume(stack, to);
 	if (is_return || label)
-		return sl_start_afresh(stack, from, !stack->suspended->unseen);
+		return sl_start_afresh(stack, !stack->suspended->unseen);
 	to.point = SL_RESUME_IN_SWITCH;
 	if (sl_any_waits(stack, &to) || sl_site_holds(&to.site, sl_frame_site(stack->live.top)))
-		return sl_resume(stack, from, to);
+		return sl_resume(stack, to);
 	catcher = find_catcher(stack, &to.site, target);
 	if (catcher)
 		return sl_live_unwind_to(stack, catcher);
-	return sl_start_afresh(stack, from, to.site.parts->size && !stack->suspended->unseen);
+	return sl_start_afresh(stack, to.site.parts->size && !stack->suspended->unseen);
 }
 
 /* Go */
@@ -242,7 +238,7 @@ static enum sl_go_role go_role_at(const struct sl_callstack *stack, uint64_t add
 }
 
 /* A goroutine that morestack() has preempted is suspended only now. The rest is the scheduler's. */
-static enum sl_stack_change leave_preempted(struct sl_callstack *stack, uint64_t from)
+static enum sl_stack_change leave_preempted(struct sl_callstack *stack)
 {
 	struct sl_frames *live = &stack->live, scheduler = { 0 };
 	struct sl_frame *frame = live->top;
@@ -253,7 +249,7 @@ static enum sl_stack_change leave_preempted(struct sl_callstack *stack, uint64_t
 	if (frame == live->root + 1 || !sl_frames_append(&scheduler, live, frame - 1))
 		return SL_STACK_SAME;
 	live->top = frame - 1;
-	sl_suspend(stack, from);
+	sl_suspend(stack);
 	live->complete = sl_frames_append(live, &scheduler, scheduler.root);
 	free(scheduler.root);
 	return SL_STACK_REPLACED;
@@ -261,12 +257,12 @@ static enum sl_stack_change leave_preempted(struct sl_callstack *stack, uint64_t
 
 /* What comes before a call by a function with @role. */
 static enum sl_stack_change call_in_go(struct sl_callstack *stack, enum sl_go_role role,
-				       uint32_t class, uint64_t from, uint64_t target)
+				       uint32_t class, uint64_t target)
 {
 	if (role == SL_GO_MCALL && class & SL_A64_INDIRECT &&
 	    go_role_at(stack, target) != SL_GO_RECOVERY)
-		return sl_start_afresh(stack, from, true);
-	return role == SL_GO_YIELD ? leave_preempted(stack, from) : SL_STACK_SAME;
+		return sl_start_afresh(stack, true);
+	return role == SL_GO_YIELD ? leave_preempted(stack) : SL_STACK_SAME;
 }
 
 /* The scheduler's own stack is never resumed. */
@@ -283,7 +279,7 @@ static enum sl_stack_change enter_goroutine(struct sl_callstack *stack, uint64_t
 	sl_callstack_settle(stack);
 	sl_live_clear(stack, to.site.is_entry);
 	return to.site.is_entry || caller == SL_GO_RECOVERY ? SL_STACK_REPLACED
-							    : sl_resume(stack, 0, to);
+							    : sl_resume(stack, to);
 }
 
 static enum sl_stack_change end_preemption(struct sl_callstack *stack, uint64_t target)
@@ -292,7 +288,7 @@ static enum sl_stack_change end_preemption(struct sl_callstack *stack, uint64_t 
 		return sl_live_pop(stack);
 	if (stack->in_doubt && !sl_callstack_depth(stack))
 		return sl_return_in_doubt(stack, target);
-	return sl_start_afresh(stack, 0, false);
+	return sl_start_afresh(stack, false);
 }
 
 /* The kernel's scheduler */
@@ -375,7 +371,7 @@ enum sl_stack_change sl_callstack_new_step(struct sl_callstack *stack, uint32_t 
 		*sl_jump_slot(stack, from, 0) = (struct sl_jump){ from, 0 };
 	if (class & SL_A64_RETURN)
 		return sl_callstack_return(stack, next);
-	change = call_in_go(stack, role, class, from, next);
+	change = call_in_go(stack, role, class, next);
 	sl_callstack_call(stack, from + SL_A64_SIZE);
 	return change;
 }

@@ -13,12 +13,18 @@ static void note_user(struct sl_coroutines *set, const void *thread)
 	set->thread = thread;
 }
 
+static void free_coroutine(struct sl_coroutine *coroutine)
+{
+	free(coroutine->frames.root);
+	free(coroutine->origin);
+}
+
 static void drop(struct sl_coroutines *set, size_t index)
 {
 	struct sl_coroutine *dropped = &set->all.items[index];
 
 	set->frame_count -= sl_frames_depth(&dropped->frames);
-	free(dropped->frames.root);
+	free_coroutine(dropped);
 	sl_vec_remove(&set->all, index);
 }
 
@@ -53,7 +59,7 @@ static bool is_same(const struct sl_coroutine *a, const struct sl_coroutine *b)
 {
 	const size_t depth = sl_frames_depth(&a->frames);
 
-	return a->hash == b->hash && a->left_at == b->left_at && !a->has_words && !b->has_words &&
+	return a->hash == b->hash && !a->origin && !b->origin && !a->has_words && !b->has_words &&
 	       depth == sl_frames_depth(&b->frames) &&
 	       have_same_callers(&a->frames, &b->frames, depth);
 }
@@ -71,39 +77,13 @@ static bool join_same(struct sl_coroutines *set, const struct sl_coroutine *adde
 	return false;
 }
 
-void sl_coroutines_add(struct sl_coroutines *set, struct sl_frames frames, uint64_t left_at,
-		       const void *thread)
-{
-	struct sl_coroutine added = { frames, frames.top->return_address, left_at, .waiting = 1,
-				      .thread = thread };
-
-	note_user(set, thread);
-	for (const struct sl_frame *frame = frames.root; frame <= frames.top; frame++) {
-		added.hash =
-			sl_hash(added.hash + (frame > frames.root ? frame->return_address : 0));
-		added.has_words |= frame->word != 0;
-	}
-	if (set->unseen == UINT64_MAX || join_same(set, &added)) {
-		free(frames.root);
-		return;
-	}
-	while (set->all.count >= MAX_STACKS || set->frame_count > MAX_FRAMES)
-		drop_one(set);
-	if (sl_vec_push(&set->all, added)) {
-		set->frame_count += sl_frames_depth(&frames);
-	} else {
-		forget(set, &added);
-		free(frames.root);
-	}
-}
-
 void sl_coroutines_take(struct sl_coroutines *set, size_t index, const void *thread)
 {
 	struct sl_coroutine *taken = &set->all.items[index];
 
 	note_user(set, thread);
 	taken->waiting -= taken->waiting > 0;
-	if (!taken->waiting && (!set->shared || taken->has_words))
+	if (!taken->waiting && (!set->shared || taken->has_words || taken->origin))
 		drop(set, index);
 }
 
@@ -179,7 +159,6 @@ void sl_coroutines_find(const struct sl_coroutines *set, const struct sl_resumed
 		const struct sl_frame *frame = frame_resumed(each, resumed);
 
 		if (!frame || (only_waiting && !each->waiting) ||
-		    (resumed->left_at && resumed->left_at != each->left_at) ||
 		    !fits_returns(&each->frames, frame, resumed))
 			continue;
 		add_candidate(set, found,
@@ -187,6 +166,84 @@ void sl_coroutines_find(const struct sl_coroutines *set, const struct sl_resumed
 						     (size_t)(frame - each->frames.root) });
 		if (found->differ && found->count > SL_MAX_CANDIDATES)
 			return;
+	}
+}
+
+/* Adding a stack */
+
+static struct sl_coroutine coroutine_of(struct sl_frames frames, const void *thread)
+{
+	struct sl_coroutine made = { frames, frames.top->return_address, .waiting = 1,
+				     .has_words = frames.root->word, .thread = thread };
+
+	for (const struct sl_frame *frame = frames.root + 1; frame <= frames.top; frame++) {
+		made.hash = sl_hash(made.hash + frame->return_address);
+		made.has_words |= frame->word != 0;
+	}
+	return made;
+}
+
+/* NULL when memory runs out, which only leaves the callers unknown. */
+static struct sl_resumed *copy_origin(const struct sl_resumed *origin)
+{
+	const size_t size = origin->returns.count * sizeof(*origin->returns.items);
+	struct sl_resumed *copy = malloc(sizeof(*copy) + size);
+
+	if (!copy)
+		return NULL;
+	*copy = *origin;
+	copy->returns.items = (uint64_t *)(copy + 1);
+	if (size)
+		memcpy(copy->returns.items, origin->returns.items, size);
+	return copy;
+}
+
+/* If @late was resumed before it came here, it becomes what it was when it was suspended again. */
+static void catch_up(struct sl_coroutines *set, struct sl_coroutine *late)
+{
+	for (size_t i = 0; i < set->all.count; i++) {
+		const struct sl_coroutine *early = &set->all.items[i];
+		const struct sl_frame *frame =
+			early->origin ? frame_resumed(late, early->origin) : NULL;
+		struct sl_frames joined;
+
+		if (!frame || !fits_returns(&late->frames, frame, early->origin))
+			continue;
+		frame -= SL_MIN(sl_resumed_frames_left(early->origin),
+				(size_t)(frame - late->frames.root));
+		if (!sl_frames_copy(&joined, &late->frames, frame))
+			return;
+		if (!sl_frames_append(&joined, &early->frames, early->frames.root)) {
+			free(joined.root);
+			return;
+		}
+		free(late->frames.root);
+		*late = coroutine_of(joined, NULL);
+		drop(set, i--);
+	}
+}
+
+void sl_coroutines_add(struct sl_coroutines *set, struct sl_frames frames,
+		       const struct sl_resumed *origin, const void *thread)
+{
+	struct sl_coroutine added = coroutine_of(frames, thread);
+
+	note_user(set, thread);
+	if (set->shared && origin)
+		added.origin = copy_origin(origin);
+	else if (set->shared && frames.complete)
+		catch_up(set, &added);
+	if (set->unseen == UINT64_MAX || join_same(set, &added)) {
+		free_coroutine(&added);
+		return;
+	}
+	while (set->all.count >= MAX_STACKS || set->frame_count > MAX_FRAMES)
+		drop_one(set);
+	if (sl_vec_push(&set->all, added)) {
+		set->frame_count += sl_frames_depth(&added.frames);
+	} else {
+		forget(set, &added);
+		free_coroutine(&added);
 	}
 }
 
@@ -207,6 +264,7 @@ bool sl_coroutines_copy(struct sl_coroutines *copy, const struct sl_coroutines *
 		struct sl_coroutine *its = &copy->all.items[copy->all.count];
 
 		*its = *each;
+		its->origin = NULL;
 		if (!sl_frames_copy(&its->frames, &each->frames, each->frames.top))
 			return false;
 		copy->all.count++;
@@ -217,7 +275,7 @@ bool sl_coroutines_copy(struct sl_coroutines *copy, const struct sl_coroutines *
 void sl_coroutines_free(struct sl_coroutines *set)
 {
 	SL_VEC_EACH(each, &set->all)
-		free(each->frames.root);
+		free_coroutine(each);
 	sl_vec_free(&set->all);
 	*set = (struct sl_coroutines){ 0 };
 }

@@ -19,11 +19,11 @@
 struct sl_coroutine {
 	struct sl_frames frames;
 	uint64_t waits_at; /* The newest return address. */
-	uint64_t left_at;  /* The branch that switched away. */
 	uint64_t hash;	   /* Of the return addresses. */
 	uint32_t waiting;  /* At most this many are. */
 	bool has_words;
-	const void *thread; /* Whose words they are. Only ever compared. */
+	struct sl_resumed *origin; /* What tells its older frames, if those are still to come. */
+	const void *thread;	   /* Whose words they are. Only ever compared. */
 };
 
 /* All zeroes is the set of a new program. */
@@ -53,11 +53,18 @@ struct sl_resumed {
 	enum sl_resume_point point;
 	uint64_t target;
 	struct sl_code_site site; /* Of the target. */
-	uint64_t left_at;	  /* Unless it is 0, the stack was suspended by this branch. */
 	/* Where it has returned to since, one frame after another. 0 is an address after no call.
 	 */
 	SL_VEC(uint64_t) returns;
 };
+
+/* How many frames it has returned out of. */
+static inline size_t sl_resumed_frames_left(const struct sl_resumed *resumed)
+{
+	const size_t count = resumed->returns.count;
+
+	return count - (count && !*sl_vec_last(&resumed->returns));
+}
 
 /* A suspended stack that fits, and how many of its return addresses were open when it went on. */
 struct sl_candidate {
@@ -72,9 +79,12 @@ struct sl_candidates {
 	bool differ;
 };
 
-/* Takes over @frames, which @thread has left by the branch at @left_at. */
-void sl_coroutines_add(struct sl_coroutines *set, struct sl_frames frames, uint64_t left_at,
-		       const void *thread);
+/*
+ * Takes over @frames, which @thread has left. Unless @origin is NULL, they stand on a stack that
+ * seems to have been resumed before it was suspended, and are joined to that when it comes.
+ */
+void sl_coroutines_add(struct sl_coroutines *set, struct sl_frames frames,
+		       const struct sl_resumed *origin, const void *thread);
 /* With @only_waiting, passes over those that are kept only because they once waited. */
 void sl_coroutines_find(const struct sl_coroutines *set, const struct sl_resumed *resumed,
 			bool only_waiting, struct sl_candidates *found);

@@ -15,11 +15,8 @@ void sl_end_doubt(struct sl_callstack *stack, const struct sl_frames *frames, si
 static struct sl_frame *frame_reached(const struct sl_callstack *stack,
 				      struct sl_candidate candidate)
 {
-	size_t returns = stack->resumed.returns.count;
-
-	returns -= returns && !*sl_vec_last(&stack->resumed.returns);
 	return stack->suspended->all.items[candidate.index].frames.root + candidate.depth -
-	       SL_MIN(returns, candidate.depth);
+	       SL_MIN(sl_resumed_frames_left(&stack->resumed), candidate.depth);
 }
 
 /* Makes @joined of the live frames, on top of what is left of @candidate. */
@@ -105,8 +102,7 @@ enum sl_stack_change sl_return_in_doubt(struct sl_callstack *stack, uint64_t tar
 /* Suspending and resuming */
 
 /* A stack that is still in doubt waits as each of those that it may be. */
-static bool suspend_as_each(struct sl_callstack *stack, const struct sl_candidates *found,
-			    uint64_t from)
+static bool suspend_as_each(struct sl_callstack *stack, const struct sl_candidates *found)
 {
 	struct sl_frames joined[SL_MAX_CANDIDATES];
 	size_t count = 0;
@@ -115,19 +111,22 @@ static bool suspend_as_each(struct sl_callstack *stack, const struct sl_candidat
 	       join(stack, found->first[count], &joined[count]))
 		count++;
 	for (size_t i = 0; i < count; i++)
-		sl_coroutines_add(stack->suspended, joined[i], from, stack);
+		sl_coroutines_add(stack->suspended, joined[i], NULL, stack);
 	return count && count == found->count;
 }
 
-void sl_suspend(struct sl_callstack *stack, uint64_t from)
+void sl_suspend(struct sl_callstack *stack)
 {
 	struct sl_candidates found;
 	struct sl_frames copy;
+	bool is_early = stack->in_doubt;
 
-	settle(stack, &found);
-	if (sl_callstack_depth(stack) && !suspend_as_each(stack, &found, from)) {
+	/* If nothing fits, the thread that suspended this stack before has yet to be seen to. */
+	is_early &= !settle(stack, &found) && !found.count;
+	if (sl_callstack_depth(stack) && !suspend_as_each(stack, &found)) {
 		if (sl_frames_copy(&copy, &stack->live, stack->live.top))
-			sl_coroutines_add(stack->suspended, copy, from, stack);
+			sl_coroutines_add(stack->suspended, copy, is_early ? &stack->resumed : NULL,
+					  stack);
 		else
 			sl_coroutines_lose_track(stack->suspended);
 	}
@@ -137,9 +136,9 @@ void sl_suspend(struct sl_callstack *stack, uint64_t from)
 	sl_live_clear(stack, false);
 }
 
-enum sl_stack_change sl_start_afresh(struct sl_callstack *stack, uint64_t from, bool complete)
+enum sl_stack_change sl_start_afresh(struct sl_callstack *stack, bool complete)
 {
-	sl_suspend(stack, from);
+	sl_suspend(stack);
 	stack->live.complete = complete;
 	return SL_STACK_REPLACED;
 }
@@ -160,9 +159,9 @@ bool sl_may_wait_unseen(const struct sl_callstack *stack, const struct sl_resume
 						    : unseen;
 }
 
-enum sl_stack_change sl_resume(struct sl_callstack *stack, uint64_t from, struct sl_resumed wanted)
+enum sl_stack_change sl_resume(struct sl_callstack *stack, struct sl_resumed wanted)
 {
-	sl_suspend(stack, from);
+	sl_suspend(stack);
 	wanted.returns = stack->resumed.returns;
 	wanted.returns.count = 0;
 	stack->resumed = wanted;

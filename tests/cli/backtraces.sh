@@ -66,6 +66,10 @@ slow_test_stacks_agree_with_a_go_programs_backtraces_on_any_number_of_threads() 
 		GOMAXPROCS=$threads traced -- ./backtraces
 		sed 's/^runtime.goexit;//' out | sort >wanted
 		assert_equal "$(wc -l <wanted)" 61
-		traced_points 1 | sort | diff wanted -
+		traced_points 1 | sort >found
+		assert_equal "$(wc -l <found)" 61
+		# The board's threads are in order only at system calls, which can leave a goroutine in doubt.
+		assert_equal "$(comm -13 wanted found | grep -v '^\[unknown caller\];')" ""
+		((threads > 1)) || diff wanted found
 	done
 }

@@ -248,6 +248,22 @@ TEST(a_coroutine_can_move_to_another_thread)
 	finish(&first.stack);
 }
 
+TEST(a_coroutine_that_seems_to_be_resumed_before_it_is_suspended_gets_its_callers_back)
+{
+	struct thread first = { 0 }, second = { 0 };
+
+	start_coroutines(start(&first, true), "ay", "bz");
+	start(&second, true)->suspended = &first.suspended;
+	switch_to(&second.stack, AT('v', 1));
+	call_from(&second.stack, "w");
+	switch_to(&second.stack, AT('y', 1));
+	call_from(&first.stack, "v");
+	switch_to(&first.stack, AT('w', 1));
+	assert_callers(&first.stack, "sm");
+	sl_callstack_free(&second.stack);
+	finish(&first.stack);
+}
+
 TEST(a_sleep_keeps_the_callers_of_the_scheduler)
 {
 	struct thread thread = { 0 };
