@@ -94,7 +94,8 @@ static size_t readable_before(const struct sl_code_site *site)
  */
 bool sl_switches_stack(const struct sl_code_site *site, bool is_return)
 {
-	bool loaded = false, has_link = false;
+	bool loaded = false;
+	bool has_link = site->code && SL_GET(RN, sl_load32(site->code)) == LINK_REGISTER;
 
 	for (size_t i = 1; i <= readable_before(site); i++) {
 		const uint32_t opcode = sl_load32(site->code - i * SL_A64_SIZE);

@@ -18,8 +18,8 @@ struct thread {
 
 static void describe(void *context, uint64_t address, struct sl_code_site *site)
 {
-	/* mov x2, sp; mov sp, x1; ldr x30, [sp] */
-	static const uint32_t switching[] = { 0x910003e2, 0x9100003f, 0xf94003fe };
+	/* mov x2, sp; mov sp, x1; ldr x30, [sp]; br x16 */
+	static const uint32_t switching[] = { 0x910003e2, 0x9100003f, 0xf94003fe, 0xd61f0200 };
 	struct thread *thread = context;
 	uint64_t start = sl_round_down(address, 0x10000);
 
@@ -32,9 +32,9 @@ static void describe(void *context, uint64_t address, struct sl_code_site *site)
 	site->is_entry = address == start;
 	site->is_generated = start == AT('G', 0);
 	site->name = start == AT('K', 0) ? "__schedule" : NULL;
-	site->code = (const uint8_t *)(switching + SL_COUNT(switching));
+	site->code = (const uint8_t *)(switching + SL_COUNT(switching) - 1);
 	if (!thread->codeless && (address == SETCONTEXT || address == SWITCH))
-		site->before = SL_COUNT(switching);
+		site->before = SL_COUNT(switching) - 1;
 }
 
 static void left(void *context, const struct sl_frame *frame, bool returned)
