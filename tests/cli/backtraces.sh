@@ -15,11 +15,11 @@ plain_names() {
 		s/ +(const)?(?=;|$)//g; s/[^;\n]*[: ]//g'
 }
 
-# printed_points PROGRAM <ADDRESSES: by its symbols. Unwinders end at a context's return address.
+# printed_points PROGRAM <ADDRESSES: the same as names, outermost first. An address of 0 ends a stack.
 printed_points() {
-	local addresses
-	while read -r addresses; do
-		tr ' ' '\n' <<<"$addresses" | grep -v '^0xf\{15\}c$' | tac
+	local line
+	while read -r line; do
+		tr ' ' '\n' <<<"$line" | grep -v '^0xf\{15\}c$' | tac
 		echo end
 	done >addresses
 	llvm-symbolizer --no-inlines --output-style=GNU --obj="$1" <addresses |
