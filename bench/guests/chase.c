@@ -62,7 +62,10 @@ static inline __attribute__((always_inline)) void **follow(void **start, int cha
 int main(int argc, char **argv)
 {
 	size_t size = argc == 4 ? strtoul(argv[3], NULL, 10) : 0;
-	void **area = size ? aligned_alloc(HUGE_PAGE, (size / HUGE_PAGE + 1) * HUGE_PAGE) : NULL;
+	/* Both originals use the start of a large area, so even a small one can be in a huge page.
+	 */
+	size_t room = (size / HUGE_PAGE + 1) * HUGE_PAGE;
+	void **area = size ? aligned_alloc(HUGE_PAGE, room) : NULL;
 	void **start = area;
 	int random;
 
@@ -70,7 +73,7 @@ int main(int argc, char **argv)
 		return 2;
 	random = strcmp(argv[1], "random") == 0;
 	if (random)
-		madvise(area, size, MADV_HUGEPAGE);
+		madvise(area, room, MADV_HUGEPAGE);
 	(random ? link_randomly : link_reversed)(area, size / sizeof(*area));
 
 	/* The first round warms the caches. */
