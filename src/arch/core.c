@@ -58,7 +58,6 @@ static const struct key {
 	  REQUIRED },
 	{ "pipeline", "refill-front-end", AT(pipeline.refill_front_end), NUMBER, 0, 100, REQUIRED },
 	{ "pipeline", "refill-back-end", AT(pipeline.refill_back_end), NUMBER, 0, 100, OPTIONAL },
-	{ "pipeline", "vector-bits", AT(pipeline.vector_bits), POWER_OF_TWO, 128, 2048, OPTIONAL },
 
 	{ "fetch", "width", AT(fetch.width), POWER_OF_TWO, 1, 16, REQUIRED },
 	{ "fetch", "queue", AT(fetch.queue), NUMBER, 0, 1000, REQUIRED },
@@ -224,7 +223,7 @@ static enum sl_status check_pipeline(const char *path, const struct sl_core *cor
 
 static enum sl_status read_ini(const struct sl_ini *ini, struct sl_core *core, struct sl_error *err)
 {
-	*core = (struct sl_core){ .pipeline = { .vector_bits = 128, .thousands_in_detail = 2000 } };
+	*core = (struct sl_core){ .pipeline.thousands_in_detail = 2000 };
 	SL_VEC_EACH(entry, &ini->entries) {
 		if (read_entry(entry, core, err) == SL_OK)
 			continue;

@@ -36,7 +36,6 @@ struct sl_core_pipeline {
 	/* The cycles of that penalty that its PMU counts as stalls. The rest are the wrong path's.
 	 */
 	uint32_t refill_front_end, refill_back_end;
-	uint32_t vector_bits; /* Of SVE's vectors. */
 };
 
 struct sl_core_fetch {

@@ -29,7 +29,8 @@ static struct sl_op_cost cost_of(const struct sl_core *core, enum sl_op_kind kin
 {
 	const struct sl_op_timing *timing = &core->timings[kind];
 	const uint64_t passes = size == SL_OP_NARROW ? 100 : timing->wide;
-	const uint64_t abreast = size == SL_OP_SCALABLE ? core->pipeline.vector_bits / 128 : 1;
+	const uint64_t abreast =
+		size == SL_OP_SCALABLE ? SL_MAX(core->features.sve_bytes / 16, 1) : 1;
 	struct sl_op_cost cost = {
 		.step = sl_cost_step(core) * (int32_t)timing->operations,
 		.latency = ticks_in(timing->latency),

@@ -39,11 +39,12 @@ function judge(    word, count, i, name, written, reads, writes, listed, base) {
 		if (op ~ /^(swp|ld(add|clr|eor|set|[su]m(ax|in)))/ ? i == 2 : written-- > 0) {
 			writes[name]
 			# LLVM lists a result again, among the sources, if it is one too.
-			if (tied) reads[name]
+			if (tied && op !~ /^ld[nax]*p/) reads[name]
 		} else if (!(updates_base && text ~ /, x[0-9]+$/ && i == count)) {
 			reads[name] # The model leaves out a register that only moves the base.
 		}
 	}
+	if (text ~ /^v[0-9]+\.d\[1\], x/) reads[word[1]] # FMOV keeps the lower half.
 	if (updates_base) writes[base]
 	if (op ~ /^bl/ || op ~ /^(pac|aut)i[ab](sp|z)$/) writes["x30"]
 	if (op ~ /^(ret(a[ab])?|(pac|aut)i[ab](sp|z))$/ && text == "") reads["x30"]

@@ -21,7 +21,7 @@ test_the_c_library_agrees() {
 # a bit of BFMLAL's index for one of its register. A load of one register twice is unpredictable.
 test_random_opcodes_agree() {
 	awk 'BEGIN { srand(1); while (n++ < 50000) printf "%04x%04x\n", rand() * 65536, rand() * 65536 }' |
-		disagreements | awk '!/^(casp|ld[234] .*\}\[|bfmlal)/ && !(/^ldn?p/ && $2 == $3)' >wrong
+		disagreements | awk '!/^(casp|ld[234] .*\}\[|bfmlal)/ && !(/^ld[nax]*p/ && $2 == $3)' >wrong
 	assert_lacks wrong .
 	[ "$(<judged)" -gt 10000 ] || fail "only $(<judged) instructions were judged"
 }

@@ -82,9 +82,24 @@ TEST(a_change_of_thread_is_not_taken_for_straight_code)
 TEST(only_an_out_of_order_core_runs_past_an_instruction_that_waits)
 {
 #define TWO_PAIRS LDR(0, 9), ADD(1, 0), LDR(2, 9), ADD(3, 2)
-	assert_int_equal(LOOP("cortex-a72", TWO_PAIRS), 300);
-	assert_in_range(LOOP("cortex-a53", TWO_PAIRS), 600, 700);
-	assert_in_range(LOOP("cortex-a53", LDR(0, 9), LDR(2, 9), ADD(1, 0), ADD(3, 2)), 400, 500);
+	assert_int_equal(LOOP(N1, TWO_PAIRS), 200);
+	assert_int_equal(LOOP("cortex-a53", TWO_PAIRS), 500);
+	assert_int_equal(LOOP("cortex-a53", LDR(0, 9), LDR(2, 9), ADD(1, 0), ADD(3, 2)), 400);
+}
+
+TEST(an_in_order_core_may_need_an_address_sooner_than_other_operands)
+{
+	assert_int_equal(LOOP("cortex-a53", LDR(0, 0), ADD(1, 9), ADD(2, 9)), 300);
+	assert_int_equal(LOOP("cortex-a53", LDR(0, 0), ADD(0, 0)), 400);
+}
+
+/* Each round's chain of 7 cycles a step is independent of the last. The queue holds 16. */
+TEST(a_full_queue_keeps_one_chain_from_overlapping_the_next)
+{
+#define THREE FMADD(0, 0, 9), FMADD(0, 0, 9), FMADD(0, 0, 9)
+	assert_in_range(LOOP("cortex-a72", FMADD(0, 9, 9), THREE), 300, 400);
+	assert_true(LOOP("cortex-a72", FMADD(0, 9, 9), THREE, THREE, THREE, THREE, THREE, THREE,
+			 THREE) > 5000);
 }
 
 TEST(a_load_waits_for_the_store_before_it)
