@@ -86,6 +86,7 @@ static void put_image(struct sl_buffer *out, const struct sl_image *image)
 	sl_buffer_add_varint(out, is->base);
 	sl_buffer_add_varint(out, (uint32_t)is->pid);
 	sl_buffer_add_varint(out, image->checksum);
+	sl_buffer_add_varint(out, sl_image_code_sum(image));
 }
 
 static void put_numbers(struct sl_buffer *out, const uint64_t *numbers, size_t count)

@@ -45,6 +45,13 @@ static bool names_agree(const struct sl_symbols *a, const struct sl_symbols *b)
 	return true;
 }
 
+static bool code_sums_differ(const struct sl_image *a, const struct sl_image *b)
+{
+	const uint64_t one = sl_image_code_sum(a), other = sl_image_code_sum(b);
+
+	return one && other && one != other;
+}
+
 /* For two images with one build ID, which a file keeps if it is patched, and which can be fixed. */
 static enum sl_status tell_apart(struct sl_image *a, struct sl_image *b, bool *differ,
 				 struct sl_error *err)
@@ -60,8 +67,8 @@ static enum sl_status tell_apart(struct sl_image *a, struct sl_image *b, bool *d
 	SL_TRY(sl_image_load(b, err));
 	if (!a->elf || !b->elf) {
 		/* Stripping changes the size, and at one path a rebuild is to be expected. */
-		*differ = have_digests &&
-			  (one->size == other->size || strcmp(a->is.path, b->is.path) == 0);
+		*differ = have_digests ? one->size == other->size || !strcmp(a->is.path, b->is.path)
+				       : code_sums_differ(a, b);
 		return SL_OK;
 	}
 	SL_TRY(sl_image_load_symbols(a, err));
@@ -95,9 +102,10 @@ static enum sl_status find_build(struct sl_builds *builds, struct sl_image *imag
 	return SL_OK;
 }
 
+/* A profile's sum of the code is better than nothing. */
 static size_t size_found(const struct sl_image *image)
 {
-	return image->elf ? image->elf->size : 0;
+	return image->elf ? image->elf->size : image->is.code_sum != 0;
 }
 
 static enum sl_status add_member(struct sl_builds *builds, struct sl_image *image,
@@ -157,7 +165,8 @@ static void mark_shared_ids(struct sl_builds *builds)
 	SL_VEC_EACH(build, &builds->members) {
 		struct sl_image *chosen = build->chosen;
 
-		if (!build->shares_id || build->first != build->image)
+		if (!build->shares_id || build->first != build->image ||
+		    (!chosen->elf && chosen->is.code_sum))
 			continue;
 		chosen->checksum = chosen->elf ? sl_checksum(chosen->elf->data, chosen->elf->size)
 					       : sl_checksum(chosen->is.file.digest.bytes,
@@ -178,6 +187,8 @@ enum sl_status sl_builds_share_files(struct sl_builds *builds, struct sl_error *
 		SL_TRY(sl_image_load(chosen, err));
 		if (chosen->elf)
 			continue;
+		if (!chosen->is.code_sum)
+			chosen->is.code_sum = member->image->is.code_sum;
 		SL_TRY(sl_image_load_debug(member->image, err));
 		SL_TRY(sl_image_borrow(chosen, member->image, err));
 	}

@@ -31,6 +31,8 @@ int sl_image_compare(const struct sl_image *a, const struct sl_image *b)
 		order = SL_COMPARE(a->checksum, b->checksum);
 	if (!order)
 		order = SL_COMPARE(a->is.checksum, b->is.checksum);
+	if (!order)
+		order = SL_COMPARE(a->is.code_sum, b->is.code_sum);
 	return order ? order : SL_COMPARE(a->is.capture, b->is.capture);
 }
 
@@ -100,6 +102,7 @@ struct sl_image_key sl_image_key(const struct sl_image_identity *identity)
 				    .base = identity->base,
 				    .capture = identity->capture,
 				    .checksum = identity->checksum,
+				    .code_sum = identity->code_sum,
 				    .pid = identity->pid,
 				    .kind = identity->kind,
 				    .unread = identity->file.unread };

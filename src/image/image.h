@@ -70,11 +70,12 @@ struct sl_image_identity {
 	int32_t pid;		 /* Anonymous. */
 	uint64_t capture;	 /* Anonymous: keeps apart two captures' processes of one ID. */
 	uint64_t checksum;	 /* From a stored profile: see sl_image_take_checksum(). */
+	uint64_t code_sum;	 /* From a stored profile: see sl_image_code_sum(). */
 };
 
 /* An identity as a key. Within a set, equal paths are at one address. */
 struct sl_image_key {
-	uint64_t path, base, capture, checksum;
+	uint64_t path, base, capture, checksum, code_sum;
 	int32_t pid;
 	uint32_t kind;
 	uint8_t build_id[SL_BUILD_ID_MAX], digest[SL_BUILD_ID_MAX];
@@ -210,6 +211,8 @@ enum sl_status sl_image_load_symbols(struct sl_image *image, struct sl_error *er
  * names and bytes of generated code.
  */
 enum sl_status sl_image_take_checksum(struct sl_image *image, struct sl_error *err);
+/* Tells builds apart that share a build ID, for a loaded image. 0 if it is not known. */
+uint64_t sl_image_code_sum(const struct sl_image *image);
 
 /* Has an image that was not found use the file of @copy, a loaded image of the same build. */
 enum sl_status sl_image_borrow(struct sl_image *image, const struct sl_image *copy,

@@ -205,3 +205,10 @@ enum sl_status sl_image_take_checksum(struct sl_image *image, struct sl_error *e
 	}
 	return SL_OK;
 }
+
+uint64_t sl_image_code_sum(const struct sl_image *image)
+{
+	if (image->is.code_sum || image->is.kind != SL_IMAGE_FILE || image->checksum || !image->elf)
+		return image->is.code_sum;
+	return sl_elf_code_sum(image->elf);
+}

@@ -44,6 +44,8 @@ static bool has_other_contents(const struct sl_search *search, const struct sl_e
 		return false;
 	if (is->checksum && sl_checksum(elf->data, elf->size) != is->checksum)
 		return true;
+	if (is->code_sum && sl_elf_code_sum(elf) != is->code_sum)
+		return true;
 	if (is->kind != SL_IMAGE_FILE || !is->file.digest.size)
 		return false;
 	if (elf->size == is->file.size)

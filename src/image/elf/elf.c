@@ -5,6 +5,7 @@
 
 #include "arch/elf_header.h"
 #include "base/bits.h"
+#include "base/checksum.h"
 #include "base/file.h"
 
 static struct sl_build_id find_build_id(Elf_Data *notes)
@@ -214,6 +215,21 @@ void sl_elf_close(struct sl_elf *elf)
 	free(elf->path);
 	free(elf->copy);
 	free(elf);
+}
+
+/* strip rewrites the ELF header, which the first segment may hold. */
+uint64_t sl_elf_code_sum(const struct sl_elf *elf)
+{
+	uint64_t sum = 0;
+
+	SL_VEC_EACH(segment, &elf->segments) {
+		const uint64_t start = SL_MAX(segment->offset, elf->header.e_ehsize);
+		const uint64_t end = segment->offset + segment->size;
+
+		if (segment->flags & PF_X && start < end)
+			sum += sl_checksum(elf->data + start, end - start);
+	}
+	return sum;
 }
 
 bool sl_elf_lacks_segments(const struct sl_elf *elf)

@@ -64,6 +64,8 @@ static inline const char *sl_elf_file(const struct sl_elf *elf)
 /* Whether it is cut short: before the end of a segment, or of its table of sections. */
 bool sl_elf_lacks_segments(const struct sl_elf *elf);
 bool sl_elf_lacks_sections(const struct sl_elf *elf);
+/* A checksum of the executable segments, which stripping leaves alone. Stored profiles hold it. */
+uint64_t sl_elf_code_sum(const struct sl_elf *elf);
 /* 64-bit, little-endian Arm. */
 bool sl_elf_is_aarch64(const struct sl_elf *elf);
 /* As opposed to a library, even one that can be run. */
