@@ -90,7 +90,7 @@ static enum sl_status check_existing(struct sl_capture_file *file, struct sl_err
 		return cannot_write(file, err);
 	free(file->path);
 	file->path = target;
-	return SL_OK;
+	return spare_other_file(target, target, "-o", err);
 }
 
 enum sl_status sl_capture_file_init(struct sl_capture_file *file, const char *path,

@@ -77,7 +77,9 @@ test_a_recording_replaces_only_a_capture() {
 	traced_program
 	echo 'int precious;' >source.c
 	ln -s source.c link
+	ln -s source.c link.data
 	for command in trace record; do
+		assert_refuses 125 'source.c is not a perf.data capture' sightline $command -o link.data -- ./prog
 		assert_refuses 125 'source.c is not a perf.data capture' sightline $command -o source.c -- ./prog
 		assert_refuses 125 'link is not a perf.data capture' sightline $command -o link -- ./prog
 		: >run
