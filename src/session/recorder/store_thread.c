@@ -1,9 +1,12 @@
 #include "session/recorder/store_thread.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Each holds a descriptor. */
 #define MAX_JOBS 256
+/* For the copy, the debug files and the next mapping's file. */
+#define SPARE_DESCRIPTORS 32
 
 static void hold_warning(void *context, const char *message)
 {
@@ -51,6 +54,15 @@ void sl_store_thread_start(struct sl_store_thread *self)
 	self->store->log = &self->log;
 }
 
+/* A new descriptor is the lowest that is free. */
+static bool is_among_the_last(int fd)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	       (rlim_t)fd + SPARE_DESCRIPTORS >= limit.rlim_cur;
+}
+
 void sl_store_thread_add(struct sl_store_thread *self, struct sl_store_job *job)
 {
 	if (!self->started) {
@@ -60,7 +72,7 @@ void sl_store_thread_add(struct sl_store_thread *self, struct sl_store_job *job)
 		return;
 	}
 	pthread_mutex_lock(&self->lock);
-	while (self->count == MAX_JOBS)
+	while (self->count == MAX_JOBS || (self->count && is_among_the_last(job->fd)))
 		pthread_cond_wait(&self->changed, &self->lock);
 	*(self->first ? &self->last->next : &self->first) = job;
 	self->last = job;
