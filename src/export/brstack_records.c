@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "capture/facts.h"
+#include "capture/perf/image_facts.h"
 #include "capture/perf/write.h"
 
 #define EVENT_ID 1
@@ -71,6 +73,31 @@ enum sl_status sl_brstack_name(struct sl_brstack *out, struct sl_branch_stamp st
 	return add_named(out, stamp, &comm, sizeof(comm), name, "", err);
 }
 
+/* A build ID may be missing or shared, so a reader needs the digest to find the file that ran. */
+static enum sl_status state_image(struct sl_brstack *out, const struct sl_image_identity *is,
+				  struct sl_error *err)
+{
+	struct sl_kept_image kept = { .file = { is->file.digest, is->file.size } };
+	struct sl_map_entry *last = sl_map_insert_key(&out->stated, sl_text_key(is->path));
+	struct sl_buffer value = { 0 };
+	enum sl_status status;
+
+	if (!last)
+		return sl_fail_memory(err);
+	if (last->pointer == is || is->kind != SL_IMAGE_FILE ||
+	    !(last->pointer || is->file.digest.size))
+		return SL_OK;
+	last->pointer = (void *)is;
+	if (!is->build_id.is_digest)
+		kept.build_id = is->build_id;
+	sl_image_fact_format(&value, is->path, &kept);
+	status = sl_buffer_check(&value, err);
+	if (status == SL_OK)
+		status = sl_brstack_state(out, SL_FACT_IMAGE, value.data, err);
+	sl_buffer_free(&value);
+	return status;
+}
+
 enum sl_status sl_brstack_map(struct sl_brstack *out, struct sl_branch_stamp stamp,
 			      const struct sl_mapping *mapping, struct sl_error *err)
 {
@@ -95,6 +122,7 @@ enum sl_status sl_brstack_map(struct sl_brstack *out, struct sl_branch_stamp sta
 		SL_TRY(sl_perf_writer_add_build_id(
 			out->writer, is->path, image->elf ? &image->elf->build_id : &is->build_id,
 			record.header.misc, err));
+	SL_TRY(state_image(out, is, err));
 	return add_named(out, stamp, &record, sizeof(record),
 			 is->kind == SL_IMAGE_ANONYMOUS ? "//anon" : is->path,
 			 is->anchor ? is->anchor : "", err);
@@ -155,4 +183,5 @@ void sl_brstack_free(struct sl_brstack *out)
 	sl_recording_free(&out->recording);
 	sl_buffer_free(&out->record);
 	sl_map_free(&out->announced);
+	sl_map_free(&out->stated);
 }

@@ -28,6 +28,7 @@ struct sl_brstack {
 	struct sl_writer *writer;
 	struct sl_buffer record;
 	struct sl_map announced; /* The images whose build IDs the writer has, by index. */
+	struct sl_map stated;	 /* By path: the identity that it was last stated to have. */
 };
 
 /* Nothing is at @path before sl_brstack_finish(). */

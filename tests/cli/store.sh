@@ -92,12 +92,43 @@ test_a_digest_is_not_shown_as_a_build_id() {
 	assert_json report.json '.images[0] | has("build_id") and .build_id == null'
 }
 
-test_samples_outlive_a_rebuild_in_both_formats() {
-	for capture in perf.data c.apc; do
-		for id in sha1 none; do
-			program app first -Wl,--build-id=$id
-			sampled $capture -e instructions -c 100 -- ./app
-			program app other -Wl,--build-id=$id -Wl,--defsym=extra=1
+test_a_profile_is_never_read_against_other_code_with_its_build_id() {
+	local inputs
+	program app first -Wl,--build-id=0x12345678
+	traced -- ./app
+	sightline export --format profile -o first.profile
+	aarch64-linux-gnu-strip app -o stripped
+	traced -- ./stripped
+	sightline export --format profile -o stripped.profile
+	rm stripped
+	program app other -Wl,--build-id=0x12345678
+	printf '\x20' | dd of=app bs=1 seek=$(($(file_offset app _start))) conv=notrunc status=none
+	traced -- ./app
+	sightline export --format profile -o other.profile
+	assert_exits 1 sightline annotate first first.profile
+	assert_has err 'app is not the file that was recorded'
+	sightline export --format profile -o both.profile first.profile other.profile
+	for inputs in both.profile 'other.profile first.profile' 'first.profile perf.data'; do
+		# shellcheck disable=SC2086 # Several words.
+		sightline report --json $inputs >report.json
+		assert_json report.json '.images | length == 2'
+		assert_equal "$(instructions_in first) $(instructions_in other)" '2001 2003'
+	done
+	sightline report --json stripped.profile first.profile >report.json
+	assert_json report.json '.images | length == 1'
+}
+
+test_samples_outlive_a_rebuild_in_every_format() {
+	for id in sha1 none 0x12345678; do
+		program app first -Wl,--build-id=$id
+		sampled samples.data -e instructions -c 100 -- ./app
+		sampled c.apc -e instructions -c 100 -- ./app
+		sampled 8.apc --apc-protocol 8 -e instructions -c 100 -- ./app
+		sightline trace -q --board quad -- ./app
+		sightline export --format perf-brstack -c 100 -o branches.data
+		program app other -Wl,--build-id=$id -Wl,--defsym=extra=1
+		sightline trace -q --board quad -- ./app
+		for capture in samples.data c.apc 8.apc branches.data; do
 			sightline report --json $capture >report.json
 			assert_equal "$(of_function first samples)" 20
 		done
@@ -127,7 +158,9 @@ test_every_output_names_a_missing_image_that_samples_fell_in() {
 		assert_has as.flamegraph '[(]app[)]'
 		assert_exits 1 sightline annotate first
 		assert_has err 'it may be in app'
-		# Like perf's, this capture states no digests, so it has lost nothing.
+		assert_exits 3 sightline report --strict c.apc
+		# Like perf's, this capture now states no digests, so it has lost nothing.
+		sed -i /^image=/d c.apc/sightline-facts
 		assert_exits 0 sightline report --strict --json c.apc
 		assert_json out '.complete and .completeness.reasons[0].name == "missing_images" and
 			(.missing_images | length) == 1'
@@ -489,6 +522,22 @@ slow_test_on_the_host_records_are_taken_while_a_large_file_is_copied() {
 	faults -m 64K -- ./paced
 	assert_json report.json '.complete'
 	assert_faults main 4000
+	cmp lib.so "$(stored_copy lib.so)"
+}
+
+slow_test_on_the_host_files_that_wait_to_be_copied_leave_descriptors_for_the_copy() {
+	local i steps=()
+	host_library lib.so spin
+	for i in {1..80}; do
+		cp lib.so "$i.so"
+		steps+=(open "./$i.so")
+	done
+	truncate -s 100M lib.so
+	(
+		ulimit -n $((64 + 3 * $(nproc --all)))
+		sightline record -q --board host -e page-faults:u -c 1 -- ./loader open ./lib.so "${steps[@]}" call spin 100 2>err
+	)
+	assert_equal "$(cat err)" ''
 	cmp lib.so "$(stored_copy lib.so)"
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/output.h"
+#include "capture/perf/image_facts.h"
 
 #define SUFFIX	    ".apc"
 #define BUFFER_SIZE (128 * SL_KIB)
@@ -273,6 +274,45 @@ static void settle(struct sl_apc_writer *self)
 		self->dialect->settle(self);
 }
 
+/* The command line is in captured.xml. */
+static enum sl_status note_fact(struct sl_writer *writer, const char *name, const char *value,
+				struct sl_error *err)
+{
+	struct sl_buffer *facts = &apc_writer(writer)->facts;
+
+	if (strcmp(name, SL_FACT_ARGUMENT) != 0 && !strchr(value, '\n'))
+		sl_buffer_printf(facts, "%s=%s\n", name, value);
+	return sl_buffer_check(facts, err);
+}
+
+static void add_seal(struct sl_apc_writer *self, struct sl_sealed what)
+{
+	struct sl_seal_text seal;
+
+	if (sl_seals_make(&self->seals, &what, &seal, &self->failure) == SL_OK && seal.text[0])
+		note_fact(&self->writer, SL_FACT_SEAL, seal.text, &self->failure);
+}
+
+/* A build ID can be shared, and protocol 8 has no place for one. So each file is listed, once. */
+static enum sl_status list_image(struct sl_apc_writer *self, const struct sl_perf_mmap2 *mapping,
+				 struct sl_error *err)
+{
+	const struct sl_kept_image *kept = &self->image;
+	const struct sl_build_id id = kept->build_id.size ? kept->build_id : kept->file.digest;
+	struct sl_buffer value = { 0 };
+	struct sl_map_entry *listed;
+
+	if (kept->file.start || !(kept->file.digest.size || kept->file.unread))
+		return SL_OK;
+	sl_image_fact_format(&value, mapping->name, kept);
+	listed = value.failed ? NULL : sl_map_insert_key(&self->listed, sl_text_key(value.data));
+	if (listed && !listed->value++)
+		note_fact(&self->writer, SL_FACT_IMAGE, value.data, &self->failure);
+	sl_buffer_free(&value);
+	add_seal(self, (struct sl_sealed){ mapping->name, id, kept->file.digest, mapping->pid });
+	return listed ? SL_OK : sl_fail_memory(err);
+}
+
 static enum sl_status write_record(struct sl_writer *writer, int cpu,
 				   const struct perf_event_header *record, struct sl_error *err)
 {
@@ -283,8 +323,10 @@ static enum sl_status write_record(struct sl_writer *writer, int cpu,
 	if (cpu < 0 && sl_apc_decode_sample(self, record, &sample, NULL))
 		cpu = sample.cpu;
 	self->dialect->record(self, (size_t)cpu < self->cpus.count ? cpu : 0, record);
-	if (record->type == PERF_RECORD_MMAP2)
+	if (record->type == PERF_RECORD_MMAP2) {
+		SL_TRY(list_image(self, (const void *)record, err));
 		self->image = (struct sl_kept_image){ 0 };
+	}
 	SL_TRY(sl_pass_shortage(&self->failure, err));
 	return self->file.pending.size >= BUFFER_SIZE ? flush(self, err) : SL_OK;
 }
@@ -322,27 +364,10 @@ static enum sl_status end_round(struct sl_writer *writer, bool in_order, struct 
 	return flush(self, err);
 }
 
-/* The command line is in captured.xml. Nothing else has a newline. */
-static enum sl_status note_fact(struct sl_writer *writer, const char *name, const char *value,
-				struct sl_error *err)
-{
-	struct sl_buffer *facts = &apc_writer(writer)->facts;
-
-	if (strcmp(name, SL_FACT_ARGUMENT) != 0)
-		sl_buffer_printf(facts, "%s=%s\n", name, value);
-	return sl_buffer_check(facts, err);
-}
-
 void sl_apc_seal(struct sl_apc_writer *self, const struct sl_perf_mmap2 *mapping,
 		 struct sl_build_id id)
 {
-	const struct sl_sealed what = { .name = mapping->name,
-					.build_id = id,
-					.pid = mapping->pid };
-	struct sl_seal_text seal;
-
-	if (sl_seals_make(&self->seals, &what, &seal, &self->failure) == SL_OK && seal.text[0])
-		note_fact(&self->writer, SL_FACT_SEAL, seal.text, &self->failure);
+	add_seal(self, (struct sl_sealed){ mapping->name, id, .pid = mapping->pid });
 }
 
 /* The folder may have another name by now, so it is found through its data file. */
@@ -390,6 +415,7 @@ static void free_writer(struct sl_writer *writer)
 	sl_map_free(&self->event_of_id);
 	sl_seals_free(&self->seals);
 	sl_buffer_free(&self->facts);
+	sl_map_free(&self->listed);
 	sl_capture_file_free(&self->file);
 	if (self->finished.fd >= 0)
 		close(self->finished.fd);

@@ -48,6 +48,7 @@ struct sl_apc_writer {
 	struct sl_kept_image image; /* Of the mapping that comes next. */
 	struct sl_seals seals;
 	struct sl_buffer facts;
+	struct sl_map listed; /* The values of the image facts. */
 	struct sl_map event_of_id;
 	struct sl_error failure; /* A dialect's, if the buffers cannot show it. */
 };

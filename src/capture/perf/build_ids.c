@@ -1,4 +1,7 @@
 /* The build IDs and digests that a perf.data file gives for its paths. */
+#include <limits.h>
+#include <stdio.h>
+
 #include "capture/perf/reader.h"
 
 enum sl_status sl_perf_read_build_id(struct sl_perf_reader *reader, uint16_t misc,
@@ -76,11 +79,61 @@ enum sl_status sl_perf_note_image(struct sl_perf_reader *reader, struct sl_scann
 	return SL_OK;
 }
 
+struct listing {
+	char text[2 * SL_BUILD_ID_MAX + 1 + PATH_MAX];
+};
+
+static struct sl_key listing_key(struct listing *key, const char *path,
+				 const struct sl_build_id *id)
+{
+	snprintf(key->text, sizeof(key->text), "%s,%s", sl_build_id_hex(id).text, path);
+	return sl_text_key(key->text);
+}
+
+/* A list has no order, so of two files under one key, neither can be chosen. */
+static bool list_under(struct sl_perf_reader *reader, const char *path, struct sl_build_id id,
+		       const struct sl_kept_image *kept)
+{
+	struct listing key;
+	struct sl_map_entry *entry =
+		sl_map_insert_key(&reader->listed_images, listing_key(&key, path, &id));
+	struct sl_kept_image *earlier;
+
+	if (!entry || (!entry->value && !sl_vec_push(&reader->stated_images, *kept)))
+		return false;
+	if (!entry->value)
+		entry->value = reader->stated_images.count;
+	earlier = &reader->stated_images.items[entry->value - 1];
+	if (!sl_build_id_equal(&earlier->file.digest, &kept->file.digest))
+		*earlier = (struct sl_kept_image){ .file.unread = true };
+	return true;
+}
+
+enum sl_status sl_perf_list_images(struct sl_perf_reader *reader, struct sl_error *err)
+{
+	SL_VEC_EACH(fact, &reader->capture->facts) {
+		struct sl_kept_image kept;
+		const char *path = strcmp(fact->name, SL_FACT_IMAGE) == 0
+					   ? sl_image_fact_parse(fact->value, &kept)
+					   : NULL;
+
+		if (path &&
+		    !(list_under(reader, path, (struct sl_build_id){ 0 }, &kept) &&
+		      list_under(reader, path,
+				 kept.build_id.size ? kept.build_id : kept.file.digest, &kept)))
+			return sl_fail_memory(err);
+	}
+	return SL_OK;
+}
+
 const struct sl_kept_image *sl_perf_stated_image(const struct sl_perf_reader *reader,
-						 const char *path)
+						 const char *path, const struct sl_build_id *id)
 {
 	const struct sl_map_entry *entry =
 		sl_map_find_key(&reader->image_of_path, sl_text_key(path));
+	struct listing key;
 
+	if (!entry && reader->listed_images.count)
+		entry = sl_map_find_key(&reader->listed_images, listing_key(&key, path, id));
 	return entry ? &reader->stated_images.items[entry->value - 1] : NULL;
 }

@@ -222,6 +222,7 @@ enum sl_status sl_perf_file_open(struct sl_capture *capture, const struct sl_per
 	capture->complete_until = 0;
 	capture->system.capture =
 		sl_checksum(files->data.data, SL_MIN(files->data.size, TELLING_BYTES));
+	SL_TRY(sl_perf_list_images(reader, err));
 	if (capture->growing)
 		SL_TRY(sl_file_open(capture->path, &reader->fd, err));
 	return read_new_records(reader, files, err);
@@ -249,6 +250,7 @@ void sl_perf_file_close(struct sl_capture *capture)
 	sl_vec_free(&reader->build_ids);
 	sl_vec_free(&reader->stated_images);
 	sl_map_free(&reader->image_of_path);
+	sl_map_free(&reader->listed_images);
 	sl_map_free(&reader->groups.previous);
 	sl_map_free(&reader->build_id_of_path);
 	sl_map_free(&reader->switched_in);

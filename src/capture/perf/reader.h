@@ -153,6 +153,7 @@ struct sl_perf_reader {
 	struct sl_map build_id_of_path; /* An index, from 1. */
 	SL_VEC(struct sl_build_id) build_ids;
 	struct sl_map image_of_path; /* An index, from 1, as of the last record that was noted. */
+	struct sl_map listed_images; /* The same, by build ID and path. */
 	SL_VEC(struct sl_kept_image) stated_images;
 	struct sl_jits jits;
 	struct sl_scanner simpleperf_files, simpleperf_files2;
@@ -259,9 +260,11 @@ struct sl_build_id sl_perf_build_id(const struct sl_perf_reader *reader, const c
 /* From an EVENT_UPDATE record, in the second pass: a path can stand for one file after another. */
 enum sl_status sl_perf_note_image(struct sl_perf_reader *reader, struct sl_scanner body,
 				  struct sl_error *err);
-/* What has been stated about @path, or NULL. */
+/* Takes in the images among the facts that the capture has before any record, as APC does. */
+enum sl_status sl_perf_list_images(struct sl_perf_reader *reader, struct sl_error *err);
+/* What has been stated about @path, or NULL. @id is from its mapping's record, and may be empty. */
 const struct sl_kept_image *sl_perf_stated_image(const struct sl_perf_reader *reader,
-						 const char *path);
+						 const char *path, const struct sl_build_id *id);
 /* jit.c */
 /* Process @pid has mapped a jitdump file. */
 enum sl_status sl_perf_note_jitdump(struct sl_perf_reader *reader, int32_t pid, const char *path,

@@ -62,7 +62,7 @@ static struct sl_image *image_of(struct sl_perf_reader *reader, struct sl_side_b
 	struct sl_image_identity is = { .path = path, .build_id = sl_perf_build_id(reader, path) };
 	struct sl_images *images = reader->capture->system.images;
 	struct sl_mapping *mapping = &side_band->mapping;
-	const struct sl_kept_image *kept = sl_perf_stated_image(reader, path);
+	const struct sl_kept_image *kept = sl_perf_stated_image(reader, path, &build_id);
 	char name[PATH_MAX];
 
 	/* A memfd may hold an ELF file. */
@@ -82,7 +82,9 @@ static struct sl_image *image_of(struct sl_perf_reader *reader, struct sl_side_b
 	}
 	if (kept)
 		apply_statement(kept, &is, mapping, name);
-	if (build_id.size)
+	/* APC gives a digest in place of a missing build ID, and only the statement says so. */
+	if (build_id.size && !sl_build_id_equal(&build_id, &is.build_id) &&
+	    !(kept && kept->file.unread && !kept->build_id.size))
 		is.build_id = build_id;
 	return sl_images_get(images, &is);
 }
