@@ -77,7 +77,7 @@ enum sl_status sl_brstack_name(struct sl_brstack *out, struct sl_branch_stamp st
 static enum sl_status state_image(struct sl_brstack *out, const struct sl_image_identity *is,
 				  struct sl_error *err)
 {
-	struct sl_kept_image kept = { .file = { is->file.digest, is->file.size } };
+	struct sl_kept_image kept = { .file = { is->file.digest, .size = is->file.size } };
 	struct sl_map_entry *last = sl_map_insert_key(&out->stated, sl_text_key(is->path));
 	struct sl_buffer value = { 0 };
 	enum sl_status status;
