@@ -158,7 +158,7 @@ static void identified(void *context, const struct sl_frames *frames, size_t dep
 	node = find_base(stack, frames && frames->complete);
 	for (size_t level = depth; level < doubt->levels; level++)
 		doubt->bases.items[level].callers = node;
-	for (size_t i = 1; i <= depth; i++) {
+	for (size_t i = 1; frames && i <= depth; i++) {
 		const struct sl_frame *frame = &frames->root[i];
 		const struct sl_callee *caller = find_callee(stack, node, sl_frame_site(frame));
 
@@ -355,8 +355,8 @@ void sl_thread_stack_arrive(struct sl_thread_stack *stack, enum sl_stack_change 
 }
 
 /* Calls and their returns are most of the work, so they take the shortest way. */
-static inline void follow_call(struct sl_thread_stack *stack, uint64_t return_address,
-			       uint64_t target)
+static inline __attribute__((always_inline)) void
+follow_call(struct sl_thread_stack *stack, uint64_t return_address, uint64_t target)
 {
 	size_t count = stack->calls.count;
 
@@ -399,7 +399,8 @@ follow_with_care(struct sl_thread_stack *stack, unsigned int ending, uint64_t fr
 }
 
 /* The kernel also starts a program or a signal's handler by returning from an exception. */
-static void follow_exception_return(struct sl_thread_stack *stack, uint64_t target)
+static __attribute__((noinline)) void follow_exception_return(struct sl_thread_stack *stack,
+							      uint64_t target)
 {
 	const enum sl_stack_change change = sl_callstack_sigreturn(&stack->returns);
 	const uint64_t interrupted = stack->returns.interrupted;
