@@ -3,9 +3,9 @@
 
 test_on_a_board_no_event_of_the_metrics_takes_turns() {
 	local events=l1d_cache_refill,br_mis_pred_retired,dp_spec,inst_retired
-	stat_json --core neoverse-v2 -e $events -- "$BUILD/examples/tokens"
+	stat_json --core neoverse-v2 -e $events -- "$BUILD/examples/phonebook"
 	mv stat.json alone.json
-	stat_json --core neoverse-v2 --topdown -- "$BUILD/examples/tokens"
+	stat_json --core neoverse-v2 --topdown -- "$BUILD/examples/phonebook"
 	assert_json stat.json '.passes == 1 and (.events | length > 32 and all(.state == "counted"))'
 	# shellcheck disable=SC2016
 	assert_json stat.json '(.events + (.metrics | map(.count = .value)) | map({(.name): .count}) | add) as $ours |
@@ -39,7 +39,7 @@ bottleneck_of() {
 	jq -r '.metrics[] | select(.bottleneck) | .name' stat.json
 }
 
-test_top_down_names_the_bottleneck_of_each_of_five_programs() {
+slow_test_top_down_names_the_bottleneck_of_each_of_five_programs() {
 	local core
 	for core in neoverse-v1 neoverse-v2; do
 		assert_equal "$(bottleneck_of $core frontend)" frontend_bound
