@@ -24,6 +24,7 @@ test_report_by_line_names_the_inlined_frames() {
 	traced -- "$GUESTS/inlined"
 	sightline report --by line --json >answer.json
 	assert_json answer.json '([.lines[].self] | add) == .instructions'
+	assert_json answer.json '[.lines[].self] | . == (sort | reverse)'
 	assert_json answer.json "[.lines[] | select(.frames[0].function == \"innermost\") | .frames[].line] ==
 		[$(line_of inlined.c "innermost's"), $(line_of inlined.c 'of innermost'), $(line_of inlined.c 'of middle')]"
 	sightline report --sort srcline --top 0 >out

@@ -93,11 +93,26 @@ static void print_lines(const struct sl_profile *profile, const sl_line_counts *
 	cli_put_rest(rows, own);
 }
 
-static json_t *describe_lines(const struct sl_profile *profile, const sl_line_counts *lines)
+static int by_self(const void *left, const void *right)
+{
+	const struct sl_line_count *a = left, *b = right;
+
+	if (a->self.weight != b->self.weight)
+		return SL_COMPARE(b->self.weight, a->self.weight);
+	if (a->offset != b->offset)
+		return SL_COMPARE(a->offset, b->offset);
+	return a->function != b->function ? SL_COMPARE(a->function, b->function)
+					  : SL_COMPARE(a->level, b->level);
+}
+
+/* Each line has all its frames, so it needs no place under another, and the hottest can be first.
+ */
+static json_t *describe_lines(const struct sl_profile *profile, sl_line_counts *lines)
 {
 	const struct sl_analysis *analysis = profile->analysis;
 	json_t *list = json_array();
 
+	sl_vec_sort(lines, by_self);
 	SL_VEC_EACH(line, lines) {
 		struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
 		const size_t depth = sl_line_frames(&analysis->functions, line, frames);
