@@ -73,6 +73,19 @@ static enum sl_status trace_exit42(int *status)
 	return trace_exit42_with((struct sl_trace_program_options){ .board = "quad" }, status);
 }
 
+TEST(the_options_choose_the_core_and_the_timing)
+{
+	struct sl_trace_program_options options = { .core = "cortex-a53", .timing = "off" };
+	int status;
+
+	assert_ok(trace_exit42_with(options, &status));
+	assert_int_equal(WEXITSTATUS(status), 42);
+	options.core = "cortex-z9";
+	assert_int_equal(trace_exit42_with(options, &status), SL_E_NOT_FOUND);
+	options.timing = "never";
+	assert_int_equal(trace_exit42_with(options, &status), SL_E_INVALID);
+}
+
 TEST(tracing_leaves_the_callers_signals_descriptors_and_children_alone)
 {
 	struct host_state before;
