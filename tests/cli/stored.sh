@@ -18,11 +18,9 @@ test_files_that_were_written_before_still_read() {
 	done
 }
 
-test_a_stored_profile_since_version_2_needs_no_program() {
-	for version in 2 3; do
-		sightline report --json --strict "$STORED/profile-$version.profile" >report.json
-		assert_counts _start=2005
-	done
+test_a_stored_profile_of_version_2_needs_no_program() {
+	sightline report --json --strict "$STORED/profile-2.profile" >report.json
+	assert_counts _start=2005
 }
 
 test_a_stored_bundle_has_its_dwo_file() {

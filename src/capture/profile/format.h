@@ -14,7 +14,7 @@
 #include "capture/capture.h"
 
 #define SL_PROFILE_MAGIC   "SLCOUNTS"
-#define SL_PROFILE_VERSION 3
+#define SL_PROFILE_VERSION 2
 
 enum sl_profile_flag {
 	SL_PROFILE_ANY_REAL = SL_BIT(0),

@@ -44,10 +44,10 @@ static bool take_image(struct reader *reader, struct sl_images *images, struct s
 	is.anchor = *is.anchor ? is.anchor : NULL;
 	is.base = sl_take_varint(in);
 	is.pid = (int32_t)take_up_to(in, UINT32_MAX);
-	if (reader->version > 1)
+	if (reader->version > 1) {
 		is.checksum = sl_take_varint(in);
-	if (reader->version > 2)
 		is.code_sum = sl_take_varint(in);
+	}
 	if (id.left)
 		is.build_id = sl_build_id_from(id.at, id.left);
 	is.build_id.is_digest = id.left && is.checksum;
