@@ -144,7 +144,8 @@ void sl_op_decode_access(uint32_t opcode, struct sl_op *op)
 		decode_atomic(opcode, op);
 	} else if ((opcode & 0x38000000) == 0x38000000) {
 		decode_register(opcode, op);
-	} else if ((opcode & 0x38000000) == 0x28000000) {
+	} else if ((opcode & 0x38000000) == 0x28000000 ||
+		   (opcode & 0x3fe00000) == 0x08600000) { /* With LDXP */
 		decode_pair(opcode, op);
 	} else if ((opcode & 0x3d000000) == 0x0c000000) {
 		decode_structures(opcode, op);
@@ -153,8 +154,6 @@ void sl_op_decode_access(uint32_t opcode, struct sl_op *op)
 	} else if ((opcode & 0x3b000000) == 0x18000000) { /* A literal */
 		op->sources[0] = SL_OP_NO_SOURCE;
 		decode_single(opcode, opcode >> 31, op);
-	} else if ((opcode & 0x3fe00000) == 0x08600000) { /* LDXP */
-		decode_pair(opcode, op);
 	} else {
 		decode_single(opcode, false, op);
 	}

@@ -9,9 +9,9 @@
  * form. @bits says which bits of the group's opcode field must match @opcode, and @u is the U bit.
  */
 #define ANY 2
-#define GROUP(mask, value, shift, u, bits, opcode)     \
-	(mask) | (u != ANY) << 29 | (bits) << (shift), \
-		(value) | (u == 1) << 29 | (opcode) << (shift)
+#define GROUP(mask, value, shift, u, bits, opcode)       \
+	(mask) | ((u) != ANY) << 29 | (bits) << (shift), \
+		(value) | ((u) == 1) << 29 | (opcode) << (shift)
 #define SAME(...)      GROUP(0x8f200400, 0x0e200400, 11, __VA_ARGS__)
 #define SAME_HALF(...) GROUP(0x8f60c400, 0x0e400400, 11, __VA_ARGS__)
 #define EXTRA(...)     GROUP(0x8f208400, 0x0e008400, 11, __VA_ARGS__)

@@ -10,7 +10,7 @@
 /* In operations. */
 #define TURN	    2048
 #define SHORT_TURN  128	  /* For a block that is not known well enough. */
-#define TURNS_APART 32768 /* On average. They vary, so as not to fall in step with a loop. */
+#define TURNS_APART 65536 /* On average. They vary, so as not to fall in step with a loop. */
 
 #define ENOUGH_OBSERVATIONS 8
 #define MOST_OBSERVATIONS   128 /* Older ones fade. */
@@ -167,17 +167,13 @@ static void wait_for(struct sl_pipeline *pipeline, const struct sl_op *op, uint6
 
 /* Parts of a block */
 
-struct part {
-	sl_ticks useful, lost;
-};
-
 /* Fills in the time that the block under way takes @before each instruction, and before its end. */
 static void divide(struct sl_pipeline *pipeline, const struct sl_block *block,
-		   const struct sl_op *ops, struct part *before)
+		   const struct sl_op *ops, struct sl_block_part *before)
 {
-	before[0] = (struct part){ 0 };
+	before[0] = (struct sl_block_part){ 0 };
 	for (unsigned int at = 0; at < block->length; at++)
-		before[at + 1] = (struct part){
+		before[at + 1] = (struct sl_block_part){
 			before[at].useful + pipeline->costs[ops[at].form].step,
 			before[at].lost + *share_of(&pipeline->averages, block, at) + 1,
 		};
@@ -333,7 +329,7 @@ SL_IN_LOOP void begin_block(struct sl_pipeline *pipeline, const struct sl_block 
 
 /* Charges the instructions of a block that has begun, from the next up to @to. */
 static void charge(struct sl_pipeline *pipeline, struct sl_passage *passage,
-		   const struct part *before, unsigned int to)
+		   const struct sl_block_part *before, unsigned int to)
 {
 	const sl_ticks useful = before[to].useful - before[passage->at].useful;
 
@@ -351,7 +347,7 @@ static void take_slowly(struct sl_pipeline *pipeline, struct sl_passage *passage
 	const struct sl_run *run = passage->run;
 	const uint32_t id = run->path[passage->index];
 	const struct sl_block *block = &run->blocks[id];
-	struct part before[SL_LONGEST_BLOCK + 1];
+	struct sl_block_part *const before = pipeline->averages.parts;
 
 	divide(pipeline, block, run->ops[id], before);
 	if (halt.served)

@@ -133,18 +133,18 @@ SL_IN_LOOP sl_ticks sources_ready(const struct walk *walk, const struct sl_op *o
 }
 
 /* Gives the place of the operation that starts first to one that starts at @start. */
-static void enqueue(struct sl_issue_queue *queue, sl_ticks start)
+SL_IN_LOOP void enqueue(struct sl_issue_queue *queue, sl_ticks start)
 {
-	sl_ticks *starts = queue->starts;
-	size_t at = 0;
+	uint8_t at = (uint8_t)(queue->first++ + queue->size);
 
-	for (size_t child; (child = 2 * at + 1) < queue->size; at = child) {
-		child += starts[child + 1] < starts[child];
-		if (starts[child] >= start)
-			break;
-		starts[at] = starts[child];
-	}
-	starts[at] = start;
+	for (; at != queue->first && queue->starts[(uint8_t)(at - 1)] > start; at--)
+		queue->starts[at] = queue->starts[(uint8_t)(at - 1)];
+	queue->starts[at] = start;
+}
+
+SL_IN_LOOP sl_ticks queue_has_room(const struct sl_issue_queue *queue)
+{
+	return queue->starts[queue->first];
 }
 
 /* Out of order, an operation waits in its port's queue. In order, it holds up all that follow. */
@@ -333,8 +333,8 @@ SL_IN_LOOP void execute(struct walk *walk, const struct sl_op *op)
 
 	walk->now.dispatched = sl_later(walk->now.dispatched, pipeline->window[walk->now.slot]);
 	if (!walk->in_order)
-		walk->now.dispatched =
-			sl_later(walk->now.dispatched, pipeline->queues[cost->ports[0]].starts[0]);
+		walk->now.dispatched = sl_later(walk->now.dispatched,
+						queue_has_room(&pipeline->queues[cost->ports[0]]));
 	time = sources_ready(walk, op, cost);
 	if (SL_LIKELY(cost->path == SL_COST_PLAIN)) {
 		time = issue(walk, cost, take_port(walk, cost->ports[0], cost->busy[0], time)) +

@@ -29,13 +29,9 @@ enum sl_status sl_pipeline_new(const struct sl_core *core, struct sl_core_memory
 	pipeline->step = sl_cost_step(core);
 	pipeline->refill = refill_of(&core->pipeline);
 	pipeline->long_wait = LONG_WAIT * (uint64_t)core->l2.latency;
-	for (size_t port = 0; port < SL_CORE_PORTS; port++) {
-		struct sl_issue_queue *queue = &pipeline->queues[port];
-
-		queue->size = SL_MIN(core->pipeline.queue * core->ports[port].pipes,
-				     SL_CORE_LONGEST_QUEUE);
-		queue->starts[queue->size] = queue->size ? INT64_MAX : 0;
-	}
+	for (size_t port = 0; port < SL_CORE_PORTS; port++)
+		pipeline->queues[port].size = (uint8_t)SL_MIN(
+			core->pipeline.queue * core->ports[port].pipes, SL_CORE_LONGEST_QUEUE);
 	sl_averages_init(pipeline);
 	sl_costs_init(pipeline->costs, core);
 	front->lead = core->fetch.queue * pipeline->step;

@@ -30,10 +30,10 @@ struct sl_front_end {
 	uint32_t near[SL_CORE_MOST_NEAR_BRANCHES]; /* The latest taken branches, by address. */
 };
 
-/* The operations that wait for a port: a heap of the times at which they start, earliest first. */
+/* The operations that wait for a port: a ring of the times at which they start, in order. */
 struct sl_issue_queue {
-	size_t size; /* 0 if there is no limit. */
-	sl_ticks starts[SL_CORE_LONGEST_QUEUE + 1];
+	uint8_t first, size; /* A size of 0 is no limit. */
+	sl_ticks starts[UINT8_MAX + 1];
 };
 
 /* Time that was lost, and the delays that were noted: see stalls.h. */
@@ -49,6 +49,10 @@ struct sl_average {
 	uint32_t code_version;		     /* As of which its lines are known to be in L1I. */
 	uint16_t observations;
 	uint16_t more_lines; /* Than its first. */
+};
+
+struct sl_block_part {
+	sl_ticks useful, lost;
 };
 
 /* Turns are measured in useful time, which is to say in operations. */
@@ -67,6 +71,7 @@ struct sl_averages {
 	struct sl_losses before;		/* In detail: the totals when it began... */
 	sl_ticks retired[SL_LONGEST_BLOCK + 1]; /* ...and the clock before each instruction. */
 	sl_ticks start, lost; /* Otherwise: when it began, and what it is to lose. */
+	struct sl_block_part parts[SL_LONGEST_BLOCK + 1]; /* Room to divide that. */
 
 	struct sl_average blocks[1 << 15]; /* By the low bits of their ids. */
 	uint16_t shares[1 << 16]; /* By address: each instruction's part in its block's loss. */
