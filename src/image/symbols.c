@@ -10,6 +10,10 @@
 #include "base/bits.h"
 #include "base/search.h"
 #include "image/clone_name.h"
+#include "image/spelling.h"
+
+#define MAX_STEM \
+	4096 /* Bytes of a mangled name before "@plt". The demangler refuses far shorter. */
 
 bool sl_symbols_add(struct sl_symbols *symbols, struct sl_symbol symbol)
 {
@@ -125,34 +129,57 @@ static bool is_mangled(const char *name)
 	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
-static void add_piece(const char *piece, size_t size, void *out)
-{
-	sl_buffer_add(out, piece, size);
-}
+/* Where a demangled name goes, in pieces. */
+struct reader {
+	demangle_callbackref read;
+	void (*restart)(void *context); /* Forgets the pieces so far. */
+	void *context;
+};
 
 /* The forms with a callback allocate nothing, so they cannot end the process for want of memory. */
-static bool demangle(struct sl_buffer *out, const char *name, int options)
+static bool demangle_stem(const char *stem, int options, struct reader reader)
 {
-	if (rust_demangle_callback(name, options, add_piece, out))
+	if (rust_demangle_callback(stem, options, reader.read, reader.context))
 		return true;
-	sl_buffer_clear(out);
-	return cplus_demangle_v3_callback(name, options, add_piece, out);
+	reader.restart(reader.context);
+	return cplus_demangle_v3_callback(stem, options, reader.read, reader.context);
+}
+
+static bool demangle(const char *name, bool with_parameters, struct reader reader)
+{
+	const size_t length = strcspn(name, "@");
+	const char *suffix = name + length;
+	char stem[MAX_STEM];
+
+	if (!is_mangled(name) || (*suffix && length >= sizeof(stem)))
+		return false;
+	if (*suffix)
+		snprintf(stem, sizeof(stem), "%.*s", (int)length, name);
+	if (!demangle_stem(*suffix ? stem : name, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0),
+			   reader))
+		return false;
+	reader.read(suffix, strlen(suffix), reader.context);
+	return true;
+}
+
+static void add_piece(const char *piece, size_t size, void *buffer)
+{
+	sl_buffer_add(buffer, piece, size);
+}
+
+static void restart_buffer(void *buffer)
+{
+	sl_buffer_clear(buffer);
 }
 
 void sl_demangle(struct sl_buffer *out, const char *name, bool with_parameters)
 {
-	struct sl_buffer stem = { 0 }, plain = { 0 };
-	const char *suffix = strchrnul(name, '@');
+	struct sl_buffer plain = { 0 };
 
-	if (is_mangled(name))
-		sl_buffer_add(&stem, name, (size_t)(suffix - name));
-	if (stem.size &&
-	    demangle(&plain, stem.data, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0)))
-		sl_buffer_printf(out, "%s%s", sl_buffer_text(&plain), suffix);
-	else
-		sl_buffer_add(out, name, strlen(name));
-	out->failed |= stem.failed || plain.failed;
-	sl_buffer_free(&stem);
+	if (demangle(name, with_parameters, (struct reader){ add_piece, restart_buffer, &plain }))
+		name = sl_buffer_text(&plain);
+	sl_buffer_add(out, name, strlen(name));
+	out->failed |= plain.failed;
 	sl_buffer_free(&plain);
 }
 
@@ -162,31 +189,25 @@ static const char *past(const char *text, const char *start)
 	return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
 }
 
-/* Whether @text is empty, or one list of template arguments and no more. */
-static bool is_only_arguments(const char *text)
+static void spell_piece(const char *piece, size_t size, void *spelling)
 {
-	int depth = 0;
-
-	for (const char *at = text; *at; at++) {
-		if (depth == 0 && (at > text || *at != '<'))
-			return false;
-		depth += (*at == '<') - (*at == '>');
-	}
-	return depth == 0;
+	sl_spelling_read(spelling, piece, size);
 }
 
-/* A template's bare name stands for all its instances, and a function's for its clones. */
+static void restart_spelling(void *context)
+{
+	struct sl_spelling *spelling = context;
+
+	*spelling = (struct sl_spelling){ .typed = spelling->typed };
+}
+
 static bool demangles_to(const struct sl_symbol *symbol, const char *name, bool with_parameters)
 {
-	struct sl_buffer plain = { 0 };
-	const char *rest;
-	bool same;
+	struct sl_spelling spelling = { .typed = name };
 
-	sl_demangle(&plain, symbol->name, with_parameters);
-	rest = past(sl_buffer_text(&plain), name);
-	same = rest && (is_only_arguments(rest) || past(rest, " [clone "));
-	sl_buffer_free(&plain);
-	return same;
+	return demangle(symbol->name, with_parameters,
+			(struct reader){ spell_piece, restart_spelling, &spelling }) &&
+	       sl_spelling_agrees(&spelling);
 }
 
 /* A parenthesis may begin the parameters, or be part of the name, as in "f<(kind)0>". */
@@ -194,11 +215,10 @@ static bool is_called(const struct sl_symbol *symbol, const char *name)
 {
 	const char *rest = past(symbol->name, name);
 
-	if (rest && (!*rest || (*rest == '.' && rest >= sl_clone_ending(symbol->name))))
+	if (rest && *rest == '.' && rest >= sl_clone_ending(symbol->name))
 		return true;
-	return is_mangled(symbol->name) &&
-	       (demangles_to(symbol, name, false) ||
-		(strchr(name, '(') && demangles_to(symbol, name, true)));
+	return sl_spells(name, symbol->name) || demangles_to(symbol, name, false) ||
+	       (strchr(name, '(') && demangles_to(symbol, name, true));
 }
 
 const struct sl_symbol *sl_symbols_named(const struct sl_symbols *symbols, const char *name,

@@ -1,11 +1,12 @@
 #include "analysis/input/function_match.h"
 
 #include "base/text.h"
+#include "image/spelling.h"
 
 static bool goes_by(const struct sl_function *function, const char *name)
 {
 	if (sl_function_has_title(function, name) ||
-	    (sl_function_linkage_name(function) && strcmp(function->name, name) == 0))
+	    (function->image && sl_spells(name, function->name)))
 		return true;
 	if (function->inlined)
 		return sl_symbols_goes_by(&(struct sl_symbols){ 0 },
@@ -24,13 +25,18 @@ bool sl_function_matches(struct sl_function_match *match, uint32_t function)
 	return match->answers.items[function];
 }
 
-/* Whether @name is @last inside a namespace or a class. */
+/* Whether @name is @last inside a namespace, a class or a package. */
 static bool is_qualified(const char *name, const char *last)
 {
-	size_t length = strlen(name), tail = strlen("::") + strlen(last);
+	size_t depth = 0;
 
-	return length > tail && strncmp(name + length - tail, "::", strlen("::")) == 0 &&
-	       strcmp(name + length - strlen(last), last) == 0;
+	for (const char *at = name; *at; at++) {
+		depth += *at == '<';
+		depth -= *at == '>' && depth;
+		if (!depth && strchr(":./", *at) && sl_spells(last, at + 1))
+			return true;
+	}
+	return false;
 }
 
 /* The name that @typed may have been meant for, or NULL. */
@@ -42,7 +48,7 @@ static const char *likely_name(const struct sl_functions *functions, const char 
 		if (!sl_function_linkage_name(function) || strcmp(function->name, typed) == 0)
 			continue;
 		if (is_qualified(function->name, typed))
-			return function->name;
+			return function->title;
 		sl_suggest(&suggestion, function->name);
 	}
 	return suggestion.best;

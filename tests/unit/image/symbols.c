@@ -60,6 +60,36 @@ TEST(a_templates_instances_are_found_together_or_by_their_arguments)
 	sl_symbols_free(&symbols);
 }
 
+TEST(any_list_of_arguments_and_any_tag_may_be_left_out)
+{
+	static const struct {
+		const char *linked, *typed;
+		bool agrees;
+	} cases[] = {
+		{ "_ZNSt6vectorIiSaIiEE5clearEv", "std::vector::clear", true },
+		{ "_ZNSt6vectorIiSaIiEE5clearEv", "std::vector::clear()", true },
+		{ "_ZNSt6vectorIiSaIiEE5clearEv@plt", "std::vector::clear@plt", true },
+		{ "_ZNSt6vectorIiSaIiEE5clearEv@plt", "std::vector::clear", false },
+		{ "_ZNSt6vectorIiSaIiEE5clearEv", "std::vector", false },
+		{ "_ZNSt6vectorIiSaIiEE5clearEv", "std::vector<char>::clear", false },
+		{ "_ZN1a1fIiE1gIiEEvT_", "a::f::g<int>", true },
+		{ "_Z4nameB5cxx11i", "name", true },
+		{ "_Z4nameB5cxx11i.cold", "name(int)", true },
+		{ "_ZN1altERKS_", "a::operator<", true },
+		{ "_ZN1alsEi", "a::operator<", false },
+		{ "_ZN5alloc3vec12Vec$LT$T$GT$4push17h0123456789abcdefE", "alloc::vec::Vec::push",
+		  true },
+		{ "main.(*List[go.shape.[]int]).Push", "main.(*List).Push", true },
+		{ "main.Map[...]", "main.Ma", false },
+	};
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++)
+		if (sl_symbols_goes_by(&(struct sl_symbols){ 0 },
+				       &(struct sl_symbol){ .name = cases[i].linked },
+				       cases[i].typed) != cases[i].agrees)
+			fail_msg("%s and %s", cases[i].linked, cases[i].typed);
+}
+
 TEST(names_are_demangled_where_they_can_be)
 {
 	static const char *const cases[][2] = {
