@@ -208,6 +208,7 @@ slow_test_each_answer_survives_each_fault() {
 	read_sweep diff perf.data perf.data
 	sightline trace --board quad -o alike.data -- "$GUESTS/alike" >out 2>err
 	read_sweep calls alike.data
+	read_sweep annotate --source twice alike.data
 	read_sweep dump --records
 	read_sweep dump --packets
 	read_sweep dump --ranges

@@ -70,6 +70,37 @@ test_a_line_has_its_self_cost_and_its_total() {
 	assert_json answer.json '.functions[0] | all(.lines[]; .self == .total and .line > 16) and .self == ([.lines[].self] | add)'
 }
 
+test_an_inlined_function_is_annotated_and_has_no_calls() {
+	local name
+	traced -- "$GUESTS/inlined"
+	for name in middle innermost; do
+		sightline annotate --json $name >answer.json
+		assert_json answer.json '.functions | length == 1 and (.[0] | .inlined and
+			.self == ([.code[].self] | add) and .self == ([.lines[].self] | add))'
+		assert_equal "$(jq '.functions[0].self' answer.json)" \
+			"$(sightline report --total --json | jq ".totals[] | select(.name == \"$name\").total")"
+	done
+	sightline annotate innermost >out
+	assert_has out '^innermost \[inlined\] .* of all$'
+	assert_has out '\[inlined into outer\]$'
+	if sightline calls innermost 2>err; then fail "it has no calls"; fi
+	assert_has err 'innermost ran only inlined, as in outer,'
+}
+
+test_an_inlined_function_that_gcc_does_not_mangle_has_its_scopes() {
+	echo 'volatile int v; namespace app { static inline void step() { v++; }
+		namespace { struct box { void fill(); }; void box::fill() { v += 2; } } }
+		int main() { app::step(); app::box().fill(); [] { v += 3; }(); }' >scopes.cc
+	aarch64-linux-gnu-gcc -O2 -g -w scopes.cc -o scopes
+	traced -- ./scopes
+	fold
+	assert_has folded ';main;app::step_\[i\] '
+	assert_has folded ';main;app::\(anonymous namespace\)::box::fill_\[i\] '
+	assert_has folded ';main;main::\{lambda\}::operator\(\)_\[i\] '
+	sightline annotate --source app::step >out
+	assert_has out '^100.00% .*void step'
+}
+
 test_overloads_and_long_templates_are_told_apart() {
 	traced -- "$GUESTS/alike"
 	sightline report --top 0 >out

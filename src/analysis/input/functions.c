@@ -62,7 +62,9 @@ static enum sl_status number_function(struct sl_functions *functions, struct sl_
 		sl_map_insert(&functions->by_symbol, function.symbol ? (uintptr_t)function.symbol
 								     : (uintptr_t)function.image);
 
-	if (entry && !entry->value && functions->by_build && function.image) {
+	if (!entry)
+		return sl_fail_memory(err);
+	if (!entry->value && functions->by_build && function.image) {
 		struct sl_map_entry *shared = find_in_build(functions, function, name);
 
 		if (!shared)
@@ -126,23 +128,52 @@ static enum sl_status number_by_source(struct sl_functions *functions, struct sl
 }
 
 /* Units reach one header by different paths, and Rust gives each copy a hash of its own. */
+static void add_source_key(struct sl_buffer *key, const struct sl_source_function *function)
+{
+	const struct sl_source_line *declared = &function->declared;
+
+	sl_buffer_printf(key, "%s:%u ", declared->file ? sl_path_name(declared->file) : "",
+			 declared->line);
+	sl_demangle(key, sl_source_name(function, SL_UNKNOWN), true);
+}
+
 enum sl_status sl_functions_inlined(struct sl_functions *functions, struct sl_image *image,
 				    const struct sl_source_function *function, uint32_t *number,
 				    struct sl_error *err)
 {
-	const char *name = function->linkage_name ? function->linkage_name : SL_UNKNOWN;
-	const struct sl_source_line *declared = &function->declared;
+	const char *linked = function->linkage_name ? function->linkage_name : SL_UNKNOWN;
 	struct sl_buffer key = { 0 };
 
 	if (functions->by_build)
 		SL_TRY(sl_builds_unite(&functions->builds, &image, err));
-	sl_buffer_printf(&key, "%u %s:%u ", image->index,
-			 declared->file ? sl_path_name(declared->file) : "", declared->line);
-	sl_demangle(&key, name, true);
-	return number_by_source(
-		functions, &key,
-		(struct sl_function){ .image = image, .inlined = name, .source = *declared }, name,
-		number, err);
+	sl_buffer_printf(&key, "%u ", image->index);
+	add_source_key(&key, function);
+	return number_by_source(functions, &key,
+				(struct sl_function){ .image = image,
+						      .inlined = linked,
+						      .source = function->declared },
+				sl_source_name(function, SL_UNKNOWN), number, err);
+}
+
+bool sl_function_is_source(const struct sl_function *function,
+			   const struct sl_source_function *source, bool *failed)
+{
+	struct sl_source_function own = { .linkage_name = function->inlined,
+					  .declared = function->source };
+	struct sl_buffer one = { 0 }, other = { 0 };
+	bool same;
+
+	if (source->declared.line != own.declared.line)
+		return false;
+	if (source->qualified_name)
+		own.qualified_name = function->name;
+	add_source_key(&one, &own);
+	add_source_key(&other, source);
+	same = strcmp(sl_buffer_text(&one), sl_buffer_text(&other)) == 0;
+	*failed |= one.failed || other.failed;
+	sl_buffer_free(&one);
+	sl_buffer_free(&other);
+	return same;
 }
 
 enum sl_status sl_functions_line(struct sl_functions *functions, struct sl_source_line line,

@@ -51,6 +51,9 @@ enum sl_status sl_functions_take(struct sl_functions *functions, struct sl_code_
 enum sl_status sl_functions_inlined(struct sl_functions *functions, struct sl_image *image,
 				    const struct sl_source_function *function, uint32_t *number,
 				    struct sl_error *err);
+/* Whether that gives @function for @source. Sets *@failed if memory runs out. */
+bool sl_function_is_source(const struct sl_function *function,
+			   const struct sl_source_function *source, bool *failed);
 /* The number of a label that stands for a source line. */
 enum sl_status sl_functions_line(struct sl_functions *functions, struct sl_source_line line,
 				 uint32_t *number, struct sl_error *err);

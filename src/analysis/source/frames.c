@@ -43,7 +43,7 @@ static void add_name(struct sl_buffer *text, const struct sl_source_function *fu
 {
 	struct sl_buffer name = { 0 };
 
-	sl_demangle(&name, function->linkage_name ? function->linkage_name : "?", false);
+	sl_demangle(&name, sl_source_name(function, "?"), false);
 	sl_shorten(text, sl_buffer_text(&name), width);
 	text->failed |= name.failed;
 	sl_buffer_free(&name);

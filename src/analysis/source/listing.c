@@ -32,6 +32,7 @@ struct line_hit {
 struct builder {
 	struct sl_lister *lister;
 	struct sl_image *image;
+	const struct sl_function *inlined; /* If set, only its code is listed. */
 	const struct sl_hits *hits;
 	struct sl_listing *listing;
 	struct sl_buffer text, aside;
@@ -90,12 +91,13 @@ static void add_row(struct builder *builder, sl_rows *rows, struct sl_row row)
 
 /* Assembly */
 
-static void name_callee(struct builder *builder, const struct sl_symbol *callee)
+static void add_name(struct builder *builder, struct sl_buffer *text,
+		     const struct sl_symbol *symbol)
 {
 	struct sl_buffer name = { 0 };
 
-	sl_demangle(&name, callee->name, false);
-	sl_shorten(&builder->aside, sl_buffer_text(&name), SL_NAME_WIDTH);
+	sl_demangle(&name, symbol->name, false);
+	sl_shorten(text, sl_buffer_text(&name), SL_NAME_WIDTH);
 	builder->failed |= name.failed;
 	sl_buffer_free(&name);
 }
@@ -107,7 +109,7 @@ static void describe_branch(struct builder *builder, const struct sl_symbol *sym
 	const struct sl_symbol *callee = sl_symbols_at(&builder->image->symbols, target);
 
 	if (flow.class & SL_A64_DIRECT && callee && (callee != symbol || flow.class & SL_A64_CALL))
-		name_callee(builder, callee);
+		add_name(builder, &builder->aside, callee);
 	if (flow.class & SL_A64_CONDITIONAL && exact && hit.runs)
 		sl_buffer_printf(&builder->aside, "%staken %s of %s (%.1f%%)",
 				 builder->aside.size ? ", " : "", sl_text_number(hit.taken).text,
@@ -182,10 +184,22 @@ static void add_line_caption(struct builder *builder, const struct sl_source_fra
 	add_row(builder, &builder->listing->assembly, (struct sl_row){ .kind = SL_ROW_CAPTION });
 }
 
-static void add_line(struct builder *builder, struct sl_hit hit)
+/* The inline stack from the listed function inwards. It is empty outside an inlined one's code. */
+static size_t frames_at(struct builder *builder, uint64_t offset, struct sl_source_frame *frames)
 {
-	struct sl_source_frame all[SL_MAX_INLINE_DEPTH];
-	const size_t depth = sl_image_frames(builder->image, hit.offset, all);
+	size_t depth = sl_image_frames(builder->image, offset, frames);
+
+	if (!builder->inlined || !depth)
+		return depth;
+	while (--depth && !sl_function_is_source(builder->inlined, &frames[depth - 1].function,
+						 &builder->failed))
+		;
+	return depth;
+}
+
+static void add_line(struct builder *builder, struct sl_hit hit, const struct sl_source_frame *all,
+		     size_t depth)
+{
 	const size_t skipped = depth && builder->lister->no_inline ? depth - 1 : 0;
 
 	sl_cost_add(&builder->all, hit.cost);
@@ -204,8 +218,12 @@ static size_t add_instruction(struct builder *builder, const struct sl_symbol *s
 	const struct sl_hit hit = sl_hits_at(builder->hits, builder->image, symbol->offset + at);
 	const struct sl_instruction_text instruction = sl_lister_instruction(
 		builder->lister, builder->image, hit.offset, code.data + at, code.size - at);
+	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
+	const size_t depth = frames_at(builder, hit.offset, frames);
 
-	add_line(builder, hit);
+	if (builder->inlined && !depth)
+		return instruction.size;
+	add_line(builder, hit, frames, depth);
 	sl_buffer_printf(&builder->text, "%s", instruction.text);
 	if (memcmp(code.data + at, other + at, instruction.size) != 0)
 		sl_buffer_printf(&builder->aside, "rewritten as it ran; the count includes: %s",
@@ -256,6 +274,18 @@ static void add_from_file(struct builder *builder, const struct sl_symbol *whole
 		add_caption(builder, "");
 		add_part(builder, part, extent);
 	}
+}
+
+static void add_host(struct builder *builder, const struct sl_symbol *host)
+{
+	const struct sl_extent *extent = sl_image_code(builder->image, host->offset);
+
+	sl_buffer_printf(&builder->text, "[inlined into ");
+	add_name(builder, &builder->text, host);
+	add_caption(builder, "]");
+	builder->leading = builder->innermost = (struct sl_source_frame){ 0 };
+	if (extent)
+		add_part(builder, host, extent);
 }
 
 /* A virtual board saves only the code that runs. */
@@ -400,6 +430,25 @@ bool sl_listing_has_code(const struct sl_function *function)
 				    sl_image_has_saved_code(function->image, function->symbol));
 }
 
+static enum sl_status check_reach(struct sl_image *image, struct sl_error *err)
+{
+	return sl_reach_may_copy(image, SL_PART_PROGRAM)
+		       ? SL_OK
+		       : sl_fail(err, SL_E_NOT_FOUND, "%s", image->set->withheld_code.message);
+}
+
+static enum sl_status finish(struct builder *builder, struct sl_error *err)
+{
+	if (builder->listing->assembly.count && !builder->lister->disassembler)
+		add_caption(builder, builder->lister->problem.message);
+	add_source(builder);
+	sl_vec_free(&builder->lines);
+	sl_buffer_free(&builder->text);
+	sl_buffer_free(&builder->aside);
+	SL_TRY(sl_lister_check(builder->lister, err));
+	return builder->failed ? sl_fail_memory(err) : sl_images_check(builder->image->set, err);
+}
+
 enum sl_status sl_listing_make(struct sl_lister *lister, const struct sl_function *function,
 			       const struct sl_hits *hits, struct sl_listing *listing,
 			       struct sl_error *err)
@@ -414,21 +463,29 @@ enum sl_status sl_listing_make(struct sl_lister *lister, const struct sl_functio
 		return sl_fail(
 			err, SL_E_NOT_FOUND, "the code of %s is not at hand: %s", function->title,
 			function->image->problem ? function->image->problem : "it has no file");
-	if (!sl_reach_may_copy(function->image, SL_PART_PROGRAM))
-		return sl_fail(err, SL_E_NOT_FOUND, "%s",
-			       function->image->set->withheld_code.message);
+	SL_TRY(check_reach(function->image, err));
 	if (code)
 		add_from_file(&builder, symbol, code);
 	else
 		add_generated(&builder, symbol);
-	if (listing->assembly.count && !lister->disassembler)
-		add_caption(&builder, lister->problem.message);
-	add_source(&builder);
-	sl_vec_free(&builder.lines);
-	sl_buffer_free(&builder.text);
-	sl_buffer_free(&builder.aside);
-	SL_TRY(sl_lister_check(lister, err));
-	return builder.failed ? sl_fail_memory(err) : sl_images_check(function->image->set, err);
+	return finish(&builder, err);
+}
+
+enum sl_status sl_listing_make_inlined(struct sl_lister *lister, const struct sl_function *function,
+				       const struct sl_symbol *const *hosts, size_t count,
+				       const struct sl_hits *hits, struct sl_listing *listing,
+				       struct sl_error *err)
+{
+	struct builder builder = { .lister = lister,
+				   .image = function->image,
+				   .inlined = function,
+				   .hits = hits,
+				   .listing = listing };
+
+	SL_TRY(check_reach(function->image, err));
+	for (size_t i = 0; i < count; i++)
+		add_host(&builder, hosts[i]);
+	return finish(&builder, err);
 }
 
 bool sl_listing_take_withheld(const struct sl_image *image, const char *path, const char *folder,

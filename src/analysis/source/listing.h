@@ -47,6 +47,11 @@ bool sl_listing_has_code(const struct sl_function *function);
 enum sl_status sl_listing_make(struct sl_lister *lister, const struct sl_function *function,
 			       const struct sl_hits *hits, struct sl_listing *listing,
 			       struct sl_error *err);
+/* The same for an inlined @function: its instructions in the @count @hosts, and their lines. */
+enum sl_status sl_listing_make_inlined(struct sl_lister *lister, const struct sl_function *function,
+				       const struct sl_symbol *const *hosts, size_t count,
+				       const struct sl_hits *hits, struct sl_listing *listing,
+				       struct sl_error *err);
 void sl_listing_free(struct sl_listing *listing);
 /*
  * Whether the source at @path is there, but out of reach. Then the caller says @why, in place of

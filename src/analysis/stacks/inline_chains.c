@@ -60,7 +60,7 @@ static uint32_t add_function(struct sl_inline_chains *chains, uint32_t outer,
 {
 	struct sl_map_entry *entry = sl_map_insert_key(
 		&chains->by_source,
-		SL_KEY(image->index, (uintptr_t)function->linkage_name,
+		SL_KEY(image->index, (uintptr_t)sl_source_name(function, NULL),
 		       (uintptr_t)function->declared.file, function->declared.line));
 	uint32_t number;
 

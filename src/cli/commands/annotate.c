@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "analysis/profile/ranking.h"
+#include "analysis/queries/inlined_code.h"
 #include "analysis/source/listing.h"
 #include "cli/commands.h"
 #include "cli/question.h"
@@ -19,10 +20,20 @@ struct settings {
 struct annotator {
 	const struct settings *settings;
 	const struct sl_stacks *stacks; /* Only for the numbers of calls. */
+	struct sl_functions *table;
 	struct sl_profile profile;
 	struct sl_lister lister;
 	json_t *functions;
 	size_t shown;
+};
+
+/* A function to be listed. */
+struct subject {
+	const struct sl_function *function;
+	size_t number;
+	struct sl_cost cost;
+	struct sl_columns columns;
+	const sl_hosts *hosts; /* Only if it is inlined. */
 };
 
 #define AT(field) offsetof(struct settings, field)
@@ -127,7 +138,10 @@ static void explain_no_source(const struct sl_function *function, const char *fo
 		cli_say("no source: %s was generated at run time", function->title);
 	else if (sl_image_dwarf(function->image, &dwarf, &err) != SL_OK)
 		cli_say("no source: %s", err.message);
-	else if (sl_image_frames(function->image, function->symbol->offset, frames) &&
+	else if (function->inlined && function->source.file)
+		explain_no_file(function->image, function->source.file, folder);
+	else if (function->symbol &&
+		 sl_image_frames(function->image, function->symbol->offset, frames) &&
 		 frames->at.file)
 		explain_no_file(function->image, frames->at.file, folder);
 	else
@@ -154,29 +168,29 @@ static void print_model(const struct sl_profile *profile)
 		       sl_statement_of_model(&profile->analysis->account, "modelled").text);
 }
 
-static void print_head(const struct annotator *annotator, const struct sl_rank *rank)
+static void print_head(const struct annotator *annotator, const struct subject *subject)
 {
 	const struct sl_measure *measure = sl_profile_weighed(&annotator->profile);
 	const struct sl_analysis *analysis = annotator->profile.analysis;
-	uint64_t count = sl_cost_count(rank->share.self);
-	uint64_t calls = calls_of(&annotator->stacks->tree, rank->index);
+	uint64_t count = sl_cost_count(subject->cost);
+	uint64_t calls = calls_of(&annotator->stacks->tree, subject->number);
 
-	cli_put_function(rank->function);
+	cli_put_function(subject->function);
 	printf(": %s %s%s of its own, %.2f%% of all", cli_count(count).text,
 	       analysis->weighting.event ? "sample"
 	       : measure->event		 ? "cycle"
 					 : "instruction",
-	       cli_plural(count), cli_percent(rank->share.self.weight, measure->sum.weight));
+	       cli_plural(count), cli_percent(subject->cost.weight, measure->sum.weight));
 	if (measure->event) {
 		putchar(' ');
 		cli_put_text(stdout, measure->event);
 	}
-	if (!analysis->weighting.event && !analysis->account.any_stored)
+	if (!analysis->weighting.event && !analysis->account.any_stored && !subject->hosts)
 		printf(", in %s call%s", cli_count(calls).text, cli_plural(calls));
 	putchar('\n');
 }
 
-static void print_listing(const struct annotator *annotator, const struct sl_rank *rank,
+static void print_listing(const struct annotator *annotator, const struct subject *subject,
 			  const struct sl_listing *listing)
 {
 	const struct settings *settings = annotator->settings;
@@ -184,18 +198,18 @@ static void print_listing(const struct annotator *annotator, const struct sl_ran
 	const char *unit = sl_weighting_counted(weighting, true);
 	bool both = settings->source == settings->assembly;
 
-	print_head(annotator, rank);
+	print_head(annotator, subject);
 	if ((both || settings->source) && listing->source.count)
 		print_rows(&listing->source,
-			   (struct layout){ &annotator->profile, unit, rank->share.self.weight,
+			   (struct layout){ &annotator->profile, unit, subject->cost.weight,
 					    .with_totals = listing->has_inlining });
 	else if (both || settings->source)
-		explain_no_source(rank->function, settings->source_folder);
+		explain_no_source(subject->function, settings->source_folder);
 	if (both || settings->assembly)
 		print_rows(&listing->assembly,
 			   (struct layout){ &annotator->profile,
 					    sl_weighting_name(weighting) ? unit : "Runs",
-					    rank->share.self.weight, .is_assembly = true });
+					    subject->cost.weight, .is_assembly = true });
 }
 
 /* A caption among source lines names their file. */
@@ -221,11 +235,12 @@ static json_t *describe_lines(const struct annotator *annotator, const sl_rows *
 	return list;
 }
 
-static json_t *describe_code(const struct annotator *annotator, const struct sl_function *function,
+static json_t *describe_code(const struct annotator *annotator, const struct subject *subject,
 			     const sl_rows *rows)
 {
+	const struct sl_function *function = subject->function;
 	const struct sl_hits *hits = &annotator->profile.hits;
-	uint64_t start = function->symbol->offset;
+	uint64_t start = (subject->hosts ? *subject->hosts->items : function->symbol)->offset;
 	uint64_t shift = sl_shown_address(function->image, start) - start;
 	json_t *list = json_array();
 
@@ -249,29 +264,33 @@ static json_t *describe_code(const struct annotator *annotator, const struct sl_
 	return list;
 }
 
-static json_t *describe_listing(const struct annotator *annotator, const struct sl_rank *rank,
+static json_t *describe_listing(const struct annotator *annotator, const struct subject *subject,
 				const struct sl_listing *listing)
 {
-	json_t *entry = cli_describe_function(rank->function);
+	json_t *entry = cli_describe_function(subject->function);
 
-	cli_set_self(&entry, annotator->profile.analysis, rank->share.self);
-	cli_set_columns(&entry, &annotator->profile,
-			sl_profile_columns_at(&annotator->profile, SL_BY_FUNCTION, rank->index),
-			NULL);
+	cli_set_self(&entry, annotator->profile.analysis, subject->cost);
+	cli_set_columns(&entry, &annotator->profile, subject->columns, NULL);
 	sl_json_set(&entry, "lines", describe_lines(annotator, &listing->source));
-	sl_json_set(&entry, "code", describe_code(annotator, rank->function, &listing->assembly));
+	sl_json_set(&entry, "code", describe_code(annotator, subject, &listing->assembly));
 	return entry;
 }
 
-static enum sl_status show_function(struct annotator *annotator, const struct sl_rank *rank,
+static enum sl_status show_function(struct annotator *annotator, const struct subject *subject,
 				    struct sl_error *err)
 {
 	struct sl_listing listing = { 0 };
-	enum sl_status status = sl_listing_make(&annotator->lister, rank->function,
-						&annotator->profile.hits, &listing, err);
+	const struct sl_hits *hits = &annotator->profile.hits;
+	enum sl_status status =
+		subject->hosts ? sl_listing_make_inlined(&annotator->lister, subject->function,
+							 subject->hosts->items,
+							 subject->hosts->count, hits, &listing, err)
+			       : sl_listing_make(&annotator->lister, subject->function, hits,
+						 &listing, err);
 
 	if (status == SL_OK && annotator->settings->json) {
-		sl_json_append(&annotator->functions, describe_listing(annotator, rank, &listing));
+		sl_json_append(&annotator->functions,
+			       describe_listing(annotator, subject, &listing));
 	} else if (status == SL_OK) {
 		if (annotator->shown)
 			putchar('\n');
@@ -279,24 +298,69 @@ static enum sl_status show_function(struct annotator *annotator, const struct sl
 			cli_print_statement("The capture", &annotator->profile.analysis->account);
 		if (!annotator->shown)
 			print_model(&annotator->profile);
-		print_listing(annotator, rank, &listing);
+		print_listing(annotator, subject, &listing);
 	}
 	annotator->shown++;
 	sl_listing_free(&listing);
 	return status;
 }
 
+static enum sl_status show_real(struct annotator *annotator, const struct sl_rank *rank,
+				struct sl_error *err)
+{
+	const struct subject subject = {
+		.function = rank->function,
+		.number = rank->index,
+		.cost = rank->share.self,
+		.columns = sl_profile_columns_at(&annotator->profile, SL_BY_FUNCTION, rank->index),
+	};
+
+	return show_function(annotator, &subject, err);
+}
+
+static enum sl_status show_inlined(struct annotator *annotator, const struct sl_image *image,
+				   const char *name, struct sl_error *err)
+{
+	sl_inlined_codes found = { 0 };
+	enum sl_status status = sl_inlined_codes_find(annotator->table, &annotator->profile.hits,
+						      image, name, &found, err);
+
+	SL_VEC_EACH(code, &found) {
+		const struct subject subject = {
+			sl_function_numbered(annotator->table, code->function), code->function,
+			code->cost, code->columns, &code->hosts
+		};
+
+		if (status == SL_OK)
+			status = show_function(annotator, &subject, err);
+	}
+	sl_inlined_codes_free(&found);
+	return status;
+}
+
+/* If one image has the real functions, the others' debug information is not read for copies. */
 static enum sl_status show_named(struct annotator *annotator, const sl_ranking *ranking,
 				 const char *name, struct sl_error *err)
 {
-	struct sl_function_match match = { name, &annotator->profile.analysis->functions, { 0 } };
+	struct sl_function_match match = { name, annotator->table, { 0 } };
+	const struct sl_image *only = NULL;
 	enum sl_status status = SL_OK;
 
-	SL_VEC_EACH(rank, ranking)
-		if (status == SL_OK && sl_function_matches(&match, (uint32_t)rank->index))
-			status = show_function(annotator, rank, err);
-	if (!annotator->shown)
-		status = sl_function_match_fail(&match, err);
+	SL_VEC_EACH(rank, ranking) {
+		if (status != SL_OK || !rank->function->symbol ||
+		    !sl_function_matches(&match, (uint32_t)rank->index))
+			continue;
+		only = !annotator->shown || only == rank->image ? rank->image : NULL;
+		status = show_real(annotator, rank, err);
+	}
+	if (status == SL_OK && !annotator->lister.no_inline)
+		status = show_inlined(annotator, only, name, err);
+	if (status == SL_OK && !annotator->shown)
+		status =
+			strcmp(name, SL_UNKNOWN) == 0
+				? sl_fail(err, SL_E_NOT_FOUND,
+					  "code with no name has no bounds to list; 'sightline report' says which images it is in")
+				: sl_function_match_fail(&match, err);
 	sl_function_match_free(&match);
 	return status;
 }
@@ -306,7 +370,7 @@ static enum sl_status show_busiest(struct annotator *annotator, const sl_ranking
 {
 	SL_VEC_EACH(rank, ranking)
 		if (sl_listing_has_code(rank->function))
-			return show_function(annotator, rank, err);
+			return show_real(annotator, rank, err);
 	return sl_fail(err, SL_E_NOT_FOUND, "no function that ran has both a symbol and code; %s",
 		       annotator->profile.analysis->account.bare ? "name an ELF file with --image"
 								 : "see --sysroot");
@@ -340,6 +404,7 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 	const struct settings *settings = context;
 	struct annotator annotator = { .settings = settings,
 				       .stacks = &question->stacks,
+				       .table = &question->analysis.functions,
 				       .lister.sources.folder = settings->source_folder,
 				       /* The source listing says so itself. */
 				       .lister.sources.log = settings->json ? &cli_log : NULL,

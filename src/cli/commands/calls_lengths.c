@@ -206,6 +206,46 @@ static enum sl_status measure_again(struct study *study, const struct cli_questi
 	return status;
 }
 
+static enum sl_status say_where_inlined(const struct sl_calltree *tree,
+					struct sl_function_match *match, struct sl_error *err)
+{
+	const struct sl_call_node *most = NULL;
+
+	SL_VEC_EACH(node, &tree->nodes)
+		if (sl_calltree_function(tree, node->function)->inlined &&
+		    sl_function_matches(match, node->function) &&
+		    (!most || node->tally.total.weight > most->tally.total.weight))
+			most = node;
+	if (!most)
+		return sl_function_match_fail(match, err);
+	while (sl_calltree_function(tree, most->function)->inlined)
+		most = &tree->nodes.items[most->parent];
+	return sl_fail(err, SL_E_NOT_FOUND,
+		       "%s ran only inlined, as in %s, so it has no calls to measure; "
+		       "'sightline annotate' and 'sightline report --callers' show what it cost",
+		       match->name, sl_calltree_function(tree, most->function)->title);
+}
+
+/* Always fails. No real function has the name, and the first pass left out the inlined ones. */
+static enum sl_status explain_no_calls(const struct cli_question *question, const char *name,
+				       struct sl_error *err)
+{
+	struct sl_analysis analysis = { .input = &question->read.input,
+					.weighting.wanted = question->analysis.weighting.wanted };
+	struct sl_function_match match = { name, &analysis.functions, { 0 } };
+	struct sl_stacks stacks;
+	enum sl_status status = sl_stacks_init(&stacks, &analysis, err);
+
+	if (status == SL_OK)
+		status = sl_analysis_reread(&analysis, &question->analysis, err);
+	if (status == SL_OK)
+		status = say_where_inlined(&stacks.tree, &match, err);
+	sl_function_match_free(&match);
+	sl_stacks_free(&stacks);
+	sl_analysis_free(&analysis);
+	return status;
+}
+
 static enum sl_status measure(struct study *study, struct cli_question *question, char **captures,
 			      struct sl_error *err)
 {
@@ -219,7 +259,8 @@ static enum sl_status measure(struct study *study, struct cli_question *question
 			err, SL_E_UNSUPPORTED,
 			"a trace that was made with --timing off has no time; leave out --by-time");
 	sl_function_match_free(&study->match);
-	SL_TRY(sl_calltree_check_match(&question->stacks.tree, &study->match, err));
+	if (sl_calltree_check_match(&question->stacks.tree, &study->match, err) != SL_OK)
+		return explain_no_calls(question, study->match.name, err);
 	if (!study->lengths.calls && !study->lengths.partial)
 		SL_TRY(measure_again(study, question, err));
 	if (!study->lengths.calls)

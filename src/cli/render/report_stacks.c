@@ -34,7 +34,7 @@ static void print_tallies(const struct sl_stacks *stacks, const sl_tallies *tall
 		       cli_percent(tally->self.weight, all),
 		       cli_count(sl_cost_count(tally->self)).text);
 		if (!sl_stacks_event(stacks))
-			printf("%12s ", function->inlined ? "" : cli_count(tally->calls).text);
+			printf("%12s ", tally->calls ? cli_count(tally->calls).text : "");
 		putchar(' ');
 		cli_put_function(function);
 		putchar('\n');

@@ -45,7 +45,7 @@ struct unit {
 	const char *missing_part; /* Its .dwo file, if that was not found. */
 	struct sl_compiler compiler;
 	bool is_go; /* Only its rows are used, which unlike those of Go's table mark statements. */
-	bool has_rows, has_scopes;
+	bool is_cxx, has_rows, has_scopes;
 	SL_VEC(struct sl_line_row) rows;
 	SL_VEC(struct scope) scopes;
 	sl_spans spans;
@@ -184,6 +184,11 @@ static struct sl_source_function function_of(struct sl_dwarf *dwarf, const struc
 		function.linkage_name = text_of(dwarf, die, DW_AT_MIPS_linkage_name);
 	if (!function.declared.line || may_be_local(dwarf, die, function.linkage_name))
 		ask_parents(dwarf, unit, die, &function);
+	/* GCC mangles nothing that is static, in an unnamed namespace, or made with a lambda. */
+	if (!function.linkage_name && function.name && unit->is_cxx) {
+		function.qualified_name = sl_nesting_qualified_name(dwarf->nesting, *die);
+		dwarf->out_of_memory |= !function.qualified_name;
+	}
 	if (!function.linkage_name)
 		function.linkage_name = function.name;
 	return function;
@@ -511,6 +516,12 @@ static void find_split_tree(struct sl_dwarf *dwarf, Dwarf_CU *cu, struct unit *u
 	}
 }
 
+static bool is_cxx(uint32_t language)
+{
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+	       language == DW_LANG_C_plus_plus_14;
+}
+
 /* From the units themselves: clang writes no .debug_aranges. */
 static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 {
@@ -532,6 +543,7 @@ static enum sl_status index_units(struct sl_dwarf *dwarf, struct sl_error *err)
 		unit.compiler = sl_compiler_of(text_of(dwarf, &unit.tree, DW_AT_producer));
 		unit.is_go = dwarf->go.table.count &&
 			     number_of(dwarf, &unit.die, DW_AT_language) == DW_LANG_Go;
+		unit.is_cxx = is_cxx(number_of(dwarf, &unit.tree, DW_AT_language));
 		dwarf->has_go_rows |= unit.is_go;
 		if (add_spans(dwarf, &dwarf->spans, &unit.die, dwarf->units.count) &&
 		    !sl_vec_push(&dwarf->units, unit))

@@ -29,7 +29,18 @@ struct sl_source_function {
 	uint32_t column;     /* Of the declaration, in bytes from 1; 0 if unknown. */
 	uint32_t outer_line; /* Of the function that a lambda or a local class is in; else 0. */
 	struct sl_compiler compiler;
+	/* With its namespaces and classes, for C++ that has no mangled name; else NULL. */
+	const char *qualified_name;
 };
+
+/* The name that says most, to be demangled. Without any, it is @unknown. */
+static inline const char *sl_source_name(const struct sl_source_function *function,
+					 const char *unknown)
+{
+	return function->qualified_name ? function->qualified_name
+	       : function->linkage_name ? function->linkage_name
+					: unknown;
+}
 
 /* One level of an inline stack: a function, and where in it control is. */
 struct sl_source_frame {
