@@ -159,14 +159,20 @@ static enum sl_status begin(struct sl_consumer *consumer, const struct sl_captur
 }
 
 /* The other facts are about trace, and this holds none. */
-static enum sl_status state_reasons(struct sampler *sampler, struct sl_error *err)
+static bool holds_for_samples(const struct sl_fact *fact)
+{
+	return strcmp(fact->name, SL_FACT_PARTIAL) == 0 || strcmp(fact->name, SL_FACT_CORE) == 0 ||
+	       strcmp(fact->name, SL_FACT_UNTIMED) == 0;
+}
+
+static enum sl_status state_facts(struct sampler *sampler, struct sl_error *err)
 {
 	const struct sl_account *account = &sampler->analysis.account;
 	sl_facts facts = { 0 };
 	enum sl_status status = sl_account_facts(account, sl_account_reasons(account), &facts, err);
 
 	SL_VEC_EACH(fact, &facts)
-		if (status == SL_OK && strcmp(fact->name, SL_FACT_PARTIAL) == 0)
+		if (status == SL_OK && holds_for_samples(fact))
 			status = sl_brstack_state(&sampler->writer, fact->name, fact->value, err);
 	sl_facts_free(&facts);
 	return status;
@@ -195,7 +201,7 @@ static enum sl_status convert(struct sl_export *request, struct sampler *sampler
 			       "give a shorter --period",
 			       sampler->writer.period);
 	SL_TRY(sl_export_may_finish(request, request->output, err));
-	SL_TRY(state_reasons(sampler, err));
+	SL_TRY(state_facts(sampler, err));
 	SL_TRY(sl_brstack_finish(&sampler->writer, account->origin.board, err));
 	sl_export_note_losses(request, account);
 	return SL_OK;

@@ -13,6 +13,8 @@ test_core_implies_a_board_and_replaces_its_cores() {
 	sed 's/^name = .*/name = mine/' "$SOURCE/cores/cortex-a53.ini" >mine.ini
 	assert_exits 0 sightline topology --core mine.ini
 	assert_has out '; cores: mine$'
+	assert_exits 0 sightline stat --core mine.ini -x i -M ipc -- "$GUESTS/branches"
+	assert_equal "$(grep -c 'i"mine"$' err)" 2 # A count and a metric.
 	assert_exits 0 sightline list cores
 	assert_has out '^  neoverse-n1 or cortex-a76 '
 	assert_refuses 125 'there is no core "n1"' sightline stat --core n1 -- "$GUESTS/branches"
@@ -44,8 +46,8 @@ test_every_output_of_modelled_figures_names_the_core() {
 		sightline export -f $format -o "out.$format" 2>err
 		zgrep -qa cortex-a72 "out.$format" || fail "$format does not name the core"
 	done
-	for format in profile snapshot bundle; do
-		sightline export -f $format -o $format 2>err
+	for format in profile snapshot bundle perf-brstack; do
+		sightline export -f $format -c 100 -o $format 2>err
 		sightline report --json $format >out && assert_json out '.core == "cortex-a72"'
 	done
 	sightline record -q --core neoverse-v2 -c 1009 -o run.apc -- "$GUESTS/scenes" phases 3
@@ -80,7 +82,8 @@ test_with_timing_off_counts_stay_and_no_time_is_shown() {
 	sightline stat --timing off --board quad -- "$GUESTS/scenes" phases 3 2>shown
 	sightline record --timing off --board quad -o samples.data -- "$GUESTS/scenes" phases 30 2>>shown
 	sightline trace --timing off --board quad -- "$GUESTS/scenes" phases 3 2>>shown
-	for command in report 'report samples.data' calls 'calls inside' last; do
+	sightline export -f perf-brstack -c 100 -o branches.data 2>err
+	for command in report 'report samples.data' 'report branches.data' calls 'calls inside' last; do
 		# shellcheck disable=SC2086
 		sightline $command >>shown
 	done

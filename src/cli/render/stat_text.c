@@ -132,14 +132,20 @@ static int label_width(const struct sl_stat *stat)
 }
 
 /* It is quoted as in CSV if it has to be. */
-static void put_field(const struct layout *layout, const char *text)
+static void put_quoted(const struct layout *layout, const char *text)
 {
 	bool quoted = strstr(text, layout->separator) || strpbrk(text, "\"\r\n");
 
 	fputs(quoted ? "\"" : "", layout->stream);
 	for (; *text; text++)
 		fprintf(layout->stream, "%s%c", *text == '"' ? "\"" : "", *text);
-	fprintf(layout->stream, "%s%s", quoted ? "\"" : "", layout->separator);
+	fputs(quoted ? "\"" : "", layout->stream);
+}
+
+static void put_field(const struct layout *layout, const char *text)
+{
+	put_quoted(layout, text);
+	fputs(layout->separator, layout->stream);
 }
 
 static void put_place(const struct layout *layout, size_t row)
@@ -179,7 +185,7 @@ static void print_fields(const struct layout *layout, size_t row, size_t index)
 	fputs(stat->modelled ? fidelity(event, count) : "", layout->stream);
 	if (stat->core && event->modelled && count->known) {
 		fputs(separator, layout->stream);
-		cli_put_text(layout->stream, stat->core);
+		put_quoted(layout, stat->core);
 	}
 	fputc('\n', layout->stream);
 }
@@ -223,7 +229,7 @@ static void print_metric_fields(const struct layout *layout, const struct sl_met
 	snprintf(unit, sizeof(unit), "%s  %s", ratio.unit, metric->formula->name);
 	put_field(layout, unit);
 	put_field(layout, stat->modelled ? "modelled" : "");
-	cli_put_text(layout->stream, metric->core_name);
+	put_quoted(layout, metric->core_name);
 	fputc('\n', layout->stream);
 }
 
