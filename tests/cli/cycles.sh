@@ -29,6 +29,7 @@ test_a_traces_cycles_are_those_of_stat_in_every_view() {
 	assert_equal "$(sightline export --event cycles -f folded -o - | awk '{ sum += $NF } END { print sum }')" "$total"
 	sightline annotate --event cycles >out
 	assert_has out 'modelled for neoverse-v2'
+	assert_has out 'spread evenly'
 	assert_has out 'taken 19,999 of 20,000'
 }
 

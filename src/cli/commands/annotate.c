@@ -166,6 +166,9 @@ static void print_model(const struct sl_profile *profile)
 	if (modelled)
 		printf("Cycles, stalls and misses are %s.\n",
 		       sl_statement_of_model(&profile->analysis->account, "modelled").text);
+	if (profile->analysis->weighting.by_cycles)
+		puts("A trace's cycles are spread evenly over each block. To find the one slow "
+		     "instruction, use 'sightline record'.");
 }
 
 static void print_head(const struct annotator *annotator, const struct subject *subject)
