@@ -30,7 +30,8 @@ static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARG
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_SYSCALL,
 					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
 					  .feed = child,
-					  .first_argument = a1 });
+					  .first_argument = a1,
+					  .second_argument = a2 });
 	call.number = number;
 	memcpy(call.arguments, arguments, sizeof(call.arguments));
 	if (shares_memory(number, a4))

@@ -21,7 +21,7 @@
 #include "arch/run.h"
 #include "base/clock.h"
 
-#define SL_FEED_VERSION 8
+#define SL_FEED_VERSION 9
 
 /* Ring sizes, in entries. */
 #define SL_FEED_PATH	 SL_BIT(18)
@@ -59,7 +59,9 @@ struct sl_feed_event {
 		int32_t tid;  /* For NAME. */
 	};
 	union {
-		uint64_t first_argument;
+		struct {
+			uint64_t first_argument, second_argument;
+		};
 		int64_t result;
 		char name[16];
 		struct sl_region_range region;

@@ -35,6 +35,12 @@ static inline bool sl_linux_is_exec(unsigned int number)
 	return number == SL_LINUX_EXECVE || number == SL_LINUX_EXECVEAT;
 }
 
+/* FUTEX_WAKE, of a private futex or a shared one. */
+static inline bool sl_linux_is_wake(unsigned int number, uint64_t operation)
+{
+	return number == SL_LINUX_FUTEX && (operation & 0x7f) == 1;
+}
+
 enum sl_linux_wait {
 	SL_LINUX_NEVER_WAITS,
 	SL_LINUX_MAY_WAIT,

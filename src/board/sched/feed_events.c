@@ -1,6 +1,7 @@
 #include "board/sched/feed_events.h"
 
 #include "arch/linux.h"
+#include "board/sched/runqueue.h"
 #include "board/sched/scheduler.h"
 #include "board/sched/stack.h"
 
@@ -60,23 +61,63 @@ static enum sl_status start_child(struct sl_scheduler *sched, struct sl_cpu *cpu
 	return SL_OK;
 }
 
+static bool waits_for(const struct sl_guest_thread *thread, const struct sl_guest_thread *waker)
+{
+	return thread->in_syscall && !thread->released && thread->process == waker->process &&
+	       thread->syscall.number == SL_LINUX_FUTEX &&
+	       thread->syscall.first_argument == waker->syscall.first_argument &&
+	       thread->syscall.timestamp < waker->syscall.timestamp;
+}
+
+/*
+ * A waker and those that it wakes go on together, though a busy host runs them one after another.
+ * If it woke only some of those that wait, it is not known which, so they return in the host's
+ * order.
+ */
+static void release_waiters(struct sl_scheduler *sched, struct sl_guest_thread *waker)
+{
+	struct sl_feed_event done;
+	int64_t waiters = 0;
+
+	sl_runqueue_release(sched, waker, sched->syscall_time);
+	SL_VEC_EACH(thread, &sched->threads)
+		waiters += waits_for(*thread, waker);
+	if (!sl_feed_reader_peek(waker->builder.reader, 1, &done) || done.kind != SL_FEED_RETURN ||
+	    done.result < waiters)
+		return;
+	SL_VEC_EACH(thread, &sched->threads)
+		if (waits_for(*thread, waker))
+			sl_runqueue_release(sched, *thread, sched->syscall_time);
+}
+
+static bool lacks_result(struct sl_feed_reader *reader)
+{
+	struct sl_feed_event next;
+
+	return !sl_feed_reader_peek(reader, 1, &next) && !reader->writer_gone;
+}
+
 static enum sl_status on_call(struct sl_scheduler *sched, struct sl_cpu *cpu,
 			      const struct sl_feed_event *syscall, enum sl_step_result *step,
 			      struct sl_error *err)
 {
 	struct sl_guest_thread *thread = cpu->thread;
+	const bool wakes = sl_linux_is_wake(syscall->number, syscall->second_argument);
 
-	/* These end the other threads, whose earlier work must come first. */
-	if ((syscall->number == SL_LINUX_EXIT_GROUP || sl_linux_is_exec(syscall->number)) &&
+	/* These wake or end the other threads, whose earlier work must come first. */
+	if ((wakes || syscall->number == SL_LINUX_EXIT_GROUP ||
+	     sl_linux_is_exec(syscall->number)) &&
 	    must_yield(sched, syscall))
 		*step = SL_STEP_BLOCKED;
+	else if (wakes && lacks_result(thread->builder.reader))
+		*step = SL_STEP_STARVED;
 	else if (syscall->number == SL_LINUX_CLONE)
 		SL_TRY(start_child(sched, cpu, syscall, step, err));
 	if (*step != SL_STEP_PROGRESS)
 		return SL_OK;
 	thread->syscall = *syscall;
 	thread->in_syscall = true;
-	thread->woken = false;
+	thread->woken = thread->released = false;
 	if (!thread->repeating)
 		sl_perf_syscall_enter(sched->perf, cpu->number, syscall->number);
 	if (syscall->number == SL_LINUX_EXIT_GROUP && (uint8_t)syscall->first_argument)
@@ -84,14 +125,14 @@ static enum sl_status on_call(struct sl_scheduler *sched, struct sl_cpu *cpu,
 	thread->repeating = false;
 	cpu->time += SL_TIMING_SYSCALL;
 	sched->syscall_time = SL_MAX(sched->syscall_time, cpu->time);
+	if (wakes)
+		release_waiters(sched, thread);
 	return SL_OK;
 }
 
 static bool must_wait_to_return(struct sl_scheduler *sched, const struct sl_guest_thread *thread,
 				const struct sl_feed_event *event)
 {
-	if (sl_linux_waits(thread->syscall.number) == SL_LINUX_NEVER_WAITS)
-		return false;
 	if (!thread->woken && has_waited(&thread->syscall, event->timestamp))
 		return true;
 	/* A child that was killed has written no END event. */
@@ -104,12 +145,15 @@ static void on_return(struct sl_scheduler *sched, struct sl_cpu *cpu,
 		      const struct sl_feed_event *event, enum sl_step_result *step)
 {
 	struct sl_guest_thread *thread = cpu->thread;
+	const bool follows_others =
+		sl_linux_waits(thread->syscall.number) != SL_LINUX_NEVER_WAITS &&
+		!(thread->released && event->result >= 0);
 
-	if (must_wait_to_return(sched, thread, event)) {
+	if (follows_others && must_wait_to_return(sched, thread, event)) {
 		*step = SL_STEP_BLOCKED;
 		return;
 	}
-	if (sl_linux_waits(thread->syscall.number) != SL_LINUX_NEVER_WAITS)
+	if (follows_others)
 		cpu->time = SL_MAX(cpu->time, sched->syscall_time);
 	thread->in_syscall = false;
 	if (event->result == SL_QEMU_RESTART) {

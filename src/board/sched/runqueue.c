@@ -80,6 +80,8 @@ static bool was_woken_by_guest(const struct sl_guest_thread *thread)
 {
 	struct sl_feed_event event;
 
+	if (!thread->in_syscall)
+		return true; /* It has only let older events go first. */
 	return sl_feed_reader_peek(thread->builder.reader, 0, &event) &&
 	       event.kind == SL_FEED_RETURN && event.number == SL_LINUX_FUTEX && event.result >= 0;
 }
@@ -99,6 +101,17 @@ void sl_runqueue_wake(struct sl_scheduler *sched)
 	thread->woken = true;
 	thread->time = SL_MAX(thread->time, sched->syscall_time);
 	enqueue(sched, thread, 0);
+}
+
+void sl_runqueue_release(struct sl_scheduler *sched, struct sl_guest_thread *thread, uint64_t time)
+{
+	uint64_t *own =
+		thread->state == SL_THREAD_RUNNING ? &sched->cpus[thread->cpu].time : &thread->time;
+
+	*own = SL_MAX(*own, time);
+	thread->woken = thread->released = true;
+	if (thread->state == SL_THREAD_BLOCKED)
+		enqueue(sched, thread, 0);
 }
 
 static uint64_t published(const struct sl_feed_reader *reader)

@@ -9,6 +9,8 @@ bool sl_runqueue_dispatch(struct sl_scheduler *sched);
 void sl_runqueue_block(struct sl_scheduler *sched, struct sl_cpu *cpu);
 /* Queues the thread whose event is the oldest of all, if it is blocked and that event is due. */
 void sl_runqueue_wake(struct sl_scheduler *sched);
+/* Lets a thread return from its call at board time @time, however late the host ran it. */
+void sl_runqueue_release(struct sl_scheduler *sched, struct sl_guest_thread *thread, uint64_t time);
 /* These two return whether they moved any thread. */
 bool sl_runqueue_stall(struct sl_scheduler *sched, uint64_t clock_now);
 bool sl_runqueue_requeue_stalled(struct sl_scheduler *sched, uint64_t clock_now);

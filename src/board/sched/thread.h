@@ -32,6 +32,7 @@ struct sl_guest_thread {
 	struct sl_feed_event syscall; /* The latest. */
 	bool in_syscall;
 	bool woken;			    /* It has been off its CPU during that call. */
+	bool released;			    /* It is known when that call returns. */
 	bool repeating;			    /* The next call is one that QEMU restarts. */
 	struct sl_feed_reader *child_feed;  /* Of the child that it is cloning. */
 	uint64_t restarts[SL_MAX_RESTARTS]; /* SVCs that QEMU will run a second time. */

@@ -126,6 +126,16 @@ void script_call(struct script *script, uint16_t number, uint64_t nanoseconds)
 	leave_call(script, number);
 }
 
+void script_wake(struct script *script, int64_t count)
+{
+	enter_call(script,
+		   (struct sl_feed_event){ .number = SL_LINUX_FUTEX, .second_argument = 1 });
+	write_event(script, (struct sl_feed_event){ .kind = SL_FEED_RETURN,
+						    .number = SL_LINUX_FUTEX,
+						    .result = count });
+	write_block(script, JUMP_TO_LOOP);
+}
+
 void script_exit(struct script *script)
 {
 	enter_call(script, (struct sl_feed_event){ .number = SL_LINUX_EXIT });

@@ -46,6 +46,8 @@ void script_translate(struct script *script);
 void script_run_translation(struct script *script);
 /* A system call that returns 0 after @nanoseconds on the clock. */
 void script_call(struct script *script, uint16_t number, uint64_t nanoseconds);
+/* A FUTEX_WAKE that wakes @count threads. Every scripted futex has the same address. */
+void script_wake(struct script *script, int64_t count);
 /* Returns the new thread's script. */
 struct script *script_clone(struct board_rig *rig, struct script *parent);
 void script_exit(struct script *script);

@@ -110,6 +110,40 @@ TEST(a_thread_runs_right_after_the_one_that_woke_it)
 	assert_about(time_with_wait(6 * MS), 4 * MS);
 }
 
+/*
+ * Three threads meet at a barrier, and then each works for 2 ms. A busy host runs them one after
+ * another, so each has ended before the next returns from its wait.
+ */
+static uint64_t time_after_barrier(int64_t woken)
+{
+	struct board_rig rig;
+	struct script *last = board_rig_open(&rig, EARLY);
+
+	for (uint64_t i = 1; i <= 2; i++) {
+		struct script *waiter = script_clone(&rig, last);
+
+		script_work(waiter, 1 * MS);
+		script_call(waiter, SL_LINUX_FUTEX, i * 5 * MS);
+		script_work(waiter, 2 * MS);
+		script_exit(waiter);
+	}
+	last->time += 1 * MS;
+	script_wake(last, woken);
+	script_work(last, 2 * MS);
+	script_exit(last);
+	return board_rig_finish(&rig);
+}
+
+TEST(threads_leave_a_barrier_together_whenever_the_host_runs_them)
+{
+	assert_about(time_after_barrier(2), 3 * MS);
+}
+
+TEST(a_wake_of_only_some_waiters_lets_none_return_early)
+{
+	assert_about(time_after_barrier(1), 7 * MS);
+}
+
 TEST(a_deadline_is_kept_to_the_nanosecond_while_every_thread_sleeps)
 {
 	struct board_rig rig;
