@@ -84,6 +84,8 @@ struct sl_sample {
 	bool cut_short;	       /* Set by a sample reader: the last frame had callers too. */
 	uint8_t read_format;   /* The attr's, which lays out .counts. */
 	bool inherited;	       /* So those are of its thread alone. */
+	bool repeated; /* Set by a sample reader: it was just given for another event of its group.
+			*/
 	struct sl_record_words
 		chain; /* As recorded. It is only decoded: .frames is what is encoded. */
 

@@ -10,6 +10,7 @@ enum sl_status sl_group_walk_next(struct sl_group_walk *walk, const struct sl_ca
 			    !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
 	const size_t each = format & PERF_FORMAT_LOST ? 3 : 2;
 
+	sample->repeated = walk->next != 0;
 	for (size_t at; (at = head + each * walk->next++) + each <= sample->counts.count;) {
 		const uint64_t value = sl_word_at(sample->counts, at),
 			       id = sl_word_at(sample->counts, at + 1);

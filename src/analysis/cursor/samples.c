@@ -123,7 +123,7 @@ enum sl_status sl_sample_source_next(struct sl_sample_source *source, const stru
 		SL_TRY(sl_sample_reader_next(source->reader, &sample, err));
 		if (!sample)
 			return SL_OK;
-		if (++source->samples_read % PROGRESS_EVERY == 0)
+		if (!sample->repeated && ++source->samples_read % PROGRESS_EVERY == 0)
 			sl_progress_show(&source->input->progress, source->samples_read,
 					 source->capture->samples);
 		thread = NULL;

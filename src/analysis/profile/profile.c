@@ -177,6 +177,7 @@ static bool take_sample(struct sl_profile *profile, const struct sl_item *item)
 {
 	uint32_t measure = profile->measure_of_event.items[item->sample->event];
 
+	profile->samples += !item->sample->repeated;
 	if (profile->with_hits && !add_sample_to_hits(profile, item, measure))
 		return false;
 	return sl_measure_add_sample(&profile->sampled.items[measure], item,

@@ -44,6 +44,8 @@ struct sl_profile {
 	struct sl_measure traced;
 	struct sl_measure cycles; /* The trace's, if they are the analysis's weight. */
 	uint64_t taken_branches;
+	uint64_t
+		samples; /* One that holds a group's counts is one here, but one in each measure. */
 	SL_VEC(struct sl_counted_block) blocks; /* By image, offset and size. */
 	SL_VEC(struct sl_edge) edges; /* By source, then target; if the analysis is .with_edges. */
 	SL_VEC(struct sl_measure) sampled; /* Events of the same name are one. */

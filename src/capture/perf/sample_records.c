@@ -31,6 +31,7 @@ static enum sl_status count_sample(struct sl_perf_reader *reader,
 	struct sl_capture *capture = reader->capture;
 	struct sl_sample sample;
 
+	capture->samples++;
 	if (SL_UNLIKELY(reader->layouts.items[event].codec.read_format & PERF_FORMAT_GROUP)) {
 		sl_perf_read_sample(reader, record, &sample, NULL);
 		capture->has_group_reads = true;
@@ -39,11 +40,9 @@ static enum sl_status count_sample(struct sl_perf_reader *reader,
 			if (!reader->groups.next)
 				return SL_OK;
 			capture->events.items[sample.event].samples++;
-			capture->samples++;
 		}
 	}
 	capture->events.items[event].samples++;
-	capture->samples++;
 	return SL_OK;
 }
 

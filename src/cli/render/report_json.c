@@ -172,10 +172,7 @@ json_t *cli_report_json(const struct sl_profile *profile)
 {
 	const struct sl_account *account = &profile->analysis->account;
 	json_t *report = cli_describe_account(account);
-	uint64_t samples = 0;
 
-	SL_VEC_EACH(measure, &profile->sampled)
-		samples += measure->sum.samples;
 	sl_json_set(&report, "command", sl_json_text_or_null(account->origin.command));
 	sl_json_set(&report, "event",
 		    sl_json_text_or_null(sl_weighting_name(&profile->analysis->weighting)));
@@ -183,7 +180,7 @@ json_t *cli_report_json(const struct sl_profile *profile)
 	if (profile->cycles.event)
 		sl_json_set(&report, "cycles", sl_json_number(profile->cycles.sum.weight));
 	sl_json_set(&report, "taken_branches", sl_json_number(profile->taken_branches));
-	sl_json_set(&report, "samples", sl_json_number(samples));
+	sl_json_set(&report, "samples", sl_json_number(profile->samples));
 	add_account(&report, account);
 	add_rankings(&report, profile, NULL);
 	sl_json_set(&report, "events", describe_events(profile));

@@ -11,11 +11,12 @@
 #define WHOLE	"whole.data"
 #define GROWING "growing.data"
 
-#define SHARED_SINK "trace --board quad -m 4,32K --migrate 100us"
+#define SHARED_SINK "trace --timing off --board quad -m 4,32K --migrate 100us"
 /* It also loses trace. */
-#define SINK_EACH     "trace --board armv9 -m 4,32K --drain 20us --migrate 100us"
-#define NO_TIMESTAMPS "trace --board per-core-etr --migrate 100us -e cs_etm/timestamp=0/u"
-#define SAMPLES	      "record --board quad -g -e instructions,cycles -c 20000 -m 4"
+#define SINK_EACH "trace --timing off --board armv9 -m 4,32K --drain 20us --migrate 100us"
+#define NO_TIMESTAMPS \
+	"trace --timing off --board per-core-etr --migrate 100us -e cs_etm/timestamp=0/u"
+#define SAMPLES "record --board quad -g -e instructions,cycles -c 20000 -m 4"
 
 #define IN_ORDER (SL_ITEMS_PATH | SL_ITEMS_SAMPLES | SL_ITEMS_SIDE_BAND)
 

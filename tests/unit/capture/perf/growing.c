@@ -237,14 +237,15 @@ TEST(samples_of_several_events_appear_round_by_round)
 
 TEST(trace_appears_round_by_round)
 {
-	assert_recording_grows("trace --board quad -m 4,32K --migrate 100us", 5);
-	assert_recording_grows("trace --board armv9 -m 4,32K --drain 20us", 5);
-	assert_recording_grows("trace --board etb -m 4,8K --per-thread", 0);
+	assert_recording_grows("trace --timing off --board quad -m 4,32K --migrate 100us", 5);
+	assert_recording_grows("trace --timing off --board armv9 -m 4,32K --drain 20us", 5);
+	assert_recording_grows("trace --timing off --board etb -m 4,8K --per-thread", 0);
 }
 
 TEST(a_snapshot_waits_for_its_bytes)
 {
-	assert_recording_grows("trace --board quad -m 1,32K --migrate 20us --snapshot", 0);
+	assert_recording_grows("trace --timing off --board quad -m 1,32K --migrate 20us --snapshot",
+			       0);
 }
 
 TEST(captures_from_perf_grow_too)
@@ -262,7 +263,8 @@ TEST(a_finished_capture_that_is_being_copied_appears_at_the_end)
 
 TEST(a_running_recorder_can_be_followed)
 {
-	const pid_t recorder = test_start_recorder("trace --board quad -m 4,32K", GROWING);
+	const pid_t recorder =
+		test_start_recorder("trace --timing off --board quad -m 4,32K", GROWING);
 	struct observer observer = { 0 };
 	int status;
 

@@ -16,8 +16,9 @@ static uint64_t default_config(const char *format, const char *typed)
 
 	mock_start(&mock, files);
 	assert_ok(sl_aux_default_pmu(&mock.pmus, &form.pmu, &test_error));
-	sl_aux_kind_of(form.pmu)->set_defaults(&(struct sl_target){ .unbound = true },
-					       &(sl_texts){ .items = &typed, .count = 1 }, &form);
+	sl_aux_kind_of(form.pmu)->set_defaults(
+		&(struct sl_target){ .kernel = &mock.kernel, .unbound = true },
+		&(sl_texts){ .items = &typed, .count = 1 }, &form);
 	sl_pmus_free(&mock.pmus);
 	return form.attr.config;
 }
