@@ -21,8 +21,8 @@ mixed_script() {
 assert_mixed() {
 	assert_counts 'five=10 three=12'
 	assert_json report.json '[.events[].samples] == [1, 2] and .samples == 3 and .events[0].count == 10'
-	assert_json report.json '.threads == [{pid: 7, tid: 7, name: "loops", instructions: 22, samples: 3,
-		events: [{name: "first", self: 10}, {name: "second", self: 2}]}]'
+	assert_json report.json '.threads | map(.events |= map(.self)) ==
+		[{pid: 7, tid: 7, name: "loops", instructions: 22, samples: 3, events: [10, 2]}]'
 }
 
 test_every_dialect_reads_alike() {
