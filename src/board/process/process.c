@@ -12,6 +12,7 @@ struct sl_guest_process *sl_guest_process_new(pid_t pid, uint32_t asid,
 		return NULL;
 	}
 	*process = (struct sl_guest_process){ .pid = pid, .asid = asid, .table = table };
+	process->parent = forked_from ? forked_from->pid : 0;
 	if (!forked_from || sl_regions_copy(&process->regions, &forked_from->regions))
 		return process;
 	sl_guest_process_release(process);
@@ -26,5 +27,6 @@ void sl_guest_process_release(struct sl_guest_process *process)
 	sl_coroutines_free(&process->suspended);
 	sl_guest_space_free(&process->space);
 	sl_vec_free(&process->regions.list);
+	sl_vec_free(&process->zombies);
 	free(process);
 }

@@ -13,8 +13,9 @@
 #include "board/process/address_space.h"
 
 struct sl_guest_process {
-	pid_t pid;
-	uint32_t asid; /* Tells its address space from others, for caches and TLBs. */
+	pid_t pid, parent;
+	SL_VEC(pid_t) zombies; /* Children that have ended on the board, until it reaps them. */
+	uint32_t asid;	       /* Tells its address space from others, for caches and TLBs. */
 	struct sl_block_table *table;
 	struct sl_guest_space space;
 	struct sl_regions regions;

@@ -156,6 +156,8 @@ static void on_return(struct sl_scheduler *sched, struct sl_cpu *cpu,
 	if (follows_others)
 		cpu->time = SL_MAX(cpu->time, sched->syscall_time);
 	thread->in_syscall = false;
+	if (event->number == SL_LINUX_WAIT4)
+		sl_thread_reap(thread, (pid_t)event->result);
 	if (event->result == SL_QEMU_RESTART) {
 		thread->restarts[thread->restart_count++ % SL_MAX_RESTARTS] =
 			thread->pc - SL_A64_SIZE;

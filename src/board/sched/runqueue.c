@@ -66,11 +66,11 @@ bool sl_runqueue_dispatch(struct sl_scheduler *sched)
 	return true;
 }
 
-/* False once the last thread has ended, so that the host's clean-up adds no board time. */
+/* The host's clean-up after a child, or after the last thread, adds no board time. */
 bool sl_runqueue_is_idle(const struct sl_scheduler *sched)
 {
 	SL_VEC_EACH(thread, &sched->threads)
-		if ((*thread)->state != SL_THREAD_BLOCKED)
+		if ((*thread)->state != SL_THREAD_BLOCKED || sl_thread_awaits_zombie(*thread))
 			return false;
 	return sched->threads.count;
 }

@@ -19,7 +19,7 @@ void sl_runqueue_preempt(struct sl_scheduler *sched);
 /* Moves every thread to the next CPU. */
 void sl_runqueue_migrate(struct sl_scheduler *sched);
 void sl_runqueue_hotplug(struct sl_scheduler *sched, struct sl_cpu *cpu, bool online);
-/* Whether every thread is blocked. */
+/* Whether every thread is blocked, and none only by the host. */
 bool sl_runqueue_is_idle(const struct sl_scheduler *sched);
 
 #endif

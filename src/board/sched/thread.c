@@ -109,7 +109,7 @@ enum sl_status sl_thread_exec(struct sl_scheduler *sched, struct sl_cpu *cpu,
 {
 	struct sl_guest_thread *thread = cpu->thread;
 	struct sl_feed_reader *reader = sl_feed_server_claim(sched->feeds, exec->feed);
-	pid_t pid = thread->process->pid;
+	const pid_t pid = thread->process->pid, parent = thread->process->parent;
 	char name[sizeof(reader->feed->name)] = { 0 };
 
 	if (!reader)
@@ -121,6 +121,7 @@ enum sl_status sl_thread_exec(struct sl_scheduler *sched, struct sl_cpu *cpu,
 	SL_TRY(sl_guest_stack_start(sched, thread, NULL, err));
 	if (sched->has_execed)
 		sl_drain_for_new_code(sched, cpu);
+	thread->process->parent = parent;
 	thread->tid = pid;
 	thread->restart_count = 0;
 	sl_perf_exec(sched->perf, cpu->number, name);
@@ -180,6 +181,45 @@ static void report_fatal_signal(struct sl_scheduler *sched, const struct sl_cpu 
 		sl_thread_report(sched, cpu, SL_INCIDENT_KILLED, (uint32_t)signal);
 }
 
+/* After an exec of a program that runs unobserved, the process lives on. */
+static enum sl_status tell_parent(struct sl_scheduler *sched, const struct sl_guest_thread *ending,
+				  struct sl_error *err)
+{
+	const struct sl_guest_process *child = ending->process;
+
+	if (child->threads > 1 || (ending->in_syscall && sl_linux_is_exec(ending->syscall.number)))
+		return SL_OK;
+	SL_VEC_EACH(thread, &sched->threads) {
+		struct sl_guest_process *process = (*thread)->process;
+
+		if (process->pid == child->parent)
+			return sl_vec_push(&process->zombies, child->pid) ? SL_OK
+									  : sl_fail_memory(err);
+	}
+	return SL_OK;
+}
+
+bool sl_thread_awaits_zombie(const struct sl_guest_thread *thread)
+{
+	const struct sl_feed_event *call = &thread->syscall;
+	const bool is_waitid = call->number == SL_LINUX_WAITID && call->first_argument == P_PID;
+	const pid_t pid = (pid_t)(is_waitid ? call->second_argument : call->first_argument);
+
+	if (!thread->in_syscall || (call->number != SL_LINUX_WAIT4 && !is_waitid))
+		return false;
+	SL_VEC_EACH(zombie, &thread->process->zombies)
+		if (pid <= 0 || pid == *zombie)
+			return true;
+	return false;
+}
+
+void sl_thread_reap(struct sl_guest_thread *thread, pid_t pid)
+{
+	for (size_t i = thread->process->zombies.count; i-- > 0;)
+		if (thread->process->zombies.items[i] == pid)
+			sl_vec_remove(&thread->process->zombies, i);
+}
+
 enum sl_status sl_thread_end(struct sl_scheduler *sched, struct sl_cpu *cpu,
 			     const struct sl_feed_event *end, struct sl_error *err)
 {
@@ -192,6 +232,8 @@ enum sl_status sl_thread_end(struct sl_scheduler *sched, struct sl_cpu *cpu,
 	report_fatal_signal(sched, cpu, end);
 	sched->syscall_time = SL_MAX(sched->syscall_time, cpu->time);
 	status = sl_block_table_read(thread->builder.table, thread->builder.reader, err);
+	if (status == SL_OK)
+		status = tell_parent(sched, thread, err);
 	sl_thread_abandon(sched, thread);
 	return status;
 }

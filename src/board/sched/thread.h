@@ -52,6 +52,10 @@ enum sl_status sl_thread_end(struct sl_scheduler *sched, struct sl_cpu *cpu,
 /* Tells the witness, if there is one, what the CPU's thread has just done. */
 void sl_thread_report(struct sl_scheduler *sched, const struct sl_cpu *cpu,
 		      enum sl_incident_kind kind, uint32_t number);
+/* Whether it waits for a child that has ended on the board, which the host has yet to clear away.
+ */
+bool sl_thread_awaits_zombie(const struct sl_guest_thread *thread);
+void sl_thread_reap(struct sl_guest_thread *thread, pid_t pid);
 /* Forgets a thread in any state. Unless it is on a CPU, its task stays in the perf core. */
 void sl_thread_abandon(struct sl_scheduler *sched, struct sl_guest_thread *thread);
 

@@ -93,9 +93,10 @@ static void enter_call(struct script *script, struct sl_feed_event call)
 	write_event(script, call);
 }
 
-static void leave_call(struct script *script, uint16_t number)
+static void leave_call(struct script *script, uint16_t number, int64_t result)
 {
-	write_event(script, (struct sl_feed_event){ .kind = SL_FEED_RETURN, .number = number });
+	write_event(script, (struct sl_feed_event){
+				    .kind = SL_FEED_RETURN, .number = number, .result = result });
 	write_block(script, JUMP_TO_LOOP);
 }
 
@@ -123,17 +124,21 @@ void script_call(struct script *script, uint16_t number, uint64_t nanoseconds)
 {
 	enter_call(script, (struct sl_feed_event){ .number = number });
 	script->time += nanoseconds;
-	leave_call(script, number);
+	leave_call(script, number, 0);
 }
 
 void script_wake(struct script *script, int64_t count)
 {
 	enter_call(script,
 		   (struct sl_feed_event){ .number = SL_LINUX_FUTEX, .second_argument = 1 });
-	write_event(script, (struct sl_feed_event){ .kind = SL_FEED_RETURN,
-						    .number = SL_LINUX_FUTEX,
-						    .result = count });
-	write_block(script, JUMP_TO_LOOP);
+	leave_call(script, SL_LINUX_FUTEX, count);
+}
+
+void script_reap(struct script *script, const struct script *child, uint64_t nanoseconds)
+{
+	enter_call(script, (struct sl_feed_event){ .number = SL_LINUX_WAIT4 });
+	script->time += nanoseconds;
+	leave_call(script, SL_LINUX_WAIT4, child->feed->tid);
 }
 
 void script_exit(struct script *script)
@@ -161,16 +166,26 @@ static struct script *add_script(struct board_rig *rig, uint64_t time, int sibli
 	return script;
 }
 
-struct script *script_clone(struct board_rig *rig, struct script *parent)
+static struct script *start_child(struct board_rig *rig, struct script *parent, uint64_t flags)
 {
-	struct script *child = add_script(rig, parent->time, parent->id);
+	struct script *child = add_script(rig, parent->time, flags & CLONE_VM ? parent->id : -1);
 
 	enter_call(parent, (struct sl_feed_event){ .number = SL_LINUX_CLONE,
 						   .feed = child->id,
-						   .first_argument = CLONE_VM });
-	leave_call(parent, SL_LINUX_CLONE);
+						   .first_argument = flags });
+	leave_call(parent, SL_LINUX_CLONE, 0);
 	write_block(child, JUMP_TO_LOOP);
 	return child;
+}
+
+struct script *script_clone(struct board_rig *rig, struct script *parent)
+{
+	return start_child(rig, parent, CLONE_VM);
+}
+
+struct script *script_fork(struct board_rig *rig, struct script *parent)
+{
+	return start_child(rig, parent, 0);
 }
 
 /* The clock */

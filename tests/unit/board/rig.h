@@ -50,6 +50,9 @@ void script_call(struct script *script, uint16_t number, uint64_t nanoseconds);
 void script_wake(struct script *script, int64_t count);
 /* Returns the new thread's script. */
 struct script *script_clone(struct board_rig *rig, struct script *parent);
+struct script *script_fork(struct board_rig *rig, struct script *parent);
+/* A wait4() for any child, which gives @child after @nanoseconds on the clock. */
+void script_reap(struct script *script, const struct script *child, uint64_t nanoseconds);
 void script_exit(struct script *script);
 
 #endif

@@ -144,6 +144,21 @@ TEST(a_wake_of_only_some_waiters_lets_none_return_early)
 	assert_about(time_after_barrier(1), 7 * MS);
 }
 
+TEST(the_time_that_the_host_takes_to_clear_a_child_away_is_not_board_time)
+{
+	struct board_rig rig;
+	struct script *parent = board_rig_open(&rig, EARLY), *child = script_fork(&rig, parent);
+
+	script_work(child, 1 * MS);
+	script_call(child, NANOSLEEP, 20 * MS);
+	script_exit(child);
+	script_reap(parent, child, 80 * MS);
+	/* This one is for a child that runs unobserved. */
+	script_call(parent, SL_LINUX_WAIT4, 30 * MS);
+	script_exit(parent);
+	assert_about(board_rig_finish(&rig), 51 * MS);
+}
+
 TEST(a_deadline_is_kept_to_the_nanosecond_while_every_thread_sleeps)
 {
 	struct board_rig rig;
