@@ -55,7 +55,7 @@ fuzz: qemu
 
 # make bench CASES=trace RUNS=9
 bench: qemu
-	@scripts/install-packages test
+	@scripts/install-packages test bench
 	@bench/run build $(CASES)
 
 # make calibrate ROWS=openssl
