@@ -60,10 +60,10 @@ test_an_unwritable_output_is_refused_before_the_program_runs() {
 }
 
 test_a_link_is_followed_and_a_device_is_not_replaced() {
-	echo earlier >real
-	ln -s real perf.data
+	echo earlier >real.data
+	ln -s real.data perf.data
 	trace_scene phases 1
-	assert_equal "$(readlink perf.data) $(cat real.old)" "real earlier"
+	assert_equal "$(readlink perf.data) $(cat real.data.old)" "real.data earlier"
 	ln -s /dev/null sink
 	assert_exits 0 sightline trace --board quad -o sink -- "$GUESTS/scenes" phases 1
 	[ -c sink ]
