@@ -4,6 +4,7 @@
  */
 #include <sys/time.h>
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 int gettimeofday(struct timeval *restrict now, void *restrict zone)
 {
 	static time_t seconds;

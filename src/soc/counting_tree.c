@@ -11,26 +11,16 @@
 
 struct node {
 	const struct sl_tree *tree;
-	int offset; /* Negative if there is none, so that all its properties are missing. */
+	int offset;
 };
-
-static uint64_t number(struct node node, const char *prefix, const char *property,
-		       uint64_t otherwise)
-{
-	char name[64];
-
-	snprintf(name, sizeof(name), "%s%s", prefix, property);
-	return node.offset < 0 ? otherwise
-			       : sl_tree_number(node.tree, node.offset, name, otherwise);
-}
 
 static enum sl_status read_table_size(struct node node, const char *property, uint32_t *size,
 				      struct sl_error *err)
 {
-	uint64_t entries = number(node, "sightline,", property, *size);
+	uint64_t entries = sl_tree_number(node.tree, node.offset, property, *size);
 
 	if (!sl_is_power_of_two(entries) || entries > MAX_PREDICTIONS)
-		return sl_fail(err, SL_E_FORMAT, "%s: sightline,%s must be a power of two up to %u",
+		return sl_fail(err, SL_E_FORMAT, "%s: %s must be a power of two up to %u",
 			       sl_tree_name(node.tree, node.offset), property, MAX_PREDICTIONS);
 	*size = (uint32_t)entries;
 	return SL_OK;
@@ -39,15 +29,16 @@ static enum sl_status read_table_size(struct node node, const char *property, ui
 static enum sl_status read_predictor(struct node node, struct sl_core_predictor *geometry,
 				     struct sl_error *err)
 {
-	uint64_t history = number(node, "sightline,", "branch-history", geometry->history);
+	uint64_t history = sl_tree_number(node.tree, node.offset, "sightline,branch-history",
+					  geometry->history);
 
 	if (history > MAX_HISTORY)
 		return sl_fail(err, SL_E_FORMAT, "%s: sightline,branch-history can be at most %d",
 			       sl_tree_name(node.tree, node.offset), MAX_HISTORY);
 	geometry->history = (uint32_t)history;
-	SL_TRY(read_table_size(node, "branch-counters", &geometry->entries, err));
-	SL_TRY(read_table_size(node, "branch-targets", &geometry->targets, err));
-	return read_table_size(node, "return-stack", &geometry->returns, err);
+	SL_TRY(read_table_size(node, "sightline,branch-counters", &geometry->entries, err));
+	SL_TRY(read_table_size(node, "sightline,branch-targets", &geometry->targets, err));
+	return read_table_size(node, "sightline,return-stack", &geometry->returns, err);
 }
 
 /* PMUs */
@@ -144,7 +135,8 @@ static enum sl_status read_pmu(struct node node, struct sl_platform *platform, s
 	if (hardware->mapped && !sl_tree_address(node.tree, node.offset, &place.base))
 		return sl_fail(err, SL_E_FORMAT, "%s: the %s needs an address; add 'reg'",
 			       sl_tree_name(node.tree, node.offset), place.title);
-	place.headroom = SL_MAX(number(node, "sightline,", "headroom", UINT64_MAX), 1U);
+	place.headroom = SL_MAX(
+		sl_tree_number(node.tree, node.offset, "sightline,headroom", UINT64_MAX), 1U);
 	place.line = sl_tree_interrupt(node.tree, node.offset);
 	if (!place.line)
 		place.line = hardware->usual_irq;

@@ -169,16 +169,17 @@ static enum sl_status read_l3(struct node l2, const struct sl_core *core,
 {
 	const struct node node = next_level(l2, core);
 	const struct sl_core_cache *typical = core->l3.size ? &core->l3 : &usual_l3;
-	const uint32_t ways = SL_MAX(typical->ways, 1U), set_size = ways * USUAL_LINE_SIZE;
+	const uint32_t ways = SL_MAX(typical->ways, 1U);
 	uint64_t size = number(node, "cache-", "size", 0);
 
 	counting->l3 = (struct sl_cache_geometry){ 0 };
 	if (node.offset < 0 && (l2.offset >= 0 || !core->l3.size))
 		return SL_OK;
-	if (size < set_size || size > MAX_L3_SIZE)
+	if (size / USUAL_LINE_SIZE < ways || size > MAX_L3_SIZE)
 		size = typical->size;
 	counting->l3 =
-		(struct sl_cache_geometry){ USUAL_LINE_SIZE, (uint32_t)(size / set_size), ways };
+		(struct sl_cache_geometry){ USUAL_LINE_SIZE,
+					    (uint32_t)(size / USUAL_LINE_SIZE / ways), ways };
 	counting->l3_latency = typical->latency;
 	return read_figure(node, "nanoseconds", 1, 1000, &counting->l3_latency, err);
 }

@@ -37,22 +37,22 @@ static void fault_again(int number)
 	signal(number, SIG_DFL);
 }
 
-static void abort_instead(int number)
+static void abort_instead(int number __attribute__((unused)))
 {
 	abort();
 }
 
-static void exit_instead(int number)
+static void exit_instead(int number __attribute__((unused)))
 {
 	_exit(3);
 }
 
-static void jump_out(int number)
+static void jump_out(int number __attribute__((unused)))
 {
 	siglongjmp(escape, 1);
 }
 
-static void repair(int number)
+static void repair(int number __attribute__((unused)))
 {
 	mprotect(place, 4096, PROT_WRITE);
 }

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-// NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): only GCC builds this.
+// Only GCC builds this.
 #define STEP extern "C" __attribute__((noipa)) void
 /* Keeps the call before it from becoming a jump. */
 #define STAY __asm__ volatile("")

@@ -40,7 +40,7 @@ static void handler(int signal)
 CALLED static void *wander(void *unused)
 {
 	for (unsigned int i = 0; i < 3000; i++) {
-		left(i * 2654435761U, 1 + i % 5);
+		left(i * 2654435761U, 1 + (int)(i % 5));
 		if (i % 1000 == 999)
 			raise(SIGUSR1);
 	}

@@ -6,7 +6,7 @@
 extern "C" void imported(int);
 
 struct guard {
-	int value;
+	int value; /* NOLINT(misc-non-private-member-variables-in-classes) */
 	~guard()
 	{
 		imported(value);

@@ -193,7 +193,8 @@ void sl_feed_reader_check_writer(struct sl_feed_reader *reader)
 	reader->end = (struct sl_feed_event){
 		.position = reader->block_head,
 		.kind = SL_FEED_END,
-		.stop = { sl_feed_progress(feed), (uint32_t)(feed->writer.fatal_signal % NSIG) },
+		.stop = { .progress = sl_feed_progress(feed),
+			  .signal = (uint32_t)(feed->writer.fatal_signal % NSIG) },
 	};
 	reader->writer_gone = true;
 }
