@@ -236,12 +236,12 @@ static enum sl_status recover(struct sl_recorder *recorder, const struct sl_perf
 	return SL_OK;
 }
 
-/* The first process that is seen in a container tends to outlive the others. */
+/*
+ * The first process that is seen in a container tends to outlive the others. It enters the
+ * container between two of its mappings, so it is looked at again for each.
+ */
 static void note_container(struct sl_recorder *recorder, pid_t pid)
 {
-	if (pid == recorder->last_mapper)
-		return;
-	recorder->last_mapper = pid;
 	if (!sl_process_has_own_root(pid))
 		return;
 	for (size_t i = recorder->containers.count; i-- > 0;) {

@@ -79,7 +79,6 @@ struct sl_recorder {
 	uint64_t last_new_image;  /* When one was last seen. */
 	struct sl_map recovered;  /* By device and inode, for processes that were running. */
 	SL_VEC(pid_t) containers; /* A process from each root other than ours. */
-	pid_t last_mapper;
 	struct sl_kept_image vdso;
 	bool warned_unread;
 	struct {
