@@ -24,3 +24,10 @@ for name in "${WORKLOADS[@]}"; do
 	costs "$name, its files stored" stored none 1.05
 	costs "$name, the first time" first none
 done
+
+# The store costs the same however long a run is, so a very short one shows it above the noise.
+trace=$(on_board "trace --timing off -o /dev/null" "$ROOT/usr/bin/sqlite3 -version")
+BEFORE_EACH="rm -rf empty" RUNS=51 measure none "SIGHTLINE_STORE_LIMIT=0 $trace" stored "$trace" \
+	first "SIGHTLINE_STORE=$PWD/empty $trace"
+costs "sqlite3 -version, its files stored" stored none
+costs "sqlite3 -version, the first time" first none
