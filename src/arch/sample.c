@@ -199,6 +199,18 @@ struct sl_branch_entry sl_branch_at(struct sl_branch_stack stack, size_t index)
 					 stack.swapped ? mirror_flags(flags, false) : flags };
 }
 
+/* The stacks that perf makes from a trace name no kind at all, and hold every kind. */
+static bool is_filtered(uint64_t type)
+{
+	const uint64_t kinds = PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |
+			       PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_ABORT_TX |
+			       PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP |
+			       PERF_SAMPLE_BRANCH_CALL;
+
+	return type & PERF_SAMPLE_BRANCH_CALL_STACK ||
+	       (type & kinds && !(type & PERF_SAMPLE_BRANCH_ANY));
+}
+
 static void take_branches(struct decoder *in)
 {
 	const uint64_t type = in->codec->branch_sample_type, count = sl_take64(&in->body);
@@ -211,7 +223,8 @@ static void take_branches(struct decoder *in)
 		sl_take_array(&in->body, count, WORD);
 	if (entries)
 		in->sample->branches =
-			(struct sl_branch_stack){ entries, (uint32_t)count, in->body.swapped };
+			(struct sl_branch_stack){ entries, (uint32_t)count, in->body.swapped,
+						  is_filtered(type) };
 }
 
 static void put_branches(struct encoder *out)

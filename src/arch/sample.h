@@ -54,6 +54,7 @@ struct sl_branch_stack {
 	const void *entries; /* To encode a stack, give an array of struct sl_branch_entry. */
 	uint32_t count;
 	bool swapped;
+	bool filtered; /* It holds only some kinds of branch, or the open calls. */
 };
 
 struct sl_branch_entry sl_branch_at(struct sl_branch_stack stack, size_t index);

@@ -104,5 +104,6 @@ const struct sl_export_format sl_export_autofdo = {
 	.text_start = "^[0-9]+\n[0-9a-f]+-[0-9a-f]+:",
 	.takes_autofdo = true,
 	.write_binary = write_file,
+	.takes_estimates = true,
 	.extension = "txt",
 };

@@ -36,5 +36,6 @@ const struct sl_export_format sl_export_bolt = {
 	.summary = "a pre-aggregated profile, for llvm-bolt -pa",
 	.text_start = "^[BF] [0-9a-f]+ [0-9a-f]+ [0-9]+",
 	.write_binary = write_file,
+	.takes_estimates = true,
 	.extension = "bolt",
 };

@@ -65,6 +65,7 @@ struct sl_export_format {
 
 	/* From the exact counts of one binary: see per_binary.h. */
 	sl_binary_writer *write_binary;
+	bool takes_estimates;  /* Branch stacks will do in place of those. */
 	const char *extension; /* For the files of a folder. */
 
 	/* From call stacks: see picture.h. */

@@ -261,5 +261,6 @@ const struct sl_export_format sl_export_gcc_afdo = {
 	.takes_gcc = true,
 	.takes_allow_missing = true,
 	.write_binary = write_file,
+	.takes_estimates = true,
 	.extension = "afdo",
 };

@@ -62,5 +62,6 @@ const struct sl_export_format sl_export_llvm_prof = {
 	.text_start = "^[^[:space:]]+:[0-9]+:[0-9]+\n",
 	.takes_allow_missing = true,
 	.write_binary = write_file,
+	.takes_estimates = true,
 	.extension = "prof",
 };

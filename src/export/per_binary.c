@@ -1,8 +1,10 @@
 #include "export/per_binary.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/profile/estimate.h"
 #include "analysis/source/unplaced.h"
 #include "export/destination.h"
 
@@ -11,6 +13,8 @@ struct job {
 	const struct sl_export_format *format;
 	struct sl_analysis analysis;
 	struct sl_profile profile;
+	struct sl_branches branches;
+	bool estimated; /* The profile is made of those. */
 };
 
 void sl_export_put_text(FILE *out, const char *text, size_t length)
@@ -122,6 +126,31 @@ static enum sl_status write_folder(const struct job *job, struct sl_image *image
 	return status;
 }
 
+/* Exact counts and estimates do not add up, so any trace wins over all branch stacks. */
+static enum sl_status read_profile(struct job *job, struct sl_error *err)
+{
+	if (job->format->takes_estimates) {
+		sl_branches_init(&job->branches, &job->analysis);
+		job->branches.with_stretches = true;
+	}
+	SL_TRY(sl_profile_read(&job->profile, &job->analysis, err));
+	job->estimated = job->branches.count && !job->profile.blocks.count;
+	return job->estimated ? sl_profile_estimate(&job->profile, &job->branches, err) : SL_OK;
+}
+
+static void warn_of_branch_stacks(const struct job *job)
+{
+	const struct sl_log *log = job->request->input->log;
+
+	if (job->estimated)
+		sl_warn(log,
+			"the counts are estimates, from the branch stacks of %" PRIu64 " sample%s",
+			job->branches.stacks, job->branches.stacks == 1 ? "" : "s");
+	else if (job->branches.count)
+		sl_warn(log,
+			"branch stacks are left out, as they do not add up with a trace's counts");
+}
+
 static enum sl_status run(struct job *job, struct sl_error *err)
 {
 	const struct sl_export *request = job->request;
@@ -132,7 +161,7 @@ static enum sl_status run(struct job *job, struct sl_error *err)
 	images->named_file = request->binary;
 	if (request->binary)
 		SL_TRY(sl_elf_read_build_id(request->binary, &images->named_build, err));
-	SL_TRY(sl_profile_read(&job->profile, &job->analysis, err));
+	SL_TRY(read_profile(job, err));
 	if (request->binary || !to_folder)
 		SL_TRY(sl_binary_choose(&job->profile, request->binary, &image, err));
 	return to_folder ? write_folder(job, image, err)
@@ -145,8 +174,11 @@ enum sl_status sl_export_binaries(struct sl_export *request, const struct sl_exp
 	struct job job = { request, format, .analysis = { request->input, .with_edges = true } };
 	enum sl_status status = run(&job, err);
 
-	if (status == SL_OK)
+	if (status == SL_OK) {
+		warn_of_branch_stacks(&job);
 		sl_export_note_losses(request, &job.analysis.account);
+	}
+	sl_branches_free(&job.branches);
 	sl_profile_free(&job.profile);
 	sl_analysis_free(&job.analysis);
 	return status;

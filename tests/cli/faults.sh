@@ -202,6 +202,9 @@ slow_test_each_answer_survives_each_fault() {
 	read_sweep report --total samples.data
 	sightline trace --board quad -e cs_etm/cycacc/,instructions/period=97/ -o cycles.data -- "$GUESTS/branches" 2>err
 	read_sweep report --event cycles --by function,line --json cycles.data
+	sightline export -f perf-brstack -c 1009 -o stacks.data cycles.data
+	read_sweep report -b --json stacks.data
+	read_sweep export -f bolt -o /dev/stdout stacks.data stacks.data
 	read_sweep calls
 	read_sweep annotate main
 	read_sweep last

@@ -22,6 +22,8 @@ keys_of_reading() {
 	keys_of report --by function,image,thread,cpu samples.data
 	keys_of report --by line crash.data
 	keys_of report --total crash.data
+	sightline export -f perf-brstack -c 1009 -o branches.data crash.data
+	keys_of report -b branches.data
 	keys_of report --callers main crash.data
 	keys_of report --callees main crash.data
 	keys_of report --total --by line samples.data

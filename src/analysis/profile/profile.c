@@ -329,6 +329,15 @@ static enum sl_status give_out(struct sl_profile *profile, const struct sl_count
 	return SL_OK;
 }
 
+enum sl_status sl_profile_add_up(struct sl_profile *profile, struct sl_error *err)
+{
+	merge_blocks(profile);
+	merge_edges(profile);
+	SL_VEC_EACH(block, &profile->blocks)
+		SL_TRY(give_out(profile, block, err));
+	return SL_OK;
+}
+
 static enum sl_status finish(struct sl_consumer *consumer, struct sl_error *err)
 {
 	struct sl_profile *profile = profile_of(consumer);
@@ -336,16 +345,12 @@ static enum sl_status finish(struct sl_consumer *consumer, struct sl_error *err)
 
 	if (analysis->functions.by_build && !move_to_builds(profile, &analysis->functions.builds))
 		return sl_fail_memory(err);
-	merge_blocks(profile);
-	merge_edges(profile);
 	profile->hits.exact = profile->with_hits && !analysis->weighting.event;
 	if (analysis->weighting.by_cycles) {
 		SL_TRY(sl_capture_set_text(&profile->cycles.event, SL_CYCLES, SIZE_MAX, err));
 		profile->cycles.modelled = analysis->weighting.modelled;
 	}
-	SL_VEC_EACH(block, &profile->blocks)
-		SL_TRY(give_out(profile, block, err));
-	return SL_OK;
+	return sl_profile_add_up(profile, err);
 }
 
 void sl_profile_init(struct sl_profile *profile, struct sl_analysis *analysis)

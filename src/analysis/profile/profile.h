@@ -68,6 +68,8 @@ enum sl_status sl_profile_check(const struct sl_profile *profile, struct sl_erro
 /* Initialises, reads and checks, for a profile that is all that its analysis is for. */
 enum sl_status sl_profile_read(struct sl_profile *profile, struct sl_analysis *analysis,
 			       struct sl_error *err);
+/* For estimate.h, which fills a profile that was left with no blocks: sorts and measures them. */
+enum sl_status sl_profile_add_up(struct sl_profile *profile, struct sl_error *err);
 /* The measure of the analysis's one weight. */
 const struct sl_measure *sl_profile_weighed(const struct sl_profile *profile);
 /* How many sampled events are set side by side: none, unless there is something to compare. */

@@ -8,16 +8,17 @@
 
 struct settings {
 	struct cli_tables tables;
-	bool totals, lines;
+	bool totals, lines, branches;
 	const char *callers, *callees; /* Of the function so named. */
 	bool json;
 };
 
-/* Only those of the last two are used that the tables need. */
+/* Only those of the last three are used that the tables need. */
 struct report {
 	struct sl_analysis analysis;
 	struct sl_profile profile;
 	struct sl_stacks stacks;
+	struct sl_branches branches;
 };
 
 static bool is_word(const char *word, size_t length, const char *name)
@@ -78,6 +79,8 @@ static const struct cli_option options[] = {
 	{ 0, "children", NULL, cli_set_flag, AT(totals), NULL },
 	{ 0, "callers", "FUNCTION", cli_set_text, AT(callers), "who called it" },
 	{ 0, "callees", "FUNCTION", cli_set_text, AT(callees), "what it called" },
+	{ 'b', "branch-stack", NULL, cli_set_flag, AT(branches),
+	  "hot and mispredicted branches, from the branch stacks of samples" },
 	CLI_EVENT_OPTION(AT(tables.event)),
 	CLI_TOP_OPTION(AT(tables.rows)),
 	CLI_JSON_OPTION(AT(json)),
@@ -90,7 +93,7 @@ static const struct cli_option options[] = {
 static bool names_tables(const struct settings *settings)
 {
 	return settings->totals || settings->callers || settings->callees || settings->lines ||
-	       settings->tables.groupings;
+	       settings->branches || settings->tables.groupings;
 }
 
 /* --event by itself stands for --total. */
@@ -106,7 +109,19 @@ static bool needs_stacks(const struct settings *settings)
 
 static bool shows_flat_tables(const struct settings *settings)
 {
-	return settings->tables.groupings || (!needs_stacks(settings) && !settings->lines);
+	return settings->tables.groupings ||
+	       (!needs_stacks(settings) && !settings->lines && !settings->branches);
+}
+
+static enum sl_status explain_no_branches(const struct report *report, struct sl_error *err)
+{
+	SL_TRY(sl_profile_check(&report->profile, err));
+	return sl_fail(
+		err, SL_E_NOT_FOUND, "no sample that was read from %s has a branch stack; %s",
+		report->analysis.account.path,
+		report->profile.traced.sum.weight
+			? "'sightline annotate' shows a trace's branches, and 'export --format perf-brstack' makes stacks of them"
+			: "record with 'perf record -b'");
 }
 
 /* With --event the stacks leave the trace alone, but the head of the report describes it. */
@@ -120,16 +135,19 @@ static enum sl_status read_captures(struct report *report, const struct settings
 	if (needs_stacks(settings))
 		SL_TRY(sl_stacks_init(&report->stacks, analysis, err));
 	if (shows_flat_tables(settings) || settings->lines || settings->json ||
-	    settings->tables.event)
+	    settings->branches || settings->tables.event)
 		sl_profile_init(&report->profile, analysis);
 	if (settings->lines)
 		sl_profile_want_hits(&report->profile);
+	if (settings->branches)
+		sl_branches_init(&report->branches, analysis);
 	report->profile.with_columns = true;
 	SL_TRY(sl_analysis_read(analysis, err));
 	if (report->profile.analysis && analysis->one_weight &&
 	    !sl_profile_weighed(&report->profile)->sum.weight)
 		return sl_analysis_explain_nothing(analysis, err);
-	return SL_OK;
+	return settings->branches && !report->branches.count ? explain_no_branches(report, err)
+							     : SL_OK;
 }
 
 static enum sl_status show_more_tables(const struct report *report, const struct settings *settings,
@@ -144,6 +162,8 @@ static enum sl_status show_more_tables(const struct report *report, const struct
 		SL_TRY(cli_show_tallies(stacks, SL_CALLERS, settings->callers, rows, json, err));
 	if (settings->callees)
 		SL_TRY(cli_show_tallies(stacks, SL_CALLEES, settings->callees, rows, json, err));
+	if (settings->branches)
+		SL_TRY(cli_show_branches(&report->branches, rows, json, err));
 	return settings->lines ? cli_show_lines(&report->profile, rows, json, err) : SL_OK;
 }
 
@@ -192,6 +212,7 @@ static int make_report(struct cli_read *read, const struct settings *settings)
 		cli_read_warn_of_rebuild(read);
 	exit_status = status == SL_OK ? cli_read_status(read, sl_account_has_loss(account))
 				      : cli_read_fail(read, &err);
+	sl_branches_free(&report.branches);
 	sl_stacks_free(&report.stacks);
 	sl_profile_free(&report.profile);
 	sl_analysis_free(&report.analysis);

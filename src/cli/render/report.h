@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "analysis/profile/branches.h"
 #include "analysis/profile/ranking.h"
 #include "analysis/stacks/stacks.h"
 #include "cli/render/terminal.h"
@@ -22,7 +23,7 @@ enum sl_status cli_print_tables(const struct sl_profile *profile, const struct c
 /* NULL when memory runs out. */
 json_t *cli_report_json(const struct sl_profile *profile);
 
-/* These two print a table of @rows; or, if @json is not NULL, add all of it to *@json. */
+/* These three print a table of @rows; or, if @json is not NULL, add all of it to *@json. */
 
 /* The functions that stand in @relation to those called @name, which is NULL for all. */
 enum sl_status cli_show_tallies(const struct sl_stacks *stacks, enum sl_relation relation,
@@ -31,5 +32,8 @@ enum sl_status cli_show_tallies(const struct sl_stacks *stacks, enum sl_relation
 /* @profile must have hits. */
 enum sl_status cli_show_lines(const struct sl_profile *profile, uint64_t rows, json_t **json,
 			      struct sl_error *err);
+/* The hottest branches, and those that were mispredicted most. */
+enum sl_status cli_show_branches(const struct sl_branches *branches, uint64_t rows, json_t **json,
+				 struct sl_error *err);
 
 #endif
