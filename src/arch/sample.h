@@ -76,6 +76,8 @@ struct sl_sample {
 	uint16_t latency2, latency3; /* The other parts, whose meaning is up to the PMU. */
 
 	uint32_t event; /* An index into the capture's events. */
+	/* As in arch/spe.h. An SPE record's latencies are the total, to issue and to translate. */
+	uint64_t spe_events;
 	/* The ip, and then the return addresses, innermost first. A decoded sample has at least
 	 * one. */
 	const uint64_t *frames;

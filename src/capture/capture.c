@@ -189,6 +189,7 @@ void sl_capture_close(struct sl_capture *capture)
 	sl_vec_free(&capture->events);
 	sl_map_free(&capture->event_of_id);
 	sl_vec_free(&capture->sample_index.batches);
+	sl_vec_free(&capture->spe.pieces);
 	sl_vec_free(&capture->tracers);
 	sl_vec_free(&capture->pieces);
 	sl_vec_free(&capture->fragments);

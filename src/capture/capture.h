@@ -23,6 +23,7 @@
 #include "capture/completeness.h"
 #include "capture/sample_index.h"
 #include "capture/seal.h"
+#include "capture/spe_data.h"
 #include "image/unwind.h"
 
 #define SL_NO_CPU (-1)
@@ -51,6 +52,8 @@ struct sl_capture_losses {
 	uint64_t records, samples; /* That the kernel dropped. */
 	uint64_t drops;		   /* How often it did so. */
 	uint64_t throttles;
+	/* Fragments in which SPE was too busy to take a sample, and that it had no room after. */
+	uint64_t collisions, truncations;
 	uint64_t missing_trace; /* Bytes that the kernel announced, but nobody kept. */
 	uint64_t damaged;	/* Bytes of the file that make no sense. */
 	bool cut;		/* The file ends early, or was never finished. */
@@ -128,6 +131,7 @@ struct sl_capture {
 	uint64_t samples;
 	bool has_group_reads; /* See group_reads.h. */
 	struct sl_sample_index sample_index;
+	struct sl_spe_data spe;
 
 	/* An index here is the decoder's stream number. */
 	SL_VEC(struct sl_captured_tracer) tracers;
@@ -196,6 +200,11 @@ bool sl_capture_traces_time(const struct sl_capture *capture);
 /* Describes what the capture is made of, a line to a record. The lines are not yet escaped. */
 enum sl_status sl_capture_records(struct sl_capture *capture, sl_line_visitor *visit, void *user,
 				  struct sl_error *err);
+/* The same for SPE's records, and for their packets. */
+enum sl_status sl_spe_list_records(const struct sl_capture *capture, sl_line_visitor *visit,
+				   void *user, struct sl_error *err);
+enum sl_status sl_spe_list_packets(const struct sl_capture *capture, sl_line_visitor *visit,
+				   void *user, struct sl_error *err);
 
 uint64_t sl_trace_clock_time(const struct sl_trace_clock *clock, uint64_t timestamp);
 /* The first timestamp whose time is not before @time. */

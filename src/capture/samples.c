@@ -3,6 +3,7 @@
 #include "capture/group_reads.h"
 #include "capture/leaf_caller.h"
 #include "capture/sample_merge.h"
+#include "capture/spe_samples.h"
 
 #define MAX_UNWOUND 1024
 
@@ -21,7 +22,8 @@ struct sl_sample_reader {
 	const struct sl_register_set *registers; /* NULL if stacks cannot be unwound. */
 	struct sl_unwinder *unwinder;		 /* Made for the first sample that needs it. */
 	struct sl_group_walk groups;
-	uint64_t from; /* Where the last seek went. */
+	uint32_t misses; /* Those of an SPE record that it is still to be repeated for. */
+	uint64_t from;	 /* Where the last seek went. */
 	struct sl_sample sample;
 	uint64_t frames[SL_MAX_STORED_FRAMES + MAX_UNWOUND];
 };
@@ -171,7 +173,13 @@ static enum sl_status read_record(struct sl_sample_reader *reader, const struct 
 enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
 				     const struct sl_sample **sample, struct sl_error *err)
 {
-	for (*sample = &reader->sample;;) {
+	*sample = &reader->sample;
+	if (SL_UNLIKELY(reader->misses)) {
+		reader->sample.event = sl_spe_take_miss(reader->capture, &reader->misses);
+		reader->sample.repeated = true;
+		return SL_OK;
+	}
+	for (;;) {
 		if (!reader->groups.next)
 			SL_TRY(read_record(reader, sample, err));
 		if (!*sample)
@@ -183,8 +191,10 @@ enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
 				continue;
 		}
 		if ((*sample)->time >= reader->from)
-			return SL_OK;
+			break;
 	}
+	reader->misses = reader->sample.spe_events & SL_SPE_MISSES;
+	return SL_OK;
 }
 
 /* A group's periods follow from its earlier samples, so those cannot be skipped. */
@@ -192,6 +202,7 @@ void sl_sample_reader_seek(struct sl_sample_reader *reader, uint64_t time)
 {
 	sl_map_free(&reader->groups.previous);
 	reader->groups = (struct sl_group_walk){ 0 };
+	reader->misses = 0;
 	reader->from = time;
 	sl_sample_merge_seek(&reader->merge, reader->capture->has_group_reads ? 0 : time);
 }

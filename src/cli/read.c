@@ -116,7 +116,7 @@ const struct cli_option cli_select_options[] = {
 };
 
 const struct cli_option cli_raw_options[] = {
-	{ 0, "raw", "frames|stream|port|dstream", cli_set_text, AT(input.read.raw),
+	{ 0, "raw", "frames|stream|port|dstream|spe", cli_set_text, AT(input.read.raw),
 	  "the capture is such a dump, framed like this" },
 	{ 0, "image", "FILE[@ADDRESS]", cli_add_text, AT(input.read.raw_images),
 	  "an ELF file or a dump of memory; also for a snapshot folder" },

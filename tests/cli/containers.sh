@@ -141,8 +141,8 @@ test_bytes_that_no_aux_record_covers_count_only_if_records_were_lost() {
 }
 
 test_other_kinds_of_aux_data_are_named_and_the_samples_read() {
-	printf '%s\n' 'foreign 4' 'trace raw x:0102030405060708' 'sample 0x1000' | forged
-	assert_json report.json '.foreign_trace == "Arm SPE" and .bytes.foreign == 8 and .samples == 1'
+	printf '%s\n' 'foreign 1' 'trace raw x:0102030405060708' 'sample 0x1000' | forged
+	assert_json report.json '.foreign_trace == "Intel PT" and .bytes.foreign == 8 and .samples == 1'
 }
 
 test_a_recording_that_was_never_finished_gives_all_that_it_holds() {

@@ -12,7 +12,7 @@
 	X(bundle)         \
 	X(profile)        \
 	X(snapshot)       \
-	X(apc) X(frames) X(packets) X(tree) X(syntax) X(feed) X(elf) X(dwarf) X(unwind) X(go)
+	X(apc) X(frames) X(packets) X(spe) X(tree) X(syntax) X(feed) X(elf) X(dwarf) X(unwind) X(go)
 
 struct trial {
 	struct sl_file input;
@@ -41,6 +41,8 @@ struct sl_file take_file(struct sl_file *rest);
 void write_file(const char *path, const uint8_t *data, size_t size);
 enum sl_status read_capture(struct trial *trial, const char *path);
 enum sl_status read_as_file(struct trial *trial);
+/* @raw is as for --raw. */
+enum sl_status read_as_dump(struct trial *trial, const char *raw);
 /* The input is the contents of each of @names in turn. */
 enum sl_status read_as_folder(struct trial *trial, const char *folder, const char *const *names,
 			      size_t count);

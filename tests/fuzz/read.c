@@ -41,10 +41,10 @@ static enum sl_status export(struct trial *trial, const struct sl_input *input) 
 	return status == SL_E_MEMORY ? status : SL_OK;
 }
 
-enum sl_status read_capture(struct trial *trial, const char *path)
+static enum sl_status read_path(struct trial *trial, const char *path, const char *raw)
 {
 	struct sl_images images = { 0 };
-	struct sl_input input = { .paths = &path, .count = 1, .read.images = &images };
+	struct sl_input input = { .paths = &path, .count = 1, .read = { &images, .raw = raw } };
 	struct sl_analysis analysis = { &input, .with_edges = true, .keeps_captures = true };
 	struct sl_profile profile;
 	enum sl_status status;
@@ -54,6 +54,9 @@ enum sl_status read_capture(struct trial *trial, const char *path)
 	if (status == SL_OK)
 		status = sl_capture_records(analysis.captures.items[0], check_line, NULL,
 					    &trial->err);
+	if (status == SL_OK)
+		status = sl_spe_list_records(analysis.captures.items[0], check_line, NULL,
+					     &trial->err);
 	if (status == SL_OK) {
 		trial->found = profile.traced.sum.weight + analysis.account.samples;
 		status = export(trial, &input);
@@ -64,10 +67,20 @@ enum sl_status read_capture(struct trial *trial, const char *path)
 	return status;
 }
 
-enum sl_status read_as_file(struct trial *trial)
+enum sl_status read_capture(struct trial *trial, const char *path)
+{
+	return read_path(trial, path, NULL);
+}
+
+enum sl_status read_as_dump(struct trial *trial, const char *raw)
 {
 	write_file("capture", trial->input.data, trial->input.size);
-	return read_capture(trial, "capture");
+	return read_path(trial, "capture", raw);
+}
+
+enum sl_status read_as_file(struct trial *trial)
+{
+	return read_as_dump(trial, NULL);
 }
 
 struct sl_file take_file(struct sl_file *rest)

@@ -15,7 +15,8 @@
 #
 # Packets: sync, atoms such as EEN, go:ADDRESS, el:LEVEL, tid:N, vmid:N, ts:N and x:HEX.
 # Dialects: pipe, records-only, big-endian, zstd=81|83, simpleperf, attr=SIZE, header=VERSION,
-# per-thread, timeless, featureless and unfinished.
+# per-thread, timeless, featureless and unfinished. With spe=VERSION [midr=], the first event is
+# SPE's, on two CPUs, and raw trace is its data.
 
 # forge [DIALECT...] <SCRIPT: writes perf.data.
 forge() {

@@ -2,7 +2,7 @@
 # Good inputs for the harnesses of tests/fuzz, made by Sightline and its test tools.
 
 # shellcheck disable=SC2034 # Its users are other files.
-PARSERS=(perf bundle profile snapshot apc frames packets tree syntax feed elf dwarf unwind go)
+PARSERS=(perf bundle profile snapshot apc frames packets spe tree syntax feed elf dwarf unwind go)
 
 # make_inputs PARSER: puts them in a folder of that name, here.
 make_inputs() {
@@ -114,6 +114,10 @@ perf_inputs() {
 	"$TOOLS/forge-capture" simpleperf zstd=81 <<<"$script" >perf/packed-trace
 	simpleperf_script | "$TOOLS/forge-capture" >perf/symbols
 	shared_sink_script | "$TOOLS/forge-capture" >perf/shared-sink
+	{
+		grep '^clock\|^comm\|^mmap\|^switch' <<<"$script"
+		printf 'trace raw flags=8 x:%s\n' "${SPE_RECORDS[@]}"
+	} | "$TOOLS/forge-capture" spe=2 >perf/spe
 	late_records | cat perf/pipe - >perf/late
 	gzip <perf/plain >perf/gzip
 	rare_script | "$TOOLS/forge-capture" header=2 >perf/rare
@@ -159,6 +163,17 @@ frames_inputs() {
 packets_inputs() {
 	sink_of armv9 >packets/trbe
 	head -c 300 packets/trbe >packets/short
+}
+
+# A load with every packet, a mispredicted branch, and a store with the rarer kinds of header.
+SPE_RECORDS=(
+	b000100000000000806407000000490052fe07990400980c00b20080000000000000b300900000000000809a0100430e0000710500000000000000
+	b00c100000000000804a014282b10010000000000080b404100000000000800001
+	20b004100000000000c06507000000490121980100220000000000000000710900000000000000
+)
+
+spe_inputs() {
+	printf %b "$(printf %s "${SPE_RECORDS[@]}" | sed 's/../\\x&/g')" >spe/three
 }
 
 tree_inputs() {

@@ -16,6 +16,11 @@
 #define FEATURES    192
 #define FIRST_ID    100
 #define HEADER_SIZE 104
+#define SPE_PMU	    8
+#define SPE_PERIOD  1024
+#define SPE_CPUS    2
+#define SPE_FIELDS \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
 
 /* perf's own records, and the features of its header. */
 enum {
@@ -32,6 +37,7 @@ enum {
 	BUILD_IDS = 2,
 	HOST_NAME = 3,
 	ARCHITECTURE = 6,
+	CPU_ID = 9,
 	EVENT_DESC = 12,
 	COMPRESSED = 27,
 	SIMPLEPERF_META_INFO = 129,
@@ -41,7 +47,7 @@ typedef char *words[MAX_WORDS];
 
 static char **dialect;
 static bool swapped;
-static struct sl_buffer data, tracers, pending, features[FEATURES], event_names;
+static struct sl_buffer data, spe_clock, tracers, pending, features[FEATURES], event_names;
 static ZSTD_CStream *packer;
 static uint64_t pid = 1, tid = 1, cpu, now = 1, heads[256], event_count, tracer_count;
 
@@ -161,12 +167,13 @@ static uint16_t mode(char **line)
 static void put_attr(struct sl_buffer *out, uint64_t event)
 {
 	size_t size = number(dialect, "attr", 128), end = out->size + size;
+	bool is_spe = find(dialect, "spe") && !event;
 
-	put_pair(out, PERF_TYPE_SOFTWARE, size);
-	PUT_WORDS(out, event, 1,
+	put_pair(out, is_spe ? SPE_PMU : PERF_TYPE_SOFTWARE, size);
+	PUT_WORDS(out, event, is_spe ? SPE_PERIOD : 1,
 		  PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU |
 			  PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
-			  (timed() ? PERF_SAMPLE_TIME : 0),
+			  (timed() ? PERF_SAMPLE_TIME : 0) | (is_spe ? SPE_FIELDS : 0),
 		  0, SL_BIT64(swapped ? 63 - 18 : 18));
 	sl_buffer_add(out, NULL, end - out->size);
 }
@@ -207,7 +214,8 @@ static void add_clock(char **line)
 
 	PUT_WORDS(&body, number(line, "shift", 0), number(line, "mult", 1),
 		  number(line, "zero", 0));
-	put_record(&data, RECORD_TIME_CONV, 0, &body);
+	/* perf takes SPE's clock from what comes before its description. */
+	put_record(find(dialect, "spe") ? &spe_clock : &data, RECORD_TIME_CONV, 0, &body);
 }
 
 static void add_comm(char **line)
@@ -371,7 +379,7 @@ static void put_payload(const char *bytes, size_t size, uint64_t offset)
 	}
 	sl_buffer_align(&payload, 8);
 	PUT_WORDS(&body, payload.size, offset, 0);
-	put_pair(&body, 0, tid);
+	put_pair(&body, find(dialect, "spe") && !per_thread ? cpu : 0, tid);
 	put_pair(&body, per_thread ? UINT32_MAX : cpu, 0);
 	put_record(&data, RECORD_AUXTRACE, 0, &body);
 	move(&data, &payload);
@@ -448,12 +456,34 @@ static void run_script(void)
 	pack_pending();
 }
 
+static void describe_spe(void)
+{
+	const uint64_t midr = number(dialect, "midr", 0x410fd0c0);
+	struct sl_buffer header = { 0 };
+	char text[32];
+
+	if (number(dialect, "spe", 0) == 1) {
+		PUT_WORDS(&header, SPE_PMU, !find(dialect, "per-thread"));
+		snprintf(text, sizeof(text), "0x%016llx", (unsigned long long)midr);
+		put_string(&features[CPU_ID], text);
+	} else {
+		PUT_WORDS(&header, 2, 4, SPE_PMU, SPE_CPUS);
+		for (uint64_t each = 0; each < SPE_CPUS; each++)
+			PUT_WORDS(&header, UINT64_C(0x1010101010101010), each, 4, midr, SPE_PMU,
+				  256, 0);
+	}
+	move(&data, &spe_clock);
+	add_aux_info(4, &header);
+}
+
 /* Puts the description of the tracers in front of the records. */
 static void finish_data(void)
 {
 	struct sl_buffer records = data, header = { 0 };
 
 	data = (struct sl_buffer){ 0 };
+	if (find(dialect, "spe"))
+		describe_spe();
 	if (tracer_count) {
 		PUT_WORDS(&header, number(dialect, "header", 1), UINT64_C(8) << 32 | tracer_count,
 			  0);

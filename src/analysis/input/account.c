@@ -35,10 +35,13 @@ static void add_losses(struct sl_account *account, const struct sl_capture_losse
 	account->losses.samples += losses->samples;
 	account->losses.drops += losses->drops;
 	account->losses.throttles += losses->throttles;
+	account->losses.collisions += losses->collisions;
+	account->losses.truncations += losses->truncations;
 	account->losses.missing_trace += losses->missing_trace;
 	account->losses.damaged += losses->damaged;
 	account->losses.cut |= losses->cut;
-	account->total.gaps[SL_GAP_LOST] += losses->drops + losses->cut;
+	account->total.gaps[SL_GAP_LOST] +=
+		losses->drops + losses->cut + losses->collisions + losses->truncations;
 	account->total.gaps[SL_GAP_CORRUPT] += losses->damaged != 0;
 }
 

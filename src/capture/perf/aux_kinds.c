@@ -6,8 +6,9 @@ static const struct sl_aux_kind_reader *const kinds[] = { SL_AUX_KIND_READERS(AD
 static const char *foreign_name(uint32_t type)
 {
 	static const char *const names[] = {
-		[SL_AUX_INTEL_PT] = "Intel PT",	     [SL_AUX_INTEL_BTS] = "Intel BTS",
-		[SL_AUX_ARM_SPE] = "Arm SPE",	     [SL_AUX_S390_CPUMSF] = "s390 CPU-MF",
+		[SL_AUX_INTEL_PT] = "Intel PT",
+		[SL_AUX_INTEL_BTS] = "Intel BTS",
+		[SL_AUX_S390_CPUMSF] = "s390 CPU-MF",
 		[SL_AUX_HISI_PTT] = "HiSilicon PTT",
 	};
 
@@ -32,4 +33,22 @@ enum sl_status sl_perf_read_aux_info(struct sl_perf_reader *reader, struct sl_sc
 	SL_TRY(kind->open(reader, body, err));
 	reader->aux.kind = reader->aux.state ? kind : NULL;
 	return SL_OK;
+}
+
+void sl_perf_read_clock(struct sl_perf_reader *reader, struct sl_scanner body)
+{
+	struct sl_trace_clock *clock = &reader->capture->clock;
+	const uint8_t *flags;
+
+	clock->shift = sl_take64(&body);
+	clock->mult = sl_take64(&body);
+	clock->zero = sl_take64(&body);
+	clock->known = !body.overrun && clock->mult && clock->shift < 64 && reader->capture->timed;
+	clock->cycles = sl_take64(&body);
+	clock->mask = sl_take64(&body);
+	flags = sl_take(&body, 2);
+	if (!flags || !flags[1]) {
+		clock->cycles = 0;
+		clock->mask = UINT64_MAX;
+	}
 }

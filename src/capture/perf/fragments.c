@@ -60,6 +60,8 @@ enum sl_status sl_perf_note_aux(struct sl_perf_reader *reader, struct sl_perf_re
 	if (record->body.overrun ||
 	    !(span.size || span.flags & (LOSS_FLAGS | PERF_AUX_FLAG_COLLISION)))
 		return SL_OK;
+	if (announces && reader->aux.kind && reader->aux.kind->note_flags)
+		reader->aux.kind->note_flags(reader->capture, span.flags);
 	SL_TRY(sl_check_limit(reader->capture->path, list->count + 1, SL_MAX_HELD_RECORDS,
 			      "fragments of trace", err));
 	return sl_vec_push(list, span) ? SL_OK : sl_fail_memory(err);
@@ -248,7 +250,7 @@ static bool match_leftovers(struct matcher *matcher)
 	const uint64_t padding = matcher->reader->aux.kind->padding;
 
 	if (matcher->reader->aux.announced.count && !losses->cut && !losses->damaged &&
-	    !losses->records)
+	    !losses->records && !matcher->reader->aux.kind->reads_unannounced)
 		return true;
 	SL_VEC_EACH(payload, &matcher->reader->aux.payloads)
 		if (payload->size >= payload->used + (payload->used ? padding : 1) &&

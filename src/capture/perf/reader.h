@@ -83,12 +83,15 @@ struct sl_aux_kind_reader {
 	uint32_t type; /* In the AUXTRACE_INFO record. */
 	/* A payload that AUX records have claimed may end with fewer unclaimed bytes than this. */
 	size_t padding;
+	bool reads_unannounced; /* Those after the last that were claimed are data all the same. */
 	/* From the rest of that record. Sets reader->aux.state, unless the record is of no use. */
 	enum sl_status (*open)(struct sl_perf_reader *reader, struct sl_scanner info,
 			       struct sl_error *err);
 	/* An AUX_OUTPUT_HW_ID or TIME_CONV record. */
 	enum sl_status (*note)(struct sl_perf_reader *reader, struct sl_perf_record *record,
 			       struct sl_error *err);
+	/* Those of each AUX record, once. May be NULL. */
+	void (*note_flags)(struct sl_capture *capture, uint64_t flags);
 	/* Each update calls these two, before and after it adds pieces to the capture. */
 	enum sl_status (*settle)(struct sl_perf_reader *reader, struct sl_error *err);
 	enum sl_status (*check_pieces)(struct sl_perf_reader *reader, size_t first_new,
@@ -141,6 +144,7 @@ struct sl_perf_reader {
 	bool swapped, is_pipe;
 	bool from_simpleperf, simpleperf_packed;
 	uint16_t machine;
+	uint32_t midr;			   /* Of the first CPU, if that is an Arm one; else 0. */
 	SL_VEC(struct sl_file) more_files; /* data.0 and on */
 	SL_VEC(struct sl_perf_segment) segments;
 	size_t data_segment; /* From 1. */
@@ -296,6 +300,8 @@ enum sl_status sl_perf_note_side_band(struct sl_perf_reader *reader, struct sl_p
 /* aux_kinds.c */
 enum sl_status sl_perf_read_aux_info(struct sl_perf_reader *reader, struct sl_scanner body,
 				     struct sl_error *err);
+/* From a TIME_CONV record. */
+void sl_perf_read_clock(struct sl_perf_reader *reader, struct sl_scanner body);
 
 /* fragments.c */
 enum sl_status sl_perf_note_aux(struct sl_perf_reader *reader, struct sl_perf_record *record,

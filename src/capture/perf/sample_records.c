@@ -1,5 +1,6 @@
 /* Indexes the sample records of a perf.data file, and finds them again from the index. */
 #include "capture/perf/reader.h"
+#include "capture/spe_samples.h"
 
 /* No sample is at the end of time, so that a finished capture shows them all. */
 #define LATEST_TIME (SL_END_OF_TIME - 1)
@@ -79,6 +80,8 @@ bool sl_perf_next_sample(const struct sl_capture *capture, struct sl_record_span
 {
 	struct sl_perf_record record;
 
+	if (SL_UNLIKELY(span->start & SL_SPE_POSITION))
+		return sl_spe_read_sample(capture, span, sample, frames);
 	if (!sl_perf_find_record(capture->reader, span, PERF_RECORD_SAMPLE, &record))
 		return false;
 	sl_perf_read_sample(capture->reader, &record, sample, frames);
@@ -91,6 +94,8 @@ bool sl_perf_skip_sample(const struct sl_capture *capture, struct sl_record_span
 {
 	struct sl_perf_record record;
 
+	if (SL_UNLIKELY(span->start & SL_SPE_POSITION))
+		return sl_spe_skip_sample(capture, span, time);
 	if (!sl_perf_find_record(capture->reader, span, PERF_RECORD_SAMPLE, &record))
 		return false;
 	*time = time_of(capture->reader, &record, event_of(capture->reader, &record));

@@ -185,6 +185,19 @@ enum sl_status sl_bare_add_kernel(struct sl_capture *capture, int32_t memory, st
 	return map_elf(capture, memory, image, &address, err);
 }
 
+enum sl_status sl_bare_open_dump(struct sl_capture *capture, const struct sl_read_options *options,
+				 struct sl_error *err)
+{
+	if (!capture->file.size)
+		return sl_fail(err, SL_E_INVALID, "%s is a folder; --raw takes a file",
+			       capture->path);
+	SL_TRY(sl_bare_add_kernel(capture, 0, err));
+	SL_VEC_EACH(image, &options->raw_images)
+		SL_TRY(sl_bare_add_image(capture, 0, *image, err));
+	capture->bare = true;
+	return sl_system_settle(&capture->system, SL_END_OF_TIME, err);
+}
+
 struct sl_process *sl_bare_memory(const struct sl_capture *capture, int32_t memory)
 {
 	return sl_map_pointer(&capture->system.by_pid, (uint32_t)memory);

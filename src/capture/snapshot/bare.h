@@ -33,6 +33,9 @@ enum sl_status sl_bare_add_image(struct sl_capture *capture, int32_t memory, con
 				 struct sl_error *err);
 /* Maps the vmlinux that the user named, if any: as linked, or where the named kallsyms has it. */
 enum sl_status sl_bare_add_kernel(struct sl_capture *capture, int32_t memory, struct sl_error *err);
+/* For a bare dump: puts all the code that @options name into memory 0, and settles the system. */
+enum sl_status sl_bare_open_dump(struct sl_capture *capture, const struct sl_read_options *options,
+				 struct sl_error *err);
 /* Once the system is settled. NULL if nothing was put there. */
 struct sl_process *sl_bare_memory(const struct sl_capture *capture, int32_t memory);
 

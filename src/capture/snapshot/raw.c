@@ -29,7 +29,7 @@ static enum sl_status parse_format(const char *name, enum sl_dump_format *format
 		if (strcasecmp(name, names[*format]) == 0)
 			return SL_OK;
 	return sl_fail(err, SL_E_INVALID,
-		       "--raw does not know '%s'; use frames, stream, port or dstream", name);
+		       "--raw does not know '%s'; use frames, stream, port, dstream or spe", name);
 }
 
 static enum sl_status set_register(struct sl_trace_source *source, const char *setting,
@@ -97,15 +97,8 @@ static enum sl_status open_raw(struct sl_capture *capture, const struct sl_read_
 
 	SL_TRY(parse_format(options->raw, &format, err));
 	SL_TRY(describe_tracer(options, &source, err));
-	if (!capture->file.size)
-		return sl_fail(err, SL_E_INVALID, "%s is a folder; --raw takes a file",
-			       capture->path);
-	SL_TRY(sl_bare_add_kernel(capture, 0, err));
-	SL_VEC_EACH(image, &options->raw_images)
-		SL_TRY(sl_bare_add_image(capture, 0, *image, err));
-	SL_TRY(sl_system_settle(&capture->system, SL_END_OF_TIME, err));
+	SL_TRY(sl_bare_open_dump(capture, options, err));
 	SL_TRY(add_tracers(capture, source, format != SL_DUMP_STREAM, err));
-	capture->bare = true;
 	return sl_bare_add_buffer(capture, capture->file, format, 0, err);
 }
 

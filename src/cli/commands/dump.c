@@ -184,8 +184,12 @@ static enum sl_status dump_capture(struct sl_capture *capture, const struct sl_i
 				   struct sl_error *err)
 {
 	SL_TRY(sl_account_add_capture(account, capture, err));
-	if (!settings->packets && !settings->ranges)
-		return sl_capture_records(capture, print_record, NULL, err);
+	if (!settings->packets && !settings->ranges) {
+		SL_TRY(sl_capture_records(capture, print_record, NULL, err));
+		return sl_spe_list_records(capture, print_record, NULL, err);
+	}
+	if (settings->packets && capture->spe.pieces.count)
+		return sl_spe_list_packets(capture, print_record, NULL, err);
 	if (capture->stored)
 		return sl_fail(err, SL_E_UNSUPPORTED, SL_NEEDS_CAPTURE, capture->path);
 	if (capture->samples && !capture->pieces.count)

@@ -131,6 +131,12 @@ static void print_capture_losses(const struct sl_capture_losses *losses)
 	if (losses->throttles)
 		say("", "the kernel throttled an event %s time%s; use a longer period",
 		    cli_count(losses->throttles).text, cli_plural(losses->throttles));
+	if (losses->collisions)
+		say("", "SPE's samples collided in %s fragment%s; use a longer period",
+		    cli_count(losses->collisions).text, cli_plural(losses->collisions));
+	if (losses->truncations)
+		say("", "SPE's buffer was full %s time%s; record with a larger buffer (-m)",
+		    cli_count(losses->truncations).text, cli_plural(losses->truncations));
 }
 
 static void print_gaps(const struct sl_account *account)

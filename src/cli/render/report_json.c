@@ -165,6 +165,8 @@ static void add_account(json_t **report, const struct sl_account *account)
 	sl_json_set(report, "lost_records", sl_json_number(account->losses.records));
 	sl_json_set(report, "lost_samples", sl_json_number(account->losses.samples));
 	sl_json_set(report, "throttles", sl_json_number(account->losses.throttles));
+	sl_json_set(report, "collisions", sl_json_number(account->losses.collisions));
+	sl_json_set(report, "truncations", sl_json_number(account->losses.truncations));
 	sl_json_set(report, "missing_images", describe_missing(account));
 }
 

@@ -150,32 +150,15 @@ static enum sl_status note_hw_id(struct sl_perf_reader *reader, struct sl_perf_r
 	return SL_OK;
 }
 
-static void read_clock(struct sl_perf_reader *reader, struct sl_scanner body)
-{
-	const struct sl_cs_etm_state *state = reader->aux.state;
-	struct sl_trace_clock *clock = &reader->capture->clock;
-	const uint8_t *flags;
-
-	clock->shift = sl_take64(&body);
-	clock->mult = sl_take64(&body);
-	clock->zero = sl_take64(&body);
-	clock->known = !body.overrun && clock->mult && clock->shift < 64 &&
-		       state->timestamps_are_time && reader->capture->timed;
-	clock->cycles = sl_take64(&body);
-	clock->mask = sl_take64(&body);
-	flags = sl_take(&body, 2);
-	if (!flags || !flags[1]) {
-		clock->cycles = 0;
-		clock->mask = UINT64_MAX;
-	}
-}
-
 static enum sl_status note(struct sl_perf_reader *reader, struct sl_perf_record *record,
 			   struct sl_error *err)
 {
+	const struct sl_cs_etm_state *state = reader->aux.state;
+
 	if (record->type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 		return note_hw_id(reader, record, err);
-	read_clock(reader, record->body);
+	sl_perf_read_clock(reader, record->body);
+	reader->capture->clock.known &= state->timestamps_are_time;
 	return SL_OK;
 }
 

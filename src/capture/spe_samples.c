@@ -1,0 +1,188 @@
+#include "capture/spe_samples.h"
+
+#include "base/search.h"
+#include "capture/limits.h"
+
+#define POSITION_PIECE	SL_BITS64(62, 39)
+#define POSITION_OFFSET SL_BITS64(38, 0)
+
+#define CONTEXTS (SL_BIT(SL_SPE_CONTEXT_EL1) | SL_BIT(SL_SPE_CONTEXT_EL2))
+
+static enum sl_status add_event(struct sl_capture *capture, const char *name, struct sl_error *err)
+{
+	if (!sl_vec_push(&capture->events, (struct sl_capture_event){ 0 }))
+		return sl_fail_memory(err);
+	return sl_capture_set_text(&sl_vec_last(&capture->events)->name, name, SIZE_MAX, err);
+}
+
+enum sl_status sl_spe_add_events(struct sl_capture *capture, size_t event, uint64_t period,
+				 struct sl_error *err)
+{
+	/* As perf names them, in the order of their bits. */
+	static const char *const misses[] = { "l1d-miss", "tlb-miss", "branch-miss", "llc-miss",
+					      "remote-access" };
+
+	capture->spe.period = SL_MAX(period, 1);
+	capture->spe.event = (uint32_t)SL_MIN(event, capture->events.count);
+	if (event >= capture->events.count)
+		SL_TRY(add_event(capture, "arm_spe", err));
+	capture->spe.first_miss = (uint32_t)capture->events.count;
+	for (size_t i = 0; i < SL_COUNT(misses); i++)
+		SL_TRY(add_event(capture, misses[i], err));
+	return SL_OK;
+}
+
+static bool is_dated(const struct sl_capture *capture, const struct sl_spe_record *record)
+{
+	return capture->clock.known && sl_spe_has(record, SL_SPE_TIMESTAMP);
+}
+
+/* No sample is at the end of time, so that a finished capture shows them all. */
+static uint64_t time_of(const struct sl_capture *capture, const struct sl_spe_piece *piece,
+			const struct sl_spe_record *record)
+{
+	uint64_t time = piece->time;
+
+	if (is_dated(capture, record))
+		time = sl_trace_clock_time(&capture->clock, record->values[SL_SPE_TIMESTAMP]);
+	return SL_MIN(time, SL_END_OF_TIME - 1);
+}
+
+static void count_record(struct sl_capture *capture, const struct sl_spe_record *record)
+{
+	uint32_t misses = sl_spe_value(record, SL_SPE_EVENTS) & SL_SPE_MISSES;
+
+	capture->samples++;
+	capture->events.items[capture->spe.event].samples++;
+	while (misses)
+		capture->events.items[sl_spe_take_miss(capture, &misses)].samples++;
+}
+
+enum sl_status sl_spe_add_piece(struct sl_capture *capture, struct sl_spe_piece piece,
+				struct sl_error *err)
+{
+	const uint64_t base = SL_SPE_POSITION | SL_FIELD(POSITION_PIECE, capture->spe.pieces.count);
+	struct sl_spe_stream stream = { piece.bytes.data, .size = piece.bytes.size };
+	struct sl_spe_record record;
+
+	SL_TRY(sl_check_limit(capture->path, capture->spe.pieces.count + 1,
+			      SL_GET(POSITION_PIECE, UINT64_MAX), "fragments of SPE data", err));
+	SL_TRY(sl_check_limit(capture->path, stream.size, POSITION_OFFSET,
+			      "bytes in one fragment of SPE data", err));
+	if (!sl_vec_push(&capture->spe.pieces, piece))
+		return sl_fail_memory(err);
+	sl_sample_index_break(&capture->sample_index);
+	for (size_t start = 0; sl_spe_next_record(&stream, &record); start = stream.at) {
+		count_record(capture, &record);
+		if (!sl_sample_index_add(&capture->sample_index,
+					 (struct sl_record_span){ base + start, base + stream.at },
+					 time_of(capture, &piece, &record)))
+			return sl_fail_memory(err);
+	}
+	sl_sample_index_break(&capture->sample_index);
+	capture->losses.damaged += stream.damaged + (piece.cut ? 0 : stream.unfinished);
+	return SL_OK;
+}
+
+/* Steps @span past its first record, and returns the piece of that; NULL if it has none. */
+static const struct sl_spe_piece *take_record(const struct sl_capture *capture,
+					      struct sl_record_span *span,
+					      struct sl_spe_record *record)
+{
+	const struct sl_spe_piece *piece =
+		&capture->spe.pieces.items[SL_GET(POSITION_PIECE, span->start)];
+	struct sl_spe_stream stream = { piece->bytes.data, span->start & POSITION_OFFSET,
+					.size = span->end & POSITION_OFFSET };
+	const bool found = sl_spe_next_record(&stream, record);
+
+	span->start = (span->start & ~POSITION_OFFSET) | stream.at;
+	return found ? piece : NULL;
+}
+
+/* Linux keeps the thread's ID in the context register of its own level, if it is built to. */
+static int32_t tid_of(const struct sl_capture *capture, const struct sl_spe_piece *piece,
+		      const struct sl_spe_record *record, uint64_t time)
+{
+	const sl_switches *switches;
+	size_t before;
+
+	if (record->kinds & CONTEXTS)
+		return (int32_t)record->values[__builtin_ctz(record->kinds & CONTEXTS)];
+	if (piece->cpu == SL_NO_CPU || !is_dated(capture, record))
+		return piece->tid;
+	switches = sl_system_switches(&capture->system, piece->cpu);
+	before = sl_vec_count_up_to(switches, time, time);
+	return before ? switches->items[before - 1].tid : piece->tid;
+}
+
+/* A bare dump has one memory, numbered 0, for all threads and levels. */
+static int32_t pid_of(const struct sl_capture *capture, int32_t tid, uint64_t time)
+{
+	const struct sl_thread *thread = sl_system_thread(&capture->system, tid, time);
+
+	if (thread)
+		return thread->process->pid;
+	return capture->bare && tid != SL_NO_THREAD ? 0 : tid;
+}
+
+static uint64_t fields_of(const struct sl_spe_record *record)
+{
+	return PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+	       PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT_STRUCT |
+	       (sl_spe_has(record, SL_SPE_ADDRESS) ? PERF_SAMPLE_ADDR : 0) |
+	       (sl_spe_has(record, SL_SPE_PHYSICAL_ADDRESS) ? PERF_SAMPLE_PHYS_ADDR : 0) |
+	       (sl_spe_has(record, SL_SPE_LOAD_OR_STORE) ? PERF_SAMPLE_DATA_SRC : 0);
+}
+
+void sl_spe_make_sample(const struct sl_capture *capture, const struct sl_spe_piece *piece,
+			const struct sl_spe_record *record, struct sl_sample *sample,
+			uint64_t *frames)
+{
+	const uint64_t pc = record->values[SL_SPE_PC], time = time_of(capture, piece, record);
+	const int32_t tid = tid_of(capture, piece, record, time);
+
+	frames[0] = sl_spe_virtual_address(pc);
+	*sample = (struct sl_sample){
+		.fields = fields_of(record),
+		.pid = pid_of(capture, tid, time),
+		.tid = tid,
+		.cpu = piece->cpu,
+		.time = time,
+		.period = capture->spe.period,
+		.ip = frames[0],
+		.address = sl_spe_virtual_address(sl_spe_value(record, SL_SPE_ADDRESS)),
+		.physical_address =
+			sl_spe_value(record, SL_SPE_PHYSICAL_ADDRESS) & SL_SPE_ADDRESS_BITS,
+		.data_source = sl_spe_data_source(record, piece->midr),
+		.latency = sl_spe_value(record, SL_SPE_TOTAL_LATENCY),
+		.latency2 = (uint16_t)sl_spe_value(record, SL_SPE_ISSUE_LATENCY),
+		.latency3 = (uint16_t)sl_spe_value(record, SL_SPE_TRANSLATION_LATENCY),
+		.event = capture->spe.event,
+		.frames = frames,
+		.depth = 1,
+		.kernel_depth = pc & SL_SPE_EL && !capture->bare,
+		.spe_events = sl_spe_value(record, SL_SPE_EVENTS),
+	};
+}
+
+bool sl_spe_read_sample(const struct sl_capture *capture, struct sl_record_span *span,
+			struct sl_sample *sample, uint64_t *frames)
+{
+	struct sl_spe_record record;
+	const struct sl_spe_piece *piece = take_record(capture, span, &record);
+
+	if (piece)
+		sl_spe_make_sample(capture, piece, &record, sample, frames);
+	return piece != NULL;
+}
+
+bool sl_spe_skip_sample(const struct sl_capture *capture, struct sl_record_span *span,
+			uint64_t *time)
+{
+	struct sl_spe_record record;
+	const struct sl_spe_piece *piece = take_record(capture, span, &record);
+
+	if (piece)
+		*time = time_of(capture, piece, &record);
+	return piece != NULL;
+}
