@@ -328,7 +328,7 @@ check_a_system_call_decodes_with_kernel_symbols() {
 	instructions=$(instructions_in __arm64_sys_getpid)
 	((instructions > 0 && instructions % 500 == 0)) || fail "500 calls ran $instructions instructions"
 	sightline export --trust --format folded --sysroot "$VM_ROOT" -o folded kernel.data 2>err
-	assert_has folded ';ask_pid;vectors;.*;__arm64_sys_getpid '
+	assert_has folded ';ask_pid;el0t_64_sync;.*;__arm64_sys_getpid '
 	assert_lacks folded 'unknown caller.*;__arm64_sys_getpid '
 }
 
