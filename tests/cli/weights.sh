@@ -94,4 +94,6 @@ test_a_group_that_its_leader_sampled_weighs_as_in_perf() {
 		END { for (event in sum) printf "%s %d %.0f\n", event, samples[event], sum[event] }' | sort >wanted
 	assert_has wanted '^page-faults'
 	sightline report --json | jq -r '.events[] | "\(.name): \(.samples) \(.count)"' | sort | diff wanted -
+	sightline report --json >report.json
+	assert_json report.json '.samples == ([.functions[].samples] | add) and .samples < ([.events[].samples] | add)'
 }

@@ -31,12 +31,14 @@ static inline struct sl_share *add_to_total(struct sl_measure *measure, enum sl_
 }
 
 static inline bool add_to_both(struct sl_measure *measure, enum sl_grouping by, size_t index,
-			       uint64_t sample, uint64_t weight)
+			       uint64_t sample, const struct sl_item *item)
 {
-	struct sl_share *share = add_to_total(measure, by, index, sample, weight);
+	struct sl_share *share = add_to_total(measure, by, index, sample, item->weight);
 
-	if (share)
-		sl_cost_add(&share->self, (struct sl_cost){ weight, 1 });
+	if (share) {
+		sl_cost_add(&share->self, (struct sl_cost){ item->weight, 1 });
+		share->repeated += item->sample->repeated;
+	}
 	return share;
 }
 
@@ -47,10 +49,10 @@ bool sl_measure_add_sample(struct sl_measure *measure, const struct sl_item *ite
 
 	sl_cost_add(&measure->sum, (struct sl_cost){ weight, 1 });
 	measure->has_stacks |= item->sample->depth > 1;
-	if (!add_to_both(measure, SL_BY_FUNCTION, frame->function, sample, weight) ||
-	    !add_to_both(measure, SL_BY_IMAGE, sl_image_slot(frame->image), sample, weight) ||
-	    !add_to_both(measure, SL_BY_THREAD, thread, sample, weight) ||
-	    !add_to_both(measure, SL_BY_CPU, sl_cpu_slot(item->who.cpu), sample, weight))
+	if (!add_to_both(measure, SL_BY_FUNCTION, frame->function, sample, item) ||
+	    !add_to_both(measure, SL_BY_IMAGE, sl_image_slot(frame->image), sample, item) ||
+	    !add_to_both(measure, SL_BY_THREAD, thread, sample, item) ||
+	    !add_to_both(measure, SL_BY_CPU, sl_cpu_slot(item->who.cpu), sample, item))
 		return false;
 	while (++frame < end) {
 		if (!add_to_total(measure, SL_BY_FUNCTION, frame->function, sample, weight))
@@ -73,6 +75,7 @@ bool sl_measure_move(struct sl_measure *measure, enum sl_grouping by, size_t fro
 		return false;
 	measure->by[by].items[to].total =
 		sl_weight_sum(measure->by[by].items[to].total, moved.total);
+	measure->by[by].items[to].repeated += moved.repeated;
 	measure->by[by].items[from] = (struct sl_share){ 0 };
 	return true;
 }

@@ -15,6 +15,7 @@ enum sl_grouping {
 
 struct sl_share {
 	struct sl_cost self;
+	uint64_t repeated;    /* Those of its own samples that another event has counted already. */
 	uint64_t total;	      /* The weight with callees, if the measure has stacks. */
 	uint64_t last_sample; /* The last in that total, from 1, so that recursion counts once. */
 };

@@ -68,8 +68,11 @@ enum sl_status sl_rank_overall(const struct sl_profile *profile, enum sl_groupin
 	for (size_t i = 0; i < count; i++) {
 		struct sl_share share = sl_measure_get(&profile->traced, by, i);
 
-		SL_VEC_EACH(measure, &profile->sampled)
-			share.self.samples += sl_measure_get(measure, by, i).self.samples;
+		SL_VEC_EACH(measure, &profile->sampled) {
+			const struct sl_share part = sl_measure_get(measure, by, i);
+
+			share.self.samples += part.self.samples - part.repeated;
+		}
 		if (!add_rank(profile, by, i, share, ranking))
 			return sl_fail_memory(err);
 	}
