@@ -515,9 +515,10 @@ check_both_kinds_of_core_count_and_sample() {
 	head -n -1 doctor.txt >doctor.json
 	assert_json doctor.json '.sample.available and .sample.findings == []'
 	assert_json doctor.json '.count.findings | length == 1 and (.[0] | startswith("instructions, "))'
-	assert_json stat.json '.events[] | select(.name == "cycles") | .state == "counted" and .count > 0'
-	# QEMU's cycles follow the host's clock, so two counters never quite agree.
-	assert_json kinds.json '[.events[].count] | .[1] > 0 and .[2] > 0 and (.[0] / (.[1] + .[2]) - 1 | fabs) < 0.1'
+	# QEMU's time and cycles follow the host's clock, which runs on when QEMU is preempted between two
+	# counters. A count that missed one kind of core would lack half of its time.
+	assert_json stat.json '.events[] | select(.name == "cycles") | .running / .enabled > 0.8 and .count > 0'
+	assert_json kinds.json '[.events[].count] | .[1] > 0 and .[2] > 0 and (.[0] / (.[1] + .[2]) - 1 | fabs) < 0.2'
 	for capture in both thread; do
 		assert_equal "$(sightline dump --records $capture.data | grep ' SAMPLE ' |
 			grep -o ' cpu=[02] ' | sort -u | xargs)" "cpu=0 cpu=2"

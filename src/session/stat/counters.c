@@ -288,10 +288,14 @@ static struct sl_reading reading_of(const struct sl_counter *counter, bool latel
 				    counter->now.running - since.running };
 }
 
-/* A real clock moves on between one system call and the next, so two timings never quite agree. */
+/*
+ * At each switch Linux starts a task's clock and its counters one after the other, so their times
+ * never quite agree. Taking turns loses more than that: a PMU has at most 33 counters, so one event
+ * too many costs each a 34th of its time.
+ */
 static uint64_t time_there(const struct sl_counter_set *set, uint64_t running, uint64_t by_clock)
 {
-	uint64_t skew = sl_kernel_info(set->target->kernel)->modelled ? 0 : by_clock / 200;
+	uint64_t skew = sl_kernel_info(set->target->kernel)->modelled ? 0 : by_clock / 40;
 
 	return running + skew >= by_clock ? running : by_clock;
 }
