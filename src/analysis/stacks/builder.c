@@ -473,6 +473,13 @@ struct sl_stack_builder *sl_stack_builder_new(struct sl_calltree *tree,
 	return builder;
 }
 
+void sl_stack_builder_lend(struct sl_stack_builder *builder, int sign)
+{
+	SL_VEC_EACH(stack, &builder->stacks)
+		if (*stack)
+			sl_thread_stack_lend(*stack, sign);
+}
+
 bool sl_stack_builder_finish(struct sl_stack_builder *builder)
 {
 	SL_VEC_EACH(stack, &builder->stacks)

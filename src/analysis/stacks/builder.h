@@ -16,6 +16,8 @@ struct sl_stack_builder *sl_stack_builder_new(struct sl_calltree *tree,
 					      const struct sl_capture *capture, uint32_t index);
 /* Takes ranges or a trace event. Each thread's must come in its own order. */
 void sl_stack_builder_take(struct sl_stack_builder *builder, const struct sl_item *item);
+/* With a @sign of 1, adds what the open calls have so far to the tree. With -1, takes it back. */
+void sl_stack_builder_lend(struct sl_stack_builder *builder, int sign);
 /* Ends the calls that are still open. False if memory ever ran out. */
 bool sl_stack_builder_finish(struct sl_stack_builder *builder);
 /* Accepts NULL. */

@@ -25,7 +25,8 @@ static uint32_t add_node(struct sl_calltree *tree, uint32_t parent, uint32_t fun
 	struct sl_call_node node = { .parent = parent,
 				     .function = function,
 				     .placeholder = above->placeholder,
-				     .depth = above->depth + 1 };
+				     .depth = above->depth + 1,
+				     .first_number = (uint32_t)tree->nodes.count };
 
 	node.repeats = node.depth >= SL_CALLTREE_EXACT_DEPTH - 1 && function != SL_LABEL_OMITTED &&
 		       is_on_stack(tree, parent, function);
@@ -160,11 +161,16 @@ static uint32_t label_of(struct sl_calltree *tree, const char *text)
 	return label;
 }
 
-uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *thread)
+uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *thread,
+			    uint32_t number)
 {
 	const char *name = thread && thread->name[0] ? thread->name : "[unknown thread]";
+	const uint32_t label =
+		tree->threads
+			? label_of(tree, sl_thread_title(&tree->threads->all.items[number]).text)
+			: label_of(tree, name);
 
-	return sl_calltree_child(tree, SL_CALLTREE_ROOT, label_of(tree, name));
+	return sl_calltree_child(tree, SL_CALLTREE_ROOT, label);
 }
 
 /* Equal weights go by name, so that the order never depends on which was met first. */

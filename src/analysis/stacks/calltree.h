@@ -6,6 +6,7 @@
 #define SL_ANALYSIS_STACKS_CALLTREE_H
 
 #include "analysis/input/function_match.h"
+#include "analysis/input/threads.h"
 #include "analysis/input/weight.h"
 
 /* Below this depth, a function that is already on the stack is omitted as a caller. */
@@ -35,8 +36,9 @@ struct sl_call_node {
 	uint32_t parent, function;
 	uint32_t placeholder; /* The one that it lies under, or 0. */
 	uint32_t depth;
-	bool repeats;  /* It is past the exact depth, and its function is above it too. */
-	bool is_noted; /* It is among the tree's .noted. */
+	uint32_t first_number; /* What it was before the tree was finished. */
+	bool repeats;	       /* It is past the exact depth, and its function is above it too. */
+	bool is_noted;	       /* It is among the tree's .noted. */
 	struct sl_tally tally;
 };
 
@@ -51,6 +53,8 @@ typedef SL_VEC(struct sl_function_tally) sl_tallies;
 struct sl_calltree {
 	struct sl_functions *functions;
 	struct sl_inlining *inlining; /* NULL if it holds only real functions. */
+	/* If set, each of these has a node under the root, though it shares its name. */
+	const struct sl_threads *threads;
 	/* Once finished: depth first, heaviest child first, and none that weighs nothing. */
 	SL_VEC(struct sl_call_node) nodes;
 	struct sl_map children;
@@ -66,8 +70,9 @@ void sl_calltree_free(struct sl_calltree *tree);
 
 /* Finds or adds a node, which may move all nodes. */
 uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function);
-/* The node for the name of @thread, which may be NULL. */
-uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *thread);
+/* The node for the name of @thread, which may be NULL, and has @number in the thread table. */
+uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *thread,
+			    uint32_t number);
 
 /*
  * A placeholder stands for callers that are not known yet. Whoever changes a tally under one must

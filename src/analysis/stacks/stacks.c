@@ -2,6 +2,7 @@
 
 #include "analysis/input/statement.h"
 #include "analysis/stacks/builder.h"
+#include "analysis/stacks/intervals.h"
 #include "base/text.h"
 
 static struct sl_stacks *stacks_of(struct sl_consumer *consumer)
@@ -26,8 +27,11 @@ static enum sl_status begin(struct sl_consumer *consumer, const struct sl_captur
 	stacks->keeps_samples = capture->timed && sl_observers_want_calls(stacks->observers);
 	stacks->sampled.capture = index;
 	consumer->kinds = sl_stacks_event(stacks) ? SL_ITEMS_SAMPLES : 0;
+	consumer->needs_sample_order = stacks->intervals && stacks->intervals->most_sampled;
 	if (sl_stacks_event(stacks) || !capture->pieces.count)
 		return SL_OK;
+	if (stacks->intervals)
+		sl_intervals_begin_trace(stacks->intervals, capture);
 	consumer->kinds = SL_ITEMS_PATH;
 	stacks->builder = sl_stack_builder_new(&stacks->tree, stacks->observers, capture, index);
 	return stacks->builder ? SL_OK : sl_fail_memory(err);
@@ -36,7 +40,7 @@ static enum sl_status begin(struct sl_consumer *consumer, const struct sl_captur
 static bool take_sample(struct sl_stacks *stacks, const struct sl_item *item)
 {
 	struct sl_calltree *tree = &stacks->tree;
-	uint32_t node = sl_calltree_thread(tree, item->thread);
+	uint32_t node = sl_calltree_thread(tree, item->thread, item->who.thread);
 
 	if (item->sample->cut_short)
 		node = sl_calltree_child(tree, node, SL_LABEL_UNKNOWN_CALLER);
@@ -46,7 +50,20 @@ static bool take_sample(struct sl_stacks *stacks, const struct sl_item *item)
 			node = sl_inlining_frame(tree->inlining, node, &item->frames[i], i > 0);
 	}
 	sl_cost_add(&tree->nodes.items[node].tally.self, (struct sl_cost){ item->weight, 1 });
+	if (stacks->intervals)
+		sl_intervals_add_sample(stacks->intervals, item, node);
 	return !stacks->keeps_samples || sl_sampled_calls_add(&stacks->sampled, item, node);
+}
+
+static void fill_intervals(struct sl_stacks *stacks, const struct sl_item *item)
+{
+	if (sl_intervals_are_due(stacks->intervals, &stacks->tree, item)) {
+		sl_inlining_flush(&stacks->inlining); /* It remembers a failure. */
+		sl_stack_builder_lend(stacks->builder, 1);
+		sl_intervals_cut(stacks->intervals, &stacks->tree);
+		sl_stack_builder_lend(stacks->builder, -1);
+	}
+	sl_intervals_add_ranges(stacks->intervals, item);
 }
 
 static enum sl_status take(struct sl_consumer *consumer, const struct sl_item *item,
@@ -54,6 +71,8 @@ static enum sl_status take(struct sl_consumer *consumer, const struct sl_item *i
 {
 	struct sl_stacks *stacks = stacks_of(consumer);
 
+	if (stacks->intervals && item->kind == SL_ITEM_RANGES && item->selected)
+		fill_intervals(stacks, item);
 	if (item->kind != SL_ITEM_SAMPLE)
 		sl_stack_builder_take(stacks->builder, item);
 	else if (!sl_analysis_weighs(stacks->analysis, item->sample))
@@ -89,7 +108,11 @@ static enum sl_status finish(struct sl_consumer *consumer, struct sl_error *err)
 {
 	struct sl_stacks *stacks = stacks_of(consumer);
 
+	if (stacks->intervals)
+		sl_intervals_end(stacks->intervals, &stacks->tree, sl_stacks_event(stacks));
 	SL_TRY(sl_calltree_finish(&stacks->tree, err));
+	if (stacks->intervals)
+		SL_TRY(sl_intervals_finish(stacks->intervals, &stacks->tree, err));
 	if (stacks->tree.crowded)
 		sl_warn(stacks->analysis->input->log,
 			"there are more than %u different stacks, so later ones have their callers omitted; "

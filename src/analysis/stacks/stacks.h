@@ -16,6 +16,8 @@
 #include "analysis/stacks/observer.h"
 #include "analysis/stacks/sampled_calls.h"
 
+struct sl_intervals;
+
 struct sl_stacks {
 	struct sl_consumer consumer;
 	struct sl_analysis *analysis;
@@ -23,6 +25,7 @@ struct sl_stacks {
 	bool optional;
 	bool no_inline;	 /* Set it to leave out inlined functions, whatever the input says. */
 	bool with_lines; /* Set it for nodes of source lines: see sl_inlining_init(). */
+	struct sl_intervals *intervals; /* Set it to have them filled. */
 	struct sl_observer *observers;
 
 	struct sl_calltree tree;

@@ -138,7 +138,7 @@ static inline uint32_t node_above(const struct sl_thread_stack *stack, size_t de
 static uint32_t find_base(const struct sl_thread_stack *stack, bool complete)
 {
 	struct sl_calltree *tree = stack->context->tree;
-	const uint32_t node = sl_calltree_thread(tree, stack->thread);
+	const uint32_t node = sl_calltree_thread(tree, stack->thread, stack->who.thread);
 
 	return complete ? node : sl_calltree_child(tree, node, SL_LABEL_UNKNOWN_CALLER);
 }
@@ -252,6 +252,20 @@ void sl_thread_stack_report(struct sl_thread_stack *stack)
 	SL_NOTIFY(stack->context->failed, stack->context->observers, stopped, stack->who, entries,
 		  (size_t)(entry - entries));
 	free(entries);
+}
+
+void sl_thread_stack_lend(const struct sl_thread_stack *stack, int sign)
+{
+	if (!stack->selected)
+		return;
+	SL_VEC_EACH(call, &stack->calls) {
+		struct sl_tally *tally = &stack->context->tree->nodes.items[call->node].tally;
+
+		tally->self.weight += (uint64_t)sign * call->self;
+		/* One in which nothing has run may yet turn out to be another function's. */
+		tally->calls +=
+			(uint64_t)sign * (call->entered && call->position != stack->position);
+	}
 }
 
 void sl_thread_stack_stop(struct sl_thread_stack *stack)

@@ -106,6 +106,8 @@ void sl_thread_stack_free(struct sl_thread_stack *stack);
 void sl_thread_stack_start(struct sl_thread_stack *stack, uint64_t address);
 /* Shows the open calls, of which there must be some, to the observers. */
 void sl_thread_stack_report(struct sl_thread_stack *stack);
+/* See sl_stack_builder_lend(). */
+void sl_thread_stack_lend(const struct sl_thread_stack *stack, int sign);
 /* Ends every call. Harmless if there are none. */
 void sl_thread_stack_stop(struct sl_thread_stack *stack);
 /* The same, at the end of the capture. */
