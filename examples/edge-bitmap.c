@@ -15,7 +15,8 @@
 
 struct fuzzer {
 	struct sl_code_region code;
-	uint64_t previous;
+	uint64_t previous; /* The latest branch, */
+	bool connected;	   /* unless the path has been broken since. */
 	uint8_t hits[MAP_SIZE], seen[MAP_SIZE];
 };
 
@@ -40,9 +41,22 @@ static enum sl_status add_edges(void *user, uint32_t stream, const struct sl_ran
 
 		if (!ranges[i].ending)
 			continue;
-		fuzzer->hits[(place ^ fuzzer->previous) % MAP_SIZE] = 1;
+		if (fuzzer->connected)
+			fuzzer->hits[(place ^ fuzzer->previous) % MAP_SIZE] = 1;
 		fuzzer->previous = place >> 1;
+		fuzzer->connected = true;
 	}
+	return SL_OK;
+}
+
+/* What ran between the two sides of a break or gap is unknown, so no edge joins them. */
+static enum sl_status note_event(void *user, const struct sl_trace_event *event)
+{
+	struct fuzzer *fuzzer = user;
+
+	if (event->kind == SL_TRACE_BREAK || event->kind == SL_TRACE_GAP ||
+	    event->kind == SL_TRACE_UNKNOWN_PATH)
+		fuzzer->connected = false;
 	return SL_OK;
 }
 
@@ -70,7 +84,7 @@ static enum sl_status try_trace(struct fuzzer *fuzzer, struct sl_decoder *decode
 	enum sl_status status;
 
 	piece.data = trace;
-	fuzzer->previous = 0;
+	fuzzer->connected = false;
 	memset(fuzzer->hits, 0, MAP_SIZE);
 	/* This takes one pass. sl_decoder_run() takes two, as it first looks for 32-bit code. */
 	sl_decoder_reset(decoder);
@@ -108,6 +122,7 @@ int main(int argc, char **argv)
 		.user = &fuzzer,
 		.find_code = find_code,
 		.on_ranges = add_edges,
+		.on_event = note_event,
 	};
 	struct sl_decoder *decoder = NULL;
 	enum sl_status status;

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include <sightline/error.h>
+#include <sightline/packet.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -103,6 +104,12 @@ enum sl_ending {
 	SL_ENDS_TSTART = 1 << 8,
 };
 
+enum sl_instruction_set {
+	SL_SET_A64,
+	SL_SET_A32,
+	SL_SET_T32
+};
+
 /* Instructions that ran one after the other. */
 struct sl_range {
 	uint64_t start;
@@ -111,6 +118,7 @@ struct sl_range {
 	uint32_t instructions;
 	uint16_t ending; /* Bits of enum sl_ending. */
 	bool taken;	 /* It ended in a branch, which was taken. */
+	uint8_t set;	 /* enum sl_instruction_set */
 };
 
 /* Fixed. */
@@ -222,6 +230,7 @@ typedef enum sl_status sl_trace_event_visitor(void *user, const struct sl_trace_
 /* @offset counts the stream's own bytes. @text is for people, and its wording may change. */
 typedef enum sl_status sl_packet_visitor(void *user, uint32_t stream, uint64_t offset,
 					 const uint8_t *bytes, size_t size, const char *text);
+typedef enum sl_status sl_packet_fields_visitor(void *user, const struct sl_trace_packet *packet);
 
 enum sl_decoder_flag {
 	/*
@@ -267,6 +276,8 @@ struct sl_decoder_options {
 	void (*on_progress)(void *user, uint64_t done, uint64_t total);
 
 	uint64_t flags; /* Bits of enum sl_decoder_flag. */
+	/* Lists packets too, beside on_packet or in its place, with their fields for their text. */
+	sl_packet_fields_visitor *on_packet_fields;
 };
 
 /* Use from one thread at a time. Those that need OpenCSD take turns, as it has global state. */

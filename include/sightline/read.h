@@ -22,6 +22,10 @@ struct sl_reader_options {
 /* @path is what "sightline report" reads, but for a bare dump. @options may be NULL. */
 SL_API enum sl_status sl_reader_open(const char *path, const struct sl_reader_options *options,
 				     struct sl_reader **reader, struct sl_error *err);
+/* The same for the bytes of a capture that is one file. They are copied, to a file in TMPDIR. */
+SL_API enum sl_status sl_reader_open_memory(const void *bytes, size_t size,
+					    const struct sl_reader_options *options,
+					    struct sl_reader **reader, struct sl_error *err);
 /* Accepts NULL. */
 SL_API void sl_reader_close(struct sl_reader *reader);
 

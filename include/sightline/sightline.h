@@ -3,9 +3,9 @@
  *
  * Errors. See error.h. The library never prints, exits or aborts.
  *
- * Ownership. A handle comes from _new() or _open(), which leave *handle untouched if they fail, and
- * goes back to _free() or _close(). Arguments are borrowed for the call, and must not be NULL,
- * unless their comment says otherwise.
+ * Ownership. A handle comes from _new(), _open() or _start(), which leave *handle untouched if they
+ * fail, and goes back to _free() or _close(). Arguments are borrowed for the call, and must not be
+ * NULL, unless their comment says otherwise.
  *
  * Threads. Use a handle from one thread at a time, and as many handles at once as you like. A
  * callback must return, not throw or longjmp(), and must not use the handle that called it.
@@ -24,6 +24,7 @@
 #include <sightline/count.h>
 #include <sightline/decode.h>
 #include <sightline/error.h>
+#include <sightline/packet.h>
 #include <sightline/read.h>
 #include <sightline/trace.h>
 #include <sightline/version.h>

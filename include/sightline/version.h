@@ -8,7 +8,7 @@
 #define SL_API __attribute__((visibility("default")))
 
 #define SL_VERSION_MAJOR 0
-#define SL_VERSION_MINOR 1
+#define SL_VERSION_MINOR 2
 #define SL_VERSION_PATCH 0
 
 /* A later version has a greater number. These work in #if too. */

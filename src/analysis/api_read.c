@@ -31,20 +31,42 @@ static enum sl_status open_capture(struct sl_reader *reader, const char *path,
 	return sl_inputs_check(&reader->images.inputs, err);
 }
 
-enum sl_status sl_reader_open(const char *path, const struct sl_reader_options *options,
-			      struct sl_reader **reader, struct sl_error *err)
+static enum sl_status open_reader(const char *path, struct sl_file bytes,
+				  const struct sl_reader_options *options,
+				  struct sl_reader **reader, struct sl_error *err)
 {
 	struct sl_reader *fresh = calloc(1, sizeof(*fresh));
-	locale_t callers = sl_locale_enter();
-	enum sl_status status =
-		fresh ? open_capture(fresh, path, options, err) : sl_fail_memory(err);
+	enum sl_status status;
+	locale_t callers;
 
+	if (!fresh)
+		return sl_fail_memory(err);
+	fresh->input.read.bytes = bytes;
+	callers = sl_locale_enter();
+	status = open_capture(fresh, path, options, err);
 	sl_locale_leave(callers);
 	if (status == SL_OK)
 		*reader = fresh;
 	else
 		sl_reader_close(fresh);
 	return status;
+}
+
+enum sl_status sl_reader_open(const char *path, const struct sl_reader_options *options,
+			      struct sl_reader **reader, struct sl_error *err)
+{
+	return open_reader(path, (struct sl_file){ 0 }, options, reader, err);
+}
+
+/* Like one from standard input, such a capture has no folder in which to look for programs. */
+enum sl_status sl_reader_open_memory(const void *bytes, size_t size,
+				     const struct sl_reader_options *options,
+				     struct sl_reader **reader, struct sl_error *err)
+{
+	if (!size)
+		return sl_fail(err, SL_E_FORMAT, "the capture is empty; record it again");
+	return open_reader("-", (struct sl_file){ .data = bytes, .size = size }, options, reader,
+			   err);
 }
 
 void sl_reader_close(struct sl_reader *reader)

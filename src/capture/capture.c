@@ -26,6 +26,17 @@ static enum sl_status map_stream(int fd, struct sl_file *file, struct sl_error *
 	return status;
 }
 
+static enum sl_status map_copy(struct sl_file bytes, struct sl_file *file, struct sl_error *err)
+{
+	struct sl_spool spool = { 0 };
+	enum sl_status status = sl_spool_add(&spool, bytes.data, bytes.size, err);
+
+	if (status == SL_OK)
+		status = sl_spool_map(&spool, file, err);
+	sl_spool_free(&spool);
+	return status;
+}
+
 /* Only the user's own choice of capture may be a pipe; nothing that a capture names may. */
 static enum sl_status map_pipe(const char *path, struct sl_file *file, struct sl_error *err)
 {
@@ -76,7 +87,11 @@ static enum sl_status open_as_any(struct sl_capture *capture, const struct sl_re
 	mode_t type = S_IFIFO;
 	const uint8_t *as_stored;
 
-	SL_TRY(map_input(&options->images->inputs, capture->path, &capture->file, &type, err));
+	if (options->bytes.data)
+		SL_TRY(map_copy(options->bytes, &capture->file, err));
+	else
+		SL_TRY(map_input(&options->images->inputs, capture->path, &capture->file, &type,
+				 err));
 	as_stored = capture->file.data;
 	capture->size_on_disk = capture->file.size;
 	if (!options->raw)

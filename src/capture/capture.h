@@ -30,6 +30,7 @@
 
 struct sl_read_options {
 	struct sl_images *images; /* Must outlive the capture. */
+	struct sl_file bytes;	  /* If it has data, a copy of that is read in place of the path. */
 	const char *buffer;	  /* Read only this buffer of a snapshot folder. */
 	bool growing;		  /* If it is an unfinished perf.data file, expect more of it. */
 	/* For a bare dump of a sink, which says nothing about itself. */

@@ -24,6 +24,11 @@ static enum sl_status ignore_ranges(void *user, uint32_t stream, const struct sl
 	return SL_OK;
 }
 
+static bool lists_packets(const struct sl_decoder_options *options)
+{
+	return options->on_packet || options->on_packet_fields;
+}
+
 static enum sl_status copy_options(struct sl_decoder_options *to,
 				   const struct sl_decoder_options *from, struct sl_error *err)
 {
@@ -35,7 +40,7 @@ static enum sl_status copy_options(struct sl_decoder_options *to,
 	if (to->source_count > MAX_SOURCES)
 		return sl_fail(err, SL_E_LIMIT, "%zu trace sources are more than the limit of %u",
 			       to->source_count, MAX_SOURCES);
-	if (to->on_packet && (to->on_ranges || to->on_event))
+	if (lists_packets(to) && (to->on_ranges || to->on_event))
 		return sl_fail(err, SL_E_INVALID,
 			       "a decoder gives the path or lists packets; make one for each");
 	to->threads = SL_MIN(SL_MAX(to->threads, 1), SL_MAX_DECODE_THREADS);
@@ -94,7 +99,7 @@ static enum sl_status add_sources(struct sl_decode_setup *setup, struct sl_error
 
 static enum sl_decode_mode mode_of(const struct sl_decoder_options *options)
 {
-	if (options->on_packet)
+	if (lists_packets(options))
 		return SL_DECODE_PACKETS;
 	return options->on_ranges ? SL_DECODE_PATH : SL_DECODE_COUNTS;
 }

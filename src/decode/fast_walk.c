@@ -24,7 +24,8 @@ SL_HOT bool walk_atoms(struct sl_worker *worker, struct loop *loop)
 
 		*range++ = (struct sl_range){
 			base + node->start, region,	  node->length * SL_A64_SIZE,
-			node->length,	    node->ending, takes
+			node->length,	    node->ending, takes,
+			SL_SET_A64
 		};
 		instructions += node->length;
 		taken += takes;

@@ -96,13 +96,21 @@ static uint16_t ending_of(const ocsd_generic_trace_elem *element)
 	return ending | (element->last_instr_cond ? SL_ENDS_CONDITIONAL : 0);
 }
 
+static uint8_t set_of(ocsd_isa isa)
+{
+	if (isa == ocsd_isa_aarch64)
+		return SL_SET_A64;
+	return isa == ocsd_isa_arm ? SL_SET_A32 : SL_SET_T32;
+}
+
 static void take_range(struct sl_trace_stream *stream, const ocsd_generic_trace_elem *element)
 {
 	struct sl_range range = { .start = element->st_addr,
 				  .region = code_at(stream, element->st_addr),
 				  .size = (uint32_t)(element->en_addr - element->st_addr),
 				  .instructions = element->num_instr_range,
-				  .ending = ending_of(element) };
+				  .ending = ending_of(element),
+				  .set = set_of(element->isa) };
 
 	if (!range.region || !range.size)
 		return;
@@ -206,7 +214,12 @@ static void list_packet(const void *context, ocsd_datapath_op_t operation, ocsd_
 	    foreign->calls->ocsd_pkt_str(foreign->protocol, packet, text, sizeof(text)) != OCSD_OK)
 		return;
 	sl_dynlib_unlock();
-	sl_put_packet(foreign->stream, foreign->stream->offset + index, bytes, size, text);
+	sl_put_packet(foreign->stream,
+		      (struct sl_trace_packet){ .kind = SL_PACKET_OTHER,
+						.offset = foreign->stream->offset + index,
+						.bytes = bytes,
+						.size = size },
+		      text);
 	sl_dynlib_lock();
 }
 

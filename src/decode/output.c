@@ -180,14 +180,16 @@ void sl_put_time(struct sl_trace_stream *stream, uint64_t time)
 	sl_put_event(stream, SL_TRACE_TIMESTAMP, 0, time);
 }
 
-void sl_put_packet(struct sl_trace_stream *stream, uint64_t offset, const uint8_t *bytes,
-		   size_t size, const char *text)
+void sl_put_packet(struct sl_trace_stream *stream, struct sl_trace_packet packet, const char *text)
 {
 	struct sl_worker *worker = stream->worker;
 	const struct sl_decoder_options *options = &worker->setup->options;
 
-	if (sl_worker_ok(worker))
+	packet.stream = stream->state.context.stream;
+	if (options->on_packet && sl_worker_ok(worker))
 		sl_worker_note(worker,
-			       options->on_packet(options->user, stream->state.context.stream,
-						  offset, bytes, size, text));
+			       options->on_packet(options->user, packet.stream, packet.offset,
+						  packet.bytes, packet.size, text));
+	if (options->on_packet_fields && sl_worker_ok(worker))
+		sl_worker_note(worker, options->on_packet_fields(options->user, &packet));
 }

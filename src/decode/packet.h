@@ -31,46 +31,9 @@ struct sl_parser {
 	uint32_t narrow; /* The context is 32-bit, so addresses have no upper half. */
 };
 
-enum sl_packet_kind {
-	SL_PACKET_INCOMPLETE, /* More bytes are needed to tell. */
-	SL_PACKET_BAD,
-	SL_PACKET_PADDING,
-	SL_PACKET_ASYNC,
-	SL_PACKET_DISCARD,
-	SL_PACKET_OVERFLOW,
-	SL_PACKET_TRACE_INFO, /* number: the speculation depth. value: the cycle threshold. */
-	SL_PACKET_TRACE_ON,
-	SL_PACKET_TIMESTAMP, /* value */
-	SL_PACKET_TIMESTAMP_MARKER,
-	SL_PACKET_CYCLES,    /* number: commits. */
-	SL_PACKET_EXCEPTION, /* number: the type. */
-	SL_PACKET_EXCEPTION_RETURN,
-	SL_PACKET_INSTRUMENTATION, /* number: the exception level. value */
-	SL_PACKET_TRANSACTION_START,
-	SL_PACKET_TRANSACTION_COMMIT,
-	SL_PACKET_COMMIT, /* number */
-	SL_PACKET_CANCEL, /* First any atoms, then number cancels, then perhaps a mispredict. */
-	SL_PACKET_IGNORE,
-	SL_PACKET_EVENT, /* number: the mask. */
-	SL_PACKET_CONTEXT,
-	SL_PACKET_ADDRESS,
-	SL_PACKET_Q, /* number: instructions. */
-	SL_PACKET_SOURCE,
-	SL_PACKET_ATOMS,
-	SL_PACKET_KINDS
-};
+#define SL_PACKET_KINDS (SL_PACKET_ATOMS + 1)
 
-enum sl_packet_flag {
-	SL_PACKET_HAS_ADDRESS = SL_BIT(0), /* In value. */
-	SL_PACKET_HAS_CONTEXT = SL_BIT(1),
-	SL_PACKET_HAS_CYCLES = SL_BIT(2),
-	SL_PACKET_HAS_COUNT = SL_BIT(3), /* Of a Q packet. */
-	SL_PACKET_MISPREDICTS = SL_BIT(4),
-	SL_PACKET_ADDRESS_FOLLOWS = SL_BIT(5), /* In a packet of its own. */
-	SL_PACKET_AT_TARGET = SL_BIT(6), /* An exception came straight after the last branch. */
-};
-
-/* It has no padding, so that two can be compared as bytes. */
+/* As struct sl_trace_packet, but small. It has no padding, so that two can be compared as bytes. */
 struct sl_packet {
 	uint64_t value;
 	struct sl_etm4_atoms atoms;
@@ -85,6 +48,8 @@ struct sl_packet {
 /* Reads the packet at @bytes. @parser changes only if it is whole and good. @size is not 0. */
 void sl_packet_parse(const struct sl_dialect *dialect, struct sl_parser *parser,
 		     const uint8_t *bytes, size_t size, struct sl_packet *packet);
+/* The public form, but for where it is. */
+struct sl_trace_packet sl_packet_fields(const struct sl_packet *packet);
 void sl_packet_describe(const struct sl_packet *packet, struct sl_buffer *text);
 
 /* The low bits of an A64 address, from the payload of a long address packet. */

@@ -1,4 +1,4 @@
-/* Packets in words, for people. */
+/* Packets as they are listed: in words for people, and in fields for programs. */
 #include <inttypes.h>
 
 #include "decode/packet.h"
@@ -80,4 +80,29 @@ void sl_packet_describe(const struct sl_packet *packet, struct sl_buffer *text)
 		sl_buffer_printf(text, " mispredict");
 	if (packet->flags & SL_PACKET_AT_TARGET)
 		sl_buffer_printf(text, " at-target");
+}
+
+struct sl_trace_packet sl_packet_fields(const struct sl_packet *packet)
+{
+	struct sl_trace_packet fields = {
+		.kind = (enum sl_packet_kind)packet->kind,
+		.size = packet->size,
+		.value = packet->value,
+		.number = packet->number,
+		.flags = packet->flags,
+		.cycles = packet->flags & SL_PACKET_HAS_CYCLES ? packet->cycles : 0,
+		.atoms = packet->atoms.bits,
+		.atom_count = packet->atoms.count,
+	};
+
+	if (packet->flags & SL_PACKET_HAS_CONTEXT) {
+		fields.level = packet->context & SL_ETM4_CONTEXT_EL;
+		fields.aarch64 = packet->context & SL_ETM4_CONTEXT_64_BIT;
+		fields.secure = !(packet->context & SL_ETM4_CONTEXT_NON_SECURE);
+		fields.has_id = packet->context & SL_ETM4_CONTEXT_HAS_ID;
+		fields.has_vmid = packet->context & SL_ETM4_CONTEXT_HAS_VMID;
+		fields.id = packet->id;
+		fields.vmid = packet->vmid;
+	}
+	return fields;
 }

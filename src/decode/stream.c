@@ -35,12 +35,15 @@ void sl_trace_stream_open(struct sl_trace_stream *stream, struct sl_worker *work
 	sl_buffer_clear(&stream->lead_in.state);
 }
 
-static void list_text(struct sl_trace_stream *stream, const uint8_t *bytes, size_t size)
+static void list(struct sl_trace_stream *stream, struct sl_trace_packet packet,
+		 const uint8_t *bytes)
 {
 	struct sl_buffer *text = &stream->worker->text;
 
 	sl_worker_note(stream->worker, sl_buffer_check(text, NULL));
-	sl_put_packet(stream, stream->offset, bytes, size, sl_buffer_text(text));
+	packet.offset = stream->offset;
+	packet.bytes = bytes;
+	sl_put_packet(stream, packet, sl_buffer_text(text));
 	sl_buffer_clear(text);
 }
 
@@ -49,7 +52,9 @@ static void list_skipped(struct sl_trace_stream *stream)
 	if (!stream->unlisted)
 		return;
 	sl_buffer_printf(&stream->worker->text, "skipped bytes=%" PRIu64, stream->unlisted);
-	list_text(stream, stream->state.rest, 0);
+	list(stream,
+	     (struct sl_trace_packet){ .kind = SL_PACKET_SKIPPED, .value = stream->unlisted },
+	     stream->state.rest);
 	stream->offset += stream->unlisted;
 	stream->unlisted = 0;
 }
@@ -58,8 +63,9 @@ static void list_packet(struct sl_trace_stream *stream, const struct sl_packet *
 			const uint8_t *bytes)
 {
 	list_skipped(stream);
-	sl_packet_describe(packet, &stream->worker->text);
-	list_text(stream, bytes, packet->size);
+	if (stream->worker->setup->options.on_packet)
+		sl_packet_describe(packet, &stream->worker->text);
+	list(stream, sl_packet_fields(packet), bytes);
 	stream->offset += packet->size;
 }
 

@@ -120,8 +120,7 @@ void sl_put_context(struct sl_trace_stream *stream, const struct sl_trace_contex
 /* Begins the next stretch, in the same context. */
 void sl_put_stretch(struct sl_trace_stream *stream);
 void sl_put_time(struct sl_trace_stream *stream, uint64_t time);
-void sl_put_packet(struct sl_trace_stream *stream, uint64_t offset, const uint8_t *bytes,
-		   size_t size, const char *text);
+void sl_put_packet(struct sl_trace_stream *stream, struct sl_trace_packet packet, const char *text);
 void sl_flush_ranges(struct sl_trace_stream *stream);
 /* Passes on all that the worker has pending for @stream, before it turns to another. */
 void sl_flush_stream(struct sl_trace_stream *stream);

@@ -27,7 +27,7 @@ check_after() {
 	"$SOURCE/scripts/check-abi" edited edited/include
 }
 
-GROW_OPTIONS='s/.*\(\*on_progress\).*/& uint64_t more;/'
+GROW_OPTIONS='/^struct sl_decoder_options \{/,/^\};/s/^\};/uint64_t more; &/'
 
 slow_test_additions_pass_the_abi_check() {
 	check_after "$GROW_OPTIONS"'

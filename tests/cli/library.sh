@@ -24,6 +24,14 @@ test_the_bitmap_example_finds_new_edges_only_in_a_new_path() {
 	assert_has out '^snapshot2.*, [1-9][0-9]* new$'
 }
 
+# Each function is a loop and a return, which make two edges. What runs between them is not traced.
+test_the_bitmap_example_joins_no_edge_across_a_break() {
+	assert_exits 0 sightline trace --board quad --filter "filter before, filter after" -- "$GUESTS/scenes" phases 2
+	assert_exits 0 sightline export --format snapshot -o snapshot
+	assert_exits 0 "$BUILD/examples/edge-bitmap" "$GUESTS/scenes" 0x400000 snapshot/sink_0.bin
+	assert_has out ': 4 edges'
+}
+
 test_the_counting_example_counts_only_its_region() {
 	need_perf_events
 	assert_exits 0 "$BUILD/examples/count-region" page-faults,task-clock

@@ -89,6 +89,7 @@ struct sl_recorder {
 	struct sl_recorder_witness *witness; /* NULL if there is no AUX event. */
 	struct sl_recorder_totals totals;
 	bool committed, running;
+	uint64_t started_at, next_drain; /* On the kernel's clock. */
 	bool snapshot_due, triggered;
 	uint32_t last_thread; /* For which a tracer started. */
 	uint64_t settled_at;  /* The end of the last round that was in order. */

@@ -94,52 +94,49 @@ static uint64_t next_drain(const struct sl_recorder *recorder)
 	return interval && interval < SL_NO_DEADLINE - now ? now + interval : SL_NO_DEADLINE;
 }
 
-static enum sl_status record_to_the_end(struct sl_recorder *recorder, struct sl_error *err)
+enum sl_status sl_recorder_start(struct sl_recorder *recorder, struct sl_error *err)
 {
-	uint64_t deadline = next_drain(recorder);
-	struct sl_news news;
-
-	for (;;) {
-		SL_TRY(sl_target_wait(recorder->target,
-				      SL_MIN(deadline, sl_next_look_for_images(recorder)), &news,
-				      err));
-		if (!recorder->committed)
-			SL_TRY(recorder->writer->ops->commit(recorder->writer, err));
-		recorder->committed = true;
-		if (news.kind == SL_NEWS_FINISHED)
-			break;
-		if (news.kind == SL_NEWS_CPU_ONLINE || news.kind == SL_NEWS_CPU_OFFLINE)
-			SL_TRY(sl_recorder_follow_hotplug(recorder, &news, err));
-		if (sl_kernel_time(recorder->kernel) >= deadline) {
-			sl_aux_drain_sinks(recorder);
-			deadline = next_drain(recorder);
-		}
-		SL_TRY(sl_recorder_collect(recorder, err));
-	}
-	recorder->totals.wait_status = news.wait_status;
-	return SL_OK;
-}
-
-static enum sl_status start(struct sl_recorder *recorder, struct sl_error *err)
-{
+	recorder->started_at = sl_kernel_time(recorder->kernel);
 	SL_TRY(sl_record_kernel(recorder, err));
 	if (sl_kernel_can(recorder->kernel, SL_CAN_ATTACH))
 		sl_store_thread_start(&recorder->backlog.store_thread);
 	SL_TRY(sl_recorder_start_rings(recorder, err));
 	SL_TRY(sl_record_existing(recorder, err));
 	recorder->running = true;
-	return sl_target_release(recorder->target, err);
+	SL_TRY(sl_target_release(recorder->target, err));
+	recorder->next_drain = next_drain(recorder);
+	return SL_OK;
 }
 
-enum sl_status sl_recorder_run(struct sl_recorder *recorder, struct sl_recorder_totals *totals,
-			       struct sl_error *err)
+enum sl_status sl_recorder_step(struct sl_recorder *recorder, bool *ended, struct sl_error *err)
 {
-	uint64_t started = sl_kernel_time(recorder->kernel);
-	struct sl_writer *writer = recorder->writer;
-	enum sl_status status = start(recorder, err), last;
+	uint64_t deadline = SL_MIN(recorder->next_drain, sl_next_look_for_images(recorder));
+	struct sl_news news;
 
-	if (status == SL_OK)
-		status = record_to_the_end(recorder, err);
+	SL_TRY(sl_target_wait(recorder->target, deadline, &news, err));
+	if (!recorder->committed)
+		SL_TRY(recorder->writer->ops->commit(recorder->writer, err));
+	recorder->committed = true;
+	*ended = news.kind == SL_NEWS_FINISHED;
+	if (*ended) {
+		recorder->totals.wait_status = news.wait_status;
+		return SL_OK;
+	}
+	if (news.kind == SL_NEWS_CPU_ONLINE || news.kind == SL_NEWS_CPU_OFFLINE)
+		SL_TRY(sl_recorder_follow_hotplug(recorder, &news, err));
+	if (sl_kernel_time(recorder->kernel) >= recorder->next_drain) {
+		sl_aux_drain_sinks(recorder);
+		recorder->next_drain = next_drain(recorder);
+	}
+	return sl_recorder_collect(recorder, err);
+}
+
+enum sl_status sl_recorder_finish(struct sl_recorder *recorder, enum sl_status status,
+				  struct sl_recorder_totals *totals, struct sl_error *err)
+{
+	struct sl_writer *writer = recorder->writer;
+	enum sl_status last;
+
 	if (!recorder->committed)
 		return status;
 	/* The first failure is the one to report. */
@@ -149,11 +146,21 @@ enum sl_status sl_recorder_run(struct sl_recorder *recorder, struct sl_recorder_
 	status = status == SL_OK ? last : status;
 	last = writer->ops->finish(writer, &recorder->totals.file_size,
 				   status == SL_OK ? err : NULL);
-	recorder->totals.duration = sl_kernel_time(recorder->kernel) - started;
+	recorder->totals.duration = sl_kernel_time(recorder->kernel) - recorder->started_at;
 	*totals = recorder->totals;
 	SL_TRY(status);
 	SL_TRY(last);
 	if (recorder->unread.status != SL_OK && err)
 		*err = recorder->unread;
 	return recorder->unread.status;
+}
+
+enum sl_status sl_recorder_run(struct sl_recorder *recorder, struct sl_recorder_totals *totals,
+			       struct sl_error *err)
+{
+	enum sl_status status = sl_recorder_start(recorder, err);
+
+	for (bool ended = false; status == SL_OK && !ended;)
+		status = sl_recorder_step(recorder, &ended, err);
+	return sl_recorder_finish(recorder, status, totals, err);
 }

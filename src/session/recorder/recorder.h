@@ -84,7 +84,14 @@ enum sl_status sl_recorder_state_cpus(struct sl_recorder *recorder, const char *
 				      const struct sl_cpuset *cpus, struct sl_error *err);
 /* Writes the AUXTRACE_INFO record, which a capture with an AUX event needs before it runs. */
 enum sl_status sl_recorder_describe_aux(struct sl_recorder *recorder, struct sl_error *err);
-/* Releases the program, records until it ends, and finishes the capture, even after a failure. */
+/* Releases the program. */
+enum sl_status sl_recorder_start(struct sl_recorder *recorder, struct sl_error *err);
+/* Waits, for a tenth of a second at most, and records one round. */
+enum sl_status sl_recorder_step(struct sl_recorder *recorder, bool *ended, struct sl_error *err);
+/* Finishes the capture, even if @status says that one of those failed. That failure comes first. */
+enum sl_status sl_recorder_finish(struct sl_recorder *recorder, enum sl_status status,
+				  struct sl_recorder_totals *totals, struct sl_error *err);
+/* All three, until the program ends. */
 enum sl_status sl_recorder_run(struct sl_recorder *recorder, struct sl_recorder_totals *totals,
 			       struct sl_error *err);
 /* What the event at @index has counted, over all CPUs. */

@@ -1,4 +1,4 @@
-#include "session/trace/trace.h"
+#include "session/trace/run.h"
 
 #include <stdio.h>
 
@@ -6,7 +6,6 @@
 #include "capture/kcore.h"
 #include "capture/perf/write.h"
 #include "session/trace/duty.h"
-#include "session/trace/plan.h"
 
 /* A core fills the default buffer in some tens of milliseconds. */
 #define USUAL_DRAIN_INTERVAL (10 * SL_MILLISECOND)
@@ -187,31 +186,6 @@ static void save_kernel(const struct sl_trace_plan *plan, const char *capture)
 		sl_warn(plan->target->log, "the kernel's code was not saved: %s", failure.message);
 }
 
-static enum sl_status record(const struct sl_trace_plan *plan,
-			     const struct sl_recorder_options *recording,
-			     struct sl_trace_result *result, struct sl_error *err)
-{
-	struct sl_recorder *recorder;
-	enum sl_status status;
-
-	SL_TRY(sl_target_start(plan->target, err));
-	SL_TRY(sl_recorder_new(plan->target, recording, &recorder, err));
-	status = admit_blind_cpus(plan, recorder, err);
-	warn_ahead(plan, recording);
-	if (status == SL_OK)
-		status = state_facts(plan->options, recorder, err);
-	if (status == SL_OK)
-		status = sl_recorder_describe_aux(recorder, err);
-	if (status == SL_OK)
-		status = sl_recorder_run(recorder, &result->totals, err);
-	if (status == SL_OK) {
-		sum_up(plan, recorder, result);
-		save_kernel(plan, recording->output);
-	}
-	sl_recorder_free(recorder);
-	return status;
-}
-
 /* Linux throttles a counter's whole group, and may never get the tracer going again. */
 static enum sl_status check_pace(const struct sl_trace_plan *plan,
 				 const struct sl_trace_result *result, struct sl_error *err)
@@ -245,11 +219,12 @@ static bool may_miss_calls(const struct sl_trace_plan *plan, bool snapshot)
 	       sl_cpuset_count(&target->cpus) < sl_cpuset_count(&target->pmus.present);
 }
 
-static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trace_result *result,
-				struct sl_error *err)
+static enum sl_status plan_recording(struct sl_trace_run *run, struct sl_error *err)
 {
+	const struct sl_trace_plan *plan = &run->plan;
 	const struct sl_trace_options *options = plan->options;
-	struct sl_recorder_options recording = {
+
+	run->recording = (struct sl_recorder_options){
 		.output = options->output ? options->output : SL_DEFAULT_CAPTURE,
 		.new_writer = sl_perf_writer_new,
 		.sizes = options->sizes,
@@ -259,25 +234,58 @@ static enum sl_status carry_out(const struct sl_trace_plan *plan, struct sl_trac
 		.code = true,
 		.snapshot = options->snapshot || options->snapshot_on.count,
 	};
+	run->recording.callers = may_miss_calls(plan, run->recording.snapshot);
+	SL_TRY(choose_drain(plan, &run->recording, err));
+	return scope_triggers(plan, err);
+}
 
-	recording.callers = may_miss_calls(plan, recording.snapshot);
-	SL_TRY(choose_drain(plan, &recording, err));
-	SL_TRY(scope_triggers(plan, err));
-	SL_TRY(record(plan, &recording, result, err));
+enum sl_status sl_trace_start(struct sl_trace_run *run, struct sl_target *target,
+			      const struct sl_trace_options *options, struct sl_error *err)
+{
+	*run = (struct sl_trace_run){ 0 };
+	SL_TRY(sl_trace_plan_make(&run->plan, target, options, err));
+	SL_TRY(plan_recording(run, err));
+	SL_TRY(sl_target_start(target, err));
+	SL_TRY(sl_recorder_new(target, &run->recording, &run->recorder, err));
+	SL_TRY(admit_blind_cpus(&run->plan, run->recorder, err));
+	warn_ahead(&run->plan, &run->recording);
+	SL_TRY(state_facts(options, run->recorder, err));
+	SL_TRY(sl_recorder_describe_aux(run->recorder, err));
+	return sl_recorder_start(run->recorder, err);
+}
+
+enum sl_status sl_trace_step(struct sl_trace_run *run, struct sl_error *err)
+{
+	const struct sl_trace_plan *plan = &run->plan;
+	struct sl_trace_result *result = &run->result;
+	enum sl_status status = sl_recorder_step(run->recorder, &run->ended, err);
+
+	if (status == SL_OK && !run->ended)
+		return SL_OK;
+	run->ended = true;
+	SL_TRY(sl_recorder_finish(run->recorder, status, &result->totals, err));
+	sum_up(plan, run->recorder, result);
+	save_kernel(plan, run->recording.output);
 	if (result->totals.losses && !result->totals.aux_bytes)
 		return plan->kind->explain_silence(plan->events.items, err);
 	return check_pace(plan, result, err);
 }
 
+void sl_trace_run_free(struct sl_trace_run *run)
+{
+	sl_recorder_free(run->recorder);
+	sl_trace_plan_free(&run->plan);
+}
+
 enum sl_status sl_trace(struct sl_target *target, const struct sl_trace_options *options,
 			struct sl_trace_result *result, struct sl_error *err)
 {
-	struct sl_trace_plan plan;
-	enum sl_status status = sl_trace_plan_make(&plan, target, options, err);
+	struct sl_trace_run run;
+	enum sl_status status = sl_trace_start(&run, target, options, err);
 
-	*result = (struct sl_trace_result){ 0 };
-	if (status == SL_OK)
-		status = carry_out(&plan, result, err);
-	sl_trace_plan_free(&plan);
+	while (status == SL_OK && !run.ended)
+		status = sl_trace_step(&run, err);
+	*result = run.result;
+	sl_trace_run_free(&run);
 	return status;
 }

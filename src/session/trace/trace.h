@@ -4,7 +4,7 @@
  * plan.c turns the options into a list of events. The first is the AUX event, whose kind (see
  * session/aux_kinds.h) chooses its usual terms. filters.c resolves its address filters, and
  * triggers.c and duty.c add the events that pause it, resume it or ask for a snapshot; functions.c
- * finds the functions that those name. trace.c then runs the recorder on the plan, and warns of
+ * finds the functions that those name. trace.c runs the recorder on the plan (run.h), and warns of
  * what the kernel could not do as asked. api_trace.c offers all this as the library's interface.
  */
 #ifndef SL_SESSION_TRACE_TRACE_H

@@ -67,7 +67,8 @@ static void start(struct scene *scene)
 static void run(struct scene *scene, uint64_t offset, uint32_t instructions, uint16_t ending)
 {
 	const struct sl_range range = { BASE + offset, &scene->region, instructions * 4,
-					instructions,  ending,	       ending != 0 };
+					instructions,  ending,	       ending != 0,
+					SL_SET_A64 };
 	struct sl_item item = scene->next;
 
 	item.kind = SL_ITEM_RANGES;
