@@ -37,7 +37,8 @@
 
 /* A struct sl_aux_hardware and a struct sl_aux_driver_ops, for each kind of AUX data. */
 #define SL_AUX_KINDS(X) \
-	X(sl_coresight_hardware,	sl_coresight_driver)
+	X(sl_coresight_hardware,	sl_coresight_driver) \
+	X(sl_spe_hardware,		sl_spe_driver)
 
 /* clang-format on */
 

@@ -38,13 +38,34 @@ enum sl_spe_kind {
 #define SL_SPE_ADDRESS_BITS SL_BITS64(55, 0)
 #define SL_SPE_EL	    SL_BITS64(62, 61) /* Of an instruction's address. */
 #define SL_SPE_NON_SECURE   SL_BIT64(63)
-#define SL_SPE_STORE	    SL_BIT(0) /* In SL_SPE_LOAD_OR_STORE. */
+
+/* In SL_SPE_LOAD_OR_STORE. */
+#define SL_SPE_STORE	       SL_BIT(0)
+#define SL_SPE_EXTENDED	       SL_BIT(1) /* Then the next two apply, and otherwise the last two. */
+#define SL_SPE_ATOMIC	       SL_BIT(2)
+#define SL_SPE_EXCLUSIVE       SL_BIT(3)
+#define SL_SPE_VECTOR_REGISTER SL_BIT(2)
+#define SL_SPE_NO_REGISTER     SL_BIT(4)
+
+/* In SL_SPE_BRANCH. */
+#define SL_SPE_CONDITIONAL SL_BIT(0)
+#define SL_SPE_INDIRECT	   SL_BIT(1)
+
+/* Some values of SL_SPE_SOURCE, on Arm's own cores. */
+enum sl_spe_source {
+	SL_SPE_FROM_L1 = 0x0,
+	SL_SPE_FROM_L2 = 0x8,
+	SL_SPE_FROM_PEER_CORE = 0x9,
+	SL_SPE_FROM_SYSTEM_CACHE = 0xb,
+	SL_SPE_FROM_DRAM = 0xe,
+};
 
 /* In SL_SPE_EVENTS. */
 #define SL_SPE_L1D_ACCESS   SL_BIT(2)
 #define SL_SPE_L1D_MISS	    SL_BIT(3)
 #define SL_SPE_TLB_ACCESS   SL_BIT(4)
 #define SL_SPE_TLB_MISS	    SL_BIT(5)
+#define SL_SPE_NOT_TAKEN    SL_BIT(6)
 #define SL_SPE_MISPREDICTED SL_BIT(7)
 #define SL_SPE_LLC_ACCESS   SL_BIT(8)
 #define SL_SPE_LLC_MISS	    SL_BIT(9)

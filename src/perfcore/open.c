@@ -4,12 +4,14 @@
 #define SAMPLE_FIELDS                                                                 \
 	(SL_PERF_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | \
 	 PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
+/* An AUX event writes no samples, so these only tell perf what to make of its data. */
+#define AUX_FIELDS	(PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR)
 #define TRIGGER_ACTIONS (SL_AUX_PAUSE | SL_AUX_RESUME)
 
 static enum sl_status check_sampling(const struct sl_perf *perf, const struct sl_perf_attr *attr,
 				     struct sl_error *err)
 {
-	if (attr->sample_type & ~(uint64_t)SAMPLE_FIELDS)
+	if (attr->sample_type & ~(uint64_t)(SAMPLE_FIELDS | AUX_FIELDS))
 		return sl_refuse(
 			err, EINVAL,
 			"the board's samples have no registers, stack copies, branch stacks or raw data; leave those out");
@@ -101,6 +103,11 @@ static enum sl_status check_abilities(const struct sl_event *event, struct sl_er
 
 	if (event->period && !pmu->ops->start && !(pmu->traits & (SL_PMU_SOFTWARE | SL_PMU_TRACE)))
 		return sl_refuse(err, EOPNOTSUPP, "%s cannot sample; count it instead", pmu->name);
+	if (event->attr.sample_type & AUX_FIELDS && !(pmu->traits & SL_PMU_TRACE))
+		return sl_refuse(
+			err, EINVAL,
+			"the samples of %s know nothing of data; record arm_spe// for that",
+			pmu->name);
 	if (event->attr.aux_action & SL_AUX_START_PAUSED && !pmu->ops->pause)
 		return sl_refuse(err, EOPNOTSUPP, "%s cannot pause; leave out start-paused",
 				 pmu->name);

@@ -3,11 +3,28 @@
 #define ADDRESS_OF(name) &sl_##name##_recorder,
 static const struct sl_aux_kind_recorder *const kinds[] = { SL_AUX_KIND_RECORDERS(ADDRESS_OF) };
 
+bool sl_texts_mention(const sl_texts *typed, const char *term)
+{
+	SL_VEC_EACH(text, typed)
+		if (strstr(*text, term))
+			return true;
+	return false;
+}
+
 const struct sl_aux_kind_recorder *sl_aux_kind_of(const struct sl_pmu_info *pmu)
 {
 	for (size_t i = 0; pmu && i < SL_COUNT(kinds); i++)
-		if (strcmp(pmu->name, kinds[i]->pmu_name) == 0)
+		if (sl_pmu_name_fits(pmu->name, kinds[i]->pmu_name))
 			return kinds[i];
+	return NULL;
+}
+
+const struct sl_pmu_info *sl_aux_kind_pmu(const struct sl_aux_kind_recorder *kind,
+					  const struct sl_pmus *pmus)
+{
+	SL_VEC_EACH(pmu, &pmus->list)
+		if (sl_aux_kind_of(pmu) == kind)
+			return pmu;
 	return NULL;
 }
 
@@ -15,8 +32,8 @@ enum sl_status sl_aux_default_pmu(const struct sl_pmus *pmus, const struct sl_pm
 				  struct sl_error *err)
 {
 	for (size_t i = 0; i < SL_COUNT(kinds); i++) {
-		*pmu = sl_pmus_named(pmus, kinds[i]->pmu_name);
-		if (*pmu)
+		*pmu = sl_aux_kind_pmu(kinds[i], pmus);
+		if (*pmu && !kinds[i]->holds_samples)
 			return SL_OK;
 	}
 	return kinds[0]->explain_absence(pmus, err);

@@ -4,15 +4,18 @@
 
 #include "session/target.h"
 
-/* X(name) stands for "sl_name_recorder". With no AUX event named, the first that is there is used.
- */
-#define SL_AUX_KIND_RECORDERS(X) X(cs_etm)
+/* X(name) stands for "sl_name_recorder". "trace" uses the first tracer that is there by default. */
+#define SL_AUX_KIND_RECORDERS(X) X(cs_etm) X(arm_spe)
 
 typedef SL_VEC(const char *) sl_texts;
 
+bool sl_texts_mention(const sl_texts *typed, const char *term);
+
 /* A kind is one of these, in a folder of its own. Each @form is that of the AUX event. */
 struct sl_aux_kind_recorder {
-	const char *pmu_name;
+	const char *pmu_name; /* Without the number of an instance. */
+	/* It is for "record", and has no .why_no_data, .explain_silence or .check_filters. */
+	bool holds_samples;
 	/* These give a cause and a way out. */
 	const char *why_no_buffer; /* The kernel refuses the AUX ring with ENOMEM. */
 	const char *why_no_data;   /* The event ran, and wrote nothing. */
@@ -38,8 +41,8 @@ struct sl_aux_kind_recorder {
 
 	/* The rest may be NULL. */
 
-	/* More bits for the event's config, in the capture only. */
-	uint64_t (*described_config)(const struct sl_event_form *form);
+	/* Changes the event's @attr as the capture has it, for the sake of its readers. */
+	void (*amend)(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr);
 	/* Whether an AUX record with @flags, from a ring that follows a thread, must name no CPU.
 	 */
 	bool (*omits_cpu)(const struct sl_pmus *pmus, uint64_t flags);
@@ -57,7 +60,11 @@ SL_AUX_KIND_RECORDERS(SL_DECLARE_AUX_KIND_RECORDER)
 
 /* NULL if @pmu is NULL, or writes no AUX data that can be recorded. */
 const struct sl_aux_kind_recorder *sl_aux_kind_of(const struct sl_pmu_info *pmu);
-/* The PMU to use if the user names none. Fails, with the cause and a way out, if there is none. */
+/* Its first PMU, or NULL. */
+const struct sl_pmu_info *sl_aux_kind_pmu(const struct sl_aux_kind_recorder *kind,
+					  const struct sl_pmus *pmus);
+/* The tracer to use if the user names none. Fails, with the cause and a way out, if there is none.
+ */
 enum sl_status sl_aux_default_pmu(const struct sl_pmus *pmus, const struct sl_pmu_info **pmu,
 				  struct sl_error *err);
 

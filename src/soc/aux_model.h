@@ -3,6 +3,7 @@
 #define SL_SOC_AUX_MODEL_H
 
 #include "soc/interconnect.h"
+#include "timing/picker.h"
 #include "timing/timeline.h"
 
 /* All of a board's devices for one AUX kind: the first member of their state. */
@@ -22,6 +23,8 @@ struct sl_aux_hardware {
 	/* What a processor does: see the functions with these names in soc.h. */
 	void (*enter)(struct sl_aux_model *model, int cpu, const struct sl_context *context,
 		      uint64_t pc);
+	/* The rest may be NULL. This one is asked before each run, and may return NULL. */
+	struct sl_picker *(*picker)(struct sl_aux_model *model, int cpu);
 	void (*run)(struct sl_aux_model *model, int cpu, const struct sl_run_timeline *timeline);
 	void (*exception)(struct sl_aux_model *model, int cpu, enum sl_exception exception,
 			  uint64_t return_address, uint64_t time);

@@ -96,18 +96,30 @@ void sl_soc_enter(struct sl_soc *soc, int cpu, const struct sl_context *context,
 		(*model)->hardware->enter(*model, cpu, context, pc);
 }
 
+/* NULL unless a device samples the instructions of @cpu. */
+static struct sl_picker *picker_of(struct sl_soc *soc, int cpu)
+{
+	struct sl_picker *picker = NULL;
+
+	SL_VEC_EACH(model, &soc->aux)
+		if (!picker && (*model)->hardware->picker)
+			picker = (*model)->hardware->picker(*model, cpu);
+	return picker;
+}
+
 const struct sl_run_timeline *sl_soc_run(struct sl_soc *soc, int cpu, struct sl_run *run,
 					 struct sl_time_slot slot)
 {
 	struct sl_signal_tally tally;
 	const bool counts = sl_counters_prepare(soc->counters, cpu, &tally);
-	const struct sl_run_timeline *timeline =
-		sl_timing_run(soc->timing, cpu, run, slot, counts ? &tally : NULL);
+	const struct sl_run_timeline *timeline = sl_timing_run(
+		soc->timing, cpu, run, slot, counts ? &tally : NULL, picker_of(soc, cpu));
 
 	if (counts)
 		sl_counters_add(soc->counters, cpu, &tally);
 	SL_VEC_EACH(model, &soc->aux)
-		(*model)->hardware->run(*model, cpu, timeline);
+		if ((*model)->hardware->run)
+			(*model)->hardware->run(*model, cpu, timeline);
 	return timeline;
 }
 
@@ -117,7 +129,8 @@ void sl_soc_exception(struct sl_soc *soc, int cpu, enum sl_exception exception,
 	sl_counters_advance(soc->counters, time);
 	sl_counters_exception(soc->counters, cpu, exception);
 	SL_VEC_EACH(model, &soc->aux)
-		(*model)->hardware->exception(*model, cpu, exception, return_address, time);
+		if ((*model)->hardware->exception)
+			(*model)->hardware->exception(*model, cpu, exception, return_address, time);
 }
 
 void sl_soc_advance(struct sl_soc *soc, uint64_t time)
@@ -128,7 +141,8 @@ void sl_soc_advance(struct sl_soc *soc, uint64_t time)
 void sl_soc_lose_track(struct sl_soc *soc, int cpu)
 {
 	SL_VEC_EACH(model, &soc->aux)
-		(*model)->hardware->lose_track(*model, cpu);
+		if ((*model)->hardware->lose_track)
+			(*model)->hardware->lose_track(*model, cpu);
 }
 
 bool sl_soc_irq_pending(const struct sl_soc *soc, int cpu)

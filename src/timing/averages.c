@@ -56,7 +56,7 @@ bool sl_averages_begin(struct sl_pipeline *pipeline, const struct sl_block *bloc
 {
 	struct sl_averages *averages = &pipeline->averages;
 
-	if (pipeline->times.useful >= averages->turn_ends) {
+	if (pipeline->times.useful >= averages->turn_ends && !averages->suspended) {
 		averages->in_detail = false;
 		averages->code_version++;
 		return false;
@@ -144,6 +144,15 @@ static void take_turn(struct sl_pipeline *pipeline)
 	averages->next_turn =
 		averages->turn_ends +
 		(sl_ticks)(TURNS_APART / 2 + (averages->seed >> 32) % TURNS_APART) * pipeline->step;
+}
+
+void sl_averages_suspend(struct sl_pipeline *pipeline, bool suspended)
+{
+	pipeline->averages.suspended = suspended;
+	if (suspended && !pipeline->averages.in_detail) {
+		begin_turn(pipeline, 0);
+		sl_pipeline_disturb(pipeline, pipeline->times.useful);
+	}
 }
 
 /* Ends a stretch of averages with an access that is served only at @cycle. */
@@ -296,12 +305,12 @@ SL_IN_LOOP struct halt take_accesses(struct sl_pipeline *pipeline, struct sl_pas
 }
 
 SL_IN_LOOP void branch(struct sl_pipeline *pipeline, const struct sl_block *block, uint64_t next,
-		       struct sl_signal_tally *tally)
+		       const struct sl_passage *passage)
 {
 	if (SL_UNLIKELY(sl_predictor_misses(&pipeline->predictor, block, next))) {
 		sl_stalls_settle(&pipeline->stalls,
 				 pipeline->times.retired - pipeline->times.useful);
-		sl_pipeline_mispredict(pipeline, tally);
+		sl_pipeline_mispredict(pipeline, passage);
 	}
 	sl_predictor_follow(&pipeline->predictor, block, next);
 }
@@ -366,7 +375,7 @@ static void take_slowly(struct sl_pipeline *pipeline, struct sl_passage *passage
 	} while (passage->at < sl_run_to(run, passage->index) &&
 		 !sl_passage_must_stop(pipeline, passage));
 	if (passage->at == block->length)
-		branch(pipeline, block, sl_run_after(run, passage->index), passage->tally);
+		branch(pipeline, block, sl_run_after(run, passage->index), passage);
 }
 
 /* Begins a block, and takes all of it if nothing is in the way. Returns whether it did. */
@@ -386,7 +395,7 @@ SL_IN_LOOP bool take_whole(struct sl_pipeline *pipeline, struct sl_passage *pass
 			pipeline->times.retired = end;
 			pipeline->times.useful += average->useful;
 			branch(pipeline, block, run->blocks[run->path[passage->index + 1]].address,
-			       passage->tally);
+			       passage);
 			return true;
 		}
 	}

@@ -9,6 +9,13 @@
  */
 #include "timing/pipeline_state.h"
 
+/* What only a picker asks about an instruction. */
+struct progress {
+	sl_ticks dispatched, issued, done;
+	struct sl_access_marks marks; /* As of its dispatch. */
+	uint64_t wait;		      /* For the memory system, in cycles. */
+};
+
 /* A block on its way through. */
 struct walk {
 	struct sl_pipeline *pipeline;
@@ -21,6 +28,8 @@ struct walk {
 	uint32_t position; /* Of that block, as its accesses have it. */
 	sl_ticks done;	   /* When the latest instruction was. */
 	bool in_order;
+	/* NULL but for a picked instruction, which has a copy of this code to itself. */
+	struct progress *progress;
 };
 
 SL_IN_LOOP sl_ticks settle(struct walk *walk)
@@ -86,25 +95,26 @@ SL_IN_LOOP void jump(struct walk *walk, uint64_t end, uint64_t target)
 }
 
 /* Until the branch is done, the wrong path fills the window. Then the pipeline refills. */
-SL_IN_LOOP void recover(struct walk *walk)
+SL_IN_LOOP void recover(struct walk *walk, const struct sl_passage *passage)
 {
 	struct sl_pipeline *pipeline = walk->pipeline;
 	const sl_ticks found = sl_later(walk->done, walk->now.dispatched);
 
 	settle(walk);
-	sl_pipeline_mispredict(pipeline, walk->tally);
+	sl_pipeline_mispredict(pipeline, passage);
 	pipeline->stalls.wrong_path +=
 		SL_MIN(found - walk->now.dispatched, pipeline->step * pipeline->shape.window);
 	walk->now.dispatched = pipeline->front.time = found + pipeline->refill.lost;
 	pipeline->front.straight = 0;
 }
 
-SL_IN_LOOP void branch(struct walk *walk, uint64_t next)
+SL_IN_LOOP void branch(struct walk *walk, const struct sl_passage *passage)
 {
+	const uint64_t next = sl_run_after(passage->run, passage->index);
 	struct sl_predictor *predictor = &walk->pipeline->predictor;
 
 	if (SL_UNLIKELY(sl_predictor_misses(predictor, walk->block, next)))
-		recover(walk);
+		recover(walk, passage);
 	else if (sl_block_taken(walk->block, next))
 		jump(walk, sl_block_end(walk->block), next);
 	sl_predictor_follow(predictor, walk->block, next);
@@ -152,6 +162,8 @@ SL_IN_LOOP sl_ticks issue(struct walk *walk, const struct sl_op_cost *cost, sl_t
 {
 	struct sl_issue_queue *queue = &walk->pipeline->queues[cost->ports[0]];
 
+	if (walk->progress)
+		walk->progress->issued = start;
 	if (walk->in_order) {
 		walk->now.dispatched = start;
 		return start & -SL_TICKS_PER_CYCLE; /* What issues in one cycle starts together. */
@@ -171,6 +183,8 @@ SL_IN_LOOP void retire(struct walk *walk, const struct sl_op_cost *cost, sl_tick
 	struct sl_pipeline_times *now = &walk->now;
 
 	walk->done = done;
+	if (walk->progress)
+		walk->progress->done = done;
 	now->dispatched += cost->step;
 	now->useful += cost->step;
 	now->retired = sl_later(now->retired + cost->step, done);
@@ -248,6 +262,8 @@ SL_IN_LOOP void retire_access(struct walk *walk, const struct sl_op_cost *cost, 
 			      uint64_t wait)
 {
 	stop_if_full(walk);
+	if (walk->progress)
+		walk->progress->wait = wait;
 	if (SL_LIKELY(wait <= walk->pipeline->long_wait)) {
 		retire(walk, cost, done);
 		return;
@@ -275,6 +291,8 @@ SL_IN_LOOP void load(struct walk *walk, const struct sl_op *op, const struct sl_
 		if (SL_UNLIKELY(served.cycle > last) && !(forwards && served.level == SL_MEMORY_L1))
 			last = served.cycle;
 	}
+	if (walk->progress) /* A store's data is waited for like any other source. */
+		walk->progress->issued = start;
 	start = sl_later(start, sl_time_of(last)) + cost->latency;
 	write_results(walk, op, start);
 	if (SL_UNLIKELY(op->traits & SL_OP_WRITES_LIST))
@@ -299,6 +317,9 @@ SL_IN_LOOP void store(struct walk *walk, const struct sl_op *op, const struct sl
 			       .cycle;
 	}
 	retire_access(walk, cost, sl_later(start, sl_time_of(last)), last - cycle);
+	/* Its own latency leaves out the wait for those before it to retire. */
+	if (walk->progress)
+		walk->progress->done = start + cost->latency + sl_time_of(last - cycle);
 }
 
 /* No later access passes an atomic. */
@@ -335,6 +356,10 @@ SL_IN_LOOP void execute(struct walk *walk, const struct sl_op *op)
 	if (!walk->in_order)
 		walk->now.dispatched = sl_later(walk->now.dispatched,
 						queue_has_room(&pipeline->queues[cost->ports[0]]));
+	if (walk->progress)
+		*walk->progress =
+			(struct progress){ walk->now.dispatched,
+					   .marks = sl_core_memory_mark(pipeline->memory) };
 	time = sources_ready(walk, op, cost);
 	if (SL_LIKELY(cost->path == SL_COST_PLAIN)) {
 		time = issue(walk, cost, take_port(walk, cost->ports[0], cost->busy[0], time)) +
@@ -385,8 +410,9 @@ SL_IN_LOOP unsigned int execute_block(struct walk *walk, unsigned int at, unsign
 	return (unsigned int)(op - walk->ops);
 }
 
-/* This is compiled once for each order of issue. */
-SL_IN_LOOP void take_block(struct sl_pipeline *pipeline, struct sl_passage *passage, bool in_order)
+/* This is compiled once for each order of issue, and once for picked instructions. */
+SL_IN_LOOP void take_block(struct sl_pipeline *pipeline, struct sl_passage *passage, bool in_order,
+			   struct progress *progress)
 {
 	const struct sl_run *run = passage->run;
 	const uint32_t id = run->path[passage->index];
@@ -400,12 +426,13 @@ SL_IN_LOOP void take_block(struct sl_pipeline *pipeline, struct sl_passage *pass
 		.ops = run->ops[id],
 		.position = run->position + (uint32_t)passage->index,
 		.in_order = in_order,
+		.progress = progress,
 	};
 
 	passage->at = execute_block(&walk, passage->at, sl_run_to(run, passage->index));
 	passage->access = walk.access;
 	if (passage->at == walk.block->length)
-		branch(&walk, sl_run_after(run, passage->index));
+		branch(&walk, passage);
 	pipeline->times = walk.now;
 	if (passage->at == walk.block->length)
 		sl_averages_learn(pipeline, walk.block, id, walk.ops);
@@ -420,9 +447,35 @@ void sl_detail_advance(struct sl_pipeline *pipeline, struct sl_passage *passage)
 		    !sl_averages_begin(pipeline, &run->blocks[run->path[passage->index]]))
 			return;
 		if (pipeline->shape.in_order)
-			take_block(pipeline, passage, true);
+			take_block(pipeline, passage, true, NULL);
 		else
-			take_block(pipeline, passage, false);
+			take_block(pipeline, passage, false, NULL);
 		sl_passage_move_on(pipeline, passage);
 	} while (passage->index < run->count && !sl_passage_must_stop(pipeline, passage));
+}
+
+static uint64_t cycles_between(sl_ticks from, sl_ticks to)
+{
+	return sl_cycle_at(sl_later(from, to)) - sl_cycle_at(from);
+}
+
+void sl_detail_follow(struct sl_pipeline *pipeline, struct sl_passage *passage)
+{
+	const struct sl_block *block = &passage->run->blocks[passage->run->path[passage->index]];
+	const struct sl_access *const first = passage->access;
+	struct sl_picked *picked = passage->picked;
+	struct progress progress = { 0 };
+
+	if (!passage->at)
+		sl_averages_begin(pipeline, block);
+	take_block(pipeline, passage, pipeline->shape.in_order, &progress);
+	sl_passage_move_on(pipeline, passage);
+	picked->issue_latency = cycles_between(progress.dispatched, progress.issued);
+	picked->total_latency = SL_MAX(cycles_between(progress.dispatched, progress.done),
+				       picked->issue_latency + 1);
+	picked->has_access = passage->access != first;
+	if (picked->has_access)
+		picked->access = sl_core_memory_outcome(
+			pipeline->memory, progress.marks, first, (size_t)(passage->access - first),
+			(struct sl_access_wait){ sl_cycle_at(progress.issued), progress.wait });
 }

@@ -50,29 +50,11 @@ void sl_pipeline_free(struct sl_pipeline *pipeline)
 	free(pipeline);
 }
 
-static void total_stalls(struct sl_pipeline *pipeline, uint64_t totals[SL_SIGNALS])
-{
-	const struct sl_pipeline_times *now = &pipeline->times;
-
-	sl_stalls_settle(&pipeline->stalls, now->retired - now->useful);
-	sl_stalls_total(&pipeline->stalls, now->useful, (uint64_t)(now->useful / pipeline->step),
-			pipeline->shape.slots, totals);
-}
-
-/* Brings the tally up to date, given the totals @before the run. */
-static void count_stalls(struct sl_pipeline *pipeline, const uint64_t before[SL_SIGNALS],
-			 struct sl_signal_tally *tally)
-{
-	total_stalls(pipeline, tally->counts);
-	SL_BITS_EACH(signal, SL_SIGNALS_OF_STALLS)
-		tally->counts[signal] -= before[signal];
-	tally->full |= sl_stalls_time_left(tally, pipeline->shape.slots) < 0;
-}
-
-/* Stalls are not counted as they happen. The passage pauses when one may have reached its limit. */
 void sl_pipeline_run(struct sl_pipeline *pipeline, struct sl_run *run, uint32_t cycles,
-		     struct sl_signal_tally *tally, uint32_t *elapsed)
+		     struct sl_signal_tally *tally, struct sl_picker *picker,
+		     struct sl_run_timeline *timeline)
 {
+	const uint64_t first_cycle = sl_cycle_at(pipeline->times.retired);
 	struct sl_passage passage = {
 		.run = run,
 		.at = run->from,
@@ -80,30 +62,24 @@ void sl_pipeline_run(struct sl_pipeline *pipeline, struct sl_run *run, uint32_t 
 		.last_access =
 			run->access_count ? run->accesses + run->access_count : run->accesses,
 		.tally = tally,
-		.first_cycle = sl_cycle_at(pipeline->times.retired),
-		.elapsed = elapsed,
+		.first_cycle = first_cycle,
+		.end = sl_time_of(first_cycle + cycles),
+		.elapsed = timeline->elapsed,
+		.timeline = timeline,
 	};
-	const sl_ticks end = sl_time_of(passage.first_cycle + cycles);
-	const bool counts_stalls = tally->wanted & SL_SIGNALS_OF_STALLS;
 	uint64_t before[SL_SIGNALS];
 
-	if (counts_stalls)
-		total_stalls(pipeline, before);
-	elapsed[0] = 0;
-	do {
-		const sl_ticks left = sl_stalls_time_left(tally, pipeline->shape.slots);
-
-		pipeline->stop = SL_MIN(end, pipeline->times.retired + left);
-		if (pipeline->averages.in_detail)
-			sl_detail_advance(pipeline, &passage);
-		else
-			sl_averages_advance(pipeline, &passage);
-		if (counts_stalls)
-			count_stalls(pipeline, before, tally);
-		if (passage.index == run->count)
-			return;
-	} while (!tally->full && pipeline->times.retired < end);
-
+	if (tally->wanted & SL_SIGNALS_OF_STALLS) {
+		sl_pipeline_total_stalls(pipeline, before);
+		passage.stalls_before = before;
+	}
+	timeline->elapsed[0] = 0;
+	if (picker)
+		sl_picks_pass(pipeline, &passage, picker);
+	else
+		sl_pipeline_pass(pipeline, &passage);
+	if (passage.index == run->count)
+		return;
 	if (passage.at)
 		sl_run_cut(run, passage.index + 1, passage.at);
 	else

@@ -58,6 +58,7 @@ struct sl_block_part {
 /* Turns are measured in useful time, which is to say in operations. */
 struct sl_averages {
 	bool in_detail;
+	bool suspended; /* No turn in detail ends. */
 	sl_ticks turn_ends, next_turn;
 	sl_ticks learns_from; /* Until then the pipeline is filling, or catching up after a miss. */
 	uint64_t seed;
@@ -111,14 +112,29 @@ struct sl_passage {
 	const struct sl_access *access, *last_access; /* Those still to come. */
 	struct sl_signal_tally *tally;
 	uint64_t first_cycle;
+	sl_ticks end; /* Of the time that it is given. */
 	uint32_t *elapsed;
+	struct sl_run_timeline *timeline; /* Which has those. */
+	const uint64_t *stalls_before;	  /* Their totals, by signal; NULL if nobody counts them. */
+	struct sl_picked *picked;	  /* Set if all that is left of the run is picked. */
 };
+
+/* Each takes at least an instruction, and then more for as long as the passage goes on. */
+void sl_pipeline_pass(struct sl_pipeline *pipeline, struct sl_passage *passage);
+void sl_picks_pass(struct sl_pipeline *pipeline, struct sl_passage *passage,
+		   struct sl_picker *picker);
 
 /* Each takes at least an instruction, or else gives the other its turn. */
 void sl_detail_advance(struct sl_pipeline *pipeline, struct sl_passage *passage);
 void sl_averages_advance(struct sl_pipeline *pipeline, struct sl_passage *passage);
+/* Takes the one instruction that is left, and fills in its latencies and its access. */
+void sl_detail_follow(struct sl_pipeline *pipeline, struct sl_passage *passage);
+
+void sl_pipeline_total_stalls(struct sl_pipeline *pipeline, uint64_t totals[SL_SIGNALS]);
 
 void sl_averages_init(struct sl_pipeline *pipeline);
+/* While they are @suspended, everything is timed in detail. */
+void sl_averages_suspend(struct sl_pipeline *pipeline, bool suspended);
 /* For blocks in detail, with .times up to date. The first is false if the turn is over instead. */
 bool sl_averages_begin(struct sl_pipeline *pipeline, const struct sl_block *block);
 void sl_averages_learn(struct sl_pipeline *pipeline, const struct sl_block *block, uint32_t id,
@@ -151,6 +167,13 @@ SL_IN_LOOP bool sl_passage_must_stop(const struct sl_pipeline *pipeline,
 	return pipeline->times.retired >= pipeline->stop || passage->tally->full;
 }
 
+SL_IN_LOOP bool sl_passage_goes_on(const struct sl_pipeline *pipeline,
+				   const struct sl_passage *passage)
+{
+	return passage->index < passage->run->count && !passage->tally->full &&
+	       pipeline->times.retired < passage->end;
+}
+
 /* Notes how long the block has taken so far, and goes on to the next if that was all of it. */
 SL_IN_LOOP void sl_passage_move_on(const struct sl_pipeline *pipeline, struct sl_passage *passage)
 {
@@ -172,12 +195,16 @@ SL_IN_LOOP void sl_pipeline_disturb(struct sl_pipeline *pipeline, sl_ticks usefu
 }
 
 /* Notes the part of a misprediction's cost that is always the same. Call it just after settling. */
-SL_IN_LOOP void sl_pipeline_mispredict(struct sl_pipeline *pipeline, struct sl_signal_tally *tally)
+SL_IN_LOOP void sl_pipeline_mispredict(struct sl_pipeline *pipeline,
+				       const struct sl_passage *passage)
 {
+	struct sl_run_timeline *timeline = passage->timeline;
+
+	timeline->mispredictions[timeline->misprediction_count++] = (uint16_t)passage->index;
 	pipeline->stalls.front_end += pipeline->refill.front_end;
 	pipeline->stalls.wrong_path += pipeline->refill.wrong_path;
 	pipeline->averages.due += pipeline->refill.lost;
-	sl_signal_tally_raise(tally, SL_SIGNAL_MISPREDICT);
+	sl_signal_tally_raise(passage->tally, SL_SIGNAL_MISPREDICT);
 }
 
 /* The cycle at which an access of any kind of instruction is served. */

@@ -11,6 +11,9 @@ struct sl_run_timeline {
 	uint64_t hertz;
 	/* The cycles from the run's start to the start of each block, and then to its end. */
 	uint32_t elapsed[SL_LONGEST_RUN + 1];
+	/* The indexes of the blocks whose branches were mispredicted, in order. */
+	uint16_t mispredictions[SL_LONGEST_RUN];
+	size_t misprediction_count;
 };
 
 static inline uint64_t sl_run_timeline_cycles(const struct sl_run_timeline *timeline)

@@ -120,7 +120,8 @@ static uint64_t spend(struct core *core, uint64_t cycles)
 
 /* The model goes after the exact limits, so that it never sees an instruction that they cut off. */
 const struct sl_run_timeline *sl_timing_run(struct sl_timing *timing, int cpu, struct sl_run *run,
-					    struct sl_time_slot slot, struct sl_signal_tally *tally)
+					    struct sl_time_slot slot, struct sl_signal_tally *tally,
+					    struct sl_picker *picker)
 {
 	struct core *core = &timing->cores.items[cpu];
 	struct sl_run_timeline *timeline = &timing->timeline;
@@ -129,16 +130,17 @@ const struct sl_run_timeline *sl_timing_run(struct sl_timing *timing, int cpu, s
 	tally = tally ? tally : &timing->unheard;
 	cycles = cycles_allowed(core, slot, tally);
 	sl_retire_cut(run, tally);
+	timeline->run = run;
+	timeline->hertz = core->hertz;
+	timeline->start = slot.start;
+	timeline->misprediction_count = 0;
 	if (core->pipeline) {
 		sl_core_memory_begin(sl_chip_memory_core(timing->memory, cpu), tally, slot.start);
-		sl_pipeline_run(core->pipeline, run, cycles, tally, timeline->elapsed);
+		sl_pipeline_run(core->pipeline, run, cycles, tally, picker, timeline);
 	} else {
 		run_untimed(run, cycles, timeline->elapsed);
 	}
 	sl_retire_count(run, tally);
-	timeline->run = run;
-	timeline->hertz = core->hertz;
-	timeline->start = slot.start;
 	timeline->end = slot.start + spend(core, sl_run_timeline_cycles(timeline));
 	tally->counts[SL_SIGNAL_CYCLE] = sl_run_timeline_cycles(timeline);
 	return timeline;

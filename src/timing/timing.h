@@ -19,6 +19,7 @@
 
 #include "arch/op.h"
 #include "arch/platform.h"
+#include "timing/picker.h"
 #include "timing/tally.h"
 #include "timing/timeline.h"
 
@@ -44,11 +45,12 @@ void sl_timing_free(struct sl_timing *timing);
 void sl_timing_enter(struct sl_timing *timing, int cpu, const struct sl_context *context);
 /*
  * Cuts @run where @slot or a limit of @tally says, and counts what is left of it in @tally, which
- * may be NULL. The result borrows @run, and lasts until the next call.
+ * may be NULL. So may @picker, which an untimed platform ignores. The result borrows @run, and
+ * lasts until the next call.
  */
 const struct sl_run_timeline *sl_timing_run(struct sl_timing *timing, int cpu, struct sl_run *run,
-					    struct sl_time_slot slot,
-					    struct sl_signal_tally *tally);
+					    struct sl_time_slot slot, struct sl_signal_tally *tally,
+					    struct sl_picker *picker);
 /* Returns how short rounds should become, in nanoseconds, or 0 if no cores fought over a line. */
 uint64_t sl_timing_end_round(struct sl_timing *timing);
 

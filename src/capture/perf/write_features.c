@@ -88,6 +88,20 @@ static void put_cpu_counts(struct sl_buffer *out, const struct sl_recording *rec
 	sl_buffer_add32(out, (uint32_t)sl_cpuset_count(&recording->online));
 }
 
+/* perf reads SPE's data sources by this. */
+static bool put_midr(struct sl_buffer *out, const struct sl_recording *recording)
+{
+	char text[24];
+
+	SL_VEC_EACH(midr, &recording->midrs)
+		if (*midr) {
+			snprintf(text, sizeof(text), "0x%016x", *midr);
+			put_string(out, text);
+			return true;
+		}
+	return false;
+}
+
 static bool has_branch_stacks(const struct sl_recording *recording)
 {
 	SL_VEC_EACH(event, &recording->events)
@@ -139,6 +153,8 @@ bool sl_perf_put_feature(struct sl_buffer *out, const struct sl_recording *recor
 	case SL_FEATURE_CPU_DESC:
 		put_processor(out, recording);
 		return true;
+	case SL_FEATURE_CPU_ID:
+		return put_midr(out, recording);
 	case SL_FEATURE_CMDLINE:
 		put_command(out, recording->command);
 		return true;

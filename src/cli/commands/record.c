@@ -27,6 +27,8 @@ static const struct cli_option sample_options[] = {
 	{ 'c', "count", "PERIOD", set_rate, FIELD(period), "one sample for this many events" },
 	{ 'F', "freq", "HZ|max", set_frequency, FIELD(frequency),
 	  "this many samples a second (default: 4000)" },
+	{ 'd', "data", NULL, cli_set_flag, FIELD(data),
+	  "with addresses of data: on Arm, loads and stores from SPE" },
 	{ 'g', "stacks", NULL, cli_set_flag, FIELD(stacks),
 	  "with call stacks, which on a virtual board are exact" },
 	{ 0, "call-graph", "fp|dwarf[,SIZE]", cli_set_text, FIELD(call_graph),
@@ -44,7 +46,7 @@ static const struct cli_option how_options[] = {
 
 static void warn_of_loss(const struct sl_recorder_totals *totals)
 {
-	if (!totals->samples)
+	if (!totals->samples && !totals->aux_bytes)
 		cli_say("warning: no sample was taken; use a shorter period (-c) or a higher frequency (-F)");
 	if (totals->lost_records)
 		cli_say("warning: %s record%s did not fit in a buffer; enlarge it (-m SIZE), or sample less often",
@@ -52,6 +54,9 @@ static void warn_of_loss(const struct sl_recorder_totals *totals)
 	if (totals->lost_stacks)
 		cli_say("warning: %s stack%s did not fit in a buffer; enlarge it (-m SIZE)",
 			cli_count(totals->lost_stacks).text, cli_plural(totals->lost_stacks));
+	if (totals->losses)
+		cli_say("warning: SPE lost records in %s fragment%s, to collisions or a full buffer; use a longer period (-c)",
+			cli_count(totals->losses).text, cli_plural(totals->losses));
 	if (totals->throttles)
 		cli_say("warning: the kernel throttled sampling %s time%s, which leaves holes; sample less often",
 			cli_count(totals->throttles).text, cli_plural(totals->throttles));
@@ -73,8 +78,18 @@ static void sum_up(const struct cli_run *run, const struct sl_target *target,
 		return;
 	if (result->apc_protocol)
 		snprintf(protocol, sizeof(protocol), ", APC protocol %u", result->apc_protocol);
-	cli_say("wrote %s, with %s sample%s (%s%s)", run->output, cli_count(totals->samples).text,
-		cli_plural(totals->samples), cli_bytes(totals->file_size).text, protocol);
+	if (result->spe && !totals->samples)
+		cli_say("wrote %s, with %s of SPE's records (%s)", run->output,
+			cli_bytes(totals->aux_bytes).text, cli_bytes(totals->file_size).text);
+	else if (result->spe)
+		cli_say("wrote %s, with %s of SPE's records and %s other sample%s (%s)",
+			run->output, cli_bytes(totals->aux_bytes).text,
+			cli_count(totals->samples).text, cli_plural(totals->samples),
+			cli_bytes(totals->file_size).text);
+	else
+		cli_say("wrote %s, with %s sample%s (%s%s)", run->output,
+			cli_count(totals->samples).text, cli_plural(totals->samples),
+			cli_bytes(totals->file_size).text, protocol);
 }
 
 static enum sl_status record(const struct cli_run *run, struct sl_target *target, void *context,

@@ -163,14 +163,6 @@ static const char *want_context_ids(const struct sl_pmu_info *pmu, struct sl_per
 	return why;
 }
 
-static bool mentions(const sl_texts *typed, const char *term)
-{
-	SL_VEC_EACH(text, typed)
-		if (strstr(*text, term))
-			return true;
-	return false;
-}
-
 static void set_defaults(const struct sl_target *target, const sl_texts *typed,
 			 struct sl_event_form *form)
 {
@@ -178,12 +170,12 @@ static void set_defaults(const struct sl_target *target, const sl_texts *typed,
 
 	form->attr.freq = 0;
 	form->attr.sample_period = 1;
-	if (!mentions(typed, "timestamp"))
+	if (!sl_texts_mention(typed, "timestamp"))
 		want_timestamps(form->pmu, &form->attr);
 	/* A board loses no trace, so it can afford the finest counts that its tracers give. */
-	if (sl_kernel_info(target->kernel)->modelled && !mentions(typed, "cc_threshold"))
+	if (sl_kernel_info(target->kernel)->modelled && !sl_texts_mention(typed, "cc_threshold"))
 		sl_pmu_set_term(form->pmu, "cc_threshold", 1, &form->attr, NULL);
-	if (!mentions(typed, "contextid"))
+	if (!sl_texts_mention(typed, "contextid"))
 		why_not = want_context_ids(form->pmu, &form->attr);
 	if (why_not && !target->unbound)
 		sl_warn(target->log,
@@ -244,9 +236,9 @@ static uint64_t trcconfigr(const struct sl_pmu_info *pmu, const struct sl_perf_a
 }
 
 /* Old releases of perf look for timestamps in this bit. */
-static uint64_t legacy_config(const struct sl_event_form *form)
+static void add_legacy_bit(const struct sl_pmu_info *pmu, struct sl_perf_attr *attr)
 {
-	return trcconfigr(form->pmu, &form->attr) & SL_TRCCONFIGR_TS ? LEGACY_TIMESTAMP : 0;
+	attr->config |= trcconfigr(pmu, attr) & SL_TRCCONFIGR_TS ? LEGACY_TIMESTAMP : 0;
 }
 
 static bool have_legacy_ids(const struct sl_cpuset *cpus)
@@ -344,7 +336,7 @@ const struct sl_aux_kind_recorder sl_cs_etm_recorder = {
 	.set_defaults = set_defaults,
 	.check_filters = check_filters,
 	.describe = describe,
-	.described_config = legacy_config,
+	.amend = add_legacy_bit,
 	.omits_cpu = omits_cpu,
 	.blind_cpus = sl_sinks_blind_cpus,
 	.warn_of_threads = sl_sinks_warn_of_sharing,

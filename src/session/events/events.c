@@ -74,15 +74,9 @@ static enum sl_status add_aliases(const struct sl_pmus *pmus, struct sl_event_sp
 	return SL_OK;
 }
 
-/* As in perf, "l2cache" and "l2cache_*" stand for l2cache_0, l2cache_1 and so on. */
 static bool is_instance(const char *pmu, const char *name)
 {
-	size_t length = strlen(name);
-
-	if (strpbrk(name, WILDCARDS))
-		return fnmatch(name, pmu, 0) == 0;
-	return strncmp(pmu, name, length) == 0 && pmu[length] == '_' && pmu[length + 1] &&
-	       !pmu[length + 1 + strspn(pmu + length + 1, "0123456789")];
+	return strpbrk(name, WILDCARDS) ? fnmatch(name, pmu, 0) == 0 : sl_pmu_name_fits(pmu, name);
 }
 
 static enum sl_status add_pmus(const struct sl_pmus *pmus, struct sl_event_spec *event,
@@ -411,4 +405,15 @@ const struct sl_event_form *sl_event_form_on(const struct sl_event_spec *event, 
 		if (!form->pmu || sl_cpuset_has(&form->pmu->cpus, cpu))
 			return form;
 	return NULL;
+}
+
+void sl_events_move_to_front(sl_event_list *events, size_t index)
+{
+	struct sl_event_spec moved = events->items[index];
+
+	memmove(events->items + 1, events->items, index * sizeof(moved));
+	events->items[0] = moved;
+	SL_VEC_EACH(event, events)
+		event->leader =
+			event->leader == index ? 0 : event->leader + (event->leader < index);
 }

@@ -44,6 +44,8 @@ typedef SL_VEC(struct sl_event_spec) sl_event_list;
 enum sl_status sl_events_parse(const struct sl_pmus *pmus, const char *text, sl_event_list *events,
 			       struct sl_error *err);
 void sl_events_free(sl_event_list *events);
+/* For an event that leads its group. */
+void sl_events_move_to_front(sl_event_list *events, size_t index);
 
 /* The form that counts on @cpu, or NULL. For a @cpu of -1, open every form instead. */
 const struct sl_event_form *sl_event_form_on(const struct sl_event_spec *event, int cpu);

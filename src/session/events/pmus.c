@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "arch/spe_unit.h"
+
 /* Where a term's value goes, from text such as "config1:0-7,32-35". */
 struct field {
 	size_t word; /* Its offset in the attr. */
@@ -78,6 +80,16 @@ bool sl_pmu_find_event(const struct sl_pmu_info *pmu, const char *name,
 	return found;
 }
 
+bool sl_pmu_name_fits(const char *pmu, const char *name)
+{
+	const size_t length = strlen(name);
+
+	if (strncmp(pmu, name, length) != 0)
+		return false;
+	pmu += length;
+	return !*pmu || (*pmu == '_' && pmu[1] && !pmu[1 + strspn(pmu + 1, "0123456789")]);
+}
+
 static bool read_cpus(struct sl_pmu_info *pmu, const char *file)
 {
 	return sl_kernel_view_cpus(pmu->kernel, &pmu->cpus, NULL, SL_PERF_DEVICES "/%s/%s",
@@ -97,7 +109,9 @@ static enum sl_status add_pmu(struct sl_pmus *pmus, const char *name, struct sl_
 	if (read_cpus(&pmu, "cpus")) {
 		pmu.kind = SL_PMU_KIND_CORE;
 	} else if (read_cpus(&pmu, "cpumask")) {
-		pmu.kind = SL_PMU_KIND_UNCORE;
+		/* SPE follows threads, and has this file to say which CPUs have it. */
+		pmu.kind =
+			sl_pmu_name_fits(name, SL_SPE_PMU) ? SL_PMU_KIND_OTHER : SL_PMU_KIND_UNCORE;
 	} else {
 		/* Where all cores are alike, some architectures leave the list out. */
 		pmu.kind = strcmp(name, "cpu") == 0 ? SL_PMU_KIND_CORE : SL_PMU_KIND_OTHER;

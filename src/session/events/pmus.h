@@ -15,7 +15,7 @@ struct sl_pmu_info {
 	char *name;
 	uint32_t type;
 	enum sl_pmu_kind kind;
-	/* Core: where it counts. Uncore: one CPU per unit. Otherwise every CPU. */
+	/* Core: where it counts. Uncore: one CPU per unit. Otherwise those that have it. */
 	struct sl_cpuset cpus;
 };
 
@@ -33,6 +33,8 @@ struct sl_pmus {
 /* Free @pmus even if this fails. */
 enum sl_status sl_pmus_load(struct sl_pmus *pmus, struct sl_kernel *kernel, struct sl_error *err);
 void sl_pmus_free(struct sl_pmus *pmus);
+/* As in perf, the @name "l2cache" stands for itself, and for l2cache_0, l2cache_1 and so on. */
+bool sl_pmu_name_fits(const char *pmu, const char *name);
 /* NULL if there is none. */
 const struct sl_pmu_info *sl_pmus_named(const struct sl_pmus *pmus, const char *name);
 const struct sl_pmu_info *sl_pmus_of_type(const struct sl_pmus *pmus, uint32_t type);

@@ -17,10 +17,12 @@ static struct sl_perf_attr described(const struct sl_kernel_info *info,
 {
 	struct sl_perf_attr attr = evsel->attr;
 
-	if (info->modelled && evsel->role == SL_ROLE_SAMPLES)
+	if (info->modelled && (evsel->role == SL_ROLE_SAMPLES || sl_holds_samples(evsel)))
 		attr.exclude_kernel = 1;
 	if (evsel->adds_period)
 		attr.sample_type |= PERF_SAMPLE_PERIOD;
+	if (evsel->role == SL_ROLE_AUX && sl_aux_kind_of(evsel->pmu)->amend)
+		sl_aux_kind_of(evsel->pmu)->amend(evsel->pmu, &attr);
 	return attr;
 }
 
@@ -59,9 +61,6 @@ enum sl_status sl_recorder_describe(struct sl_recorder *recorder, struct sl_erro
 			recording->events.items[evsel->recorded].attr = described(info, evsel);
 	SL_VEC_EACH(event, &recording->events)
 		sl_sample_codec_init(&event->codec, &event->attr, false);
-	if (recorder->aux_kind && recorder->aux_kind->described_config)
-		recording->events.items[0].attr.config |=
-			recorder->aux_kind->described_config(first_form(recorder));
 	SL_VEC_EACH(pmu, &pmus->list)
 		if (!sl_vec_push(&recording->pmus,
 				 (struct sl_recorded_pmu){ pmu->name, pmu->type }))
@@ -161,7 +160,8 @@ enum sl_status sl_recorder_state_instructions(struct sl_recorder *recorder, stru
 	uint64_t instructions;
 	char number[24];
 
-	if (!recorder->aux_kind || !sl_kernel_instructions(recorder->kernel, &instructions))
+	if (!sl_recorder_traces(recorder) ||
+	    !sl_kernel_instructions(recorder->kernel, &instructions))
 		return SL_OK;
 	snprintf(number, sizeof(number), "%" PRIu64, instructions);
 	return sl_recorder_state(recorder, SL_FACT_INSTRUCTIONS, number, err);

@@ -4,7 +4,8 @@
 static void ask_for_tracking(const struct sl_recorder *recorder, struct sl_perf_attr *attr)
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-	attr->mmap_data = sl_recorder_copies_stacks(recorder); /* perf cannot unwind without. */
+	/* perf cannot unwind without these either. */
+	attr->mmap_data = recorder->options->data || sl_recorder_copies_stacks(recorder);
 	attr->context_switch = recorder->options->switches;
 	attr->text_poke =
 		recorder->options->code && sl_kernel_can(recorder->kernel, SL_CAN_POKE_CODE);

@@ -86,7 +86,7 @@ struct sl_recorder {
 		uint64_t at;  /* as of this time; or 0. */
 	} lead;
 	struct sl_map jit_processes;	     /* By process ID: see jit_files.c. */
-	struct sl_recorder_witness *witness; /* NULL if there is no AUX event. */
+	struct sl_recorder_witness *witness; /* NULL if there is no trace. */
 	struct sl_recorder_totals totals;
 	bool committed, running;
 	uint64_t started_at, next_drain; /* On the kernel's clock. */
@@ -117,9 +117,23 @@ static inline bool sl_is_sampled(const struct sl_evsel *evsel)
 	return evsel->role == SL_ROLE_SAMPLES && !evsel->tracks;
 }
 
+/* Whether it fills the AUX ring with samples, as SPE does. */
+static inline bool sl_holds_samples(const struct sl_evsel *evsel)
+{
+	return evsel->role == SL_ROLE_AUX && sl_aux_kind_of(evsel->pmu)->holds_samples;
+}
+
+static inline bool sl_recorder_traces(const struct sl_recorder *recorder)
+{
+	return recorder->aux_kind && !recorder->aux_kind->holds_samples;
+}
+
 static inline bool sl_recorder_copies_stacks(const struct sl_recorder *recorder)
 {
-	return recorder->evsels.items[0].attr.sample_stack_user;
+	SL_VEC_EACH(evsel, &recorder->evsels)
+		if (evsel->attr.sample_stack_user)
+			return true;
+	return false;
 }
 
 /* Puts a record that comes from no ring into the capture. */

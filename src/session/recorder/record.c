@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "capture/apc/apc.h"
 #include "capture/perf/write.h"
+#include "session/recorder/record_spe.h"
 
 #define LINUX_MAX_FREQUENCY 100000 /* Its default, for a board that sets no limit. */
 #define UNTIMED_PERIOD	    100003 /* A prime, so that it falls in step with no loop. */
@@ -106,7 +107,7 @@ static void set_rate(const struct sl_record_options *options, uint64_t frequency
 static enum sl_status check_event(const struct sl_event_spec *event,
 				  const struct sl_event_form *form, struct sl_error *err)
 {
-	if (form->attr.aux_action || sl_aux_kind_of(form->pmu))
+	if (form->attr.aux_action || (sl_aux_kind_of(form->pmu) && !sl_event_is_spe(event)))
 		return sl_fail(err, SL_E_INVALID, "%s is for tracing; use 'sightline trace'",
 			       event->name);
 	if (form->pmu && form->pmu->kind == SL_PMU_KIND_UNCORE)
@@ -124,8 +125,9 @@ static enum sl_status parse_events(const struct sl_target *target,
 	const bool has_counters = sl_pmus_count_cores(&target->pmus);
 
 	SL_VEC_EACH(text, &options->events)
-		SL_TRY(sl_events_parse(&target->pmus, *text, events, err));
-	if (options->events.count)
+		SL_TRY(sl_record_parse_events(&target->pmus, *text, events, err));
+	SL_TRY(sl_record_plan_spe(target, options, events, err));
+	if (events->count)
 		return SL_OK;
 	if (sl_kernel_info(target->kernel)->untimed)
 		return sl_events_parse(&target->pmus, "instructions", events, err);
@@ -154,7 +156,11 @@ enum sl_status sl_record_events(const struct sl_target *target,
 	SL_VEC_EACH(event, events) {
 		SL_VEC_EACH(form, &event->forms) {
 			SL_TRY(check_event(event, form, err));
+			if (sl_event_is_spe(event))
+				continue;
 			form->attr.sample_type |= PERF_SAMPLE_PERIOD;
+			if (options->data && !sl_event_is_spe(events->items))
+				form->attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
 			set_rate(options, frequency, event, &form->attr);
 			ask_for_stacks(&stacks, &form->attr);
 		}
@@ -201,6 +207,20 @@ static bool can_count_losses(const struct sl_target *target)
 	return event != SL_NO_EVENT;
 }
 
+/* SPE's timestamps can be turned only into the time of the kernel's own clock for perf. */
+static enum sl_status make_room_for_spe(struct sl_recorder_options *plan, enum sl_event_role *roles,
+					struct sl_error *err)
+{
+	if (plan->format_version)
+		return sl_fail(err, SL_E_UNSUPPORTED,
+			       "an APC capture cannot hold SPE; record into perf.data");
+	roles[0] = SL_ROLE_AUX;
+	plan->roles = roles;
+	plan->data = plan->switches = true;
+	plan->own_clock = plan->reads_deltas = false;
+	return SL_OK;
+}
+
 enum sl_status sl_record(struct sl_target *target, const struct sl_record_options *options,
 			 struct sl_record_result *result, struct sl_error *err)
 {
@@ -209,21 +229,28 @@ enum sl_status sl_record(struct sl_target *target, const struct sl_record_option
 		.output = options->output,
 		.sizes = options->sizes,
 		.events = &events,
+		.data = options->data,
 		.own_clock = true,
 		.reads_deltas = target->cpu_wide,
 	};
+	enum sl_event_role roles[SL_MAX_EVENTS] = { SL_ROLE_SAMPLES };
 	struct sl_recorder *recorder = NULL;
 	enum sl_status status;
 
 	SL_TRY(choose_writer(options, &plan, err));
 	*result = (struct sl_record_result){ .apc_protocol = plan.format_version };
 	status = sl_record_events(target, options, &events, err);
+	result->spe = status == SL_OK && sl_event_is_spe(events.items);
+	if (result->spe)
+		status = make_room_for_spe(&plan, roles, err);
 	if (status == SL_OK)
 		status = sl_target_start(target, err);
 	if (status == SL_OK) {
 		plan.counts_losses = can_count_losses(target);
 		status = sl_recorder_new(target, &plan, &recorder, err);
 	}
+	if (status == SL_OK && result->spe)
+		status = sl_recorder_describe_aux(recorder, err);
 	if (status == SL_OK)
 		status = sl_recorder_run(recorder, &result->totals, err);
 	sl_recorder_free(recorder);

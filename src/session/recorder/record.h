@@ -10,8 +10,9 @@
 /* Text is as typed. All zeroes, but for the output, samples cycles without stacks. */
 struct sl_record_options {
 	const char *output;
-	SL_VEC(const char *) events;
+	sl_texts events;
 	uint64_t period, frequency; /* For events that have no such term of their own. */
+	bool data;		    /* With the addresses of data. On Arm, that takes SPE. */
 	bool stacks;
 	const char *call_graph; /* "fp" or "dwarf[,SIZE]". It implies stacks. */
 	struct sl_ring_sizes sizes;
@@ -20,6 +21,7 @@ struct sl_record_options {
 
 struct sl_record_result {
 	struct sl_recorder_totals totals;
+	bool spe;		   /* Its records are among .aux_bytes, and not among .samples. */
 	unsigned int apc_protocol; /* 0 for perf.data. */
 };
 

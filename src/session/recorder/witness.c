@@ -90,8 +90,7 @@ enum sl_status sl_witness_find_event(struct sl_recorder *recorder, struct sl_err
 	struct sl_buffer filter = { 0 };
 	struct sl_error why;
 
-	if (!sl_aux_kind_of(recorder->evsels.items[0].pmu) ||
-	    sl_kernel_info(recorder->kernel)->modelled)
+	if (!sl_recorder_traces(recorder) || sl_kernel_info(recorder->kernel)->modelled)
 		return SL_OK;
 	if (sl_events_parse(pmus, "signal:signal_deliver", events, &why) == SL_OK) {
 		events->items->forms.items->attr.sample_period = 1;
@@ -264,7 +263,7 @@ enum sl_status sl_witness_start(struct sl_recorder *recorder, struct sl_error *e
 	const struct sl_recorder_options *options = recorder->options;
 	struct sl_recorder_witness *self;
 
-	if (!recorder->aux_kind)
+	if (!sl_recorder_traces(recorder))
 		return SL_OK;
 	recorder->witness = self = calloc(1, sizeof(*self));
 	if (!self || (options->snapshot && !sl_vec_extend(&self->rings, recorder->rings.count)))

@@ -25,17 +25,6 @@ static const struct sl_aux_kind_recorder *aux_kind_at(const struct sl_trace_plan
 	return sl_aux_kind_of(plan->events.items[index].forms.items[0].pmu);
 }
 
-static void move_to_front(sl_event_list *events, size_t index)
-{
-	struct sl_event_spec moved = events->items[index];
-
-	memmove(events->items + 1, events->items, index * sizeof(moved));
-	events->items[0] = moved;
-	SL_VEC_EACH(event, events)
-		event->leader =
-			event->leader == index ? 0 : event->leader + (event->leader < index);
-}
-
 static enum sl_status add_aux_event(struct sl_trace_plan *plan, const struct sl_pmu_info *pmu,
 				    const char *modifiers, struct sl_error *err)
 {
@@ -70,10 +59,13 @@ static enum sl_status parse_events(struct sl_trace_plan *plan, struct sl_error *
 	if (!named)
 		SL_TRY(add_aux_event(plan, usual, "u", err));
 	plan->kind = aux_kind_at(plan, index);
+	if (plan->kind->holds_samples)
+		return sl_fail(err, SL_E_INVALID, "%s takes samples; use 'sightline record'",
+			       plan->events.items[index].name);
 	if (named > 1 || plan->events.items[index].leader != index)
 		return sl_fail(err, SL_E_INVALID, "name %s once, and first in its group",
 			       plan->kind->pmu_name);
-	move_to_front(&plan->events, index);
+	sl_events_move_to_front(&plan->events, index);
 	return SL_OK;
 }
 

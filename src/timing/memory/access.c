@@ -47,8 +47,10 @@ static bool is_streaming(struct sl_core_memory *core, uint64_t place)
 	return core->whole_lines == STREAMS_AFTER;
 }
 
-static void count_refill(struct sl_core_memory *core, enum sl_memory_use use)
+static void count_refill(struct sl_core_memory *core, const struct sl_level1_entry *line,
+			 enum sl_memory_use use)
 {
+	core->farthest_refill = SL_MAX(core->farthest_refill, line->source);
 	sl_raise(core, SL_SIGNAL_L1D_REFILL);
 	sl_raise(core,
 		 use >= SL_USE_STORE ? SL_SIGNAL_L1D_STORE_REFILL : SL_SIGNAL_L1D_LOAD_REFILL);
@@ -91,7 +93,7 @@ static struct sl_served use_line(struct sl_core_memory *core, uint64_t address, 
 	line->prefetched = false;
 	sl_level1_point(&core->l1d, address, line);
 	if (is_new)
-		count_refill(core, use);
+		count_refill(core, line, use);
 	if (is_new && use != SL_USE_ZERO && use != SL_USE_PREFETCH)
 		sl_prefetcher_follow_data(core, place, pc, cycle);
 	return served;

@@ -10,7 +10,7 @@
  * space, or its offset in the file or shared memory that it was mapped from.
  *
  * Each file calls only those before it in this list: level1, outer, beyond, coherence, refill,
- * prefetcher, translation, access, chip.
+ * prefetcher, translation, access, outcome, chip.
  */
 #ifndef SL_TIMING_MEMORY_MEMORY_H
 #define SL_TIMING_MEMORY_MEMORY_H
@@ -40,6 +40,22 @@ void sl_core_memory_enter(struct sl_core_memory *core, const struct sl_context *
 /* Before each run, which starts at board time @time. Its signals are raised in @tally. */
 void sl_core_memory_begin(struct sl_core_memory *core, struct sl_signal_tally *tally,
 			  uint64_t time);
+
+/* The counts from before an instruction whose outcome is wanted. */
+struct sl_access_marks {
+	uint64_t refills, walks;
+};
+
+struct sl_access_wait {
+	uint64_t from, cycles;
+};
+
+struct sl_access_marks sl_core_memory_mark(struct sl_core_memory *core);
+/* For the @count @accesses that came since the marks @before, and had to @wait. */
+struct sl_access_outcome sl_core_memory_outcome(const struct sl_core_memory *core,
+						struct sl_access_marks before,
+						const struct sl_access *accesses, size_t count,
+						struct sl_access_wait wait);
 
 enum sl_memory_use {
 	SL_USE_LOAD,

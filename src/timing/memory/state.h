@@ -20,6 +20,15 @@ struct sl_served {
 	enum sl_memory_level level;
 };
 
+/* What all the accesses of one instruction met with. */
+struct sl_access_outcome {
+	uint64_t address, physical_address; /* Of the first. */
+	uint64_t translation_latency;	    /* In cycles. */
+	enum sl_memory_level level;	    /* Whose line it waited for; L1 if it did not wait. */
+	bool refilled, walked;		    /* As the PMUs count those. */
+	bool read_last_level, missed_last_level; /* For that refill. */
+};
+
 /*
  * Requests that can be in flight together. Each waits for the one @count before it. To hold each
  * buffer for a least time also limits the bandwidth, and needs no order among the cycles.
@@ -70,6 +79,10 @@ struct sl_core_memory {
 	struct sl_buffers l1_misses, l2_misses, write_backs, walks;
 	struct sl_buffers banks[SL_MOST_BANKS]; /* Of L2, which lines take turns at. */
 	uint64_t traffic; /* Lines to and from DRAM, in the chip's present period. */
+
+	/* Since sl_core_memory_mark(): the cycles spent waiting for pages... */
+	uint64_t translating;
+	uint8_t farthest_refill; /* ...and an enum sl_memory_level. */
 
 	uint64_t space; /* As the top of a place. */
 	const struct sl_regions *regions;

@@ -67,7 +67,10 @@ struct sl_level1_entry *sl_translation_search(struct sl_core_memory *core, struc
 	struct sl_level1_entry *entry = sl_level1_choose(tlb, page.number, tag);
 
 	if (entry->tag != tag) {
-		*cycle = refill(core, tlb == &core->dtlb, page, *cycle);
+		const uint64_t asked = *cycle;
+
+		*cycle = refill(core, tlb == &core->dtlb, page, asked);
+		core->translating += *cycle - asked;
 		*entry = (struct sl_level1_entry){ tag, .mask = page.size - 1,
 						   .offset = page.offset };
 	}

@@ -1,0 +1,92 @@
+#include "session/recorder/record_spe.h"
+
+#include <stdio.h>
+
+#include "arch/spe_unit.h"
+
+#define ACCESSES "load_filter=1,store_filter=1"
+
+static bool has_spe(const struct sl_pmus *pmus)
+{
+	return sl_aux_kind_pmu(&sl_arm_spe_recorder, pmus) != NULL;
+}
+
+enum sl_status sl_record_parse_events(const struct sl_pmus *pmus, const char *text,
+				      sl_event_list *events, struct sl_error *err)
+{
+	char event[64];
+
+	if (strstr(text, SL_SPE_PMU) && !has_spe(pmus))
+		return sl_arm_spe_recorder.explain_absence(pmus, err);
+	if (!sl_pmu_name_fits(text, SL_SPE_PMU))
+		return sl_events_parse(pmus, text, events, err);
+	snprintf(event, sizeof(event), "%.60s//", text);
+	return sl_events_parse(pmus, event, events, err);
+}
+
+/* Physical addresses show what processes share, but need the right to profile the kernel. */
+static enum sl_status add_accesses(const struct sl_pmus *pmus, sl_event_list *events,
+				   struct sl_error *err)
+{
+	static const char physical[] = SL_SPE_PMU "/" ACCESSES ",pa_enable=1/";
+	sl_event_list trial = { 0 };
+	const bool allowed = sl_events_parse(pmus, physical, &trial, NULL) == SL_OK &&
+			     sl_event_try(pmus, trial.items, NULL) == SL_OK;
+
+	sl_events_free(&trial);
+	return sl_record_parse_events(pmus, allowed ? physical : SL_SPE_PMU "/" ACCESSES "/",
+				      events, err);
+}
+
+/* Arm's counters know nothing of data. Page faults do, and so do other machines' counters. */
+static bool may_give_addresses(const struct sl_target *target, const sl_event_list *events)
+{
+	const bool is_arm = strcmp(sl_kernel_info(target->kernel)->machine, "aarch64") == 0;
+
+	SL_VEC_EACH(event, events) {
+		const struct sl_pmu_info *pmu = event->forms.items[0].pmu;
+
+		if (!is_arm || !pmu || pmu->kind != SL_PMU_KIND_CORE)
+			return true;
+	}
+	return !is_arm && !has_spe(&target->pmus);
+}
+
+static enum sl_status check_options(const struct sl_record_options *options,
+				    const sl_event_list *events, struct sl_error *err)
+{
+	if (events->items[0].forms.items[0].attr.freq || (options->frequency && events->count == 1))
+		return sl_fail(err, SL_E_INVALID,
+			       "SPE cannot keep to a frequency; give it a period with -c");
+	if ((options->stacks || options->call_graph) && events->count == 1)
+		return sl_fail(err, SL_E_INVALID,
+			       "SPE's records have no call stacks; leave out -g, or add -e cycles "
+			       "to have them in its samples");
+	return SL_OK;
+}
+
+enum sl_status sl_record_plan_spe(const struct sl_target *target,
+				  const struct sl_record_options *options, sl_event_list *events,
+				  struct sl_error *err)
+{
+	size_t named = 0, index = 0;
+
+	if (options->data && !may_give_addresses(target, events))
+		SL_TRY(add_accesses(&target->pmus, events, err));
+	for (size_t i = 0; i < events->count; i++)
+		if (sl_event_is_spe(&events->items[i]) && !named++)
+			index = i;
+	if (!named)
+		return SL_OK;
+	if (named > 1 || events->items[index].leader != index)
+		return sl_fail(err, SL_E_INVALID,
+			       "name " SL_SPE_PMU " once, and first in its group");
+	sl_events_move_to_front(events, index);
+	SL_TRY(check_options(options, events, err));
+	SL_VEC_EACH(form, &events->items[0].forms) {
+		if (!form->attr.sample_period)
+			form->attr.sample_period = options->period;
+		sl_arm_spe_recorder.set_defaults(target, &options->events, form);
+	}
+	return SL_OK;
+}
