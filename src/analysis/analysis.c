@@ -72,6 +72,7 @@ static enum sl_status add_capture(struct sl_analysis *analysis, struct sl_captur
 	struct sl_input input = *analysis->input;
 	struct sl_cursor_options options = { .with_edges = analysis->with_edges,
 					     .any_order = true,
+					     .in_strides = true,
 					     .input = &input,
 					     .functions = &analysis->functions,
 					     .threads = &analysis->threads };
@@ -90,6 +91,7 @@ static enum sl_status add_capture(struct sl_analysis *analysis, struct sl_captur
 			SL_TRY(consumer->begin(consumer, capture, err));
 		options.kinds |= consumer->kinds;
 		options.any_order &= !consumer->needs_sample_order;
+		options.in_strides &= consumer->takes_strides || !(consumer->kinds & SL_ITEMS_PATH);
 	}
 	SL_TRY(sl_cursor_new(capture, &options, &cursor, err));
 	status = walk(analysis, cursor, err);

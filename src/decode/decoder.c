@@ -346,6 +346,11 @@ enum sl_status sl_decoder_fetch_from(struct sl_decoder *decoder, const struct sl
 	return decoder->fetching.buffer ? SL_OK : sl_fail_memory(err);
 }
 
+void sl_decoder_give_strides(struct sl_decoder *decoder, sl_stride_visitor *visit)
+{
+	decoder->setup.on_strides = visit;
+}
+
 enum sl_status sl_decoder_run(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,
 			      size_t count, size_t piece_size, struct sl_error *err)
 {

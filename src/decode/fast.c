@@ -49,6 +49,8 @@ size_t sl_decode_fast(struct sl_trace_stream *stream, const uint8_t *bytes, size
 	} else if (state->position == SL_AT_PC) {
 		if (stream->worker->setup->mode == SL_DECODE_COUNTS)
 			sl_count_fast(stream, &in);
+		else if (stream->worker->setup->on_strides)
+			sl_stride_fast(stream, &in);
 		else
 			sl_walk_fast(stream, &in);
 	}

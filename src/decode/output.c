@@ -55,6 +55,19 @@ static void leave_space(struct sl_trace_stream *stream)
 	stream->state.space = (struct sl_code_space){ 0 };
 }
 
+static void flush_strides(struct sl_trace_stream *stream)
+{
+	struct sl_worker *worker = stream->worker;
+	const struct sl_decode_setup *setup = worker->setup;
+	struct sl_stride_batch *batch = &worker->strides.batch;
+
+	batch->strides = worker->strides.pending;
+	if (sl_worker_ok(worker))
+		sl_worker_note(worker, setup->on_strides(setup->options.user,
+							 stream->state.context.stream, batch));
+	*batch = (struct sl_stride_batch){ 0 };
+}
+
 void sl_flush_ranges(struct sl_trace_stream *stream)
 {
 	struct sl_worker *worker = stream->worker;
@@ -65,6 +78,8 @@ void sl_flush_ranges(struct sl_trace_stream *stream)
 			       options->on_ranges(options->user, stream->state.context.stream,
 						  worker->ranges, worker->range_count));
 	worker->range_count = 0;
+	if (worker->strides.batch.count)
+		flush_strides(stream);
 }
 
 void sl_flush_stream(struct sl_trace_stream *stream)
@@ -96,6 +111,26 @@ void sl_put_event(struct sl_trace_stream *stream, enum sl_trace_event_kind kind,
 		sl_worker_note(worker, options->on_event(options->user, &event));
 }
 
+static void put_stride(struct sl_trace_stream *stream, const struct sl_range *range, uint32_t node)
+{
+	struct sl_worker *worker = stream->worker;
+	struct sl_stride_table *strides = &worker->strides;
+	const uint32_t number = node ? sl_strides_of_packet(strides, &worker->graph, node,
+							    SL_ETM4_ATOM_1 + range->taken)
+				     : sl_stride_of_part(strides, range);
+
+	if (!number) {
+		sl_worker_note(worker, SL_E_MEMORY);
+		return;
+	}
+	if (strides->batch.count == SL_STRIDE_BATCH)
+		flush_strides(stream);
+	strides->pending[strides->batch.count++] =
+		(struct sl_placed_stride){ strides->numbered.items[number], range->region };
+	strides->batch.ranges++;
+	strides->batch.instructions += range->instructions;
+}
+
 void sl_put_range(struct sl_trace_stream *stream, const struct sl_range *range, uint32_t node)
 {
 	struct sl_worker *worker = stream->worker;
@@ -104,7 +139,9 @@ void sl_put_range(struct sl_trace_stream *stream, const struct sl_range *range, 
 	stream->state.missing_image = NULL;
 	stream->stats.account.instructions += range->instructions;
 	stream->stats.account.taken_branches += range->taken;
-	if (worker->setup->mode == SL_DECODE_PATH) {
+	if (worker->setup->mode == SL_DECODE_PATH && worker->setup->on_strides) {
+		put_stride(stream, range, node);
+	} else if (worker->setup->mode == SL_DECODE_PATH) {
 		if (worker->range_count == SL_RANGE_BATCH)
 			sl_flush_ranges(stream);
 		worker->ranges[worker->range_count++] = *range;

@@ -72,7 +72,7 @@ static void spread(struct sl_step *step, uint32_t at, struct sl_node *nodes)
 
 void sl_steps_spread(struct sl_steps *steps, struct sl_graph *graph)
 {
-	for (size_t slot = 0; slot < steps->frontier; slot++)
+	for (size_t slot = 0; slot < steps->frontier && !steps->holds_strides; slot++)
 		if (steps->table[slot].hits)
 			spread(&steps->table[slot], steps->ends[slot].from, graph->nodes.items);
 }
@@ -162,7 +162,7 @@ static uint32_t copy_row(struct sl_steps *steps, uint32_t old, unsigned int new_
 		size_t slot = old + first_header(packets);
 
 		put(steps, row,
-		    (struct sl_step){ steps->table[slot].next, 0, steps->table[slot].cost },
+		    (struct sl_step){ steps->table[slot].next, .cost = steps->table[slot].cost },
 		    steps->ends[slot]);
 	}
 	return row;

@@ -25,7 +25,10 @@
 
 struct sl_step {
 	uint32_t next; /* A row of the block where it leads, but perhaps not its latest. */
-	int32_t hits;
+	union {
+		int32_t hits;
+		uint32_t stride; /* Its number in stride_table.h; 0 until it is needed. */
+	};
 	uint64_t cost;
 };
 
@@ -41,7 +44,8 @@ struct sl_steps {
 	size_t frontier;	       /* No step is at or after this slot. */
 	/* Packets repeat too seldom to be worth a step each, so every atom is a step of its own. */
 	bool singly;
-	uint64_t bytes; /* Decoded with this table. */
+	bool holds_strides; /* In place of hits. */
+	uint64_t bytes;	    /* Decoded with this table. */
 };
 
 bool sl_steps_init(struct sl_steps *steps);

@@ -32,6 +32,7 @@ void sl_worker_free(struct sl_worker *worker)
 	free_tallies(worker);
 	sl_graph_free(&worker->graph);
 	sl_steps_free(&worker->steps);
+	sl_stride_table_free(&worker->strides);
 	sl_buffer_free(&worker->text);
 	free(worker->stream_stats);
 	free(worker->unpacked);
@@ -53,6 +54,7 @@ void sl_worker_reset(struct sl_worker *worker)
 	memset(worker->unclaimed, 0, sizeof(worker->unclaimed));
 	worker->sink_losses = 0;
 	worker->range_count = 0;
+	worker->strides.batch = (struct sl_stride_batch){ 0 };
 	worker->graph.status = SL_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "decode/frames.h"
 #include "decode/packet.h"
 #include "decode/steps.h"
+#include "decode/stride_table.h"
 
 #define SL_RANGE_BATCH SL_TUNED(512U, 64U)
 
@@ -27,6 +28,7 @@ struct sl_decode_setup {
 	const struct sl_vector *vector;
 	struct sl_etm4_atoms atoms[UINT8_MAX + 1 - SL_ETM4_ATOM_6]; /* Of each atom packet. */
 	enum sl_decode_mode mode;
+	sl_stride_visitor *on_strides;	  /* If set, it takes the path in place of on_ranges. */
 	const struct sl_opencsd *opencsd; /* While it is NULL, foreign streams are only measured. */
 	pthread_mutex_t lock;
 };
@@ -85,6 +87,7 @@ struct sl_worker {
 	struct sl_buffer text;
 	size_t range_count;
 	struct sl_range ranges[SL_RANGE_BATCH];
+	struct sl_stride_table strides;
 };
 
 /* NULL when memory runs out. */

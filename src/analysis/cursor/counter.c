@@ -81,6 +81,34 @@ static bool count_ranges(struct sl_range_counter *counter, const struct sl_item 
 	return true;
 }
 
+static bool count_strides(struct sl_range_counter *counter, const struct sl_item *item)
+{
+	for (const struct sl_placed_stride *at = item->strides, *end = at + item->stride_count;
+	     at < end; at++) {
+		if (SL_UNLIKELY(!at->stride->runs) && !sl_vec_push(&counter->strides, *at))
+			return false;
+		at->stride->runs++;
+	}
+	return true;
+}
+
+static bool store_strides(struct sl_range_counter *counter, const struct sl_placed_stride *at)
+{
+	const uint64_t runs = at->stride->runs;
+
+	for (const struct sl_stride *stride = at->stride; stride; stride = stride->next)
+		for (size_t i = 0; i < stride->count; i++) {
+			const struct sl_recent_range counted = {
+				sl_stride_range(stride, at->region, i), runs,
+				stride->ranges[i].taken ? runs : 0
+			};
+
+			if (!store_recent(counter, &counted))
+				return false;
+		}
+	return true;
+}
+
 static bool count_edge(struct sl_range_counter *counter, const struct sl_range *from,
 		       const struct sl_range *to)
 {
@@ -169,7 +197,7 @@ enum sl_status sl_range_counter_add(struct sl_range_counter *counter, const stru
 		return sl_fail_memory(err);
 	if (item->kind != SL_ITEM_RANGES || !item->selected)
 		return SL_OK;
-	if (!count_ranges(counter, item))
+	if (!(item->strides ? count_strides : count_ranges)(counter, item))
 		return sl_fail_memory(err);
 	SL_TRY(add_to_thread(&counter->counts, item->who.thread, amount_of(counter, item), err));
 	return add_to_cpu(&counter->counts, item->who.cpu, amount_of(counter, item), err);
@@ -179,6 +207,9 @@ enum sl_status sl_range_counter_close(struct sl_range_counter *counter, struct s
 {
 	for (size_t i = 0; counter->recent && i < RECENT_RANGES; i++)
 		if (counter->recent[i].runs && !store_recent(counter, &counter->recent[i]))
+			return sl_fail_memory(err);
+	SL_VEC_EACH(at, &counter->strides)
+		if (!store_strides(counter, at))
 			return sl_fail_memory(err);
 	SL_VEC_EACH(open, &counter->last_ranges)
 		if (open->taken && !close_branch(counter, open, NULL))
@@ -242,6 +273,9 @@ void sl_range_counter_free(struct sl_range_counter *counter)
 	sl_vec_free(&counter->counts.by_thread);
 	sl_vec_free(&counter->counts.by_cpu);
 	free(counter->recent);
+	SL_VEC_EACH(at, &counter->strides)
+		at->stride->runs = 0;
+	sl_vec_free(&counter->strides);
 	sl_map_free(&counter->ranges);
 	sl_map_free(&counter->edges);
 	sl_vec_free(&counter->last_ranges);

@@ -12,6 +12,7 @@ struct sl_range_counter {
 	struct sl_counted_trace counts;
 
 	struct sl_recent_range *recent;
+	SL_VEC(struct sl_placed_stride) strides; /* Those whose .runs it has counted in. */
 	SL_VEC(struct sl_range_count) range_list;
 	SL_VEC(struct sl_edge_count) edge_list;
 	struct sl_map ranges, edges; /* Places in those lists, plus one. */
@@ -19,7 +20,7 @@ struct sl_range_counter {
 	SL_VEC(struct sl_range) last_ranges;
 };
 
-/* Takes each item of the path in turn. Their regions must last until it is closed. */
+/* Takes each item of the path in turn. Their decoder must last until it is freed. */
 enum sl_status sl_range_counter_add(struct sl_range_counter *counter, const struct sl_item *item,
 				    struct sl_error *err);
 /* Completes .counts. */

@@ -15,7 +15,8 @@ struct sl_cursor {
 	struct sl_item *next_trace;
 	const struct sl_item *next_sample;
 	size_t next_side_band;
-	struct sl_item item; /* Holds the one given out, unless its source does. */
+	struct sl_item item;		 /* Holds the one given out, unless its source does. */
+	SL_VEC(struct sl_range) spelled; /* The ranges of strides that had to be cut. */
 
 	struct sl_merger *merger; /* NULL if the trace is not needed in order. */
 	struct sl_sample_source samples;
@@ -30,6 +31,24 @@ static bool wants(const struct sl_cursor *cursor, unsigned int kinds)
 }
 
 /* The path */
+
+/* Gives @item ranges in place of its strides. */
+static bool spell_out(struct sl_cursor *cursor, struct sl_item *item)
+{
+	cursor->spelled.count = 0;
+	for (const struct sl_placed_stride *at = item->strides;
+	     at < item->strides + item->stride_count; at++)
+		for (const struct sl_stride *stride = at->stride; stride; stride = stride->next)
+			for (size_t i = 0; i < stride->count; i++)
+				if (!sl_vec_push(&cursor->spelled,
+						 sl_stride_range(stride, at->region, i)))
+					return false;
+	item->ranges = cursor->spelled.items;
+	item->range_count = cursor->spelled.count;
+	item->strides = NULL;
+	item->stride_count = 0;
+	return true;
+}
 
 /* Takes the ranges that start before @time off the front of @rest. Some may be left, or none. */
 static struct sl_item cut_before(struct sl_item *rest, uint64_t time)
@@ -64,23 +83,27 @@ static uint64_t first_cut(const struct sl_cursor *cursor, const struct sl_item *
 }
 
 /* Moves the next of the path to .item: as much of it as is all selected, or all not. */
-static void take_trace(struct sl_cursor *cursor)
+static bool take_trace(struct sl_cursor *cursor)
 {
 	struct sl_item *rest = cursor->next_trace, *item = &cursor->item;
 	uint64_t cut = first_cut(cursor, rest);
 	bool is_cut = cut < rest->end;
 
+	if (is_cut && rest->strides && !spell_out(cursor, rest))
+		return false;
 	*item = is_cut ? cut_before(rest, cut) : *rest;
 	item->selected = sl_selects(cursor->selection, item->thread, item->who.cpu, item->time);
 	rest->in_doubt = false;
 	if (!is_cut || !rest->range_count)
 		cursor->next_trace = NULL;
+	return true;
 }
 
 static enum sl_status give_trace(struct sl_cursor *cursor, const struct sl_item **item,
 				 struct sl_error *err)
 {
-	take_trace(cursor);
+	if (!take_trace(cursor))
+		return sl_fail_memory(err);
 	if (cursor->item.time < cursor->from)
 		return SL_OK;
 	if (wants(cursor, SL_BIT(cursor->item.kind)))
@@ -219,11 +242,18 @@ enum sl_status sl_cursor_next(struct sl_cursor *cursor, const struct sl_item **i
 	return SL_OK;
 }
 
+static enum sl_path_form form_of(const struct sl_cursor_options *options)
+{
+	if (options->with_cycles)
+		return SL_PATH_IN_CYCLES;
+	return options->in_strides && !options->with_edges ? SL_PATH_IN_STRIDES : SL_PATH_IN_RANGES;
+}
+
 static enum sl_status start_merger(struct sl_cursor *cursor, struct sl_error *err)
 {
 	return cursor->merger ? SL_OK
 			      : sl_merger_new(cursor->capture, cursor->options.input,
-					      cursor->options.threads, cursor->options.with_cycles,
+					      cursor->options.threads, form_of(&cursor->options),
 					      &cursor->merger, err);
 }
 
@@ -337,10 +367,11 @@ void sl_cursor_free(struct sl_cursor *cursor)
 {
 	if (!cursor)
 		return;
-	sl_merger_free(cursor->merger);
 	sl_sample_source_free(&cursor->samples);
 	sl_attribution_free(&cursor->unordered);
 	sl_range_counter_free(&cursor->counter);
 	sl_range_counter_free(&cursor->cycle_counter);
+	sl_merger_free(cursor->merger);
+	sl_vec_free(&cursor->spelled);
 	free(cursor);
 }

@@ -36,6 +36,7 @@ struct sl_cursor_options {
 	bool with_edges;    /* In the counts. */
 	bool with_cycles;   /* Ranges weigh as many cycles as the trace counts for them. */
 	bool any_order;	    /* Samples may come as they are stored, which is faster. */
+	bool in_strides;    /* The path may come as strides, which is faster. */
 	const struct sl_input *input;
 	struct sl_functions *functions;
 	struct sl_threads *threads;

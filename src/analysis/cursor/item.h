@@ -5,6 +5,7 @@
 #include "base/bits.h"
 #include "base/cpuset.h"
 #include "capture/capture.h"
+#include "decode/stride.h"
 
 enum sl_item_kind {
 	SL_ITEM_RANGES,	     /* An unbroken part of one thread's path. */
@@ -72,8 +73,11 @@ struct sl_item {
 		struct {
 			const struct sl_range *ranges; /* There is at least one. */
 			size_t range_count;
-			const uint64_t
-				*cycles; /* Of each range, if they are the weight; else NULL. */
+			/* Of each range, if they are the weight; else NULL. */
+			const uint64_t *cycles;
+			/* If there are strides they hold the path, and .ranges only its first. */
+			const struct sl_placed_stride *strides;
+			size_t stride_count;
 		};
 		struct sl_trace_event event; /* Without its context. */
 		struct {

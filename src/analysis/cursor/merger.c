@@ -39,7 +39,7 @@ struct sl_merger {
 	struct sl_capture *capture;
 	struct sl_threads *threads;
 	struct sl_decoder_options options;
-	bool with_cycles;
+	enum sl_path_form form;
 	SL_VEC(struct sl_decoder *) decoders; /* All that have been made. */
 
 	struct sl_sink_sorter sorter;
@@ -83,24 +83,44 @@ static void break_stream(struct sl_merger *merger, size_t index, enum sl_trace_e
 	sl_queue_break(&merger->queues.items[index]);
 }
 
-static enum sl_status on_ranges(void *user, uint32_t index, const struct sl_range *ranges,
-				size_t count)
+/* Before more of a stream's path goes to its queue. */
+static enum sl_status resume_stream(struct sl_merger *merger, uint32_t index)
 {
-	struct sl_merger *merger = merger_of(user);
 	struct stream *stream = &merger->streams.items[index];
-	struct sl_stream_queue *queue = &merger->queues.items[index];
 
 	if (!merger->feeding)
 		return SL_E_STOPPED;
 	if (stream->has_held_event &&
-	    !sl_queue_add_event(queue, &stream->origin, stream->held_event))
+	    !sl_queue_add_event(&merger->queues.items[index], &stream->origin, stream->held_event))
 		return SL_E_MEMORY;
 	stream->has_held_event = false;
 	stream->has_run = true;
-	if (!sl_queue_add_ranges(queue, &stream->origin, ranges, count) ||
-	    (merger->with_cycles && !sl_vec_extend(&queue->cycles, queue->ranges.count)))
+	return SL_OK;
+}
+
+static enum sl_status on_ranges(void *user, uint32_t index, const struct sl_range *ranges,
+				size_t count)
+{
+	struct sl_merger *merger = merger_of(user);
+	struct sl_stream_queue *queue = &merger->queues.items[index];
+
+	SL_TRY(resume_stream(merger, index));
+	if (!sl_queue_add_ranges(queue, &merger->streams.items[index].origin, ranges, count) ||
+	    (merger->form == SL_PATH_IN_CYCLES &&
+	     !sl_vec_extend(&queue->cycles, queue->ranges.count)))
 		return SL_E_MEMORY;
 	return SL_OK;
+}
+
+static enum sl_status on_strides(void *user, uint32_t index, const struct sl_stride_batch *batch)
+{
+	struct sl_merger *merger = merger_of(user);
+
+	SL_TRY(resume_stream(merger, index));
+	return sl_queue_add_strides(&merger->queues.items[index],
+				    &merger->streams.items[index].origin, batch)
+		       ? SL_OK
+		       : SL_E_MEMORY;
 }
 
 /* The threads on both sides of a gap must hear of it, but only one of them as a gap. */
@@ -232,7 +252,7 @@ static uint64_t find_horizon(struct sl_merger *merger)
 	size_t waiting = 0;
 
 	SL_VEC_EACH(queue, &merger->queues)
-		waiting += queue->ranges.count + queue->items.count;
+		waiting += sl_queue_length(queue);
 	for (size_t i = 0; i < merger->queues.count; i++) {
 		if (waiting > MAX_WAITING || !expects_timestamps(merger, i))
 			estimate_times(merger, i, SL_END_OF_TIME);
@@ -295,6 +315,8 @@ static enum sl_status make_decoder(struct sl_merger *merger, struct sink *sink,
 	SL_TRY(sl_decoder_new(&merger->options, sl_vec_last(&merger->decoders), err));
 	sink->decoder = *sl_vec_last(&merger->decoders);
 	sink->outdated = false;
+	if (merger->form == SL_PATH_IN_STRIDES)
+		sl_decoder_give_strides(sink->decoder, on_strides);
 	return may_have_32_bit_code(merger->capture) ? look_for_32_bit_code(merger, sink, err)
 						     : SL_OK;
 }
@@ -528,7 +550,7 @@ enum sl_status sl_merger_update(struct sl_merger *merger, struct sl_error *err)
 }
 
 enum sl_status sl_merger_new(struct sl_capture *capture, const struct sl_input *input,
-			     struct sl_threads *threads, bool with_cycles,
+			     struct sl_threads *threads, enum sl_path_form form,
 			     struct sl_merger **merger, struct sl_error *err)
 {
 	struct sl_merger *made = calloc(1, sizeof(*made));
@@ -540,11 +562,12 @@ enum sl_status sl_merger_new(struct sl_capture *capture, const struct sl_input *
 	made->attribution.input = &made->unselective;
 	made->input = input;
 	made->threads = threads;
-	made->with_cycles = with_cycles;
+	made->form = form;
 	made->options = (struct sl_decoder_options){
 		.on_ranges = on_ranges,
 		.on_event = on_event,
-		.ignored_events = UNUSED_EVENTS | (with_cycles ? 0 : SL_BIT(SL_TRACE_CYCLES))
+		.ignored_events =
+			UNUSED_EVENTS | (form == SL_PATH_IN_CYCLES ? 0 : SL_BIT(SL_TRACE_CYCLES))
 	};
 	status = sl_merger_update(made, err);
 	if (status == SL_OK)

@@ -13,9 +13,15 @@
 
 struct sl_merger;
 
+enum sl_path_form {
+	SL_PATH_IN_RANGES,
+	SL_PATH_IN_CYCLES, /* Ranges, each with its cycles. */
+	SL_PATH_IN_STRIDES,
+};
+
 /* Of @input's selection it heeds only the end, past which it stops decoding. */
 enum sl_status sl_merger_new(struct sl_capture *capture, const struct sl_input *input,
-			     struct sl_threads *threads, bool with_cycles,
+			     struct sl_threads *threads, enum sl_path_form form,
 			     struct sl_merger **merger, struct sl_error *err);
 /* Accepts NULL. The regions of its ranges live until then. */
 void sl_merger_free(struct sl_merger *merger);

@@ -6,11 +6,20 @@
 static struct sl_item *add_item(struct sl_stream_queue *queue, const struct sl_item *origin,
 				enum sl_item_kind kind)
 {
-	if (!sl_vec_push(&queue->items, (struct sl_queued_item){ *origin, queue->ranges.count }))
+	if (!sl_vec_push(&queue->items, (struct sl_queued_item){ *origin, queue->ranges.count,
+								 queue->strides.count }))
 		return NULL;
 	sl_vec_last(&queue->items)->item.kind = kind;
 	queue->sealed = kind != SL_ITEM_RANGES;
 	return &sl_vec_last(&queue->items)->item;
+}
+
+/* The item to which more of the path belongs. */
+static struct sl_item *open_item(struct sl_stream_queue *queue, const struct sl_item *origin)
+{
+	return sl_queue_has_undated(queue) && !queue->sealed
+		       ? &sl_vec_last(&queue->items)->item
+		       : add_item(queue, origin, SL_ITEM_RANGES);
 }
 
 bool sl_queue_add_ranges(struct sl_stream_queue *queue, const struct sl_item *origin,
@@ -21,9 +30,7 @@ bool sl_queue_add_ranges(struct sl_stream_queue *queue, const struct sl_item *or
 
 	if (!sl_vec_reserve(&queue->ranges, queue->ranges.count + count))
 		return false;
-	item = sl_queue_has_undated(queue) && !queue->sealed
-		       ? &sl_vec_last(&queue->items)->item
-		       : add_item(queue, origin, SL_ITEM_RANGES);
+	item = open_item(queue, origin);
 	if (!item)
 		return false;
 	for (size_t i = 0; i < count; i++)
@@ -32,6 +39,26 @@ bool sl_queue_add_ranges(struct sl_stream_queue *queue, const struct sl_item *or
 	queue->ranges.count += count;
 	item->range_count += count;
 	item->weight += instructions;
+	return true;
+}
+
+bool sl_queue_add_strides(struct sl_stream_queue *queue, const struct sl_item *origin,
+			  const struct sl_stride_batch *batch)
+{
+	struct sl_item *item;
+
+	if (!sl_vec_reserve(&queue->strides, queue->strides.count + batch->count))
+		return false;
+	item = open_item(queue, origin);
+	if (!item)
+		return false;
+	memcpy(queue->strides.items + queue->strides.count, batch->strides,
+	       batch->count * sizeof(*batch->strides));
+	queue->strides.count += batch->count;
+	queue->ranges_in_strides += batch->ranges;
+	item->stride_count += batch->count;
+	item->range_count += batch->ranges;
+	item->weight += batch->instructions;
 	return true;
 }
 
@@ -154,6 +181,18 @@ static void weigh_in_cycles(struct sl_item *item, const uint64_t *cycles)
 		item->weight += cycles[i];
 }
 
+static struct sl_item *take_strides(struct sl_stream_queue *queue, struct sl_queued_item *next)
+{
+	struct sl_item *item = &next->item;
+
+	item->strides = queue->strides.items + next->first_stride;
+	queue->first_taken = sl_stride_range(item->strides->stride, item->strides->region, 0);
+	queue->ranges_in_strides -= item->range_count;
+	item->ranges = &queue->first_taken;
+	item->range_count = 1;
+	return item;
+}
+
 struct sl_item *sl_queues_take(struct sl_stream_queue *queues, size_t count, uint64_t horizon)
 {
 	struct sl_stream_queue *first = NULL;
@@ -175,35 +214,40 @@ struct sl_item *sl_queues_take(struct sl_stream_queue *queues, size_t count, uin
 	next = &first->items.items[first->taken++];
 	if (next->item.kind != SL_ITEM_RANGES)
 		return &next->item;
+	if (next->item.stride_count)
+		return take_strides(first, next);
 	next->item.ranges = first->ranges.items + next->first_range;
 	if (first->cycles.count)
 		weigh_in_cycles(&next->item, first->cycles.items + next->first_range);
 	return &next->item;
 }
 
+#define DROP_FIRST(vec, number)                                                       \
+	((number) ? (void)memmove((vec)->items, (vec)->items + (number),              \
+				  ((vec)->count -= (number)) * sizeof(*(vec)->items)) \
+		  : (void)0)
+
 void sl_queue_compact(struct sl_stream_queue *queue)
 {
-	size_t items = queue->taken;
-	size_t ranges = items < queue->items.count ? queue->items.items[items].first_range
-						   : queue->ranges.count;
+	const size_t items = queue->taken;
+	const bool is_all = items == queue->items.count;
+	const size_t ranges = is_all ? queue->ranges.count : queue->items.items[items].first_range;
+	const size_t strides =
+		is_all ? queue->strides.count : queue->items.items[items].first_stride;
 
 	if (!items)
 		return;
-	queue->items.count -= items;
-	queue->ranges.count -= ranges;
-	memmove(queue->items.items, queue->items.items + items,
-		queue->items.count * sizeof(*queue->items.items));
-	if (ranges)
-		memmove(queue->ranges.items, queue->ranges.items + ranges,
-			queue->ranges.count * sizeof(*queue->ranges.items));
+	DROP_FIRST(&queue->items, items);
+	DROP_FIRST(&queue->ranges, ranges);
+	DROP_FIRST(&queue->strides, strides);
 	if (queue->cycles.count) {
-		queue->cycles.count -= ranges;
-		memmove(queue->cycles.items, queue->cycles.items + ranges,
-			queue->cycles.count * sizeof(*queue->cycles.items));
+		DROP_FIRST(&queue->cycles, ranges);
 		queue->counted -= SL_MIN(queue->counted, ranges);
 	}
-	SL_VEC_EACH(item, &queue->items)
+	SL_VEC_EACH(item, &queue->items) {
 		item->first_range -= ranges;
+		item->first_stride -= strides;
+	}
 	queue->resumed -= SL_MIN(queue->resumed, items);
 	queue->dated -= items;
 	queue->taken = 0;
@@ -212,6 +256,7 @@ void sl_queue_compact(struct sl_stream_queue *queue)
 void sl_queue_free(struct sl_stream_queue *queue)
 {
 	sl_vec_free(&queue->ranges);
+	sl_vec_free(&queue->strides);
 	sl_vec_free(&queue->items);
 	sl_vec_free(&queue->cycles);
 	*queue = (struct sl_stream_queue){ 0 };

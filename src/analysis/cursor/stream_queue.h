@@ -8,13 +8,16 @@
 #include "analysis/cursor/item.h"
 
 struct sl_queued_item {
-	struct sl_item item; /* Its .ranges are set only once it is taken. */
-	size_t first_range;  /* In the queue's. */
+	struct sl_item item; /* Its .ranges and .strides are set only once it is taken. */
+	size_t first_range, first_stride; /* In the queue's. */
 };
 
-/* All zeroes is an empty one. */
+/* All zeroes is an empty one. It is given either ranges or strides. */
 struct sl_stream_queue {
 	SL_VEC(struct sl_range) ranges;
+	SL_VEC(struct sl_placed_stride) strides;
+	size_t ranges_in_strides;
+	struct sl_range first_taken; /* Of the strides that were taken last. */
 	SL_VEC(struct sl_queued_item) items;
 	/* If they are to be the weight, the owner keeps as many of these as there are ranges. */
 	SL_VEC(uint64_t) cycles;
@@ -29,9 +32,11 @@ struct sl_stream_queue {
 	size_t resumed; /* If not running: the first item after the last break. */
 };
 
-/* @origin gives the thread, CPU and stream. These two return false when memory runs out. */
+/* @origin gives the thread, CPU and stream. These three return false when memory runs out. */
 bool sl_queue_add_ranges(struct sl_stream_queue *queue, const struct sl_item *origin,
 			 const struct sl_range *ranges, size_t count);
+bool sl_queue_add_strides(struct sl_stream_queue *queue, const struct sl_item *origin,
+			  const struct sl_stride_batch *batch);
 bool sl_queue_add_event(struct sl_stream_queue *queue, const struct sl_item *origin,
 			struct sl_trace_event event);
 /* An unknown time passes here. */
@@ -47,6 +52,12 @@ void sl_queue_estimate(struct sl_stream_queue *queue, uint64_t earliest, uint64_
 static inline bool sl_queue_has_undated(const struct sl_stream_queue *queue)
 {
 	return queue->dated < queue->items.count;
+}
+
+/* In ranges and items. */
+static inline size_t sl_queue_length(const struct sl_stream_queue *queue)
+{
+	return queue->ranges.count + queue->ranges_in_strides + queue->items.count;
 }
 
 /* Takes the earliest dated item of all, unless it starts after @horizon. NULL if there is none. */

@@ -280,7 +280,8 @@ void sl_endings_init(struct sl_endings *endings, size_t instructions)
 		.observer = { .ran = on_ranges,
 			      .mark = on_mark,
 			      .stopped = on_stop,
-			      .diverted = on_diverted },
+			      .diverted = on_diverted,
+			      .needs_ranges = true },
 		.wanted = instructions,
 	};
 }

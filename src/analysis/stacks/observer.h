@@ -57,6 +57,7 @@ struct sl_observer {
 	 */
 	bool (*diverted)(struct sl_observer *observer, const struct sl_capture *capture,
 			 const struct sl_item *item);
+	bool needs_ranges; /* .ran reads more than the first, so it cannot be given strides. */
 	struct sl_observer *next;
 };
 
@@ -69,6 +70,11 @@ struct sl_observer {
 static inline bool sl_observers_want_calls(const struct sl_observer *observers)
 {
 	return observers && (observers->call || sl_observers_want_calls(observers->next));
+}
+
+static inline bool sl_observers_need_ranges(const struct sl_observer *observers)
+{
+	return observers && (observers->needs_ranges || sl_observers_need_ranges(observers->next));
 }
 
 /* Of a gap or a pause. */

@@ -33,6 +33,7 @@ static enum sl_status begin(struct sl_consumer *consumer, const struct sl_captur
 	if (stacks->intervals)
 		sl_intervals_begin_trace(stacks->intervals, capture);
 	consumer->kinds = SL_ITEMS_PATH;
+	consumer->takes_strides = !sl_observers_need_ranges(stacks->observers);
 	stacks->builder = sl_stack_builder_new(&stacks->tree, stacks->observers, capture, index);
 	return stacks->builder ? SL_OK : sl_fail_memory(err);
 }

@@ -435,10 +435,8 @@ static __attribute__((noinline)) void follow_exception_return(struct sl_thread_s
 }
 
 static inline __attribute__((always_inline)) void
-follow_branch(struct sl_thread_stack *stack, const struct sl_range *from, uint64_t target)
+follow_branch(struct sl_thread_stack *stack, uint64_t end, unsigned int ending, uint64_t target)
 {
-	uint64_t end = from->start + from->size;
-	unsigned int ending = from->taken ? from->ending : 0;
 	enum sl_stack_change change = SL_STACK_SAME;
 
 	charge(stack);
@@ -464,7 +462,7 @@ follow_branch(struct sl_thread_stack *stack, const struct sl_range *from, uint64
 void sl_thread_stack_branch(struct sl_thread_stack *stack, const struct sl_range *from,
 			    uint64_t target)
 {
-	follow_branch(stack, from, target);
+	follow_branch(stack, from->start + from->size, from->taken ? from->ending : 0, target);
 }
 
 /* A range that runs off the end of its function: charges all but the part in the last one. */
@@ -495,8 +493,11 @@ static void count_inlined(struct sl_thread_stack *stack, const struct sl_range *
 				  call->bounds.offset - call->bounds.low, stack->pace);
 }
 
-/* It is compiled twice, so that instructions do not pay for a look at @cycles. */
-static inline __attribute__((always_inline)) void run(struct sl_thread_stack *stack,
+/*
+ * Follows all but the end of the last range. Returns whether that one ran off its function. It is
+ * compiled twice, so that instructions do not pay for a look at @cycles.
+ */
+static inline __attribute__((always_inline)) bool run(struct sl_thread_stack *stack,
 						      const struct sl_range *ranges, size_t count,
 						      const uint64_t *cycles)
 {
@@ -508,6 +509,7 @@ static inline __attribute__((always_inline)) void run(struct sl_thread_stack *st
 		uint64_t low = bounds->low, size = bounds->size;
 		const struct sl_range *first = range;
 		uint64_t weight;
+		bool runs_off;
 
 		/* What stays inside the function needs only adding up. */
 		for (; range < last && !(range->ending & MOVES_STACK) &&
@@ -515,32 +517,95 @@ static inline __attribute__((always_inline)) void run(struct sl_thread_stack *st
 		     range++)
 			position += cycles ? cycles[range - ranges] : range->instructions;
 		weight = cycles ? cycles[range - ranges] : range->instructions;
+		runs_off = range->start - low + range->size > size;
 		if (bounds->has_inlining)
-			count_inlined(stack, first,
-				      range + (range->start - low + range->size <= size),
+			count_inlined(stack, first, range + !runs_off,
 				      cycles ? cycles + (first - ranges) : NULL);
-		if (SL_UNLIKELY(range->start - low + range->size > size)) {
+		if (SL_UNLIKELY(runs_off)) {
 			stack->position = position;
 			stack->context->region = range->region;
 			fall_through(stack, range, weight);
 		}
 		stack->position = position += weight;
 		if (range == last)
-			break;
+			return runs_off;
 		stack->context->region = range[1].region;
-		follow_branch(stack, range, range[1].start);
+		follow_branch(stack, range->start + range->size, range->taken ? range->ending : 0,
+			      range[1].start);
 	}
-	charge(stack);
-	stack->last = *last;
+}
+
+static __attribute__((noinline)) bool run_ranges(struct sl_thread_stack *stack,
+						 const struct sl_range *ranges, size_t count)
+{
+	return run(stack, ranges, count, NULL);
+}
+
+static __attribute__((noinline)) bool run_stride_by_range(struct sl_thread_stack *stack,
+							  const struct sl_stride *stride,
+							  const struct sl_code_region *region)
+{
+	struct sl_range ranges[SL_STRIDE_MOST_RANGES];
+
+	sl_stride_ranges(stride, region, ranges);
+	return run_ranges(stack, ranges, stride->count);
+}
+
+static inline bool holds(const struct sl_function_bounds *bounds, uint64_t address, uint64_t size)
+{
+	return address - bounds->low < bounds->size && address - bounds->low + size <= bounds->size;
+}
+
+/* It does just what run() would do with their ranges. */
+static void run_strides(struct sl_thread_stack *stack, const struct sl_placed_stride *at,
+			size_t count)
+{
+	const struct sl_placed_stride *last = at + count - 1;
+	const struct sl_stride *stride = at->stride;
+	uint64_t start = at->region->address + stride->start;
+
+	for (;;) {
+		const struct sl_function_bounds *bounds = &sl_vec_last(&stack->calls)->bounds;
+		const struct sl_stride *from = stride;
+		const uint64_t end = start + (uint64_t)(int64_t)from->end;
+		bool branches = from->ending & MOVES_STACK;
+
+		if (SL_LIKELY(holds(bounds, start + (uint64_t)(int64_t)from->low, from->span) &&
+			      !bounds->has_inlining)) {
+			stack->position += from->instructions;
+		} else {
+			branches |= run_stride_by_range(stack, from, at->region);
+			bounds = &sl_vec_last(&stack->calls)->bounds;
+		}
+		stride = from->next;
+		if (!stride) {
+			if (at == last) {
+				stack->last = sl_stride_range(from, at->region, from->count - 1U);
+				return;
+			}
+			stride = (++at)->stride;
+		}
+		start = at->region->address + stride->start;
+		if (branches || start - bounds->low >= bounds->size) {
+			stack->context->region = at->region;
+			follow_branch(stack, end, from->taken ? from->ending : 0, start);
+		}
+	}
 }
 
 void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_item *item)
 {
 	stack->context->in_cycles = item->cycles;
-	if (item->cycles)
-		run(stack, item->ranges, item->range_count, item->cycles);
-	else
-		run(stack, item->ranges, item->range_count, NULL);
+	if (item->strides) {
+		run_strides(stack, item->strides, item->stride_count);
+	} else {
+		if (item->cycles)
+			run(stack, item->ranges, item->range_count, item->cycles);
+		else
+			run_ranges(stack, item->ranges, item->range_count);
+		stack->last = item->ranges[item->range_count - 1];
+	}
+	charge(stack);
 }
 
 struct sl_thread_stack *sl_thread_stack_new(struct sl_stack_context *context,

@@ -20,8 +20,8 @@ static void prefetch(struct sl_core_memory *core, uint64_t place, uint64_t cycle
 }
 
 /* Takes @stride past the miss that it expected, and fetches up to @distance strides beyond. */
-static void advance(struct sl_core_memory *core, struct sl_stride *stride, unsigned int distance,
-		    uint64_t cycle)
+static void advance(struct sl_core_memory *core, struct sl_access_stride *stride,
+		    unsigned int distance, uint64_t cycle)
 {
 	const uint64_t place = stride->next, bytes = (uint64_t)stride->bytes;
 
@@ -36,7 +36,7 @@ static void advance(struct sl_core_memory *core, struct sl_stride *stride, unsig
 		prefetch(core, place + ++stride->ahead * bytes, cycle);
 }
 
-static struct sl_stride *slot_of_line(struct sl_core_memory *core, uint64_t line)
+static struct sl_access_stride *slot_of_line(struct sl_core_memory *core, uint64_t line)
 {
 	return &core->by_line[(line * UINT64_C(0x9e3779b97f4a7c15) >> 40) %
 			      SL_COUNT(core->by_line)];
@@ -45,12 +45,12 @@ static struct sl_stride *slot_of_line(struct sl_core_memory *core, uint64_t line
 /* A guess wears a proven stride down before it takes its slot. */
 static void guess(struct sl_core_memory *core, uint64_t line, int32_t bytes)
 {
-	struct sl_stride *slot = slot_of_line(core, line + (uint64_t)bytes);
+	struct sl_access_stride *slot = slot_of_line(core, line + (uint64_t)bytes);
 
 	if (slot->confidence == CONFIDENT)
 		slot->confidence--;
 	else
-		*slot = (struct sl_stride){ .next = line + (uint64_t)bytes, .bytes = bytes };
+		*slot = (struct sl_access_stride){ .next = line + (uint64_t)bytes, .bytes = bytes };
 }
 
 /* Returns whether it has taken charge of this miss. */
@@ -58,14 +58,14 @@ static bool follow_lines(struct sl_core_memory *core, uint64_t place, uint64_t c
 {
 	const uint64_t line = place & ~core->l1d.line_mask;
 	const int32_t size = (int32_t)core->l1d.line_mask + 1;
-	struct sl_stride *slot = slot_of_line(core, line), stride = *slot;
+	struct sl_access_stride *slot = slot_of_line(core, line), stride = *slot;
 
 	if (stride.next != line) {
 		guess(core, line, size);
 		guess(core, line, -size);
 		return false;
 	}
-	*slot = (struct sl_stride){ 0 };
+	*slot = (struct sl_access_stride){ 0 };
 	advance(core, &stride, core->kind->prefetcher.lines, cycle);
 	*slot_of_line(core, stride.next) = stride;
 	return stride.confidence == CONFIDENT;
@@ -75,7 +75,7 @@ static bool follow_lines(struct sl_core_memory *core, uint64_t place, uint64_t c
 static void follow_instruction(struct sl_core_memory *core, uint64_t place, uint64_t pc,
 			       uint64_t cycle)
 {
-	struct sl_stride *stride =
+	struct sl_access_stride *stride =
 		&core->by_instruction[pc / SL_A64_SIZE % SL_COUNT(core->by_instruction)];
 	const int64_t reach = core->kind->prefetcher.stride;
 	int64_t bytes = (int64_t)(place - stride->next + (uint64_t)stride->bytes);
@@ -86,7 +86,8 @@ static void follow_instruction(struct sl_core_memory *core, uint64_t place, uint
 	}
 	if (bytes < -reach || bytes > reach)
 		bytes = 0;
-	*stride = (struct sl_stride){ place + (uint64_t)bytes, (int32_t)bytes, .confidence = 1 };
+	*stride = (struct sl_access_stride){ place + (uint64_t)bytes, (int32_t)bytes,
+					     .confidence = 1 };
 }
 
 void sl_prefetcher_follow_data(struct sl_core_memory *core, uint64_t place, uint64_t pc,

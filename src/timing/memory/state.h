@@ -56,7 +56,7 @@ static inline uint64_t sl_buffers_take(struct sl_buffers *buffers, uint64_t cycl
 }
 
 /* Misses that a prefetcher has seen follow each other at a steady stride. */
-struct sl_stride {
+struct sl_access_stride {
 	uint64_t next; /* The place that it expects. */
 	int32_t bytes;
 	uint16_t confidence;
@@ -89,7 +89,7 @@ struct sl_core_memory {
 	uint64_t regions_version;
 
 	/* Neighbouring lines are known by the line to come, and longer strides by instruction. */
-	struct sl_stride by_line[64], by_instruction[64];
+	struct sl_access_stride by_line[64], by_instruction[64];
 	uint64_t next_written; /* The line after that of the last store that missed. */
 	uint32_t whole_lines;  /* How many have been written in a row. */
 };
