@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/input/titles.h"
+#include "capture/checkpoints.h"
 
 #define STEPS_PER_CAPTURE 1000
 
@@ -28,6 +29,23 @@ static enum sl_status choose_weight(struct sl_analysis *analysis, const struct s
 		if (!sl_vec_push(&analysis->weighed_events,
 				 sl_weighting_takes(&analysis->weighting, event)))
 			return sl_fail_memory(err);
+	return SL_OK;
+}
+
+static enum sl_status choose_checkpoint(struct sl_analysis *analysis,
+					const struct sl_capture *capture, struct sl_error *err)
+{
+	struct sl_late_start *late = analysis->late_start;
+	struct sl_checkpoint chosen =
+		sl_checkpoint_before(capture, analysis->input->selection.from, 0);
+	const struct sl_checkpoint later = late ? late->choose(late, capture) : chosen;
+	bool can_skip = false;
+
+	if (later.latest > chosen.latest)
+		chosen = later;
+	if (chosen.latest)
+		SL_TRY(sl_capture_can_skip(capture, &can_skip, err));
+	analysis->checkpoint = can_skip ? chosen : (struct sl_checkpoint){ 0 };
 	return SL_OK;
 }
 
@@ -86,6 +104,8 @@ static enum sl_status add_capture(struct sl_analysis *analysis, struct sl_captur
 	if (analysis->one_weight || sl_weighting_wants_cycles(&analysis->weighting, capture))
 		SL_TRY(choose_weight(analysis, capture, err));
 	options.with_cycles = analysis->weighting.by_cycles;
+	SL_TRY(choose_checkpoint(analysis, capture, err));
+	options.checkpoint = analysis->checkpoint;
 	EACH_CONSUMER(consumer, analysis) {
 		if (consumer->begin)
 			SL_TRY(consumer->begin(consumer, capture, err));

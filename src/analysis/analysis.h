@@ -36,21 +36,32 @@ struct sl_consumer {
 	struct sl_consumer *next;
 };
 
-/* Set .input, and what is wanted of the next four. Leave the rest zero. */
+typedef SL_VEC(struct sl_capture *) sl_capture_list;
+
+/* For an answer that needs only the later part of what is selected. */
+struct sl_late_start {
+	/* All zeroes, or a checkpoint of @capture. */
+	struct sl_checkpoint (*choose)(struct sl_late_start *late,
+				       const struct sl_capture *capture);
+};
+
+/* Set .input, and what is wanted of the next five. Leave the rest zero. */
 struct sl_analysis {
 	const struct sl_input *input;
 	struct sl_weighting weighting; /* Only its .wanted is to be set. */
 	bool one_weight;	       /* Choose the weighting. Consumers that need it set this. */
 	bool with_edges;	       /* In counts. */
 	bool keeps_captures;	       /* They stay open, in .captures. */
+	struct sl_late_start *late_start;
 
 	struct sl_functions functions; /* Several captures or a profile set its .by_build. */
 	struct sl_threads threads;
 	struct sl_account account; /* Of the whole captures, whatever is selected. */
-	SL_VEC(struct sl_capture *) captures;
+	sl_capture_list captures;
 
 	struct sl_consumer *consumers;
-	SL_VEC(bool) weighed_events; /* Of the current capture. */
+	SL_VEC(bool) weighed_events;	 /* Of the current capture. */
+	struct sl_checkpoint checkpoint; /* Where its path starts; all zeroes for the beginning. */
 };
 
 /* Consumers are called in the order in which they were added. */

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 struct sl_frames;
+struct sl_stream_account;
 
 /* A step towards the bad end of a process. */
 struct sl_incident {
@@ -26,6 +27,16 @@ struct sl_trace_start {
 	uint64_t time;	  /* Of the timestamp that comes just before the first instruction. */
 	uint64_t address; /* Of that instruction. */
 	const struct sl_frames *frames;
+	bool of_checkpoint; /* It is the thread's first since one. */
+};
+
+/* No thread is deeper at a checkpoint. */
+#define SL_MAX_CHECKPOINT_DEPTH 2048U
+
+/* All sinks were drained, and each thread's next start is reported. CPUs' clocks differ a little.
+ */
+struct sl_checkpoint {
+	uint64_t earliest, latest;
 };
 
 /* Its functions are called while the board runs, and must not call the board. */
@@ -34,6 +45,11 @@ struct sl_witness {
 	/* May be NULL, which spares the board from keeping stacks. */
 	void (*trace_start)(struct sl_witness *witness, const struct sl_trace_start *start);
 	bool needs_syncs; /* Otherwise it may miss some of the starts in the midst of trace. */
+
+	/* For a whole trace; else NULL. It then hears of no starts but those of checkpoints. */
+	void (*checkpoint)(struct sl_witness *witness, const struct sl_checkpoint *checkpoint);
+	/* At the end, if there were checkpoints: all that a CPU's tracer has sent. */
+	void (*traced)(struct sl_witness *witness, int cpu, const struct sl_stream_account *sent);
 };
 
 #endif

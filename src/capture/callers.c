@@ -5,6 +5,10 @@
 /* A frame is its return address, with one of these in the two bits that alignment leaves free. */
 #define FRAME_KIND SL_BITS64(1, 0)
 
+/* A start's flags. */
+#define COMPLETE      1U
+#define OF_CHECKPOINT 2U /* The filters of its root and of each frame follow. */
+
 static const enum sl_frame_kind kinds[FRAME_KIND + 1] = { SL_FRAME_CALL, SL_FRAME_SIGNAL,
 							  SL_FRAME_TRAMPOLINE, SL_FRAME_CALL };
 
@@ -18,8 +22,9 @@ struct sl_stored_start {
 	uint64_t address;
 	int32_t tid;
 	uint32_t innermost;
-	uint32_t same_time; /* Another start, on another CPU. */
-	bool complete;
+	uint32_t same_time;  /* Another start, on another CPU. */
+	size_t returns_seen; /* Where its filters begin. */
+	bool complete, of_checkpoint;
 };
 
 static uint64_t encode(const struct sl_frame *frame)
@@ -45,6 +50,8 @@ void sl_callers_add(struct sl_callers_batch *batch, const struct sl_trace_start 
 	const size_t all = sl_frames_depth(start->frames), depth = storable_depth(start->frames);
 	const struct sl_frame *outermost = start->frames->top - depth + 1;
 	struct sl_buffer *out = &batch->bytes;
+	const bool of_checkpoint =
+		start->of_checkpoint && depth == all && all <= SL_MAX_CHECKPOINT_DEPTH;
 	size_t shared = 0;
 
 	if (!sl_vec_reserve(&batch->latest, depth)) {
@@ -57,12 +64,15 @@ void sl_callers_add(struct sl_callers_batch *batch, const struct sl_trace_start 
 	sl_buffer_add_varint(out, (uint32_t)start->tid);
 	sl_buffer_add_varint(out, start->time);
 	sl_buffer_add_varint(out, start->address);
-	sl_buffer_add_varint(out, start->frames->complete && depth == all);
+	sl_buffer_add_varint(out, (start->frames->complete && depth == all ? COMPLETE : 0) |
+					  (of_checkpoint ? OF_CHECKPOINT : 0));
 	sl_buffer_add_varint(out, shared);
 	sl_buffer_add_varint(out, depth - shared);
 	for (size_t i = shared; i < depth; i++)
 		sl_buffer_add_varint(out, batch->latest.items[i] = encode(&outermost[i]));
 	batch->latest.count = depth;
+	for (size_t i = 0; of_checkpoint && i <= depth; i++)
+		sl_buffer_add_varint(out, start->frames->root[i].returns_seen);
 }
 
 void sl_callers_batch_free(struct sl_callers_batch *batch)
@@ -95,15 +105,27 @@ static bool take_frames(struct sl_callers_index *index, struct sl_scanner *in)
 	return true;
 }
 
+static bool take_filters(struct sl_callers_index *index, struct sl_scanner *in)
+{
+	for (size_t i = 0; i <= index->path.count && !in->overrun; i++)
+		if (!sl_vec_push(&index->returns_seen, sl_take_varint(in)))
+			return false;
+	return true;
+}
+
 static bool take_start(struct sl_callers_index *index, struct sl_scanner *in)
 {
 	struct sl_stored_start start = { .tid = (int32_t)sl_take_varint(in) };
 	const uint64_t time = sl_take_varint(in);
 	struct sl_map_entry *entry;
+	uint64_t flags;
 
 	start.address = sl_take_varint(in);
-	start.complete = sl_take_varint(in) & 1;
-	if (!take_frames(index, in))
+	flags = sl_take_varint(in);
+	start.complete = flags & COMPLETE;
+	start.of_checkpoint = flags & OF_CHECKPOINT;
+	start.returns_seen = index->returns_seen.count;
+	if (!take_frames(index, in) || (start.of_checkpoint && !take_filters(index, in)))
 		return false;
 	if (in->overrun)
 		return true;
@@ -172,7 +194,8 @@ void sl_callers_restore(struct sl_callers_index *index, const struct sl_stored_s
 
 	for (uint32_t at = start->innermost; at; at = index->frames.items[at - 1].caller)
 		index->path.items[depth++] = at;
-	sl_callstack_reset(stack, false);
+	/* At a checkpoint no stack was suspended, so none can have been missed. */
+	sl_callstack_reset(stack, start->of_checkpoint);
 	stack->live.complete = start->complete;
 	while (depth--) {
 		const uint64_t encoded = index->frames.items[index->path.items[depth] - 1].encoded;
@@ -180,6 +203,9 @@ void sl_callers_restore(struct sl_callers_index *index, const struct sl_stored_s
 		sl_callstack_call(stack, encoded & ~FRAME_KIND);
 		stack->live.top->kind = kinds[encoded & FRAME_KIND];
 	}
+	for (size_t i = 0; start->of_checkpoint && i <= sl_callstack_depth(stack); i++)
+		stack->live.root[i].returns_seen =
+			index->returns_seen.items[start->returns_seen + i];
 }
 
 void sl_callers_index_free(struct sl_callers_index *index)
@@ -187,5 +213,6 @@ void sl_callers_index_free(struct sl_callers_index *index)
 	sl_map_free(&index->by_time);
 	sl_vec_free(&index->starts);
 	sl_vec_free(&index->frames);
+	sl_vec_free(&index->returns_seen);
 	sl_vec_free(&index->path);
 }

@@ -11,7 +11,10 @@
 #include "base/buffer.h"
 #include "capture/capture.h"
 
-/* With a start of this many frames added to it, a batch that is not full still fits a record. */
+/*
+ * With a start of this many frames added to it, a batch that is not full still fits a record. A
+ * checkpoint's frames take twice the room, and are half as many.
+ */
 #define SL_MAX_STORED_CALLERS 4096
 #define SL_FULL_CALLERS_BATCH (16 * SL_KIB)
 
@@ -30,7 +33,8 @@ struct sl_callers_index {
 	struct sl_map by_time;
 	SL_VEC(struct sl_stored_start) starts;
 	SL_VEC(struct sl_stored_frame) frames;
-	SL_VEC(uint32_t) path; /* Room for the frames of any start. */
+	SL_VEC(uint64_t) returns_seen; /* Of the frames of checkpoints' starts. */
+	SL_VEC(uint32_t) path;	       /* Room for the frames of any start. */
 };
 
 /* Reads the batches that are new. False when memory runs out. */

@@ -26,6 +26,23 @@ const char *sl_facts_find(const sl_facts *facts, const char *name)
 	return NULL;
 }
 
+bool sl_fact_numbers(const struct sl_fact *fact, const char *name, int64_t *numbers, size_t count)
+{
+	const char *text = fact->value;
+
+	if (strcmp(fact->name, name) != 0)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		char *end;
+
+		numbers[i] = strtoll(text, &end, 10);
+		if (end == text || *end != (i + 1 < count ? ',' : '\0'))
+			return false;
+		text = end + 1;
+	}
+	return true;
+}
+
 void sl_facts_free(sl_facts *facts)
 {
 	SL_VEC_EACH(fact, facts)

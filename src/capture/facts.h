@@ -6,6 +6,8 @@
 #ifndef SL_CAPTURE_FACTS_H
 #define SL_CAPTURE_FACTS_H
 
+#include <stdint.h>
+
 #include "base/error.h"
 #include "base/vec.h"
 
@@ -38,6 +40,8 @@
 #define SL_FACT_HANDLED	      "handled"
 #define SL_FACT_KILLED	      "killed"
 #define SL_FACT_EXITED	      "exited"
+#define SL_FACT_CHECKPOINT    "checkpoint"
+#define SL_FACT_TRACED	      "traced"
 #define SL_FACT_PARTIAL	      "partial"
 #define SL_FACT_EXPORTED      "exported"
 
@@ -52,6 +56,8 @@ enum sl_status sl_facts_add(sl_facts *facts, const char *name, const char *value
 			    struct sl_error *err);
 /* The last value that was stated for @name, or NULL. */
 const char *sl_facts_find(const sl_facts *facts, const char *name);
+/* Whether @fact is called @name and holds @count numbers, with commas between them. */
+bool sl_fact_numbers(const struct sl_fact *fact, const char *name, int64_t *numbers, size_t count);
 void sl_facts_free(sl_facts *facts);
 
 #endif

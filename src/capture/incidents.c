@@ -28,25 +28,13 @@ struct sl_incident_fact sl_incident_format(const struct sl_incident *incident)
 	return fact;
 }
 
-static bool take_fields(const char *text, int64_t fields[FIELDS])
-{
-	for (int i = 0; i < FIELDS; i++) {
-		char *end;
-
-		fields[i] = strtoll(text, &end, 10);
-		if (end == text || *end != (i + 1 < FIELDS ? ',' : '\0'))
-			return false;
-		text = end + 1;
-	}
-	return fields[TIME] >= 0 && fields[NUMBER] > 0 && fields[NUMBER] <= UINT8_MAX;
-}
-
 bool sl_incident_parse(const struct sl_fact *fact, struct sl_incident *incident)
 {
 	int64_t fields[FIELDS];
 
 	for (unsigned int kind = 0; kind < SL_COUNT(names); kind++) {
-		if (strcmp(fact->name, names[kind]) != 0 || !take_fields(fact->value, fields))
+		if (!sl_fact_numbers(fact, names[kind], fields, FIELDS) || fields[TIME] < 0 ||
+		    fields[NUMBER] <= 0 || fields[NUMBER] > UINT8_MAX)
 			continue;
 		*incident =
 			(struct sl_incident){ kind, (int32_t)fields[PID], (int32_t)fields[TID],

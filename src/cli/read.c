@@ -98,7 +98,8 @@ const struct cli_option cli_read_options[] = {
 	  "the capture and its programs are yours: let them reach any file that they name" },
 	{ 'j', "jobs", "N", set_threads, AT(threads),
 	  "decode on N threads (default: one per CPU)" },
-	{ 0, "strict", NULL, cli_set_flag, AT(strict), "exit with status 3 if anything was lost" },
+	{ 0, "strict", NULL, cli_set_flag, AT(input.checks_all),
+	  "exit with status 3 if anything was lost" },
 	{ 0, "no-inline", NULL, cli_set_flag, AT(input.no_inline),
 	  "leave inlined functions out of stacks" },
 	{ 0, "buffer", "NAME", cli_set_text, AT(input.read.buffer),
@@ -209,7 +210,7 @@ int cli_read_status(const struct cli_read *read, bool lost)
 	if (sl_inputs_check(&read->images.inputs, &err) != SL_OK)
 		return cli_fail(&err, CLI_FAILED);
 	sl_input_warn_of_withheld(&read->input);
-	return read->strict && lost ? CLI_LOSS : CLI_OK;
+	return read->input.checks_all && lost ? CLI_LOSS : CLI_OK;
 }
 
 int cli_read_fail(struct cli_read *read, const struct sl_error *err)

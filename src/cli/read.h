@@ -13,7 +13,6 @@ struct cli_read {
 	struct sl_images images;
 	const char *named[2]; /* The capture of -i, and NULL. */
 	uint64_t threads;
-	bool strict;
 	struct cli_progress progress;
 };
 

@@ -6,6 +6,8 @@
 #include "timing/picker.h"
 #include "timing/timeline.h"
 
+struct sl_stream_account;
+
 /* All of a board's devices for one AUX kind: the first member of their state. */
 struct sl_aux_model {
 	const struct sl_aux_hardware *hardware;
@@ -29,6 +31,8 @@ struct sl_aux_hardware {
 	void (*exception)(struct sl_aux_model *model, int cpu, enum sl_exception exception,
 			  uint64_t return_address, uint64_t time);
 	void (*lose_track)(struct sl_aux_model *model, int cpu);
+	/* For sl_soc_trace_sent(); may be NULL. */
+	const struct sl_stream_account *(*sent)(struct sl_aux_model *model, int cpu);
 };
 
 #endif

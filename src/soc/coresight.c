@@ -124,6 +124,13 @@ static void lose_track(struct sl_aux_model *model, int cpu)
 		sl_tracer_overflow(tracer);
 }
 
+static const struct sl_stream_account *sent(struct sl_aux_model *model, int cpu)
+{
+	const struct sl_tracer *tracer = coresight_of(model)->tracers.items[cpu];
+
+	return tracer ? &tracer->sent : NULL;
+}
+
 const struct sl_aux_hardware sl_coresight_hardware = {
 	.size = sizeof(struct coresight),
 	.build = build,
@@ -132,4 +139,5 @@ const struct sl_aux_hardware sl_coresight_hardware = {
 	.run = run,
 	.exception = take_exception,
 	.lose_track = lose_track,
+	.sent = sent,
 };

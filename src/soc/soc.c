@@ -145,6 +145,14 @@ void sl_soc_lose_track(struct sl_soc *soc, int cpu)
 			(*model)->hardware->lose_track(*model, cpu);
 }
 
+const struct sl_stream_account *sl_soc_trace_sent(const struct sl_soc *soc, int cpu)
+{
+	SL_VEC_EACH(model, &soc->aux)
+		if ((*model)->hardware->sent)
+			return (*model)->hardware->sent(*model, cpu);
+	return NULL;
+}
+
 bool sl_soc_irq_pending(const struct sl_soc *soc, int cpu)
 {
 	return sl_interconnect_pending(&soc->bus, cpu);

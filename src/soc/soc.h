@@ -54,6 +54,8 @@ void sl_soc_exception(struct sl_soc *soc, int cpu, enum sl_exception exception,
 void sl_soc_advance(struct sl_soc *soc, uint64_t time);
 /* Something ran that the caller cannot describe. The tracer reports an overflow. */
 void sl_soc_lose_track(struct sl_soc *soc, int cpu);
+/* All that the processor's tracer has sent; NULL if it has none. */
+const struct sl_stream_account *sl_soc_trace_sent(const struct sl_soc *soc, int cpu);
 bool sl_soc_irq_pending(const struct sl_soc *soc, int cpu);
 /* Runs the handlers of the raised lines that are routed to @cpu. */
 void sl_soc_deliver_irqs(struct sl_soc *soc, int cpu);

@@ -4,12 +4,14 @@
 #include "analysis/cursor/merger.h"
 #include "analysis/cursor/samples.h"
 #include "base/search.h"
+#include "capture/checkpoints.h"
 
 struct sl_cursor {
 	struct sl_capture *capture;
 	struct sl_cursor_options options;
 	const struct sl_selection *selection;
-	uint64_t from; /* Where the last seek went. */
+	struct sl_selection after_checkpoint; /* Borrows the input's lists. */
+	uint64_t from;			      /* Where the last seek went. */
 
 	/* Each source's next item, where it has been read and not yet given out; else NULL. */
 	struct sl_item *next_trace;
@@ -299,6 +301,17 @@ static bool needs_order(const struct sl_cursor *cursor)
 		 capture->clock.known));
 }
 
+static enum sl_status start_at_checkpoint(struct sl_cursor *cursor, struct sl_error *err)
+{
+	const struct sl_checkpoint *checkpoint = &cursor->options.checkpoint;
+
+	cursor->after_checkpoint = *cursor->selection;
+	cursor->after_checkpoint.from = SL_MAX(cursor->selection->from, checkpoint->latest + 1);
+	cursor->selection = &cursor->after_checkpoint;
+	cursor->from = checkpoint->earliest;
+	return sl_merger_seek(cursor->merger, checkpoint->earliest, err);
+}
+
 static enum sl_status start(struct sl_cursor *cursor, struct sl_error *err)
 {
 	struct sl_capture *capture = cursor->capture;
@@ -314,6 +327,8 @@ static enum sl_status start(struct sl_cursor *cursor, struct sl_error *err)
 		return SL_OK;
 	}
 	SL_TRY(start_merger(cursor, err));
+	if (wants(cursor, SL_ITEMS_PATH) && cursor->options.checkpoint.latest)
+		return start_at_checkpoint(cursor, err);
 	/* The path before the selection is given for the sake of stacks. Counts can skip it. */
 	if (!wants(cursor, SL_ITEMS_PATH) && cursor->selection->from)
 		return sl_merger_seek(cursor->merger, cursor->selection->from, err);
@@ -347,10 +362,35 @@ enum sl_status sl_cursor_new(struct sl_capture *capture, const struct sl_cursor_
 	return status;
 }
 
+/* The board's word is taken for trace that was skipped, unless the rest shows damage. */
+static enum sl_status account_as_stated(struct sl_cursor *cursor, struct sl_account *account,
+					bool *stated, struct sl_error *err)
+{
+	const struct sl_capture *capture = cursor->capture;
+	struct sl_stream_account *streams;
+	enum sl_status status = SL_OK;
+
+	if (!cursor->merger || cursor->options.input->checks_all ||
+	    sl_merger_saw_gaps(cursor->merger))
+		return SL_OK;
+	SL_TRY(sl_capture_can_skip(capture, stated, err));
+	if (!*stated)
+		return SL_OK;
+	streams = calloc(capture->tracers.count + 1, sizeof(*streams));
+	if (!streams)
+		return sl_fail_memory(err);
+	*stated = sl_capture_traced(capture, streams);
+	if (*stated)
+		status = sl_account_add_stated(account, capture, streams, err);
+	free(streams);
+	return status;
+}
+
 enum sl_status sl_cursor_finish(struct sl_cursor *cursor, struct sl_account *account,
 				struct sl_error *err)
 {
 	const struct sl_capture *capture = cursor->capture;
+	bool stated = false;
 
 	SL_TRY(sl_account_add_capture(account, capture, err));
 	sl_account_add_selection(account, &cursor->options.input->selection);
@@ -359,6 +399,9 @@ enum sl_status sl_cursor_finish(struct sl_cursor *cursor, struct sl_account *acc
 		return SL_OK;
 	if (cursor->merger && sl_merger_saw_all(cursor->merger))
 		return sl_merger_account(cursor->merger, account, err);
+	SL_TRY(account_as_stated(cursor, account, &stated, err));
+	if (stated)
+		return SL_OK;
 	SL_TRY(count_unordered(cursor, err));
 	return sl_account_add_decoder(account, capture, cursor->unordered.decoder, err);
 }

@@ -29,6 +29,7 @@
 #include "analysis/input/functions.h"
 #include "analysis/input/input.h"
 #include "analysis/input/threads.h"
+#include "arch/witness.h"
 
 /* All that it points to must outlive the cursor. */
 struct sl_cursor_options {
@@ -37,6 +38,8 @@ struct sl_cursor_options {
 	bool with_cycles;   /* Ranges weigh as many cycles as the trace counts for them. */
 	bool any_order;	    /* Samples may come as they are stored, which is faster. */
 	bool in_strides;    /* The path may come as strides, which is faster. */
+	/* Unless it is all zeroes, the path starts here, and is selected only after it. */
+	struct sl_checkpoint checkpoint;
 	const struct sl_input *input;
 	struct sl_functions *functions;
 	struct sl_threads *threads;
@@ -64,7 +67,10 @@ enum sl_status sl_cursor_seek(struct sl_cursor *cursor, uint64_t time, struct sl
  * cursor runs out of items, it gives the counts since the last time.
  */
 enum sl_status sl_cursor_update(struct sl_cursor *cursor, struct sl_error *err);
-/* Adds the whole capture to @account, whatever was selected or skipped. Call it once, last. */
+/*
+ * Adds the whole capture to @account, whatever was selected or skipped. Unless the capture states
+ * its totals, that takes a count of all its trace. Call it once, last.
+ */
 enum sl_status sl_cursor_finish(struct sl_cursor *cursor, struct sl_account *account,
 				struct sl_error *err);
 

@@ -585,6 +585,15 @@ bool sl_merger_saw_all(const struct sl_merger *merger)
 	return !merger->skipped;
 }
 
+bool sl_merger_saw_gaps(const struct sl_merger *merger)
+{
+	SL_VEC_EACH(decoder, &merger->decoders)
+		for (size_t cause = 0; cause < SL_GAP_CAUSES; cause++)
+			if (sl_decoder_account(*decoder)->total->gaps[cause])
+				return true;
+	return false;
+}
+
 enum sl_status sl_merger_account(struct sl_merger *merger, struct sl_account *account,
 				 struct sl_error *err)
 {

@@ -248,6 +248,20 @@ enum sl_status sl_account_add_decoder(struct sl_account *account, const struct s
 	return add_missing(account, counts) ? SL_OK : sl_fail_memory(err);
 }
 
+enum sl_status sl_account_add_stated(struct sl_account *account, const struct sl_capture *capture,
+				     const struct sl_stream_account *streams, struct sl_error *err)
+{
+	SL_VEC_EACH(piece, &capture->pieces)
+		account->trace_bytes += piece->size;
+	for (size_t i = 0; i < capture->tracers.count; i++) {
+		add_counts(&account->total, &streams[i]);
+		if (!add_stream(account, &capture->tracers.items[i], &streams[i]))
+			return sl_fail_memory(err);
+	}
+	sl_vec_sort(&account->streams, compare_streams);
+	return SL_OK;
+}
+
 void sl_account_free(struct sl_account *account)
 {
 	free(account->path);

@@ -59,6 +59,9 @@ void sl_account_add_selection(struct sl_account *account, const struct sl_select
 /* Once for each decoder, after it has finished with trace of @capture. */
 enum sl_status sl_account_add_decoder(struct sl_account *account, const struct sl_capture *capture,
 				      struct sl_decoder *decoder, struct sl_error *err);
+/* Instead of those: what a virtual board has stated, by stream. */
+enum sl_status sl_account_add_stated(struct sl_account *account, const struct sl_capture *capture,
+				     const struct sl_stream_account *streams, struct sl_error *err);
 /* The pointers of @images are those that samples fell in, and that lack names. */
 enum sl_status sl_account_add_sampled(struct sl_account *account, const struct sl_map *images,
 				      struct sl_error *err);

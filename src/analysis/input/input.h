@@ -35,6 +35,7 @@ struct sl_input {
 	struct sl_selection selection;
 	uint32_t threads; /* To decode on. */
 	bool no_inline;	  /* Stacks have only real functions. */
+	bool checks_all;  /* Trace that no answer needs is decoded too, to find any damage in it. */
 	const struct sl_log *log;
 	struct sl_progress progress;
 };

@@ -4,6 +4,7 @@
 #include "analysis/stacks/calltree.h"
 #include "arch/linux.h"
 #include "arch/run.h"
+#include "capture/checkpoints.h"
 #include "capture/incidents.h"
 
 /* A handler that faults again, and so on. The first few are enough. */
@@ -274,15 +275,46 @@ static bool on_stop(struct sl_observer *observer, struct sl_thread_on_cpu who,
 	return true;
 }
 
-void sl_endings_init(struct sl_endings *endings, size_t instructions)
+/* Whether it can make its thread the one to show, however much ran later. */
+static bool may_be_crash(const struct sl_incident *incident)
 {
+	return incident->kind != SL_INCIDENT_EXITED && incident->tid != SL_NO_THREAD;
+}
+
+/* A fault comes a little before its incident, so a checkpoint may lie between them. */
+static struct sl_checkpoint choose_start(struct sl_late_start *late,
+					 const struct sl_capture *capture)
+{
+	const struct sl_endings *endings = SL_CONTAINER_OF(late, struct sl_endings, late_start);
+	const uint64_t until = endings->analysis->input->selection.until;
+	uint64_t time = until ? until : SL_END_OF_TIME;
+	size_t back = endings->back;
+	struct sl_incident incident;
+
+	SL_VEC_EACH(fact, &capture->facts) {
+		if (sl_incident_parse(fact, &incident) && may_be_crash(&incident) &&
+		    incident.time < time) {
+			time = incident.time;
+			back = endings->back + 1;
+		}
+	}
+	return sl_checkpoint_before(capture, time, back);
+}
+
+void sl_endings_init(struct sl_endings *endings, struct sl_analysis *analysis, size_t instructions,
+		     size_t back)
+{
+	analysis->late_start = &endings->late_start;
 	*endings = (struct sl_endings){
 		.observer = { .ran = on_ranges,
 			      .mark = on_mark,
 			      .stopped = on_stop,
 			      .diverted = on_diverted,
 			      .needs_ranges = true },
+		.late_start = { choose_start },
+		.analysis = analysis,
 		.wanted = instructions,
+		.back = back,
 	};
 }
 
@@ -429,6 +461,31 @@ enum sl_status sl_endings_choose(struct sl_endings *endings, const struct sl_ana
 			*shown = other.shown;
 	}
 	return SL_OK;
+}
+
+static uint64_t instructions_in(const struct sl_thread_ending *ending)
+{
+	uint64_t instructions = 0;
+
+	SL_VEC_EACH(step, &ending->steps)
+		instructions += step->instructions;
+	return instructions;
+}
+
+/* A thread that a signal killed in its sleep may have last run long before. */
+bool sl_endings_saw_enough(const struct sl_endings *endings, struct sl_chosen_ending shown)
+{
+	const struct sl_analysis *analysis = endings->analysis;
+	const uint64_t until = analysis->input->selection.until;
+
+	if (analysis->checkpoint.latest <= analysis->input->selection.from)
+		return true;
+	SL_VEC_EACH(incident, &endings->incidents)
+		if ((may_be_crash(incident) || incident == shown.end) &&
+		    incident->tid != SL_NO_THREAD && (!until || incident->time < until) &&
+		    !ending_of(endings, &analysis->threads, incident))
+			return false;
+	return shown.ending && instructions_in(shown.ending) >= endings->wanted;
 }
 
 void sl_endings_free(struct sl_endings *endings)

@@ -4,6 +4,9 @@
  * A crash often goes on after its fault, in a handler that reports it and then exits, returns or
  * raises a signal. So each thread's way to a handled fault is kept too, for as long as the stack
  * still holds the interrupted instruction. The first of those is what there is to show.
+ *
+ * Where the capture has checkpoints, it is read from shortly before its first incident or its end.
+ * If that proves too late, it has to be read again from further back.
  */
 #ifndef SL_ANALYSIS_QUERIES_ENDINGS_H
 #define SL_ANALYSIS_QUERIES_ENDINGS_H
@@ -41,7 +44,10 @@ struct sl_chosen_ending {
 
 struct sl_endings {
 	struct sl_observer observer;
+	struct sl_late_start late_start;
+	const struct sl_analysis *analysis;
 	size_t wanted; /* Instructions. */
+	size_t back;   /* How many checkpoints earlier than seems enough it starts. */
 	SL_VEC(struct sl_thread_history) threads;
 	SL_VEC(struct sl_incident) incidents;
 	struct sl_map handled, ends; /* Into those: the latest of a thread, and of a process. */
@@ -49,13 +55,16 @@ struct sl_endings {
 	size_t facts_read;
 };
 
-void sl_endings_init(struct sl_endings *endings, size_t instructions);
+void sl_endings_init(struct sl_endings *endings, struct sl_analysis *analysis, size_t instructions,
+		     size_t back);
 /*
  * Picks the first thread to crash, or else the last to run, or the one that ended its process
  * badly. @analysis has kept its one capture. If nothing ran, *@shown has no ending.
  */
 enum sl_status sl_endings_choose(struct sl_endings *endings, const struct sl_analysis *analysis,
 				 struct sl_chosen_ending *shown, struct sl_error *err);
+/* Whether reading from an earlier checkpoint could not have changed what was chosen. */
+bool sl_endings_saw_enough(const struct sl_endings *endings, struct sl_chosen_ending shown);
 /* What the thread ended in, such as "a data fault"; NULL unless an instruction caused that. */
 const char *sl_ending_fault(const struct sl_thread_ending *ending);
 void sl_endings_free(struct sl_endings *endings);

@@ -32,7 +32,9 @@ struct sl_stack_builder {
 	SL_VEC(struct sl_thread_stack *) stacks; /* See find_stack(). */
 	SL_VEC(struct clone) clones;		 /* Whose child has not been seen; oldest first. */
 	struct sl_callers_index callers;
-	struct sl_map processes; /* Owns a struct process for each. */
+	struct sl_checkpoint checkpoint; /* Where the path starts, or all zeroes. */
+	bool has_checkpoints;		 /* Then all stored callers are theirs. */
+	struct sl_map processes;	 /* Owns a struct process for each. */
 	struct sl_stack_context context;
 };
 
@@ -130,26 +132,30 @@ static void remember_clone(struct sl_stack_builder *builder, const struct sl_thr
 	}
 }
 
+static struct clone *find_clone(const struct sl_stack_builder *builder, uint64_t address)
+{
+	SL_VEC_EACH(clone, &builder->clones)
+		if (clone->address == address)
+			return clone;
+	return NULL;
+}
+
 /* A new process has its parent's stack, and a new thread an empty one. */
 static void inherit(struct sl_stack_builder *builder, struct sl_thread_stack *child,
 		    uint64_t address)
 {
-	SL_VEC_EACH(clone, &builder->clones) {
-		if (clone->address != address)
-			continue;
-		if (clone->process == process_of(child)) {
-			sl_callstack_reset(&child->returns, true);
-		} else {
-			builder->context.failed |=
-				!sl_callstack_inherit(&child->returns, &clone->frames);
-			sl_coroutines_free(child->returns.suspended);
-			*child->returns.suspended = clone->suspended;
-			clone->suspended = (struct sl_coroutines){ 0 };
-		}
-		forget_clone(builder, clone);
-		return;
+	struct clone *clone = find_clone(builder, address);
+
+	if (!clone || clone->process == process_of(child)) {
+		sl_callstack_reset(&child->returns, clone);
+	} else {
+		builder->context.failed |= !sl_callstack_inherit(&child->returns, &clone->frames);
+		sl_coroutines_free(child->returns.suspended);
+		*child->returns.suspended = clone->suspended;
+		clone->suspended = (struct sl_coroutines){ 0 };
 	}
-	sl_callstack_reset(&child->returns, false);
+	if (clone)
+		forget_clone(builder, clone);
 }
 
 /* Resuming a thread */
@@ -222,21 +228,38 @@ static enum resumption find_resumption(const struct sl_thread_stack *stack, uint
 	return address == stack->returns.live.top->return_address ? BY_RETURN : BY_UNKNOWN_PATH;
 }
 
+static const struct sl_stored_start *stored_start(struct sl_stack_builder *builder,
+						  const struct sl_item *item)
+{
+	if (!item->thread || item->kind != SL_ITEM_RANGES || item->clock == SL_CLOCK_ESTIMATED)
+		return NULL;
+	builder->context.failed |=
+		!sl_callers_update(&builder->callers, &builder->context.capture->callers);
+	return sl_callers_find(&builder->callers, item->thread->tid, item->time,
+			       item->ranges->start);
+}
+
+/* A whole trace needs stored callers only for a thread whose earlier path was skipped. */
+static bool was_skipped(const struct sl_stack_builder *builder, const struct sl_item *item,
+			enum resumption how)
+{
+	return builder->checkpoint.latest && how == BY_CLONE && item->thread &&
+	       (item->thread->born < builder->checkpoint.earliest ||
+		!find_clone(builder, item->ranges->start));
+}
+
 /* The callers that the capture has stored, unless the thread's stack leads to the same. */
 static const struct sl_stored_start *find_callers(struct sl_stack_builder *builder,
 						  const struct sl_thread_stack *stack,
 						  const struct sl_item *item, enum resumption how)
 {
-	const sl_callers_batches *batches = &builder->context.capture->callers;
 	struct sl_frames frames = stack->returns.live;
 	const struct sl_stored_start *start;
 
-	if (!batches->count || how == BY_BRANCH || how == BY_EXEC || !item->thread ||
-	    item->clock == SL_CLOCK_ESTIMATED)
+	if (!builder->context.capture->callers.count || how == BY_BRANCH || how == BY_EXEC ||
+	    (builder->has_checkpoints && !was_skipped(builder, item, how)))
 		return NULL;
-	builder->context.failed |= !sl_callers_update(&builder->callers, batches);
-	start = sl_callers_find(&builder->callers, item->thread->tid, item->time,
-				item->ranges->start);
+	start = stored_start(builder, item);
 	if (!start || how == BY_UNKNOWN_PATH || how == BY_CLONE)
 		return start;
 	frames.top -= how == BY_RETURN && frames.top > frames.root;
@@ -349,6 +372,9 @@ static void take_ranges(struct sl_stack_builder *builder, struct sl_thread_stack
 	if (callers) {
 		sl_callers_restore(&builder->callers, callers, &stack->returns);
 		sl_thread_stack_start(stack, address);
+		/* Only a handler's call was not made before the checkpoint. */
+		if (builder->has_checkpoints && stack->returns.live.top->kind != SL_FRAME_SIGNAL)
+			sl_vec_last(&stack->calls)->entered = false;
 	} else {
 		resume(builder, stack, how, address);
 	}
@@ -441,6 +467,19 @@ static void doubt(struct sl_thread_stack *stack, const struct sl_item *item)
 		lose_track(stack);
 }
 
+/* Some CPUs reached the checkpoint later than others. A thread is followed from its own start. */
+static bool is_too_early(struct sl_stack_builder *builder, const struct sl_thread_stack *stack,
+			 const struct sl_item *item)
+{
+	return builder->checkpoint.latest && item->time <= builder->checkpoint.latest &&
+	       !stack->last.region && !stored_start(builder, item);
+}
+
+void sl_stack_builder_start_at(struct sl_stack_builder *builder, struct sl_checkpoint checkpoint)
+{
+	builder->checkpoint = checkpoint;
+}
+
 void sl_stack_builder_take(struct sl_stack_builder *builder, const struct sl_item *item)
 {
 	struct sl_thread_stack *stack = find_stack(builder, item);
@@ -449,6 +488,8 @@ void sl_stack_builder_take(struct sl_stack_builder *builder, const struct sl_ite
 		builder->context.failed = true;
 		return;
 	}
+	if (is_too_early(builder, stack, item))
+		return;
 	if (item->in_doubt)
 		doubt(stack, item);
 	if (item->kind == SL_ITEM_RANGES)
@@ -465,6 +506,7 @@ struct sl_stack_builder *sl_stack_builder_new(struct sl_calltree *tree,
 
 	if (!builder)
 		return NULL;
+	builder->has_checkpoints = sl_facts_find(&capture->facts, SL_FACT_CHECKPOINT);
 	builder->context.tree = tree;
 	builder->context.observers = observers;
 	builder->context.capture = capture;

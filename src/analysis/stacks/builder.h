@@ -7,6 +7,7 @@
 
 #include "analysis/stacks/calltree.h"
 #include "analysis/stacks/observer.h"
+#include "arch/witness.h"
 
 struct sl_stack_builder;
 
@@ -14,6 +15,8 @@ struct sl_stack_builder;
 struct sl_stack_builder *sl_stack_builder_new(struct sl_calltree *tree,
 					      struct sl_observer *observers,
 					      const struct sl_capture *capture, uint32_t index);
+/* The path will start at @checkpoint, unless that is all zeroes. */
+void sl_stack_builder_start_at(struct sl_stack_builder *builder, struct sl_checkpoint checkpoint);
 /* Takes ranges or a trace event. Each thread's must come in its own order. */
 void sl_stack_builder_take(struct sl_stack_builder *builder, const struct sl_item *item);
 /* With a @sign of 1, adds what the open calls have so far to the tree. With -1, takes it back. */

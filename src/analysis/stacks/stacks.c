@@ -35,7 +35,10 @@ static enum sl_status begin(struct sl_consumer *consumer, const struct sl_captur
 	consumer->kinds = SL_ITEMS_PATH;
 	consumer->takes_strides = !sl_observers_need_ranges(stacks->observers);
 	stacks->builder = sl_stack_builder_new(&stacks->tree, stacks->observers, capture, index);
-	return stacks->builder ? SL_OK : sl_fail_memory(err);
+	if (!stacks->builder)
+		return sl_fail_memory(err);
+	sl_stack_builder_start_at(stacks->builder, stacks->analysis->checkpoint);
+	return SL_OK;
 }
 
 static bool take_sample(struct sl_stacks *stacks, const struct sl_item *item)

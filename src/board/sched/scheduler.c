@@ -1,5 +1,6 @@
 #include "board/sched/scheduler.h"
 
+#include "board/sched/checkpoint.h"
 #include "board/sched/drain.h"
 #include "board/sched/runqueue.h"
 #include "board/sched/stack.h"
@@ -163,6 +164,7 @@ static void end_round(struct sl_scheduler *sched)
 			sl_cpu_serve(sched, cpu);
 	if (expires(sched, &sched->drained_at, sched->options->drain_period))
 		sl_drain_all(sched);
+	sl_checkpoint_if_due(sched);
 	if (expires(sched, &sched->migrated_at, sched->options->migrate_period))
 		sl_runqueue_migrate(sched);
 	sl_runqueue_preempt(sched);
@@ -350,6 +352,7 @@ enum sl_status sl_scheduler_run(struct sl_scheduler *sched, uint64_t deadline,
 		SL_TRY(check_health(sched, err));
 	if (stop->reason == SL_BOARD_FINISHED) {
 		end_round(sched);
+		sl_checkpoint_finish(sched);
 		stop->wait_status = sched->subreaper->wait_status;
 	}
 	return SL_OK;

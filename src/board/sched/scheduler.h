@@ -12,8 +12,8 @@
  * events of other threads, so a thread never runs before the one that woke it. While all threads
  * wait, board time passes as fast as the board's clock did.
  *
- * Each file calls only those before it in this list: cpu, drain, stack, probes, thread,
- * feed_events, step, runqueue, scheduler.
+ * Each file calls only those before it in this list: cpu, drain, stack, checkpoint, probes,
+ * thread, feed_events, step, runqueue, scheduler.
  */
 #ifndef SL_BOARD_SCHED_SCHEDULER_H
 #define SL_BOARD_SCHED_SCHEDULER_H
@@ -50,6 +50,8 @@ struct sl_scheduler {
 	bool has_execed; /* The program's first exec is over. */
 	uint32_t last_asid;
 	uint64_t instructions;
+	uint64_t checkpoints, checkpointed_at; /* How many, and after how many instructions. */
+	bool has_trace_starts; /* Tracers say, with a timestamp, where they start. */
 
 	/* Board time. No CPU is behind now, and in a round each runs until round_end. */
 	uint64_t now, round_end; /* round_end is 0 between rounds. */

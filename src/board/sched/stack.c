@@ -49,14 +49,25 @@ static bool wants_starts(const struct sl_scheduler *sched)
 	return sched->witness && sched->witness->trace_start;
 }
 
+static bool is_whole(const struct sl_scheduler *sched)
+{
+	return sched->witness && sched->witness->checkpoint;
+}
+
 static void on_trace_start(struct sl_start_watcher *watcher, const struct sl_run *run, size_t index,
 			   uint64_t address, uint64_t time)
 {
 	struct sl_guest_stack *stack = SL_CONTAINER_OF(watcher, struct sl_guest_stack, watcher);
 	struct sl_guest_thread *thread = stack->thread;
-	struct sl_trace_start start = { thread->tid, thread->cpu, -1,
-					time,	     address,	  &stack->calls.live };
+	struct sl_trace_start start = {
+		thread->tid,	    thread->cpu,	   -1, time, address,
+		&stack->calls.live, is_whole(stack->sched)
+	};
 
+	stack->sched->has_trace_starts = true;
+	if (start.of_checkpoint && stack->checkpoints == stack->sched->checkpoints)
+		return;
+	stack->checkpoints = stack->sched->checkpoints;
 	sl_guest_stack_follow(thread, run, index);
 	SL_AUX_DRIVER_EACH(driver, stack->sched->aux)
 		start.buffer = SL_MAX(start.buffer, driver->ops->buffer_of(driver, thread->cpu));

@@ -21,8 +21,9 @@ struct sl_guest_stack {
 	uint64_t position; /* It has followed the branches of the blocks before this one. */
 	SL_VEC(struct sl_probed_call) open;
 	uint64_t last_word;
-	uint64_t resumes_at; /* From rt_sigreturn until it goes on: what the signal interrupted. */
-	bool returns_due;    /* Return probes must fire once the thread reaches that position. */
+	uint64_t checkpoints; /* How many there had been when its callers were last reported. */
+	uint64_t resumes_at;  /* From rt_sigreturn until it goes on: what the signal interrupted. */
+	bool returns_due;     /* Return probes must fire once the thread reaches that position. */
 };
 
 enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_thread *thread,

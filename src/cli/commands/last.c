@@ -11,6 +11,7 @@
 #include "cli/render/json_objects.h"
 
 #define DEFAULT_COUNT 32
+#define FURTHER_BACK  16 /* Each try reads so many times as much as the one before. */
 #define FRAMES_SHOWN  64 /* Half from each end of a deeper stack. */
 
 struct settings {
@@ -412,6 +413,53 @@ static enum sl_status show_ending(struct cli_question *question, const struct se
 	return status;
 }
 
+static void watch(struct cli_question *question, struct sl_endings *endings, size_t instructions,
+		  size_t back)
+{
+	sl_endings_init(endings, &question->analysis, instructions, back);
+	sl_stacks_watch(&question->stacks, &endings->observer);
+	question->analysis.keeps_captures = true;
+	question->stacks.no_inline = true; /* Only one stack is wanted, and it brings its places. */
+	question->stacks.optional = true;  /* The first try may find nothing. */
+}
+
+static enum sl_status read_further_back(struct cli_question *question, struct sl_endings *endings,
+					struct sl_error *err)
+{
+	struct sl_analysis earlier = question->analysis;
+	enum sl_status status;
+
+	sl_endings_free(endings);
+	sl_stacks_free(&question->stacks);
+	question->analysis = (struct sl_analysis){ .input = earlier.input };
+	status = sl_stacks_init(&question->stacks, &question->analysis, err);
+	watch(question, endings, endings->wanted, FURTHER_BACK * endings->back + 1);
+	if (status == SL_OK)
+		status = sl_analysis_reread(&question->analysis, &earlier, err);
+	question->analysis.captures = earlier.captures;
+	earlier.captures = (sl_capture_list){ 0 };
+	sl_analysis_free(&earlier);
+	return status;
+}
+
+static enum sl_status find_ending(struct cli_question *question, struct sl_endings *endings,
+				  char **operands, struct sl_chosen_ending *shown,
+				  struct sl_error *err)
+{
+	const struct sl_analysis *analysis = &question->analysis;
+
+	SL_TRY(cli_question_read(question, operands, err));
+	if (analysis->account.any_stored)
+		return sl_fail(err, SL_E_UNSUPPORTED, SL_NEEDS_CAPTURE, analysis->account.path);
+	SL_TRY(cli_need_trace(question, "last", err));
+	SL_TRY(sl_endings_choose(endings, analysis, shown, err));
+	while (!sl_endings_saw_enough(endings, *shown)) {
+		SL_TRY(read_further_back(question, endings, err));
+		SL_TRY(sl_endings_choose(endings, analysis, shown, err));
+	}
+	return shown->ending ? SL_OK : sl_analysis_explain_nothing(analysis, err);
+}
+
 static enum sl_status answer(struct cli_question *question, const void *context, char **operands,
 			     struct sl_error *err)
 {
@@ -420,15 +468,8 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 	struct sl_chosen_ending shown;
 	enum sl_status status;
 
-	sl_endings_init(&endings, settings->count);
-	sl_stacks_watch(&question->stacks, &endings.observer);
-	question->analysis.keeps_captures = true;
-	question->stacks.no_inline = true; /* Only one stack is wanted, and it brings its places. */
-	status = cli_question_read(question, operands, err);
-	if (status == SL_OK)
-		status = cli_need_trace(question, "last", err);
-	if (status == SL_OK)
-		status = sl_endings_choose(&endings, &question->analysis, &shown, err);
+	watch(question, &endings, settings->count, 0);
+	status = find_ending(question, &endings, operands, &shown, err);
 	if (status == SL_OK)
 		status = show_ending(question, settings, shown, err);
 	sl_endings_free(&endings);

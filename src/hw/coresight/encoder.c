@@ -262,6 +262,7 @@ struct pen {
 	uint8_t *out;
 	struct sl_atoms atoms;
 	uint64_t history[SL_ETM4_HISTORY];
+	uint64_t taken_branches;
 };
 
 static inline void put_group(const struct sl_encoder *encoder, struct pen *pen,
@@ -271,6 +272,7 @@ static inline void put_group(const struct sl_encoder *encoder, struct pen *pen,
 	const struct survey survey = survey_group(blocks, path, count);
 	unsigned int done = 0;
 
+	pen->taken_branches += (uint64_t)__builtin_popcountll(survey.direct & ~survey.not_taken);
 	for (uint64_t others = low_bits(~survey.direct, count); others; others &= others - 1) {
 		unsigned int index = (unsigned int)__builtin_ctzll(others);
 		unsigned int class = blocks[path[index]].class;
@@ -284,6 +286,7 @@ static inline void put_group(const struct sl_encoder *encoder, struct pen *pen,
 
 			pen->out =
 				put_address(put_all_atoms(encoder, pen->out, &pen->atoms), target);
+			pen->taken_branches++;
 		}
 	}
 	add_atoms(&pen->atoms, ~survey.not_taken >> done, count - done);
@@ -295,11 +298,13 @@ void sl_encode_blocks(struct sl_encoder *encoder, const struct sl_block *blocks,
 {
 	struct pen pen = { encoder->bytes + encoder->size,
 			   encoder->held,
-			   { encoder->history[0], encoder->history[1], encoder->history[2] } };
+			   { encoder->history[0], encoder->history[1], encoder->history[2] },
+			   encoder->taken_branches };
 
 	for (size_t i = 0; i < count; i += GROUP)
 		put_group(encoder, &pen, blocks, path + i, (unsigned int)SL_MIN(count - i, GROUP));
 	encoder->held = pen.atoms;
+	encoder->taken_branches = pen.taken_branches;
 	for (size_t i = 0; i < SL_ETM4_HISTORY; i++)
 		encoder->history[i] = pen.history[i];
 	end(encoder, pen.out);

@@ -22,7 +22,8 @@ struct sl_encoder {
 
 	uint64_t history[SL_ETM4_HISTORY];
 	uint64_t timestamp;
-	struct sl_atoms held; /* Waiting to share a packet with later ones. */
+	struct sl_atoms held;	 /* Waiting to share a packet with later ones. */
+	uint64_t taken_branches; /* Of all that sl_encode_blocks() has been given. */
 
 	/* The packets for some atoms. */
 	uint32_t windows[1 << SL_ENCODER_WINDOW]; /* If more may follow. */

@@ -23,7 +23,9 @@ static void send(struct sl_tracer *tracer)
 		return;
 	sl_wire_send(to_trbe ? (struct sl_wire){ .to = tracer->trbe } : *tracer->output, burst);
 	tracer->bytes_to_sync -= SL_MIN(tracer->bytes_to_sync, burst.size);
-	encoder->size = 0;
+	tracer->sent.bytes += burst.size;
+	tracer->sent.taken_branches += encoder->taken_branches;
+	encoder->size = encoder->taken_branches = 0;
 }
 
 static void stamp(struct sl_tracer *tracer)
@@ -70,6 +72,7 @@ static void announce(struct sl_tracer *tracer, uint64_t address)
 	if (sync_is_due(tracer)) {
 		send(tracer);
 		sl_encode_sync(&tracer->encoder, tracer->settings.cycle_threshold);
+		tracer->sent.syncs++;
 		tracer->bytes_to_sync = tracer->settings.sync_period;
 		tracer->return_count = 0;
 	}
@@ -113,6 +116,7 @@ static bool needs_address(struct sl_tracer *tracer, const struct sl_block *block
 static void trace_waypoint(struct sl_tracer *tracer, const struct sl_block *block, uint64_t next)
 {
 	sl_encode_atom(&tracer->encoder, block->class & SL_A64_ISB || sl_block_taken(block, next));
+	tracer->sent.taken_branches += sl_block_taken(block, next);
 	count_cycles(tracer);
 	tracer->flow = SL_FLOW_AT_TARGET;
 	if (block->class & SL_A64_ERET) {
@@ -209,6 +213,7 @@ void sl_tracer_run(struct sl_tracer *tracer, const struct sl_run_timeline *timel
 	}
 	tracer->timeline = timeline;
 	tracer->cycles = 0;
+	tracer->sent.instructions += run->instructions;
 	for (size_t i = 0; i < run->count;) {
 		if (i > 0 && i + 1 < run->count && can_hurry(tracer))
 			i += hurry(tracer, run, i);
@@ -237,6 +242,7 @@ void sl_tracer_exception(struct sl_tracer *tracer, enum sl_exception exception,
 		return;
 	}
 	sl_encode_exception(&tracer->encoder, exception, return_address);
+	tracer->sent.exceptions++;
 	count_cycles(tracer);
 	tracer->time = time;
 	stamp(tracer);
@@ -267,6 +273,7 @@ void sl_tracer_overflow(struct sl_tracer *tracer)
 	if (!tracer->bytes_to_sync)
 		sl_encode_sync(&tracer->encoder, tracer->settings.cycle_threshold);
 	sl_encode_overflow(&tracer->encoder);
+	tracer->sent.gaps[SL_GAP_OVERFLOW]++;
 	send(tracer);
 	tracer->flow = SL_FLOW_LOST;
 	tracer->bytes_to_sync = 0;

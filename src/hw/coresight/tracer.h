@@ -2,6 +2,8 @@
 #ifndef SL_HW_CORESIGHT_TRACER_H
 #define SL_HW_CORESIGHT_TRACER_H
 
+#include <sightline/decode.h>
+
 #include "hw/coresight/component.h"
 #include "hw/coresight/encoder.h"
 #include "hw/coresight/view.h"
@@ -48,6 +50,8 @@ struct sl_tracer {
 	uint64_t time;				/* Board time, between runs. */
 	uint64_t stamped;			/* The last timestamp. */
 	uint64_t cycles_unstamped, cycles_uncounted;
+	struct sl_stream_account
+		sent; /* Its instructions are right only if none is filtered out. */
 	struct sl_encoder encoder;
 };
 

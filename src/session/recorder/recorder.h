@@ -56,7 +56,9 @@ struct sl_recorder_options {
 
 	/* For an AUX event. */
 	bool snapshot; /* Keep only the newest trace. */
-	bool callers;  /* Store those that a virtual board knows, wherever trace starts. */
+	/* Store those that a virtual board knows wherever trace starts, and not just at
+	 * checkpoints. */
+	bool callers;
 	uint64_t drain_interval; /* In nanoseconds; 0 leaves draining to the kernel. */
 	bool drain_all; /* Also sinks that several threads share, though that leaves gaps. */
 };

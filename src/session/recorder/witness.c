@@ -9,6 +9,7 @@
 
 #include "arch/linux.h"
 #include "capture/callers.h"
+#include "capture/checkpoints.h"
 #include "capture/incidents.h"
 #include "capture/perf/format.h"
 #include "session/events/open.h"
@@ -42,6 +43,7 @@ struct sl_recorder_witness {
 	SL_VEC(struct sl_incident) incidents;
 	size_t due; /* So many of those lead up to the end of some process. */
 	bool explained_program;
+	sl_facts unstated; /* About checkpoints. */
 	SL_VEC(struct buffer_callers) buffers;
 	SL_VEC(struct ring_callers) rings; /* As the recorder's, if it takes snapshots. */
 	bool failed;
@@ -256,6 +258,32 @@ static enum sl_status write_callers(struct sl_recorder_witness *self, struct sl_
 	return SL_OK;
 }
 
+/* Checkpoints */
+
+static void state_later(struct sl_recorder_witness *self, const char *name,
+			struct sl_fact_value value)
+{
+	self->failed |= sl_facts_add(&self->unstated, name, value.text, NULL) != SL_OK;
+}
+
+static void on_checkpoint(struct sl_witness *witness, const struct sl_checkpoint *checkpoint)
+{
+	state_later(witness_of(witness), SL_FACT_CHECKPOINT, sl_checkpoint_format(checkpoint));
+}
+
+static void on_traced(struct sl_witness *witness, int cpu, const struct sl_stream_account *sent)
+{
+	state_later(witness_of(witness), SL_FACT_TRACED, sl_traced_format(cpu, sent));
+}
+
+static enum sl_status state_checkpoints(struct sl_recorder_witness *self, struct sl_error *err)
+{
+	SL_VEC_EACH(fact, &self->unstated)
+		SL_TRY(sl_recorder_state(self->recorder, fact->name, fact->value, err));
+	sl_facts_free(&self->unstated);
+	return SL_OK;
+}
+
 /* The recorder's calls */
 
 enum sl_status sl_witness_start(struct sl_recorder *recorder, struct sl_error *err)
@@ -269,8 +297,8 @@ enum sl_status sl_witness_start(struct sl_recorder *recorder, struct sl_error *e
 	if (!self || (options->snapshot && !sl_vec_extend(&self->rings, recorder->rings.count)))
 		return sl_fail_memory(err);
 	self->recorder = recorder;
-	self->witness = (struct sl_witness){ on_incident, options->callers ? on_trace_start : NULL,
-					     options->snapshot };
+	self->witness = (struct sl_witness){ on_incident, on_trace_start, options->snapshot,
+					     options->callers ? NULL : on_checkpoint, on_traced };
 	sl_kernel_set_witness(recorder->kernel, &self->witness);
 	return SL_OK;
 }
@@ -282,6 +310,7 @@ enum sl_status sl_witness_save(struct sl_recorder *recorder, bool with_trace, st
 	if (!self)
 		return SL_OK;
 	SL_TRY(state_incidents(self, err));
+	SL_TRY(state_checkpoints(self, err));
 	if (with_trace)
 		SL_TRY(write_callers(self, err));
 	return self->failed ? sl_fail_memory(err) : SL_OK;
@@ -326,5 +355,6 @@ void sl_witness_free(struct sl_recorder *recorder)
 	sl_vec_free(&self->buffers);
 	sl_vec_free(&self->rings);
 	sl_vec_free(&self->incidents);
+	sl_facts_free(&self->unstated);
 	free(self);
 }
