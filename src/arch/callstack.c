@@ -330,6 +330,14 @@ static enum sl_stack_change return_unseen(struct sl_callstack *stack, uint64_t t
 
 /* The slow paths */
 
+static void note_plain_jump(struct sl_callstack *stack, uint64_t from, uint64_t target)
+{
+	struct sl_jump *pair = sl_jump_pair(stack, from, target);
+
+	pair[1] = pair[0];
+	pair[0] = (struct sl_jump){ from, target };
+}
+
 enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t from,
 					   uint64_t target)
 {
@@ -349,7 +357,7 @@ enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t 
 	    (to.site.parts->size || sl_site_follows_call(&to.site)))
 		return jump_away(stack, from, &to);
 	/* A tail call, a PLT stub or a switch statement. */
-	*sl_jump_slot(stack, from, target) = (struct sl_jump){ from, target };
+	note_plain_jump(stack, from, target);
 	return SL_STACK_SAME;
 }
 
@@ -368,7 +376,7 @@ enum sl_stack_change sl_callstack_new_step(struct sl_callstack *stack, uint32_t 
 	    sl_exits_luajit_trace(&source, from, stack->live.top->return_address))
 		return sl_live_unwind_to(stack, stack->live.top - 1);
 	if (role == SL_GO_OTHER)
-		*sl_jump_slot(stack, from, 0) = (struct sl_jump){ from, 0 };
+		note_plain_jump(stack, from, 0);
 	if (class & SL_A64_RETURN)
 		return sl_callstack_return(stack, next);
 	change = call_in_go(stack, role, class, next);

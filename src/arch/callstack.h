@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "base/map.h"
 
-#define SL_CALLSTACK_JUMP_SLOTS 1024
+#define SL_JUMP_PAIR_BITS 9
 
 struct sl_callstack_ops {
 	/* Fills in what it can of @site, which starts as zeroes. */
@@ -44,8 +44,8 @@ struct sl_callstack {
 	uint64_t interrupted; /* Where the latest handler went back to. */
 	const struct sl_callstack_ops *ops;
 	void *context;
-	/* A direct-mapped cache of the branches that are known to be no more than they seem. */
-	struct sl_jump plain_jumps[SL_CALLSTACK_JUMP_SLOTS];
+	/* A cache of the branches that are known to be no more than they seem. */
+	struct sl_jump plain_jumps[1 << SL_JUMP_PAIR_BITS][2];
 };
 
 /* What a branch did to the stack. */
@@ -98,11 +98,19 @@ enum sl_stack_change sl_callstack_new_jump(struct sl_callstack *stack, uint64_t 
 enum sl_stack_change sl_callstack_new_step(struct sl_callstack *stack, uint32_t class,
 					   uint64_t from, uint64_t next);
 
-static inline struct sl_jump *sl_jump_slot(struct sl_callstack *stack, uint64_t from,
+static inline struct sl_jump *sl_jump_pair(struct sl_callstack *stack, uint64_t from,
 					   uint64_t target)
 {
-	return &stack->plain_jumps[(sl_hash(from) + target / SL_A64_SIZE) %
-				   SL_CALLSTACK_JUMP_SLOTS];
+	return stack->plain_jumps[(uint32_t)(from * 33 + target) * 0x9e3779b9U >>
+				  (32 - SL_JUMP_PAIR_BITS)];
+}
+
+static inline bool sl_is_plain_jump(struct sl_callstack *stack, uint64_t from, uint64_t target)
+{
+	const struct sl_jump *pair = sl_jump_pair(stack, from, target);
+
+	return (pair[0].target == target && pair[0].from == from) ||
+	       (pair[1].target == target && pair[1].from == from);
 }
 
 /* These two are for code that cannot switch stacks: see sl_may_switch_stack(). */
@@ -127,9 +135,7 @@ static inline enum sl_stack_change sl_callstack_return(struct sl_callstack *stac
 static inline enum sl_stack_change sl_callstack_jump(struct sl_callstack *stack, uint64_t from,
 						     uint64_t target)
 {
-	const struct sl_jump *known = sl_jump_slot(stack, from, target);
-
-	if (SL_LIKELY(known->from == from && known->target == target))
+	if (SL_LIKELY(sl_is_plain_jump(stack, from, target)))
 		return SL_STACK_SAME;
 	return sl_callstack_new_jump(stack, from, target);
 }
@@ -141,12 +147,10 @@ static inline enum sl_stack_change sl_callstack_jump(struct sl_callstack *stack,
 static inline enum sl_stack_change sl_callstack_step(struct sl_callstack *stack, uint32_t class,
 						     uint64_t from, uint64_t next)
 {
-	const struct sl_jump *known = sl_jump_slot(stack, from, 0);
-
 	if (!(class & (SL_A64_CALL | SL_A64_RETURN)))
 		return class & SL_A64_INDIRECT ? sl_callstack_jump(stack, from, next)
 					       : SL_STACK_SAME;
-	if (SL_UNLIKELY(known->from != from || known->target))
+	if (SL_UNLIKELY(!sl_is_plain_jump(stack, from, 0)))
 		return sl_callstack_new_step(stack, class, from, next);
 	if (class & SL_A64_RETURN)
 		return sl_callstack_return(stack, next);

@@ -26,50 +26,71 @@ SL_HOT uint8_t first_alone(struct sl_etm4_atoms atoms)
 	return (uint8_t)(SL_ETM4_ATOM_1 + (atoms.bits & 1));
 }
 
-/* Fills the batch, until it meets something new. It calls nothing, so all stays in registers. */
-SL_HOT void give_known(struct sl_trace_stream *stream, struct loop *shared, bool singly)
+/* Where the strides go. */
+struct output {
+	struct sl_placed_stride *next;
+	uint64_t *const *slabs;
+	const struct sl_code_region *region;
+	uint64_t ranges;
+};
+
+SL_HOT bool take_step(struct loop *loop, size_t *row, struct sl_step *table, size_t header,
+		      struct output *out)
+{
+	struct sl_step *step = &table[header] + *row;
+
+	if (SL_UNLIKELY(SL_GET(SL_COST_HEADER, step->cost) != header || !step->stride))
+		return false;
+	out->next->stride = sl_stride_numbered(out->slabs, step->stride);
+	out->next++->region = out->region;
+	*row = step->next;
+	loop->cost += step->cost;
+	loop->step = step;
+	return true;
+}
+
+SL_HOT bool take_singly(struct loop *loop, size_t *row, struct sl_step *table, struct output *out)
+{
+	for (; loop->atoms.count; loop->atoms.count--, loop->atoms.bits >>= 1, out->ranges++)
+		if (!take_step(loop, row, table, first_alone(loop->atoms), out))
+			return false;
+	return true;
+}
+
+/* Reads up to @limit, or to something new. It calls nothing, so its state stays in registers. */
+SL_HOT void give_known(struct sl_trace_stream *stream, struct loop *shared, const uint8_t *limit,
+		       bool singly)
 {
 	struct sl_worker *worker = stream->worker;
 	struct sl_stride_table *strides = &worker->strides;
-	struct sl_placed_stride *out = strides->pending + strides->batch.count;
 	const struct sl_etm4_atoms *atoms = worker->setup->atoms;
-	struct sl_stride *const *numbered = strides->numbered.items;
 	struct sl_step *table = worker->steps.table;
+	const uint32_t view = stream->view->number;
 	struct loop loop = *shared;
-	const struct sl_code_region *region = sl_target_code(&worker->graph, loop.target).region;
-	size_t row = *current_row(&loop), ranges = 0;
+	struct output out = { strides->pending + strides->batch.count, strides->slabs.items,
+			      sl_target_code(&worker->graph, loop.target).region, 0 };
+	size_t row = *current_row(&loop);
 
-	while (loop.in.at < loop.in.limit || (singly && loop.atoms.count)) {
-		size_t header = singly && loop.atoms.count ? first_alone(loop.atoms) : *loop.in.at;
+	while ((!singly || take_singly(&loop, &row, table, &out)) && loop.in.at < limit) {
+		size_t header = *loop.in.at, size;
 		struct sl_cached_target *target;
 		uint64_t address;
-		size_t size;
 
-		if (singly && !loop.atoms.count && header >= SL_ETM4_ATOM_6) {
-			loop.atoms = atoms[*loop.in.at++ - SL_ETM4_ATOM_6];
-		} else if (header >= SL_ETM4_ATOM_6) {
-			struct sl_step *step = &table[header] + row;
-
-			if (SL_UNLIKELY(SL_GET(SL_COST_HEADER, step->cost) != header ||
-					!step->stride || out == strides->pending + SL_STRIDE_BATCH))
-				break;
-			*out++ = (struct sl_placed_stride){ numbered[step->stride], region };
-			ranges += atoms[header - SL_ETM4_ATOM_6].count;
-			row = step->next;
-			loop.cost += step->cost;
-			loop.step = step;
+		if (header >= SL_ETM4_ATOM_6) {
 			if (singly)
-				loop.atoms = (struct sl_etm4_atoms){ loop.atoms.bits >> 1,
-								     loop.atoms.count - 1 };
+				loop.atoms = atoms[header - SL_ETM4_ATOM_6];
+			else if (take_step(&loop, &row, table, header, &out))
+				out.ranges += atoms[header - SL_ETM4_ATOM_6].count;
 			else
-				loop.in.at++;
+				break;
+			loop.in.at++;
 		} else if (SL_LIKELY(size = sl_peek_address(&loop.in, &address))) {
 			target = sl_target_slot(worker->graph.targets, worker->graph.target_mask,
-						stream->view->number, address);
+						view, address);
 			if (SL_UNLIKELY(!target->row))
 				break;
 			row = target->row;
-			region = sl_target_code(&worker->graph, target).region;
+			out.region = sl_target_code(&worker->graph, target).region;
 			loop.target = target;
 			loop.step = NULL;
 			sl_pass_address(&loop.in, address, size);
@@ -79,21 +100,33 @@ SL_HOT void give_known(struct sl_trace_stream *stream, struct loop *shared, bool
 			break;
 		}
 	}
-	strides->batch.count = (size_t)(out - strides->pending);
-	strides->batch.ranges += ranges;
+	strides->batch.count = (size_t)(out.next - strides->pending);
+	strides->batch.ranges += out.ranges;
 	strides->batch.instructions += SL_GET(SL_COST_INSTRUCTIONS, loop.cost - shared->cost);
 	*shared = loop;
 }
 
-__attribute__((noinline)) static void give_packets(struct sl_trace_stream *stream,
-						   struct loop *loop)
+/* Goes on for as long as the trace has only what is known. */
+__attribute__((noinline)) static void give_all_known(struct sl_trace_stream *stream,
+						     struct loop *loop)
 {
-	give_known(stream, loop, false);
-}
+	const struct sl_worker *worker = stream->worker;
+	const size_t most_a_byte = worker->steps.singly ? SL_STRIDE_MOST_RANGES : 1;
+	const uint8_t *limit;
 
-__attribute__((noinline)) static void give_atoms(struct sl_trace_stream *stream, struct loop *loop)
-{
-	give_known(stream, loop, true);
+	do {
+		size_t room;
+
+		if (worker->strides.batch.count > SL_STRIDE_BATCH / 2)
+			sl_flush_ranges(stream);
+		room = SL_STRIDE_BATCH - worker->strides.batch.count - loop->atoms.count;
+		limit = loop->in.at +
+			SL_MIN((ptrdiff_t)(room / most_a_byte), loop->in.limit - loop->in.at);
+		if (worker->steps.singly)
+			give_known(stream, loop, limit, true);
+		else
+			give_known(stream, loop, limit, false);
+	} while (!loop->atoms.count && loop->in.at >= limit && loop->in.at < loop->in.limit);
 }
 
 /* Makes the last step or target point to a row that has a step for @header, with its strides. */
@@ -120,10 +153,6 @@ static bool get_past(struct sl_trace_stream *stream, struct loop *loop)
 {
 	size_t size;
 
-	if (stream->worker->strides.batch.count == SL_STRIDE_BATCH) {
-		sl_flush_ranges(stream);
-		return true;
-	}
 	if (loop->atoms.count)
 		return learn(stream->worker, loop, first_alone(loop->atoms));
 	if (loop->in.at >= loop->in.limit)
@@ -145,7 +174,7 @@ void sl_stride_fast(struct sl_trace_stream *stream, struct sl_fast_reading *read
 	worker->steps.holds_strides = true;
 	sl_steps_trim(&worker->steps, &worker->graph);
 	do
-		(worker->steps.singly ? give_atoms : give_packets)(stream, &loop);
+		give_all_known(stream, &loop);
 	while (get_past(stream, &loop));
 
 	worker->steps.bytes += (uint64_t)(loop.in.at - reading->at);

@@ -126,7 +126,8 @@ static void put_stride(struct sl_trace_stream *stream, const struct sl_range *ra
 	if (strides->batch.count == SL_STRIDE_BATCH)
 		flush_strides(stream);
 	strides->pending[strides->batch.count++] =
-		(struct sl_placed_stride){ strides->numbered.items[number], range->region };
+		(struct sl_placed_stride){ sl_stride_numbered(strides->slabs.items, number),
+					   range->region };
 	strides->batch.ranges++;
 	strides->batch.instructions += range->instructions;
 }

@@ -160,10 +160,11 @@ static uint32_t copy_row(struct sl_steps *steps, uint32_t old, unsigned int new_
 	set_bit(steps->row_starts, row);
 	for (; packets; packets &= packets - 1) {
 		size_t slot = old + first_header(packets);
+		struct sl_step step = steps->table[slot];
 
-		put(steps, row,
-		    (struct sl_step){ steps->table[slot].next, .cost = steps->table[slot].cost },
-		    steps->ends[slot]);
+		if (!steps->holds_strides)
+			step.hits = 0;
+		put(steps, row, step, steps->ends[slot]);
 	}
 	return row;
 }

@@ -25,7 +25,7 @@ struct sl_stride_range {
 	uint8_t set;
 };
 
-/* It lives as long as its decoder, which never reads it again. */
+/* It lives as long as its decoder. */
 struct sl_stride {
 	uint64_t start;		/* In its region. */
 	struct sl_stride *next; /* The rest of its packet, or NULL. */
@@ -34,9 +34,12 @@ struct sl_stride {
 	uint32_t span;		/* From there to the end of its highest range. */
 	int32_t end;		/* Of its last range, from its start. */
 	uint32_t instructions;
-	uint16_t ending; /* These two are its last range's. */
-	bool taken;
+	uint16_t branch; /* The ending of its last range if that was taken, and else 0. */
 	uint8_t count;
+	/* The decoder's own: its packet, and the number of another that starts at the same block.
+	 */
+	uint8_t header;
+	uint32_t older;
 	struct sl_stride_range ranges[];
 };
 

@@ -1,37 +1,46 @@
 #include "decode/stride_table.h"
 
-#define SLAB_SIZE SL_TUNED(256 * SL_KIB, SL_KIB)
 /* A longer jump is likely to be a tail call. */
 #define NEAR_JUMP (2 * SL_KIB)
 
-static void *allocate(struct sl_stride_table *table, size_t size)
+/* No stride starts a slab, so none has the number 0. */
+static uint32_t allocate(struct sl_stride_table *table, size_t size)
 {
-	if (table->room < size) {
-		uint8_t *slab = malloc(SLAB_SIZE);
+	const uint32_t words = (uint32_t)(size / sizeof(uint64_t));
+
+	if (table->used + words >= table->slabs.count * SL_SLAB_WORDS) {
+		uint64_t *slab = table->slabs.count + 1 < UINT32_MAX / SL_SLAB_WORDS
+					 ? malloc(SL_SLAB_WORDS * sizeof(*slab))
+					 : NULL;
 
 		if (!slab || !sl_vec_push(&table->slabs, slab)) {
 			free(slab);
-			return NULL;
+			return 0;
 		}
-		table->room = SLAB_SIZE;
+		table->used = (uint32_t)(table->slabs.count - 1) * SL_SLAB_WORDS + 1;
 	}
-	table->room -= size;
-	return *sl_vec_last(&table->slabs) + (SLAB_SIZE - table->room - size);
+	table->used += words;
+	return table->used - words;
+}
+
+static struct sl_stride *numbered(const struct sl_stride_table *table, uint32_t number)
+{
+	return sl_stride_numbered(table->slabs.items, number);
 }
 
 /* The ranges start at offsets in their region. */
-static struct sl_stride *new_stride(struct sl_stride_table *table, const struct sl_range *ranges,
-				    size_t count)
+static uint32_t add(struct sl_stride_table *table, const struct sl_range *ranges, size_t count)
 {
-	struct sl_stride *stride =
-		allocate(table, sizeof(*stride) + count * sizeof(*stride->ranges));
+	const struct sl_range *last = &ranges[count - 1];
+	struct sl_stride *stride;
+	const uint32_t number = allocate(table, sizeof(*stride) + count * sizeof(*stride->ranges));
 	int64_t high = 0;
 
-	if (!stride)
-		return NULL;
+	if (!number)
+		return 0;
+	stride = numbered(table, number);
 	*stride = (struct sl_stride){ .start = ranges->start,
-				      .ending = ranges[count - 1].ending,
-				      .taken = ranges[count - 1].taken,
+				      .branch = last->taken ? last->ending : 0,
 				      .count = (uint8_t)count };
 	for (size_t i = 0; i < count; i++) {
 		const struct sl_range *range = &ranges[i];
@@ -46,22 +55,24 @@ static struct sl_stride *new_stride(struct sl_stride_table *table, const struct 
 		high = SL_MAX(high, stride->end);
 	}
 	stride->span = (uint32_t)(high - stride->low);
-	return stride;
+	return number;
 }
 
 static bool ends_stride(const struct sl_node *node, bool taken)
 {
-	return node->ending & (SL_A64_CALL | SL_A64_INDIRECT) ||
-	       (taken && (size_t)abs(node->offset) > NEAR_JUMP);
+	return taken && (node->ending & (SL_A64_CALL | SL_A64_INDIRECT) ||
+			 (size_t)abs(node->offset) > NEAR_JUMP);
 }
 
-static struct sl_stride *walk(struct sl_stride_table *table, const struct sl_graph *graph,
-			      uint32_t at, struct sl_etm4_atoms atoms)
+static uint32_t add_packet(struct sl_stride_table *table, const struct sl_graph *graph, uint32_t at,
+			   struct sl_etm4_atoms atoms)
 {
 	struct sl_range ranges[SL_STRIDE_MOST_RANGES];
-	struct sl_stride *first = NULL, **link = &first;
+	uint32_t first, rest;
+	size_t count = 0;
+	bool ends;
 
-	for (size_t count = 0; atoms.count--; atoms.bits >>= 1) {
+	do {
 		const struct sl_node *node = &graph->nodes.items[at];
 		const bool taken = sl_node_takes(node, atoms.bits & 1);
 
@@ -70,34 +81,37 @@ static struct sl_stride *walk(struct sl_stride_table *table, const struct sl_gra
 						     .instructions = node->length,
 						     .ending = node->ending,
 						     .taken = taken };
+		ends = ends_stride(node, taken);
 		at = node->next[atoms.bits & 1];
-		if (atoms.count && !ends_stride(node, taken))
-			continue;
-		*link = new_stride(table, ranges, count);
-		if (!*link)
-			return NULL;
-		link = &(*link)->next;
-		count = 0;
-	}
+		atoms.bits >>= 1;
+	} while (--atoms.count && !ends);
+	first = add(table, ranges, count);
+	if (!first || !atoms.count)
+		return first;
+	rest = add_packet(table, graph, at, atoms);
+	if (!rest)
+		return 0;
+	numbered(table, first)->next = numbered(table, rest);
 	return first;
-}
-
-static uint32_t add(struct sl_stride_table *table, struct sl_map_entry *entry,
-		    struct sl_stride *stride)
-{
-	if (stride && sl_vec_extend(&table->numbered, 1) && sl_vec_push(&table->numbered, stride))
-		entry->value = table->numbered.count - 1;
-	return (uint32_t)entry->value;
 }
 
 uint32_t sl_strides_of_packet(struct sl_stride_table *table, const struct sl_graph *graph,
 			      uint32_t node, uint8_t header)
 {
-	struct sl_map_entry *entry = sl_map_insert(&table->by_packet, (uint64_t)node << 8 | header);
+	uint32_t *newest, number;
 
-	if (!entry || entry->value)
-		return entry ? (uint32_t)entry->value : 0;
-	return add(table, entry, walk(table, graph, node, sl_etm4_atoms(header)));
+	if (!sl_vec_extend(&table->newest_of_node, (size_t)node + 1))
+		return 0;
+	newest = &table->newest_of_node.items[node];
+	for (number = *newest; number; number = numbered(table, number)->older)
+		if (numbered(table, number)->header == header)
+			return number;
+	number = add_packet(table, graph, node, sl_etm4_atoms(header));
+	if (!number)
+		return 0;
+	numbered(table, number)->header = header;
+	numbered(table, number)->older = *newest;
+	return *newest = number;
 }
 
 uint32_t sl_stride_of_part(struct sl_stride_table *table, const struct sl_range *range)
@@ -111,9 +125,9 @@ uint32_t sl_stride_of_part(struct sl_stride_table *table, const struct sl_range 
 				  SL_KEY((uintptr_t)region->image, region->offset, region->size,
 					 part.start, (uint64_t)part.size << 32 | part.instructions,
 					 (uint64_t)part.ending << 1 | part.taken));
-	if (!entry || entry->value)
-		return entry ? (uint32_t)entry->value : 0;
-	return add(table, entry, new_stride(table, &part, 1));
+	if (entry && !entry->value)
+		entry->value = add(table, &part, 1);
+	return entry ? (uint32_t)entry->value : 0;
 }
 
 void sl_stride_table_free(struct sl_stride_table *table)
@@ -121,7 +135,6 @@ void sl_stride_table_free(struct sl_stride_table *table)
 	SL_VEC_EACH(slab, &table->slabs)
 		free(*slab);
 	sl_vec_free(&table->slabs);
-	sl_vec_free(&table->numbered);
-	sl_map_free(&table->by_packet);
+	sl_vec_free(&table->newest_of_node);
 	sl_map_free(&table->by_part);
 }

@@ -5,14 +5,16 @@
 #include "decode/graph.h"
 #include "decode/stride.h"
 
-#define SL_STRIDE_BATCH SL_TUNED(512U, 64U)
+#define SL_STRIDE_BATCH SL_TUNED(2048U, 128U) /* Half of it holds two packets, atom by atom. */
 
-/* All zeroes is an empty one. */
+#define SL_SLAB_WORDS SL_TUNED(32768U, 128U)
+
+/* A stride's number is its place in the slabs, in words. All zeroes is an empty table. */
 struct sl_stride_table {
-	SL_VEC(struct sl_stride *) numbered; /* The first of each packet, from 1. */
-	struct sl_map by_packet, by_part;    /* Their numbers. */
-	SL_VEC(uint8_t *) slabs;	     /* That hold them. */
-	size_t room;			     /* In the last. */
+	SL_VEC(uint64_t *) slabs;
+	uint32_t used;			 /* In words. */
+	SL_VEC(uint32_t) newest_of_node; /* Each node's packets are a list. */
+	struct sl_map by_part;
 
 	struct sl_stride_batch batch; /* Of .pending. */
 	struct sl_placed_stride pending[SL_STRIDE_BATCH];
@@ -27,5 +29,10 @@ uint32_t sl_strides_of_packet(struct sl_stride_table *table, const struct sl_gra
 /* For a range that is not a whole block. */
 uint32_t sl_stride_of_part(struct sl_stride_table *table, const struct sl_range *range);
 void sl_stride_table_free(struct sl_stride_table *table);
+
+static inline struct sl_stride *sl_stride_numbered(uint64_t *const *slabs, uint32_t number)
+{
+	return (struct sl_stride *)(slabs[number / SL_SLAB_WORDS] + number % SL_SLAB_WORDS);
+}
 
 #endif

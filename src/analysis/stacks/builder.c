@@ -5,6 +5,7 @@
  */
 #include "analysis/stacks/builder.h"
 
+#include "analysis/stacks/following.h"
 #include "analysis/stacks/thread_code.h"
 #include "arch/run.h"
 #include "base/bytes.h"
@@ -175,7 +176,7 @@ enum resumption {
 /* After an exception that was to return elsewhere than @address. */
 static enum resumption diverted(const struct sl_thread_stack *stack, uint64_t address)
 {
-	struct sl_function_bounds bounds = sl_thread_stack_bounds(stack, address);
+	struct sl_function_bounds bounds = *sl_thread_stack_bounds(stack, address);
 
 	if (!stack->since.untraced)
 		return BY_HANDLER;
@@ -286,7 +287,7 @@ static void resume(struct sl_stack_builder *builder, struct sl_thread_stack *sta
 {
 	switch (how) {
 	case BY_BRANCH:
-		sl_thread_stack_branch(stack, &stack->last, address);
+		sl_follow_branch(stack, &stack->last, address);
 		break;
 	case BY_HANDLER:
 		sl_callstack_signal(&stack->returns, stack->since.next);
@@ -381,7 +382,7 @@ static void take_ranges(struct sl_stack_builder *builder, struct sl_thread_stack
 	stack->since = (struct sl_interruption){ 0 };
 	if (item->selected)
 		SL_NOTIFY(context->failed, context->observers, ran, item);
-	sl_thread_stack_run(stack, item);
+	sl_follow_path(stack, item);
 }
 
 /* Events */
@@ -399,7 +400,7 @@ static void take_exception(struct sl_stack_builder *builder, struct sl_thread_st
 	since->system_call = number == SL_EXCEPTION_CALL;
 	since->next = address;
 	if (address && stack->last.taken)
-		sl_thread_stack_branch(stack, &stack->last, address);
+		sl_follow_branch(stack, &stack->last, address);
 	if (!since->system_call)
 		return;
 	top = stack->returns.live.top;

@@ -6,11 +6,6 @@ static void add_total(struct sl_tally *tally, struct sl_cost cost, double time)
 	tally->total_time += time;
 }
 
-static uint64_t key_of(uint32_t parent, uint32_t function)
-{
-	return (uint64_t)parent << 32 | function;
-}
-
 static bool is_on_stack(const struct sl_calltree *tree, uint32_t node, uint32_t function)
 {
 	for (; node != SL_CALLTREE_ROOT; node = tree->nodes.items[node].parent)
@@ -38,7 +33,7 @@ static uint32_t add_node(struct sl_calltree *tree, uint32_t parent, uint32_t fun
 
 static uint32_t find_or_add(struct sl_calltree *tree, uint32_t parent, uint32_t function)
 {
-	struct sl_map_entry *entry = sl_map_insert(&tree->children, key_of(parent, function));
+	struct sl_map_entry *entry = sl_map_insert(&tree->children, sl_child_key(parent, function));
 
 	tree->failed |= !entry;
 	if (entry && !entry->value)
@@ -81,7 +76,7 @@ static uint32_t omit(struct sl_calltree *tree, uint32_t node)
 		       : find_or_add(tree, parent, SL_LABEL_OMITTED);
 }
 
-uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function)
+static uint32_t child_of(struct sl_calltree *tree, uint32_t parent, uint32_t function)
 {
 	const struct sl_call_node *above = &tree->nodes.items[parent];
 	const uint32_t same = find_in_nameless(tree, parent, function);
@@ -89,7 +84,7 @@ uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t f
 	if (same)
 		return same;
 	if (tree->nodes.count >= SL_CALLTREE_MAX_NODES &&
-	    !sl_map_find(&tree->children, key_of(parent, function))) {
+	    !sl_map_find(&tree->children, sl_child_key(parent, function))) {
 		tree->crowded = true;
 		parent = find_or_add(tree, SL_CALLTREE_ROOT, SL_LABEL_OMITTED);
 	} else if (above->repeats || (above->depth >= SL_CALLTREE_MAX_DEPTH - 1 &&
@@ -97,6 +92,15 @@ uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t f
 		parent = omit(tree, parent);
 	}
 	return find_or_add(tree, parent, function);
+}
+
+uint32_t sl_calltree_find_child(struct sl_calltree *tree, struct sl_recent_children *recent,
+				uint32_t parent, uint32_t function)
+{
+	*recent = (struct sl_recent_children){ { sl_child_key(parent, function), recent->keys[0] },
+					       { child_of(tree, parent, function),
+						 recent->nodes[0] } };
+	return recent->nodes[0];
 }
 
 uint32_t sl_calltree_placeholder(struct sl_calltree *tree)
@@ -180,14 +184,12 @@ static int compare_functions(const struct sl_calltree *tree, uint32_t left, uint
 				   sl_calltree_function(tree, right));
 }
 
-static int compare_nodes(const void *left, const void *right, void *context)
+static int compare_siblings(const void *left, const void *right, void *context)
 {
 	const struct sl_calltree *tree = context;
 	const struct sl_call_node *a = &tree->nodes.items[*(const uint32_t *)left];
 	const struct sl_call_node *b = &tree->nodes.items[*(const uint32_t *)right];
 
-	if (a->parent != b->parent)
-		return SL_COMPARE(a->parent, b->parent);
 	if (a->tally.total.weight != b->tally.total.weight)
 		return SL_COMPARE(b->tally.total.weight, a->tally.total.weight);
 	return compare_functions(tree, a->function, b->function);
@@ -196,6 +198,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
 /* Where a node goes, and how many places it and the nodes under it take. */
 struct slot {
 	uint32_t place, size;
+	uint32_t children; /* How many it has; then where they start in the order. */
 };
 
 /* A parent always has a lower number than its children. */
@@ -210,10 +213,26 @@ static void add_up(struct sl_calltree *tree, struct slot *slots)
 		add_total(&nodes[nodes[i].parent].tally, tally->total, tally->total_time);
 		slots[i].size += tally->total.weight > 0;
 		slots[nodes[i].parent].size += slots[i].size;
+		slots[nodes[i].parent].children++;
 	}
 }
 
-/* @order lists the nodes but the root, with siblings together. */
+/* Lists the nodes but the root, by parent, and siblings heaviest first. */
+static void put_in_order(struct sl_calltree *tree, struct slot *slots, uint32_t *order)
+{
+	const size_t count = tree->nodes.count;
+
+	for (size_t i = 1; i < count; i++)
+		slots[i].children += slots[i - 1].children;
+	for (size_t i = count; i-- > 1;)
+		order[--slots[tree->nodes.items[i].parent].children] = (uint32_t)i;
+	for (size_t i = 0; i + 1 < count; i++)
+		if (slots[i + 1].children - slots[i].children > 1)
+			qsort_r(order + slots[i].children,
+				slots[i + 1].children - slots[i].children, sizeof(*order),
+				compare_siblings, tree);
+}
+
 static void place_all(const struct sl_calltree *tree, const uint32_t *order, struct slot *slots,
 		      struct sl_call_node *placed)
 {
@@ -241,22 +260,23 @@ enum sl_status sl_calltree_finish(struct sl_calltree *tree, struct sl_error *err
 	size_t count = tree->nodes.count;
 	struct slot *slots = calloc(count, sizeof(*slots));
 	uint32_t *order = calloc(count, sizeof(*order));
-	struct sl_call_node *placed = calloc(count, sizeof(*placed));
+	struct sl_call_node *unplaced = tree->nodes.items, *placed = calloc(count, sizeof(*placed));
 	bool failed = tree->failed || !slots || !order || !placed;
 
 	sl_map_free(&tree->children);
+	free(tree->recent);
+	tree->recent = NULL;
 	if (!failed) {
 		add_up(tree, slots);
-		for (uint32_t i = 1; i < count; i++)
-			order[i - 1] = i;
-		qsort_r(order, count - 1, sizeof(*order), compare_nodes, tree);
+		put_in_order(tree, slots, order);
 		place_all(tree, order, slots, placed);
+		tree->nodes.items = placed;
 		tree->nodes.count = slots[SL_CALLTREE_ROOT].size + 1;
-		memcpy(tree->nodes.items, placed, tree->nodes.count * sizeof(*placed));
+		tree->nodes.capacity = count;
 	}
 	free(slots);
 	free(order);
-	free(placed);
+	free(failed ? placed : unplaced);
 	return failed ? sl_fail_memory(err) : SL_OK;
 }
 
@@ -331,16 +351,20 @@ enum sl_status sl_calltree_check_match(const struct sl_calltree *tree,
 enum sl_status sl_calltree_init(struct sl_calltree *tree, struct sl_functions *functions,
 				struct sl_error *err)
 {
-	*tree = (struct sl_calltree){ .functions = functions };
+	*tree = (struct sl_calltree){ .functions = functions,
+				      .recent = calloc(SL_RECENT_CHILDREN, sizeof(*tree->recent)) };
 	label_of(tree, "all");
 	label_of(tree, "[unknown caller]");
 	label_of(tree, SL_OMITTED);
-	return !tree->failed && sl_vec_extend(&tree->nodes, 1) ? SL_OK : sl_fail_memory(err);
+	return tree->recent && !tree->failed && sl_vec_extend(&tree->nodes, 1)
+		       ? SL_OK
+		       : sl_fail_memory(err);
 }
 
 void sl_calltree_free(struct sl_calltree *tree)
 {
 	sl_vec_free(&tree->nodes);
 	sl_vec_free(&tree->noted);
+	free(tree->recent);
 	sl_map_free(&tree->children);
 }

@@ -8,6 +8,7 @@
 #include "analysis/input/function_match.h"
 #include "analysis/input/threads.h"
 #include "analysis/input/weight.h"
+#include "base/tuning.h"
 
 /* Below this depth, a function that is already on the stack is omitted as a caller. */
 #define SL_CALLTREE_EXACT_DEPTH 1024
@@ -50,6 +51,14 @@ struct sl_function_tally {
 
 typedef SL_VEC(struct sl_function_tally) sl_tallies;
 
+/* Two children, by their keys; the newer first. SL_LABEL_ALL is nobody's, so 0 matches none. */
+struct sl_recent_children {
+	uint64_t keys[2];
+	uint32_t nodes[2];
+};
+
+#define SL_RECENT_CHILDREN SL_TUNED(1U << 19, 8U)
+
 struct sl_calltree {
 	struct sl_functions *functions;
 	struct sl_inlining *inlining; /* NULL if it holds only real functions. */
@@ -58,6 +67,7 @@ struct sl_calltree {
 	/* Once finished: depth first, heaviest child first, and none that weighs nothing. */
 	SL_VEC(struct sl_call_node) nodes;
 	struct sl_map children;
+	struct sl_recent_children *recent; /* A cache of those. */
 	SL_VEC(uint32_t) noted; /* The nodes under placeholders that have been given weight. */
 	bool crowded;		/* It reached SL_CALLTREE_MAX_NODES. */
 	bool failed;		/* Memory ran out. */
@@ -68,8 +78,30 @@ enum sl_status sl_calltree_init(struct sl_calltree *tree, struct sl_functions *f
 				struct sl_error *err);
 void sl_calltree_free(struct sl_calltree *tree);
 
+static inline uint64_t sl_child_key(uint32_t parent, uint32_t function)
+{
+	return (uint64_t)parent << 32 | function;
+}
+
+/* The slow path of the next. */
+uint32_t sl_calltree_find_child(struct sl_calltree *tree, struct sl_recent_children *recent,
+				uint32_t parent, uint32_t function);
+
 /* Finds or adds a node, which may move all nodes. */
-uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent, uint32_t function);
+static inline uint32_t sl_calltree_child(struct sl_calltree *tree, uint32_t parent,
+					 uint32_t function)
+{
+	/* Nodes that were made together are used together, so their children are kept together. */
+	struct sl_recent_children *recent =
+		&tree->recent[(parent * 2 + (function * 0x9e3779b9U >> 24)) % SL_RECENT_CHILDREN];
+	const uint64_t key = sl_child_key(parent, function);
+	const bool way = recent->keys[1] == key;
+
+	return SL_LIKELY(recent->keys[way] == key)
+		       ? recent->nodes[way]
+		       : sl_calltree_find_child(tree, recent, parent, function);
+}
+
 /* The node for the name of @thread, which may be NULL, and has @number in the thread table. */
 uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *thread,
 			    uint32_t number);

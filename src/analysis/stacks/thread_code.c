@@ -62,11 +62,9 @@ static bool may_switch(const struct sl_image *image, const struct sl_symbol *par
 				   is_readable ? file->data + bounds->offset : NULL, size);
 }
 
-struct sl_function_bounds sl_thread_stack_bounds(const struct sl_thread_stack *stack,
-						 uint64_t address)
+static struct sl_function_bounds bounds_in(struct sl_calltree *tree, struct sl_mapping mapping,
+					   uint64_t address)
 {
-	struct sl_calltree *tree = stack->context->tree;
-	struct sl_mapping mapping = sl_thread_stack_mapping(stack, address);
 	struct sl_function_bounds bounds = { .low = address,
 					     .size = 1,
 					     .offset = address - mapping.start + mapping.offset,
@@ -89,6 +87,35 @@ struct sl_function_bounds sl_thread_stack_bounds(const struct sl_thread_stack *s
 		bounds.size = SL_MIN(end - bounds.offset, mapping.end - address);
 	bounds.may_switch = may_switch(mapping.image, part, &bounds);
 	return bounds;
+}
+
+static bool is_known(const struct sl_known_bounds *known, const struct sl_mapping *mapping,
+		     uint64_t address)
+{
+	return known->bounds.size && known->address == address && known->image == mapping->image &&
+	       known->end == mapping->end &&
+	       known->bounds.offset - known->bounds.low == mapping->offset - mapping->start;
+}
+
+const struct sl_function_bounds *sl_thread_stack_find_bounds(const struct sl_thread_stack *stack,
+							     struct sl_known_bounds pair[2],
+							     uint64_t address)
+{
+	const struct sl_mapping mapping = sl_thread_stack_mapping(stack, address);
+	const struct sl_code_region *region = stack->context->region;
+	struct sl_known_bounds *known = &pair[is_known(&pair[1], &mapping, address)];
+
+	if (!is_known(known, &mapping, address)) {
+		pair[1] = pair[0];
+		pair[0] = (struct sl_known_bounds){ .address = address,
+						    .bounds = bounds_in(stack->context->tree,
+									mapping, address),
+						    .image = mapping.image,
+						    .end = mapping.end };
+	}
+	if (region && address - region->address < region->size)
+		known->region = region;
+	return &known->bounds;
 }
 
 bool sl_thread_stack_starts_program(const struct sl_thread_stack *stack, uint64_t address)

@@ -7,7 +7,7 @@
 #include "arch/callstack.h"
 #include "base/tuning.h"
 
-#define SL_CALLEE_CACHE_SIZE SL_TUNED(8192, 8)
+#define SL_KNOWN_BOUNDS SL_TUNED(16384, 8)
 
 /* The addresses that belong to a function, around one that was looked up. */
 struct sl_function_bounds {
@@ -20,12 +20,12 @@ struct sl_function_bounds {
 	bool has_inlining; /* See sl_inlining_applies(). */
 };
 
-/* The node and the function that a branch to .target leads to, from under the node .parent. */
-struct sl_callee {
-	uint64_t target;
-	const struct sl_code_region *region;
-	uint32_t parent, node;
+struct sl_known_bounds {
+	uint64_t address;
+	const struct sl_code_region *region; /* One that holds it, or NULL. */
 	struct sl_function_bounds bounds;
+	const struct sl_image *image; /* These two are its mapping's. */
+	uint64_t end;
 };
 
 /* What the thread stacks of one capture share. */
@@ -37,14 +37,15 @@ struct sl_stack_context {
 	uint64_t origin; /* Thread stacks count time from here, so that a double can hold it. */
 	const struct sl_code_region *region; /* Where the latest range lies; spares a look-up. */
 	bool reports_calls, in_cycles, failed;
-	struct sl_callee callees[SL_CALLEE_CACHE_SIZE][2]; /* A cache; the newer of a pair first. */
+	struct sl_known_bounds known[SL_KNOWN_BOUNDS][2]; /* A cache; the newer of a pair first. */
 };
 
 struct sl_open_call {
 	struct sl_function_bounds bounds;
 	uint32_t node;
-	bool entered; /* It was seen to start. */
-	uint64_t position, start;
+	bool entered;	   /* It was seen to start. */
+	uint64_t position; /* These two are the stack's, when it started. */
+	double start;
 	/* Its own instructions and time, which its node gets when the call is over. */
 	uint64_t self;
 	double self_time;
@@ -88,12 +89,16 @@ struct sl_thread_stack {
 	struct sl_interruption since;
 };
 
-static inline uint64_t sl_thread_stack_time(const struct sl_thread_stack *stack)
+static inline uint64_t sl_context_time(const struct sl_stack_context *context, double elapsed)
 {
 	/* A damaged capture's times can lie further apart than an integer can say. */
-	int64_t elapsed = stack->time < (double)INT64_MAX ? (int64_t)stack->time : INT64_MAX;
+	return context->origin +
+	       (uint64_t)(elapsed < (double)INT64_MAX ? (int64_t)elapsed : INT64_MAX);
+}
 
-	return stack->context->origin + (uint64_t)elapsed;
+static inline uint64_t sl_thread_stack_time(const struct sl_thread_stack *stack)
+{
+	return sl_context_time(stack->context, stack->time);
 }
 
 /* NULL when memory runs out. */
@@ -117,9 +122,6 @@ void sl_thread_stack_start_over(struct sl_thread_stack *stack, bool is_exec, uin
 /* Goes on at @address after a sleep: see sl_callstack_in_scheduler(). */
 void sl_thread_stack_wake(struct sl_thread_stack *stack, uint64_t address);
 
-/* Follows the end of the range @from to @target. */
-void sl_thread_stack_branch(struct sl_thread_stack *stack, const struct sl_range *from,
-			    uint64_t target);
 /* Brings the calls into line with return addresses that have just had @change, and with @address.
  */
 void sl_thread_stack_arrive(struct sl_thread_stack *stack, enum sl_stack_change change,
@@ -127,7 +129,5 @@ void sl_thread_stack_arrive(struct sl_thread_stack *stack, enum sl_stack_change 
 /* The thread has arrived at @address, where the code may have been replaced since it was stopped.
  */
 void sl_thread_stack_look_again(struct sl_thread_stack *stack, uint64_t address);
-/* The thread must have arrived at the first of the item's ranges. */
-void sl_thread_stack_run(struct sl_thread_stack *stack, const struct sl_item *item);
 
 #endif

@@ -1,0 +1,100 @@
+/* Opening and closing a thread's calls. It is inline, as it happens every dozen instructions. */
+#ifndef SL_ANALYSIS_STACKS_OPEN_CALLS_H
+#define SL_ANALYSIS_STACKS_OPEN_CALLS_H
+
+#include "analysis/stacks/inlining.h"
+#include "analysis/stacks/thread_code.h"
+
+#define SL_IN_PLACE static inline __attribute__((always_inline))
+
+/* For sl_close_call(): notes the node if it is in doubt, and shows the call to the observers. */
+void sl_watch_call(struct sl_thread_stack *stack, const struct sl_open_call *call, bool whole);
+
+/* Gives @call, which is the newest, the weight and time since the last change. */
+SL_IN_PLACE void sl_charge(struct sl_thread_stack *stack, struct sl_open_call *call)
+{
+	const uint64_t count = stack->position - stack->charged;
+	const double time = (double)(int64_t)count * stack->pace;
+
+	stack->charged = stack->position;
+	stack->time += time;
+	call->self += count;
+	call->self_time += time;
+}
+
+/* @call is the newest. */
+SL_IN_PLACE void sl_close_call(struct sl_thread_stack *stack, const struct sl_open_call *call,
+			       bool whole)
+{
+	struct sl_tally *tally = &stack->context->tree->nodes.items[call->node].tally;
+
+	stack->calls.count--;
+	if (SL_UNLIKELY(!stack->selected))
+		return;
+	tally->calls += call->entered;
+	tally->self_time += call->self_time;
+	tally->self.weight += call->self;
+	if (stack->watches_calls)
+		sl_watch_call(stack, call, whole);
+}
+
+/* The node under which a call hangs that made @frame: its caller's, or one inlined there. */
+SL_IN_PLACE uint32_t sl_node_of_site(const struct sl_thread_stack *stack, uint32_t node,
+				     const struct sl_function_bounds *caller,
+				     const struct sl_frame *frame)
+{
+	uint64_t into;
+
+	if (!caller->has_inlining)
+		return node;
+	into = sl_frame_site(frame) - caller->low;
+	return into < caller->size ? sl_inlining_site(stack->context->tree->inlining, node,
+						      caller->offset + into)
+				   : node;
+}
+
+/* The node under which @call hangs. It is the newest, or the place for one more. */
+SL_IN_PLACE uint32_t sl_node_above(const struct sl_thread_stack *stack,
+				   const struct sl_open_call *call)
+{
+	if (SL_UNLIKELY(call == stack->calls.items))
+		return stack->base;
+	return sl_node_of_site(stack, call[-1].node, &call[-1].bounds,
+			       &stack->returns.live.root[call - stack->calls.items]);
+}
+
+/* @call is the place for one more. Only a function that is @entered counts as called. */
+SL_IN_PLACE void sl_open_call(struct sl_thread_stack *stack, struct sl_open_call *call,
+			      const struct sl_function_bounds *bounds, bool entered)
+{
+	call->bounds = *bounds;
+	call->entered = entered;
+	call->position = stack->position;
+	call->start = stack->time;
+	call->self = 0;
+	call->self_time = 0;
+	call->node = sl_calltree_child(stack->context->tree, sl_node_above(stack, call),
+				       bounds->function);
+	stack->calls.count++;
+}
+
+/* Control is at @address with the same frames as before: perhaps by a tail call. */
+SL_IN_PLACE void sl_move_to(struct sl_thread_stack *stack, struct sl_open_call *call,
+			    uint64_t address)
+{
+	const struct sl_function_bounds *bounds = sl_thread_stack_bounds(stack, address);
+
+	if (bounds->function == call->bounds.function) {
+		call->bounds = *bounds;
+		return;
+	}
+	sl_close_call(stack, call, true);
+	sl_open_call(stack, call, bounds, bounds->is_entry);
+}
+
+SL_IN_PLACE bool sl_bounds_hold(const struct sl_function_bounds *bounds, uint64_t address)
+{
+	return address - bounds->low < bounds->size;
+}
+
+#endif
