@@ -16,6 +16,7 @@
 	X(last) \
 	X(annotate) \
 	X(diff) \
+	X(script) \
 	X(dump) \
 	X(export) \
 	X(store) \

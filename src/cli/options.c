@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "base/cpuset.h"
 #include "base/parse.h"
@@ -16,7 +17,7 @@
 /* The groups' rows, laid out for getopt_long(). The last one is --help. */
 struct parser {
 	struct option longs[MAX_OPTIONS + 2];
-	char letters[2 * MAX_OPTIONS + 4];
+	char letters[3 * MAX_OPTIONS + 4];
 	struct {
 		cli_setter *set;
 		void *field;
@@ -43,6 +44,35 @@ enum sl_status cli_add_text(void *field, const char *value, struct sl_error *err
 	cli_strings *strings = field;
 
 	return sl_vec_push(strings, value) ? SL_OK : sl_fail_memory(err);
+}
+
+/* A comma among a C++ name's arguments does not end it. */
+static size_t name_length(const char *list)
+{
+	size_t length = 0, depth = 0;
+
+	for (; list[length] && (depth || list[length] != ','); length++) {
+		depth += list[length] == '<' || list[length] == '(';
+		depth -= (list[length] == '>' || list[length] == ')') && depth;
+	}
+	return depth ? strcspn(list, ",") : length;
+}
+
+enum sl_status cli_add_names(void *field, const char *value, struct sl_error *err)
+{
+	sl_names *names = field;
+
+	do {
+		const size_t length = name_length(value);
+		char *name = strndup(value, length);
+
+		if (!name || !sl_vec_push(names, name)) {
+			free(name);
+			return sl_fail_memory(err);
+		}
+		value += length;
+	} while (*value++);
+	return SL_OK;
 }
 
 enum sl_status cli_set_number(void *field, const char *value, struct sl_error *err)
@@ -122,11 +152,14 @@ static void print_help(const struct cli_syntax *syntax, const char *command)
 static void add_option(struct parser *parser, const struct cli_option *option, void *settings)
 {
 	char *letters = strchr(parser->letters, '\0');
+	const bool is_optional = option->value && option->value[0] == '[';
 	int index = parser->count++;
 
 	parser->longs[index] = (struct option){
 		.name = option->name,
-		.has_arg = option->value ? required_argument : no_argument,
+		.has_arg = is_optional	   ? optional_argument
+			   : option->value ? required_argument
+					   : no_argument,
 		.val = option->letter ? option->letter : FIRST_LONG_CODE + index,
 	};
 	parser->targets[index].set = option->set;
@@ -134,6 +167,7 @@ static void add_option(struct parser *parser, const struct cli_option *option, v
 	if (option->letter) {
 		letters[0] = option->letter;
 		letters[1] = option->value ? ':' : '\0';
+		letters[2] = is_optional ? ':' : '\0';
 	}
 }
 
@@ -215,6 +249,19 @@ static bool is_spelt_out(const struct parser *parser, int index, char **argv)
 	return false;
 }
 
+/* As in perf, a value that can be left out may follow a blank, if it is no option or capture. */
+static void find_optional_value(const struct parser *parser, int code, char **argv)
+{
+	const int index = index_of(parser, code);
+	char *next = argv[optind];
+
+	if (index < 0 || parser->longs[index].has_arg != optional_argument || optarg || !next)
+		return;
+	if (next[0] != '-' && !strchr(next, '/') && !strstr(next, ".data") &&
+	    access(next, F_OK) != 0)
+		optarg = argv[optind++];
+}
+
 char **cli_parse(const struct cli_syntax *syntax, int argc, char **argv, int *exit_status)
 {
 	struct parser parser = { 0 };
@@ -231,6 +278,7 @@ char **cli_parse(const struct cli_syntax *syntax, int argc, char **argv, int *ex
 			*exit_status = CLI_OK;
 			return NULL;
 		}
+		find_optional_value(&parser, code, argv);
 		if ((index >= 0 && !is_spelt_out(&parser, index, argv)) ||
 		    !apply(&parser, code, argv)) {
 			*exit_status = syntax->runs_program ? CLI_RUN_FAILED : CLI_USAGE;

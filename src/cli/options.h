@@ -4,10 +4,10 @@
 
 #include <stddef.h>
 
-#include "base/vec.h"
+#include "base/names.h"
 #include "cli/cli.h"
 
-/* Stores an option's @value, NULL if it takes none, in its @field. */
+/* Stores an option's @value, NULL if it has none, in its @field. */
 typedef enum sl_status cli_setter(void *field, const char *value, struct sl_error *err);
 
 typedef SL_VEC(const char *) cli_strings;
@@ -15,6 +15,7 @@ typedef SL_VEC(const char *) cli_strings;
 cli_setter cli_set_flag;    /* bool */
 cli_setter cli_set_text;    /* const char * */
 cli_setter cli_add_text;    /* cli_strings, for an option that may be repeated */
+cli_setter cli_add_names;   /* sl_names, from a list with commas */
 cli_setter cli_set_number;  /* uint64_t */
 cli_setter cli_set_time;    /* uint64_t, in nanoseconds */
 cli_setter cli_set_cpus;    /* struct sl_cpuset */
@@ -22,9 +23,10 @@ cli_setter cli_set_percent; /* double, from "2.5" or "2.5%" */
 cli_setter cli_ignore;	    /* For one of perf's options that asks for what is done anyway. */
 
 struct cli_option {
-	char letter;	   /* 0 if it has only a long form. */
-	const char *name;  /* NULL ends a table. */
-	const char *value; /* What --help calls its value; NULL if it takes none. */
+	char letter;	  /* 0 if it has only a long form. */
+	const char *name; /* NULL ends a table. */
+	/* What --help calls its value; NULL if it takes none. In brackets, it can be left out. */
+	const char *value;
 	cli_setter *set;
 	size_t offset;	  /* Of its field in the group's settings. */
 	const char *help; /* NULL for an alias, which --help leaves out. */

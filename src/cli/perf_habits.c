@@ -8,7 +8,6 @@
 static const struct {
 	const char *commands, *advice;
 } other_commands[] = {
-	{ "script", "use 'sightline dump', 'calls', or 'export --format folded'" },
 	{ "inject", "use 'sightline export', which has perf-brstack and compilers' formats" },
 	{ "archive buildid-cache", "use 'sightline export --format bundle'" },
 	{ "buildid-list evlist", "use 'sightline report --json' or 'dump --records'" },
@@ -35,13 +34,14 @@ static const struct {
 	{ "record", "-S --snapshot --filter --kcore", "use 'sightline trace'" },
 	{ "trace", "--kcore", "kernel trace saves the kernel's code by itself" },
 	{ "trace", "-g --call-graph", "stacks are rebuilt from the trace, so leave it out" },
-	{ "report", "-g --call-graph -G --inverted",
-	  "use --callers or --callees, or 'sightline calls' for the tree" },
 	{ "report", "-D --dump-raw-trace --header --header-only", "use 'sightline dump'" },
-	{ "report", "--percent-limit", "use --top" },
 	{ "report", "-F --fields -t --field-separator", "use --json" },
-	{ "report diff", "-d --dsos -S --symbols --comms",
-	  "select with --pid or --tid, or filter --json" },
+	{ "diff", "-d --dsos -S --symbols", "filter --json" },
+	{ "script", "-s --script -g --gen-script", "pipe the text into your script" },
+	{ "script",
+	  "-D --dump-raw-trace --header --header-only --show-mmap-events --show-task-events",
+	  "use 'sightline dump --records'" },
+	{ "script", "--insn-trace", "use --itrace=i1i, or 'sightline last' for the disassembly" },
 	{ "report annotate", "--tui --gtk", "use 'sightline export --format html'" },
 	{ "report calls annotate dump export", "--itrace",
 	  "every instruction is counted, so leave it out" },

@@ -110,6 +110,8 @@ const struct cli_option cli_read_options[] = {
 const struct cli_option cli_select_options[] = {
 	{ 0, "pid", "PIDS", add_ids, AT(input.selection.pids), "only these processes" },
 	{ 0, "tid", "TIDS", add_ids, AT(input.selection.tids), "only these threads" },
+	{ 0, "comms", "NAMES", cli_add_names, AT(input.selection.comms),
+	  "only the threads that have these names" },
 	{ 'C', "cpu", "CPUS", cli_set_cpus, AT(input.selection.cpus), "only these CPUs" },
 	{ 0, "time", "FROM,TO", set_period, AT(input.selection),
 	  "only this stretch, such as 10ms,25ms; either end may be left out" },
@@ -240,6 +242,7 @@ void cli_read_free(struct cli_read *read)
 {
 	sl_vec_free(&read->input.selection.pids);
 	sl_vec_free(&read->input.selection.tids);
+	sl_names_free(&read->input.selection.comms);
 	sl_vec_free(&read->input.read.raw_images);
 	sl_vec_free(&read->input.read.registers);
 	sl_images_free(&read->images);

@@ -7,7 +7,7 @@
 /* clang-format off */
 #define SL_EXPORT_FORMATS(X) \
 	/* For people */ \
-	X(html) X(flamegraph) X(folded) X(perfetto) X(pprof) \
+	X(html) X(flamegraph) X(folded) X(perfetto) X(pprof) X(callgrind) \
 	/* For compilers and coverage */ \
 	X(llvm_prof) X(gcc_afdo) X(autofdo) X(bolt) X(lcov) \
 	/* Captures */ \

@@ -17,7 +17,7 @@
 #include "arch/mapping.h"
 #include "arch/perf.h"
 #include "base/cpuset.h"
-#include "base/vec.h"
+#include "base/names.h"
 #include "kernel/ring.h"
 
 struct sl_kept_image;
@@ -86,8 +86,6 @@ enum sl_status sl_kernel_scope_triggers(struct sl_kernel *kernel, enum sl_trigge
 
 /* The view of /sys and /proc. Paths are absolute: see SL_PERF_DEVICES and its neighbours. */
 
-typedef SL_VEC(char *) sl_names;
-
 /* Replaces @text with the file, less its last newline. SL_E_NOT_FOUND if it is not there. */
 SL_PRINTF(4, 5)
 enum sl_status sl_kernel_view(struct sl_kernel *kernel, struct sl_buffer *text,
@@ -108,7 +106,6 @@ enum sl_status sl_kernel_list(struct sl_kernel *kernel, sl_names *names, struct 
  * callers that take such a failure to mean that the file or the event is not there.
  */
 enum sl_status sl_kernel_check_shortage(struct sl_kernel *kernel, struct sl_error *err);
-void sl_names_free(sl_names *names);
 
 /* Events, which are named by numbers as files are. */
 

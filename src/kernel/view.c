@@ -154,10 +154,3 @@ enum sl_status sl_names_add(sl_names *names, const char *name, size_t length, st
 	free(copy);
 	return sl_fail_memory(err);
 }
-
-void sl_names_free(sl_names *names)
-{
-	SL_VEC_EACH(name, names)
-		free(*name);
-	sl_vec_free(names);
-}

@@ -61,7 +61,7 @@ test_the_rest_is_refused_with_the_way_out() {
 	assert_refuses 125 "perf's duration_time.*elapsed" sightline stat -e duration_time "${program[@]}"
 	assert_refuses 125 "use 'sightline trace'" sightline stat -e cs_etm//u "${program[@]}"
 	assert_refuses 2 "perf's --itrace is not taken" sightline report --itrace=i1000i
-	assert_refuses 2 "no command 'script'; use 'sightline dump'" sightline script
+	assert_refuses 2 "no command 'inject'; use 'sightline export'" sightline inject
 }
 
 # Linux first refuses such a user the kernel's share, whether or not it has the event.

@@ -4,8 +4,8 @@
 
 bool sl_selects_all(const struct sl_selection *selection)
 {
-	return !selection->pids.count && !selection->tids.count && !sl_selects_by_time(selection) &&
-	       sl_cpuset_next(&selection->cpus, -1) < 0;
+	return !selection->pids.count && !selection->tids.count && !selection->comms.count &&
+	       !sl_selects_by_time(selection) && sl_cpuset_next(&selection->cpus, -1) < 0;
 }
 
 enum sl_status sl_selection_check(const struct sl_selection *selection,
@@ -32,11 +32,20 @@ static bool selects_thread(const struct sl_selection *selection, const struct sl
 	return !selection->pids.count && !selection->tids.count;
 }
 
+/* A kernel keeps only the start of a name. */
+static bool selects_name(const struct sl_selection *selection, const struct sl_thread *thread)
+{
+	SL_VEC_EACH(name, &selection->comms)
+		if (thread && strncmp(thread->name, *name, sizeof(thread->name) - 1) == 0)
+			return true;
+	return !selection->comms.count;
+}
+
 bool sl_selects(const struct sl_selection *selection, const struct sl_thread *thread, int32_t cpu,
 		uint64_t time)
 {
-	return selects_thread(selection, thread) && time >= selection->from &&
-	       (!selection->until || time < selection->until) &&
+	return selects_thread(selection, thread) && selects_name(selection, thread) &&
+	       time >= selection->from && (!selection->until || time < selection->until) &&
 	       (sl_cpuset_has(&selection->cpus, cpu) || sl_cpuset_next(&selection->cpus, -1) < 0);
 }
 

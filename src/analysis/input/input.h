@@ -11,6 +11,7 @@
 #define SL_ANALYSIS_INPUT_INPUT_H
 
 #include "base/cpuset.h"
+#include "base/names.h"
 #include "capture/capture.h"
 
 typedef SL_VEC(int32_t) sl_id_list;
@@ -18,6 +19,7 @@ typedef SL_VEC(int32_t) sl_id_list;
 /* The part of a capture that is wanted. All zeroes is all of it. */
 struct sl_selection {
 	sl_id_list pids, tids; /* A thread in either list is wanted. */
+	sl_names comms;	       /* If there are any, it must also have one of these names. */
 	struct sl_cpuset cpus;
 	uint64_t from, until; /* In the capture's time. .until is exclusive, or 0 for the end. */
 };

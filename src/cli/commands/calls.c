@@ -38,15 +38,6 @@ static void print_figures(const struct sl_stacks *stacks, const struct sl_call_n
 	putchar(' ');
 }
 
-/* Code with no name is told apart by its image. */
-static void put_frame(const struct sl_function *function)
-{
-	if (sl_function_linkage_name(function))
-		cli_put_name(function);
-	else
-		cli_put_function(function);
-}
-
 static void print_titles(const struct sl_stacks *stacks)
 {
 	const struct sl_account *account = &stacks->analysis->account;
@@ -96,7 +87,7 @@ static enum sl_status print_tree(const struct sl_stacks *stacks,
 		for (uint32_t depth = 2; depth < node->depth; depth++)
 			fputs(more[depth] ? "│ " : "  ", stdout);
 		fputs(node->depth == 1 ? "" : more[node->depth] ? "├ " : "└ ", stdout);
-		put_frame(sl_calltree_function(tree, node->function));
+		cli_put_frame(sl_calltree_function(tree, node->function));
 		putchar('\n');
 	}
 	if (shown + 1 < tree->nodes.count)

@@ -5,11 +5,13 @@
 #include "base/json.h"
 #include "cli/commands.h"
 #include "cli/question.h"
+#include "cli/render/outline.h"
 
 struct settings {
 	struct cli_tables tables;
 	bool totals, lines, branches;
-	const char *callers, *callees; /* Of the function so named. */
+	const char *callers, *callees;	 /* Of the function so named. */
+	bool caller_first, callee_first; /* The order of the trees, as perf calls it. */
 	bool json;
 };
 
@@ -68,6 +70,49 @@ static enum sl_status set_groupings(void *field, const char *value, struct sl_er
 	return SL_OK;
 }
 
+static bool take_graph_word(struct settings *settings, const char *word, size_t length)
+{
+	char *end;
+	const double least = strtod(word, &end);
+
+	if (length && end == word + length && least >= 0)
+		settings->tables.trees.least = least;
+	else if (is_word(word, length, "caller") || is_word(word, length, "callee"))
+		settings->callee_first =
+			!(settings->caller_first = is_word(word, length, "caller"));
+	else if (is_word(word, length, "none"))
+		settings->tables.trees.wanted = false;
+	else
+		return is_word(word, length, "graph") || is_word(word, length, "function") ||
+		       is_word(word, length, "percent");
+	return true;
+}
+
+/* perf's -g graph,0.5,caller */
+static enum sl_status set_call_graph(void *field, const char *value, struct sl_error *err)
+{
+	struct settings *settings = field;
+
+	settings->tables.trees.wanted = true;
+	while (value && *value) {
+		const size_t length = strcspn(value, ",");
+
+		if (!take_graph_word(settings, value, length))
+			return sl_fail(
+				err, SL_E_INVALID,
+				"'%.*s' is not taken; use graph, none, caller, callee or a percentage, or 'sightline export --format folded'",
+				(int)length, value);
+		value += length + strspn(value + length, ",");
+	}
+	return SL_OK;
+}
+
+static enum sl_status set_inverted(void *field, const char *value, struct sl_error *err)
+{
+	(void)value;
+	return set_call_graph(field, "caller", err);
+}
+
 #define AT(field) offsetof(struct settings, field)
 
 static const struct cli_option options[] = {
@@ -79,6 +124,15 @@ static const struct cli_option options[] = {
 	{ 0, "children", NULL, cli_set_flag, AT(totals), NULL },
 	{ 0, "callers", "FUNCTION", cli_set_text, AT(callers), "who called it" },
 	{ 0, "callees", "FUNCTION", cli_set_text, AT(callees), "what it called" },
+	{ 'g', "call-graph", "[HOW]", set_call_graph, 0,
+	  "under each function, the tree of its callers, or with --total of its callees; HOW is like graph,0.5,caller" },
+	{ 'G', "inverted", NULL, set_inverted, 0, "the same, with the outermost caller first" },
+	{ 'd', "dsos", "IMAGES", cli_add_names, AT(tables.filter.images),
+	  "only the rows of these images" },
+	{ 'S', "symbols", "FUNCTIONS", cli_add_names, AT(tables.filter.functions),
+	  "only the rows of these functions" },
+	{ 0, "percent-limit", "PERCENT", cli_set_percent, AT(tables.filter.least),
+	  "only the rows that have this share or more" },
 	{ 'b', "branch-stack", NULL, cli_set_flag, AT(branches),
 	  "hot and mispredicted branches, from the branch stacks of samples" },
 	CLI_EVENT_OPTION(AT(tables.event)),
@@ -93,13 +147,14 @@ static const struct cli_option options[] = {
 static bool names_tables(const struct settings *settings)
 {
 	return settings->totals || settings->callers || settings->callees || settings->lines ||
-	       settings->branches || settings->tables.groupings;
+	       settings->branches || settings->tables.groupings || settings->tables.trees.wanted;
 }
 
 /* --event by itself stands for --total. */
 static bool shows_totals(const struct settings *settings)
 {
-	return settings->totals || (settings->tables.event && !names_tables(settings));
+	return settings->totals || settings->tables.trees.wanted ||
+	       (settings->tables.event && !names_tables(settings));
 }
 
 static bool needs_stacks(const struct settings *settings)
@@ -154,23 +209,23 @@ static enum sl_status show_more_tables(const struct report *report, const struct
 				       json_t **json, struct sl_error *err)
 {
 	const struct sl_stacks *stacks = &report->stacks;
-	uint64_t rows = settings->tables.rows;
+	const struct cli_tables *tables = &settings->tables;
 
 	if (shows_totals(settings))
-		SL_TRY(cli_show_tallies(stacks, SL_ALL_FUNCTIONS, NULL, rows, json, err));
+		SL_TRY(cli_show_tallies(stacks, SL_ALL_FUNCTIONS, NULL, tables, json, err));
 	if (settings->callers)
-		SL_TRY(cli_show_tallies(stacks, SL_CALLERS, settings->callers, rows, json, err));
+		SL_TRY(cli_show_tallies(stacks, SL_CALLERS, settings->callers, tables, json, err));
 	if (settings->callees)
-		SL_TRY(cli_show_tallies(stacks, SL_CALLEES, settings->callees, rows, json, err));
+		SL_TRY(cli_show_tallies(stacks, SL_CALLEES, settings->callees, tables, json, err));
 	if (settings->branches)
-		SL_TRY(cli_show_branches(&report->branches, rows, json, err));
-	return settings->lines ? cli_show_lines(&report->profile, rows, json, err) : SL_OK;
+		SL_TRY(cli_show_branches(&report->branches, tables->rows, json, err));
+	return settings->lines ? cli_show_lines(&report->profile, tables, json, err) : SL_OK;
 }
 
 static enum sl_status print_json(const struct report *report, const struct settings *settings,
 				 struct sl_error *err)
 {
-	json_t *json = cli_report_json(&report->profile);
+	json_t *json = cli_report_json(&report->profile, &settings->tables.filter);
 	enum sl_status status = show_more_tables(report, settings, &json, err);
 
 	if (status == SL_OK)
@@ -190,15 +245,16 @@ static enum sl_status print_text(const struct report *report, const struct setti
 }
 
 /* An empty flat report still shows its account, which says why it is empty. */
-static enum sl_status read_and_print(struct report *report, const struct settings *settings,
+static enum sl_status read_and_print(struct report *report, struct settings *settings,
 				     struct sl_error *err)
 {
 	SL_TRY(read_captures(report, settings, err));
+	SL_TRY(cli_row_filter_prepare(&settings->tables.filter, &report->analysis, err));
 	SL_TRY((settings->json ? print_json : print_text)(report, settings, err));
 	return report->profile.analysis ? sl_profile_check(&report->profile, err) : SL_OK;
 }
 
-static int make_report(struct cli_read *read, const struct settings *settings)
+static int make_report(struct cli_read *read, struct settings *settings)
 {
 	struct report report = { .analysis.input = &read->input };
 	const struct sl_account *account = &report.analysis.account;
@@ -219,9 +275,46 @@ static int make_report(struct cli_read *read, const struct settings *settings)
 	return exit_status;
 }
 
+static enum sl_function_tree_kind kind_of_trees(const struct settings *settings)
+{
+	if (settings->totals)
+		return settings->callee_first ? SL_CALLERS_OF_TOTAL : SL_ALL_CALLEES;
+	return settings->caller_first ? SL_WAYS_TO_SELF : SL_CALLERS_OF_SELF;
+}
+
+/* A table whose rows have no function, or no image, cannot be filtered by those. */
+static enum sl_status check_filter(const struct settings *settings, struct sl_error *err)
+{
+	const struct cli_tables *tables = &settings->tables;
+	unsigned int fitting = 0;
+
+	for (enum sl_grouping by = 0; by < SL_GROUPINGS; by++)
+		fitting |= cli_row_filter_fits(&tables->filter, by) ? SL_BIT(by) : 0;
+	if (settings->branches && (tables->filter.images.count || tables->filter.functions.count ||
+				   tables->filter.least > 0))
+		return sl_fail(err, SL_E_INVALID,
+			       "the rows of -b cannot be chosen; use --top, or filter --json");
+	if (tables->groupings && !(tables->groupings & fitting))
+		return sl_fail(
+			err, SL_E_INVALID,
+			"--dsos and --symbols choose rows, and that table has no such rows; use --by function");
+	return SL_OK;
+}
+
+static int answer(struct cli_read *read, struct settings *settings)
+{
+	struct sl_error err;
+
+	if (check_filter(settings, &err) != SL_OK)
+		return cli_read_fail(read, &err);
+	settings->tables.trees.kind = kind_of_trees(settings);
+	return make_report(read, settings);
+}
+
 static int run(int argc, char **argv)
 {
-	struct settings settings = { .tables.rows = CLI_DEFAULT_TOP };
+	struct settings settings = { .tables = { .rows = CLI_DEFAULT_TOP,
+						 .trees.least = CLI_LEAST_IN_OUTLINE } };
 	struct cli_read read = { 0 };
 	const struct cli_group groups[] = { { "Output", options, &settings },
 					    CLI_READ_GROUPS(&read),
@@ -236,7 +329,8 @@ static int run(int argc, char **argv)
 	int status;
 
 	if (cli_read_parse(&syntax, &read, argc, argv, &status))
-		status = make_report(&read, &settings);
+		status = answer(&read, &settings);
+	cli_row_filter_free(&settings.tables.filter);
 	cli_read_free(&read);
 	return status;
 }

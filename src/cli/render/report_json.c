@@ -59,7 +59,7 @@ static json_t *describe_overall(const struct sl_profile *profile, const struct s
 }
 
 static void add_rankings(json_t **object, const struct sl_profile *profile,
-			 const struct sl_measure *event)
+			 const struct sl_measure *event, const struct cli_row_filter *filter)
 {
 	static const char *const keys[SL_GROUPINGS] = { "functions", "images", "threads", "cpus" };
 	sl_ranking ranking = { 0 };
@@ -69,6 +69,8 @@ static void add_rankings(json_t **object, const struct sl_profile *profile,
 					      : sl_rank_overall(profile, by, &ranking, NULL);
 		json_t *list = status == SL_OK ? json_array() : NULL;
 
+		cli_filter_ranking(filter, by, (event ? event : &profile->traced)->sum.weight,
+				   &ranking);
 		SL_VEC_EACH(rank, &ranking)
 			sl_json_append(&list, event ? describe_rank(rank, by, event)
 						    : describe_overall(profile, rank, by));
@@ -77,24 +79,26 @@ static void add_rankings(json_t **object, const struct sl_profile *profile,
 	sl_vec_free(&ranking);
 }
 
-static json_t *describe_event(const struct sl_profile *profile, const struct sl_measure *measure)
+static json_t *describe_event(const struct sl_profile *profile, const struct sl_measure *measure,
+			      const struct cli_row_filter *filter)
 {
 	json_t *event = json_pack("{so so so}", "name", sl_json_text(measure->event), "samples",
 				  sl_json_number(measure->sum.samples), "count",
 				  sl_json_number(measure->sum.weight));
 
-	add_rankings(&event, profile, measure);
+	add_rankings(&event, profile, measure, filter);
 	return event;
 }
 
-static json_t *describe_events(const struct sl_profile *profile)
+static json_t *describe_events(const struct sl_profile *profile,
+			       const struct cli_row_filter *filter)
 {
 	json_t *list = json_array();
 
 	if (profile->cycles.event)
-		sl_json_append(&list, describe_event(profile, &profile->cycles));
+		sl_json_append(&list, describe_event(profile, &profile->cycles, filter));
 	SL_VEC_EACH(measure, &profile->sampled)
-		sl_json_append(&list, describe_event(profile, measure));
+		sl_json_append(&list, describe_event(profile, measure, filter));
 	return list;
 }
 
@@ -170,7 +174,7 @@ static void add_account(json_t **report, const struct sl_account *account)
 	sl_json_set(report, "missing_images", describe_missing(account));
 }
 
-json_t *cli_report_json(const struct sl_profile *profile)
+json_t *cli_report_json(const struct sl_profile *profile, const struct cli_row_filter *filter)
 {
 	const struct sl_account *account = &profile->analysis->account;
 	json_t *report = cli_describe_account(account);
@@ -184,7 +188,7 @@ json_t *cli_report_json(const struct sl_profile *profile)
 	sl_json_set(&report, "taken_branches", sl_json_number(profile->taken_branches));
 	sl_json_set(&report, "samples", sl_json_number(profile->samples));
 	add_account(&report, account);
-	add_rankings(&report, profile, NULL);
-	sl_json_set(&report, "events", describe_events(profile));
+	add_rankings(&report, profile, NULL, filter);
+	sl_json_set(&report, "events", describe_events(profile, filter));
 	return report;
 }

@@ -128,18 +128,38 @@ static json_t *describe_lines(const struct sl_profile *profile, sl_line_counts *
 	return list;
 }
 
-enum sl_status cli_show_lines(const struct sl_profile *profile, uint64_t rows, json_t **json,
-			      struct sl_error *err)
+/* An inlined line goes or stays with the function's own line that it is under. */
+static void filter_lines(const struct sl_profile *profile, const struct cli_row_filter *filter,
+			 sl_line_counts *lines)
+{
+	const uint64_t all = sl_profile_weighed(profile)->sum.weight;
+	size_t kept = 0;
+	bool keeps = false;
+
+	SL_VEC_EACH(line, lines) {
+		if (!line->level)
+			keeps = cli_keeps_function(filter, &profile->analysis->functions,
+						   line->function,
+						   cli_percent(line->total.weight, all));
+		if (keeps)
+			lines->items[kept++] = *line;
+	}
+	lines->count = kept;
+}
+
+enum sl_status cli_show_lines(const struct sl_profile *profile, const struct cli_tables *tables,
+			      json_t **json, struct sl_error *err)
 {
 	struct sl_analysis *analysis = profile->analysis;
 	sl_line_counts lines = { 0 };
 	enum sl_status status = sl_count_lines(&profile->hits, &analysis->functions,
 					       analysis->input->no_inline, &lines, err);
 
+	filter_lines(profile, &tables->filter, &lines);
 	if (status == SL_OK && json)
 		sl_json_set(json, "lines", describe_lines(profile, &lines));
 	else if (status == SL_OK)
-		print_lines(profile, &lines, rows);
+		print_lines(profile, &lines, tables->rows);
 	sl_vec_free(&lines);
 	return status;
 }

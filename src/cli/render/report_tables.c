@@ -127,6 +127,8 @@ static void print_table(struct table *table)
 /* Unasked, there is no table of CPUs, nor one of a single thread. */
 static bool is_wanted(const struct cli_tables *tables, const struct table *table)
 {
+	if (!cli_row_filter_fits(&tables->filter, table->by))
+		return false;
 	if (tables->groupings)
 		return tables->groupings & SL_BIT(table->by);
 	return table->by <= SL_BY_IMAGE || (table->by == SL_BY_THREAD && table->ranking.count > 1);
@@ -141,6 +143,7 @@ static enum sl_status print_measure(const struct sl_profile *profile,
 
 	for (table.by = 0; status == SL_OK && table.by < SL_GROUPINGS; table.by++) {
 		status = sl_rank_measure(profile, measure, table.by, &table.ranking, err);
+		cli_filter_ranking(&tables->filter, table.by, measure->sum.weight, &table.ranking);
 		table.rows = cli_top_rows(tables->rows, table.ranking.count);
 		table.with_total = measure->has_stacks && table.by <= SL_BY_IMAGE;
 		if (status == SL_OK && is_wanted(tables, &table))
@@ -151,19 +154,20 @@ static enum sl_status print_measure(const struct sl_profile *profile,
 }
 
 /* In the order of the trace's instructions, or else of the first event. */
-static enum sl_status print_side_by_side(const struct sl_profile *profile, uint64_t rows,
-					 struct sl_error *err)
+static enum sl_status print_side_by_side(const struct sl_profile *profile,
+					 const struct cli_tables *tables, struct sl_error *err)
 {
 	const bool has_trace = profile->traced.sum.weight;
+	const struct sl_measure *first = has_trace ? &profile->traced : profile->sampled.items;
 	sl_ranking ranking = { 0 };
 	const enum sl_status status =
-		sl_rank_measure(profile, has_trace ? &profile->traced : profile->sampled.items,
-				SL_BY_FUNCTION, &ranking, err);
+		sl_rank_measure(profile, first, SL_BY_FUNCTION, &ranking, err);
 
+	cli_filter_ranking(&tables->filter, SL_BY_FUNCTION, first->sum.weight, &ranking);
 	putchar('\n');
 	cli_heading("%s%s Function", has_trace ? "  Instructions " : "",
 		    cli_column_titles(profile).text);
-	for (size_t i = 0; status == SL_OK && i < cli_top_rows(rows, ranking.count); i++) {
+	for (size_t i = 0; status == SL_OK && i < cli_top_rows(tables->rows, ranking.count); i++) {
 		const struct sl_rank *rank = &ranking.items[i];
 		const struct sl_columns columns =
 			sl_profile_columns_at(profile, SL_BY_FUNCTION, rank->index);
@@ -183,7 +187,7 @@ enum sl_status cli_print_tables(const struct sl_profile *profile, const struct c
 {
 	if (sl_profile_columns(profile) && !tables->event &&
 	    (!tables->groupings || tables->groupings & SL_BIT(SL_BY_FUNCTION)))
-		SL_TRY(print_side_by_side(profile, tables->rows, err));
+		SL_TRY(print_side_by_side(profile, tables, err));
 	if (profile->cycles.event) {
 		printf("\nEvent    cycles: %s, as the trace counts them\n",
 		       cli_count(profile->cycles.sum.weight).text);

@@ -22,6 +22,14 @@ void cli_put_function(const struct sl_function *function)
 	printf(")%s", cli_paint(CLI_PLAIN));
 }
 
+void cli_put_frame(const struct sl_function *function)
+{
+	if (sl_function_linkage_name(function))
+		cli_put_name(function);
+	else
+		cli_put_function(function);
+}
+
 void cli_put_rest(uint64_t top, size_t count)
 {
 	if (cli_top_rows(top, count) < count)
