@@ -3,7 +3,7 @@
 
 # by_perf ARGUMENT...: neither tool is given the recorded machine's files, nor this one's in their place.
 by_perf() {
-	"$perf_root/run" perf script -f --kallsyms=/dev/null --symfs "$PWD/empty" "$@" 2>perf.err |
+	"$perf_root/run" perf script -f --max-stack 1000 --kallsyms=/dev/null --symfs "$PWD/empty" "$@" 2>perf.err |
 		sed '/^\t *0 \[unknown\]/d'
 }
 
