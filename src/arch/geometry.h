@@ -31,6 +31,7 @@ struct sl_pmu_place {
 	unsigned int line; /* Its interrupt. */
 	/* Its driver starts each counter at most this many events short of an overflow. */
 	uint64_t headroom;
+	unsigned int branch_records; /* That a core's BRBE holds; 0 if it has none. */
 };
 
 typedef SL_VEC(struct sl_pmu_place) sl_pmu_places;

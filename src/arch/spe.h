@@ -61,6 +61,8 @@ enum sl_spe_source {
 };
 
 /* In SL_SPE_EVENTS. */
+#define SL_SPE_EXCEPTION    SL_BIT(0)
+#define SL_SPE_RETIRED	    SL_BIT(1)
 #define SL_SPE_L1D_ACCESS   SL_BIT(2)
 #define SL_SPE_L1D_MISS	    SL_BIT(3)
 #define SL_SPE_TLB_ACCESS   SL_BIT(4)

@@ -70,10 +70,6 @@ enum sl_spe_register {
 #define SL_SPE_SHORTEST_PERIOD 256U
 #define SL_SPE_JITTER	       256U /* It delays a pick by fewer operations than this. */
 
-/* More of SL_SPE_EVENTS. */
-#define SL_SPE_EXCEPTION SL_BIT(0)
-#define SL_SPE_RETIRED	 SL_BIT(1)
-
 struct sl_platform;
 
 /* The interrupt that each CPU's unit has, or 0 if the board has none. */

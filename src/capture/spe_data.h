@@ -17,6 +17,7 @@ struct sl_spe_piece {
 struct sl_spe_data {
 	SL_VEC(struct sl_spe_piece) pieces;
 	uint64_t period;
+	bool selective;	     /* It kept only operations with certain events or latencies. */
 	uint32_t event;	     /* Among the capture's, the one that every record is a sample of, */
 	uint32_t first_miss; /* and the first of those that only some are. */
 };

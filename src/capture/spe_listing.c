@@ -14,11 +14,11 @@ static bool describe_record(const struct sl_capture *capture, const struct sl_sp
 {
 	struct sl_spe_record record;
 	struct sl_sample sample;
-	uint64_t frame;
+	uint64_t frames[SL_SPE_SAMPLE_WORDS];
 
 	if (!sl_spe_next_record(stream, &record))
 		return false;
-	sl_spe_make_sample(capture, piece, &record, &sample, &frame);
+	sl_spe_make_sample(capture, piece, &record, &sample, frames);
 	sl_buffer_printf(line, "SPE");
 	SL_BITS_EACH(kind, record.kinds & ~SL_BIT(SL_SPE_END)) {
 		sl_buffer_printf(line, " ");

@@ -134,6 +134,25 @@ static uint64_t fields_of(const struct sl_spe_record *record)
 	       (sl_spe_has(record, SL_SPE_LOAD_OR_STORE) ? PERF_SAMPLE_DATA_SRC : 0);
 }
 
+/* A core also samples branches on a wrong path. */
+static bool is_taken_branch(const struct sl_spe_record *record)
+{
+	return sl_spe_has(record, SL_SPE_TARGET) &&
+	       (sl_spe_value(record, SL_SPE_EVENTS) & (SL_SPE_RETIRED | SL_SPE_NOT_TAKEN)) ==
+		       SL_SPE_RETIRED;
+}
+
+static void add_branch_stack(const struct sl_spe_record *record, struct sl_sample *sample,
+			     uint64_t *entry)
+{
+	entry[0] = sample->ip;
+	entry[1] = sl_spe_virtual_address(record->values[SL_SPE_TARGET]);
+	entry[2] = sample->spe_events & SL_SPE_MISPREDICTED ? SL_BRANCH_MISPREDICTED
+							    : SL_BRANCH_PREDICTED;
+	sample->branches = (struct sl_branch_stack){ entry, .count = 1 };
+	sample->fields |= PERF_SAMPLE_BRANCH_STACK;
+}
+
 void sl_spe_make_sample(const struct sl_capture *capture, const struct sl_spe_piece *piece,
 			const struct sl_spe_record *record, struct sl_sample *sample,
 			uint64_t *frames)
@@ -163,6 +182,8 @@ void sl_spe_make_sample(const struct sl_capture *capture, const struct sl_spe_pi
 		.kernel_depth = pc & SL_SPE_EL && !capture->bare,
 		.spe_events = sl_spe_value(record, SL_SPE_EVENTS),
 	};
+	if (is_taken_branch(record))
+		add_branch_stack(record, sample, frames + 1);
 }
 
 bool sl_spe_read_sample(const struct sl_capture *capture, struct sl_record_span *span,

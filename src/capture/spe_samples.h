@@ -13,7 +13,8 @@
 #include "arch/spe.h"
 #include "capture/capture.h"
 
-#define SL_SPE_POSITION SL_BIT64(63) /* Set in the position of every record. */
+#define SL_SPE_POSITION	    SL_BIT64(63) /* Set in the position of every record. */
+#define SL_SPE_SAMPLE_WORDS 4		 /* A frame, and an entry of a branch stack. */
 #define SL_SPE_MISSES \
 	(SL_SPE_L1D_MISS | SL_SPE_TLB_MISS | SL_SPE_MISPREDICTED | SL_SPE_LLC_MISS | SL_SPE_REMOTE)
 
@@ -39,7 +40,7 @@ static inline uint32_t sl_spe_take_miss(const struct sl_capture *capture, uint32
 	return capture->spe.first_miss + (uint32_t)__builtin_popcount(before & SL_SPE_MISSES);
 }
 
-/* The sample that @record of @piece stands for. @frames has room for one. */
+/* The sample that @record of @piece stands for. @frames has room for SL_SPE_SAMPLE_WORDS. */
 void sl_spe_make_sample(const struct sl_capture *capture, const struct sl_spe_piece *piece,
 			const struct sl_spe_record *record, struct sl_sample *sample,
 			uint64_t *frames);

@@ -1,5 +1,6 @@
 /* The driver of the cores' PMUv3: one perf PMU for each kind of core. */
 #include "arch/pmuv3.h"
+#include "drivers/brbe.h"
 #include "drivers/pmus.h"
 #include "drivers/publish.h"
 
@@ -13,6 +14,7 @@ struct unit {
 	struct sl_irq irq;
 	uint32_t used;
 	struct sl_event *events[CYCLES + 1]; /* By the counter that interrupts. */
+	bool records_branches;
 };
 
 struct kind {
@@ -20,7 +22,8 @@ struct kind {
 	const struct sl_pmu_place *place;
 	const struct sl_core *core;
 	struct unit *units; /* By CPU. */
-	unsigned int counters;
+	unsigned int counters, branch_records;
+	bool untimed;
 };
 
 struct driver {
@@ -35,6 +38,7 @@ struct slot {
 	uint32_t held; /* One counter, or a pair whose upper one counts the lower's overflows. */
 	uint64_t previous;
 	bool stopped;
+	struct sl_brbe_config branches; /* All zeroes if it wants none. */
 };
 
 static struct kind *kind_of(const struct sl_pmu *pmu)
@@ -111,19 +115,65 @@ static void write_counter(const struct unit *unit, const struct slot *slot, uint
 		put(unit, SL_PMEVCNTR(upper(slot)), value >> 32);
 }
 
-/* The counters that @event would take if those in @used were busy, or 0. */
+/*
+ * The counters that @event would take if those in @used were busy, or 0. The cycle counter cannot
+ * freeze the branch records.
+ */
 static uint32_t find_counters(const struct sl_event *event, uint32_t used)
 {
 	const struct slot *slot = event->driver;
 	unsigned int width = event->attr.config1 & CONFIG1_LONG ? 2 : 1;
 
 	if (SL_GET(SL_PMEVTYPER_EVENT, slot->type) == SL_PMUV3_CPU_CYCLES &&
-	    !(used & SL_BIT(CYCLES)))
+	    !(used & SL_BIT(CYCLES)) && !slot->branches.control)
 		return SL_BIT(CYCLES);
 	for (unsigned int n = 0; n + width <= kind_of(event->pmu)->counters; n += width)
 		if (!(used & SL_BITS(n + width - 1, n)))
 			return SL_BITS(n + width - 1, n);
 	return 0;
+}
+
+/* Branch records */
+
+/* For when they have frozen, or are another task's, or the events have changed. */
+static void restart_branches(struct unit *unit)
+{
+	struct sl_brbe_config all = { 0 };
+
+	SL_BITS_EACH(n, unit->used) {
+		const struct slot *slot = unit->events[n] ? unit->events[n]->driver : NULL;
+
+		all.control |= slot ? slot->branches.control : 0;
+		all.filter |= slot ? slot->branches.filter : 0;
+	}
+	if (all.control || unit->records_branches)
+		sl_brbe_restart(unit->bus, unit->irq.cpu, all);
+	unit->records_branches = all.control;
+}
+
+static void task_switched(struct sl_pmu *pmu, int cpu)
+{
+	struct unit *unit = &kind_of(pmu)->units[cpu];
+
+	if (unit->records_branches)
+		restart_branches(unit);
+}
+
+/* As sl_event_overflow(). */
+static bool overflow(const struct unit *unit, struct sl_event *event)
+{
+	const struct slot *slot = event->driver;
+	struct sl_branch_entry entries[SL_BRBE_MOST_RECORDS];
+	bool goes_on;
+
+	if (slot->branches.control)
+		event->branches =
+			(struct sl_branch_stack){ entries,
+						  .count = sl_brbe_read(unit->bus, unit->irq.cpu,
+									slot->branches, entries) };
+	goes_on = sl_event_overflow(event);
+	event->branches = (struct sl_branch_stack){ 0 };
+	return goes_on;
 }
 
 /* Running events */
@@ -200,6 +250,8 @@ static bool add_event(struct sl_event *event)
 	put(unit, SL_PMEVTYPER(lower(slot)), slot->type);
 	if (is_chained(slot))
 		put(unit, SL_PMEVTYPER(upper(slot)), SL_PMUV3_CHAIN | SL_PMEVTYPER_WITH_EL2);
+	if (slot->branches.control)
+		restart_branches(unit);
 	start_event(event);
 	return true;
 }
@@ -213,6 +265,8 @@ static void delete_event(struct sl_event *event)
 	unit->used &= ~slot->held;
 	if (slot->held)
 		unit->events[upper(slot)] = NULL;
+	if (slot->branches.control)
+		restart_branches(unit);
 }
 
 static void handle_overflow(struct sl_irq *irq)
@@ -227,9 +281,11 @@ static void handle_overflow(struct sl_irq *irq)
 		if (!event)
 			continue;
 		read_event(event);
-		if (!event->period || sl_event_overflow(event))
+		if (!event->period || overflow(unit, event))
 			preload(event);
 	}
+	if (unit->records_branches)
+		restart_branches(unit);
 }
 
 /* New events */
@@ -288,6 +344,8 @@ static enum sl_status init_event(struct sl_event *event, struct sl_error *err)
 	if (is_total(event) && event->attr.sample_period)
 		return sl_refuse(err, EOPNOTSUPP, "a total cannot be sampled; drop that term");
 	slot->type = number | filter_of(&event->attr);
+	if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+		SL_TRY(sl_brbe_configure(&event->attr, kind->untimed, &slot->branches, err));
 	if (!group_fits(event))
 		return sl_refuse(err, EINVAL,
 				 "the group needs more than the %u counters and the cycle counter "
@@ -304,6 +362,7 @@ static const struct sl_pmu_ops core_pmu_ops = {
 	.read = read_event,
 	.start = start_event,
 	.stop = stop_event,
+	.task_switched = task_switched,
 };
 
 /* Probing */
@@ -319,6 +378,8 @@ static enum sl_status publish(struct kind *kind, struct sl_error *err)
 	SL_TRY(sl_pmu_publish(
 		pmu, "caps/slots", err, "0x%08x",
 		sl_core_has_event(kind->core, "stall_slot") ? kind->core->pipeline.slots : 0));
+	if (kind->branch_records)
+		SL_TRY(sl_pmu_publish(pmu, "caps/branches", err, "%u", kind->branch_records));
 	return sl_pmu_publish_events(pmu, sl_pmuv3_events, kind->core, err);
 }
 
@@ -342,10 +403,11 @@ static enum sl_status probe_unit(struct kind *kind, struct sl_bus *bus, int cpu,
 static enum sl_status probe_kind(struct kind *kind, struct sl_bus *bus, struct sl_perf *perf,
 				 struct sl_error *err)
 {
+	kind->branch_records = sl_brbe_size(bus, sl_cpuset_next(&kind->place->cpus, -1));
 	kind->pmu = (struct sl_pmu){
 		.name = kind->place->name,
 		.ops = &core_pmu_ops,
-		.traits = SL_PMU_CORE,
+		.traits = SL_PMU_CORE | (kind->branch_records ? SL_PMU_BRANCHES : 0),
 		.event_size = sizeof(struct slot),
 		.cpus = &kind->place->cpus,
 	};
@@ -368,6 +430,7 @@ static enum sl_status probe(struct sl_pmu_set *set, struct sl_error *err)
 		kind->place = &set->places->items[i];
 		kind->core =
 			&set->platform->cpus.items[sl_cpuset_next(&kind->place->cpus, -1)].core;
+		kind->untimed = set->platform->untimed;
 		kind->units = driver->units.items;
 		SL_TRY(probe_kind(kind, set->bus, set->perf, err));
 	}

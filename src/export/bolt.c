@@ -20,8 +20,9 @@ static enum sl_status write_file(const struct sl_binary_profile *binary,
 {
 	(void)request, (void)err;
 	SL_VEC_EACH(branch, &binary->branches)
-		fprintf(out, "B %" PRIx64 " %" PRIx64 " %" PRIu64 " 0\n",
-			address_or_0(branch->from), address_or_0(branch->to), branch->edge->count);
+		fprintf(out, "B %" PRIx64 " %" PRIx64 " %" PRIu64 " %" PRIu32 "\n",
+			address_or_0(branch->from), address_or_0(branch->to), branch->edge->count,
+			branch->edge->mispredicted);
 	/* BOLT learns of a branch that was not taken only from a stretch that runs across it. */
 	SL_VEC_EACH(block, &binary->blocks) {
 		put_stretch(out, block->first, block->last, block->taken);

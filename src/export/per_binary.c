@@ -142,7 +142,11 @@ static void warn_of_branch_stacks(const struct job *job)
 {
 	const struct sl_log *log = job->request->input->log;
 
-	if (job->estimated)
+	if (job->estimated && !job->branches.stacks)
+		sl_warn(log,
+			"the counts are estimates, from %" PRIu64 " of SPE's records of branches",
+			job->branches.by_spe);
+	else if (job->estimated)
 		sl_warn(log,
 			"the counts are estimates, from the branch stacks of %" PRIu64 " sample%s",
 			job->branches.stacks, job->branches.stacks == 1 ? "" : "s");

@@ -6,6 +6,7 @@
 #include "arch/tree.h"
 #include "hw/model.h"
 #include "timing/tally.h"
+#include "timing/timeline.h"
 
 /* The first member of its device. */
 struct sl_pmu_model {
@@ -19,6 +20,7 @@ struct sl_pmu_model {
 	uint64_t hertz;
 	/* A bit for each signal that a PMU may count. No others are raised: add to it early. */
 	uint64_t *prepared;
+	struct sl_model *extension; /* More system registers, for init to set. May be NULL. */
 };
 
 /* Where signals come from. */
@@ -45,6 +47,9 @@ struct sl_pmu_hardware {
 	void (*init)(struct sl_pmu_model *pmu);
 	/* @counts is indexed by signal. */
 	void (*count)(struct sl_pmu_model *pmu, struct sl_pmu_source from, const uint64_t *counts);
+	/* Sees each run, before its counts, while any PMU counts. May be NULL. */
+	void (*follow)(struct sl_pmu_model *pmu, struct sl_pmu_source from,
+		       const struct sl_run_timeline *timeline);
 	/* To interrupt on the very instruction: limits the next run in @tally. May be NULL. */
 	void (*limit)(const struct sl_pmu_model *pmu, struct sl_pmu_source from,
 		      struct sl_signal_tally *tally);

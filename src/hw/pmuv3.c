@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "hw/brbe.h"
 #include "hw/pmu.h"
 
 #define CYCLES	     SL_PMUV3_CYCLE_COUNTER
@@ -29,6 +30,7 @@ struct pmuv3 {
 	enum sl_signal signals[CYCLES + 1]; /* What each counter is set to. */
 	uint64_t totalled;		    /* A set of signals. */
 	uint64_t totals[LEVELS][SL_SIGNALS];
+	struct sl_brbe brbe; /* All zeroes if the core has none. */
 };
 
 static struct pmuv3 *pmu_of(const struct sl_model *model)
@@ -87,6 +89,8 @@ static void add(struct pmuv3 *pmu, unsigned int n, uint64_t amount)
 		return;
 	pmu->state[OVERFLOWED] |= SL_BIT(n);
 	update_irq(&pmu->base.model);
+	if (n != CYCLES)
+		sl_brbe_freeze(&pmu->brbe);
 	if (carries_on(pmu, n))
 		add(pmu, n + 1, sum >> 32);
 }
@@ -123,6 +127,12 @@ static void count(struct sl_pmu_model *base, struct sl_pmu_source from, const ui
 			add(pmu, n, counts[pmu->signals[n]]);
 	SL_BITS_EACH(signal, pmu->totalled)
 		pmu->totals[SL_MIN(from.level, LEVELS - 1U)][signal] += counts[signal];
+}
+
+static void follow(struct sl_pmu_model *base, struct sl_pmu_source from,
+		   const struct sl_run_timeline *timeline)
+{
+	sl_brbe_follow(&pmu_of(&base->model)->brbe, from.level, timeline);
 }
 
 static void irq_written(struct sl_model *model, unsigned int n, uint64_t value)
@@ -267,6 +277,10 @@ static void init(struct sl_pmu_model *base)
 
 	sl_model_init(&base->model, &pmuv3_type, pmu->state);
 	pmu->signals[CYCLES] = SL_SIGNAL_CYCLE;
+	if (base->place->branch_records) {
+		sl_brbe_init(&pmu->brbe, base->place->branch_records);
+		base->extension = &pmu->brbe.model;
+	}
 }
 
 /* As in Linux, "arm,cortex-a53-pmu" gives armv8_cortex_a53. */
@@ -297,5 +311,6 @@ const struct sl_pmu_hardware sl_pmuv3_hardware = {
 	.size = sizeof(struct pmuv3),
 	.init = init,
 	.count = count,
+	.follow = follow,
 	.limit = limit,
 };

@@ -3,7 +3,7 @@
 
 #define SAMPLE_FIELDS                                                                 \
 	(SL_PERF_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | \
-	 PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
+	 PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK)
 /* An AUX event writes no samples, so these only tell perf what to make of its data. */
 #define AUX_FIELDS	(PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR)
 #define TRIGGER_ACTIONS (SL_AUX_PAUSE | SL_AUX_RESUME)
@@ -14,7 +14,7 @@ static enum sl_status check_sampling(const struct sl_perf *perf, const struct sl
 	if (attr->sample_type & ~(uint64_t)(SAMPLE_FIELDS | AUX_FIELDS))
 		return sl_refuse(
 			err, EINVAL,
-			"the board's samples have no registers, stack copies, branch stacks or raw data; leave those out");
+			"the board's samples have no registers, stack copies or raw data; leave those out");
 	if (attr->freq && attr->sample_freq > perf->max_sample_rate)
 		return sl_refuse(err, EINVAL,
 				 "the board allows %llu samples a second; ask for fewer",
@@ -103,6 +103,11 @@ static enum sl_status check_abilities(const struct sl_event *event, struct sl_er
 
 	if (event->period && !pmu->ops->start && !(pmu->traits & (SL_PMU_SOFTWARE | SL_PMU_TRACE)))
 		return sl_refuse(err, EOPNOTSUPP, "%s cannot sample; count it instead", pmu->name);
+	if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK && !(pmu->traits & SL_PMU_BRANCHES))
+		return sl_refuse(
+			err, EOPNOTSUPP,
+			"the PMU %s has no branch records; sample a hardware event, on a board with BRBE such as quad",
+			pmu->name);
 	if (event->attr.sample_type & AUX_FIELDS && !(pmu->traits & SL_PMU_TRACE))
 		return sl_refuse(
 			err, EINVAL,

@@ -5,7 +5,7 @@
 #ifndef SL_PERFCORE_PMU_H
 #define SL_PERFCORE_PMU_H
 
-#include "arch/perf.h"
+#include "arch/sample.h"
 #include "base/cpuset.h"
 
 struct sl_perf;
@@ -37,6 +37,8 @@ struct sl_event {
 	uint64_t period;      /* Between samples; 0 if it only counts. Varies with attr.freq. */
 	int64_t period_left;  /* Until the next sample. See sl_event_advance(). */
 	uint64_t last_period; /* What the running period began as. */
+
+	struct sl_branch_stack branches; /* The driver sets it for each sl_event_overflow(). */
 
 	void *driver; /* pmu->event_size bytes, zero at first. */
 };
@@ -157,6 +159,8 @@ struct sl_pmu_ops {
 	enum sl_status (*check_filters)(struct sl_event *event, const struct sl_filter *filters,
 					size_t count, struct sl_error *err);
 
+	/* Called when another task has come onto the CPU, whichever events are there. */
+	void (*task_switched)(struct sl_pmu *pmu, int cpu);
 	/* Called once the CPU is up, and before its events are taken off. */
 	void (*cpu_online)(struct sl_pmu *pmu, int cpu);
 	void (*cpu_offline)(struct sl_pmu *pmu, int cpu);
@@ -173,6 +177,8 @@ enum sl_pmu_trait {
 	SL_PMU_EXCLUSIVE = SL_BIT(3),
 	/* Writes instruction trace, announced by ITRACE_START. Grouped like software. */
 	SL_PMU_TRACE = SL_BIT(4),
+	/* Its samples can have branch stacks. */
+	SL_PMU_BRANCHES = SL_BIT(5),
 };
 
 /* Embedded in the driver's own state, which must outlive every event. */

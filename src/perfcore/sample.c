@@ -1,9 +1,11 @@
 /* Overflows: the sample, the next period, and throttling. */
+#include "arch/brbe.h"
 #include "perfcore/core.h"
 
 #define TICKS_PER_SECOND (SL_SECOND / SL_TICK)
-/* The header, the nine plain fields, a read, and a call chain with its length and its marker. */
-#define MAX_SAMPLE_WORDS (10 + SL_MAX_READ + 2 + SL_MAX_STACK)
+/* The header, nine plain fields, a read, and a call chain and a branch stack with two words each.
+ */
+#define MAX_SAMPLE_WORDS (10 + SL_MAX_READ + 2 + SL_MAX_STACK + 2 + 3 * SL_BRBE_MOST_RECORDS)
 
 void sl_event_set_period(struct event *event, uint64_t period)
 {
@@ -49,6 +51,7 @@ static void write_sample(struct event *event)
 		.ip = depth ? frames[0] : 0,
 		.frames = frames,
 		.depth = (uint32_t)SL_MIN(depth, wanted),
+		.branches = event->base.branches,
 		.counts.bytes = counts,
 	};
 	if (event->base.attr.sample_type & PERF_SAMPLE_READ)

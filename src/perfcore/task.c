@@ -134,6 +134,9 @@ void sl_perf_switch(struct sl_perf *perf, int cpu, struct sl_task *next, bool pr
 				   (preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));
 	sl_cpu_sched_out_task(perf, cpu);
 	switch_task(perf, cpu, next);
+	for (size_t i = 0; i < perf->pmu_count; i++)
+		if (perf->pmus[i]->ops->task_switched)
+			perf->pmus[i]->ops->task_switched(perf->pmus[i], cpu);
 	SL_VEC_EACH(leader, &state->cpu_wide)
 		sl_trigger_follow(*leader, next);
 	sl_sideband_switch(perf, cpu, previous, 0);

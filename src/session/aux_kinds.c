@@ -19,6 +19,19 @@ const struct sl_aux_kind_recorder *sl_aux_kind_of(const struct sl_pmu_info *pmu)
 	return NULL;
 }
 
+struct sl_cpuset sl_aux_cpus(const struct sl_event_spec *event)
+{
+	struct sl_cpuset all = { 0 };
+
+	SL_VEC_EACH(form, &event->forms) {
+		const struct sl_cpuset cpus = sl_aux_kind_of(form->pmu)->cpus(form->pmu);
+
+		SL_CPUSET_EACH(cpu, &cpus)
+			sl_cpuset_add(&all, cpu);
+	}
+	return all;
+}
+
 const struct sl_pmu_info *sl_aux_kind_pmu(const struct sl_aux_kind_recorder *kind,
 					  const struct sl_pmus *pmus)
 {

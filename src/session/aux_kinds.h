@@ -60,6 +60,8 @@ SL_AUX_KIND_RECORDERS(SL_DECLARE_AUX_KIND_RECORDER)
 
 /* NULL if @pmu is NULL, or writes no AUX data that can be recorded. */
 const struct sl_aux_kind_recorder *sl_aux_kind_of(const struct sl_pmu_info *pmu);
+/* Those that have the hardware of an AUX event. Each kind of core may have a PMU of its own. */
+struct sl_cpuset sl_aux_cpus(const struct sl_event_spec *event);
 /* Its first PMU, or NULL. */
 const struct sl_pmu_info *sl_aux_kind_pmu(const struct sl_aux_kind_recorder *kind,
 					  const struct sl_pmus *pmus);

@@ -58,6 +58,10 @@ static enum sl_status connect_cpu(struct sl_counters *counters, int cpu, struct 
 
 	if (!sl_vec_push(&counters->cores.items[cpu].links, link))
 		return sl_fail_memory(err);
+	if (pmu->extension)
+		SL_TRY(sl_interconnect_attach(
+			counters->bus, cpu,
+			(struct sl_window){ window.name, .model = pmu->extension }, err));
 	if (!pmu->hardware->mapped)
 		return sl_interconnect_attach(counters->bus, cpu, window, err);
 	return link.rank ? SL_OK : sl_interconnect_map(counters->bus, window, err);
@@ -179,10 +183,16 @@ bool sl_counters_prepare(const struct sl_counters *counters, int cpu, struct sl_
 	return true;
 }
 
-void sl_counters_add(struct sl_counters *counters, int cpu, const struct sl_signal_tally *tally)
+void sl_counters_add(struct sl_counters *counters, int cpu, const struct sl_run_timeline *timeline,
+		     const struct sl_signal_tally *tally)
 {
 	const struct core *core = &counters->cores.items[cpu];
 
+	SL_VEC_EACH(link, &core->links)
+		if (link->pmu->hardware->follow)
+			link->pmu->hardware->follow(
+				link->pmu, (struct sl_pmu_source){ link->rank, core->level },
+				timeline);
 	add_to_pmus(core, core->level, tally->counts);
 }
 

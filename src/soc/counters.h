@@ -17,7 +17,8 @@ void sl_counters_free(struct sl_counters *counters);
  */
 bool sl_counters_prepare(const struct sl_counters *counters, int cpu,
 			 struct sl_signal_tally *tally);
-void sl_counters_add(struct sl_counters *counters, int cpu, const struct sl_signal_tally *tally);
+void sl_counters_add(struct sl_counters *counters, int cpu, const struct sl_run_timeline *timeline,
+		     const struct sl_signal_tally *tally);
 
 /* These do the PMUs' part of the functions with the same names in soc.h. */
 void sl_counters_enter(struct sl_counters *counters, int cpu, const struct sl_context *context);

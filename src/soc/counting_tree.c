@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "arch/brbe.h"
 #include "hw/pmu.h"
 #include "soc/kinds.h"
 #include "soc/memory_tree.h"
@@ -82,11 +83,27 @@ static void make_name_unique(const sl_pmu_places *others, struct sl_pmu_place *p
 				 others->count);
 }
 
+static enum sl_status read_branch_records(struct node node, struct sl_pmu_place *place,
+					  struct sl_error *err)
+{
+	const uint64_t records =
+		sl_tree_number(node.tree, node.offset, "sightline,branch-records", 0);
+
+	if (records && (!sl_is_power_of_two(records) || records < SL_BRBE_FEWEST_RECORDS ||
+			records > SL_BRBE_MOST_RECORDS))
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s: sightline,branch-records must be 8, 16, 32 or 64",
+			       sl_tree_name(node.tree, node.offset));
+	place->branch_records = (unsigned int)records;
+	return SL_OK;
+}
+
 static enum sl_status read_private_pmu(struct node node, const struct sl_platform *platform,
 				       const sl_pmu_places *others, struct sl_pmu_place *place,
 				       struct sl_error *err)
 {
 	make_name_unique(others, place);
+	SL_TRY(read_branch_records(node, place, err));
 	if (sl_tree_has(node.tree, node.offset, "interrupt-affinity"))
 		return read_cpu_list(node, platform, "interrupt-affinity", &place->cpus, err);
 	for (size_t cpu = 0; cpu < platform->cpus.count; cpu++)

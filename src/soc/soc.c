@@ -116,7 +116,7 @@ const struct sl_run_timeline *sl_soc_run(struct sl_soc *soc, int cpu, struct sl_
 		soc->timing, cpu, run, slot, counts ? &tally : NULL, picker_of(soc, cpu));
 
 	if (counts)
-		sl_counters_add(soc->counters, cpu, &tally);
+		sl_counters_add(soc->counters, cpu, timeline, &tally);
 	SL_VEC_EACH(model, &soc->aux)
 		if ((*model)->hardware->run)
 			(*model)->hardware->run(*model, cpu, timeline);

@@ -3,7 +3,7 @@
 
 test_a_sound_board_can_do_everything() {
 	assert_exits 0 sightline doctor --board quad --json
-	assert_json out '[.count, .sample, .trace] | all(.available and .findings == [])'
+	assert_json out '[.count, .sample, .trace, .spe, .branches] | all(.available and .findings == [])'
 }
 
 test_a_cpu_that_cannot_be_traced_is_named() {

@@ -91,8 +91,85 @@ static bool add_edge(struct sl_profile *profile, const struct sl_seen_branch *se
 		return true;
 	return sl_vec_push(&profile->edges,
 			   (struct sl_edge){ seen->from.image, seen->to.image, seen->from.offset,
-					     seen->to.offset, seen->count, (uint16_t)flow.class });
+					     seen->to.offset, seen->count, (uint16_t)flow.class,
+					     (uint32_t)SL_MIN(seen->mispredicted, UINT32_MAX) });
 }
+
+/* SPE */
+
+/* How many records SPE has of the branch at @from, in a sorted list. */
+static uint64_t count_records(const sl_seen_branches *list, struct sl_branch_end from)
+{
+	size_t low = 0, high = list->count;
+	uint64_t count = 0;
+
+	while (low < high) {
+		const size_t middle = (low + high) / 2;
+
+		if (sl_branch_end_compare(list->items[middle].from, from) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < list->count && !sl_branch_end_compare(list->items[low].from, from); low++)
+		count += list->items[low].by_spe;
+	return count;
+}
+
+/* The share of @runs in which the branch at @from was taken, going by its own records. */
+static uint64_t times_taken(const struct sl_branches *branches, struct sl_branch_end from,
+			    uint64_t runs)
+{
+	const double untaken = (double)count_records(&branches->untaken, from);
+	const double all = untaken + (double)count_records(&branches->taken, from);
+
+	return untaken > 0 ? runs - (uint64_t)((double)runs * untaken / all + 0.5) : runs;
+}
+
+/* Moves @end on to the next branch. False if the code stops or traps before one. */
+static bool find_branch(struct sl_branch_end *end)
+{
+	const uint64_t last = end->offset + LONGEST_STRETCH;
+	struct sl_a64_flow flow;
+
+	for (; end->offset <= last && flow_at(end->image, end->offset, &flow);
+	     end->offset += SL_A64_SIZE)
+		if (flow.class & (SL_A64_BRANCH | SL_A64_TRAP))
+			return flow.class & SL_A64_BRANCH;
+	return false;
+}
+
+/*
+ * A record of SPE does not say what ran before its branch, but the code shows what ran after: all
+ * up to the next one. As every branch is as likely to be picked, so is every such stretch.
+ */
+static bool add_sequel(struct sl_profile *profile, const struct sl_branches *branches,
+		       const struct sl_seen_branch *seen)
+{
+	struct sl_seen_branch stretch = { seen->to, seen->to, .count = seen->by_spe };
+
+	if (can_be_checked(seen->to.image) && !find_branch(&stretch.to))
+		return true;
+	if (!add_stretch(profile, &stretch))
+		return false;
+	sl_vec_last(&profile->blocks)->taken = times_taken(branches, stretch.to, stretch.count);
+	return true;
+}
+
+static enum sl_status add_sequels(struct sl_profile *profile, const struct sl_branches *branches,
+				  const sl_seen_branches *list, struct sl_error *err)
+{
+	SL_VEC_EACH(seen, list) {
+		if (!seen->by_spe || !seen->to.image)
+			continue;
+		SL_TRY(sl_image_load(seen->to.image, err));
+		if (!add_sequel(profile, branches, seen))
+			return sl_fail_memory(err);
+	}
+	return SL_OK;
+}
+
+/* The profile */
 
 static enum sl_status explain_nothing(const struct sl_branches *branches, struct sl_error *err)
 {
@@ -107,7 +184,7 @@ static enum sl_status explain_nothing(const struct sl_branches *branches, struct
 				path);
 	return sl_fail(
 		err, SL_E_NOT_FOUND,
-		"the branch stacks in %s do not show what ran between branches; record with 'perf record -j any'",
+		"the branch stacks in %s do not show what ran between branches; record with '-j any'",
 		path);
 }
 
@@ -118,7 +195,11 @@ enum sl_status sl_profile_estimate(struct sl_profile *profile, const struct sl_b
 		return sl_fail(
 			err, SL_E_UNSUPPORTED,
 			"some branch stacks hold only certain kinds of branch, and this format needs all; "
-			"record with 'perf record -j any'");
+			"record with '-j any'");
+	if (branches->selected)
+		return sl_fail(
+			err, SL_E_UNSUPPORTED,
+			"SPE kept only branches with certain events or latencies, and this format needs a fair sample; record with '-e arm_spe/branch_filter=1/'");
 	SL_VEC_EACH(stretch, &branches->stretches) {
 		if (is_foreign(stretch->from.image) ||
 		    stretch->to.offset - stretch->from.offset > LONGEST_STRETCH)
@@ -127,6 +208,8 @@ enum sl_status sl_profile_estimate(struct sl_profile *profile, const struct sl_b
 		if (!add_stretch(profile, stretch))
 			return sl_fail_memory(err);
 	}
+	SL_TRY(add_sequels(profile, branches, &branches->taken, err));
+	SL_TRY(add_sequels(profile, branches, &branches->untaken, err));
 	if (!profile->blocks.count)
 		return explain_nothing(branches, err);
 	SL_VEC_EACH(seen, &branches->taken) {

@@ -1,6 +1,6 @@
 /*
- * A profile's blocks and edges, estimated from branch stacks where there is no trace. Each record
- * counts once, as it does for AutoFDO and BOLT, so only the proportions mean anything.
+ * A profile's blocks and edges, estimated from branch stacks or SPE where there is no trace. Each
+ * record counts once, as it does for AutoFDO and BOLT, so only the proportions mean anything.
  */
 #ifndef SL_ANALYSIS_PROFILE_ESTIMATE_H
 #define SL_ANALYSIS_PROFILE_ESTIMATE_H

@@ -67,6 +67,7 @@ static void merge_edges(struct sl_profile *profile)
 	SL_VEC_EACH(edge, &profile->edges) {
 		if (kept && compare_edges(kept, edge) == 0) {
 			kept->count += edge->count;
+			kept->mispredicted += edge->mispredicted;
 		} else {
 			kept = &profile->edges.items[profile->edges_merged++];
 			*kept = *edge;
@@ -111,7 +112,7 @@ static enum sl_status add_edge(struct sl_profile *profile, const struct sl_edge_
 				taken->from,
 				taken->to,
 				taken->count,
-				taken->ending };
+				.ending = taken->ending };
 
 	SL_TRY(unite(profile, &edge.from_image, err));
 	SL_TRY(unite(profile, &edge.to_image, err));

@@ -34,6 +34,7 @@ struct sl_edge {
 	uint64_t from, to;
 	uint64_t count;
 	uint16_t ending;
+	uint32_t mispredicted; /* Only an estimate knows of any. */
 };
 
 struct sl_profile {

@@ -43,7 +43,9 @@ static struct sl_perf_layout read_attr(struct sl_scanner bytes)
 	attr.inherit = layout.inherit;
 	layout.enable_on_exec = has_flag(&bytes, flags, FLAG_ENABLE_ON_EXEC);
 	layout.write_backward = has_flag(&bytes, flags, FLAG_WRITE_BACKWARD);
-	sl_take(&bytes, BETWEEN(wakeup_events, branch_sample_type));
+	sl_take(&bytes, BETWEEN(wakeup_events, config1));
+	layout.config1 = sl_take64(&bytes);
+	layout.config2 = sl_take64(&bytes);
 	attr.branch_sample_type = sl_take64(&bytes);
 	attr.sample_regs_user = sl_take64(&bytes);
 	sl_take(&bytes, BETWEEN(sample_stack_user, clockid));
@@ -52,6 +54,8 @@ static struct sl_perf_layout read_attr(struct sl_scanner bytes)
 	attr.sample_regs_intr = sl_take64(&bytes);
 	sl_take(&bytes, BETWEEN(aux_watermark, aux_action));
 	layout.aux_action = sl_take32(&bytes);
+	sl_take(&bytes, BETWEEN(sig_data, config3));
+	layout.config3 = sl_take64(&bytes);
 	sl_sample_codec_init(&layout.codec, &attr, bytes.swapped);
 	return layout;
 }

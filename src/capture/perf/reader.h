@@ -27,7 +27,8 @@
 /* The fields of an attr that say what its records look like. */
 struct sl_perf_layout {
 	uint32_t type;
-	uint64_t config, period;
+	uint64_t config, config1, config2, config3;
+	uint64_t period;
 	uint64_t sample_type;
 	uint32_t aux_action;
 	bool frequency, sample_id_all, inherit, enable_on_exec, write_backward, monotonic;

@@ -19,7 +19,8 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static const char *const abilities[SL_ABILITIES] = { "count", "sample", "trace" };
+static const char *const abilities[SL_ABILITIES] = { "count", "sample", "trace", "spe",
+						     "branches" };
 
 /* The path of the QEMU that a virtual board would run, or NULL. */
 static const char *find_qemu(const struct sl_kernel_info *info, struct sl_qemu *qemu)
@@ -56,12 +57,12 @@ static void print_checkup(const struct sl_checkup *checkup, const struct sl_kern
 	for (size_t i = 0; i < SL_ABILITIES; i++) {
 		const struct sl_verdict *verdict = &checkup->verdicts[i];
 
-		printf("  %-7s %s\n", abilities[i],
+		printf("  %-8s %s\n", abilities[i],
 		       !verdict->available	 ? "no"
 		       : verdict->findings.count ? "yes, but"
 						 : "yes");
 		SL_VEC_EACH(finding, &verdict->findings) {
-			fputs("          ", stdout);
+			fputs("           ", stdout);
 			cli_put_text(stdout, *finding);
 			putchar('\n');
 		}
@@ -90,7 +91,7 @@ static enum sl_status examine(struct sl_kernel *kernel, bool json, bool *healthy
 	else if (status == SL_OK)
 		print_checkup(&checkup, info);
 	*healthy = true;
-	for (size_t i = 0; i < SL_ABILITIES; i++)
+	for (size_t i = 0; i <= SL_TRACING; i++)
 		*healthy &= checkup.verdicts[i].available;
 	sl_checkup_free(&checkup);
 	sl_pmus_free(&pmus);
@@ -103,7 +104,8 @@ static int run(int argc, char **argv)
 	const struct cli_syntax syntax = {
 		.usage = "[OPTIONS]",
 		.description =
-			"Says whether this machine can count, sample and trace, and if not, why.",
+			"Says whether this machine can count, sample and trace, and if not, why.\n"
+			"It says the same of SPE and branch records, which do not change the exit status.",
 		.groups = (const struct cli_group[]){ { "Options", options, &settings }, { 0 } },
 	};
 	struct sl_kernel *kernel = NULL;

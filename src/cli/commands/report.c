@@ -176,7 +176,7 @@ static enum sl_status explain_no_branches(const struct report *report, struct sl
 		report->analysis.account.path,
 		report->profile.traced.sum.weight
 			? "'sightline annotate' shows a trace's branches, and 'export --format perf-brstack' makes stacks of them"
-			: "record with 'perf record -b'");
+			: "record with -b, or with -e arm_spe/branch_filter=1/");
 }
 
 /* With --event the stacks leave the trace alone, but the head of the report describes it. */

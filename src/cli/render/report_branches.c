@@ -36,8 +36,9 @@ static void print_row(const struct sl_branches *branches, const struct sl_seen_b
 		       cli_percent(seen->mispredicted, seen->count));
 	putchar(' ');
 	put_end(&branches->analysis->functions, seen->from, seen->from_function);
-	fputs(" -> ", stdout);
-	put_end(&branches->analysis->functions, seen->to, seen->to_function);
+	fputs(seen->untaken ? ", not taken" : " -> ", stdout);
+	if (!seen->untaken)
+		put_end(&branches->analysis->functions, seen->to, seen->to_function);
 	putchar('\n');
 }
 
@@ -51,9 +52,14 @@ static void print_hottest(const struct sl_branches *branches, const sl_seen_bran
 			  uint64_t rows)
 {
 	cli_start_table(branches->analysis->weighting.event);
-	printf("%s record%s of taken branches, sampled in %s branch stack%s:\n",
-	       cli_count(branches->count).text, cli_plural(branches->count),
-	       cli_count(branches->stacks).text, cli_plural(branches->stacks));
+	printf("%s record%s of %sbranches, sampled ", cli_count(branches->count).text,
+	       cli_plural(branches->count), branches->by_spe ? "" : "taken ");
+	if (branches->by_spe)
+		printf("by SPE%s", branches->stacks ? " and " : "");
+	if (branches->stacks)
+		printf("in %s branch stack%s", cli_count(branches->stacks).text,
+		       cli_plural(branches->stacks));
+	puts(":");
 	print_titles(branches, "Branch");
 	for (size_t i = 0; i < cli_top_rows(rows, sorted->count); i++)
 		print_row(branches, &sorted->items[i],
@@ -101,6 +107,7 @@ static json_t *describe_branches(const struct sl_functions *functions,
 		sl_json_set(&entry, "from",
 			    describe_end(functions, seen->from, seen->from_function));
 		sl_json_set(&entry, "to", describe_end(functions, seen->to, seen->to_function));
+		sl_json_set(&entry, "taken", json_boolean(!seen->untaken));
 		sl_json_set(&entry, "records", sl_json_number(seen->count));
 		sl_json_set(&entry, "mispredicted", sl_json_number(seen->mispredicted));
 		sl_json_append(&list, entry);
@@ -113,9 +120,11 @@ enum sl_status cli_show_branches(const struct sl_branches *branches, uint64_t ro
 {
 	sl_seen_branches sorted = { 0 };
 
-	if (!sl_vec_reserve(&sorted, branches->taken.count))
+	if (!sl_vec_reserve(&sorted, branches->taken.count + branches->untaken.count))
 		return sl_fail_memory(err);
 	SL_VEC_EACH(seen, &branches->taken)
+		sorted.items[sorted.count++] = *seen;
+	SL_VEC_EACH(seen, &branches->untaken)
 		sorted.items[sorted.count++] = *seen;
 	sl_vec_sort(&sorted, by_count);
 	if (json) {

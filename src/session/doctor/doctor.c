@@ -3,8 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "arch/spe_unit.h"
 #include "session/doctor/trials.h"
-#include "session/recorder/record.h"
+#include "session/recorder/record_spe.h"
 #include "session/stat/stat.h"
 #include "session/trace/plan.h"
 
@@ -71,16 +72,29 @@ static enum sl_status check_counting(struct visit *visit, struct sl_error *err)
 	return status;
 }
 
-static enum sl_status check_sampling(struct visit *visit, struct sl_error *err)
+static enum sl_status check_recording(struct visit *visit, const struct sl_record_options *options,
+				      struct sl_error *err)
 {
-	const struct sl_record_options defaults = { 0 };
 	sl_event_list events = { 0 };
-	enum sl_status status = sl_record_events(&visit->target, &defaults, &events, err);
+	enum sl_status status = sl_record_events(&visit->target, options, &events, err);
 
 	if (status == SL_OK)
 		check_events(visit, &events);
 	sl_events_free(&events);
 	return status;
+}
+
+static enum sl_status check_sampling(struct visit *visit, struct sl_error *err)
+{
+	return check_recording(visit, &(struct sl_record_options){ 0 }, err);
+}
+
+static enum sl_status check_branches(struct visit *visit, struct sl_error *err)
+{
+	const struct sl_record_options options = { .events = { &(const char *){ "cycles" }, 1, 1 },
+						   .branches = true };
+
+	return check_recording(visit, &options, err);
 }
 
 /* CPUs that fail alike, one after another, make one finding. */
@@ -100,18 +114,19 @@ static void report_failures(struct visit *visit, struct failures *failures)
 	failures->cpus = (struct sl_cpuset){ 0 };
 }
 
-static void check_tracers(struct visit *visit, const struct sl_trace_plan *plan)
+static void check_aux_event(struct visit *visit, const struct sl_event_spec *event)
 {
 	const struct sl_pmus *pmus = &visit->target.pmus;
-	const struct sl_cpuset tracers = plan->kind->cpus(sl_trace_plan_form(plan)->pmu);
+	const struct sl_aux_kind_recorder *kind = sl_aux_kind_of(event->forms.items[0].pmu);
+	const struct sl_cpuset cpus = sl_aux_cpus(event);
 	struct failures failures = { 0 };
 	struct sl_error why;
 
 	SL_CPUSET_EACH(cpu, &pmus->online) {
-		if (!sl_cpuset_has(&tracers, cpu)) {
+		if (!sl_cpuset_has(&cpus, cpu)) {
 			sl_error_set(&why, SL_E_NOT_FOUND, 0, "%s",
-				     plan->kind->why_not_on_cpu(pmus->kernel));
-		} else if (sl_try_tracer(pmus, plan->events.items, cpu, &why) == SL_OK) {
+				     kind->why_not_on_cpu(pmus->kernel));
+		} else if (sl_try_aux_event(pmus, event, cpu, &why) == SL_OK) {
 			visit->verdict->available = true;
 			continue;
 		}
@@ -130,7 +145,7 @@ static enum sl_status check_tracing(struct visit *visit, struct sl_error *err)
 	enum sl_status status = sl_trace_plan_make(&plan, &visit->target, &defaults, err);
 
 	if (status == SL_OK)
-		check_tracers(visit, &plan);
+		check_aux_event(visit, plan.events.items);
 	if (visit->verdict->available) {
 		/* --only, --duty and the other triggers need this. */
 		sl_trace_plan_attr(&plan, 0)->aux_action = SL_AUX_START_PAUSED;
@@ -140,11 +155,29 @@ static enum sl_status check_tracing(struct visit *visit, struct sl_error *err)
 	return status;
 }
 
+static enum sl_status check_spe(struct visit *visit, struct sl_error *err)
+{
+	const struct sl_record_options options = { .events = { &(const char *){ SL_SPE_PMU }, 1,
+							       1 } };
+	sl_event_list events = { 0 };
+	enum sl_status status = sl_record_events(&visit->target, &options, &events, err);
+
+	if (status == SL_OK)
+		check_aux_event(visit, events.items);
+	if (visit->verdict->available && !sl_spe_gives_physical_addresses(&visit->target.pmus))
+		find(visit,
+		     "it gives this user no physical addresses, so what processes share goes unseen; run as root");
+	sl_events_free(&events);
+	return status;
+}
+
 /* A check's own failure is a finding too. */
 static enum sl_status (*const checks[SL_ABILITIES])(struct visit *, struct sl_error *) = {
 	[SL_COUNTING] = check_counting,
 	[SL_SAMPLING] = check_sampling,
 	[SL_TRACING] = check_tracing,
+	[SL_SAMPLING_SPE] = check_spe,
+	[SL_SAMPLING_BRANCHES] = check_branches,
 };
 
 enum sl_status sl_checkup_run(struct sl_checkup *checkup, const struct sl_pmus *pmus,

@@ -1,5 +1,6 @@
 /*
- * Finds out, by trying, whether a kernel can count, sample and trace; and if not, why.
+ * Finds out, by trying, whether a kernel can count, sample and trace, and has SPE and branch
+ * records; and if not, why.
  *
  * It asks stat, record and trace for the events that they open by default, and opens those through
  * the same code, on each kind of core and on each tracer. So a finding has the words of the error
@@ -14,6 +15,9 @@ enum sl_ability {
 	SL_COUNTING,
 	SL_SAMPLING,
 	SL_TRACING,
+	/* Few machines have the rest, and one is sound without them. */
+	SL_SAMPLING_SPE,
+	SL_SAMPLING_BRANCHES,
 	SL_ABILITIES
 };
 

@@ -110,21 +110,22 @@ static enum sl_status map_rings(const struct sl_pmus *pmus, const struct sl_aux_
 	return status;
 }
 
-enum sl_status sl_try_tracer(const struct sl_pmus *pmus, const struct sl_event_spec *tracer,
-			     int cpu, struct sl_error *err)
+enum sl_status sl_try_aux_event(const struct sl_pmus *pmus, const struct sl_event_spec *event,
+				int cpu, struct sl_error *err)
 {
 	const struct sl_event_place place = sl_event_trial_place(pmus, cpu);
-	const struct sl_aux_kind_recorder *kind = sl_aux_kind_of(tracer->forms.items[0].pmu);
-	struct sl_perf_attr attr = tracer->forms.items[0].attr;
+	const struct sl_event_form *form = sl_event_form_on(event, cpu);
+	const struct sl_aux_kind_recorder *kind = sl_aux_kind_of(form->pmu);
+	struct sl_perf_attr attr = form->attr;
 	enum sl_status status;
 	struct sl_ring ring;
 	int handle;
 
 	attr.disabled = 1;
-	SL_TRY(sl_event_open(pmus, tracer, &attr, place, &handle, err));
+	SL_TRY(sl_event_open(pmus, event, &attr, place, &handle, err));
 	status = map_rings(pmus, kind, handle, &ring, err);
-	if (status == SL_OK && place.thread == 0 && run_enabled(pmus->kernel, handle, cpu) &&
-	    !sl_ring_peek_aux(&ring, 0).size)
+	if (status == SL_OK && kind->why_no_data && place.thread == 0 &&
+	    run_enabled(pmus->kernel, handle, cpu) && !sl_ring_peek_aux(&ring, 0).size)
 		status = sl_fail(err, SL_E_UNSUPPORTED, "%s", kind->why_no_data);
 	sl_kernel_close(pmus->kernel, handle);
 	return status;

@@ -2,6 +2,8 @@
 
 #include <sys/resource.h>
 
+#include "arch/spe_unit.h"
+
 #define explain(refusal, ...) \
 	sl_error_set(refusal, (refusal)->status, (refusal)->errnum, __VA_ARGS__)
 
@@ -16,11 +18,26 @@ static bool is_bare(const struct sl_error *refusal)
 	       strcmp(refusal->message + length - strlen(text), text) == 0;
 }
 
+static bool is_spe(const struct sl_pmu_info *pmu)
+{
+	return pmu && sl_pmu_name_fits(pmu->name, SL_SPE_PMU);
+}
+
+/* The kernel's branches, physical addresses and physical time need the right to profile it. */
+static bool shows_kernel(const struct sl_pmus *pmus, const struct sl_perf_attr *attr)
+{
+	const struct sl_pmu_info *pmu = sl_pmus_of_type(pmus, attr->type);
+
+	return !attr->exclude_kernel || attr->sample_type & PERF_SAMPLE_PHYS_ADDR ||
+	       attr->branch_sample_type & (PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV) ||
+	       (is_spe(pmu) && sl_pmu_get_term(pmu, "pct_enable", attr));
+}
+
 static void explain_permission(const struct sl_pmus *pmus, const struct sl_perf_attr *attr,
 			       pid_t thread, struct sl_error *refusal)
 {
 	const struct sl_pmu_info *probes = sl_pmus_named(pmus, "uprobe");
-	int needed = thread < 0 ? 0 : attr->exclude_kernel ? 2 : 1;
+	int needed = thread < 0 ? 0 : shows_kernel(pmus, attr) ? 1 : 2;
 	uint64_t level;
 
 	if (probes && attr->type == probes->type)
@@ -51,9 +68,42 @@ static void explain_unknown(const struct sl_pmus *pmus, const struct sl_perf_att
 		explain(refusal, "this machine does not have that event; see 'sightline list'");
 }
 
-static void explain_invalid(const struct sl_perf_attr *attr, struct sl_error *refusal)
+static bool keeps_branch_records(const struct sl_pmus *pmus)
 {
-	if (attr->aux_action)
+	uint64_t records = 0;
+
+	SL_VEC_EACH(pmu, &pmus->list)
+		if (!records)
+			sl_kernel_view_number(pmus->kernel, &records, NULL,
+					      SL_PERF_DEVICES "/%s/caps/branches", pmu->name);
+	return records;
+}
+
+static void explain_branches(const struct sl_pmus *pmus, struct sl_error *refusal)
+{
+	bool has_spe = false;
+
+	SL_VEC_EACH(pmu, &pmus->list)
+		has_spe |= is_spe(pmu);
+	if (keeps_branch_records(pmus))
+		explain(refusal,
+			"its PMU has no branch records, or none of that kind; try '-e cycles -j any'");
+	else
+		explain(refusal,
+			"this machine has no branch records, which on Arm need a core with BRBE and Linux 6.17, outside a virtual machine; %s",
+			has_spe ? "'-e arm_spe/branch_filter=1/' samples branches one by one"
+				: "use --board quad");
+}
+
+static void explain_invalid(const struct sl_pmus *pmus, const struct sl_perf_attr *attr,
+			    struct sl_error *refusal)
+{
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		explain_branches(pmus, refusal);
+	else if (is_spe(sl_pmus_of_type(pmus, attr->type)))
+		explain(refusal,
+			"this SPE cannot filter in that way; leave out event_filter, or the other filters");
+	else if (attr->aux_action)
 		explain(refusal, "this kernel cannot pause and resume its tracers; use a newer "
 				 "one, or --filter");
 	else if (attr->freq)
@@ -80,7 +130,7 @@ void sl_diagnose_open(const struct sl_pmus *pmus, const struct sl_perf_attr *att
 		break;
 	case EINVAL:
 	case EOPNOTSUPP:
-		explain_invalid(attr, refusal);
+		explain_invalid(pmus, attr, refusal);
 		break;
 	case EBUSY:
 		explain(refusal, "another session is using its PMU; end that one first");

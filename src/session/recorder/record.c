@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "capture/apc/apc.h"
 #include "capture/perf/write.h"
+#include "session/events/branch_filter.h"
 #include "session/recorder/record_spe.h"
 
 #define LINUX_MAX_FREQUENCY 100000 /* Its default, for a board that sets no limit. */
@@ -71,6 +72,17 @@ static void ask_for_stacks(const struct stack_plan *plan, struct sl_perf_attr *a
 	}
 }
 
+static void ask_for_data(bool wanted, struct sl_perf_attr *attr)
+{
+	attr->sample_type |= wanted ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0;
+}
+
+static void ask_for_branches(uint64_t filter, struct sl_perf_attr *attr)
+{
+	attr->sample_type |= filter ? PERF_SAMPLE_BRANCH_STACK : 0;
+	attr->branch_sample_type = filter;
+}
+
 /* 0 where there is no time to have a frequency in. */
 static uint64_t choose_frequency(const struct sl_target *target, uint64_t asked)
 {
@@ -118,17 +130,11 @@ static enum sl_status check_event(const struct sl_event_spec *event,
 	return SL_OK;
 }
 
-static enum sl_status parse_events(const struct sl_target *target,
-				   const struct sl_record_options *options, sl_event_list *events,
-				   struct sl_error *err)
+static enum sl_status add_default_event(const struct sl_target *target, sl_event_list *events,
+					struct sl_error *err)
 {
 	const bool has_counters = sl_pmus_count_cores(&target->pmus);
 
-	SL_VEC_EACH(text, &options->events)
-		SL_TRY(sl_record_parse_events(&target->pmus, *text, events, err));
-	SL_TRY(sl_record_plan_spe(target, options, events, err));
-	if (events->count)
-		return SL_OK;
 	if (sl_kernel_info(target->kernel)->untimed)
 		return sl_events_parse(&target->pmus, "instructions", events, err);
 	if (!has_counters)
@@ -137,12 +143,23 @@ static enum sl_status parse_events(const struct sl_target *target,
 	return sl_events_parse(&target->pmus, has_counters ? "cycles" : "cpu-clock", events, err);
 }
 
+static enum sl_status parse_events(const struct sl_target *target,
+				   const struct sl_record_options *options, sl_event_list *events,
+				   struct sl_error *err)
+{
+	SL_VEC_EACH(text, &options->events)
+		SL_TRY(sl_record_parse_events(&target->pmus, *text, events, err));
+	if (!events->count && !sl_record_is_all_spe(target, options))
+		SL_TRY(add_default_event(target, events, err));
+	return sl_record_plan_spe(target, options, events, err);
+}
+
 enum sl_status sl_record_events(const struct sl_target *target,
 				const struct sl_record_options *options, sl_event_list *events,
 				struct sl_error *err)
 {
 	struct stack_plan stacks = { 0 };
-	uint64_t frequency;
+	uint64_t frequency, branches = options->branches ? PERF_SAMPLE_BRANCH_ANY : 0;
 
 	if (options->period && options->frequency)
 		return sl_fail(err, SL_E_INVALID, "-c and -F both set the rate; give one of them");
@@ -151,6 +168,8 @@ enum sl_status sl_record_events(const struct sl_target *target,
 			err, SL_E_INVALID,
 			"with --timing off there are no seconds for -F; give a period with -c");
 	SL_TRY(plan_stacks(target->kernel, options, &stacks, err));
+	if (options->branch_filter)
+		SL_TRY(sl_branch_filter_parse(options->branch_filter, &branches, err));
 	SL_TRY(parse_events(target, options, events, err));
 	frequency = choose_frequency(target, options->frequency);
 	SL_VEC_EACH(event, events) {
@@ -159,8 +178,8 @@ enum sl_status sl_record_events(const struct sl_target *target,
 			if (sl_event_is_spe(event))
 				continue;
 			form->attr.sample_type |= PERF_SAMPLE_PERIOD;
-			if (options->data && !sl_event_is_spe(events->items))
-				form->attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+			ask_for_data(options->data && !sl_event_is_spe(events->items), &form->attr);
+			ask_for_branches(branches, &form->attr);
 			set_rate(options, frequency, event, &form->attr);
 			ask_for_stacks(&stacks, &form->attr);
 		}
@@ -181,6 +200,10 @@ static enum sl_status choose_writer(const struct sl_record_options *options,
 		return SL_OK;
 	}
 	SL_TRY(sl_apc_check_protocol(asked, err));
+	if (options->branches || options->branch_filter || options->data)
+		return sl_fail(
+			err, SL_E_UNSUPPORTED,
+			"an APC capture cannot hold what -b, -j and -d ask for; record into perf.data");
 	if (asked == SL_APC_BACKTRACES && options->call_graph &&
 	    strcmp(options->call_graph, "fp") != 0)
 		return sl_fail(err, SL_E_UNSUPPORTED,

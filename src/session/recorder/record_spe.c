@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "arch/spe_unit.h"
+#include "session/recorder/internal.h"
 
 #define ACCESSES "load_filter=1,store_filter=1"
 
@@ -24,32 +25,45 @@ enum sl_status sl_record_parse_events(const struct sl_pmus *pmus, const char *te
 	return sl_events_parse(pmus, event, events, err);
 }
 
-/* Physical addresses show what processes share, but need the right to profile the kernel. */
+bool sl_spe_gives_physical_addresses(const struct sl_pmus *pmus)
+{
+	sl_event_list trial = { 0 };
+	const bool allowed =
+		sl_events_parse(pmus, SL_SPE_PMU "/pa_enable=1/", &trial, NULL) == SL_OK &&
+		sl_event_try(pmus, trial.items, NULL) == SL_OK;
+
+	sl_events_free(&trial);
+	return allowed;
+}
+
 static enum sl_status add_accesses(const struct sl_pmus *pmus, sl_event_list *events,
 				   struct sl_error *err)
 {
-	static const char physical[] = SL_SPE_PMU "/" ACCESSES ",pa_enable=1/";
-	sl_event_list trial = { 0 };
-	const bool allowed = sl_events_parse(pmus, physical, &trial, NULL) == SL_OK &&
-			     sl_event_try(pmus, trial.items, NULL) == SL_OK;
-
-	sl_events_free(&trial);
-	return sl_record_parse_events(pmus, allowed ? physical : SL_SPE_PMU "/" ACCESSES "/",
+	return sl_record_parse_events(pmus,
+				      sl_spe_gives_physical_addresses(pmus)
+					      ? SL_SPE_PMU "/" ACCESSES ",pa_enable=1/"
+					      : SL_SPE_PMU "/" ACCESSES "/",
 				      events, err);
 }
 
 /* Arm's counters know nothing of data. Page faults do, and so do other machines' counters. */
 static bool may_give_addresses(const struct sl_target *target, const sl_event_list *events)
 {
-	const bool is_arm = strcmp(sl_kernel_info(target->kernel)->machine, "aarch64") == 0;
-
 	SL_VEC_EACH(event, events) {
 		const struct sl_pmu_info *pmu = event->forms.items[0].pmu;
 
-		if (!is_arm || !pmu || pmu->kind != SL_PMU_KIND_CORE)
+		if (pmu && pmu->kind != SL_PMU_KIND_CORE &&
+		    !sl_is_clock(&event->forms.items[0].attr))
 			return true;
 	}
-	return !is_arm && !has_spe(&target->pmus);
+	return strcmp(sl_kernel_info(target->kernel)->machine, "aarch64") != 0;
+}
+
+bool sl_record_is_all_spe(const struct sl_target *target, const struct sl_record_options *options)
+{
+	return options->data && !may_give_addresses(target, &(sl_event_list){ 0 }) &&
+	       !(options->branches || options->branch_filter || options->stacks ||
+		 options->call_graph);
 }
 
 static enum sl_status check_options(const struct sl_record_options *options,
@@ -62,6 +76,10 @@ static enum sl_status check_options(const struct sl_record_options *options,
 		return sl_fail(err, SL_E_INVALID,
 			       "SPE's records have no call stacks; leave out -g, or add -e cycles "
 			       "to have them in its samples");
+	if (options->branch_filter && events->count == 1)
+		return sl_fail(
+			err, SL_E_INVALID,
+			"SPE cannot tell kinds of branch apart; use its term branch_filter=1 in place of -j");
 	return SL_OK;
 }
 

@@ -2,20 +2,6 @@
 
 #include "session/recorder/internal.h"
 
-/* Each kind of core may have a PMU of its own. */
-static void find_aux_hardware(struct sl_recorder *recorder, const struct sl_event_spec *first)
-{
-	recorder->aux_kind = sl_aux_kind_of(first->forms.items[0].pmu);
-	if (!recorder->aux_kind)
-		return;
-	SL_VEC_EACH(form, &first->forms) {
-		const struct sl_cpuset cpus = recorder->aux_kind->cpus(form->pmu);
-
-		SL_CPUSET_EACH(cpu, &cpus)
-			sl_cpuset_add(&recorder->aux_cpus, cpu);
-	}
-}
-
 static enum sl_status set_up(struct sl_recorder *recorder, struct sl_error *err)
 {
 	const struct sl_recorder_options *options = recorder->options;
@@ -23,7 +9,9 @@ static enum sl_status set_up(struct sl_recorder *recorder, struct sl_error *err)
 
 	SL_TRY(sl_store_open(&recorder->store, recorder->target->log, err));
 	recorder->store.copies = recorder->target->options->copies;
-	find_aux_hardware(recorder, options->events->items);
+	recorder->aux_kind = sl_aux_kind_of(options->events->items[0].forms.items[0].pmu);
+	if (recorder->aux_kind)
+		recorder->aux_cpus = sl_aux_cpus(options->events->items);
 	SL_TRY(sl_recorder_add_evsels(recorder, err));
 	SL_TRY(sl_recorder_rings_open(recorder, err));
 	SL_TRY(sl_witness_start(recorder, err));

@@ -146,8 +146,10 @@ static enum sl_status plan(struct job *job, struct run *run, struct sl_error *er
 {
 	SL_VEC_EACH(event, &run->events)
 		if (sl_aux_kind_of(event->forms.items[0].pmu))
-			return sl_fail(err, SL_E_INVALID,
-				       "%s is for tracing; use 'sightline trace'", event->name);
+			return sl_fail(err, SL_E_INVALID, "%s %s", event->name,
+				       sl_aux_kind_of(event->forms.items[0].pmu)->holds_samples
+					       ? "takes samples; use 'sightline record'"
+					       : "is for tracing; use 'sightline trace'");
 	SL_TRY(sl_plan_check_groups(&run->events, err));
 	if (job->options->on_conflict == SL_CONFLICT_OFF)
 		sl_plan_switch_off(&run->events, job->passes.items, job->target->log);

@@ -26,6 +26,36 @@ const struct mock_file mock_big_little[] = {
 	{ 0 },
 };
 
+#define SPE_FILES(name, type, cpus, least, ernd)                               \
+	{ PMU_FILE(name "/type"), type }, { PMU_FILE(name "/cpumask"), cpus }, \
+		{ PMU_FILE(name "/caps/min_interval"), least },                \
+		{ PMU_FILE(name "/caps/ernd"), ernd },                         \
+		{ PMU_FILE(name "/format/ts_enable"), "config:0" },            \
+		{ PMU_FILE(name "/format/pa_enable"), "config:1" },            \
+		{ PMU_FILE(name "/format/jitter"), "config:16" },              \
+		{ PMU_FILE(name "/format/load_filter"), "config:33" },         \
+		{ PMU_FILE(name "/format/store_filter"), "config:34" },        \
+	{                                                                      \
+		PMU_FILE(name "/format/event_filter"), "config1:0-63"          \
+	}
+
+const struct mock_file mock_spe[] = {
+	{ PMU_FILE("armv8_pmuv3_0/type"), "8" },
+	{ PMU_FILE("armv8_pmuv3_0/cpus"), "0-3" },
+	SPE_FILES("arm_spe_0", "9", "0-1", "1024", "0"),
+	SPE_FILES("arm_spe_1", "10", "2", "256", "1"),
+	{ SL_PERF_SYSCTL "/perf_event_paranoid", "2" },
+	{ 0 },
+};
+
+const struct mock_file mock_brbe[] = {
+	{ PMU_FILE("armv8_pmuv3_0/type"), "8" },
+	{ PMU_FILE("armv8_pmuv3_0/cpus"), "0-3" },
+	{ PMU_FILE("armv8_pmuv3_0/caps/branches"), "32" },
+	{ SL_PERF_SYSCTL "/perf_event_paranoid", "2" },
+	{ 0 },
+};
+
 static struct mock *mock_of(struct sl_kernel *kernel)
 {
 	return SL_CONTAINER_OF(kernel, struct mock, kernel);
@@ -98,6 +128,25 @@ static int check_exclusions(const struct mock *mock, const struct sl_perf_attr *
 	return kind == SL_PMU_KIND_CORE && mock->apple && !attr->exclude_guest ? EOPNOTSUPP : 0;
 }
 
+/* What Linux's core and its arm_spe_pmu and arm_pmu drivers make of the newer kinds of sampling. */
+static int check_sampling(const struct mock *mock, const struct sl_perf_attr *attr)
+{
+	const struct sl_pmu_info *pmu = mock->opened_pmu;
+	struct sl_pmu_text records;
+
+	if (mock->user_only && (attr->sample_type & PERF_SAMPLE_PHYS_ADDR ||
+				attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL ||
+				sl_pmu_get_term(pmu, "pa_enable", attr)))
+		return EACCES;
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	    (!pmu || !sl_pmu_read(pmu, &records, "caps/branches") ||
+	     attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return EOPNOTSUPP;
+	if (!pmu || !sl_pmu_name_fits(pmu->name, "arm_spe"))
+		return 0;
+	return attr->freq ? EINVAL : attr->config1 & 1 ? EOPNOTSUPP : 0;
+}
+
 static enum sl_status open_event(struct sl_kernel *kernel, const struct sl_perf_attr *attr,
 				 pid_t pid, int cpu, int leader, int *event, struct sl_error *err)
 {
@@ -110,6 +159,7 @@ static enum sl_status open_event(struct sl_kernel *kernel, const struct sl_perf_
 	SL_TRY(refuse_with(mock->user_only && !attr->exclude_kernel ? EACCES : 0, err));
 	SL_TRY(refuse_with(choose_pmu(mock, attr, cpu), err));
 	SL_TRY(refuse_with(check_exclusions(mock, attr), err));
+	SL_TRY(refuse_with(check_sampling(mock, attr), err));
 	mock->opened = *attr;
 	*event = 0;
 	return SL_OK;

@@ -41,5 +41,7 @@ void mock_start_release(struct mock *mock, const struct mock_file *files,
 
 /* Two kinds of core, big (CPUs 0-1) and little (2-3), with some other PMUs. */
 extern const struct mock_file mock_big_little[];
+/* One kind of SPE on CPUs 0-1, another on 2, and none on 3; and a machine with only BRBE. */
+extern const struct mock_file mock_spe[], mock_brbe[];
 
 #endif

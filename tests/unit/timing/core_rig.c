@@ -93,7 +93,7 @@ const struct sl_run_timeline *core_rig_step(struct core_rig *rig, struct sl_sign
 		return NULL;
 	sl_timing_enter(rig->timing, 0, &(struct sl_context){ .space = 1 });
 	timeline = sl_timing_run(rig->timing, 0, &rig->run,
-				 (struct sl_time_slot){ rig->time, deadline }, &tally, NULL);
+				 (struct sl_time_slot){ rig->time, deadline }, &tally, rig->picker);
 	rig->time = timeline->end;
 	for (int signal = 0; signal < SL_SIGNALS; signal++)
 		rig->counts[signal] += tally.counts[signal];

@@ -11,6 +11,7 @@
 struct core_rig {
 	struct sl_platform platform;
 	struct sl_timing *timing;
+	struct sl_picker *picker; /* NULL unless a test sets it. */
 	uint64_t time, counts[SL_SIGNALS];
 
 	size_t block_count;

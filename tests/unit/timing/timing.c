@@ -195,3 +195,112 @@ TEST(with_no_model_the_clock_counts_instructions)
 	assert_int_equal(rig->counts[SL_SIGNAL_L1D_REFILL], 0);
 	core_rig_free(rig);
 }
+
+/* Picks */
+
+struct picks {
+	struct sl_picker picker;
+	uint64_t period;
+	SL_VEC(struct sl_picked) all;
+};
+
+static bool keep_pick(struct sl_picker *picker, const struct sl_picked *picked)
+{
+	struct picks *picks = SL_CONTAINER_OF(picker, struct picks, picker);
+
+	assert_true(sl_vec_push(&picks->all, *picked));
+	picker->left = picks->period;
+	return picks->all.count % 3;
+}
+
+/* Takes all of @rig's path, in runs that are cut at random. */
+static void pick_from(struct core_rig *rig, uint64_t period, struct picks *picks)
+{
+	uint64_t seed = period;
+
+	*picks = (struct picks){ { period, keep_pick }, .period = period };
+	rig->picker = &picks->picker;
+	while (core_rig_step(rig, (struct sl_signal_tally){ .wanted = UINT64_MAX },
+			     rig->time + test_random(&seed, 500)))
+		;
+}
+
+static void check_picks_are_in_step(const struct core_rig *rig, const struct picks *picks)
+{
+	uint64_t number = 0;
+
+	SL_VEC_EACH(id, &rig->path)
+		for (unsigned int at = 0; at < rig->blocks[*id].length; at++)
+			if (++number % picks->period == 0)
+				assert_int_equal(
+					picks->all.items[number / picks->period - 1].address,
+					sl_block_address(&rig->blocks[*id], at));
+	assert_int_equal(picks->all.count, number / picks->period);
+}
+
+TEST(picks_add_up_to_the_counts_and_change_none_in_detail)
+{
+	struct core_rig *rig = make_rig("neoverse-n1", ALL_IN_DETAIL),
+			*plain = make_rig("neoverse-n1", ALL_IN_DETAIL);
+	uint64_t mispredictions = 0, refills = 0, walks = 0;
+	struct picks picks;
+
+	pick_from(rig, 1, &picks);
+	check_picks_are_in_step(rig, &picks);
+	core_rig_finish(plain, SL_SIGNAL_CYCLE);
+	assert_memory_equal(rig->counts, plain->counts, sizeof(rig->counts));
+	SL_VEC_EACH(picked, &picks.all) {
+		mispredictions += picked->mispredicted;
+		refills += picked->access.refilled;
+		walks += picked->access.walked;
+		assert_true(picked->total_latency >
+			    picked->issue_latency + picked->access.translation_latency);
+	}
+	assert_int_equal(mispredictions, plain->counts[SL_SIGNAL_MISPREDICT]);
+	assert_int_equal(refills, plain->counts[SL_SIGNAL_L1D_REFILL]);
+	assert_int_equal(walks, plain->counts[SL_SIGNAL_DTLB_WALK]);
+	sl_vec_free(&picks.all);
+	core_rig_free(rig);
+	core_rig_free(plain);
+}
+
+/* A chain of divisions fills the queue only slowly, so its latencies depend on a long past. */
+static struct core_rig *chain_rig(const char *core, uint32_t thousands_in_detail)
+{
+	struct core_rig *rig = core_rig_new(core, thousands_in_detail);
+	const uint32_t loop = CORE_RIG_BLOCK(
+		rig, 0x10000, 0x9ac10800 /* udiv x0, x0, x1 */, 0xf9400062 /* ldr x2, [x3] */,
+		0x8b020004 /* add x4, x0, x2 */, 0x54ffffa1 /* b.ne */);
+
+	for (int round = 0; round < 50000; round++) {
+		core_rig_visit(rig, loop);
+		core_rig_access(rig, 1, 0x1000000);
+	}
+	return rig;
+}
+
+TEST(a_pick_among_averages_has_the_latencies_that_it_has_in_detail)
+{
+	struct core_rig *rig = chain_rig("neoverse-v2", 1),
+			*exact = chain_rig("neoverse-v2", ALL_IN_DETAIL);
+	struct picks ours, theirs;
+	uint64_t longest = 0;
+
+	pick_from(rig, 10007, &ours);
+	pick_from(exact, 10007, &theirs);
+	check_picks_are_in_step(rig, &ours);
+	for (size_t i = 0; i < ours.all.count; i++) {
+		const struct sl_picked *got = &ours.all.items[i], *wanted = &theirs.all.items[i];
+
+		assert_in_range(got->total_latency + 1, wanted->total_latency,
+				wanted->total_latency + 2);
+		assert_in_range(got->issue_latency + 1, wanted->issue_latency,
+				wanted->issue_latency + 2);
+		longest = SL_MAX(longest, got->issue_latency);
+	}
+	assert_true(longest > 50);
+	sl_vec_free(&ours.all);
+	sl_vec_free(&theirs.all);
+	core_rig_free(rig);
+	core_rig_free(exact);
+}

@@ -81,15 +81,28 @@ static void note_flags(struct sl_capture *capture, uint64_t flags)
 	capture->signs.overwritten |= (flags & PERF_AUX_FLAG_OVERWRITE) != 0;
 }
 
+/* By event_filter, min_latency or inv_event_filter. Our attrs end before the last of those. */
+static bool is_selective(const struct sl_perf_layout *layout, const char *name)
+{
+	return layout->config1 & ~(uint64_t)SL_SPE_RETIRED || layout->config2 || layout->config3 ||
+	       (name && strstr(name, "inv_event_filter"));
+}
+
 static enum sl_status add_events(struct sl_perf_reader *reader, struct state *state,
 				 struct sl_error *err)
 {
+	struct sl_capture *capture = reader->capture;
+
 	state->has_events = true;
-	for (size_t i = 0; i < reader->layouts.count; i++)
-		if (reader->layouts.items[i].type == state->pmu_type)
-			return sl_spe_add_events(reader->capture, i,
-						 reader->layouts.items[i].period, err);
-	return sl_spe_add_events(reader->capture, SIZE_MAX, 1, err);
+	for (size_t i = 0; i < reader->layouts.count; i++) {
+		const struct sl_perf_layout *layout = &reader->layouts.items[i];
+
+		if (layout->type != state->pmu_type)
+			continue;
+		capture->spe.selective = is_selective(layout, capture->events.items[i].name);
+		return sl_spe_add_events(capture, i, layout->period, err);
+	}
+	return sl_spe_add_events(capture, SIZE_MAX, 1, err);
 }
 
 static enum sl_status settle(struct sl_perf_reader *reader, struct sl_error *err)

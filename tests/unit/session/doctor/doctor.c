@@ -109,3 +109,32 @@ TEST(sampling_is_not_available_if_the_default_event_of_record_is_refused)
 	expect(&mock, SL_COUNTING, true, "cycles, instructions, branches, branch-misses: this");
 	sl_pmus_free(&mock.pmus);
 }
+
+TEST(what_stands_in_the_way_of_spe_is_named)
+{
+	struct mock mock;
+
+	mock_start(&mock, mock_brbe);
+	expect(&mock, SL_SAMPLING_SPE, false, "modprobe arm_spe_pmu");
+	expect(&mock, SL_SAMPLING_SPE, false, "kpti=off");
+	sl_pmus_free(&mock.pmus);
+	mock_start(&mock, mock_spe);
+	expect(&mock, SL_SAMPLING_SPE, true, "CPU 3: it has no SPE");
+	mock.user_only = true;
+	expect(&mock, SL_SAMPLING_SPE, true, "no physical addresses");
+	mock.open_error = EBUSY;
+	expect(&mock, SL_SAMPLING_SPE, false, "CPU 0-2: another session");
+	sl_pmus_free(&mock.pmus);
+}
+
+TEST(without_branch_records_spe_is_offered_if_it_is_there)
+{
+	struct mock mock;
+
+	mock_start(&mock, mock_spe);
+	expect(&mock, SL_SAMPLING_BRANCHES, false, "'-e arm_spe/branch_filter=1/'");
+	sl_pmus_free(&mock.pmus);
+	mock_start(&mock, mock_big_little);
+	expect(&mock, SL_SAMPLING_BRANCHES, false, "virtual machine; use --board quad");
+	sl_pmus_free(&mock.pmus);
+}
