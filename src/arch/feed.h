@@ -150,6 +150,7 @@ static inline struct sl_feed_progress sl_feed_progress(const struct sl_feed *fee
 /* How QEMU is started, for the program and for each one that it execs. */
 struct sl_launcher {
 	char qemu[PATH_MAX], plugin[PATH_MAX], sysroot[PATH_MAX];
+	char qemu_version[16];
 	bool reverses_environment;
 	struct sl_core_features features; /* What all of the board's cores have. */
 	int control_id;			  /* Of the control segment. */

@@ -91,6 +91,11 @@ struct sl_perf *sl_board_perf(struct sl_board *board)
 	return board->perf;
 }
 
+const char *sl_board_qemu_version(const struct sl_board *board)
+{
+	return board->launcher.qemu_version;
+}
+
 const struct sl_platform *sl_board_platform(const struct sl_board *board)
 {
 	return &board->platform;

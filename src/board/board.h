@@ -42,6 +42,8 @@ void sl_board_free(struct sl_board *board);
 
 struct sl_perf *sl_board_perf(struct sl_board *board);
 const struct sl_platform *sl_board_platform(const struct sl_board *board);
+/* Such as "7.2". The text lasts as long as the board, and is empty until a program starts. */
+const char *sl_board_qemu_version(const struct sl_board *board);
 
 /*
  * Options, as typed on the command line, before the program starts:

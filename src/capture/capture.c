@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "arch/core_names.h"
+#include "base/output.h"
 #include "base/unpack.h"
 #include "capture/formats.h"
 #include "capture/limits.h"
@@ -136,11 +137,18 @@ static enum sl_status check_options(const struct sl_capture *capture,
 /* Every format that can state facts states these alike. */
 static enum sl_status find_model(struct sl_capture *capture, struct sl_error *err)
 {
-	const char *core = sl_facts_find(&capture->facts, SL_FACT_CORE);
+	struct sl_origin *origin = &capture->origin;
+	const char *const names[] = { SL_FACT_CORE, SL_FACT_MODEL, SL_FACT_QEMU };
+	char **const fields[] = { &origin->core, &origin->model, &origin->qemu };
 
-	capture->origin.untimed = sl_facts_find(&capture->facts, SL_FACT_UNTIMED);
-	return core ? sl_capture_set_text(&capture->origin.core, core, SL_MAX_CORE_NAMES, err)
-		    : SL_OK;
+	origin->untimed = sl_facts_find(&capture->facts, SL_FACT_UNTIMED);
+	for (size_t i = 0; i < SL_COUNT(names); i++) {
+		const char *value = sl_facts_find(&capture->facts, names[i]);
+
+		if (value)
+			SL_TRY(sl_capture_set_text(fields[i], value, SL_MAX_CORE_NAMES, err));
+	}
+	return SL_OK;
 }
 
 enum sl_status sl_capture_open(const char *path, const struct sl_read_options *options,
@@ -178,11 +186,62 @@ enum sl_status sl_capture_update(struct sl_capture *capture, struct sl_error *er
 	return SL_OK;
 }
 
+/* Only a file's start is looked at, so a damaged capture is known for one too. */
+static enum sl_status find_format(const char *path, const struct sl_capture_format **format,
+				  struct sl_error *err)
+{
+	struct sl_capture capture = { .path = (char *)path };
+	struct sl_error why;
+	enum sl_status status = sl_file_map(path, &capture.file, &why);
+
+	*format = NULL;
+	if (status == SL_OK)
+		status = sl_unpack_in_place(&capture.file, &why);
+	for (size_t i = 0; status == SL_OK && capture.file.size && i < SL_COUNT(formats); i++)
+		if (!*format && formats[i]->recognises(&capture, &(struct sl_read_options){ 0 }))
+			*format = formats[i];
+	sl_file_unmap(&capture.file);
+	return status == SL_OK ? SL_OK : sl_pass_shortage(&why, err);
+}
+
+static bool is_exported(const char *path)
+{
+	struct sl_images images = { 0 };
+	const struct sl_read_options options = { .images = &images };
+	struct sl_capture *capture = NULL;
+	const bool exported = sl_capture_open(path, &options, &capture, NULL) == SL_OK &&
+			      sl_facts_find(&capture->facts, SL_FACT_EXPORTED);
+
+	sl_capture_close(capture);
+	sl_images_free(&images);
+	return exported;
+}
+
+enum sl_status sl_capture_spare(const char *path, const char *option, const char *replaces,
+				struct sl_error *err)
+{
+	const struct sl_capture_format *format;
+
+	if (!path || strcmp(path, "-") == 0)
+		return SL_OK;
+	SL_TRY(sl_output_spare_program(path, option, err));
+	SL_TRY(find_format(path, &format, err));
+	if (!format || format == &sl_baseline_format)
+		return SL_OK;
+	if (replaces && strcmp(replaces, format->name) == 0 &&
+	    (format != &sl_perf_format || is_exported(path)))
+		return SL_OK;
+	return sl_fail(
+		err, SL_E_INVALID,
+		"%s is a capture, and %s would replace it; name another file, or remove it first",
+		path, option);
+}
+
 void sl_origin_free(struct sl_origin *origin)
 {
-	char *texts[] = { origin->board,	origin->core,	 origin->host,
-			  origin->architecture, origin->cpu,	 origin->kernel,
-			  origin->recorder,	origin->command, origin->program };
+	char *texts[] = { origin->board,   origin->core,   origin->host,     origin->architecture,
+			  origin->cpu,	   origin->kernel, origin->recorder, origin->command,
+			  origin->program, origin->model,  origin->qemu };
 
 	for (size_t i = 0; i < SL_COUNT(texts); i++)
 		free(texts[i]);

@@ -33,6 +33,7 @@ struct sl_read_options {
 	struct sl_file bytes;	  /* If it has data, a copy of that is read in place of the path. */
 	const char *buffer;	  /* Read only this buffer of a snapshot folder. */
 	bool growing;		  /* If it is an unfinished perf.data file, expect more of it. */
+	bool takes_baselines;	  /* See baseline.c. */
 	/* For a bare dump of a sink, which says nothing about itself. */
 	const char *raw;		 /* How its bytes are framed; NULL for any other capture. */
 	SL_VEC(const char *) raw_images; /* FILE or FILE@ADDRESS */
@@ -41,9 +42,10 @@ struct sl_read_options {
 
 /* Where a capture came from. Any of the strings may be NULL. */
 struct sl_origin {
-	char *board;  /* The virtual board that made it: its cycles and time are modelled. */
-	char *core;   /* Whose they are, as in arch/core_names.h. */
-	bool untimed; /* That board's timing was off, so its times only give the order. */
+	char *board;	    /* The virtual board that made it: its cycles and time are modelled. */
+	char *core;	    /* Whose they are, as in arch/core_names.h. */
+	bool untimed;	    /* That board's timing was off, so its times only give the order. */
+	char *model, *qemu; /* The versions of that board's. Several are joined as cores are. */
 	char *host, *architecture, *cpu, *kernel, *recorder, *command;
 	char *program; /* What was run, with its arguments. */
 };
@@ -191,6 +193,12 @@ struct sl_capture_format {
 /* @path is a file, a folder, or "-" for standard input. */
 enum sl_status sl_capture_open(const char *path, const struct sl_read_options *options,
 			       struct sl_capture **out, struct sl_error *err);
+/*
+ * As sl_output_spare_program(), and fails for a capture too. One in the format called @replaces,
+ * which may be NULL, is taken for an earlier export, unless it is a recording.
+ */
+enum sl_status sl_capture_spare(const char *path, const char *option, const char *replaces,
+				struct sl_error *err);
 /* Reads what a growing capture has gained. After a failure, the capture can only be closed. */
 enum sl_status sl_capture_update(struct sl_capture *capture, struct sl_error *err);
 /* Accepts NULL. */

@@ -20,6 +20,8 @@
 #define SL_FACT_VERSION	      "version"
 #define SL_FACT_BOARD	      "board"
 #define SL_FACT_CORE	      "core"
+#define SL_FACT_MODEL	      "model"
+#define SL_FACT_QEMU	      "qemu"
 #define SL_FACT_UNTIMED	      "untimed"
 #define SL_FACT_ARGUMENT      "argument"
 #define SL_FACT_SEAL	      "seal"

@@ -4,7 +4,8 @@
 
 #include "capture/capture.h"
 
-#define SL_CAPTURE_FORMATS(X) X(raw_spe) X(raw) X(perf) X(bundle) X(profile) X(snapshot) X(apc)
+#define SL_CAPTURE_FORMATS(X) \
+	X(raw_spe) X(raw) X(perf) X(bundle) X(profile) X(snapshot) X(apc) X(baseline)
 
 #define SL_DECLARE_FORMAT(name) extern const struct sl_capture_format sl_##name##_format;
 SL_CAPTURE_FORMATS(SL_DECLARE_FORMAT)

@@ -71,5 +71,6 @@ const struct sl_export_format sl_export_bundle = {
 	.name = "bundle",
 	.summary = "the capture with its images, to be read on any machine",
 	.one_capture = true,
+	.read_as = "bundle",
 	.write = write_bundle,
 };

@@ -118,7 +118,7 @@ enum sl_status sl_export_check_destination(const struct sl_export *request, cons
 			       "%s is being read, and -o would replace it; name another file",
 			       path);
 	/* This also covers the debug files that libdw opens without telling us. */
-	SL_TRY(sl_output_spare_program(path, "-o", err));
+	SL_TRY(sl_capture_spare(path, "-o", request->replaces, err));
 	return S_ISREG(info.st_mode) && may_be_source(request, path)
 		       ? check_not_source(images, path, err)
 		       : SL_OK;

@@ -80,6 +80,7 @@ enum sl_status sl_export_write(const struct sl_export_format *format, struct sl_
 			       "the format %s holds one capture; export each on its own",
 			       format->name);
 	request->formats = formats;
+	request->replaces = format->read_as;
 	SL_TRY(sl_export_check_destination(request, request->output, err));
 	request->input->read.images->exporting = true;
 	warn_of_idle_options(format, request);

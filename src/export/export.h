@@ -38,6 +38,7 @@ struct sl_export {
 
 	/* All of them, and then NULL. sl_export_write() sets it. */
 	const struct sl_export_format *const *formats;
+	const char *replaces; /* It sets this too, to the format's .read_as. */
 };
 
 struct sl_binary_profile;
@@ -60,6 +61,7 @@ struct sl_export_format {
 	/* Of a format that is text: a regular expression that its first 4 KiB fit, and no source.
 	 */
 	const char *text_start;
+	const char *read_as; /* Of a format that is a capture in one file: its name as such. */
 	bool takes_gcc, takes_autofdo, takes_period, takes_allow_missing; /* Of the request. */
 	bool one_capture;						  /* Several are refused. */
 

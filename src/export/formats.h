@@ -10,6 +10,8 @@
 	X(html) X(flamegraph) X(folded) X(perfetto) X(pprof) X(callgrind) \
 	/* For compilers and coverage */ \
 	X(llvm_prof) X(gcc_afdo) X(autofdo) X(bolt) X(lcov) \
+	/* For diff */ \
+	X(baseline) \
 	/* Captures */ \
 	X(perf_brstack) \
 	X(profile) \

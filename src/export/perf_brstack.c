@@ -171,6 +171,8 @@ static enum sl_status state_facts(struct sampler *sampler, struct sl_error *err)
 	sl_facts facts = { 0 };
 	enum sl_status status = sl_account_facts(account, sl_account_reasons(account), &facts, err);
 
+	if (status == SL_OK)
+		status = sl_brstack_state(&sampler->writer, SL_FACT_EXPORTED, "1", err);
 	SL_VEC_EACH(fact, &facts)
 		if (status == SL_OK && holds_for_samples(fact))
 			status = sl_brstack_state(&sampler->writer, fact->name, fact->value, err);
@@ -229,5 +231,6 @@ const struct sl_export_format sl_export_perf_brstack = {
 	.name = "perf-brstack",
 	.summary = "perf.data of samples with branch stacks",
 	.takes_period = true,
+	.read_as = "perf.data",
 	.write = write_samples,
 };

@@ -289,5 +289,6 @@ static enum sl_status write_profile(struct sl_export *request, struct sl_error *
 const struct sl_export_format sl_export_profile = {
 	.name = "profile",
 	.summary = "compact counts, by build ID, to merge and to read as a capture",
+	.read_as = "profile",
 	.write = write_profile,
 };

@@ -26,13 +26,25 @@ static void read_letter(struct sl_spelling *spelling, char letter)
 
 	if (spelling->depth) {
 		pass_over(spelling, letter);
+	} else if (spelling->in_module) {
+		spelling->in_module = letter != ':' || spelling->last != ':';
+		spelling->differs = strchr(" <>", letter);
 	} else if (letter == wanted) {
 		spelling->matched++;
+	} else if (letter == '<' && !spelling->last) {
+		spelling->in_type = true;
+	} else if (spelling->in_type && wanted == ':' && (letter == ' ' || letter == '>')) {
+		spelling->in_type = false;
+		spelling->open = '<';
+		spelling->depth = letter == ' ';
 	} else if (!wanted && letter == CLONE[spelling->beyond]) {
 		spelling->beyond++;
 	} else if (!spelling->beyond && opens_list(letter, spelling->last)) {
 		spelling->open = letter;
 		spelling->depth = 1;
+	} else if (spelling->in_type && !spelling->beyond && !strchr(" <>", letter)) {
+		spelling->in_module = true;
+		spelling->matched = 0;
 	} else {
 		spelling->differs = true;
 	}

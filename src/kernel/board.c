@@ -5,12 +5,14 @@
 #include "arch/platform.h"
 #include "base/parse.h"
 #include "kernel/backend.h"
+#include "kernel/model_version.h"
 
 struct modelled {
 	struct sl_kernel kernel;
 	struct sl_board *board;
 	struct sl_perf *perf;
 	struct sl_buffer cores;
+	struct sl_model_version model;
 	char name[];
 };
 
@@ -215,6 +217,9 @@ enum sl_status sl_board_kernel_new(const struct sl_board_choice *choice, const s
 	status = sl_board_new(choice, &sl_host_clock, log, &made->board, err);
 	if (status == SL_OK && !choice->untimed)
 		status = name_cores(made, err);
+	if (status == SL_OK)
+		status = sl_model_version_of(sl_board_platform(made->board), choice->core,
+					     &made->model, err);
 	if (status != SL_OK) {
 		board_free(&made->kernel);
 		return status;
@@ -227,6 +232,8 @@ enum sl_status sl_board_kernel_new(const struct sl_board_choice *choice, const s
 		.modelled = true,
 		.untimed = choice->untimed,
 		.core = made->cores.data,
+		.model = made->model.text,
+		.qemu = sl_board_qemu_version(made->board),
 		.capabilities = SL_CAN_DRAIN_LOSSLESSLY | SL_CAN_NEST_TRIGGERS |
 				SL_CAN_EXACT_STACKS | SL_CAN_POKE_CODE,
 		.page_size = SL_PERF_PAGE,

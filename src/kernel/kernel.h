@@ -63,6 +63,8 @@ struct sl_kernel_info {
 	bool modelled;	     /* Time, cycles and cache events come from models: say so. */
 	bool untimed;	     /* Those models are off: time only puts things in order. */
 	const char *core;    /* What is modelled, such as "cortex-a72+cortex-a53"; else NULL. */
+	/* The versions of a board's model and, once a program has started, of its QEMU; or NULL. */
+	const char *model, *qemu;
 	unsigned int capabilities;
 	size_t page_size; /* Rings are a power of two of these. */
 };

@@ -253,8 +253,10 @@ void sl_event_unthrottle(struct event *event);
 
 /* Fires the event's pause or resume, if @action is the one that it has. */
 void sl_trigger_fire(struct event *trigger, enum sl_aux_action action);
-/* Gives an AUX event the state of the thread on the CPU, if triggers belong to threads. */
+bool sl_event_can_pause(const struct sl_event *event);
+/* Gives such an event the state of the thread on the CPU, if triggers belong to threads. */
 void sl_trigger_follow(struct event *event, const struct sl_task *task);
+void sl_trigger_follow_all(struct cpu *cpu);
 
 /* event.c */
 

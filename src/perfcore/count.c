@@ -20,6 +20,8 @@ void sl_event_update_times(struct event *event)
 {
 	const uint64_t now = clock_of(event);
 
+	if (event->base.paused && !event->base.pmu->ops->pause)
+		event->updated_at = now;
 	if (event->base.state >= SL_EVENT_INACTIVE &&
 	    event->base.leader->state >= SL_EVENT_INACTIVE)
 		event->enabled += now - event->updated_at;

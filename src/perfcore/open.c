@@ -113,11 +113,11 @@ static enum sl_status check_abilities(const struct sl_event *event, struct sl_er
 			err, EINVAL,
 			"the samples of %s know nothing of data; record arm_spe// for that",
 			pmu->name);
-	if (event->attr.aux_action & SL_AUX_START_PAUSED && !pmu->ops->pause)
+	if (event->attr.aux_action & SL_AUX_START_PAUSED && !sl_event_can_pause(event))
 		return sl_refuse(err, EOPNOTSUPP, "%s cannot pause; leave out start-paused",
 				 pmu->name);
 	if (event->attr.aux_action & TRIGGER_ACTIONS &&
-	    (event->leader == event || !event->leader->pmu->ops->pause))
+	    (event->leader == event || !sl_event_can_pause(event->leader)))
 		return sl_refuse(
 			err, EINVAL,
 			"a trigger has nothing to pause or resume; put it in a group that a tracer leads");

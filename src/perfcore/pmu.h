@@ -31,7 +31,7 @@ struct sl_event {
 	int cpu;       /* The CPU that it is bound to, or -1. init() may move a CPU-wide event. */
 	int oncpu;     /* Where it is, from the start of add() to the end of del(); else -1. */
 	bool per_task; /* It follows a task, and is not CPU-wide. */
-	bool paused;   /* An AUX event that add() must start with its source off. */
+	bool paused; /* add() must start an AUX event with its source off. A count stands still. */
 
 	uint64_t count;	      /* The driver adds to it. */
 	uint64_t period;      /* Between samples; 0 if it only counts. Varies with attr.freq. */
@@ -49,7 +49,7 @@ struct sl_event {
 /* Adds @delta to the count, and takes it off the period. */
 static inline void sl_event_advance(struct sl_event *event, uint64_t delta)
 {
-	event->count += delta;
+	event->count += event->paused ? 0 : delta;
 	if (event->period)
 		event->period_left = (int64_t)((uint64_t)event->period_left - delta);
 }

@@ -176,8 +176,7 @@ void sl_perf_exec(struct sl_perf *perf, int cpu, const char *comm)
 				enable_on_exec(task, *leader);
 	task->exec_serial = ++perf->serial;
 	sl_cpu_schedule(perf, cpu);
-	SL_VEC_EACH(leader, &perf->cpus[cpu].present)
-		sl_trigger_follow(*leader, task);
+	sl_trigger_follow_all(&perf->cpus[cpu]);
 	sl_sideband_comm(perf, cpu, perf->cpus[cpu].task->tid, comm, PERF_RECORD_MISC_COMM_EXEC);
 }
 

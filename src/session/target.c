@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/output.h"
+#include "capture/capture.h"
 
 /* How long a program that has been asked to end may take before SIGTERM, and before SIGKILL. */
 #define PATIENCE      (2 * SL_SECOND)
@@ -98,7 +98,7 @@ enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_o
 	SL_TRY(pass_option(target, "hotplug", options->hotplug, err));
 	SL_TRY(pass_option(target, "migrate", options->migrate, err));
 	SL_TRY(pass_option(target, "max-sample-rate", options->max_sample_rate, err));
-	SL_TRY(sl_output_spare_program(options->bus_log, "--bus-log", err));
+	SL_TRY(sl_capture_spare(options->bus_log, "--bus-log", NULL, err));
 	SL_TRY(pass_option(target, "bus-log", options->bus_log, err));
 	SL_TRY(sl_pmus_load(&target->pmus, target->kernel, err));
 	SL_TRY(choose_cpus(target, err));

@@ -139,7 +139,7 @@ test_every_output_has_the_same_statement() {
 		done
 		for format in folded llvm-prof gcc-afdo autofdo bolt profile bundle 'perf-brstack -c 100'; do
 			# shellcheck disable=SC2086
-			assert_exits 0 sightline export --strict -f $format -o file
+			assert_exits 0 sightline export --strict -f $format -o "${format%% *}.out"
 			assert_equal "$(cat err)" "${options:+sightline: warning: the capture is $said}"
 		done
 	done

@@ -62,7 +62,7 @@ test_diff_does_not_judge_the_cycles_of_different_cores() {
 		sightline record -q --core $core -e cycles,instructions -c 1009 -- "$GUESTS/scenes" phases 3
 	done
 	assert_exits 0 sightline diff
-	assert_has out '^The cores differ: .* modelled for cortex-a53, .* modelled for neoverse-v2'
+	assert_has out '^The cores differ: .* modelled for cortex-a53 .* modelled for neoverse-v2'
 	assert_exits 1 sightline diff --json --fail-above 1000
 	assert_json out '.cores == {before: "cortex-a53", after: "neoverse-v2"}'
 	assert_has err 'of different cores'

@@ -53,10 +53,11 @@ test_an_earlier_export_is_replaced_without_a_look_at_debug_information() {
 	local format
 	traced_program
 	for format in $FILE_FORMATS gcc-afdo perf-brstack; do
-		sightline export --format "$format" -o earlier 2>err
+		sightline export --format "$format" -o "earlier.$format" 2>err
 		# Only a search of the debug information would refuse this name.
-		cp earlier prog.c
-		sightline export --format folded -o prog.c
+		cp "earlier.$format" prog.c
+		[[ $format == @(bundle|profile|perf-brstack) ]] || format=folded
+		sightline export --format "$format" -o prog.c 2>err
 	done
 	echo 'Some notes.' >notes
 	sightline export --format folded -o notes
@@ -141,4 +142,25 @@ test_a_replaced_file_keeps_the_group_that_its_mode_was_for() {
 	umask 022
 	sightline export --format folded -o result
 	assert_equal "$(stat -c '%a %g' result)" '640 12345'
+}
+
+test_no_output_replaces_a_capture_that_it_is_not_reading() {
+	local kept format
+	sightline trace -q --board quad -- "$GUESTS/exit0"
+	cp perf.data other
+	gzip -c perf.data >packed
+	sightline export --format bundle -o bundle
+	sightline export --format profile -o profile
+	for kept in other packed bundle profile; do
+		cp $kept copy
+		assert_refuses 2 "$kept is a capture" sightline export --format folded -o $kept
+		assert_refuses 2 "$kept is a capture" sightline export --format perf-brstack -c 1 -o $kept
+		assert_refuses 125 "$kept is a capture" sightline stat --board quad -o $kept -- "$GUESTS/exit0"
+		assert_refuses 125 "$kept is a capture" sightline stat --board quad --bus-log $kept -- "$GUESTS/exit0"
+		cmp $kept copy
+	done
+	sightline export --format perf-brstack -c 1 -o perf-brstack
+	for format in bundle profile perf-brstack; do
+		sightline export --format $format -c 1 -o $format
+	done
 }

@@ -2,7 +2,7 @@
 # A capture states how it was made, in a way that perf passes over.
 
 facts() {
-	sightline dump "$@" 2>/dev/null | sed -n '/name=seal /d; /name=image /d; s/.* FACT name=\(.*\) value=/\1=/p' | paste -sd '|'
+	sightline dump "$@" 2>/dev/null | sed -n '/name=seal /d; /name=image /d; /name=model /d; /name=qemu /d; s/.* FACT name=\(.*\) value=/\1=/p' | paste -sd '|'
 }
 
 test_a_capture_states_what_was_traced() {

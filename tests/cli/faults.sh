@@ -209,6 +209,8 @@ slow_test_each_answer_survives_each_fault() {
 	read_sweep annotate main
 	read_sweep last
 	read_sweep diff perf.data perf.data
+	sightline export -f baseline -o baseline.json
+	read_sweep diff --markdown --fail-above @main=1 baseline.json perf.data
 	sightline trace --board quad -o alike.data -- "$GUESTS/alike" >out 2>err
 	read_sweep calls alike.data
 	read_sweep annotate --source twice alike.data

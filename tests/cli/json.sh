@@ -47,6 +47,9 @@ keys_of_reading() {
 	keys_of calls windows.data
 	keys_of annotate windows.data
 	keys_of diff samples.data samples.data
+	keys_of diff --by line --fail-above 1000 --fail-above @insert=1000 cycles.data cycles.data
+	keys_of diff --by line alike.data crash.data
+	keys_of diff alike.data crash.data
 	keys_of store
 	keys_of store --prune 0
 }
@@ -59,6 +62,7 @@ keys_of_boards() {
 	keys_of stat --board quad -A -e "$(printf 'branches,%.0s' {1..12})cycles" -- "$BUILD/examples/tokens"
 	keys_of stat --board quad -I 1us -A -M ipc -- "$GUESTS/branches"
 	keys_of stat --board quad -I 1us --per-cluster -M ipc -- "$GUESTS/branches"
+	keys_of stat --board quad --only work -- "$GUESTS/counted_calls"
 	keys_of topology --board mixed
 	sed '/etm1_out:/s/remote-endpoint[^;]*;//' "$SOURCE/boards/etb.dts" | dtc -q -O dtb -o dangling.dtb
 	keys_of topology --board dangling.dtb

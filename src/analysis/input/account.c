@@ -67,18 +67,18 @@ static enum sl_status note_board(struct sl_account *account, const char *board,
 	return sl_capture_set_text(&account->origin.board, board, SIZE_MAX, err);
 }
 
-static enum sl_status note_core(struct sl_account *account, const char *core, struct sl_error *err)
+static enum sl_status note_names(char **all, const char *more, struct sl_error *err)
 {
 	struct sl_buffer names = { 0 };
 	enum sl_status status;
 
-	if (!core)
+	if (!more)
 		return SL_OK;
-	sl_core_names_add(&names, account->origin.core ? account->origin.core : "");
-	sl_core_names_add(&names, core);
+	sl_core_names_add(&names, *all ? *all : "");
+	sl_core_names_add(&names, more);
 	status = sl_buffer_check(&names, err);
 	if (status == SL_OK && names.size)
-		status = sl_capture_set_text(&account->origin.core, names.data, SIZE_MAX, err);
+		status = sl_capture_set_text(all, names.data, SIZE_MAX, err);
 	sl_buffer_free(&names);
 	return status;
 }
@@ -130,7 +130,9 @@ enum sl_status sl_account_add_capture(struct sl_account *account, const struct s
 	if (capture->stored)
 		add_stored(account, capture->stored);
 	account->origin.untimed |= capture->origin.untimed;
-	SL_TRY(note_core(account, capture->origin.core, err));
+	SL_TRY(note_names(&account->origin.core, capture->origin.core, err));
+	SL_TRY(note_names(&account->origin.model, capture->origin.model, err));
+	SL_TRY(note_names(&account->origin.qemu, capture->origin.qemu, err));
 	SL_TRY(note_board(account, capture->origin.board, err));
 	return account->captures++ ? SL_OK : copy_origin(account, capture, err);
 }
@@ -346,6 +348,10 @@ enum sl_status sl_account_facts(const struct sl_account *account, uint32_t reaso
 				sl_reason_fact(reason, account->stated.details[reason]).text, err));
 	if (account->origin.core)
 		SL_TRY(sl_facts_add(facts, SL_FACT_CORE, account->origin.core, err));
+	if (account->origin.model)
+		SL_TRY(sl_facts_add(facts, SL_FACT_MODEL, account->origin.model, err));
+	if (account->origin.qemu)
+		SL_TRY(sl_facts_add(facts, SL_FACT_QEMU, account->origin.qemu, err));
 	if (account->origin.untimed)
 		SL_TRY(sl_facts_add(facts, SL_FACT_UNTIMED, "1", err));
 	if (!account->instructions_run)

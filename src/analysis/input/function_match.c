@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "image/spelling.h"
 
-static bool goes_by(const struct sl_function *function, const char *name)
+bool sl_function_goes_by(const struct sl_function *function, const char *name)
 {
 	if (sl_function_has_title(function, name) ||
 	    (function->image && sl_spells(name, function->name)))
@@ -20,8 +20,9 @@ bool sl_function_matches(struct sl_function_match *match, uint32_t function)
 	const struct sl_function *all = match->functions->all.items;
 
 	while (match->answers.count <= function)
-		if (!sl_vec_push(&match->answers, goes_by(&all[match->answers.count], match->name)))
-			return goes_by(&all[function], match->name);
+		if (!sl_vec_push(&match->answers,
+				 sl_function_goes_by(&all[match->answers.count], match->name)))
+			return sl_function_goes_by(&all[function], match->name);
 	return match->answers.items[function];
 }
 

@@ -11,6 +11,7 @@ struct sl_function_match {
 	SL_VEC(bool) answers; /* For the functions that have been looked at. */
 };
 
+bool sl_function_goes_by(const struct sl_function *function, const char *name);
 bool sl_function_matches(struct sl_function_match *match, uint32_t function);
 /* Always fails: no function of that name ran. The message suggests one that did. */
 enum sl_status sl_function_match_fail(const struct sl_function_match *match, struct sl_error *err);

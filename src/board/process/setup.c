@@ -64,6 +64,8 @@ enum sl_status sl_setup_tools(struct sl_launcher *launcher, struct sl_error *err
 
 	SL_TRY(sl_qemu_find(&qemu, err));
 	memcpy(launcher->qemu, qemu.path, sizeof(launcher->qemu));
+	snprintf(launcher->qemu_version, sizeof(launcher->qemu_version), "%lu.%lu", qemu.major,
+		 qemu.minor);
 	launcher->reverses_environment = qemu.major < 8 || (qemu.major == 8 && qemu.minor < 1);
 	return find_plugin(launcher->plugin, err);
 }

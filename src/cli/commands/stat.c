@@ -1,6 +1,7 @@
 #include "base/json.h"
 #include "base/output.h"
 #include "base/parse.h"
+#include "capture/capture.h"
 #include "cli/commands.h"
 #include "cli/render/stat_output.h"
 #include "cli/run.h"
@@ -12,7 +13,7 @@
 struct command {
 	struct cli_run run;
 	struct sl_stat_options stat;
-	cli_strings events, metrics;
+	cli_strings events, metrics, only;
 	bool topdown, json, per_cpu, per_cluster;
 	struct cli_stat_style style;
 	json_t *intervals;
@@ -85,6 +86,8 @@ static const struct cli_option count_options[] = {
 	  "--topdown, up to this stage (default: 2)" },
 	{ 'M', "metrics", "METRICS", cli_add_text, FIELD(metrics),
 	  "some of Arm's metrics, or groups of them; see 'sightline list metric'" },
+	{ 0, "only", "FUNCTION", cli_add_text, FIELD(only),
+	  "only its calls, and all that they call; on a virtual board" },
 	{ 'r', "repeat", "N", set_repeats, FIELD(stat.repeats),
 	  "run N times, and show the mean and its spread" },
 	{ 0, "on-conflict", "off|multiplex|rerun", set_on_conflict, FIELD(stat.on_conflict),
@@ -153,7 +156,7 @@ static enum sl_status count_to_output(struct command *command, int *wait_status,
 	command->style.stream = stderr;
 	if (!command->run.output && !command->json)
 		return count(command, wait_status, err);
-	SL_TRY(sl_output_spare_program(command->run.output, "-o", err));
+	SL_TRY(sl_capture_spare(command->run.output, "-o", NULL, err));
 	SL_TRY(sl_output_open(&output, command->run.output ? command->run.output : "-", 0666, err));
 	command->style.stream = output.stream;
 	status = count(command, wait_status, err);
@@ -180,6 +183,8 @@ static int run_parsed(struct command *command)
 		command->stat.view = command->per_cpu ? SL_VIEW_CPUS : SL_VIEW_CLUSTERS;
 	command->stat.events = command->events.items;
 	command->stat.event_count = command->events.count;
+	command->stat.only = command->only.items;
+	command->stat.only_count = command->only.count;
 	command->stat.metrics.names = command->metrics.items;
 	command->stat.metrics.name_count = command->metrics.count;
 	if (command->topdown && !command->stat.metrics.stages)
@@ -212,6 +217,7 @@ static int run(int argc, char **argv)
 		status = run_parsed(&command);
 	sl_vec_free(&command.events);
 	sl_vec_free(&command.metrics);
+	sl_vec_free(&command.only);
 	json_decref(command.intervals);
 	return status;
 }

@@ -1,5 +1,6 @@
 #include "base/json.h"
 #include "base/output.h"
+#include "capture/capture.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/render/graph.h"
@@ -167,7 +168,7 @@ static enum sl_status write_as_asked(const struct command *command, struct sl_er
 	enum sl_status status = SL_OK;
 	struct sl_output out;
 
-	SL_TRY(sl_output_spare_program(command->output, "-o", err));
+	SL_TRY(sl_capture_spare(command->output, "-o", NULL, err));
 	SL_TRY(sl_output_open(&out, command->output, 0666, err));
 	if (command->svg)
 		cli_graph_write_svg(&command->graph, &command->wiring, out.stream);

@@ -1,8 +1,8 @@
 /* sightline vm: boots a real kernel on a board's CoreSight models, and runs a command in it. */
 #include <unistd.h>
 
-#include "base/output.h"
 #include "base/parse.h"
+#include "capture/capture.h"
 #include "cli/commands.h"
 #include "cli/run.h"
 #include "cli/shortened.h"
@@ -74,8 +74,8 @@ static int run(int argc, char **argv)
 		cli_say("there is no command to run; try 'sightline vm -- perf list'");
 		return CLI_RUN_FAILED;
 	}
-	if (sl_output_spare_program(options.console, "--console", &err) != SL_OK ||
-	    sl_output_spare_program(options.bus_log, "--bus-log", &err) != SL_OK)
+	if (sl_capture_spare(options.console, "--console", NULL, &err) != SL_OK ||
+	    sl_capture_spare(options.bus_log, "--bus-log", NULL, &err) != SL_OK)
 		return cli_fail(&err, CLI_RUN_FAILED);
 	catch_signals();
 	cli_catch_shortened_files(CLI_RUN_FAILED);

@@ -106,6 +106,15 @@ json_t *cli_stat_interval_json(const struct sl_stat *stat, const struct sl_stat_
 	return with_table(json_pack("{so}", "time", sl_json_number(time)), stat, table);
 }
 
+static json_t *only_json(const struct sl_stat *stat)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < stat->only_count; i++)
+		sl_json_append(&names, sl_json_text(stat->only[i]));
+	return names;
+}
+
 json_t *cli_stat_json(const struct sl_stat *stat, json_t *intervals)
 {
 	json_t *json =
@@ -114,6 +123,10 @@ json_t *cli_stat_json(const struct sl_stat *stat, json_t *intervals)
 			  sl_json_number(stat->repeats), "passes", sl_json_number(stat->passes));
 
 	sl_json_set(&json, "core", sl_json_text_or_null(stat->core));
+	sl_json_set(&json, "model", sl_json_text_or_null(stat->model));
+	sl_json_set(&json, "qemu", sl_json_text_or_null(stat->qemu));
+	if (stat->only_count)
+		sl_json_set(&json, "only", only_json(stat));
 	json = with_table(json, stat, &stat->table);
 	if (intervals)
 		sl_json_set(&json, "intervals", json_incref(intervals));

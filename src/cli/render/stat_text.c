@@ -311,6 +311,11 @@ static void print_heading(FILE *stream, const struct sl_stat *stat,
 			  const struct sl_target_options *target)
 {
 	fputs("\n Counts for ", stream);
+	for (size_t i = 0; i < stat->only_count; i++) {
+		fputs(i ? " and " : "the calls of ", stream);
+		cli_put_text(stream, stat->only[i]);
+	}
+	fputs(stat->only_count ? " in " : "", stream);
 	print_subject(stream, target);
 	if (stat->modelled) {
 		fputs(" on the virtual board ", stream);
@@ -360,8 +365,8 @@ static void print_elapsed(FILE *stream, const struct sl_stat *stat)
 {
 	const struct sl_count *elapsed = &stat->table.elapsed;
 
-	fprintf(stream, "%18.9f seconds elapsed%s", (double)elapsed->value / SL_SECOND,
-		stat->modelled ? ", modelled" : "");
+	fprintf(stream, "%18.9f seconds elapsed%s%s", (double)elapsed->value / SL_SECOND,
+		stat->only_count ? " in the whole run" : "", stat->modelled ? ", modelled" : "");
 	if (stat->repeats > 1)
 		fprintf(stream, "  (+- %.2f%%)", 100 * elapsed->spread);
 	fputs("\n\n", stream);

@@ -136,6 +136,16 @@ static enum sl_status state_scope(struct sl_recorder *recorder, struct sl_error 
 	return sl_recorder_state_drop(recorder, &dropped, err);
 }
 
+static enum sl_status state_versions(struct sl_recorder *recorder, struct sl_error *err)
+{
+	const struct sl_kernel_info *info = sl_kernel_info(recorder->kernel);
+
+	if (!info->model)
+		return SL_OK;
+	SL_TRY(sl_recorder_state(recorder, SL_FACT_MODEL, info->model, err));
+	return sl_recorder_state(recorder, SL_FACT_QEMU, info->qemu, err);
+}
+
 enum sl_status sl_recorder_state_start(struct sl_recorder *recorder, struct sl_error *err)
 {
 	const struct sl_target_options *target = recorder->target->options;
@@ -146,6 +156,7 @@ enum sl_status sl_recorder_state_start(struct sl_recorder *recorder, struct sl_e
 	snprintf(pid, sizeof(pid), "%" PRIu64, target->scope.pid);
 	if (target->scope.pid)
 		SL_TRY(sl_recorder_state(recorder, SL_FACT_PID, pid, err));
+	SL_TRY(state_versions(recorder, err));
 	SL_TRY(state_scope(recorder, err));
 	if (recorder->options->snapshot)
 		SL_TRY(sl_recorder_state(recorder, SL_FACT_SNAPSHOT, "", err));

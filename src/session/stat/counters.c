@@ -50,6 +50,8 @@ static struct sl_perf_attr attr_at(const struct sl_counter_set *set, struct sl_p
 {
 	sl_target_prepare(set->target, site->place.leader == SL_NO_EVENT, &attr);
 	attr.read_format = READ_FORMAT;
+	if (set->paused)
+		attr.aux_action = SL_AUX_START_PAUSED;
 	if (site->uncore)
 		attr.inherit = attr.enable_on_exec = false;
 	return attr;

@@ -27,6 +27,7 @@ struct sl_counter_set {
 	const sl_event_list *events;
 	const bool *chosen; /* By event, and the same throughout a group; NULL for all. */
 	bool per_cpu;	    /* Counts must be known CPU by CPU. */
+	bool paused;	    /* They count only inside calls: see calls.h. */
 
 	SL_VEC(struct sl_counter) counters;
 	SL_VEC(bool) refused; /* By event: somewhere, the kernel does not have it. */

@@ -5,6 +5,7 @@
 
 #include "session/aux_kinds.h"
 #include "session/events/traits.h"
+#include "session/stat/calls.h"
 #include "session/stat/counters.h"
 #include "session/stat/plan.h"
 
@@ -20,6 +21,7 @@ struct run {
 	size_t named_events;
 	sl_metrics metrics;
 	struct sl_counter_set set;
+	struct sl_counted_calls calls;
 	uint64_t started, marked;
 };
 
@@ -68,14 +70,18 @@ static enum sl_status with_run(struct job *job,
 			       enum sl_status (*use)(struct job *, struct run *, struct sl_error *),
 			       struct sl_error *err)
 {
-	struct run run = { .set = { .target = &run.target, .events = &run.events } };
+	struct run run = { .set = { .target = &run.target, .events = &run.events },
+			   .calls.files.target = &run.target };
 	enum sl_status status = sl_target_init(&run.target, job->target, err);
 
 	if (status == SL_OK)
 		status = parse_events(&run, job->options, err);
+	for (size_t i = 0; status == SL_OK && i < job->options->only_count; i++)
+		status = sl_counted_calls_add(&run.calls, job->options->only[i], err);
 	if (status == SL_OK)
 		status = use(job, &run, err);
 	sl_counter_set_close(&run.set);
+	sl_counted_calls_free(&run.calls);
 	sl_vec_free(&run.metrics);
 	sl_events_free(&run.events);
 	sl_target_free(&run.target);
@@ -101,6 +107,11 @@ static enum sl_status describe_event(struct job *job, const struct run *run, siz
 		.shared = sl_events_group_find(&run->events, spec->leader, SL_PMU_KIND_UNCORE),
 	};
 	memcpy(event->unit, spec->unit, sizeof(event->unit));
+	if (event->shared && job->options->only_count)
+		return sl_fail(
+			err, SL_E_INVALID,
+			"%s counts more than the program, so it cannot go with --only; leave out one of them",
+			spec->name);
 	if (event->pass != SL_NO_PASS)
 		job->stat->passes = SL_MAX(job->stat->passes, event->pass + 1);
 	return event->name ? SL_OK : sl_fail_memory(err);
@@ -281,6 +292,17 @@ static void warn_of_hollow_events(const struct job *job, const struct run *run)
 	}
 }
 
+/* Which QEMU it is, is known only once a program has started. */
+static enum sl_status note_versions(struct sl_stat *stat, const struct sl_kernel_info *info,
+				    struct sl_error *err)
+{
+	if (stat->model || !info->model)
+		return SL_OK;
+	stat->model = strdup(info->model);
+	stat->qemu = strdup(info->qemu);
+	return stat->model && stat->qemu ? SL_OK : sl_fail_memory(err);
+}
+
 static enum sl_status count_once(struct job *job, struct run *run, struct sl_error *err)
 {
 	struct sl_count elapsed;
@@ -289,13 +311,18 @@ static enum sl_status count_once(struct job *job, struct run *run, struct sl_err
 		return sl_fail(err, SL_E_SYSTEM, "the machine's events changed; try again");
 	run->set.chosen = job->chosen.items;
 	run->set.per_cpu = job->stat->view != SL_VIEW_TOTAL;
+	run->set.paused = job->options->only_count;
 	SL_TRY(sl_target_start(&run->target, err));
+	SL_TRY(note_versions(job->stat, sl_kernel_info(run->target.kernel), err));
+	SL_TRY(sl_counted_calls_open(&run->calls, &run->target, err));
 	SL_TRY(sl_counter_set_open(&run->set, err));
 	job->stat->user_only |= run->target.user_only;
 	run->started = run->marked = sl_kernel_time(run->target.kernel);
 	SL_TRY(sl_counter_set_start(&run->set, err));
 	SL_TRY(sl_target_release(&run->target, err));
 	SL_TRY(follow(job, run, err));
+	for (size_t i = 0; i < job->options->only_count; i++)
+		SL_TRY(sl_counted_calls_check(&run->calls, job->options->only[i], err));
 
 	fill_table(job, run, false);
 	for (size_t i = 0; i < job->means.count; i++)
@@ -380,7 +407,9 @@ enum sl_status sl_stat_run(const struct sl_target_options *target,
 	};
 	enum sl_status status = check_options(target, options, err);
 
-	*stat = (struct sl_stat){ .view = options->view };
+	*stat = (struct sl_stat){ .view = options->view,
+				  .only = options->only,
+				  .only_count = options->only_count };
 	if (status == SL_OK)
 		status = with_run(&job, prepare, err);
 	if (status == SL_OK)
@@ -403,5 +432,7 @@ void sl_stat_free(struct sl_stat *stat)
 	free(stat->table.cells);
 	free(stat->source);
 	free(stat->core);
+	free(stat->model);
+	free(stat->qemu);
 	*stat = (struct sl_stat){ 0 };
 }

@@ -6,7 +6,8 @@
  * count.c scales each counter by the time for which it ran, adds them up, and takes the mean over
  * repeats. The result is a table with a row for each CPU or cluster, and ratios.c derives figures
  * such as instructions per cycle from a row. So it does for Arm's metrics (formulas.c), whose
- * events metrics.c has added. api_count.c gives the library the same counters.
+ * events metrics.c has added. calls.c keeps the counters to some functions' calls, and
+ * api_count.c gives the library the same counters.
  */
 #ifndef SL_SESSION_STAT_STAT_H
 #define SL_SESSION_STAT_STAT_H
@@ -45,8 +46,11 @@ struct sl_stat_table {
 };
 
 struct sl_stat {
-	char *source;	/* "host", or the board. */
-	char *core;	/* Whose cycles and time are modelled, or NULL. */
+	char *source;		 /* "host", or the board. */
+	char *core;		 /* Whose cycles and time are modelled, or NULL. */
+	char *model, *qemu;	 /* The versions of a virtual board's, or NULL. */
+	const char *const *only; /* The options'. */
+	size_t only_count;
 	bool modelled;	/* It is a virtual board. */
 	bool untimed;	/* No time here is to be shown. */
 	bool user_only; /* The kernel let this user count no more than user code. */
@@ -63,6 +67,8 @@ struct sl_stat {
 struct sl_stat_options {
 	const char *const *events; /* Each as one -e. With none, and no metrics, a default set. */
 	size_t event_count;
+	const char *const *only; /* Count just the calls of these functions. */
+	size_t only_count;
 	struct sl_metric_choice metrics;
 	bool detailed; /* Adds cache events. */
 	enum sl_on_conflict on_conflict;

@@ -183,21 +183,14 @@ static enum sl_status add_triggers(struct sl_trace_plan *plan, struct use use,
 static enum sl_status add_only(struct sl_trace_plan *plan, const char *function,
 			       struct sl_error *err)
 {
-	char *end;
-	enum sl_status status;
+	const size_t first = plan->events.count;
 
-	SL_TRY(add_trigger(plan, (struct use){ "--only", SL_AUX_RESUME }, function, err));
-	if (!sl_vec_last(&plan->events)->probe_path ||
-	    sl_trace_plan_attr(plan, plan->events.count - 1)->config & SL_UPROBE_RETURN)
-		return sl_fail(
-			err, SL_E_INVALID,
-			"--only takes a function's name; for '%s' use --resume-on and --pause-on",
-			function);
-	if (asprintf(&end, "%s" SL_ON_RETURN, function) < 0)
-		return sl_fail_memory(err);
-	status = add_trigger(plan, (struct use){ "--only", SL_AUX_PAUSE }, end, err);
-	free(end);
-	return status;
+	SL_TRY(sl_trigger_parse_calls(&plan->files, function, &plan->events, err));
+	for (size_t i = first; i < plan->events.count; i++)
+		SL_TRY(enlist(plan, i,
+			      (struct use){ "--only", sl_trace_plan_attr(plan, i)->aux_action },
+			      err));
+	return SL_OK;
 }
 
 static enum sl_status choose_duty_event(struct sl_trace_plan *plan, struct sl_error *err)

@@ -186,6 +186,40 @@ enum sl_status sl_trigger_parse(struct sl_program_files *files, const char *when
 	return status;
 }
 
+static enum sl_status add_action(struct sl_program_files *files, const char *when, uint32_t action,
+				 sl_event_list *events, struct sl_error *err)
+{
+	const size_t first = events->count;
+	const enum sl_status status = sl_trigger_parse(files, when, events, err);
+
+	if (status != SL_OK)
+		sl_error_prefix(err, "--only %s", when);
+	for (size_t i = first; status == SL_OK && i < events->count; i++)
+		events->items[i].forms.items[0].attr.aux_action = action;
+	return status;
+}
+
+enum sl_status sl_trigger_parse_calls(struct sl_program_files *files, const char *function,
+				      sl_event_list *events, struct sl_error *err)
+{
+	const size_t before = events->count;
+	enum sl_status status;
+	char *end;
+
+	SL_TRY(add_action(files, function, SL_AUX_RESUME, events, err));
+	if (events->count == before || !sl_vec_last(events)->probe_path ||
+	    sl_vec_last(events)->forms.items[0].attr.config & SL_UPROBE_RETURN)
+		return sl_fail(err, SL_E_INVALID,
+			       "--only takes a function's name; for '%s' use --resume-on and "
+			       "--pause-on, with trace",
+			       function);
+	if (asprintf(&end, "%s" SL_ON_RETURN, function) < 0)
+		return sl_fail_memory(err);
+	status = add_action(files, end, SL_AUX_PAUSE, events, err);
+	free(end);
+	return status;
+}
+
 bool sl_trigger_is_counter(const struct sl_event_spec *event)
 {
 	return !event->probe_path && event->forms.items[0].attr.type != PERF_TYPE_TRACEPOINT;
