@@ -243,23 +243,29 @@ static const uint8_t *find_bytes(struct sl_mapping *mapping, uint64_t address)
 	return code->bytes + (mapping->offset - code->offset);
 }
 
+static bool have_loaded(struct sl_attribution *attribution, struct sl_image *image)
+{
+	return attribution->have_loaded ? attribution->have_loaded(attribution->loader, image)
+					: sl_image_load(image, &attribution->failure) == SL_OK;
+}
+
 static void find_code(void *user, uint64_t id, uint64_t address, struct sl_code_region *region)
 {
 	struct sl_attribution *attribution = user;
-	const struct sl_traced_space *space = &attribution->spaces.items[id];
+	const struct sl_traced_space space = attribution->spaces.items[id];
 	struct sl_mapping mapping;
 
 	if (attribution->failure.status ||
-	    !find_mapping(&attribution->capture->system, space, address, &mapping))
+	    !find_mapping(&attribution->capture->system, &space, address, &mapping))
 		return;
 	region->bytes = mapping.patch;
-	if (!mapping.patch && sl_image_load(mapping.image, &attribution->failure) == SL_OK)
+	if (!mapping.patch && have_loaded(attribution, mapping.image))
 		region->bytes = find_bytes(&mapping, address);
 	region->address = mapping.start;
 	region->size = mapping.end - mapping.start;
 	region->image = mapping.image;
 	region->offset = mapping.offset;
-	region->owner = space->owner;
+	region->owner = space.owner;
 	if (attribution->on_code)
 		attribution->on_code(attribution, id, region);
 }
@@ -325,7 +331,7 @@ enum sl_status sl_attribution_decode(struct sl_attribution *attribution,
 	SL_TRY(sl_attribution_check(attribution, err));
 	if (status != SL_OK || !account)
 		return status;
-	return sl_account_add_decoder(account, capture, attribution->decoder, err);
+	return sl_account_add_decoders(account, capture, &attribution->decoder, 1, err);
 }
 
 void sl_attribution_free(struct sl_attribution *attribution)

@@ -27,6 +27,9 @@ struct sl_attribution {
 	/* May be set too, to be shown each region that the decoder is given. */
 	void (*on_code)(struct sl_attribution *attribution, uint64_t space,
 			const struct sl_code_region *region);
+	/* If set, it is asked in place of sl_image_load(), and leaves a failure in .failure. */
+	bool (*have_loaded)(void *loader, struct sl_image *image);
+	void *loader;
 
 	struct sl_decoder *decoder;	       /* That of sl_attribution_decode(). */
 	SL_VEC(struct sl_traced_space) spaces; /* By ID. */

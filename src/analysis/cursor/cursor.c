@@ -403,7 +403,7 @@ enum sl_status sl_cursor_finish(struct sl_cursor *cursor, struct sl_account *acc
 	if (stated)
 		return SL_OK;
 	SL_TRY(count_unordered(cursor, err));
-	return sl_account_add_decoder(account, capture, cursor->unordered.decoder, err);
+	return sl_account_add_decoders(account, capture, &cursor->unordered.decoder, 1, err);
 }
 
 void sl_cursor_free(struct sl_cursor *cursor)

@@ -2,12 +2,13 @@
 
 #include "analysis/cursor/attribution.h"
 #include "analysis/cursor/migrations.h"
-#include "analysis/cursor/sinks.h"
+#include "analysis/cursor/read_ahead.h"
 #include "analysis/cursor/stream_queue.h"
 #include "capture/registers.h"
 
-#define CHUNK	    (4 * SL_KIB) /* Of trace. What comes out of it stays in the cache. */
-#define MAX_WAITING (1U << 20)	 /* Ranges and events, in all queues. */
+#define MAX_WAITING (1U << 20) /* Ranges and events, in all queues. */
+
+#define LEAST_READ_AHEAD SL_TUNED(128 * SL_KIB, SL_KIB) /* Less trace is not worth a thread. */
 
 #define UNUSED_EVENTS \
 	(SL_BIT(SL_TRACE_HANDLER) | SL_BIT(SL_TRACE_SIGNAL) | SL_BIT(SL_TRACE_INSTRUMENTATION))
@@ -40,7 +41,9 @@ struct sl_merger {
 	struct sl_threads *threads;
 	struct sl_decoder_options options;
 	enum sl_path_form form;
-	SL_VEC(struct sl_decoder *) decoders; /* All that have been made. */
+	sl_decoders decoders;	     /* All that have been made. */
+	struct sl_read_ahead *ahead; /* If it has one, the sinks have no decoders. */
+	bool has_sought;
 
 	struct sl_sink_sorter sorter;
 	struct sink by_list[SL_MAX_PIECE_LISTS];
@@ -219,8 +222,7 @@ static enum sl_status on_event(void *user, const struct sl_trace_event *event)
 
 static bool is_between_fragments(const struct sink *sink)
 {
-	return sink->piece == sink->pieces->count ||
-	       (!sink->offset && !sink->pieces->items[sink->piece].continues);
+	return sl_is_between_fragments(sink->pieces, sink->piece, sink->offset);
 }
 
 /* It has no more trace, or none before the end of the selection. */
@@ -321,6 +323,45 @@ static enum sl_status make_decoder(struct sl_merger *merger, struct sink *sink,
 						     : SL_OK;
 }
 
+static bool may_need_opencsd(const struct sl_capture *capture)
+{
+	SL_VEC_EACH(tracer, &capture->tracers)
+		if (tracer->source.protocol == SL_PROTOCOL_ETM3 ||
+		    tracer->source.protocol == SL_PROTOCOL_PTM)
+			return true;
+	return may_have_32_bit_code(capture);
+}
+
+/* It is for one walk over all of a finished capture. OpenCSD can have only one thread. */
+static bool should_read_ahead(const struct sl_merger *merger)
+{
+	const struct sl_input *input = merger->input;
+
+	return merger->form == SL_PATH_IN_STRIDES && input->threads > 1 && !merger->has_sought &&
+	       !input->selection.until && !input->read.growing &&
+	       merger->total_bytes >= LEAST_READ_AHEAD && !may_need_opencsd(merger->capture);
+}
+
+static enum sl_status have_decoder(struct sl_merger *merger, struct sink *sink,
+				   struct sl_error *err)
+{
+	if (merger->ahead || (sink->decoder && !sink->outdated))
+		return SL_OK;
+	if (!should_read_ahead(merger))
+		return make_decoder(merger, sink, err);
+	return sl_read_ahead_start(
+		&(struct sl_read_ahead_options){ &merger->attribution, &merger->options, on_strides,
+						 &merger->sorter, &merger->decoders,
+						 merger->input->threads },
+		&merger->ahead, err);
+}
+
+static void stop_reading_ahead(struct sl_merger *merger)
+{
+	sl_read_ahead_stop(merger->ahead);
+	merger->ahead = NULL;
+}
+
 static enum sl_status open_fragment(struct sl_merger *merger, struct sink *sink,
 				    struct sl_error *err)
 {
@@ -332,7 +373,7 @@ static enum sl_status open_fragment(struct sl_merger *merger, struct sink *sink,
 		if (capture->timed && capture->clock.known)
 			sink->reached = SL_MAX(sink->reached, after);
 	}
-	return sink->decoder && !sink->outdated ? SL_OK : make_decoder(merger, sink, err);
+	return have_decoder(merger, sink, err);
 }
 
 /* What follows a fragment's last timestamp cannot have run after its sink was drained. */
@@ -349,7 +390,6 @@ static uint64_t end_of_fragment(const struct sl_merger *merger)
 static enum sl_status close_fragment(struct sl_merger *merger, const struct sink *sink,
 				     struct sl_error *err)
 {
-	SL_TRY(sl_decoder_finish(sink->decoder, err));
 	for (size_t i = 0; i < merger->streams.count; i++) {
 		struct stream *stream = &merger->streams.items[i];
 
@@ -373,27 +413,29 @@ static void count_progress(struct sl_merger *merger, size_t bytes)
 	merger->fed_bytes += bytes;
 }
 
+static enum sl_status decode_chunk(const struct sl_merger *merger, const struct sink *sink,
+				   const struct sl_trace_piece *chunk, struct sl_error *err)
+{
+	if (merger->ahead)
+		return sl_read_ahead_play(merger->ahead, (size_t)(sink - merger->by_list), err);
+	SL_TRY(sl_decoder_feed(sink->decoder, chunk, 1, sizeof(*chunk), err));
+	if (is_between_fragments(sink))
+		SL_TRY(sl_decoder_finish(sink->decoder, err));
+	return sl_attribution_check(&merger->attribution, err);
+}
+
 static enum sl_status feed_chunk(struct sl_merger *merger, struct sink *sink, struct sl_error *err)
 {
-	struct sl_trace_piece chunk = sink->pieces->items[sink->piece];
-	size_t left = chunk.size - sink->offset;
+	struct sl_trace_piece chunk;
 
 	if (is_between_fragments(sink))
 		SL_TRY(open_fragment(merger, sink, err));
-	if (sink->offset) { /* An empty piece has no data to point into. */
-		chunk.data = (const uint8_t *)chunk.data + sink->offset;
-		chunk.continues = true;
-	}
-	chunk.size = SL_MIN(left, CHUNK);
+	chunk = sl_take_chunk(sink->pieces, &sink->piece, &sink->offset);
 	merger->feeding = sink;
 	merger->fragment = chunk.tag;
-	SL_TRY(sl_decoder_feed(sink->decoder, &chunk, 1, sizeof(chunk), err));
+	SL_TRY(decode_chunk(merger, sink, &chunk, err));
 	count_progress(merger, chunk.size);
-	sink->offset = chunk.size < left ? sink->offset + chunk.size : 0;
-	sink->piece += chunk.size == left;
-	if (is_between_fragments(sink))
-		SL_TRY(close_fragment(merger, sink, err));
-	return sl_attribution_check(&merger->attribution, err);
+	return is_between_fragments(sink) ? close_fragment(merger, sink, err) : SL_OK;
 }
 
 /* With no timestamps to go by, fragments go in the order of their ends. */
@@ -468,6 +510,8 @@ static size_t first_piece_for(const struct sl_merger *merger, const struct sink 
 
 static void restart(struct sl_merger *merger, uint64_t time)
 {
+	stop_reading_ahead(merger);
+	merger->has_sought = true;
 	merger->skipped = merger->has_timestamps = false;
 	merger->horizon = merger->clock = merger->fed_bytes = 0;
 	sl_map_free(&merger->ring_ends);
@@ -585,8 +629,9 @@ bool sl_merger_saw_all(const struct sl_merger *merger)
 	return !merger->skipped;
 }
 
-bool sl_merger_saw_gaps(const struct sl_merger *merger)
+bool sl_merger_saw_gaps(struct sl_merger *merger)
 {
+	stop_reading_ahead(merger);
 	SL_VEC_EACH(decoder, &merger->decoders)
 		for (size_t cause = 0; cause < SL_GAP_CAUSES; cause++)
 			if (sl_decoder_account(*decoder)->total->gaps[cause])
@@ -597,15 +642,16 @@ bool sl_merger_saw_gaps(const struct sl_merger *merger)
 enum sl_status sl_merger_account(struct sl_merger *merger, struct sl_account *account,
 				 struct sl_error *err)
 {
-	SL_VEC_EACH(decoder, &merger->decoders)
-		SL_TRY(sl_account_add_decoder(account, merger->capture, *decoder, err));
-	return SL_OK;
+	stop_reading_ahead(merger);
+	return sl_account_add_decoders(account, merger->capture, merger->decoders.items,
+				       merger->decoders.count, err);
 }
 
 void sl_merger_free(struct sl_merger *merger)
 {
 	if (!merger)
 		return;
+	stop_reading_ahead(merger);
 	SL_VEC_EACH(decoder, &merger->decoders)
 		sl_decoder_free(*decoder);
 	SL_VEC_EACH(queue, &merger->queues)

@@ -36,8 +36,8 @@ enum sl_status sl_merger_update(struct sl_merger *merger, struct sl_error *err);
 
 /* Whether it has decoded every piece, each once. Only then are its figures the capture's. */
 bool sl_merger_saw_all(const struct sl_merger *merger);
-/* Whether what it did decode had any. */
-bool sl_merger_saw_gaps(const struct sl_merger *merger);
+/* These two end the walk. The first tells whether what it did decode had any. */
+bool sl_merger_saw_gaps(struct sl_merger *merger);
 enum sl_status sl_merger_account(struct sl_merger *merger, struct sl_account *account,
 				 struct sl_error *err);
 

@@ -2,6 +2,8 @@
 
 #include "base/bits.h"
 
+#define CHUNK (4 * SL_KIB)
+
 /* One pass over the frames of the new pieces. */
 struct pass {
 	struct sl_sink_sorter *sorter;
@@ -145,4 +147,19 @@ void sl_sink_sorter_free(struct sl_sink_sorter *sorter)
 	for (size_t i = 0; i < SL_MAX_PIECE_LISTS; i++)
 		sl_vec_free(&sorter->lists[i]);
 	sl_vec_free(&sorter->parents);
+}
+
+struct sl_trace_piece sl_take_chunk(const sl_piece_list *pieces, size_t *piece, size_t *offset)
+{
+	struct sl_trace_piece chunk = pieces->items[*piece];
+	const size_t left = chunk.size - *offset;
+
+	if (*offset) { /* An empty piece has no data to point into. */
+		chunk.data = (const uint8_t *)chunk.data + *offset;
+		chunk.continues = true;
+	}
+	chunk.size = SL_MIN(left, CHUNK);
+	*offset = chunk.size < left ? *offset + chunk.size : 0;
+	*piece += chunk.size == left;
+	return chunk;
 }

@@ -23,4 +23,14 @@ enum sl_status sl_sort_by_sink(struct sl_sink_sorter *sorter, const struct sl_ca
 			       struct sl_error *err);
 void sl_sink_sorter_free(struct sl_sink_sorter *sorter);
 
+/* A place in a list is a piece, and an offset in that. */
+
+/* A few KiB from that place, which moves on. What is decoded from them stays in the cache. */
+struct sl_trace_piece sl_take_chunk(const sl_piece_list *pieces, size_t *piece, size_t *offset);
+
+static inline bool sl_is_between_fragments(const sl_piece_list *pieces, size_t piece, size_t offset)
+{
+	return piece == pieces->count || (!offset && !pieces->items[piece].continues);
+}
+
 #endif

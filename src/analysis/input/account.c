@@ -228,8 +228,8 @@ enum sl_status sl_account_add_sampled(struct sl_account *account, const struct s
 	return SL_OK;
 }
 
-enum sl_status sl_account_add_decoder(struct sl_account *account, const struct sl_capture *capture,
-				      struct sl_decoder *decoder, struct sl_error *err)
+static enum sl_status add_decoder(struct sl_account *account, struct sl_decoder *decoder,
+				  struct sl_error *err)
 {
 	const struct sl_trace_account *trace = sl_decoder_account(decoder);
 	const struct sl_trace_counts *counts;
@@ -239,15 +239,36 @@ enum sl_status sl_account_add_decoder(struct sl_account *account, const struct s
 	/* What comes before the first ID of a wrapped buffer is no stream's, and no surprise. */
 	for (uint32_t id = 1; id < SL_COUNT(trace->unclaimed); id++) {
 		account->unclaimed_bytes += trace->unclaimed[id];
-		if (trace->unclaimed[id] && !account->unclaimed_id)
+		if (trace->unclaimed[id] && (!account->unclaimed_id || id < account->unclaimed_id))
 			account->unclaimed_id = id;
 	}
-	for (size_t i = 0; i < trace->stream_count; i++)
-		if (!add_stream(account, &capture->tracers.items[i], trace->streams[i]))
-			return sl_fail_memory(err);
-	sl_vec_sort(&account->streams, compare_streams);
 	SL_TRY(sl_decoder_counts(decoder, &counts, err));
 	return add_missing(account, counts) ? SL_OK : sl_fail_memory(err);
+}
+
+/* A stream is listed only if it has bytes, and one decoder may have seen nothing but its losses. */
+enum sl_status sl_account_add_decoders(struct sl_account *account, const struct sl_capture *capture,
+				       struct sl_decoder *const *decoders, size_t count,
+				       struct sl_error *err)
+{
+	SL_VEC(const struct sl_trace_account *) traces = { 0 };
+	bool added = true;
+
+	for (size_t i = 0; i < count; i++)
+		SL_TRY(add_decoder(account, decoders[i], err));
+	for (size_t i = 0; added && i < count; i++)
+		added = sl_vec_push(&traces, sl_decoder_account(decoders[i]));
+	for (size_t stream = 0; added && stream < capture->tracers.count; stream++) {
+		struct sl_stream_account sum = { 0 };
+
+		SL_VEC_EACH(trace, &traces)
+			if (stream < (*trace)->stream_count)
+				add_counts(&sum, (*trace)->streams[stream]);
+		added = add_stream(account, &capture->tracers.items[stream], &sum);
+	}
+	sl_vec_free(&traces);
+	sl_vec_sort(&account->streams, compare_streams);
+	return added ? SL_OK : sl_fail_memory(err);
 }
 
 enum sl_status sl_account_add_stated(struct sl_account *account, const struct sl_capture *capture,

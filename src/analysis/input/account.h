@@ -56,10 +56,11 @@ enum sl_status sl_account_add_capture(struct sl_account *account, const struct s
 				      struct sl_error *err);
 /* Notes that the answer leaves out whatever @selection does not select. */
 void sl_account_add_selection(struct sl_account *account, const struct sl_selection *selection);
-/* Once for each decoder, after it has finished with trace of @capture. */
-enum sl_status sl_account_add_decoder(struct sl_account *account, const struct sl_capture *capture,
-				      struct sl_decoder *decoder, struct sl_error *err);
-/* Instead of those: what a virtual board has stated, by stream. */
+/* Once for the decoders that have shared the trace of @capture, after they have finished. */
+enum sl_status sl_account_add_decoders(struct sl_account *account, const struct sl_capture *capture,
+				       struct sl_decoder *const *decoders, size_t count,
+				       struct sl_error *err);
+/* Instead of that: what a virtual board has stated, by stream. */
 enum sl_status sl_account_add_stated(struct sl_account *account, const struct sl_capture *capture,
 				     const struct sl_stream_account *streams, struct sl_error *err);
 /* The pointers of @images are those that samples fell in, and that lack names. */

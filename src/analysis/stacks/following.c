@@ -27,13 +27,15 @@ SL_IN_PLACE struct sl_open_call *follow_call(struct sl_thread_stack *stack,
 {
 	const size_t count = stack->calls.count;
 	const struct sl_function_bounds *bounds;
+	uint32_t above;
 
 	sl_callstack_call(&stack->returns, return_address);
 	if (SL_UNLIKELY(count == stack->calls.capacity ||
 			count != sl_callstack_depth(&stack->returns)))
 		return arrive(stack, SL_STACK_SAME, target);
+	above = sl_node_above(stack, call + 1);
 	bounds = sl_thread_stack_bounds(stack, target);
-	sl_open_call(stack, call + 1, bounds, bounds->is_callable);
+	sl_open_call(stack, call + 1, above, bounds, bounds->is_callable);
 	return call + 1;
 }
 

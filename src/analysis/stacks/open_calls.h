@@ -65,7 +65,7 @@ SL_IN_PLACE uint32_t sl_node_above(const struct sl_thread_stack *stack,
 
 /* @call is the place for one more. Only a function that is @entered counts as called. */
 SL_IN_PLACE void sl_open_call(struct sl_thread_stack *stack, struct sl_open_call *call,
-			      const struct sl_function_bounds *bounds, bool entered)
+			      uint32_t above, const struct sl_function_bounds *bounds, bool entered)
 {
 	call->bounds = *bounds;
 	call->entered = entered;
@@ -73,8 +73,7 @@ SL_IN_PLACE void sl_open_call(struct sl_thread_stack *stack, struct sl_open_call
 	call->start = stack->time;
 	call->self = 0;
 	call->self_time = 0;
-	call->node = sl_calltree_child(stack->context->tree, sl_node_above(stack, call),
-				       bounds->function);
+	call->node = sl_calltree_child(stack->context->tree, above, bounds->function);
 	stack->calls.count++;
 }
 
@@ -89,7 +88,7 @@ SL_IN_PLACE void sl_move_to(struct sl_thread_stack *stack, struct sl_open_call *
 		return;
 	}
 	sl_close_call(stack, call, true);
-	sl_open_call(stack, call, bounds, bounds->is_entry);
+	sl_open_call(stack, call, sl_node_above(stack, call), bounds, bounds->is_entry);
 }
 
 SL_IN_PLACE bool sl_bounds_hold(const struct sl_function_bounds *bounds, uint64_t address)

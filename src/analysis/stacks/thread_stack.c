@@ -11,8 +11,10 @@ static void close_down_to(struct sl_thread_stack *stack, size_t count, bool whol
 /* The calls have room for one more. */
 static void open_call(struct sl_thread_stack *stack, uint64_t address, bool entered)
 {
-	sl_open_call(stack, stack->calls.items + stack->calls.count,
-		     sl_thread_stack_bounds(stack, address), entered);
+	struct sl_open_call *call = stack->calls.items + stack->calls.count;
+	const uint32_t above = sl_node_above(stack, call);
+
+	sl_open_call(stack, call, above, sl_thread_stack_bounds(stack, address), entered);
 }
 
 static uint32_t find_base(const struct sl_thread_stack *stack, bool complete)
@@ -101,7 +103,8 @@ void sl_thread_stack_start(struct sl_thread_stack *stack, uint64_t address)
 	stack->watches_calls = stack->doubt.levels || stack->context->reports_calls;
 	for (size_t i = 1; i <= sl_callstack_depth(&stack->returns); i++)
 		open_call(stack, sl_frame_site(&stack->returns.live.root[i]), false);
-	open_call(stack, address, sl_thread_stack_bounds(stack, address)->is_entry);
+	open_call(stack, address, false);
+	sl_vec_last(&stack->calls)->entered = sl_vec_last(&stack->calls)->bounds.is_entry;
 }
 
 void sl_thread_stack_report(struct sl_thread_stack *stack)
