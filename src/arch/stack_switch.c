@@ -89,6 +89,34 @@ static size_t readable_before(const struct sl_code_site *site)
 }
 
 /*
+ * How far back the instruction is that ran before the one at @index, which is also counted back; 0
+ * if that cannot be told. Code after a jump is reached by a conditional branch over it, as where
+ * glibc's setcontext() passes its loop for the guarded control stack.
+ */
+static size_t step_back(const struct sl_code_site *site, size_t index)
+{
+	const size_t reach = readable_before(site);
+	uint32_t opcode;
+
+	if (index >= reach)
+		return 0;
+	opcode = sl_load32(site->code - (index + 1) * SL_A64_SIZE);
+	if (!always_branches(opcode))
+		return index + 1;
+	if (sl_a64_flow(opcode).class != SL_A64_DIRECT)
+		return 0;
+	for (size_t i = index + 2; i <= reach; i++) {
+		const struct sl_a64_flow flow =
+			sl_a64_flow(sl_load32(site->code - i * SL_A64_SIZE));
+
+		if (flow.class & SL_A64_CONDITIONAL &&
+		    flow.offset == (int32_t)((i - index) * SL_A64_SIZE))
+			return i;
+	}
+	return 0;
+}
+
+/*
  * Reads back from the branch. A return must have saved the old stack pointer, with no call since:
  * otherwise it only borrowed a stack for that call, and is now back on its own.
  */
@@ -97,11 +125,9 @@ bool sl_switches_stack(const struct sl_code_site *site, bool is_return)
 	bool loaded = false;
 	bool has_link = site->code && SL_GET(RN, sl_load32(site->code)) == LINK_REGISTER;
 
-	for (size_t i = 1; i <= readable_before(site); i++) {
+	for (size_t i = step_back(site, 0); i; i = step_back(site, i)) {
 		const uint32_t opcode = sl_load32(site->code - i * SL_A64_SIZE);
 
-		if (always_branches(opcode))
-			break;
 		if (!loaded && sets_stack_pointer(opcode) && !loads_other_stack(opcode))
 			return false;
 		if (loaded && copies_stack_pointer(opcode))

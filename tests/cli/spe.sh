@@ -55,7 +55,7 @@ assert_functions_are_perfs() {
 	for event in arm_spe_0 l1d-miss llc-miss tlb-miss remote-access branch-miss; do
 		name=${event/arm_spe_0/instructions}
 		# Newer perfs give all branches in its place.
-		[[ $event != branch-miss || $1 == perf ]] || continue
+		[[ $event != branch-miss || $("$@" --version) == *' 6.1.'* ]] || continue
 		awk -v event="$name:" '$1 == event { n[$3]++ } END { for (f in n) print f, n[f] }' listed |
 			grep -E '^(three|five|private) ' | sort >theirs
 		jq -r --arg event "$event" '.events[] | select(.name | rtrimstr("//") == $event) |
@@ -88,7 +88,9 @@ test_loads_and_stores_have_perfs_addresses_latency_and_source() {
 	sightline dump | sed -nE 's/^SPE .* address=0x(\w+) physical_address=0x(\w+) total_latency=(\w+) .* data_source=0x(\w+) \[.*\/(\w+) .*/\5 \1 \4 \3 \2/p' |
 		sort >ours
 	(($(wc -l <ours) > 1500)) || fail 'too few accesses'
-	diff ours theirs >difference || fail "$(head difference)"
+	# Later perfs set more of the source's bits, such as that nothing is known of snooping.
+	[[ $(perf --version) == *' 6.1.'* ]] || sed -i -E 's/ \w+( \w+ \w+)$/\1/' ours theirs
+	diff <(sort ours) <(sort theirs) >difference || fail "$(head difference)"
 }
 
 test_every_dialect_of_spe_reads_alike() {
