@@ -162,6 +162,8 @@ void blocks_translate(struct qemu_plugin_tb *tb)
 		qemu_plugin_register_vcpu_tb_exec_cb(tb, threaded ? on_block : on_lone_block,
 						     QEMU_PLUGIN_CB_NO_REGS, label);
 	instrument(tb, code, length);
+	if (control->wants_allocations)
+		allocations_instrument(tb, &block, code);
 }
 
 void blocks_expect_threads(void)

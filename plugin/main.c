@@ -65,6 +65,8 @@ static void on_return(int64_t number, int64_t result)
 	signals_expect_handler();
 	if (result >= 0)
 		regions_follow(number, call.arguments, (uint64_t)result);
+	if (result >= 0 && control->wants_allocations)
+		allocations_follow(number, call.arguments, (uint64_t)result);
 	if (number == SL_LINUX_PRCTL && call.arguments[0] == PR_SVE_SET_VL && result >= 0)
 		sve_set_length(result & PR_SVE_VL_LEN_MASK);
 	names_after_call(number, call.arguments, result);

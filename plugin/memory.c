@@ -71,6 +71,7 @@ static bool match_line(const char *line, uint64_t address, struct sl_feed_code *
 	record->length = request->end - request->start;
 	record->offset = request->offset;
 	record->file = request->file;
+	allocations_learn(record->id, record->address, request);
 	return true;
 }
 

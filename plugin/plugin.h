@@ -42,6 +42,7 @@ void feed_detach(struct feed_handle handle);
 /* Publishes what has been written, and waits until more can be. */
 void feed_make_room(void);
 void feed_send(struct sl_feed_event event);
+void feed_send_note(struct sl_feed_note note, const char *name);
 void feed_define(struct sl_feed_code record, const void *contents);
 /* Has the board answer self.feed->file_request. With no board, the answer is no file. */
 void feed_ask_for_file(void);
@@ -135,6 +136,18 @@ void sve_set_length(unsigned int bytes);
 void regions_follow(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS],
 		    uint64_t result);
 void regions_add_anonymous(uint64_t start, uint64_t length);
+
+/* allocations.c, if the board wants them. */
+
+/* While translating: the board has given its @answer about the mapping at @start. */
+void allocations_learn(uint32_t mapping, uint64_t start, const struct sl_feed_file_request *answer);
+/* After the callback that reports the block. */
+void allocations_instrument(struct qemu_plugin_tb *tb, const struct sl_feed_code *block,
+			    const uint32_t *code);
+/* After a system call that has succeeded. */
+void allocations_follow(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS],
+			uint64_t result);
+void allocations_start_thread(bool is_first);
 
 /* signals.c: handlers and faults. */
 

@@ -69,6 +69,8 @@ void start_thread(void)
 
 	started = true;
 	cpu_adopt(is_first);
+	if (cpu_registers && control->wants_allocations)
+		allocations_start_thread(is_first);
 	if (!is_first || !cpu_registers)
 		return;
 	show_features(&control->launcher.features, find_auxiliary_vector());

@@ -109,7 +109,7 @@ void feed_ask_for_file(void)
 	struct sl_feed *feed = self.feed;
 
 	feed->file_request.tid = gettid();
-	feed->file_request.file = 0;
+	feed->file_request.file = feed->file_request.allocator_count = 0;
 	if (self.id < 0)
 		return;
 	atomic_store(&feed->wants_file, 1);
@@ -165,6 +165,23 @@ void feed_send(struct sl_feed_event event)
 	publish(&feed->event_ring, head + 1);
 	if (head % (SL_FEED_EVENTS / 4) == 0)
 		wake_board();
+}
+
+void feed_send_note(struct sl_feed_note note, const char *name)
+{
+	struct sl_feed *feed = self.feed;
+	uint64_t head = atomic_load_explicit(&feed->note_ring.head, memory_order_relaxed), end;
+
+	note.name_size = (uint16_t)strlen(name);
+	end = head + 1 + sl_feed_name_slots(&note);
+	if (end - atomic_load(&feed->note_ring.tail) > SL_FEED_NOTES)
+		publish_blocks(feed);
+	wait_for_room(&feed->note_ring, end, SL_FEED_NOTES);
+	feed->notes[head % SL_FEED_NOTES] = note;
+	for (; ++head < end; name += strnlen(name, sizeof(note)))
+		memcpy(memset(&feed->notes[head % SL_FEED_NOTES], 0, sizeof(note)), name,
+		       strnlen(name, sizeof(note)));
+	publish(&feed->note_ring, end);
 }
 
 static void copy_code(uint64_t position, const void *bytes, size_t size)

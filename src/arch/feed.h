@@ -16,18 +16,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "arch/allocations.h"
 #include "arch/core.h"
 #include "arch/regions.h"
 #include "arch/run.h"
 #include "base/clock.h"
 
-#define SL_FEED_VERSION 9
+#define SL_FEED_VERSION 10
 
 /* Ring sizes, in entries. */
 #define SL_FEED_PATH	 SL_BIT(18)
 #define SL_FEED_ACCESSES SL_BIT(18)
 #define SL_FEED_EVENTS	 SL_BIT(12)
 #define SL_FEED_CODE	 SL_BIT(18)
+#define SL_FEED_NOTES	 SL_BIT(12)
 /* Publishing each block would pass a cache line between two cores for each. */
 #define SL_FEED_BATCH SL_BIT(15)
 
@@ -73,6 +75,29 @@ struct sl_feed_event {
 	};
 };
 
+/* A note is of one of these kinds, or of an enum sl_allocation_kind. */
+enum {
+	SL_NOTE_ASKED = SL_ALLOCATION_KINDS, /* An allocator starts. */
+	SL_NOTE_MAPPING,		     /* Of data. */
+};
+
+/* How a thread got memory. Unlike an event, it does not interrupt the thread. */
+struct sl_feed_note {
+	uint64_t position; /* How many blocks came before it. */
+	uint16_t kind;
+	uint16_t name_size; /* A mapping's name fills the slots that follow. */
+	uint64_t address, size;
+	union {
+		uint64_t caller; /* What the allocator returned to. */
+		uint64_t offset; /* Of a mapping. */
+	};
+};
+
+static inline size_t sl_feed_name_slots(const struct sl_feed_note *note)
+{
+	return (note->name_size % PATH_MAX + sizeof(*note) - 1) / sizeof(*note);
+}
+
 /* A record of the code ring. */
 struct sl_feed_code {
 	enum {
@@ -101,6 +126,8 @@ struct sl_feed_file_request {
 	/* The answer. The board changes the range only for code that is a copy of the file's. */
 	uint32_t file;
 	uint64_t start, end, offset;
+	uint32_t allocator_count;
+	struct sl_allocator allocators[SL_MAX_ALLOCATORS];
 };
 
 /* Both only grow. The plugin moves the head and the board the tail. */
@@ -131,7 +158,8 @@ struct sl_feed {
 	_Atomic uint32_t wants_file; /* A futex, which the board clears. */
 	struct sl_feed_file_request file_request;
 
-	struct sl_feed_ring path_ring, access_ring, event_ring, code_ring;
+	struct sl_feed_ring path_ring, access_ring, event_ring, code_ring, note_ring;
+	struct sl_feed_note notes[SL_FEED_NOTES];
 	struct sl_feed_event events[SL_FEED_EVENTS];
 	uint8_t code[SL_FEED_CODE];
 	uint32_t path[SL_FEED_PATH]; /* Block ids. A block is announced before it runs. */
@@ -175,7 +203,7 @@ enum {
 /* The control segment: the one piece of shared memory that all of a run's processes attach. */
 struct sl_feed_control {
 	uint32_t version;
-	bool wants_accesses;
+	bool wants_accesses, wants_allocations;
 	struct sl_launcher launcher;
 	struct sl_feed_request requests[256];
 	_Atomic uint32_t request_count; /* How many requests have been made. */

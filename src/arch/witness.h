@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct sl_allocation;
 struct sl_frames;
 struct sl_stream_account;
 
@@ -50,6 +51,14 @@ struct sl_witness {
 	void (*checkpoint)(struct sl_witness *witness, const struct sl_checkpoint *checkpoint);
 	/* At the end, if there were checkpoints: all that a CPU's tracer has sent. */
 	void (*traced)(struct sl_witness *witness, int cpu, const struct sl_stream_account *sent);
+
+	/* May be NULL. If it is not, the board also writes records of the mappings of data. */
+	void (*allocation)(struct sl_witness *witness, const struct sl_allocation *allocation);
 };
+
+static inline bool sl_wants_allocations(const struct sl_witness *witness)
+{
+	return witness && witness->allocation;
+}
 
 #endif

@@ -87,6 +87,8 @@ enum sl_status sl_board_release(struct sl_board *board, struct sl_error *err)
 	if (!board->sched.threads.count)
 		return sl_fail(err, SL_E_INVALID, "no program has been started");
 	board->feeds.control->wants_accesses = sl_soc_is_timed(board->soc);
+	board->feeds.control->wants_allocations = board->sched.images.finds_allocators =
+		sl_wants_allocations(board->sched.witness);
 	sl_scheduler_start(&board->sched);
 	SL_TRY(sl_subreaper_release(&board->subreaper, err));
 	return await_plugin(board, err);

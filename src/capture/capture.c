@@ -269,6 +269,8 @@ void sl_capture_close(struct sl_capture *capture)
 	sl_vec_free(&capture->fragments);
 	sl_vec_free(&capture->repeats);
 	sl_vec_free(&capture->callers);
+	sl_vec_free(&capture->allocations);
+	sl_vec_free(&capture->data_mappings);
 	sl_vec_free(&capture->files);
 	sl_system_free(&capture->system);
 	sl_origin_free(&capture->origin);

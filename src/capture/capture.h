@@ -89,6 +89,14 @@ struct sl_fragment {
 /* As callers.h reads them. They point into the files. */
 typedef SL_VEC(struct sl_scanner) sl_callers_batches;
 
+/* A mapping that holds no code. Those are no part of the system, which is searched for code. */
+struct sl_data_mapping {
+	uint64_t time, start, end;
+	int32_t pid, tid;
+	const char *name; /* It points into the files. */
+	bool is_guard;	  /* It can be neither read nor written. */
+};
+
 /* Turns the tracers' timestamps into the capture's time. */
 struct sl_trace_clock {
 	bool known;
@@ -143,6 +151,8 @@ struct sl_capture {
 	/* The pieces that equal the one before them, from a sink that CPUs shared. */
 	SL_VEC(size_t) repeats;
 	sl_callers_batches callers;
+	SL_VEC(struct sl_scanner) allocations;	      /* Batches: see allocations.h. */
+	SL_VEC(struct sl_data_mapping) data_mappings; /* As they are stored. */
 	struct sl_trace_clock clock;
 	bool has_switches;	   /* The system knows of every context switch. */
 	const char *foreign_trace; /* The name of an AUX kind that cannot be read. */

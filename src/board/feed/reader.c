@@ -64,6 +64,8 @@ void sl_feed_reader_refresh(struct sl_feed_reader *reader)
 	} while (events != reader->event_head);
 	reader->access_head = head_of(reader, &feed->access_ring, reader->access_head,
 				      reader->accesses, SL_FEED_ACCESSES);
+	reader->note_head =
+		head_of(reader, &feed->note_ring, reader->note_head, reader->notes, SL_FEED_NOTES);
 }
 
 bool sl_feed_reader_peek(const struct sl_feed_reader *reader, uint64_t ahead,
@@ -152,6 +154,7 @@ static bool is_half_empty(const struct sl_feed_reader *reader)
 {
 	return reader->block_head - reader->blocks <= SL_FEED_PATH / 2 &&
 	       reader->access_head - reader->accesses <= SL_FEED_ACCESSES / 2 &&
+	       reader->note_head - reader->notes <= SL_FEED_NOTES / 2 &&
 	       reader->event_head - reader->events <= SL_FEED_EVENTS / 2;
 }
 
@@ -162,6 +165,7 @@ void sl_feed_reader_release(struct sl_feed_reader *reader, bool urgent)
 	atomic_store_explicit(&feed->path_ring.tail, reader->blocks, memory_order_release);
 	atomic_store_explicit(&feed->access_ring.tail, reader->accesses, memory_order_release);
 	atomic_store_explicit(&feed->event_ring.tail, reader->events, memory_order_release);
+	atomic_store_explicit(&feed->note_ring.tail, reader->notes, memory_order_release);
 	atomic_store(&feed->code_ring.tail, reader->code);
 	if (atomic_load(&feed->writer_waiting) && (urgent || is_half_empty(reader)))
 		sl_futex_set(&feed->writer_waiting, 0);

@@ -21,8 +21,8 @@ struct sl_feed_reader {
 	struct sl_feed_reader *sibling;
 
 	/* How much of each ring has been consumed, and how much was there at the last refresh. */
-	uint64_t blocks, accesses, events, code;
-	uint64_t block_head, access_head, event_head;
+	uint64_t blocks, accesses, events, code, notes;
+	uint64_t block_head, access_head, event_head, note_head;
 };
 
 typedef SL_VEC(struct sl_access) sl_accesses;
@@ -41,6 +41,15 @@ bool sl_feed_reader_peek(const struct sl_feed_reader *reader, uint64_t ahead,
 static inline uint32_t sl_feed_reader_block(const struct sl_feed_reader *reader, uint64_t position)
 {
 	return *(const volatile uint32_t *)&reader->feed->path[position % SL_FEED_PATH];
+}
+
+static inline struct sl_feed_note sl_feed_reader_note(const struct sl_feed_reader *reader,
+						      uint64_t slot)
+{
+	const struct sl_feed_note note = reader->feed->notes[slot % SL_FEED_NOTES];
+
+	atomic_signal_fence(memory_order_seq_cst); /* Check the copy, not the original. */
+	return note;
 }
 
 /* Copies the accesses of the next @count blocks. False when memory runs out. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/copy.h"
+#include "board/process/allocators.h"
 #include "image/jit/jitdump.h"
 #include "image/parts.h"
 #include "image/store/process.h"
@@ -232,15 +233,29 @@ static enum sl_status answer_mapping(struct sl_guest_images *images,
 				       : SL_OK;
 }
 
+static void add_allocators(const struct sl_guest_images *images,
+			   struct sl_feed_file_request *request)
+{
+	const struct sl_guest_image *image = sl_guest_images_at(images, request->file);
+
+	if (images->finds_allocators && image &&
+	    sl_guest_image_with_symbols(&(struct sl_task_mapping){ .file = &image->file }))
+		sl_find_allocators(&image->symbols, request->offset - image->kept.file.start,
+				   request);
+}
+
 enum sl_status sl_guest_images_answer(void *images, struct sl_feed_file_request *request,
 				      struct sl_error *err)
 {
 	struct sl_mapped_elf elf;
 	char link[48];
 
-	request->file = 0;
-	if (request->fd < 0)
-		return answer_mapping(images, request, err);
+	request->file = request->allocator_count = 0;
+	if (request->fd < 0) {
+		SL_TRY(answer_mapping(images, request, err));
+		add_allocators(images, request);
+		return SL_OK;
+	}
 	snprintf(link, sizeof(link), "/proc/%d/fd/%d", request->tid, request->fd);
 	if (!sl_mapped_elf_open_path(link, request->offset, &elf))
 		return hold_if_jitdump(images, request->tid, link, err);

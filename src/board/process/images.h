@@ -26,6 +26,7 @@ struct sl_guest_images {
 	struct sl_map jit_files; /* By process and kind: a descriptor, plus one. Only if there is a
 				    store. */
 	struct sl_store *store;	 /* Where each is kept as it is opened; may be NULL. */
+	bool finds_allocators;
 };
 
 /* Opens the file that a plugin asks about. Code that is in no ELF file is saved, as a JIT's is. */

@@ -94,7 +94,8 @@ static bool wants_stacks(const struct sl_scheduler *sched)
 	SL_VEC_EACH(probe, &sched->probes)
 		if (probe->about->on_return)
 			return true;
-	return sl_perf_wants_stacks(sched->perf) || wants_starts(sched);
+	return sl_perf_wants_stacks(sched->perf) || wants_starts(sched) ||
+	       sl_wants_allocations(sched->witness);
 }
 
 enum sl_status sl_guest_stack_start(struct sl_scheduler *sched, struct sl_guest_thread *thread,

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "board/sched/allocations.h"
 #include "board/sched/drain.h"
 #include "board/sched/feed_events.h"
 #include "board/sched/scheduler.h"
@@ -103,6 +104,7 @@ static enum sl_status run_item(struct sl_scheduler *sched, struct sl_cpu *cpu,
 		return SL_OK;
 	}
 	sl_guest_stack_go_on(thread);
+	sl_allocations_report(sched, cpu);
 	if (first->tag == SL_BLOCK_WATCHED && thread->probed_pc != thread->pc &&
 	    sl_probe_find(sched, thread->process, first, from) == from)
 		return sl_probe_fire_entries(sched, cpu, err);
@@ -116,6 +118,7 @@ static enum sl_status take_step(struct sl_scheduler *sched, struct sl_cpu *cpu, 
 	struct sl_guest_thread *thread = cpu->thread;
 	struct sl_feed_item *item = &sched->item;
 
+	blocks = SL_MIN(blocks, sl_allocations_ahead(thread));
 	SL_TRY(sl_run_builder_next(&thread->builder, blocks, item, err));
 	if (item->kind == SL_FEED_ITEM_RUN)
 		return run_item(sched, cpu, item, err);

@@ -17,6 +17,7 @@ struct sl_guest_thread {
 	struct sl_guest_stack *stack; /* NULL unless something needs it. */
 	uint64_t pc;		      /* Its next instruction. */
 	uint64_t probed_pc;	      /* Probes there have fired, and it has not run yet. */
+	uint64_t asked_at;	      /* When it last called an allocator. */
 
 	enum {
 		SL_THREAD_RUNNING,

@@ -92,6 +92,8 @@ enum sl_perf_record_type {
 #define SL_UPDATE_FACT UINT64_C(0x53544341464c53) /* "SLFACTS" */
 /* So is a batch of stored callers: see capture/callers.h. */
 #define SL_UPDATE_CALLERS UINT64_C(0x534c4c41434c53) /* "SLCALLS" */
+/* And one of allocations: see capture/allocations.h. */
+#define SL_UPDATE_ALLOCATIONS UINT64_C(0x434f4c4c414c53) /* "SLALLOC" */
 
 #define SL_PERF_BUILD_ID_HAS_SIZE 0x8000 /* In header.misc, beside the CPU mode. */
 

@@ -194,6 +194,8 @@ static enum sl_status list_record(struct sl_perf_reader *reader, struct sl_perf_
 		add_fields(line, "u u sname svalue", &record->body);
 	} else if (is_update(record, SL_UPDATE_CALLERS)) {
 		sl_buffer_printf(line, "CALLERS size=%" PRIu64, record->size);
+	} else if (is_update(record, SL_UPDATE_ALLOCATIONS)) {
+		sl_buffer_printf(line, "ALLOCATIONS size=%" PRIu64, record->size);
 	} else if (known) {
 		sl_buffer_printf(line, "%s", kinds[record->type].name);
 		add_remarks(line, reader, record);

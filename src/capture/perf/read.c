@@ -31,6 +31,9 @@ static enum sl_status read_event_update(struct sl_perf_reader *reader, struct sl
 		return sl_perf_read_fact(reader->capture, body, err);
 	if (kind == SL_UPDATE_CALLERS)
 		return sl_vec_push(&reader->capture->callers, body) ? SL_OK : sl_fail_memory(err);
+	if (kind == SL_UPDATE_ALLOCATIONS)
+		return sl_vec_push(&reader->capture->allocations, body) ? SL_OK
+									: sl_fail_memory(err);
 	if (kind != SL_UPDATE_NAME || !event)
 		return SL_OK;
 	return sl_capture_set_text(&reader->capture->events.items[event->value].name,

@@ -89,8 +89,8 @@ static struct sl_image *image_of(struct sl_perf_reader *reader, struct sl_side_b
 	return sl_images_get(images, &is);
 }
 
-/* Steps over what MMAP2 adds to MMAP. Returns whether the mapping can hold code. */
-static bool take_mmap2_fields(struct sl_perf_record *record, struct sl_build_id *build_id)
+/* Steps over what MMAP2 adds to MMAP. Returns the protection. */
+static uint32_t take_mmap2_fields(struct sl_perf_record *record, struct sl_build_id *build_id)
 {
 	const uint8_t *file = sl_take(&record->body, offsetof(struct sl_perf_mmap2, protection) -
 							     offsetof(struct sl_perf_mmap2, major));
@@ -99,14 +99,25 @@ static bool take_mmap2_fields(struct sl_perf_record *record, struct sl_build_id 
 	sl_take32(&record->body);
 	if (file && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
 		*build_id = sl_build_id_from(file + sizeof(uint32_t), file[0]);
-	return protection & PROT_EXEC || !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+	return protection;
+}
+
+static enum sl_status note_data(struct sl_capture *capture, const struct sl_side_band *side_band,
+				const char *name, uint32_t protection, struct sl_error *err)
+{
+	const struct sl_data_mapping mapping = { side_band->time,	 side_band->mapping.start,
+						 side_band->mapping.end, side_band->pid,
+						 side_band->tid,	 name,
+						 protection == PROT_NONE };
+
+	return sl_vec_push(&capture->data_mappings, mapping) ? SL_OK : sl_fail_memory(err);
 }
 
 static enum sl_status note_mapping(struct sl_perf_reader *reader, struct sl_perf_record *record,
 				   struct sl_side_band side_band, struct sl_error *err)
 {
 	struct sl_mapping *mapping = &side_band.mapping;
-	bool holds_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+	uint32_t protection = PROT_READ;
 	struct sl_build_id build_id = { 0 };
 	const char *path;
 
@@ -115,13 +126,15 @@ static enum sl_status note_mapping(struct sl_perf_reader *reader, struct sl_perf
 		mapping->end = UINT64_MAX;
 	mapping->offset = sl_take64(&record->body);
 	if (record->type == PERF_RECORD_MMAP2)
-		holds_code = take_mmap2_fields(record, &build_id);
+		protection = take_mmap2_fields(record, &build_id);
 	path = sl_take_text(&record->body);
-	if (!holds_code || record->body.overrun)
+	if (record->body.overrun)
 		return SL_OK;
 	if (mode_of(record) == PERF_RECORD_MISC_KERNEL)
 		side_band.pid = side_band.tid = SL_KERNEL_PID;
 	side_band.time = sl_perf_sample_id(reader, record).time;
+	if (record->misc & PERF_RECORD_MISC_MMAP_DATA && !(protection & PROT_EXEC))
+		return note_data(reader->capture, &side_band, path, protection, err);
 	mapping->image = image_of(reader, &side_band, path, build_id);
 	if (!mapping->image)
 		return sl_fail_memory(err);

@@ -61,7 +61,7 @@ struct sl_recorder {
 	struct sl_kernel *kernel;
 	const struct sl_recorder_options *options;
 	struct sl_ring_sizes sizes;
-	const struct sl_aux_kind_recorder *aux_kind; /* NULL if there is no AUX event. */
+	const struct sl_aux_kind_recorder *aux_kind; /* NULL without trace or allocations. */
 	struct sl_cpuset aux_cpus;		     /* Those that have its hardware. */
 
 	sl_event_list tracking, crashes;

@@ -253,6 +253,7 @@ enum sl_status sl_record(struct sl_target *target, const struct sl_record_option
 		.sizes = options->sizes,
 		.events = &events,
 		.data = options->data,
+		.allocations = options->data && !sl_is_apc_name(options->output),
 		.own_clock = true,
 		.reads_deltas = target->cpu_wide,
 	};

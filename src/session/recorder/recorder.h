@@ -49,6 +49,7 @@ struct sl_recorder_options {
 	const enum sl_event_role *roles; /* One per event; NULL if all of them sample. */
 	bool switches;			 /* Record context switches. */
 	bool data;			 /* Record the mappings of data too. */
+	bool allocations;		 /* And those that a virtual board sees. */
 	bool code;			 /* Save the code that has no file. */
 	bool own_clock;	    /* Records are on the clock of sl_kernel_time(). Trace cannot be. */
 	bool counts_losses; /* The kernel has PERF_FORMAT_LOST. */

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "arch/linux.h"
+#include "capture/allocations.h"
 #include "capture/callers.h"
 #include "capture/checkpoints.h"
 #include "capture/incidents.h"
@@ -46,6 +47,7 @@ struct sl_recorder_witness {
 	sl_facts unstated; /* About checkpoints. */
 	SL_VEC(struct buffer_callers) buffers;
 	SL_VEC(struct ring_callers) rings; /* As the recorder's, if it takes snapshots. */
+	struct sl_allocation_writer allocations;
 	bool failed;
 };
 
@@ -216,15 +218,15 @@ static void on_trace_start(struct sl_witness *witness, const struct sl_trace_sta
 		close_batch(self, buffer);
 }
 
-static enum sl_status write_batch(struct sl_recorder *recorder, const struct sl_buffer *bytes,
-				  struct sl_error *err)
+static enum sl_status write_batch(struct sl_recorder *recorder, uint64_t kind,
+				  const struct sl_buffer *bytes, struct sl_error *err)
 {
 	const struct {
 		struct perf_event_header header;
 		uint64_t kind, id;
 	} head = { { SL_RECORD_EVENT_UPDATE, 0,
 		     (uint16_t)(sizeof(head) + sl_round_up(bytes->size, sizeof(uint64_t))) },
-		   SL_UPDATE_CALLERS,
+		   kind,
 		   0 };
 	char *body = mempcpy(&recorder->copy, &head, sizeof(head));
 
@@ -237,7 +239,7 @@ static enum sl_status write_batches(struct sl_recorder *recorder, batches *list,
 {
 	SL_VEC_EACH(batch, list) {
 		if (batch->bytes.size)
-			SL_TRY(write_batch(recorder, &batch->bytes, err));
+			SL_TRY(write_batch(recorder, SL_UPDATE_CALLERS, &batch->bytes, err));
 		sl_buffer_free(&batch->bytes);
 	}
 	list->count = 0;
@@ -284,6 +286,30 @@ static enum sl_status state_checkpoints(struct sl_recorder_witness *self, struct
 	return SL_OK;
 }
 
+/* Allocations */
+
+static void on_allocation(struct sl_witness *witness, const struct sl_allocation *allocation)
+{
+	struct sl_recorder_witness *self = witness_of(witness);
+
+	self->failed |= !sl_allocations_add(&self->allocations, allocation);
+}
+
+/* What CPUs did ahead of the board's time waits for the others, to keep the order. */
+static enum sl_status write_allocations(struct sl_recorder_witness *self, struct sl_error *err)
+{
+	struct sl_recorder *recorder = self->recorder;
+	const uint64_t until = recorder->running ? sl_kernel_time(recorder->kernel) : UINT64_MAX;
+	struct sl_buffer batch = { 0 };
+	enum sl_status status = SL_OK;
+
+	while (status == SL_OK && sl_allocations_take_batch(&self->allocations, until, &batch))
+		status = batch.failed ? sl_fail_memory(err)
+				      : write_batch(recorder, SL_UPDATE_ALLOCATIONS, &batch, err);
+	sl_buffer_free(&batch);
+	return status;
+}
+
 /* The recorder's calls */
 
 enum sl_status sl_witness_start(struct sl_recorder *recorder, struct sl_error *err)
@@ -291,14 +317,17 @@ enum sl_status sl_witness_start(struct sl_recorder *recorder, struct sl_error *e
 	const struct sl_recorder_options *options = recorder->options;
 	struct sl_recorder_witness *self;
 
-	if (!sl_recorder_traces(recorder))
+	if (!sl_recorder_traces(recorder) && !options->allocations)
 		return SL_OK;
 	recorder->witness = self = calloc(1, sizeof(*self));
 	if (!self || (options->snapshot && !sl_vec_extend(&self->rings, recorder->rings.count)))
 		return sl_fail_memory(err);
 	self->recorder = recorder;
-	self->witness = (struct sl_witness){ on_incident, on_trace_start, options->snapshot,
-					     options->callers ? NULL : on_checkpoint, on_traced };
+	if (sl_recorder_traces(recorder))
+		self->witness = (struct sl_witness){ on_incident, on_trace_start, options->snapshot,
+				options->callers ? NULL : on_checkpoint, .traced = on_traced };
+	else
+		self->witness = (struct sl_witness){ on_incident, .allocation = on_allocation };
 	sl_kernel_set_witness(recorder->kernel, &self->witness);
 	return SL_OK;
 }
@@ -311,6 +340,7 @@ enum sl_status sl_witness_save(struct sl_recorder *recorder, bool with_trace, st
 		return SL_OK;
 	SL_TRY(state_incidents(self, err));
 	SL_TRY(state_checkpoints(self, err));
+	SL_TRY(write_allocations(self, err));
 	if (with_trace)
 		SL_TRY(write_callers(self, err));
 	return self->failed ? sl_fail_memory(err) : SL_OK;
@@ -356,5 +386,6 @@ void sl_witness_free(struct sl_recorder *recorder)
 	sl_vec_free(&self->rings);
 	sl_vec_free(&self->incidents);
 	sl_facts_free(&self->unstated);
+	sl_allocation_writer_free(&self->allocations);
 	free(self);
 }
