@@ -5,6 +5,8 @@
 _sightline_choices() {
 	if [ -z "$2" ] || [ "$3" = help ]; then
 		"$1" --help | awk '/^  [a-z]/ { print $1 }'
+	elif [[ $3 == "$2" && ($2 == mem || $2 == c2c) && $4 != -* ]]; then
+		printf '%s\n' record report
 	elif [ "$3" = --board ]; then
 		# Refusing a board, it names those that there are.
 		"$1" topology --board '?' 2>&1 | sed 's/.* one of //; s/, or .*//; s/,//g'

@@ -88,11 +88,15 @@ static void report_result(uint64_t result)
 		     0, "");
 }
 
-/* If the stack is back but the address is another, an exception has left the allocator. */
+/*
+ * If the stack is back at a return to another address, an exception has left the allocator. Code
+ * that follows a call can also be jumped to, as the link register then shows.
+ */
 static void after_call(unsigned int vcpu, void *address)
 {
 	(void)vcpu;
-	if (!call.returns_to || cpu_registers->sp < call.sp)
+	if (!call.returns_to || cpu_registers->sp < call.sp ||
+	    (uint32_t)cpu_registers->x[LINK_REGISTER] != (uint32_t)(uintptr_t)address)
 		return;
 	if (call.returns_to == (uintptr_t)address && call.kind != SL_LIKE_FREE)
 		report_result(cpu_registers->x[0]);

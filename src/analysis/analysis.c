@@ -91,6 +91,7 @@ static enum sl_status add_capture(struct sl_analysis *analysis, struct sl_captur
 	struct sl_cursor_options options = { .with_edges = analysis->with_edges,
 					     .any_order = true,
 					     .in_strides = true,
+					     .ignores_misses = true,
 					     .input = &input,
 					     .functions = &analysis->functions,
 					     .threads = &analysis->threads };
@@ -110,6 +111,7 @@ static enum sl_status add_capture(struct sl_analysis *analysis, struct sl_captur
 		if (consumer->begin)
 			SL_TRY(consumer->begin(consumer, capture, err));
 		options.kinds |= consumer->kinds;
+		options.ignores_misses &= consumer->ignores_misses;
 		options.any_order &= !consumer->needs_sample_order;
 		options.in_strides &= consumer->takes_strides || !(consumer->kinds & SL_ITEMS_PATH);
 	}

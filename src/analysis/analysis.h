@@ -24,6 +24,7 @@ struct sl_consumer {
 	unsigned int kinds;	 /* SL_ITEMS_* that it wants of the current capture. */
 	bool needs_sample_order; /* Unless some consumer does, samples come as they are stored. */
 	bool takes_strides;	 /* The path comes as those if all who want it do. */
+	bool ignores_misses;	 /* If all do, SPE's records are not repeated for their misses. */
 	/* Before each capture's items; it may change .kinds. */
 	enum sl_status (*begin)(struct sl_consumer *consumer, const struct sl_capture *capture,
 				struct sl_error *err);

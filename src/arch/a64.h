@@ -44,6 +44,10 @@ enum sl_a64_memory {
 };
 
 unsigned int sl_a64_memory(uint32_t opcode);
+/* How many bytes a load or store moves; 0 if it is none. For a list of vectors, those of one. */
+unsigned int sl_a64_access_size(uint32_t opcode);
+/* Whether it loads or stores at an offset from the stack pointer. */
+bool sl_a64_is_on_stack(uint32_t opcode);
 /* Whether it can take a data abort: loads, stores and cache maintenance by address. */
 bool sl_a64_may_fault(uint32_t opcode);
 

@@ -37,6 +37,31 @@ unsigned int sl_a64_memory(uint32_t opcode)
 	return 0;
 }
 
+unsigned int sl_a64_access_size(uint32_t opcode)
+{
+	const unsigned int size = opcode >> 30;
+	const bool is_vector = opcode & SL_BIT(26);
+
+	if (!sl_a64_memory(opcode))
+		return 0;
+	if ((opcode & 0x3fa00000) == 0x08200000) /* LDXP, STXP, CASP */
+		return 8U << (size & 1);
+	if ((opcode & 0x3a000000) == 0x28000000) /* Other pairs */
+		return 8U << (is_vector ? size : size / 2);
+	if ((opcode & 0x3b000000) == 0x18000000) /* LDR literal */
+		return 4U << (is_vector ? size : size & 1);
+	if ((opcode & 0x0e000000) == 0x08000000 || (opcode & 0x3e000000) == 0x3c000000)
+		return is_vector && opcode & SL_BIT(23) ? 16 : 1U << size;
+	return 16;
+}
+
+bool sl_a64_is_on_stack(uint32_t opcode)
+{
+	const bool is_literal = (opcode & 0x3b000000) == 0x18000000;
+
+	return (opcode & 0x0a0003e0) == 0x080003e0 && !is_literal && sl_a64_memory(opcode);
+}
+
 bool sl_a64_may_fault(uint32_t opcode)
 {
 	bool maintains_cache = (opcode & 0xfffff000) == 0xd50b7000; /* DC and IC at EL0 */

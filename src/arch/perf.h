@@ -197,4 +197,7 @@ struct sl_perf_text_poke {
 	uint8_t bytes[]; /* The old, then the new, then padding to 8. */
 };
 
+/* In a sample's data source. Older headers have no name for it. */
+#define SL_PERF_MEM_FROM_PEER (UINT64_C(2) << PERF_MEM_SNOOPX_SHIFT)
+
 #endif

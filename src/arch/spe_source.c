@@ -11,7 +11,7 @@
 #define LEVEL(name) PERF_MEM_S(LVL, name)
 #define HIT(name)   (LEVEL(name) | LEVEL(HIT) | PERF_MEM_S(LVLNUM, name))
 #define UNSNOOPED   PERF_MEM_S(SNOOP, NONE)
-#define FROM_PEER   (UINT64_C(2) << PERF_MEM_SNOOPX_SHIFT) /* Older headers have no name for it. */
+#define FROM_PEER   SL_PERF_MEM_FROM_PEER
 
 #define FROM_SYSTEM_CACHE (HIT(L3) | PERF_MEM_S(SNOOP, HIT))
 #define FROM_DRAM	  (LEVEL(LOC_RAM) | LEVEL(HIT) | PERF_MEM_S(LVLNUM, RAM) | UNSNOOPED)

@@ -23,7 +23,8 @@ struct sl_sample_reader {
 	struct sl_unwinder *unwinder;		 /* Made for the first sample that needs it. */
 	struct sl_group_walk groups;
 	uint32_t misses; /* Those of an SPE record that it is still to be repeated for. */
-	uint64_t from;	 /* Where the last seek went. */
+	uint32_t wanted_misses;
+	uint64_t from; /* Where the last seek went. */
 	struct sl_sample sample;
 	uint64_t frames[SL_MAX_STORED_FRAMES + MAX_UNWOUND];
 };
@@ -37,11 +38,17 @@ enum sl_status sl_sample_reader_new(const struct sl_capture *capture, enum sl_sa
 		return sl_fail_memory(err);
 	reader->capture = capture;
 	reader->order = order;
+	reader->wanted_misses = SL_SPE_MISSES;
 	reader->stored.until = capture->complete_until;
 	reader->merge = (struct sl_sample_merge){ capture, .max_sequences = SL_MAX_SEQUENCES };
 	reader->registers = sl_registers_of(capture->origin.architecture);
 	*out = reader;
 	return SL_OK;
+}
+
+void sl_sample_reader_ignore_misses(struct sl_sample_reader *reader)
+{
+	reader->wanted_misses = 0;
 }
 
 static bool read_sample(struct sl_sample_reader *reader, struct sl_record_span *span)
@@ -193,7 +200,7 @@ enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
 		if ((*sample)->time >= reader->from)
 			break;
 	}
-	reader->misses = reader->sample.spe_events & SL_SPE_MISSES;
+	reader->misses = (uint32_t)reader->sample.spe_events & reader->wanted_misses;
 	return SL_OK;
 }
 

@@ -14,6 +14,8 @@ enum sl_sample_order {
 /* @capture must outlive the reader. Any number of readers may share it. */
 enum sl_status sl_sample_reader_new(const struct sl_capture *capture, enum sl_sample_order order,
 				    struct sl_sample_reader **out, struct sl_error *err);
+/* From now on, SPE's records are not repeated for their misses. */
+void sl_sample_reader_ignore_misses(struct sl_sample_reader *reader);
 /* *@sample is valid until the next call. It is NULL when there are no more for now. */
 enum sl_status sl_sample_reader_next(struct sl_sample_reader *reader,
 				     const struct sl_sample **sample, struct sl_error *err);

@@ -10,6 +10,8 @@
 	X(trace) \
 	X(stat) \
 	X(record) \
+	X(mem) \
+	X(c2c) \
 	/* Reading */ \
 	X(report) \
 	X(calls) \

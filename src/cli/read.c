@@ -226,6 +226,17 @@ int cli_read_fail(struct cli_read *read, const struct sl_error *err)
 	return cli_fail(err, err->status == SL_E_INVALID ? CLI_USAGE : CLI_FAILED);
 }
 
+int cli_read_end_report(struct cli_read *read, const struct sl_account *account)
+{
+	struct sl_error err;
+
+	fflush(stdout);
+	if (sl_images_check(&read->images, &err) != SL_OK)
+		return cli_read_fail(read, &err);
+	cli_read_warn_of_rebuild(read);
+	return cli_read_status(read, sl_account_has_loss(account));
+}
+
 int cli_read_conclude(struct cli_read *read, const struct sl_account *account)
 {
 	struct sl_error err;

@@ -45,6 +45,8 @@ void cli_read_warn_of_rebuild(const struct cli_read *read);
 int cli_read_status(const struct cli_read *read, bool lost);
 /* The exit status after @err: a failure, or a mistake in the options. */
 int cli_read_fail(struct cli_read *read, const struct sl_error *err);
+/* For commands that have shown the account, and their answer. */
+int cli_read_end_report(struct cli_read *read, const struct sl_account *account);
 /* For commands that do not show the account: explains an empty result, and warns of a loss. */
 int cli_read_conclude(struct cli_read *read, const struct sl_account *account);
 void cli_read_free(struct cli_read *read);

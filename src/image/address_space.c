@@ -130,6 +130,21 @@ const struct sl_mapping *sl_address_space_from(const struct sl_address_spaces *s
 	return best;
 }
 
+const struct sl_mapping *sl_address_space_before(const struct sl_address_spaces *spaces,
+						 sl_address_space space, uint64_t address)
+{
+	const struct sl_mapping *best = NULL;
+
+	while (space) {
+		const struct sl_mapping_node *node = node_of(spaces, space);
+
+		if (node->mapping.end <= address)
+			best = &node->mapping;
+		space = node->mapping.end > address ? node->left : node->right;
+	}
+	return best;
+}
+
 const struct sl_mapping *sl_address_space_at(const struct sl_address_spaces *spaces,
 					     sl_address_space space, uint64_t address)
 {

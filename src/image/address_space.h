@@ -38,6 +38,9 @@ sl_address_space sl_address_space_add(struct sl_address_spaces *spaces, sl_addre
 /* The first mapping that ends after @address, or NULL. Valid until the next addition. */
 const struct sl_mapping *sl_address_space_from(const struct sl_address_spaces *spaces,
 					       sl_address_space space, uint64_t address);
+/* The last mapping that ends at or before @address, or NULL. */
+const struct sl_mapping *sl_address_space_before(const struct sl_address_spaces *spaces,
+						 sl_address_space space, uint64_t address);
 /* The mapping that holds @address, or NULL. */
 const struct sl_mapping *sl_address_space_at(const struct sl_address_spaces *spaces,
 					     sl_address_space space, uint64_t address);

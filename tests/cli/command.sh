@@ -38,16 +38,18 @@ test_help_fits_a_terminal() {
 
 # Each line is a command and one of its options, followed by = if that takes a value.
 test_released_options_stay_and_new_ones_are_recorded() {
-	local recorded=$SOURCE/tests/stored/options.txt command option
-	while read -r command option; do
+	local recorded=$SOURCE/tests/stored/options.txt command name option
+	while read -ra command; do
+		option=${command[-1]}
+		unset 'command[-1]'
 		case $option in
-		*=) assert_has <(sightline "$command" "${option%=}" 2>&1) 'needs a value' ;;
-		*) sightline "$command" "$option" --help >/dev/null ;;
+		*=) assert_has <(sightline "${command[@]}" "${option%=}" 2>&1) 'needs a value' ;;
+		*) sightline "${command[@]}" "$option" --help >/dev/null ;;
 		esac
 	done <"$recorded"
-	for command in $(sightline --help | awk '/^  [a-z]/ { print $1 }'); do
-		for option in $(sightline "$command" --help | grep -oP '^  \K-.(?=,)|^.{6}\K--[a-z-]+'); do
-			assert_has "$recorded" "^$command $option=?$"
+	for name in $(sightline --help | awk '/^  [a-z]/ { print $1 }'); do
+		for option in $(sightline "$name" --help | grep -oP '^  \K-.(?=,)|^.{6}\K--[a-z-]+'); do
+			assert_has "$recorded" "^$name( [a-z]+)? $option=?$"
 		done
 	done
 }

@@ -54,6 +54,14 @@ keys_of_reading() {
 	keys_of store --prune 0
 }
 
+keys_of_memory() {
+	sightline mem record -q --board quad -o data.data -c 256 -- "$GUESTS/slow_data" true
+	# Which of the libraries' functions are sampled is luck, and so is whether any has these keys.
+	keys_of mem report data.data | grep -Ev '\.(title|symbol) '
+	keys_of c2c report data.data
+	keys_of annotate --symbol __aarch64_ldadd8_relax data.data
+}
+
 keys_of_boards() {
 	keys_of stat --board quad -r 2 -A -- "$GUESTS/branches"
 	keys_of stat --board quad -I 1us --per-cluster -- "$GUESTS/branches"
@@ -73,6 +81,7 @@ keys_of_boards() {
 
 test_json_has_the_keys_and_types_that_are_listed() {
 	keys_of_reading >found
+	keys_of_memory >>found
 	keys_of_boards >>found
 	# Any value may be null, so that is a type only for one that is never anything else here.
 	LC_ALL=C sort -u found | awk '$3 != "null" { print; typed[$1, $2] } $3 == "null" { null[$1, $2] = $0 }

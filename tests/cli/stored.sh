@@ -7,7 +7,7 @@ test_files_that_were_written_before_still_read() {
 	local file wanted
 	for file in "$STORED"/*; do
 		case ${file##*/} in
-		README.md | *.txt | baseline-* | *-crash.*) continue ;;
+		README.md | *.txt | baseline-* | *-crash.* | allocations-*) continue ;;
 		*-generated.*) wanted='.instructions == 21 and .functions[0].instructions == 18' ;;
 		*-split.*) wanted='.instructions == 603' ;;
 		*.apc | *-samples.*) wanted='.samples == 20 and .functions[0].samples == 20' ;;

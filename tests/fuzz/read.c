@@ -1,8 +1,10 @@
-/* Reads a capture as dump, report and export do. */
+/* Reads a capture as dump, report, mem, c2c and export do. */
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/memory/memory_profile.h"
+#include "analysis/memory/sharing.h"
 #include "analysis/profile/profile.h"
 #include "export/formats.h"
 #include "fuzz.h"
@@ -41,6 +43,30 @@ static enum sl_status export(struct trial *trial, const struct sl_input *input) 
 	return status == SL_E_MEMORY ? status : SL_OK;
 }
 
+/* These read the samples in a way of their own, and in order of time if there are allocations. */
+static enum sl_status name_data(struct trial *trial, const struct sl_analysis *earlier)
+{
+	struct sl_analysis analysis = { .input = earlier->input };
+	struct sl_memory_profile memory;
+	struct sl_sharing sharing;
+	enum sl_status status;
+
+	sl_memory_profile_init(&memory, &analysis);
+	sl_sharing_init(&sharing, &analysis);
+	status = sl_analysis_reread(&analysis, earlier, &trial->err);
+	for (size_t by = 0; status == SL_OK && by < SL_MEMORY_GROUPINGS; by++) {
+		uint64_t samples = 0;
+
+		SL_VEC_EACH(row, &memory.by[by])
+			samples += row->cost.samples;
+		require(samples == memory.sum.samples, "each access is in one row of each table");
+	}
+	sl_sharing_free(&sharing);
+	sl_memory_profile_free(&memory);
+	sl_analysis_free(&analysis);
+	return status;
+}
+
 static enum sl_status read_path(struct trial *trial, const char *path, const char *raw)
 {
 	struct sl_images images = { 0 };
@@ -57,6 +83,8 @@ static enum sl_status read_path(struct trial *trial, const char *path, const cha
 	if (status == SL_OK)
 		status = sl_spe_list_records(analysis.captures.items[0], check_line, NULL,
 					     &trial->err);
+	if (status == SL_OK && analysis.account.samples)
+		status = name_data(trial, &analysis);
 	if (status == SL_OK) {
 		trial->found = profile.traced.sum.weight + analysis.account.samples;
 		status = export(trial, &input);

@@ -10,7 +10,7 @@
 #	clock [shift= mult= zero=]		poke HEX at= [kernel]
 #	build-id PATH HEX			sample ADDRESS... [kernel user event= period=]
 #	foreign AUX_KIND			switch [out] | lost COUNT
-#	feature NUMBER HEX
+#	feature NUMBER HEX			data NAME at= [size= protection=]
 #	trace PACKET... [id= | raw] [flags= chunk=BYTES dropped=BYTES unannounced]
 #
 # Packets: sync, atoms such as EEN, go:ADDRESS, el:LEVEL, tid:N, vmid:N, ts:N and x:HEX.

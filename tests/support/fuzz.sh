@@ -118,6 +118,7 @@ perf_inputs() {
 		grep '^clock\|^comm\|^mmap\|^switch' <<<"$script"
 		printf 'trace raw flags=8 x:%s\n' "${SPE_RECORDS[@]}"
 	} | "$TOOLS/forge-capture" spe=2 >perf/spe
+	cp "$SOURCE/tests/stored/allocations-1.data" perf/allocations
 	late_records | cat perf/pipe - >perf/late
 	gzip <perf/plain >perf/gzip
 	rare_script | "$TOOLS/forge-capture" header=2 >perf/rare

@@ -248,6 +248,17 @@ static void add_mmap(char **line)
 	kernel_record(PERF_RECORD_MMAP, mode(line), &body);
 }
 
+static void add_data(char **line)
+{
+	struct sl_buffer body = { 0 };
+
+	put_pair(&body, pid, tid);
+	PUT_WORDS(&body, number(line, "at", 0), number(line, "size", 0x1000), 0, 0, 0, 0);
+	put_pair(&body, number(line, "protection", 3), 0);
+	put_padded(&body, line[1], 8);
+	kernel_record(PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA, &body);
+}
+
 static void add_poke(char **line)
 {
 	struct sl_buffer body = { 0 };
@@ -420,6 +431,7 @@ static void run_line(char **line)
 		{ "mmap", add_mmap },	{ "poke", add_poke },	    { "switch", add_switch },
 		{ "lost", add_lost },	{ "sample", add_sample },   { "build-id", add_build_id },
 		{ "trace", add_trace }, { "foreign", add_foreign }, { "feature", add_feature },
+		{ "data", add_data },
 	};
 
 	tid = number(line, "tid", number(line, "pid", tid));

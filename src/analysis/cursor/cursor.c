@@ -321,6 +321,8 @@ static enum sl_status start(struct sl_cursor *cursor, struct sl_error *err)
 	if (wants(cursor, SL_ITEMS_SAMPLES))
 		SL_TRY(sl_sample_reader_new(capture, any_order ? SL_STORED_ORDER : SL_TIME_ORDER,
 					    &cursor->samples.reader, err));
+	if (cursor->samples.reader && cursor->options.ignores_misses)
+		sl_sample_reader_ignore_misses(cursor->samples.reader);
 	if (capture->stored || !needs_order(cursor)) {
 		cursor->has_counts = wants(cursor, SL_ITEMS_COUNTS) &&
 				     (capture->stored || capture->pieces.count);

@@ -33,11 +33,12 @@
 
 /* All that it points to must outlive the cursor. */
 struct sl_cursor_options {
-	unsigned int kinds; /* SL_ITEMS_* */
-	bool with_edges;    /* In the counts. */
-	bool with_cycles;   /* Ranges weigh as many cycles as the trace counts for them. */
-	bool any_order;	    /* Samples may come as they are stored, which is faster. */
-	bool in_strides;    /* The path may come as strides, which is faster. */
+	unsigned int kinds;  /* SL_ITEMS_* */
+	bool with_edges;     /* In the counts. */
+	bool with_cycles;    /* Ranges weigh as many cycles as the trace counts for them. */
+	bool any_order;	     /* Samples may come as they are stored, which is faster. */
+	bool in_strides;     /* The path may come as strides, which is faster. */
+	bool ignores_misses; /* An SPE record is one sample, whatever it missed. */
 	/* Unless it is all zeroes, the path starts here, and is selected only after it. */
 	struct sl_checkpoint checkpoint;
 	const struct sl_input *input;

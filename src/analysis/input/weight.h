@@ -56,6 +56,12 @@ static inline uint64_t sl_sample_weight(const struct sl_sample *sample)
 	return SL_MAX(sample->period, 1);
 }
 
+/* The part of the latency before SPE saw it issued. Other PMUs have other uses for that field. */
+static inline uint64_t sl_issue_latency(const struct sl_sample *sample)
+{
+	return sample->spe_events ? SL_MIN((uint64_t)sample->latency2, sample->latency) : 0;
+}
+
 /* A damaged capture's periods can add up to more than a number holds. A sum never shrinks. */
 static inline uint64_t sl_weight_sum(uint64_t a, uint64_t b)
 {

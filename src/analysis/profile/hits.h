@@ -16,12 +16,18 @@ struct sl_hit {
 /* The weights of a profile's first events, side by side. */
 struct sl_columns {
 	uint64_t weights[SL_MAX_COLUMNS];
+	/* Only for hits: the samples that have a latency, its sum, and the part of that before
+	 * issue. */
+	uint64_t timed, latency, issue;
 };
 
 static inline void sl_columns_add(struct sl_columns *sum, const struct sl_columns *part)
 {
 	for (size_t i = 0; i < SL_MAX_COLUMNS; i++)
 		sum->weights[i] = sl_weight_sum(sum->weights[i], part->weights[i]);
+	sum->timed += part->timed;
+	sum->latency = sl_weight_sum(sum->latency, part->latency);
+	sum->issue += part->issue;
 }
 
 /* All zeroes is an empty set. */

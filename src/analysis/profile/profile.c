@@ -171,6 +171,11 @@ static bool add_sample_to_hits(struct sl_profile *profile, const struct sl_item 
 	if (!profile->with_columns || measure >= SL_MAX_COLUMNS)
 		return !weighs || sl_hits_add(&profile->hits, hit);
 	columns.weights[measure] = item->weight;
+	if (item->sample->latency && !item->sample->repeated) {
+		columns.timed = 1;
+		columns.latency = item->sample->latency;
+		columns.issue = sl_issue_latency(item->sample);
+	}
 	return sl_hits_add_columns(&profile->hits, hit, &columns);
 }
 

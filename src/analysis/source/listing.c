@@ -235,6 +235,7 @@ static size_t add_instruction(struct builder *builder, const struct sl_symbol *s
 				builder->hits->exact);
 	add_row(builder, &builder->listing->assembly,
 		(struct sl_row){ .cost = hit.cost,
+				 .offset = hit.offset,
 				 .columns =
 					 *sl_hits_columns_at(builder->hits, hit.image, hit.offset),
 				 .place = sl_shown_address(builder->image, hit.offset) });

@@ -20,6 +20,7 @@ struct sl_row {
 	struct sl_cost total; /* Of a source line: with what was inlined into it. */
 	struct sl_columns columns, total_columns; /* The same two, for each event. */
 	uint64_t place;				  /* A line number, or an address as linked. */
+	uint64_t offset;			  /* Of an instruction, in its image. */
 	char *text;				  /* Not yet escaped. */
 	char *aside; /* Such as how often a branch was taken; may be NULL. */
 };

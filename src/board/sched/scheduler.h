@@ -12,8 +12,8 @@
  * events of other threads, so a thread never runs before the one that woke it. While all threads
  * wait, board time passes as fast as the board's clock did.
  *
- * Each file calls only those before it in this list: cpu, drain, stack, checkpoint, allocations, probes,
- * thread, feed_events, step, runqueue, scheduler.
+ * Each file calls only those before it in this list: cpu, drain, stack, checkpoint, allocations,
+ * probes, thread, feed_events, step, runqueue, scheduler.
  */
 #ifndef SL_BOARD_SCHED_SCHEDULER_H
 #define SL_BOARD_SCHED_SCHEDULER_H

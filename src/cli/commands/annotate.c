@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "analysis/profile/branches.h"
 #include "analysis/profile/ranking.h"
 #include "analysis/queries/inlined_code.h"
 #include "analysis/source/listing.h"
@@ -7,6 +8,7 @@
 #include "cli/question.h"
 #include "cli/render/columns.h"
 #include "cli/render/json_objects.h"
+#include "cli/render/row_notes.h"
 
 /* Shares of the function, in per cent, at which a row stands out. */
 #define HOT  5
@@ -22,6 +24,7 @@ struct annotator {
 	const struct sl_stacks *stacks; /* Only for the numbers of calls. */
 	struct sl_functions *table;
 	struct sl_profile profile;
+	struct sl_branches branches;
 	struct sl_lister lister;
 	json_t *functions;
 	size_t shown;
@@ -56,6 +59,8 @@ struct layout {
 	const char *unit;
 	uint64_t all;
 	bool is_assembly, with_totals;
+	struct cli_latencies latencies;
+	struct cli_mispredictions mispredictions; /* Only for assembly. */
 };
 
 static enum cli_style style_of(const struct sl_row *row, const struct layout *layout)
@@ -90,6 +95,7 @@ static void print_row(const struct sl_row *row, const struct layout *layout)
 	print_cost(row, row->cost, layout->all);
 	fputs(cli_column_figures(layout->profile, row->kind == SL_ROW_CODE ? columns : NULL).text,
 	      stdout);
+	cli_put_latencies(layout->latencies, row->kind == SL_ROW_CODE ? columns : NULL);
 	if (row->kind == SL_ROW_CAPTION)
 		putchar(' ');
 	else
@@ -99,6 +105,8 @@ static void print_row(const struct sl_row *row, const struct layout *layout)
 		fputs(*row->text ? "   // " : "// ", stdout);
 		cli_put_text(stdout, row->aside);
 	}
+	if (layout->is_assembly)
+		cli_put_mispredictions(&layout->mispredictions, row);
 	puts(cli_paint(CLI_PLAIN));
 }
 
@@ -106,12 +114,14 @@ static void print_rows(const sl_rows *rows, struct layout layout)
 {
 	const struct cli_columns titles = cli_column_titles(layout.profile);
 
+	layout.latencies = cli_latencies_of(rows);
 	putchar('\n');
 	if (layout.with_totals)
-		cli_heading("%7s %14s %7s %14s %s %8s  Source", "Total", layout.unit, "Self",
-			    layout.unit, titles.text, "Line");
+		cli_heading("%7s %14s %7s %14s %s%s %8s  Source", "Total", layout.unit, "Self",
+			    layout.unit, titles.text, cli_latency_titles(layout.latencies), "Line");
 	else
-		cli_heading("%7s %14s %s %8s  %s", "Share", layout.unit, titles.text,
+		cli_heading("%7s %14s %s%s %8s  %s", "Share", layout.unit, titles.text,
+			    cli_latency_titles(layout.latencies),
 			    layout.is_assembly ? "Address" : "Line",
 			    layout.is_assembly ? "Disassembly" : "Source");
 	SL_VEC_EACH(row, rows)
@@ -212,7 +222,9 @@ static void print_listing(const struct annotator *annotator, const struct subjec
 		print_rows(&listing->assembly,
 			   (struct layout){ &annotator->profile,
 					    sl_weighting_name(weighting) ? unit : "Runs",
-					    subject->cost.weight, .is_assembly = true });
+					    subject->cost.weight, .is_assembly = true,
+					    .mispredictions = { &annotator->branches,
+								subject->function->image } });
 }
 
 /* A caption among source lines names their file. */
@@ -233,6 +245,7 @@ static json_t *describe_lines(const struct annotator *annotator, const sl_rows *
 		cli_set_self(&entry, annotator->profile.analysis, row->cost);
 		cli_set_total(&entry, annotator->profile.analysis, row->total);
 		cli_set_columns(&entry, &annotator->profile, row->columns, &row->total_columns);
+		cli_set_latencies(&entry, &row->total_columns);
 		sl_json_append(&list, entry);
 	}
 	return list;
@@ -257,6 +270,10 @@ static json_t *describe_code(const struct annotator *annotator, const struct sub
 				  sl_json_text(row->text));
 		cli_set_self(&entry, annotator->profile.analysis, row->cost);
 		cli_set_columns(&entry, &annotator->profile, row->columns, NULL);
+		cli_set_latencies(&entry, &row->columns);
+		cli_set_mispredictions(
+			&entry,
+			&(struct cli_mispredictions){ &annotator->branches, function->image }, row);
 		sl_json_set(&entry, "frames", cli_describe_frames(function->image, offset));
 		if (hits->exact)
 			sl_json_set(
@@ -427,11 +444,13 @@ static enum sl_status answer(struct cli_question *question, const void *context,
 	sl_profile_init(&annotator.profile, &question->analysis);
 	sl_profile_want_hits(&annotator.profile);
 	annotator.profile.with_columns = true;
+	sl_branches_init(&annotator.branches, &question->analysis);
 	status = cli_question_read(question, operands, err);
 	if (status == SL_OK)
 		status = show(&annotator, name, err);
 	json_decref(annotator.functions);
 	sl_lister_free(&annotator.lister);
+	sl_branches_free(&annotator.branches);
 	sl_profile_free(&annotator.profile);
 	return status;
 }
@@ -443,7 +462,8 @@ static int run(int argc, char **argv)
 		.usage = "[OPTIONS] [FUNCTION] [CAPTURE...]",
 		.description =
 			"Shows a function's source and disassembly, with how often each part ran\n"
-			"and how often each branch was taken. FUNCTION defaults to the busiest.",
+			"and how often each branch was taken; from SPE and branch stacks, with misses,\n"
+			"latency and mispredictions. FUNCTION defaults to the busiest.",
 		.options = options,
 		.settings = &settings,
 		.answer = answer,

@@ -1,7 +1,10 @@
 /* sightline record */
-#include "session/recorder/record.h"
+#include "cli/commands/record.h"
+
+#include "arch/a64.h"
 #include "cli/commands.h"
 #include "cli/run.h"
+#include "session/recorder/record.h"
 
 #define FIELD(member) offsetof(struct sl_record_options, member)
 
@@ -45,6 +48,33 @@ static const struct cli_option how_options[] = {
 	  "each CPU's buffer, in pages or as a size (default: 512K)" },
 	{ 0, "apc-protocol", "950|780|8", set_rate, FIELD(apc_protocol),
 	  "with -o NAME.apc: which version (default: 950)" },
+	{ 0 },
+};
+
+enum sl_status cli_set_access_types(void *field, const char *value, struct sl_error *err)
+{
+	static const char *const names[] = {
+		"store,load", [SL_A64_LOAD] = "load", [SL_A64_STORE] = "store", "load,store"
+	};
+
+	for (unsigned int types = 0; types < SL_COUNT(names); types++) {
+		if (strcmp(value, names[types]) == 0) {
+			*(unsigned int *)field = types ? types : SL_A64_LOAD | SL_A64_STORE;
+			return SL_OK;
+		}
+	}
+	return sl_fail(err, SL_E_INVALID, "'%s' is no type of access; use load or store", value);
+}
+
+static const struct cli_option access_options[] = {
+	{ 'c', "count", "PERIOD", set_rate, FIELD(period),
+	  "sample one in this many operations of any kind (default: 1024 on a virtual board, else 4096)" },
+	{ 't', "type", "load|store", cli_set_access_types, FIELD(accesses),
+	  "only loads, or only stores" },
+	{ 'l', "ldlat", "CYCLES", cli_set_number, FIELD(min_latency),
+	  "only those that took at least this long" },
+	{ 'm', "mmap-pages", "SIZE", cli_set_ring_sizes, FIELD(sizes),
+	  "each CPU's buffers, as DATA[,AUX]" },
 	{ 0 },
 };
 
@@ -133,6 +163,24 @@ static int run_record(int argc, char **argv)
 	if (cli_run_parse(&syntax, &run, argc, argv, &status))
 		status = cli_run_capture(&run, record, &options);
 	sl_vec_free(&options.events);
+	return status;
+}
+
+int cli_record_accesses(const char *description, int argc, char **argv)
+{
+	struct sl_record_options options = { .data = true, .accesses = SL_A64_LOAD | SL_A64_STORE };
+	struct cli_run run = { .output = SL_DEFAULT_CAPTURE };
+	const struct cli_group groups[] = {
+		{ "What to sample", access_options, &options },
+		{ "Recording", cli_capture_options, &run },
+		CLI_RUN_GROUPS(&run),
+		{ 0 },
+	};
+	const struct cli_syntax syntax = { CLI_RUN_USAGE, description, groups, true };
+	int status;
+
+	if (cli_run_parse(&syntax, &run, argc, argv, &status))
+		status = cli_run_capture(&run, record, &options);
 	return status;
 }
 

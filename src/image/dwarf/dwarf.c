@@ -14,6 +14,7 @@
 #include "image/dwarf/nesting.h"
 #include "image/dwarf/spans.h"
 #include "image/dwarf/supplements.h"
+#include "image/dwarf/type_index.h"
 
 #define NONE SL_NO_SPAN /* Of a unit or a scope. */
 /* Of an inlined call: DW_AT_GNU_discriminator, which older headers lack. */
@@ -56,6 +57,7 @@ struct sl_dwarf {
 	struct sl_dwarf_file file;
 	struct sl_supplements supplements;
 	struct sl_nesting *nesting;
+	struct sl_type_index *types; /* NULL until a type is wanted. */
 	struct sl_go_lines go;
 	SL_VEC(struct unit) units;
 	sl_spans spans;
@@ -434,6 +436,38 @@ enum sl_status sl_dwarf_walk(struct sl_dwarf *dwarf, const struct sl_dwarf_visit
 	return sl_dwarf_check(dwarf, err);
 }
 
+/* Variables */
+
+/* A unit that has no code, or is shared through dwz, is not among ours. */
+static bool index_variables(struct sl_dwarf *dwarf)
+{
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die die;
+	uint8_t type;
+
+	while (dwarf->file.handle &&
+	       !dwarf->dw.dwarf_get_units(dwarf->file.handle, cu, &cu, NULL, &type, &die, NULL))
+		if ((type == DW_UT_compile || type == DW_UT_partial) &&
+		    !sl_type_index_add_unit(dwarf->types, &die))
+			return false;
+	SL_VEC_EACH(unit, &dwarf->units)
+		if (unit->tree.addr != unit->die.addr &&
+		    !sl_type_index_add_unit(dwarf->types, &unit->tree))
+			return false;
+	return true;
+}
+
+enum sl_status sl_dwarf_type_at(struct sl_dwarf *dwarf, uint64_t address,
+				const struct sl_data_type **type, struct sl_error *err)
+{
+	if (!dwarf->types) {
+		SL_TRY(sl_type_index_new(&dwarf->types, err));
+		if (!index_variables(dwarf))
+			return sl_fail_memory(err);
+	}
+	return sl_type_index_find(dwarf->types, address, type) ? SL_OK : sl_fail_memory(err);
+}
+
 /* Source files */
 
 static struct unit *unit_of(const struct sl_dwarf *dwarf, const char *file)
@@ -619,6 +653,7 @@ void sl_dwarf_close(struct sl_dwarf *dwarf)
 		free(path->pointer);
 	sl_map_free(&dwarf->paths);
 	sl_map_free(&dwarf->unit_of_file);
+	sl_type_index_free(dwarf->types);
 	sl_nesting_free(dwarf->nesting);
 	sl_go_lines_free(&dwarf->go);
 	sl_vec_free(&dwarf->units);

@@ -113,6 +113,12 @@ const char *sl_dwarf_missing(const struct sl_dwarf *dwarf);
 size_t sl_dwarf_frames(struct sl_dwarf *dwarf, uint64_t address,
 		       struct sl_source_frame frames[SL_MAX_INLINE_DEPTH]);
 
+struct sl_data_type;
+
+/* The type of the variable that starts at @address, or NULL. The first call reads every unit. */
+enum sl_status sl_dwarf_type_at(struct sl_dwarf *dwarf, uint64_t address,
+				const struct sl_data_type **type, struct sl_error *err);
+
 /* Any of the functions may be NULL. Any result but SL_OK ends the walk, and is passed on. */
 struct sl_dwarf_visitor {
 	enum sl_status (*row)(void *context, const struct sl_line_row *row);

@@ -13,8 +13,11 @@ struct sl_record_options {
 	sl_texts events;
 	uint64_t period, frequency; /* For events that have no such term of their own. */
 	bool data;		    /* With the addresses of data. On Arm, that takes SPE. */
-	bool branches;		    /* With branch stacks, of any kind of branch... */
-	const char *branch_filter;  /* ...or of these. It implies them. */
+	/* If it is not 0, that must be SPE, and is only for these: an enum sl_a64_memory. */
+	unsigned int accesses;
+	uint64_t min_latency;	   /* Of those, in cycles. */
+	bool branches;		   /* With branch stacks, of any kind of branch... */
+	const char *branch_filter; /* ...or of these. It implies them. */
 	bool stacks;
 	const char *call_graph; /* "fp" or "dwarf[,SIZE]". It implies stacks. */
 	struct sl_ring_sizes sizes;

@@ -1,11 +1,11 @@
 #include "session/recorder/record_spe.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
+#include "arch/a64.h"
 #include "arch/spe_unit.h"
 #include "session/recorder/internal.h"
-
-#define ACCESSES "load_filter=1,store_filter=1"
 
 static bool has_spe(const struct sl_pmus *pmus)
 {
@@ -36,14 +36,20 @@ bool sl_spe_gives_physical_addresses(const struct sl_pmus *pmus)
 	return allowed;
 }
 
-static enum sl_status add_accesses(const struct sl_pmus *pmus, sl_event_list *events,
+static enum sl_status add_accesses(const struct sl_pmus *pmus,
+				   const struct sl_record_options *options, sl_event_list *events,
 				   struct sl_error *err)
 {
-	return sl_record_parse_events(pmus,
-				      sl_spe_gives_physical_addresses(pmus)
-					      ? SL_SPE_PMU "/" ACCESSES ",pa_enable=1/"
-					      : SL_SPE_PMU "/" ACCESSES "/",
-				      events, err);
+	const char *filters = options->accesses == SL_A64_LOAD	  ? "load_filter=1"
+			      : options->accesses == SL_A64_STORE ? "store_filter=1"
+								  : "load_filter=1,store_filter=1";
+	char latency[40] = "", event[128];
+
+	if (options->min_latency)
+		snprintf(latency, sizeof(latency), ",min_latency=%" PRIu64, options->min_latency);
+	snprintf(event, sizeof(event), SL_SPE_PMU "/%s%s%s/", filters, latency,
+		 sl_spe_gives_physical_addresses(pmus) ? ",pa_enable=1" : "");
+	return sl_record_parse_events(pmus, event, events, err);
 }
 
 /* Arm's counters know nothing of data. Page faults do, and so do other machines' counters. */
@@ -89,8 +95,8 @@ enum sl_status sl_record_plan_spe(const struct sl_target *target,
 {
 	size_t named = 0, index = 0;
 
-	if (options->data && !may_give_addresses(target, events))
-		SL_TRY(add_accesses(&target->pmus, events, err));
+	if (options->accesses || (options->data && !may_give_addresses(target, events)))
+		SL_TRY(add_accesses(&target->pmus, options, events, err));
 	for (size_t i = 0; i < events->count; i++)
 		if (sl_event_is_spe(&events->items[i]) && !named++)
 			index = i;

@@ -325,7 +325,8 @@ enum sl_status sl_witness_start(struct sl_recorder *recorder, struct sl_error *e
 	self->recorder = recorder;
 	if (sl_recorder_traces(recorder))
 		self->witness = (struct sl_witness){ on_incident, on_trace_start, options->snapshot,
-				options->callers ? NULL : on_checkpoint, .traced = on_traced };
+						     options->callers ? NULL : on_checkpoint,
+						     .traced = on_traced };
 	else
 		self->witness = (struct sl_witness){ on_incident, .allocation = on_allocation };
 	sl_kernel_set_witness(recorder->kernel, &self->witness);

@@ -1,0 +1,221 @@
+#include "analysis/memory/heap.h"
+
+#include <search.h>
+
+#include "analysis/memory/layout.h"
+
+struct process {
+	uint64_t key;
+	void *tree;	       /* Of allocations, which never overlap. */
+	int64_t other_threads; /* Beside one. */
+};
+
+/* Those that overlap are equal, so a search for a range finds any that is in its way. */
+static int compare(const void *left, const void *right)
+{
+	const struct sl_live_allocation *a = left, *b = right;
+
+	return (a->start >= b->end) - (b->start >= a->end);
+}
+
+static struct sl_live_allocation *find(void *const *tree, uint64_t start, uint64_t end)
+{
+	struct sl_live_allocation **node =
+		tfind(&(struct sl_live_allocation){ start, .end = end }, tree, compare);
+
+	return node ? *node : NULL;
+}
+
+static void end_allocation(struct process *process, struct sl_live_allocation *allocation)
+{
+	tdelete(allocation, &process->tree, compare);
+	free(allocation);
+}
+
+static void end_range(struct process *process, uint64_t start, uint64_t end)
+{
+	for (struct sl_live_allocation *old; (old = find(&process->tree, start, end));)
+		end_allocation(process, old);
+}
+
+static void end_all(struct process *process)
+{
+	tdestroy(process->tree, free);
+	process->tree = NULL;
+}
+
+static bool add(struct process *process, const struct sl_live_allocation *allocation)
+{
+	struct sl_live_allocation *copy = malloc(sizeof(*copy));
+
+	if (copy) {
+		*copy = *allocation;
+		end_range(process, copy->start, copy->end);
+		if (tsearch(copy, &process->tree, compare))
+			return true;
+	}
+	free(copy);
+	return false;
+}
+
+/* NULL when memory runs out. */
+static struct process *process_of(struct sl_heap *heap, int32_t pid, int32_t tid, uint64_t time)
+{
+	const struct sl_system *system = &heap->reader.capture->system;
+
+	return sl_map_record(&heap->processes,
+			     SL_KEY((uintptr_t)sl_process_of(system, pid, tid, time)),
+			     sizeof(struct process));
+}
+
+/*
+ * A board does not keep threads in step between their system calls, so it may have one thread free
+ * an address after another has been given it again. Only the owner's own order can be trusted. What
+ * another thread frees stays until its address is used again.
+ */
+static void apply_free(struct process *process, const struct sl_allocation *freed)
+{
+	struct sl_live_allocation *old = find(&process->tree, freed->address, freed->address + 1);
+
+	if (old && old->start == freed->address && old->tid == freed->tid)
+		end_allocation(process, old);
+}
+
+static bool apply_stack(struct sl_heap *heap, struct process *process,
+			const struct sl_allocation *start)
+{
+	struct sl_live_allocation *stack = find(&process->tree, start->address - 1, start->address);
+	struct sl_map_entry *own = sl_map_insert(&heap->stacks, (uint32_t)start->tid);
+
+	if (own && stack) {
+		*stack = (struct sl_live_allocation){ stack->start, stack->end, start->time,
+						      SL_STACKED, .tid = start->tid };
+		own->value = stack->start;
+	}
+	return own != NULL;
+}
+
+static bool apply_next(struct sl_heap *heap)
+{
+	const struct sl_allocation *next = &heap->next;
+	struct process *process = process_of(heap, next->pid, next->tid, next->time);
+
+	if (!process)
+		return false;
+	if (next->kind == SL_FREED)
+		apply_free(process, next);
+	else if (next->kind == SL_STACKED)
+		return apply_stack(heap, process, next);
+	else if (next->kind == SL_REPLACED)
+		end_range(process, next->address, next->address + next->size);
+	else if (next->size)
+		return add(process, &(struct sl_live_allocation){
+					    next->address, next->address + next->size, next->time,
+					    next->kind, next->tid, .callers = heap->next_callers });
+	return true;
+}
+
+struct inheritance {
+	struct process *child;
+	int32_t tid;
+	bool failed;
+};
+
+static void inherit(const void *node, VISIT visit, void *context)
+{
+	struct sl_live_allocation copy = **(struct sl_live_allocation *const *)node;
+	struct inheritance *inheritance = context;
+
+	if (visit != postorder && visit != leaf)
+		return;
+	copy.tid = inheritance->tid;
+	copy.datum = 0;
+	inheritance->failed |= !add(inheritance->child, &copy);
+}
+
+static bool apply_fork(struct sl_heap *heap, const struct sl_side_band *fork, struct process *child)
+{
+	const struct process *parent =
+		process_of(heap, fork->parent_pid, fork->parent_tid, fork->time);
+	struct inheritance inheritance = { child, fork->tid, !parent };
+
+	if (parent == child)
+		child->other_threads++;
+	else if (parent)
+		twalk_r(parent->tree, inherit, &inheritance);
+	return !inheritance.failed;
+}
+
+static bool apply_record(struct sl_heap *heap, const struct sl_side_band *record)
+{
+	struct process *process;
+
+	if (!record->time ||
+	    (record->kind != SL_SIDE_BAND_FORK && record->kind != SL_SIDE_BAND_EXEC &&
+	     record->kind != SL_SIDE_BAND_EXIT))
+		return true;
+	process = process_of(heap, record->pid, record->tid, record->time);
+	if (!process)
+		return false;
+	if (record->kind == SL_SIDE_BAND_FORK)
+		return apply_fork(heap, record, process);
+	if (record->kind == SL_SIDE_BAND_EXEC || !process->other_threads--)
+		end_all(process);
+	return true;
+}
+
+bool sl_heap_advance(struct sl_heap *heap, uint64_t time)
+{
+	const struct sl_system *system = &heap->reader.capture->system;
+	bool ok = true;
+
+	while (ok) {
+		const struct sl_side_band *record =
+			heap->side_band < system->side_band.count
+				? &system->side_band.items[heap->side_band]
+				: NULL;
+
+		if (!heap->has_next)
+			heap->has_next = sl_allocations_next(&heap->reader, &heap->next,
+							     &heap->next_callers);
+		/* A sample can have the time of the exit or exec that follows it. */
+		if (record && record->time < time &&
+		    (!heap->has_next || record->time <= heap->next.time)) {
+			ok = apply_record(heap, record);
+			heap->side_band++;
+		} else if (heap->has_next && heap->next.time < time) {
+			ok = apply_next(heap);
+			heap->has_next = false;
+		} else {
+			break;
+		}
+	}
+	return ok && !heap->reader.failed;
+}
+
+struct sl_live_allocation *sl_heap_find(const struct sl_heap *heap,
+					const struct sl_process *process, uint64_t address)
+{
+	const struct sl_map_entry *entry =
+		sl_map_find_key(&heap->processes, SL_KEY((uintptr_t)process));
+
+	return entry ? find(&((struct process *)entry->bytes)->tree, address, address + 1) : NULL;
+}
+
+bool sl_heap_is_stack_of(const struct sl_heap *heap, const struct sl_live_allocation *stack,
+			 int32_t tid)
+{
+	const struct sl_map_entry *own = sl_map_find(&heap->stacks, (uint32_t)tid);
+
+	return own && own->value == stack->start;
+}
+
+void sl_heap_free(struct sl_heap *heap)
+{
+	SL_MAP_EACH(entry, &heap->processes)
+		end_all(entry->bytes);
+	sl_map_free(&heap->processes);
+	sl_map_free(&heap->stacks);
+	sl_allocation_reader_free(&heap->reader);
+	*heap = (struct sl_heap){ 0 };
+}
