@@ -85,8 +85,10 @@ function(add_plugin name folder)
 endfunction()
 
 # The plugin runs inside QEMU, so it has its own copy of what it needs, and no sanitizers.
-add_plugin(sightline-plugin plugin src/arch/a64_memory.c src/board/process/launch.c
-	src/base/buffer.c src/base/error.c src/base/file.c src/base/vec.c)
+file(GLOB repeatable_sources CONFIGURE_DEPENDS plugin/repeatable/*.c)
+add_plugin(sightline-plugin plugin ${repeatable_sources} src/arch/a64_memory.c src/arch/linux.c
+	src/board/process/launch.c src/base/buffer.c src/base/child.c src/base/error.c src/base/file.c
+	src/base/vec.c)
 target_link_libraries(sightline-plugin PRIVATE sightline-flags Threads::Threads)
 add_dependencies(sightline-shared sightline-plugin)
 

@@ -2,12 +2,17 @@
 #include <signal.h>
 
 #include "arch/linux.h"
-#include "plugin.h"
+#include "repeatable/repeatable.h"
 
 static uint32_t next_block;
 static _Atomic bool threaded;
 
-static struct sl_feed *feed_with_room(void)
+static bool is_svc(uint32_t opcode)
+{
+	return (opcode & 0xffe0001f) == 0xd4000001;
+}
+
+static struct sl_feed *feed_with_room(uintptr_t label)
 {
 	static FAST_TLS bool started;
 
@@ -16,7 +21,12 @@ static struct sl_feed *feed_with_room(void)
 	if (!started)
 		start_thread();
 	started = true;
-	feed_make_room();
+	if (turns) {
+		turn_before_block((uint32_t)label);
+		feed_keep_room();
+	} else {
+		feed_make_room();
+	}
 	return self.feed;
 }
 
@@ -50,7 +60,7 @@ static void announce_handler(uint64_t address, bool may_ask)
  */
 __attribute__((noinline)) static void on_block_slowly(uintptr_t label)
 {
-	struct sl_feed *feed = feed_with_room();
+	struct sl_feed *feed = feed_with_room(label);
 
 	if (signals_has_handler_at(label >> 32))
 		announce_handler(label >> 32, false);
@@ -82,7 +92,7 @@ static void on_lone_block(unsigned int vcpu, void *label)
 
 static void on_handler_block(unsigned int vcpu, void *label)
 {
-	struct sl_feed *feed = feed_with_room();
+	struct sl_feed *feed = feed_with_room((uintptr_t)label);
 
 	(void)vcpu;
 	announce_handler((uintptr_t)label >> 32, true);
@@ -94,6 +104,14 @@ static void on_mark(unsigned int vcpu, void *mark)
 {
 	(void)vcpu;
 	self.feed->writer.mark = (uintptr_t)mark;
+}
+
+/* A race needs turns that can end between a load and a store of one block. */
+static void on_mark_in_turn(unsigned int vcpu, void *mark)
+{
+	on_mark(vcpu, mark);
+	if (SL_UNLIKELY(turn_steps_left))
+		turn_before_access();
 }
 
 static void on_lone_mark(unsigned int vcpu, void *mark)
@@ -109,9 +127,11 @@ static void on_lone_mark(unsigned int vcpu, void *mark)
  */
 static void mark_instruction(struct qemu_plugin_insn *instruction, uintptr_t mark)
 {
+	qemu_exec_callback *shared = turns ? on_mark_in_turn : on_mark;
+
 	if (threaded || !qemu_count_inline(instruction, &first_feed.feed.writer.mark))
 		qemu_plugin_register_vcpu_insn_exec_cb(instruction,
-						       threaded ? on_mark : on_lone_mark,
+						       threaded ? shared : on_lone_mark,
 						       QEMU_PLUGIN_CB_NO_REGS, (void *)mark);
 }
 
@@ -122,6 +142,8 @@ static void instrument(struct qemu_plugin_tb *tb, const uint32_t *code, size_t l
 	for (unsigned int i = 0; i < length; i++) {
 		struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(tb, i);
 
+		if (is_svc(code[i]))
+			calls_instrument(instruction);
 		/* The first needs none: a block that faults with no mark has faulted there. */
 		if (sl_a64_may_fault(code[i]) && marks++)
 			mark_instruction(instruction, marks - 1);
@@ -155,6 +177,8 @@ void blocks_translate(struct qemu_plugin_tb *tb)
 	}
 	block.mapping = memory_mapping_at(block.address);
 	feed_define(block, code);
+	if (turns)
+		turn_learn_block(block.id, code, length);
 	if (signals_has_handler_at(block.address))
 		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_handler_block, QEMU_PLUGIN_CB_R_REGS,
 						     label);

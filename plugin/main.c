@@ -5,16 +5,30 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 
 #include "arch/linux.h"
-#include "plugin.h"
+#include "repeatable/repeatable.h"
 
-/* The calling thread's current system call. */
-static FAST_TLS struct {
-	int64_t number;
-	uint64_t arguments[QEMU_SYSCALL_ARGUMENTS];
-} call;
+/* How often the calling thread had slept when its current call began. */
+static FAST_TLS long earlier_sleeps;
+
+static long count_sleeps(void)
+{
+	struct rusage usage;
+
+	return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw : -1;
+}
+
+/* A busy host can hold up any call. That is no wait, and must not become board time. */
+static bool has_slept(int64_t number)
+{
+	if (turns)
+		return call_has_waited;
+	return sl_linux_waits((unsigned int)number) != SL_LINUX_MAY_WAIT ||
+	       count_sleeps() != earlier_sleeps;
+}
 
 /* QEMU translates afresh, for several threads, at the first of these or the first thread. */
 static bool shares_memory(int64_t number, uint64_t flags)
@@ -22,18 +36,16 @@ static bool shares_memory(int64_t number, uint64_t flags)
 	return number == SL_LINUX_SHMAT || (number == SL_LINUX_MMAP && flags & MAP_SHARED);
 }
 
-static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS])
+static void report_call(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS])
 {
 	uint64_t a1 = arguments[0], a2 = arguments[1], a3 = arguments[2], a4 = arguments[3];
-	int child = number == SL_LINUX_CLONE ? tasks_before_clone(a1) : -1;
+	int child = number == SL_LINUX_CLONE ? tasks_before_clone(arguments) : -1;
 
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_SYSCALL,
 					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
 					  .feed = child,
 					  .first_argument = a1,
 					  .second_argument = a2 });
-	call.number = number;
-	memcpy(call.arguments, arguments, sizeof(call.arguments));
 	if (shares_memory(number, a4))
 		blocks_expect_threads();
 	if (number == SL_LINUX_MMAP && a3 & PROT_EXEC && !(a4 & MAP_ANONYMOUS) &&
@@ -50,17 +62,37 @@ static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARG
 		tasks_exec((int)a1, a2, a3, a4);
 	else if (number == SL_LINUX_EXIT_GROUP)
 		wake_board();
+	if (number == SL_LINUX_EXIT || number == SL_LINUX_EXIT_GROUP)
+		affinity_forget();
+}
+
+static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS])
+{
+	calls_begin(number, arguments);
+	if (turns)
+		turn_charge_call();
+	report_call(current_call.number, current_call.arguments);
+	if (turns)
+		repeatable_before_call(&current_call);
+	else if (sl_linux_waits((unsigned int)current_call.number) == SL_LINUX_MAY_WAIT)
+		earlier_sleeps = count_sleeps();
 }
 
 static void on_return(int64_t number, int64_t result)
 {
+	const struct call call = current_call;
+
+	number = call.number;
 	if (number == SL_LINUX_CLONE) {
 		tasks_after_clone(result);
 		if (result == 0)
 			return; /* The child has a feed of its own, and made no call there. */
 	}
+	if (turns)
+		repeatable_after_call(&call, result);
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_RETURN,
 					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
+					  .never_slept = !has_slept(number),
 					  .result = result });
 	signals_expect_handler();
 	if (result >= 0)
@@ -69,6 +101,7 @@ static void on_return(int64_t number, int64_t result)
 		allocations_follow(number, call.arguments, (uint64_t)result);
 	if (number == SL_LINUX_PRCTL && call.arguments[0] == PR_SVE_SET_VL && result >= 0)
 		sve_set_length(result & PR_SVE_VL_LEN_MASK);
+	views_after_call(&call, result);
 	names_after_call(number, call.arguments, result);
 	if (number == SL_LINUX_SIGACTION)
 		signals_watch((int)call.arguments[0]);
@@ -77,7 +110,7 @@ static void on_return(int64_t number, int64_t result)
 /* Also called for the CPU of a thread that could not be made, by its parent. */
 static void on_cpu_gone(void)
 {
-	if (call.number == SL_LINUX_EXIT && self.feed != &no_feed)
+	if (current_call.number == SL_LINUX_EXIT && self.feed != &no_feed)
 		tasks_thread_ended();
 }
 
@@ -97,6 +130,9 @@ int qemu_plugin_install(qemu_plugin_id_t id, const void *info, int argc, char **
 		fputs("sightline: the plugin cannot reach a board of its own version\n", stderr);
 		return 1;
 	}
+	calls_init();
+	if (control->turns.are_taken)
+		repeatable_init();
 	tasks_start_program(number_argument(argc, argv, "feed="));
 	memory_init();
 	death_watch();

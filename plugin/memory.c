@@ -44,6 +44,14 @@ bool memory_read(uint64_t address, void *to, size_t size)
 	return process_vm_readv(gettid(), &local, 1, &guest, 1, 0) == (ssize_t)size;
 }
 
+bool memory_write(uint64_t address, const void *from, size_t size)
+{
+	struct iovec local = { (void *)from, size },
+		     guest = { (void *)(guest_base + address), size };
+
+	return process_vm_writev(gettid(), &local, 1, &guest, 1, 0) == (ssize_t)size;
+}
+
 void memory_show_file(int fd, uint64_t offset)
 {
 	self.feed->file_request.fd = fd;

@@ -31,6 +31,9 @@ extern __attribute__((visibility("hidden"))) union feed_pages {
 	alignas(LARGEST_PAGE) char page;
 } first_feed;
 
+/* The block at which the thread takes the slow path, whatever room it has. */
+extern FAST_TLS uint64_t feed_stop;
+
 /* Kills the process, and has the board end the run with errno as the cause. */
 _Noreturn void give_up(void);
 struct feed_handle feed_attach(int id);
@@ -41,19 +44,64 @@ struct feed_handle feed_move(struct feed_handle handle, struct sl_feed *place);
 void feed_detach(struct feed_handle handle);
 /* Publishes what has been written, and waits until more can be. */
 void feed_make_room(void);
+/* The same, but only if the room that was made has been used up. */
+void feed_keep_room(void);
+/* Publishes what has been written, and says how much that is. */
+struct sl_feed_heads feed_publish(void);
 void feed_send(struct sl_feed_event event);
 void feed_send_note(struct sl_feed_note note, const char *name);
 void feed_define(struct sl_feed_code record, const void *contents);
 /* Has the board answer self.feed->file_request. With no board, the answer is no file. */
 void feed_ask_for_file(void);
 void wake_board(void);
+/* False if the time ran out. Kills the process if the board has gone. */
+bool wait_for_board(_Atomic uint32_t *word, uint32_t while_equal);
+
+/* imports.c */
+
+typedef void any_function(void);
+
+/* From now on QEMU calls @replacement for the C library's @name. False if it never calls that. */
+bool imports_redirect(const char *name, any_function *replacement);
+
+/* calls.c: changing system calls, and answering them in the host's place. */
+
+struct call {
+	int64_t number;
+	uint64_t arguments[QEMU_SYSCALL_ARGUMENTS];
+};
+
+/* Gives a call's result, or minus an errno value. It may wait, as QEMU's own calls do. */
+typedef int64_t call_answer(const uint64_t *arguments);
+
+/* The calling thread's current or latest call, as the guest made it. */
+extern FAST_TLS struct call current_call;
+
+void calls_init(void);
+void calls_instrument(struct qemu_plugin_insn *svc);
+/* Sets current_call, given what QEMU is about to do. */
+void calls_begin(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS]);
+/* Whether the host's kernel will see the current call. */
+bool calls_reach_host(void);
+
+/* affinity.c and views.c: the board's CPUs, by system calls and by files. NULL if it is neither. */
+
+call_answer *affinity_examine(const struct call *call);
+void affinity_before_clone(void);
+/* The parent and the child each call this, since either may be the first to need it. */
+void affinity_inherit(pid_t child);
+void affinity_forget(void);
+struct sl_cpuset affinity_of(pid_t tid);
+
+call_answer *views_examine(const struct call *call);
+void views_after_call(const struct call *call, int64_t result);
 
 /* tasks.c: threads, forks and execs. */
 
 void tasks_start_program(int previous_feed);
 /* Gives a thread that has not run yet the feed that its parent prepared. */
 void tasks_take_child_feed(void);
-int tasks_before_clone(uint64_t flags);
+int tasks_before_clone(const uint64_t *arguments);
 void tasks_after_clone(int64_t result);
 /* Returns only if the program is not ours to run. */
 void tasks_exec(int folder, uint64_t path, uint64_t argv, uint64_t envp);
@@ -164,6 +212,10 @@ void signals_note_start(unsigned int signal);
 /* While a signal that has arrived is due, sends the next few blocks down the slow path. */
 void signals_expect_handler(void);
 void signals_force_slow_path(void);
+/* Whether QEMU holds a signal for this thread, which it will deliver before the next block. */
+bool signals_are_due(void);
+/* Whether the latest to arrive has SA_RESTART. */
+bool signals_restart_calls(void);
 
 /* frame.c */
 
@@ -183,6 +235,7 @@ bool frame_read(uint64_t handler, bool may_ask, struct signal_frame *frame);
 extern uintptr_t guest_base; /* What to add to a guest address to get the host's. */
 
 bool memory_read(uint64_t address, void *to, size_t size);
+bool memory_write(uint64_t address, const void *from, size_t size);
 /* The id of the mapping that holds @address, which is defined in the feed if it is new. */
 uint32_t memory_mapping_at(uint64_t address);
 /* Before the guest maps code from @fd, which it may close and delete before any of that runs. */

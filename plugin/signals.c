@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "arch/linux.h"
-#include "plugin.h"
+#include "repeatable/repeatable.h"
 
 /* These have other numbers on the host, so one that arrives could be any. */
 #define REAL_TIME SL_BITS64(63, 31)
@@ -16,6 +16,7 @@ static void (*_Atomic qemu_handler)(int, siginfo_t *, void *);
 static _Atomic uint64_t renumbered = REAL_TIME;
 /* Signals that have reached this thread, and whose handlers have not started yet. */
 static FAST_TLS _Atomic uint64_t arrived, slow_until;
+static FAST_TLS _Atomic int latest;
 
 /* Before the call, as the signal may arrive on another thread before it returns. */
 void signals_note_action(uint64_t signal, uint64_t action)
@@ -68,6 +69,25 @@ void signals_expect_handler(void)
 	signals_force_slow_path();
 }
 
+/*
+ * QEMU's handler leaves every signal blocked until it has delivered that one. Nothing else blocks
+ * the C library's own, which is the first after SIGSYS.
+ */
+bool signals_are_due(void)
+{
+	uint64_t blocked = 0;
+
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof(blocked));
+	return blocked & SL_SIGNAL(SIGSYS + 1);
+}
+
+bool signals_restart_calls(void)
+{
+	struct sigaction action;
+
+	return sigaction(latest, NULL, &action) != 0 || action.sa_flags & SA_RESTART;
+}
+
 /* A guest's bad access is a bad access of the host's, which QEMU turns into the guest's signal. */
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
@@ -78,6 +98,9 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 		feed->writer.fault_mark = feed->writer.mark;
 	}
 	arrived |= signal > SIGSYS ? renumbered : SL_SIGNAL(signal);
+	latest = signal;
+	if (turns)
+		outside_note_signal(info);
 	signals_expect_handler();
 	qemu_handler(signal, info, context);
 }

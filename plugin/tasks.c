@@ -9,7 +9,7 @@
 #include "arch/linux.h"
 #include "base/buffer.h"
 #include "board/process/launch.h"
-#include "plugin.h"
+#include "repeatable/repeatable.h"
 
 #define PAGE	    4096
 #define DESCRIPTORS "/proc/self/fd/"
@@ -39,23 +39,32 @@ void tasks_start_program(int previous_feed)
 	snprintf(program_path, sizeof(program_path), "%s", previous.feed->executable);
 	atomic_store(&previous.feed->detached_writer, 0);
 	self = previous;
+	if (turns)
+		seat_start_program(next.id);
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_EXEC, .feed = next.id });
+	if (turns)
+		log_own_feed();
 	wake_board();
 	feed_detach(previous);
 	self = feed_move(next, &first_feed.feed);
 	keep_from_forks(self);
+	if (turns)
+		turn_start_thread();
 }
 
-int tasks_before_clone(uint64_t flags)
+int tasks_before_clone(const uint64_t *arguments)
 {
 	while (sem_wait(&clone_lock) != 0)
 		;
-	making_thread = sl_linux_makes_thread(flags);
+	making_thread = sl_linux_makes_thread(arguments[0]);
 	child_feed = feed_request(making_thread ? self.id : -1);
 	if (making_thread) {
 		keep_from_forks(child_feed);
 		blocks_expect_threads();
 	}
+	affinity_before_clone();
+	if (turns)
+		seat_before_clone(arguments, child_feed.id);
 	return child_feed.id;
 }
 
@@ -63,6 +72,9 @@ void tasks_take_child_feed(void)
 {
 	self = child_feed;
 	self.feed->tid = gettid();
+	affinity_inherit(gettid());
+	if (turns)
+		seat_take_childs();
 	sem_post(&clone_lock);
 	wake_board();
 }
@@ -73,13 +85,23 @@ static void become_forked_child(void)
 	child_feed = feed_move(child_feed, self.feed);
 	keep_from_forks(child_feed);
 	tasks_take_child_feed();
+	if (turns) {
+		timers_after_fork();
+		turn_await_first();
+	}
 }
 
 void tasks_after_clone(int64_t result)
 {
 	if (result == 0) {
 		become_forked_child();
-	} else if (result < 0 || !making_thread) {
+		return;
+	}
+	if (result > 0)
+		affinity_inherit((pid_t)result);
+	if (turns)
+		seat_after_clone(result);
+	if (result < 0 || !making_thread) {
 		/* The board waits for this, and the child may be stopped before it can say so. */
 		if (result > 0)
 			child_feed.feed->tid = (int32_t)result;
@@ -91,6 +113,10 @@ void tasks_after_clone(int64_t result)
 void tasks_thread_ended(void)
 {
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_END });
+	if (turns) {
+		log_own_feed();
+		seat_end(true);
+	}
 	wake_board();
 	feed_detach(self);
 	self = (struct feed_handle){ &no_feed, -1 };
@@ -174,6 +200,8 @@ static void relaunch(const struct sl_exec *exec)
 	}
 	if (!program.is_aarch64) {
 		atomic_fetch_add(&control->foreign_execs, 1);
+		if (turns)
+			outside_note(SL_OUTSIDE_PROGRAM);
 		return;
 	}
 	require_memory(sl_launch_prepare(&control->launcher, &program, exec, feed, &launch, NULL) ==
@@ -182,9 +210,13 @@ static void relaunch(const struct sl_exec *exec)
 		sl_launch_announce(self.feed, &program, exec, getpid());
 	else
 		atomic_fetch_add(&control->unobserved, 1);
+	if (turns)
+		seat_before_exec(feed >= 0);
 	execve(launch.argv.items[0], launch.argv.items, launch.envp.items);
 	if (errno != E2BIG) /* That one the program will hear from the kernel. */
 		give_up();
+	if (turns)
+		seat_after_failed_exec();
 	atomic_store(&self.feed->detached_writer, 0);
 	sl_launch_free(&launch);
 }

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
-#include "plugin.h"
+#include "repeatable/repeatable.h"
 
 #define BOARD_CHECK_NS 200000000
 
@@ -13,6 +13,7 @@ struct sl_feed_control *control;
 struct sl_feed no_feed;
 union feed_pages first_feed;
 FAST_TLS struct feed_handle self = { &no_feed, -1 };
+FAST_TLS uint64_t feed_stop = UINT64_MAX;
 
 void wake_board(void)
 {
@@ -33,15 +34,20 @@ static bool board_is_gone(void)
 {
 	pid_t board = control->board;
 
-	return board <= 0 || (kill(board, 0) != 0 && errno == ESRCH);
+	/* A PID namespace hides the board, but ends with the subreaper. */
+	return board <= 0 ||
+	       (!control->turns.has_own_pids && kill(board, 0) != 0 && errno == ESRCH);
 }
 
 /* Checks that the board is alive, as a subreaper that was killed with it cannot kill us. */
-static void wait_for_board(_Atomic uint32_t *word, uint32_t while_equal)
+bool wait_for_board(_Atomic uint32_t *word, uint32_t while_equal)
 {
 	wake_board();
-	if (!sl_futex_wait(word, while_equal, BOARD_CHECK_NS) && board_is_gone())
+	if (sl_futex_wait(word, while_equal, BOARD_CHECK_NS))
+		return true;
+	if (board_is_gone())
 		raise(SIGKILL);
+	return false;
 }
 
 struct feed_handle feed_attach(int id)
@@ -140,16 +146,38 @@ static void publish_blocks(struct sl_feed *feed)
 	publish(&feed->path_ring, feed->writer.blocks);
 }
 
+struct sl_feed_heads feed_publish(void)
+{
+	struct sl_feed *feed = self.feed;
+
+	publish_blocks(feed);
+	return (struct sl_feed_heads){ feed->writer.blocks, feed->writer.accesses,
+				       feed->event_ring.head, feed->code_ring.head,
+				       feed->note_ring.head };
+}
+
 void feed_make_room(void)
 {
 	struct sl_feed *feed = self.feed;
 
 	publish_blocks(feed);
+	if (turns)
+		log_own_feed();
 	wake_board();
 	wait_for_room(&feed->path_ring, feed->writer.blocks + SL_FEED_BATCH, SL_FEED_PATH);
 	wait_for_room(&feed->access_ring, feed->writer.accesses + SL_FEED_BATCH, SL_FEED_ACCESSES);
-	feed->writer.block_limit = feed->writer.blocks + SL_FEED_BATCH;
+	feed->writer.block_room = feed->writer.blocks + SL_FEED_BATCH;
+	feed->writer.block_limit = SL_MIN(feed->writer.block_room, feed_stop);
 	feed->writer.access_limit = feed->writer.accesses + SL_FEED_BATCH;
+}
+
+void feed_keep_room(void)
+{
+	struct sl_feed *feed = self.feed;
+
+	if (feed->writer.blocks >= feed->writer.block_room)
+		feed_make_room();
+	feed->writer.block_limit = SL_MIN(feed->writer.block_room, feed_stop);
 }
 
 void feed_send(struct sl_feed_event event)
@@ -160,9 +188,12 @@ void feed_send(struct sl_feed_event event)
 	publish_blocks(feed);
 	wait_for_room(&feed->event_ring, head + 1, SL_FEED_EVENTS);
 	event.position = feed->writer.blocks;
-	event.timestamp = sl_feed_timestamp();
+	event.timestamp = turns ? turns->now : sl_feed_timestamp();
 	feed->events[head % SL_FEED_EVENTS] = event;
 	publish(&feed->event_ring, head + 1);
+	/* The board is shown a call only with its result, unless the call waits. */
+	if (turns && event.kind != SL_FEED_SYSCALL)
+		log_if_filling();
 	if (head % (SL_FEED_EVENTS / 4) == 0)
 		wake_board();
 }
@@ -182,6 +213,8 @@ void feed_send_note(struct sl_feed_note note, const char *name)
 		memcpy(memset(&feed->notes[head % SL_FEED_NOTES], 0, sizeof(note)), name,
 		       strnlen(name, sizeof(note)));
 	publish(&feed->note_ring, end);
+	if (turns)
+		log_if_filling();
 }
 
 static void copy_code(uint64_t position, const void *bytes, size_t size)
@@ -202,4 +235,6 @@ void feed_define(struct sl_feed_code record, const void *contents)
 	copy_code(head, &record, sizeof(record));
 	copy_code(head + sizeof(record), contents, record.size);
 	publish(ring, end);
+	if (turns)
+		log_if_filling();
 }

@@ -20,9 +20,11 @@
 #include "arch/core.h"
 #include "arch/regions.h"
 #include "arch/run.h"
+#include "arch/turns.h"
 #include "base/clock.h"
+#include "base/cpuset.h"
 
-#define SL_FEED_VERSION 10
+#define SL_FEED_VERSION 11
 
 /* Ring sizes, in entries. */
 #define SL_FEED_PATH	 SL_BIT(18)
@@ -43,7 +45,11 @@ enum sl_feed_event_kind {
 	SL_FEED_NAME,	 /* The thread has named itself, or another. */
 	SL_FEED_REGION,	 /* Its number is an enum sl_region_change. */
 	SL_FEED_END,
+	SL_FEED_AFFINITY, /* Its number says which word of a thread's set of CPUs this is. */
+	SL_FEED_CPU,	  /* The thread was told that it runs on this one, or asks where it does. */
 };
+
+#define SL_FEED_WHICH_CPU UINT16_MAX
 
 /* How far the last block got. */
 struct sl_feed_progress {
@@ -53,18 +59,20 @@ struct sl_feed_progress {
 
 struct sl_feed_event {
 	uint64_t position;  /* How many blocks came before it. */
-	uint64_t timestamp; /* The host's monotonic clock, which orders events across threads. */
+	uint64_t timestamp; /* Orders events across threads: by the host's clock, or the run's. */
 	uint16_t kind;
 	uint16_t number; /* Of the system call. */
 	union {
-		int32_t feed; /* The child's, for a clone, or -1; the next one, for EXEC. */
-		int32_t tid;  /* For NAME. */
+		int32_t feed;	      /* The child's, for a clone, or -1; the next one, for EXEC. */
+		int32_t tid;	      /* For NAME and AFFINITY. */
+		uint32_t never_slept; /* For RETURN: however long the call took, it did not wait. */
 	};
 	union {
 		struct {
 			uint64_t first_argument, second_argument;
 		};
 		int64_t result;
+		uint64_t cpus;
 		char name[16];
 		struct sl_region_range region;
 		struct {
@@ -130,16 +138,10 @@ struct sl_feed_file_request {
 	struct sl_allocator allocators[SL_MAX_ALLOCATORS];
 };
 
-/* Both only grow. The plugin moves the head and the board the tail. */
-struct sl_feed_ring {
-	alignas(64) _Atomic uint64_t head;
-	alignas(64) _Atomic uint64_t tail;
-};
-
 struct sl_feed {
 	/* The plugin's working state. It is here so that the board finds it after a crash. */
 	struct {
-		uint64_t blocks, block_limit;
+		uint64_t blocks, block_limit, block_room;
 		uint64_t accesses, access_limit;
 		uint64_t mark;
 		uint64_t fault_blocks,
@@ -155,6 +157,7 @@ struct sl_feed {
 	/* Of the exec that ends this feed. */
 	char executable[PATH_MAX], name[16];
 
+	_Atomic uint32_t cpu;	     /* A futex: the board's answer to SL_FEED_WHICH_CPU. */
 	_Atomic uint32_t wants_file; /* A futex, which the board clears. */
 	struct sl_feed_file_request file_request;
 
@@ -182,6 +185,9 @@ struct sl_launcher {
 	bool reverses_environment;
 	struct sl_core_features features; /* What all of the board's cores have. */
 	int control_id;			  /* Of the control segment. */
+	/* For a repeatable run: QEMU's own seed, and the addresses that it hands out, or 0. */
+	bool is_seeded;
+	uint64_t seed, reserved_addresses;
 };
 
 /* A plugin's request for a new feed. The board creates every feed, so that none outlives it. */
@@ -200,6 +206,18 @@ enum {
 	SL_REQUEST_ANSWERED
 };
 
+/* The board's CPUs, as programs see them. */
+struct sl_feed_cpus {
+	int32_t count, first; /* The program starts on that one. */
+	uint32_t midrs[SL_MAX_CPUS];
+	uint16_t clusters[SL_MAX_CPUS];
+
+	/* The threads that may not use them all. Only the plugins read these. */
+	_Atomic uint32_t bound_count;
+	_Atomic int32_t bound_tids[1024]; /* 0 for a free place. */
+	struct sl_cpuset affinities[1024];
+};
+
 /* The control segment: the one piece of shared memory that all of a run's processes attach. */
 struct sl_feed_control {
 	uint32_t version;
@@ -215,6 +233,8 @@ struct sl_feed_control {
 	alignas(64) _Atomic uint32_t
 		board_waiting; /* A futex: the board sleeps until a feed has more data. */
 	_Atomic int32_t board; /* Its pid; 0 once it has closed. */
+	struct sl_feed_cpus cpus;
+	struct sl_turns turns;
 };
 
 /* Returns false if the time ran out. */

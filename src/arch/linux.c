@@ -6,20 +6,20 @@
 
 /* The system calls that can block until another thread or a timer ends them. */
 static const uint8_t waits[] = {
-	[4] = SL_LINUX_MAY_WAIT,	 /* io_getevents */
-	[22] = SL_LINUX_MAY_WAIT,	 /* epoll_pwait */
-	[25] = SL_LINUX_MAY_WAIT,	 /* fcntl */
-	[29] = SL_LINUX_MAY_WAIT,	 /* ioctl */
-	[32] = SL_LINUX_MAY_WAIT,	 /* flock */
-	[56] = SL_LINUX_MAY_WAIT,	 /* openat */
+	[4] = SL_LINUX_MAY_WAIT, /* io_getevents */
+	[SL_LINUX_EPOLL_PWAIT] = SL_LINUX_MAY_WAIT,
+	[SL_LINUX_FCNTL] = SL_LINUX_MAY_WAIT,
+	[29] = SL_LINUX_MAY_WAIT, /* ioctl */
+	[32] = SL_LINUX_MAY_WAIT, /* flock */
+	[SL_LINUX_OPENAT] = SL_LINUX_MAY_WAIT,
 	[63 ... 77] = SL_LINUX_MAY_WAIT, /* read, write, select, poll, splice and their kin */
 	[SL_LINUX_WAITID] = SL_LINUX_MAY_WAIT,
 	[SL_LINUX_FUTEX] = SL_LINUX_MAY_WAIT,
-	[101] = SL_LINUX_SLEEPS,	   /* nanosleep */
-	[115] = SL_LINUX_SLEEPS,	   /* clock_nanosleep */
-	[124] = SL_LINUX_MAY_WAIT,	   /* sched_yield */
-	[133] = SL_LINUX_SLEEPS,	   /* rt_sigsuspend */
-	[137] = SL_LINUX_MAY_WAIT,	   /* rt_sigtimedwait */
+	[SL_LINUX_NANOSLEEP] = SL_LINUX_SLEEPS,
+	[SL_LINUX_CLOCK_NANOSLEEP] = SL_LINUX_SLEEPS,
+	[SL_LINUX_YIELD] = SL_LINUX_MAY_WAIT,
+	[SL_LINUX_SIGSUSPEND] = SL_LINUX_SLEEPS,
+	[SL_LINUX_SIGTIMEDWAIT] = SL_LINUX_MAY_WAIT,
 	[182 ... 183] = SL_LINUX_MAY_WAIT, /* mq_timedsend, mq_timedreceive */
 	[188 ... 189] = SL_LINUX_MAY_WAIT, /* msgrcv, msgsnd */
 	[192 ... 193] = SL_LINUX_MAY_WAIT, /* semtimedop, semop */
@@ -29,7 +29,7 @@ static const uint8_t waits[] = {
 	[242 ... 243] = SL_LINUX_MAY_WAIT, /* accept4, recvmmsg */
 	[SL_LINUX_WAIT4] = SL_LINUX_MAY_WAIT,
 	[269] = SL_LINUX_MAY_WAIT, /* sendmmsg */
-	[441] = SL_LINUX_MAY_WAIT, /* epoll_pwait2 */
+	[SL_LINUX_EPOLL_PWAIT2] = SL_LINUX_MAY_WAIT,
 };
 
 enum sl_linux_wait sl_linux_waits(unsigned int number)

@@ -51,6 +51,7 @@ const char *sl_board_qemu_version(const struct sl_board *board);
  *	drain	auto | switch | TIME
  *	migrate	TIME
  *	start-cpu	CPU
+ *	repeatable	SEED
  *	bus-log	FILE
  *	hotplug	off:CPU@TIME,on:CPU@TIME,...
  */
@@ -78,6 +79,8 @@ const struct sl_kept_image *sl_board_kept_image(const struct sl_board *board, ui
 int sl_board_take_jit_file(struct sl_board *board, pid_t pid, enum sl_jit_file_kind kind);
 /* @witness is borrowed, and may be NULL. */
 void sl_board_set_witness(struct sl_board *board, struct sl_witness *witness);
+/* Once a repeatable run has finished: what else it depended on, in words; or NULL. */
+const char *sl_board_outside(const struct sl_board *board);
 /* In nanoseconds. */
 uint64_t sl_board_time(const struct sl_board *board);
 /* Exactly how many instructions the programs have run, by the plugin's feed. */

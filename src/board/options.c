@@ -67,6 +67,14 @@ static enum sl_status set_start_cpu(struct sl_board_options *options, int cpus, 
 	return parse_cpu(value, cpus, &options->sched.start_cpu, err);
 }
 
+static enum sl_status set_repeatable(struct sl_board_options *options, int cpus, const char *value,
+				     struct sl_error *err)
+{
+	(void)cpus;
+	options->repeatable = true;
+	return sl_parse_number(value, &options->seed, err);
+}
+
 static enum sl_status add_hotplug(struct sl_board_options *options, int cpus, const char *text,
 				  struct sl_error *err)
 {
@@ -128,8 +136,9 @@ static const struct {
 	enum sl_status (*set)(struct sl_board_options *options, int cpus, const char *value,
 			      struct sl_error *err);
 } setters[] = {
-	{ "sysroot", set_sysroot }, { "drain", set_drain },	    { "migrate", set_migrate },
-	{ "hotplug", set_hotplug }, { "start-cpu", set_start_cpu },
+	{ "sysroot", set_sysroot },	{ "drain", set_drain },
+	{ "migrate", set_migrate },	{ "hotplug", set_hotplug },
+	{ "start-cpu", set_start_cpu }, { "repeatable", set_repeatable },
 };
 
 enum sl_status sl_board_options_set(struct sl_board_options *options, int cpus, const char *name,

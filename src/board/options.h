@@ -7,6 +7,8 @@
 
 /* All zeroes is the defaults. */
 struct sl_board_options {
+	bool repeatable;
+	uint64_t seed;
 	char *sysroot;
 	struct sl_sched_options sched;
 };

@@ -1,5 +1,6 @@
 /* The process that the board starts: holding it, releasing it, and collecting what became of it. */
 #include "arch/qemu.h"
+#include "board/feed/turn_log.h"
 #include "board/process/setup.h"
 #include "board/state.h"
 
@@ -18,11 +19,15 @@ static enum sl_status launch_program(struct sl_board *board, const struct sl_pro
 	reader->claimed = true;
 	SL_TRY(sl_launch_prepare(&board->launcher, program, exec, reader->id, &launch, err));
 	launch.ignored = ignored;
+	launch.has_own_pids = board->feeds.control->turns.has_own_pids;
 	status = sl_subreaper_start(&board->subreaper, &launch, err);
 	sl_launch_free(&launch);
 	SL_TRY(status);
 	sl_launch_announce(reader->feed, program, exec, board->subreaper.program);
-	return sl_thread_spawn(&board->sched, board->subreaper.program, reader, err);
+	board->sched.images.finder = (struct sl_namespace_finder){
+		.subreaper = launch.has_own_pids ? board->subreaper.pid : 0,
+	};
+	return sl_thread_spawn(&board->sched, board->subreaper.inner_program, reader, err);
 }
 
 /* A thread may move to any CPU, so like Linux this gives only what they all have. */
@@ -38,6 +43,25 @@ static struct sl_core_features common_features(const struct sl_platform *platfor
 	return features;
 }
 
+static void describe_cpus(const struct sl_board *board, struct sl_feed_cpus *cpus)
+{
+	SL_VEC_EACH(cpu, &board->platform.cpus) {
+		cpus->midrs[cpus->count] = cpu->core.features.midr;
+		cpus->clusters[cpus->count++] = (uint16_t)cpu->cluster;
+	}
+	cpus->first = board->options.sched.start_cpu;
+}
+
+static void ask_for_turns(struct sl_board *board)
+{
+	struct sl_turns *turns = &board->feeds.control->turns;
+
+	board->feeds.log.is_used = turns->are_taken = true;
+	turns->seed = board->options.seed;
+	turns->has_own_pids = sl_namespace_is_allowed();
+	turns->exec_count = 1;
+}
+
 enum sl_status sl_board_start(struct sl_board *board, char *const *argv, const sigset_t *ignored,
 			      pid_t *pid, struct sl_error *err)
 {
@@ -47,14 +71,19 @@ enum sl_status sl_board_start(struct sl_board *board, char *const *argv, const s
 	sl_program_close(board);
 	SL_TRY(sl_setup_program(&board->launcher, board->options.sysroot, argv[0], path, &program,
 				err));
+	board->launcher.is_seeded = board->options.repeatable;
+	board->launcher.seed = board->options.seed;
 	SL_TRY(sl_setup_tools(&board->launcher, err));
 	SL_TRY(sl_feed_server_open(&board->feeds, err));
 	board->launcher.features = common_features(&board->platform);
 	board->launcher.control_id = board->feeds.id;
 	board->feeds.control->launcher = board->launcher;
+	describe_cpus(board, &board->feeds.control->cpus);
+	if (board->options.repeatable)
+		ask_for_turns(board);
 	SL_TRY(launch_program(board, &program, &(struct sl_exec){ path, argv, environ }, ignored,
 			      err));
-	*pid = board->subreaper.program;
+	*pid = board->subreaper.inner_program;
 	return SL_OK;
 }
 
@@ -120,15 +149,33 @@ static void warn_of_unobserved(struct sl_board *board)
 			"some code has no names, because the program could not read /proc; leave it a descriptor free, and /proc in its root");
 }
 
+static enum sl_status warn_of_outside(struct sl_board *board, struct sl_error *err)
+{
+	if (board->signalled)
+		board->feeds.control->turns.outside |= SL_BIT(SL_OUTSIDE_SIGNAL);
+	sl_turn_log_describe_outside(&board->feeds, &board->outside);
+	SL_TRY(sl_buffer_check(&board->outside, err));
+	if (board->outside.size)
+		sl_warn(board->log,
+			"this run may not repeat, because it depended on %s; give the program its input in files",
+			board->outside.data);
+	return SL_OK;
+}
+
+const char *sl_board_outside(const struct sl_board *board)
+{
+	return board->outside.size ? board->outside.data : NULL;
+}
+
 enum sl_status sl_board_run(struct sl_board *board, uint64_t deadline, struct sl_board_stop *stop,
 			    struct sl_error *err)
 {
 	SL_TRY(sl_scheduler_run(&board->sched, deadline, stop, err));
-	if (stop->reason == SL_BOARD_FINISHED) {
-		board->finished = true;
-		warn_of_unobserved(board);
-	}
-	return SL_OK;
+	if (stop->reason != SL_BOARD_FINISHED || board->finished)
+		return SL_OK;
+	board->finished = true;
+	warn_of_unobserved(board);
+	return board->options.repeatable ? warn_of_outside(board, err) : SL_OK;
 }
 
 void sl_program_close(struct sl_board *board)
@@ -137,5 +184,6 @@ void sl_program_close(struct sl_board *board)
 	sl_subreaper_stop(&board->subreaper, board->finished && !board->signalled);
 	sl_scheduler_clear(&board->sched);
 	sl_feed_server_close(&board->feeds);
+	sl_buffer_free(&board->outside);
 	board->finished = board->signalled = false;
 }

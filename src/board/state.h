@@ -22,6 +22,7 @@ struct sl_board {
 	struct sl_launcher launcher;
 	struct sl_feed_server feeds;
 	struct sl_subreaper subreaper;
+	struct sl_buffer outside;
 	bool finished, signalled;
 };
 

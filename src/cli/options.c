@@ -124,7 +124,8 @@ static void print_option(const struct cli_option *option)
 {
 	int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
 
-	width += printf("--%s%s%s", option->name, option->value ? " " : "",
+	width += printf("--%s%s%s", option->name,
+			option->value && strncmp(option->value, "[=", 2) != 0 ? " " : "",
 			option->value ? option->value : "");
 	if (width + 2 > HELP_COLUMN) {
 		putchar('\n');

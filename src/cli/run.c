@@ -18,6 +18,15 @@ static enum sl_status set_pid(void *field, const char *value, struct sl_error *e
 	return *(uint64_t *)field ? SL_OK : sl_fail(err, SL_E_INVALID, "0 is not a process ID");
 }
 
+static enum sl_status set_seed(void *field, const char *value, struct sl_error *err)
+{
+	uint64_t seed;
+
+	if (value)
+		SL_TRY(cli_set_number(&seed, value, err));
+	return cli_set_text(field, value ? value : "0", err);
+}
+
 const struct cli_option cli_scope_options[] = {
 	{ 'i', "no-inherit", NULL, cli_set_flag, FIELD(target.scope.no_inherit),
 	  "not the program's other threads and children" },
@@ -43,6 +52,9 @@ const struct cli_option cli_board_options[] = {
 	  "on a virtual board: off:CPU@TIME,on:CPU@TIME,..." },
 	{ 0, "migrate", "TIME", cli_set_text, FIELD(target.migrate),
 	  "on a virtual board: move each thread that often" },
+	{ 0, "repeatable", "[=SEED]", set_seed, FIELD(target.repeatable),
+	  "on a virtual board: the same figures every time; another seed orders threads otherwise. "
+	  "Not the default, since it makes the program's random numbers predictable" },
 	{ 0, "bus-log", "FILE", cli_set_text, FIELD(target.bus_log),
 	  "on a virtual board: list every access to a register" },
 	{ 0 },

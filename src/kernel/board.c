@@ -89,6 +89,7 @@ static enum sl_status board_map(struct sl_kernel *kernel, int event, uint64_t of
 static enum sl_status board_start(struct sl_kernel *kernel, char *const *argv, pid_t *pid,
 				  struct sl_error *err)
 {
+	kernel->info.outside = NULL;
 	return sl_board_start(board_of(kernel), argv, kernel->ignored, pid, err);
 }
 
@@ -116,6 +117,7 @@ static enum sl_status board_wait(struct sl_kernel *kernel, uint64_t deadline, st
 	struct sl_board_stop stop = { 0 };
 
 	SL_TRY(sl_board_run(board_of(kernel), deadline, &stop, err));
+	kernel->info.outside = sl_board_outside(board_of(kernel));
 	*news = (struct sl_news){ kinds[stop.reason], stop.cpu, stop.wait_status };
 	return SL_OK;
 }
@@ -130,6 +132,8 @@ static enum sl_status board_set_option(struct sl_kernel *kernel, const char *nam
 {
 	uint64_t rate;
 
+	if (strcmp(name, "repeatable") == 0)
+		kernel->info.repeatable = sl_parse_number(value, &kernel->info.seed, NULL) == SL_OK;
 	if (strcmp(name, "max-sample-rate") != 0)
 		return sl_board_set_option(board_of(kernel), name, value, err);
 	SL_TRY(sl_parse_number(value, &rate, err));

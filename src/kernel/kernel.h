@@ -65,6 +65,9 @@ struct sl_kernel_info {
 	const char *core;    /* What is modelled, such as "cortex-a72+cortex-a53"; else NULL. */
 	/* The versions of a board's model and, once a program has started, of its QEMU; or NULL. */
 	const char *model, *qemu;
+	bool repeatable; /* The option of that name is set, to .seed. */
+	uint64_t seed;
+	const char *outside; /* What else such a run depended on, once it has finished; or NULL. */
 	unsigned int capabilities;
 	size_t page_size; /* Rings are a power of two of these. */
 };
@@ -77,8 +80,8 @@ static inline bool sl_kernel_can(const struct sl_kernel *kernel, enum sl_capabil
 }
 
 /*
- * An option of the back end, as typed, before the program starts: sysroot, drain, migrate, hotplug
- * or max-sample-rate. One that the back end does not have gives SL_E_UNSUPPORTED.
+ * An option of the back end, as typed, before the program starts: sysroot, drain, migrate, hotplug,
+ * repeatable or max-sample-rate. One that the back end does not have gives SL_E_UNSUPPORTED.
  */
 enum sl_status sl_kernel_set_option(struct sl_kernel *kernel, const char *name, const char *value,
 				    struct sl_error *err);

@@ -46,13 +46,11 @@ static uint64_t head_of(struct sl_feed_reader *reader, struct sl_feed_ring *ring
 			 tail, size);
 }
 
-void sl_feed_reader_refresh(struct sl_feed_reader *reader)
+static void read_heads(struct sl_feed_reader *reader)
 {
 	struct sl_feed *feed = reader->feed;
 	uint64_t events;
 
-	if (reader->writer_gone)
-		return;
 	/* The blocks must reach to each event, and no event among the blocks may be missed. */
 	do {
 		events = head_of(reader, &feed->event_ring, reader->event_head, reader->events,
@@ -66,6 +64,28 @@ void sl_feed_reader_refresh(struct sl_feed_reader *reader)
 				      reader->accesses, SL_FEED_ACCESSES);
 	reader->note_head =
 		head_of(reader, &feed->note_ring, reader->note_head, reader->notes, SL_FEED_NOTES);
+}
+
+void sl_feed_reader_refresh(struct sl_feed_reader *reader)
+{
+	if (!reader->writer_gone && !reader->is_logged)
+		read_heads(reader);
+}
+
+void sl_feed_reader_show(struct sl_feed_reader *reader, struct sl_feed_heads heads)
+{
+	if (reader->writer_gone || !reader->is_logged)
+		return;
+	reader->block_head =
+		plausible(reader, heads.blocks, reader->block_head, reader->blocks, SL_FEED_PATH);
+	reader->access_head = plausible(reader, heads.accesses, reader->access_head,
+					reader->accesses, SL_FEED_ACCESSES);
+	reader->event_head =
+		plausible(reader, heads.events, reader->event_head, reader->events, SL_FEED_EVENTS);
+	reader->code_head =
+		plausible(reader, heads.code, reader->code_head, reader->code, SL_FEED_CODE);
+	reader->note_head =
+		plausible(reader, heads.notes, reader->note_head, reader->notes, SL_FEED_NOTES);
 }
 
 bool sl_feed_reader_peek(const struct sl_feed_reader *reader, uint64_t ahead,
@@ -138,11 +158,12 @@ bool sl_feed_reader_copy_accesses(struct sl_feed_reader *reader, size_t count,
 
 bool sl_feed_reader_take_code(struct sl_feed_reader *reader, void *to, size_t size)
 {
-	uint64_t head =
-		head_of(reader, &reader->feed->code_ring, reader->code, reader->code, SL_FEED_CODE);
 	size_t at = reader->code % SL_FEED_CODE, first = SL_MIN(size, SL_FEED_CODE - at);
 
-	if (head - reader->code < size)
+	if (!reader->is_logged || reader->writer_gone)
+		reader->code_head = head_of(reader, &reader->feed->code_ring, reader->code,
+					    reader->code, SL_FEED_CODE);
+	if (reader->code_head - reader->code < size)
 		return false;
 	memcpy(to, reader->feed->code + at, first);
 	memcpy((char *)to + first, reader->feed->code, size - first);
@@ -182,13 +203,20 @@ static bool is_running(pid_t pid)
 
 void sl_feed_reader_check_writer(struct sl_feed_reader *reader)
 {
+	/* A writer may attach and clear detached_writer after the first test, so test again. */
+	if (!reader->writer_gone && !reader->is_logged && !sl_segment_is_shared(reader->id) &&
+	    !is_running(atomic_load(&reader->feed->detached_writer)) &&
+	    !sl_segment_is_shared(reader->id))
+		sl_feed_reader_end(reader);
+}
+
+void sl_feed_reader_end(struct sl_feed_reader *reader)
+{
 	const struct sl_feed *feed = reader->feed;
 
-	/* A writer may attach and clear detached_writer after the first test, so test again. */
-	if (reader->writer_gone || sl_segment_is_shared(reader->id) ||
-	    is_running(atomic_load(&feed->detached_writer)) || sl_segment_is_shared(reader->id))
+	if (reader->writer_gone)
 		return;
-	sl_feed_reader_refresh(reader);
+	read_heads(reader);
 	reader->block_head = plausible(reader, feed->writer.blocks, reader->block_head,
 				       reader->blocks, SL_FEED_PATH);
 	reader->access_head = plausible(reader, feed->writer.accesses, reader->access_head,

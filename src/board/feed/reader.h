@@ -12,6 +12,7 @@ struct sl_feed_reader {
 	bool claimed;	  /* A thread owns it. */
 	bool writer_gone; /* Then the last event is .end, which the reader makes up. */
 	bool damaged;	  /* A head has had an impossible value. */
+	bool is_logged;	  /* Its heads, and its end, come from the turn log alone. */
 	struct sl_feed_event end;
 
 	/*
@@ -22,7 +23,7 @@ struct sl_feed_reader {
 
 	/* How much of each ring has been consumed, and how much was there at the last refresh. */
 	uint64_t blocks, accesses, events, code, notes;
-	uint64_t block_head, access_head, event_head, note_head;
+	uint64_t block_head, access_head, event_head, code_head, note_head;
 };
 
 typedef SL_VEC(struct sl_access) sl_accesses;
@@ -34,6 +35,8 @@ void sl_feed_reader_free(struct sl_feed_reader *reader);
 
 /* Reads the heads of the rings again. */
 void sl_feed_reader_refresh(struct sl_feed_reader *reader);
+/* Moves them as the turn log says. */
+void sl_feed_reader_show(struct sl_feed_reader *reader, struct sl_feed_heads heads);
 /* Copies the event that is @ahead of the next one, if it is there. */
 bool sl_feed_reader_peek(const struct sl_feed_reader *reader, uint64_t ahead,
 			 struct sl_feed_event *event);
@@ -62,6 +65,8 @@ bool sl_feed_reader_take_code(struct sl_feed_reader *reader, void *to, size_t si
 void sl_feed_reader_release(struct sl_feed_reader *reader, bool urgent);
 /* Finds out whether the writer has exited or been killed, and if so takes in all that it wrote. */
 void sl_feed_reader_check_writer(struct sl_feed_reader *reader);
+/* The same for one that is known to have. */
+void sl_feed_reader_end(struct sl_feed_reader *reader);
 
 #define sl_fail_feed(err)         \
 	sl_fail(err, SL_E_FORMAT, \

@@ -38,7 +38,7 @@ enum sl_status sl_feed_server_add(struct sl_feed_server *server, pid_t writer,
 	return SL_OK;
 }
 
-static struct sl_feed_reader *find_reader(const struct sl_feed_server *server, int id)
+struct sl_feed_reader *sl_feed_server_find(const struct sl_feed_server *server, int id)
 {
 	SL_VEC_EACH(reader, &server->readers)
 		if ((*reader)->id == id)
@@ -48,7 +48,7 @@ static struct sl_feed_reader *find_reader(const struct sl_feed_server *server, i
 
 struct sl_feed_reader *sl_feed_server_claim(struct sl_feed_server *server, int id)
 {
-	struct sl_feed_reader *reader = find_reader(server, id);
+	struct sl_feed_reader *reader = sl_feed_server_find(server, id);
 
 	if (!reader || reader->claimed)
 		return NULL;
@@ -99,7 +99,8 @@ enum sl_status sl_feed_server_answer(struct sl_feed_server *server, struct sl_er
 		if (atomic_load(&request->state) != SL_REQUEST_PENDING)
 			continue;
 		SL_TRY(sl_feed_server_add(server, request->pid, &reader, err));
-		link_sibling(reader, find_reader(server, request->sibling));
+		reader->is_logged = server->log.is_used;
+		link_sibling(reader, sl_feed_server_find(server, request->sibling));
 		sl_segment_give_to(reader->id, request->euid);
 		request->feed = reader->id;
 		sl_futex_set(&request->state, SL_REQUEST_ANSWERED);
@@ -160,7 +161,8 @@ void sl_feed_server_check_writers(struct sl_feed_server *server)
 static bool is_damaged(const struct sl_feed_server *server)
 {
 	const struct sl_feed_control *control = server->control;
-	bool damaged = control->version != SL_FEED_VERSION || control->board != getpid();
+	bool damaged = control->version != SL_FEED_VERSION || control->board != getpid() ||
+		       server->log.damaged;
 
 	for (size_t i = 0; i < SL_COUNT(control->requests); i++)
 		damaged |= atomic_load(&control->requests[i].state) > SL_REQUEST_ANSWERED;

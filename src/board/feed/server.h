@@ -20,6 +20,13 @@ struct sl_feed_server {
 	bool wakeup_requested;
 	uint32_t request_count, file_request_count; /* How many have been answered. */
 	SL_VEC(struct sl_feed_reader *) readers;
+
+	/* See turn_log.h. */
+	struct {
+		bool is_used, has_ended, damaged;
+		bool is_idle;	    /* No more may come for a long time. */
+		uint64_t read, now; /* How many entries, and the run's clock at the latest. */
+	} log;
 };
 
 enum sl_status sl_feed_server_open(struct sl_feed_server *server, struct sl_error *err);
@@ -29,6 +36,8 @@ void sl_feed_server_close(struct sl_feed_server *server);
 /* Creates a feed for process @writer. The server owns the reader. */
 enum sl_status sl_feed_server_add(struct sl_feed_server *server, pid_t writer,
 				  struct sl_feed_reader **reader, struct sl_error *err);
+/* NULL if there is no such feed. */
+struct sl_feed_reader *sl_feed_server_find(const struct sl_feed_server *server, int id);
 /* Takes the reader of a feed that an event has named. NULL if there is none, or it is taken. */
 struct sl_feed_reader *sl_feed_server_claim(struct sl_feed_server *server, int id);
 void sl_feed_server_drop(struct sl_feed_server *server, struct sl_feed_reader *reader);

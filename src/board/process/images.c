@@ -244,13 +244,16 @@ static void add_allocators(const struct sl_guest_images *images,
 				   request);
 }
 
-enum sl_status sl_guest_images_answer(void *images, struct sl_feed_file_request *request,
+enum sl_status sl_guest_images_answer(void *context, struct sl_feed_file_request *request,
 				      struct sl_error *err)
 {
+	struct sl_guest_images *images = context;
 	struct sl_mapped_elf elf;
 	char link[48];
 
 	request->file = request->allocator_count = 0;
+	if (images->finder.subreaper)
+		request->tid = sl_namespace_find(&images->finder, request->tid);
 	if (request->fd < 0) {
 		SL_TRY(answer_mapping(images, request, err));
 		add_allocators(images, request);

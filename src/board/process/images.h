@@ -6,6 +6,7 @@
 
 #include "arch/feed.h"
 #include "arch/mapping.h"
+#include "board/process/namespace.h"
 #include "image/jit/files.h"
 #include "image/keep.h"
 
@@ -22,6 +23,8 @@ struct sl_guest_image {
 };
 
 struct sl_guest_images {
+	struct sl_namespace_finder
+		finder; /* All zeroes unless the program is in a PID namespace. */
 	SL_VEC(struct sl_guest_image *) all;
 	struct sl_map jit_files; /* By process and kind: a descriptor, plus one. Only if there is a
 				    store. */
@@ -30,7 +33,7 @@ struct sl_guest_images {
 };
 
 /* Opens the file that a plugin asks about. Code that is in no ELF file is saved, as a JIT's is. */
-enum sl_status sl_guest_images_answer(void *images, struct sl_feed_file_request *request,
+enum sl_status sl_guest_images_answer(void *context, struct sl_feed_file_request *request,
 				      struct sl_error *err);
 /* By the number in such an answer; NULL if there is none. */
 struct sl_guest_image *sl_guest_images_at(const struct sl_guest_images *images, uint64_t number);

@@ -1,5 +1,6 @@
 #include "board/process/launch.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "arch/elf_header.h"
@@ -111,6 +112,18 @@ static bool add_cpu(sl_words *argv, const struct sl_core_features *features)
 	return add_pair(argv, "-cpu", cpu);
 }
 
+/* The seed gives AT_RANDOM, the keys that sign pointers, and what RNDR reads. */
+static bool add_seed(sl_words *argv, const struct sl_launcher *launcher)
+{
+	char seed[24], size[24];
+
+	snprintf(seed, sizeof(seed), "%" PRIu64, launcher->seed);
+	snprintf(size, sizeof(size), "%" PRIu64, launcher->reserved_addresses);
+	return !launcher->is_seeded ||
+	       (add_pair(argv, "-seed", seed) &&
+		(!launcher->reserved_addresses || add_pair(argv, "-R", size)));
+}
+
 /* The host's loader would act on these, so QEMU gets them as options. -E cannot hold a comma. */
 static bool is_for_guest_loader(const char *variable)
 {
@@ -161,7 +174,7 @@ enum sl_status sl_launch_prepare(const struct sl_launcher *launcher,
 	*launch = (struct sl_launch){ 0 };
 	if (sl_words_add(&launch->argv, launcher->qemu) &&
 	    add_pair(&launch->argv, "-L", launcher->sysroot[0] ? launcher->sysroot : "/") &&
-	    add_cpu(&launch->argv, &launcher->features) &&
+	    add_cpu(&launch->argv, &launcher->features) && add_seed(&launch->argv, launcher) &&
 	    (feed < 0 || add_plugin(&launch->argv, launcher, feed)) &&
 	    add_environment(launch, exec->envp, launcher->reverses_environment) &&
 	    add_command(&launch->argv, program, exec))

@@ -37,6 +37,7 @@ struct sl_exec {
 /* The same exec as QEMU must be given it. Its path is argv.items[0]. */
 struct sl_launch {
 	sl_words argv, envp;
+	bool has_own_pids; /* The first program is to start in a new PID namespace. */
 	const sigset_t
 		*ignored; /* By the first program, besides what the board ignores; or NULL. */
 };

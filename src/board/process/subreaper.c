@@ -1,5 +1,6 @@
 #include "board/process/subreaper.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -10,6 +11,7 @@
 #include "base/child.h"
 #include "board/feed/segment.h"
 #include "board/process/descendants.h"
+#include "board/process/namespace.h"
 
 #define EXIT_CANNOT_EXEC 127
 
@@ -41,6 +43,7 @@ struct subreaper_state {
 	pid_t board, program;
 	bool program_ended;
 	int socket, signals;
+	int namespace; /* -1 if there is none. */
 };
 
 static void report_end(struct subreaper_state *state, pid_t pid, int wait_status)
@@ -48,6 +51,8 @@ static void report_end(struct subreaper_state *state, pid_t pid, int wait_status
 	if (pid != state->program || state->program_ended)
 		return;
 	state->program_ended = true;
+	if (state->namespace >= 0)
+		close(state->namespace);
 	send_message(state->socket, (struct message){ PROGRAM_ENDED, wait_status });
 }
 
@@ -134,7 +139,8 @@ static pid_t fork_held(int start_socket, const struct sl_launch *launch, const s
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	sigaction(SIGCHLD, &on_child, NULL);
 	sl_child_ignore(launch->ignored);
-	if (TEMP_FAILURE_RETRY(read(start_socket, &go, 1)) == 1) {
+	if ((!launch->has_own_pids || sl_namespace_mount_proc()) &&
+	    TEMP_FAILURE_RETRY(read(start_socket, &go, 1)) == 1) {
 		sl_child_unblock(mask);
 		execve(launch->argv.items[0], launch->argv.items, launch->envp.items);
 	}
@@ -146,9 +152,13 @@ static void detach_from_board(struct subreaper_state *state)
 {
 	prctl(PR_SET_NAME, "sl-subreaper");
 	setsid();
+	if (state->namespace >= 0)
+		state->namespace = fcntl(state->namespace, F_DUPFD, 2);
 	dup2(state->socket, 0);
 	state->socket = 0;
-	closefrom(1);
+	if (state->namespace >= 0)
+		state->namespace = dup2(state->namespace, 1);
+	closefrom(state->namespace >= 0 ? 2 : 1);
 }
 
 static _Noreturn void run_subreaper(struct subreaper_state state, int start_socket,
@@ -158,7 +168,9 @@ static _Noreturn void run_subreaper(struct subreaper_state state, int start_sock
 
 	sigfillset(&all);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	state.program = fork_held(start_socket, launch, mask);
+	state.namespace = launch->has_own_pids ? sl_namespace_open() : -1;
+	if (!launch->has_own_pids || state.namespace >= 0)
+		state.program = fork_held(start_socket, launch, mask);
 	if (state.program > 0) {
 		detach_from_board(&state);
 		state.signals = signalfd(-1, &all, 0);
@@ -211,7 +223,8 @@ static enum sl_status fork_subreaper(struct sl_subreaper *subreaper, const int s
 	return SL_OK;
 }
 
-static enum sl_status await_start(struct sl_subreaper *subreaper, struct sl_error *err)
+static enum sl_status await_start(struct sl_subreaper *subreaper, const struct sl_launch *launch,
+				  struct sl_error *err)
 {
 	struct message first = { FAILED, ESRCH };
 
@@ -222,6 +235,7 @@ static enum sl_status await_start(struct sl_subreaper *subreaper, struct sl_erro
 		return cannot_start(err);
 	}
 	subreaper->program = first.value;
+	subreaper->inner_program = launch->has_own_pids ? SL_NAMESPACE_PROGRAM : first.value;
 	return SL_OK;
 }
 
@@ -237,7 +251,7 @@ enum sl_status sl_subreaper_start(struct sl_subreaper *subreaper, const struct s
 	else
 		status = cannot_start(err);
 	if (status == SL_OK)
-		return await_start(subreaper, err);
+		return await_start(subreaper, launch, err);
 	close_both(sockets);
 	close_both(start_sockets);
 	return status;

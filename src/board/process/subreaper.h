@@ -11,8 +11,9 @@
 /* All zeroes is none. */
 struct sl_subreaper {
 	pid_t pid, program;
-	int socket;	  /* To the subreaper. */
-	int start_socket; /* Writing to it lets the program start. */
+	pid_t inner_program; /* The ID that the program knows itself by. */
+	int socket;	     /* To the subreaper. */
+	int start_socket;    /* Writing to it lets the program start. */
 
 	/* What it has reported so far. */
 	bool program_ended, all_ended;

@@ -30,7 +30,13 @@ static bool has_waited(const struct sl_feed_event *syscall, uint64_t until)
 enum sl_step_result sl_syscall_await(const struct sl_scheduler *sched,
 				     const struct sl_guest_thread *thread)
 {
-	return !thread->woken && has_waited(&thread->syscall, sl_board_clock_now(sched->clock))
+	const struct sl_board_clock *clock = sched->clock;
+
+	/* The turn log shows a call without its return only if it waits. */
+	if (thread->woken || sched->feeds->log.is_used)
+		return thread->woken ? SL_STEP_STARVED : SL_STEP_BLOCKED;
+	return has_waited(&thread->syscall, sl_board_clock_now(clock)) &&
+			       !clock->is_runnable(clock->context, thread->tid)
 		       ? SL_STEP_BLOCKED
 		       : SL_STEP_STARVED;
 }
@@ -133,7 +139,8 @@ static enum sl_status on_call(struct sl_scheduler *sched, struct sl_cpu *cpu,
 static bool must_wait_to_return(struct sl_scheduler *sched, const struct sl_guest_thread *thread,
 				const struct sl_feed_event *event)
 {
-	if (!thread->woken && has_waited(&thread->syscall, event->timestamp))
+	if (!thread->woken && !event->never_slept &&
+	    (sched->feeds->log.is_used || has_waited(&thread->syscall, event->timestamp)))
 		return true;
 	/* A child that was killed has written no END event. */
 	if (event->number == SL_LINUX_WAIT4 || event->number == SL_LINUX_WAITID)
@@ -197,6 +204,27 @@ static void on_name(struct sl_scheduler *sched, const struct sl_cpu *cpu,
 	sl_perf_comm(sched->perf, cpu->number, (uint32_t)event.tid, event.name);
 }
 
+static void on_affinity(struct sl_scheduler *sched, const struct sl_feed_event *event)
+{
+	SL_VEC_EACH(entry, &sched->threads) {
+		struct sl_guest_thread *thread = *entry;
+
+		if (thread->tid != event->tid || event->number >= SL_COUNT(thread->barred.words))
+			continue;
+		thread->barred.words[event->number] = ~event->cpus;
+		if ((event->number + 1) * 64 >= sched->cpu_count)
+			sl_runqueue_move(sched, thread, thread->cpu);
+	}
+}
+
+static void on_cpu(struct sl_scheduler *sched, const struct sl_cpu *cpu, uint16_t number)
+{
+	if (number == SL_FEED_WHICH_CPU)
+		sl_futex_set(&cpu->thread->builder.reader->feed->cpu, (uint32_t)cpu->number);
+	else
+		sl_runqueue_move(sched, cpu->thread, number);
+}
+
 static bool has_live_thread(const struct sl_scheduler *sched,
 			    const struct sl_guest_process *process)
 {
@@ -231,6 +259,8 @@ enum sl_status sl_handle_feed_event(struct sl_scheduler *sched, struct sl_cpu *c
 				    const struct sl_feed_event *event, enum sl_step_result *step,
 				    struct sl_error *err)
 {
+	struct sl_feed_reader *reader = cpu->thread->builder.reader;
+
 	sl_cpu_interrupt(sched, cpu, SL_EXCEPTION_IRQ);
 	switch (event->kind) {
 	case SL_FEED_SYSCALL:
@@ -250,6 +280,12 @@ enum sl_status sl_handle_feed_event(struct sl_scheduler *sched, struct sl_cpu *c
 				       &event->region, cpu->thread->process->asid))
 			return sl_fail_memory(err);
 		break;
+	case SL_FEED_AFFINITY:
+		on_affinity(sched, event);
+		break;
+	case SL_FEED_CPU:
+		on_cpu(sched, cpu, event->number);
+		break;
 	case SL_FEED_EXEC:
 		return on_exec(sched, cpu, event, step, err);
 	case SL_FEED_END:
@@ -260,7 +296,7 @@ enum sl_status sl_handle_feed_event(struct sl_scheduler *sched, struct sl_cpu *c
 		return sl_fail_feed(err);
 	}
 	if (*step == SL_STEP_PROGRESS) {
-		cpu->thread->builder.reader->events++;
+		reader->events++;
 		sched->clock_accounted = SL_MAX(sched->clock_accounted, event->timestamp);
 	}
 	return SL_OK;

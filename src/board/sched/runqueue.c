@@ -35,26 +35,42 @@ static struct sl_guest_thread *switch_out(struct sl_scheduler *sched, struct sl_
 	return thread;
 }
 
-/* The first online CPU from @from on, wrapping round. With @idle, it must have no thread. */
-static struct sl_cpu *find_cpu(struct sl_scheduler *sched, int from, bool idle)
+/* As in Linux, a thread whose CPUs are all offline may use any. */
+static bool may_use(const struct sl_scheduler *sched, const struct sl_guest_thread *thread,
+		    const struct sl_cpu *cpu)
+{
+	if (!cpu->online || !sl_cpuset_has(&thread->barred, cpu->number))
+		return cpu->online;
+	SL_CPU_EACH(other, sched)
+		if (other->online && !sl_cpuset_has(&thread->barred, other->number))
+			return false;
+	return true;
+}
+
+/* The first CPU for @thread from @from on, wrapping round. With @idle, it must have no thread. */
+static struct sl_cpu *find_cpu(struct sl_scheduler *sched, const struct sl_guest_thread *thread,
+			       int from, bool idle)
 {
 	for (int i = 0; i < sched->cpu_count; i++) {
 		struct sl_cpu *cpu = &sched->cpus[(from + i) % sched->cpu_count];
 
-		if (cpu->online && !(idle && cpu->thread))
+		if (!(idle && cpu->thread) && may_use(sched, thread, cpu))
 			return cpu;
 	}
 	return NULL;
 }
 
-bool sl_runqueue_dispatch(struct sl_scheduler *sched)
+static bool has_idle_cpu(const struct sl_scheduler *sched)
 {
-	struct sl_guest_thread *thread = sched->queue.count ? sched->queue.items[0] : NULL;
-	struct sl_cpu *cpu = thread ? find_cpu(sched, thread->cpu, true) : NULL;
+	SL_CPU_EACH(cpu, sched)
+		if (cpu->online && !cpu->thread)
+			return true;
+	return false;
+}
 
-	if (!cpu)
-		return false;
-	sl_vec_remove(&sched->queue, 0);
+static void switch_in(struct sl_scheduler *sched, struct sl_cpu *cpu,
+		      struct sl_guest_thread *thread)
+{
 	cpu->time = SL_MAX(cpu->time, thread->time);
 	sl_cpu_interrupt(sched, cpu, SL_EXCEPTION_IRQ);
 	cpu->thread = thread;
@@ -63,7 +79,34 @@ bool sl_runqueue_dispatch(struct sl_scheduler *sched)
 	thread->cpu = cpu->number;
 	thread->state = SL_THREAD_RUNNING;
 	sl_perf_switch(sched->perf, cpu->number, thread->task, false);
-	return true;
+}
+
+bool sl_runqueue_dispatch(struct sl_scheduler *sched)
+{
+	for (size_t i = 0; i < sched->queue.count && has_idle_cpu(sched); i++) {
+		struct sl_guest_thread *thread = sched->queue.items[i];
+		struct sl_cpu *cpu = find_cpu(sched, thread, thread->cpu, true);
+
+		if (cpu) {
+			sl_vec_remove(&sched->queue, i);
+			switch_in(sched, cpu, thread);
+			return true;
+		}
+	}
+	return false;
+}
+
+void sl_runqueue_move(struct sl_scheduler *sched, struct sl_guest_thread *thread, int to)
+{
+	struct sl_cpu *cpu = &sched->cpus[thread->cpu],
+		      *target = find_cpu(sched, thread, to, false);
+
+	if (cpu->thread == thread) {
+		if (may_use(sched, thread, cpu) && target->thread)
+			return;
+		enqueue(sched, switch_out(sched, cpu, true), 0);
+	}
+	thread->cpu = target->number;
 }
 
 /* The host's clean-up after a child, or after the last thread, adds no board time. */
@@ -95,7 +138,7 @@ void sl_runqueue_wake(struct sl_scheduler *sched)
 	if (!thread || thread->state != SL_THREAD_BLOCKED)
 		return;
 	/* If nothing else runs, board time must first pass as the clock's did. */
-	if (timestamp > sched->clock_accounted && timestamp <= sl_board_clock_now(sched->clock) &&
+	if (timestamp > sched->clock_accounted && timestamp <= sl_scheduler_clock(sched) &&
 	    sl_runqueue_is_idle(sched) && !was_woken_by_guest(thread))
 		return;
 	thread->woken = true;
@@ -155,14 +198,16 @@ static bool is_held_up(const struct sl_scheduler *sched, const struct sl_guest_t
  */
 bool sl_runqueue_stall(struct sl_scheduler *sched, uint64_t clock_now)
 {
+	const bool is_logged = sched->feeds->log.is_used; /* Then some ring is known to be full. */
 	bool stalled = false;
 
-	if (!sl_feed_server_has_waiting_writer(sched->feeds))
+	if (!is_logged && !sl_feed_server_has_waiting_writer(sched->feeds))
 		return false;
 	SL_CPU_EACH(cpu, sched) {
 		struct sl_guest_thread *thread = cpu->thread;
 
-		if (!thread || !cpu->starved || !is_held_up(sched, thread, clock_now))
+		if (!thread || !cpu->starved ||
+		    !(is_logged || is_held_up(sched, thread, clock_now)))
 			continue;
 		if (sched->threads.count > 1) {
 			switch_out(sched, cpu, true)->state = SL_THREAD_STALLED;
@@ -179,15 +224,18 @@ void sl_runqueue_block(struct sl_scheduler *sched, struct sl_cpu *cpu)
 	switch_out(sched, cpu, false)->state = SL_THREAD_BLOCKED;
 }
 
-/* The CPU whose thread has run for longest, or NULL if one is free. */
-static struct sl_cpu *longest_running(struct sl_scheduler *sched)
+/* Of the CPUs for @thread, the one whose own has run for longest; or NULL if one is free. */
+static struct sl_cpu *longest_running(struct sl_scheduler *sched,
+				      const struct sl_guest_thread *thread)
 {
 	struct sl_cpu *longest = NULL;
 
 	SL_CPU_EACH(cpu, sched) {
-		if (cpu->online && !cpu->thread)
+		if (!may_use(sched, thread, cpu))
+			continue;
+		if (!cpu->thread)
 			return NULL;
-		if (cpu->online && (!longest || cpu->slice_start < longest->slice_start))
+		if (!longest || cpu->slice_start < longest->slice_start)
 			longest = cpu;
 	}
 	return longest;
@@ -195,11 +243,10 @@ static struct sl_cpu *longest_running(struct sl_scheduler *sched)
 
 void sl_runqueue_preempt(struct sl_scheduler *sched)
 {
-	struct sl_cpu *cpu = sched->queue.count ? longest_running(sched) : NULL;
+	const struct sl_guest_thread *next = sched->queue.count ? sched->queue.items[0] : NULL;
+	struct sl_cpu *cpu = next ? longest_running(sched, next) : NULL;
 
-	if (cpu &&
-	    cpu->slice_start + (sched->queue.items[0]->in_syscall ? WAKEUP_SLICE : TIME_SLICE) <=
-		    sched->now)
+	if (cpu && cpu->slice_start + (next->in_syscall ? WAKEUP_SLICE : TIME_SLICE) <= sched->now)
 		enqueue(sched, switch_out(sched, cpu, true), sched->queue.count);
 }
 
@@ -209,7 +256,7 @@ void sl_runqueue_migrate(struct sl_scheduler *sched)
 		if (cpu->thread)
 			enqueue(sched, switch_out(sched, cpu, true), sched->queue.count);
 	SL_VEC_EACH(thread, &sched->threads)
-		(*thread)->cpu = find_cpu(sched, (*thread)->cpu + 1, false)->number;
+		(*thread)->cpu = find_cpu(sched, *thread, (*thread)->cpu + 1, false)->number;
 }
 
 void sl_runqueue_hotplug(struct sl_scheduler *sched, struct sl_cpu *cpu, bool online)

@@ -4,8 +4,10 @@
 
 #include "board/sched/cpu.h"
 
-/* Gives the first thread in the queue a free CPU. Returns whether there were both. */
+/* Gives a free CPU to the first thread in the queue that may use one. Returns whether it did. */
 bool sl_runqueue_dispatch(struct sl_scheduler *sched);
+/* To the first CPU from @to on that it may use: if that is free, or it may not stay where it is. */
+void sl_runqueue_move(struct sl_scheduler *sched, struct sl_guest_thread *thread, int to);
 void sl_runqueue_block(struct sl_scheduler *sched, struct sl_cpu *cpu);
 /* Queues the thread whose event is the oldest of all, if it is blocked and that event is due. */
 void sl_runqueue_wake(struct sl_scheduler *sched);

@@ -1,4 +1,5 @@
 #include "board/sched/scheduler.h"
+#include "board/feed/turn_log.h"
 
 #include "board/sched/checkpoint.h"
 #include "board/sched/drain.h"
@@ -69,7 +70,8 @@ void sl_scheduler_free(struct sl_scheduler *sched)
 void sl_scheduler_start(struct sl_scheduler *sched)
 {
 	sched->start_time = sched->migrated_at = sched->drained_at = sched->now;
-	sched->clock_accounted = sched->paused_at = sl_board_clock_now(sched->clock);
+	sched->clock_accounted = sl_scheduler_clock(sched);
+	sched->paused_at = sl_board_clock_now(sched->clock);
 }
 
 void sl_scheduler_clear(struct sl_scheduler *sched)
@@ -77,7 +79,7 @@ void sl_scheduler_clear(struct sl_scheduler *sched)
 	while (sched->threads.count)
 		sl_thread_abandon(sched, *sl_vec_last(&sched->threads));
 	sched->queue.count = 0;
-	sched->has_execed = false;
+	sched->has_execed = sched->awaits_log = false;
 }
 
 static const struct sl_planned_hotplug *next_hotplug(const struct sl_scheduler *sched)
@@ -231,17 +233,38 @@ static void poll_writers(struct sl_scheduler *sched)
 		sched->stuck_sleeps = 0;
 }
 
-/* Nothing can go on until a feed says more. Afterwards every CPU tries again. */
-static void wait_for_feeds(struct sl_scheduler *sched)
+static void sleep_for_feeds(struct sl_scheduler *sched)
 {
-	uint64_t clock_now = sl_board_clock_now(sched->clock);
-
-	if (!sl_runqueue_stall(sched, clock_now) &&
-	    !sl_runqueue_requeue_stalled(sched, clock_now) &&
-	    sl_feed_server_sleep(
+	if (sl_feed_server_sleep(
 		    sched->feeds, sched->clock,
 		    (long)SL_MIN(SHORTEST_SLEEP * (sched->sleeps / 8 + 1), LONGEST_SLEEP)))
 		poll_writers(sched);
+}
+
+static void await_log(struct sl_scheduler *sched)
+{
+	if (sl_turn_log_read(sched->feeds) ||
+	    (sched->sleeps && sl_turn_log_check_end(sched->feeds, sched->subreaper->all_ended))) {
+		sched->awaits_log = false;
+		sched->sleeps = sched->stuck_sleeps = 0;
+		sl_feed_server_cancel_sleep(sched->feeds);
+		return;
+	}
+	SL_VEC_EACH(reader, &sched->feeds->readers)
+		sl_feed_reader_release(*reader, true);
+	sleep_for_feeds(sched);
+}
+
+/* Nothing can go on until a feed says more. Afterwards every CPU tries again. */
+static void wait_for_feeds(struct sl_scheduler *sched)
+{
+	const uint64_t clock_now = sl_scheduler_clock(sched);
+
+	if (sched->feeds->log.is_used && sl_turn_log_has_room(sched->feeds))
+		sched->awaits_log = !sl_runqueue_requeue_stalled(sched, clock_now);
+	else if (!sl_runqueue_stall(sched, clock_now) &&
+		 !sl_runqueue_requeue_stalled(sched, clock_now))
+		sleep_for_feeds(sched);
 	SL_CPU_EACH(cpu, sched)
 		cpu->starved = false;
 }
@@ -256,7 +279,7 @@ static bool has_work(const struct sl_scheduler *sched)
 
 static void start_round(struct sl_scheduler *sched, uint64_t deadline)
 {
-	uint64_t clock_now = sl_board_clock_now(sched->clock);
+	const uint64_t clock_now = sl_scheduler_clock(sched);
 
 	sl_runqueue_requeue_stalled(sched, clock_now);
 	sl_runqueue_wake(sched);
@@ -343,8 +366,12 @@ enum sl_status sl_scheduler_run(struct sl_scheduler *sched, uint64_t deadline,
 		SL_TRY(sl_feed_server_answer(sched->feeds, err));
 		SL_TRY(sl_feed_server_answer_files(sched->feeds, sl_guest_images_answer,
 						   &sched->images, err));
-		if (sched->round_end)
+		if (sched->awaits_log)
+			await_log(sched);
+		else if (sched->round_end)
 			SL_TRY(continue_round(sched, &needs_reader, err));
+		else if (sl_turn_log_is_wanted(sched->feeds))
+			sched->awaits_log = true;
 		else
 			start_round(sched, deadline);
 	}

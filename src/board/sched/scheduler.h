@@ -12,6 +12,8 @@
  * events of other threads, so a thread never runs before the one that woke it. While all threads
  * wait, board time passes as fast as the board's clock did.
  *
+ * In a repeatable run, that clock and all that the feeds show come from the turn log.
+ *
  * Each file calls only those before it in this list: cpu, drain, stack, checkpoint, allocations,
  * probes, thread, feed_events, step, runqueue, scheduler.
  */
@@ -66,6 +68,7 @@ struct sl_scheduler {
 	uint64_t paused_at;
 	unsigned int sleeps;	   /* Since the last progress. */
 	unsigned int stuck_sleeps; /* The latest of those, during which no more data could come. */
+	bool awaits_log;	   /* Nothing may be done until the turn log has another entry. */
 
 	/* The item that is being handled. It is too large for the stack. */
 	struct sl_feed_item item;
@@ -74,6 +77,12 @@ struct sl_scheduler {
 static inline struct sl_scheduler *sl_scheduler_of(struct sl_perf_host *host)
 {
 	return SL_CONTAINER_OF(host, struct sl_scheduler, host);
+}
+
+/* The time on the scale of the timestamps in feeds. */
+static inline uint64_t sl_scheduler_clock(const struct sl_scheduler *sched)
+{
+	return sched->feeds->log.is_used ? sched->feeds->log.now : sl_board_clock_now(sched->clock);
 }
 
 #define SL_CPU_EACH(cpu, sched) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */             \

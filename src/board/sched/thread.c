@@ -100,6 +100,7 @@ enum sl_status sl_thread_clone(struct sl_scheduler *sched, struct sl_cpu *cpu, p
 			    (uint32_t)child->tid, &child->task, err));
 	child->pc = parent->pc;
 	child->cpu = cpu->number;
+	child->barred = parent->barred;
 	child->time = sched->side_band_time = ++cpu->time;
 	return SL_OK;
 }
@@ -158,7 +159,7 @@ static int unseen_signal(struct sl_scheduler *sched, struct sl_guest_thread *thr
 		return 0;
 	process->end_explained = sl_linux_is_exec(call) || call == SL_LINUX_EXIT_GROUP;
 	process->killed_threads++;
-	if (process->pid != sched->subreaper->program || sl_linux_is_exec(call) ||
+	if (process->pid != sched->subreaper->inner_program || sl_linux_is_exec(call) ||
 	    process->threads > 1)
 		return 0;
 	sl_subreaper_poll(sched->subreaper, true);

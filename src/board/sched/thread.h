@@ -25,9 +25,10 @@ struct sl_guest_thread {
 		SL_THREAD_BLOCKED, /* Until its next event is the oldest of all threads'. */
 		SL_THREAD_STALLED, /* It was starved while another thread's feed was full. */
 	} state;
-	int cpu;	     /* Where it runs, or last ran. */
-	uint64_t time;	     /* It cannot run before this board time. */
-	uint64_t starved_at; /* On the clock, or 0 if it is not starved. */
+	int cpu;		 /* Where it runs, or last ran. */
+	struct sl_cpuset barred; /* The CPUs that its affinity leaves out. */
+	uint64_t time;		 /* It cannot run before this board time. */
+	uint64_t starved_at;	 /* On the clock, or 0 if it is not starved. */
 	uint64_t stalled_at, stalled_heads;
 
 	struct sl_feed_event syscall; /* The latest. */

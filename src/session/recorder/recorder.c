@@ -108,6 +108,15 @@ enum sl_status sl_recorder_start(struct sl_recorder *recorder, struct sl_error *
 	return SL_OK;
 }
 
+/* Pauses come by the host's clock, and the room in a ring decides when the board drains a sink. */
+static bool must_leave_rings(const struct sl_recorder *recorder)
+{
+	const struct sl_requests *requests = recorder->target->options->requests;
+
+	return sl_kernel_info(recorder->kernel)->repeatable &&
+	       !(requests && requests->snapshots != recorder->snapshots_asked);
+}
+
 enum sl_status sl_recorder_step(struct sl_recorder *recorder, bool *ended, struct sl_error *err)
 {
 	uint64_t deadline = SL_MIN(recorder->next_drain, sl_next_look_for_images(recorder));
@@ -122,6 +131,8 @@ enum sl_status sl_recorder_step(struct sl_recorder *recorder, bool *ended, struc
 		recorder->totals.wait_status = news.wait_status;
 		return SL_OK;
 	}
+	if (news.kind == SL_NEWS_PAUSE && must_leave_rings(recorder))
+		return SL_OK;
 	if (news.kind == SL_NEWS_CPU_ONLINE || news.kind == SL_NEWS_CPU_OFFLINE)
 		SL_TRY(sl_recorder_follow_hotplug(recorder, &news, err));
 	if (sl_kernel_time(recorder->kernel) >= recorder->next_drain) {
