@@ -12,8 +12,10 @@
 	X(record) \
 	X(mem) \
 	X(c2c) \
+	X(top) \
 	/* Reading */ \
 	X(report) \
+	X(browse) \
 	X(calls) \
 	X(last) \
 	X(annotate) \

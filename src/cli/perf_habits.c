@@ -12,7 +12,6 @@ static const struct {
 	{ "archive buildid-cache", "use 'sightline export --format bundle'" },
 	{ "buildid-list evlist", "use 'sightline report --json' or 'dump --records'" },
 	{ "probe", "name the function as a trigger, as in 'sightline trace --only FUNCTION'" },
-	{ "top", "use 'sightline record -a', and then 'report'" },
 };
 
 static const struct {
@@ -21,8 +20,8 @@ static const struct {
 	{ "stat", "-g --group", "write the group as -e '{a,b}'" },
 	{ "stat", "--per-core --per-socket --per-die", "use --per-cpu or --per-cluster" },
 	{ "stat", "--append --log-fd", "redirect standard error, or use -o" },
-	{ "stat record trace", "-t --tid", "watch the thread's process with -p" },
-	{ "stat record trace", "-G --cgroup -u --uid", "watch a program, or use -p, -C or -a" },
+	{ "stat record trace top", "-t --tid", "watch the thread's process with -p" },
+	{ "stat record trace top", "-G --cgroup -u --uid", "watch a program, or use -p, -C or -a" },
 	{ "stat record trace", "--all-user --all-kernel", "end each event in :u or :k" },
 	{ "stat", "-D --delay", "show the counts of each interval with -I" },
 	{ "record", "-D --delay", "select a stretch afterwards with 'report --time'" },
@@ -42,7 +41,10 @@ static const struct {
 	  "-D --dump-raw-trace --header --header-only --show-mmap-events --show-task-events",
 	  "use 'sightline dump --records'" },
 	{ "script", "--insn-trace", "use --itrace=i1i, or 'sightline last' for the disassembly" },
-	{ "report annotate", "--tui --gtk", "use 'sightline export --format html'" },
+	{ "annotate", "--tui", "use 'sightline browse', and press a on the function" },
+	{ "report annotate", "--gtk", "use 'sightline export --format html'" },
+	{ "top", "-E --entries", "use --top" },
+	{ "top", "-K --hide_kernel_symbols -U --hide_user_symbols", "end the event in :u or :k" },
 	{ "report calls annotate dump export", "--itrace",
 	  "every instruction is counted, so leave it out" },
 };

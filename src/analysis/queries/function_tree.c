@@ -74,9 +74,7 @@ enum sl_status sl_function_tree_make(const struct sl_calltree *whole, uint32_t f
 				     enum sl_function_tree_kind kind, struct sl_calltree *tree,
 				     struct sl_error *err)
 {
-	*tree = (struct sl_calltree){ .functions = whole->functions };
-	if (!sl_vec_extend(&tree->nodes, 1))
-		return sl_fail_memory(err);
+	SL_TRY(sl_calltree_init(tree, whole->functions, err));
 	for (size_t at = 1; at < whole->nodes.count;) {
 		const struct sl_call_node *node = &whole->nodes.items[at];
 

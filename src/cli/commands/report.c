@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/json.h"
+#include "cli/browser/browser.h"
 #include "cli/commands.h"
 #include "cli/question.h"
 #include "cli/render/outline.h"
@@ -12,7 +13,7 @@ struct settings {
 	bool totals, lines, branches;
 	const char *callers, *callees;	 /* Of the function so named. */
 	bool caller_first, callee_first; /* The order of the trees, as perf calls it. */
-	bool json;
+	bool json, tui;
 };
 
 /* Only those of the last three are used that the tables need. */
@@ -138,6 +139,7 @@ static const struct cli_option options[] = {
 	CLI_EVENT_OPTION(AT(tables.event)),
 	CLI_TOP_OPTION(AT(tables.rows)),
 	CLI_JSON_OPTION(AT(json)),
+	{ 0, "tui", NULL, cli_set_flag, AT(tui), "the same as 'sightline browse'" },
 	CLI_PERF_READ_OPTIONS,
 	{ 'n', "show-nr-samples", NULL, cli_ignore, 0, NULL },
 	{ 0, "no-children", NULL, cli_ignore, 0, NULL },
@@ -301,10 +303,25 @@ static enum sl_status check_filter(const struct settings *settings, struct sl_er
 	return SL_OK;
 }
 
+static int browse(struct cli_read *read, const struct settings *settings)
+{
+	const struct cli_tables *tables = &settings->tables;
+	const struct cli_browser_options wanted = { tables->event, .by_total = settings->totals,
+						    .least = tables->filter.least };
+
+	if (!settings->json && !settings->lines && !settings->branches && !settings->callers &&
+	    !settings->callees && !tables->filter.images.count && !tables->filter.functions.count)
+		return cli_browse_captures(read, &wanted);
+	cli_say("with --tui, keys choose the tables and their rows; leave out those options, and press ?");
+	return CLI_USAGE;
+}
+
 static int answer(struct cli_read *read, struct settings *settings)
 {
 	struct sl_error err;
 
+	if (settings->tui)
+		return browse(read, settings);
 	if (check_filter(settings, &err) != SL_OK)
 		return cli_read_fail(read, &err);
 	settings->tables.trees.kind = kind_of_trees(settings);

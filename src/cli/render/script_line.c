@@ -97,11 +97,15 @@ static void put_symbol(struct printer *printer, struct sl_path_place place, uint
 		printf("+0x%" PRIx64, into + back);
 }
 
-/* perf gives a module that has no build ID the kernel's name for it, in brackets. */
+/* perf names generated code after its map, and a module with no build ID as the kernel does. */
 static void put_path(const struct sl_image *image)
 {
 	char name[NAME_MAX + 1];
 
+	if (image && image->is.kind == SL_IMAGE_ANONYMOUS) {
+		printf("/tmp/perf-%d.map", image->is.pid);
+		return;
+	}
 	if (!image || image->is.build_id.size || image->is.kind != SL_IMAGE_MODULE ||
 	    image->name[0] == '[') {
 		cli_put_text(stdout, image ? image->is.path : SL_UNKNOWN);

@@ -150,13 +150,29 @@ static struct version *version_of(struct sl_recorder *recorder, const struct sl_
 			     sizeof(version));
 }
 
+/* A capture that is read at once, and then dropped, needs no copy of a file that a reader will
+ * find. */
+static bool needs_no_copy(const struct sl_recorder *recorder, const struct sl_mapped_elf *elf)
+{
+	struct stat here;
+
+	return recorder->options->recent.span && elf->build_id.size && !elf->start &&
+	       stat(elf->path, &here) == 0 && here.st_dev == elf->info.st_dev &&
+	       here.st_ino == elf->info.st_ino;
+}
+
 /* Takes over the descriptor. *@kept is only for state(), as it may not have been filled in yet. */
 static enum sl_status keep(struct sl_recorder *recorder, const struct sl_mapped_elf *elf, pid_t pid,
 			   const struct sl_kept_image **kept, struct sl_error *err)
 {
 	struct version *version = version_of(recorder, elf);
-	struct copy *copy = version && !version->is_known ? malloc(sizeof(*copy)) : NULL;
+	struct copy *copy;
 
+	if (version && !version->is_known && needs_no_copy(recorder, elf)) {
+		version->kept = (struct sl_kept_image){ elf->build_id, .file.size = elf->size };
+		version->is_known = true;
+	}
+	copy = version && !version->is_known ? malloc(sizeof(*copy)) : NULL;
 	*kept = version ? &version->kept : &no_file;
 	if (!copy) {
 		close(elf->fd);

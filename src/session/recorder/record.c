@@ -250,6 +250,7 @@ enum sl_status sl_record(struct sl_target *target, const struct sl_record_option
 	sl_event_list events = { 0 };
 	struct sl_recorder_options plan = {
 		.output = options->output,
+		.recent = options->recent,
 		.sizes = options->sizes,
 		.events = &events,
 		.data = options->data,

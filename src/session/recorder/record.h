@@ -22,6 +22,7 @@ struct sl_record_options {
 	const char *call_graph; /* "fp" or "dwarf[,SIZE]". It implies stacks. */
 	struct sl_ring_sizes sizes;
 	uint64_t apc_protocol;
+	struct sl_recent_options recent;
 };
 
 struct sl_record_result {

@@ -16,7 +16,11 @@ static enum sl_status set_up(struct sl_recorder *recorder, struct sl_error *err)
 	SL_TRY(sl_recorder_rings_open(recorder, err));
 	SL_TRY(sl_witness_start(recorder, err));
 	SL_TRY(sl_recorder_describe(recorder, err));
-	SL_TRY(options->new_writer(options->output, &recorder->recording, &capture, err));
+	if (options->recent.span)
+		SL_TRY(sl_recent_writer_new(options->output, &recorder->recording, options->recent,
+					    &capture, err));
+	else
+		SL_TRY(options->new_writer(options->output, &recorder->recording, &capture, err));
 	sl_backlog_init(&recorder->backlog, capture, &recorder->store);
 	recorder->writer = &recorder->backlog.writer;
 	SL_TRY(sl_keep_images_ahead(recorder, err));

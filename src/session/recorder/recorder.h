@@ -17,6 +17,7 @@
 #include "capture/completeness.h"
 #include "capture/writer.h"
 #include "session/aux_kinds.h"
+#include "session/recorder/recent.h"
 
 #define SL_DEFAULT_CAPTURE "perf.data"
 #define SL_MAX_RING_SIZE   (1024 * SL_MIB)
@@ -39,6 +40,7 @@ enum sl_event_role {
 struct sl_recorder_options {
 	const char *output;
 	sl_writer_new *new_writer;
+	struct sl_recent_options recent; /* With a span, that writer is used in its place. */
 	unsigned int format_version;
 	struct sl_ring_sizes sizes;
 	/*
