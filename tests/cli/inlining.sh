@@ -87,6 +87,18 @@ test_an_inlined_function_is_annotated_and_has_no_calls() {
 	assert_has err 'innermost ran only inlined, as in outer,'
 }
 
+test_calls_says_how_much_of_a_function_ran_inlined() {
+	echo 'volatile int v; void step(void) { v++; } void (*volatile pointer)(void) = step;
+		void _start(void) { for (int i = 0; i < 50; i++) step(); pointer(); pointer();
+		asm("mov x0, #0; mov x8, #93; svc #0"); }' >both.c
+	aarch64-linux-gnu-gcc -O2 -g -static -nostdlib -o both both.c
+	traced -- ./both
+	assert_json <(sightline calls --json step) \
+		".calls == 2 and .inlined_weight == $(sightline report --total --json | jq '.totals[] | select(.inlined).total')"
+	assert_has <(sightline calls step) '^It also ran inlined, for 15[0-9] instructions'
+	assert_lacks <(sightline calls --no-inline step) inlined
+}
+
 test_an_inlined_function_that_gcc_does_not_mangle_has_its_scopes() {
 	echo 'volatile int v; namespace app { static inline void step() { v++; }
 		namespace { struct box { void fill(); }; void box::fill() { v += 2; } } }

@@ -29,6 +29,7 @@ struct study {
 	struct sl_contrast contrast;
 	struct bin bins[MAX_BINS];
 	size_t bin_count;
+	uint64_t inlined; /* The weight of its inlined copies, which are in no call of it. */
 };
 
 static void fill_bins(struct study *study)
@@ -140,6 +141,10 @@ static void print_study(const struct study *study)
 	if (lengths->partial)
 		printf("%s parts of other calls are left out: their start or end was not seen.\n",
 		       cli_count(lengths->partial).text);
+	if (study->inlined)
+		printf("It also ran inlined, for %s %s. That code has no calls to measure;\n"
+		       "'sightline report --callers' and 'sightline annotate' show it.\n",
+		       cli_count(study->inlined).text, sl_stacks_unit(&study->again));
 	putchar('\n');
 	print_histogram(study);
 	print_contrast(study);
@@ -181,6 +186,7 @@ static json_t *describe_study(const struct study *study)
 		    json_string(lengths->by_time ? "ns" : sl_stacks_unit(&study->again)));
 	sl_json_set(&answer, "calls", sl_json_number(lengths->calls));
 	sl_json_set(&answer, "partial", sl_json_number(lengths->partial));
+	sl_json_set(&answer, "inlined_weight", sl_json_number(study->inlined));
 	sl_json_set(&answer, "percentiles", percentiles);
 	sl_json_set(&answer, "histogram", bins);
 	sl_json_set(&answer, "median", describe_call(study, SL_TYPICAL));
@@ -273,6 +279,23 @@ static enum sl_status measure(struct study *study, struct cli_question *question
 	return SL_OK;
 }
 
+static enum sl_status weigh_inlined(struct study *study, struct sl_error *err)
+{
+	const struct sl_calltree *tree = &study->again.tree;
+	struct sl_function_match match = { study->match.name, tree->functions, { 0 } };
+	sl_tallies tallies = { 0 };
+	const enum sl_status status =
+		sl_calltree_tally(tree, SL_ALL_FUNCTIONS, NULL, &tallies, err);
+
+	SL_VEC_EACH(row, &tallies)
+		if (sl_calltree_function(tree, row->function)->inlined &&
+		    sl_function_matches(&match, row->function))
+			study->inlined += row->tally.total.weight;
+	sl_vec_free(&tallies);
+	sl_function_match_free(&match);
+	return status;
+}
+
 static enum sl_status look_inside(struct study *study, struct cli_question *question,
 				  struct sl_error *err)
 {
@@ -281,11 +304,10 @@ static enum sl_status look_inside(struct study *study, struct cli_question *ques
 	study->second_pass.input = &question->read.input;
 	study->second_pass.weighting.wanted = question->analysis.weighting.wanted;
 	SL_TRY(sl_stacks_init(&study->again, &study->second_pass, err));
-	study->again.no_inline = true;
 	sl_stacks_watch(&study->again, &study->contrast.observer);
 	SL_TRY(sl_analysis_reread(&study->second_pass, &question->analysis, err));
 	sl_contrast_finish(&study->contrast);
-	return SL_OK;
+	return weigh_inlined(study, err);
 }
 
 enum sl_status cli_call_lengths(struct cli_question *question,
