@@ -213,7 +213,8 @@ static enum sl_status read_capture(struct sl_baseline_reading *reading, struct s
 {
 	struct sl_analysis *analysis = &reading->analysis;
 	struct sl_baseline_event *event = reading->event;
-	const struct sl_analysis opened = { .captures = { &reading->baseline->capture, 1 } };
+	const struct sl_analysis opened = { .captures = { .items = &reading->baseline->capture,
+							  .count = 1 } };
 
 	if (event->kind != SL_TRACED || strcmp(event->name, SL_INSTRUCTIONS) != 0)
 		analysis->weighting.wanted = event->name;
@@ -247,7 +248,8 @@ enum sl_status sl_baseline_count(struct sl_baseline *baseline, struct sl_baselin
 		.event = event,
 		.parts = parts,
 		.analysis.input = &baseline->input,
-		.chains = { &reading->analysis.functions, !baseline->input.no_inline },
+		.chains = { .functions = &reading->analysis.functions,
+			    .with_inlined = !baseline->input.no_inline },
 	};
 	SL_TRY(read_capture(reading, err));
 	if (!baseline->account)

@@ -27,7 +27,7 @@ static bool is_users(const struct sl_function *function)
 
 		file = depth ? frames[depth - 1].at.file : NULL;
 	}
-	return !sl_is_library_source(file) && file[0] == '/';
+	return file && file[0] == '/' && !sl_is_library_source(file);
 }
 
 const struct sl_diff_row *sl_blame_caller(const struct sl_event_diff *event)
