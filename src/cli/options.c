@@ -221,19 +221,18 @@ static void explain_unknown(const struct parser *parser, const char *command, in
 		cli_say("unknown option %s; see 'sightline %s --help'", option, command);
 }
 
-static bool apply(const struct parser *parser, int code, char **argv)
+static bool apply(const struct parser *parser, int code, char **argv, struct sl_error *err)
 {
 	bool misused = code == ':' || code == '?';
 	int index = index_of(parser, misused ? optopt : code);
-	struct sl_error err;
 
 	if (index < 0)
 		explain_unknown(parser, argv[0], optopt, argv[optind - 1]);
 	else if (misused)
 		cli_say("--%s %s value; see 'sightline %s --help'", parser->longs[index].name,
 			code == ':' ? "needs a" : "takes no", argv[0]);
-	else if (parser->targets[index].set(parser->targets[index].field, optarg, &err) != SL_OK)
-		cli_say("--%s: %s", parser->longs[index].name, err.message);
+	else if (parser->targets[index].set(parser->targets[index].field, optarg, err) != SL_OK)
+		cli_say("--%s: %s", parser->longs[index].name, err->message);
 	else
 		return true;
 	return false;
@@ -266,6 +265,7 @@ static void find_optional_value(const struct parser *parser, int code, char **ar
 char **cli_parse(const struct cli_syntax *syntax, int argc, char **argv, int *exit_status)
 {
 	struct parser parser = { 0 };
+	struct sl_error err = { 0 };
 
 	prepare(&parser, syntax);
 	for (;;) {
@@ -281,8 +281,10 @@ char **cli_parse(const struct cli_syntax *syntax, int argc, char **argv, int *ex
 		}
 		find_optional_value(&parser, code, argv);
 		if ((index >= 0 && !is_spelt_out(&parser, index, argv)) ||
-		    !apply(&parser, code, argv)) {
-			*exit_status = syntax->runs_program ? CLI_RUN_FAILED : CLI_USAGE;
+		    !apply(&parser, code, argv, &err)) {
+			*exit_status = syntax->runs_program	   ? CLI_RUN_FAILED
+				       : err.status == SL_E_MEMORY ? CLI_FAILED
+								   : CLI_USAGE;
 			return NULL;
 		}
 	}

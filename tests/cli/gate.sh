@@ -5,7 +5,7 @@
 # bench NAME [FLAG...]: builds the manual's benchmark as ./bench, and traces it to NAME.data.
 bench() {
 	aarch64-linux-gnu-gcc -O2 -g "${@:2}" -o bench "$SOURCE/examples/guests/transpose.c"
-	sightline trace -q --board quad -e cs_etm/cycacc/ --only benchmark -o "$1.data" -- ./bench >/dev/null
+	sightline trace -q --board quad --repeatable -e cs_etm/cycacc/ --only benchmark -o "$1.data" -- ./bench >/dev/null
 }
 
 # small NAME ROUNDS [FLAG...]: the same for a program in which outer() calls leaf() and inlines helper().
@@ -48,6 +48,16 @@ test_half_a_percent_fails_and_names_the_function_while_tiling_passes_on_cycles()
 	assert_exits 0 sightline diff --json -e instructions,cycles --fail-above cycles=0.2 plain.json tiled.data
 	assert_json out '.passed and (.events[0].percent | . > 55 and . < 80) and .events[1].percent < -10'
 	assert_refuses 1 'transpose grew most' sightline diff --fail-above 0.2 plain.json tiled.data
+}
+
+test_a_threaded_program_passes_a_limit_of_nothing_when_it_is_repeatable() {
+	local side
+	for side in before after; do
+		sightline stat --board quad --repeatable=3 --only work --json -o $side.json -- "$GUESTS/counted_calls"
+	done
+	assert_json after.json '.seed == 3'
+	assert_exits 0 sightline diff --json --fail-above 0 before.json after.json
+	assert_json out 'all(.events[]; .before == .after) and any(.events[]; .name == "cycles" and .after > 0)'
 }
 
 test_a_baseline_gives_the_answers_of_its_capture() {

@@ -70,7 +70,7 @@ keys_of_boards() {
 	keys_of stat --board quad -A -e "$(printf 'branches,%.0s' {1..12})cycles" -- "$BUILD/examples/tokens"
 	keys_of stat --board quad -I 1us -A -M ipc -- "$GUESTS/branches"
 	keys_of stat --board quad -I 1us --per-cluster -M ipc -- "$GUESTS/branches"
-	keys_of stat --board quad --only work -- "$GUESTS/counted_calls"
+	keys_of stat --board quad --only work --repeatable -- "$GUESTS/counted_calls"
 	keys_of topology --board mixed
 	sed '/etm1_out:/s/remote-endpoint[^;]*;//' "$SOURCE/boards/etb.dts" | dtc -q -O dtb -o dangling.dtb
 	keys_of topology --board dangling.dtb

@@ -125,6 +125,8 @@ json_t *cli_stat_json(const struct sl_stat *stat, json_t *intervals)
 	sl_json_set(&json, "core", sl_json_text_or_null(stat->core));
 	sl_json_set(&json, "model", sl_json_text_or_null(stat->model));
 	sl_json_set(&json, "qemu", sl_json_text_or_null(stat->qemu));
+	if (stat->repeatable)
+		sl_json_set(&json, "seed", sl_json_number(stat->seed));
 	if (stat->only_count)
 		sl_json_set(&json, "only", only_json(stat));
 	json = with_table(json, stat, &stat->table);

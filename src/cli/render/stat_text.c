@@ -326,6 +326,8 @@ static void print_heading(FILE *stream, const struct sl_stat *stat,
 		cli_put_text(stream, stat->core);
 		fputs(" cores", stream);
 	}
+	if (stat->repeatable)
+		fprintf(stream, ", from seed %llu", (unsigned long long)stat->seed);
 	if (stat->repeats > 1)
 		fprintf(stream, ", mean of %zu runs", stat->repeats);
 	if (stat->passes > 1)

@@ -182,6 +182,8 @@ static enum sl_status prepare(struct job *job, struct run *run, struct sl_error 
 	stat->metrics = run->metrics;
 	run->metrics = (sl_metrics){ 0 };
 	stat->untimed = info->untimed;
+	stat->repeatable = info->repeatable;
+	stat->seed = info->seed;
 	stat->core = info->core ? strdup(info->core) : NULL;
 	if (info->untimed && job->options->interval)
 		return sl_fail(err, SL_E_INVALID, "-I needs time; leave out it, or --timing off");

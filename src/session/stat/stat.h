@@ -51,6 +51,8 @@ struct sl_stat {
 	char *model, *qemu;	 /* The versions of a virtual board's, or NULL. */
 	const char *const *only; /* The options'. */
 	size_t only_count;
+	uint64_t seed; /* If it is .repeatable. */
+	bool repeatable;
 	bool modelled;	/* It is a virtual board. */
 	bool untimed;	/* No time here is to be shown. */
 	bool user_only; /* The kernel let this user count no more than user code. */
