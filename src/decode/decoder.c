@@ -349,6 +349,7 @@ enum sl_status sl_decoder_fetch_from(struct sl_decoder *decoder, const struct sl
 void sl_decoder_give_strides(struct sl_decoder *decoder, sl_stride_visitor *visit)
 {
 	decoder->setup.on_strides = visit;
+	decoder->setup.options.ignored_events |= SL_BIT(SL_TRACE_CYCLES);
 }
 
 enum sl_status sl_decoder_run(struct sl_decoder *decoder, const struct sl_trace_piece *pieces,

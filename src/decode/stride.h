@@ -58,7 +58,10 @@ struct sl_stride_batch {
 typedef enum sl_status sl_stride_visitor(void *user, uint32_t stream,
 					 const struct sl_stride_batch *batch);
 
-/* Makes a new decoder call @visit in place of its options' on_ranges. It can run only once. */
+/*
+ * Makes a new decoder call @visit in place of its options' on_ranges, and give no cycle counts. It
+ * can be fed for ever, but run only once.
+ */
 void sl_decoder_give_strides(struct sl_decoder *decoder, sl_stride_visitor *visit);
 
 static inline struct sl_range sl_stride_range(const struct sl_stride *stride,

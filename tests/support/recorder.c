@@ -1,5 +1,6 @@
 #include "support/recorder.h"
 
+#include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -8,28 +9,47 @@
 #include "capture/perf/format.h"
 #include "support/test.h"
 
-#define FAMILY BUILD_DIR "/tests/guests/family"
+#define FAMILY "family 250000"
 
-pid_t test_start_recorder(const char *words, const char *output)
+static char **add_words(char **next, char *words)
 {
-	char line[256], *rest = line, *argv[32] = { BUILD_DIR "/sightline" }, **next = argv + 1;
+	while ((*next = strsep(&words, " ")))
+		next++;
+	return next;
+}
+
+static pid_t start(const char *words, const char *guest, const char *output)
+{
+	char line[256], command[256], program[PATH_MAX], *argv[32] = { BUILD_DIR "/sightline" };
+	char **first;
 	pid_t recorder;
 
 	snprintf(line, sizeof(line), "%s -q -o %s --", words, output);
-	while ((*next = strsep(&rest, " ")))
-		next++;
-	*next++ = FAMILY;
-	*next = "250000";
+	snprintf(command, sizeof(command), "%s", guest);
+	first = add_words(argv + 1, line);
+	add_words(first, command);
+	snprintf(program, sizeof(program), "%s/tests/guests/%s", BUILD_DIR, *first);
+	*first = program;
 	assert_int_equal(posix_spawn(&recorder, argv[0], NULL, NULL, argv, environ), 0);
 	return recorder;
 }
 
-void test_record(const char *words, const char *output)
+pid_t test_start_recorder(const char *words, const char *output)
+{
+	return start(words, FAMILY, output);
+}
+
+void test_record_guest(const char *words, const char *guest, const char *output)
 {
 	int status;
 
-	assert_true(waitpid(test_start_recorder(words, output), &status, 0) > 0);
+	assert_true(waitpid(start(words, guest, output), &status, 0) > 0);
 	assert_int_equal(status, 0);
+}
+
+void test_record(const char *words, const char *output)
+{
+	test_record_guest(words, FAMILY, output);
 }
 
 /* Sightline also has its events' IDs in an earlier place. */

@@ -8,6 +8,8 @@
 pid_t test_start_recorder(const char *words, const char *output);
 /* The same, and waits for it to succeed. */
 void test_record(const char *words, const char *output);
+/* The same for another of tests/guests, which is followed by its arguments. */
+void test_record_guest(const char *words, const char *guest, const char *output);
 /* Gives a perf.data file the header that it has until its recorder ends. */
 void test_make_unfinished(char *bytes);
 

@@ -12,9 +12,10 @@ struct way {
 	size_t piece;  /* Fragments are cut into pieces of this size... */
 	uint64_t seed; /* ...or, if this is not 0, of random sizes up to it. */
 	uint32_t threads;
-	bool raw, ordered, packets, edges, quiet;
-	bool singly; /* As when very much code is hot. */
-	bool twice;  /* Once before, to warm the graph. */
+	bool raw, ordered, packets, edges, quiet, no_cycles;
+	bool strides; /* In place of the ranges. */
+	bool singly;  /* As when very much code is hot. */
+	bool twice;   /* Once before, to warm the graph. */
 };
 
 struct trial {
@@ -77,6 +78,45 @@ static enum sl_status on_ranges(void *user, uint32_t stream, const struct sl_ran
 				 range->ending & SL_ENDS_CALL ? " call" : "",
 				 range->ending & SL_ENDS_RETURN ? " return" : "");
 	}
+	return SL_OK;
+}
+
+static bool is_summed_up(const struct sl_stride *stride, const struct sl_range *ranges)
+{
+	const struct sl_range *last = &ranges[stride->count - 1];
+	uint64_t low = UINT64_MAX, high = 0, instructions = 0;
+
+	for (const struct sl_range *range = ranges; range <= last; range++) {
+		if (range < last && range->taken &&
+		    range->ending & (SL_ENDS_CALL | SL_ENDS_INDIRECT))
+			return false;
+		low = SL_MIN(low, range->start);
+		high = SL_MAX(high, range->start + range->size);
+		instructions += range->instructions;
+	}
+	return stride->low == (int64_t)(low - ranges->start) && stride->span == high - low &&
+	       stride->end == (int64_t)(last->start + last->size - ranges->start) &&
+	       stride->instructions == instructions &&
+	       stride->branch == (last->taken ? last->ending : 0);
+}
+
+static enum sl_status on_strides(void *user, uint32_t stream, const struct sl_stride_batch *batch)
+{
+	struct sl_range ranges[SL_STRIDE_MOST_RANGES] = { 0 };
+	uint64_t count = 0, instructions = 0;
+
+	for (const struct sl_placed_stride *at = batch->strides; at < batch->strides + batch->count;
+	     at++)
+		for (const struct sl_stride *stride = at->stride; stride; stride = stride->next) {
+			sl_stride_ranges(stride, at->region, ranges);
+			if (!is_summed_up(stride, ranges))
+				die("a stride's summary does not fit its ranges");
+			count += stride->count;
+			instructions += stride->instructions;
+			on_ranges(user, stream, ranges, stride->count);
+		}
+	if (count != batch->ranges || instructions != batch->instructions)
+		die("a batch's totals do not fit its strides");
 	return SL_OK;
 }
 
@@ -221,11 +261,14 @@ static struct sl_decoder *make_decoder(struct trial *trial, struct way way)
 	options.on_ranges = way.ordered ? on_ranges : NULL;
 	options.on_event = way.ordered && !way.quiet ? on_event : NULL;
 	options.on_packet = way.packets ? on_packet : NULL;
+	options.ignored_events |= way.no_cycles ? SL_BIT(SL_TRACE_CYCLES) : 0;
 	options.count_edges = way.edges;
 	options.threads = way.threads;
 	check(sl_decoder_new(&options, &decoder, &err), &err);
 	decoder->least_task = decoder->largest_task = SMALL_TASK;
 	decoder->workers[0]->steps.singly = way.singly;
+	if (way.strides)
+		sl_decoder_give_strides(decoder, on_strides);
 	if (way.vector)
 		decoder->setup.vector = way.vector;
 	return decoder;
@@ -301,7 +344,10 @@ static void compare(const struct scene *scene, struct outcome *wanted, struct wa
 
 	if (what)
 		die("%s: differs when %s, %s, with %s, %u threads and pieces of %zu", what,
-		    way.ordered ? "ordered" : "counting", way.raw ? "unframed" : "framed",
+		    way.strides	  ? "in strides"
+		    : way.ordered ? "ordered"
+				  : "counting",
+		    way.raw ? "unframed" : "framed",
 		    way.vector ? way.vector->name : "the best vectors", way.threads, way.piece);
 	wanted->redone_slices += got.redone_slices;
 	outcome_free(&got);
@@ -321,6 +367,18 @@ static void compare_splits(const struct scene *scene, struct outcome *wanted, ui
 	compare(scene, wanted,
 		(struct way){
 			.piece = 20 * SMALL_TASK + seed % 2, .seed = seed + 1, .threads = 3 });
+}
+
+static void compare_strides(const struct scene *scene, size_t piece)
+{
+	struct way way = { .piece = piece, .ordered = true, .no_cycles = true };
+	struct outcome wanted = decode(scene, way);
+
+	way.strides = true;
+	compare(scene, &wanted, way);
+	way.singly = true;
+	compare(scene, &wanted, way);
+	outcome_free(&wanted);
 }
 
 struct outcome decode_every_way(const struct scene *scene, uint64_t seed)
@@ -346,6 +404,7 @@ struct outcome decode_every_way(const struct scene *scene, uint64_t seed)
 		(struct way){
 			.piece = whole, .threads = 7, .edges = true, .raw = !scene->needs_frames });
 	compare(scene, &first, (struct way){ .piece = whole, .edges = true, .singly = true });
+	compare_strides(scene, whole + seed % 2);
 	compare_splits(scene, &first, seed);
 	return first;
 }

@@ -11,9 +11,11 @@
 #define WHOLE	"whole.data"
 #define GROWING "growing.data"
 
-#define SHARED_SINK "trace --timing off --board quad -m 4,32K --migrate 100us"
-/* It also loses trace. */
-#define SINK_EACH "trace --timing off --board armv9 -m 4,32K --drain 20us --migrate 100us"
+/* It runs for long enough to have many rounds of records, and the buffers are small for it. */
+#define GUEST	    "padded_family 25000"
+#define SHARED_SINK "trace --timing off --board quad -m 4,4K --migrate 100us"
+/* It may also lose trace. */
+#define SINK_EACH "trace --timing off --board armv9 -m 4,8K --drain 20us --migrate 100us"
 #define NO_TIMESTAMPS \
 	"trace --timing off --board per-core-etr --migrate 100us -e cs_etm/timestamp=0/u"
 #define SAMPLES "record --board quad -g -e instructions,cycles -c 20000 -m 4"
@@ -160,7 +162,7 @@ TEST(items_come_in_order_of_time)
 	for (size_t i = 0; i < SL_COUNT(recorders); i++) {
 		struct sum sum;
 
-		test_record(recorders[i], WHOLE);
+		test_record_guest(recorders[i], GUEST, WHOLE);
 		sum = sum_of(IN_ORDER, 0);
 		assert_true(sum.weight > 1000000 && sum.side_band > 10);
 		assert_int_equal(sum.reversals, 0);
@@ -177,7 +179,7 @@ TEST(counts_are_the_same_with_and_without_the_path)
 	for (size_t i = 0; i < SL_COUNT(recorders); i++) {
 		struct sum ordered, unordered;
 
-		test_record(recorders[i], WHOLE);
+		test_record_guest(recorders[i], GUEST, WHOLE);
 		ordered = sum_of(SL_ITEMS_PATH | SL_ITEMS_COUNTS, 0);
 		unordered = sum_of(SL_ITEMS_COUNTS, 0);
 		assert_true(unordered.counted > 1000000 && unordered.edges > 100000);
@@ -198,7 +200,7 @@ static void assert_seeks(const char *recorder, unsigned int kinds)
 	struct walk walk;
 	struct sum whole;
 
-	test_record(recorder, WHOLE);
+	test_record_guest(recorder, GUEST, WHOLE);
 	whole = sum_of(kinds, 0);
 	start(&walk, WHOLE, kinds, 0);
 	for (int i = 0; i < 4; i++) {
@@ -235,7 +237,7 @@ static void assert_follows(const char *recorder)
 	struct sum whole, grown = { 0 };
 	struct walk walk;
 
-	test_record(recorder, WHOLE);
+	test_record_guest(recorder, GUEST, WHOLE);
 	whole = sum_of(IN_ORDER | SL_ITEMS_COUNTS, 0);
 	assert_ok(sl_file_read(WHOLE, &final, &test_error));
 	assert_ok(sl_file_read(WHOLE, &early, &test_error));
