@@ -49,6 +49,7 @@ static enum sl_status fill(struct cli_contents *contents, struct sl_analysis *ke
 	sl_profile_init(&contents->profile, analysis);
 	sl_profile_want_hits(&contents->profile);
 	contents->profile.with_columns = true;
+	sl_branches_init(&contents->branches, analysis);
 	analysis->keeps_captures = kept;
 	if (kept && kept->captures.count)
 		SL_TRY(sl_analysis_reread(analysis, kept, err));
@@ -96,6 +97,7 @@ void cli_contents_free(struct cli_contents *contents)
 		return;
 	sl_vec_free(&contents->functions);
 	sl_lister_free(&contents->lister);
+	sl_branches_free(&contents->branches);
 	sl_profile_free(&contents->profile);
 	sl_stacks_free(&contents->stacks);
 	sl_analysis_free(&contents->analysis);

@@ -2,6 +2,7 @@
 #ifndef SL_CLI_BROWSER_CONTENTS_H
 #define SL_CLI_BROWSER_CONTENTS_H
 
+#include "analysis/profile/branches.h"
 #include "analysis/profile/profile.h"
 #include "analysis/source/listing.h"
 #include "analysis/stacks/stacks.h"
@@ -21,6 +22,7 @@ struct cli_contents {
 	struct sl_analysis analysis;
 	struct sl_stacks stacks;
 	struct sl_profile profile;
+	struct sl_branches branches;
 	struct sl_lister lister;
 
 	sl_tallies functions;

@@ -54,10 +54,10 @@ extern const struct cli_view_kind cli_functions_view, cli_relatives_view, cli_co
 
 #define CLI_TELL(scene, ...) snprintf((scene)->message, sizeof((scene)->message), __VA_ARGS__)
 
-/* As in perf: red from 5%, and green from 0.5%. */
+/* As in listings. */
 static inline enum cli_style cli_heat(double percent)
 {
-	return percent >= 5 ? CLI_RED : percent >= 0.5 ? CLI_GREEN : CLI_PLAIN;
+	return percent >= 5 ? CLI_RED : percent >= 0.5 ? CLI_YELLOW : CLI_PLAIN;
 }
 
 #endif

@@ -1,18 +1,7 @@
 /* The view of one function's source or disassembly. */
-#include <inttypes.h>
-
 #include "analysis/queries/inlined_code.h"
 #include "cli/browser/view.h"
-#include "cli/render/columns.h"
-
-#define SHARE_WIDTH 7
-
-struct layout {
-	const struct sl_profile *profile;
-	struct sl_cost all; /* Of the function. */
-	bool is_source, with_totals;
-	int count, place; /* Widths. */
-};
+#include "cli/render/listing_rows.h"
 
 static enum sl_status list_inlined(struct cli_contents *contents, uint32_t number,
 				   struct sl_listing *listing, struct sl_error *err)
@@ -67,67 +56,20 @@ static uint64_t target_of(const char *text)
 	return 0;
 }
 
-static void add_share(struct sl_buffer *text, struct sl_cost cost, struct sl_cost all)
-{
-	if (cost.weight)
-		sl_buffer_printf(text, "%*.2f%% ", SHARE_WIDTH - 1,
-				 cli_percent(cost.weight, all.weight));
-	else
-		sl_buffer_printf(text, "%*s ", SHARE_WIDTH, "");
-}
-
 /* An instruction's line has its address for an ID, so that a branch can be followed. */
-static void add_row(struct cli_sheet *sheet, const struct sl_row *row, const struct layout *layout)
+static void add_row(struct cli_sheet *sheet, const struct cli_listing_layout *layout,
+		    const struct sl_row *row)
 {
-	const struct sl_columns *columns = layout->is_source ? &row->total_columns : &row->columns;
-	const bool is_instruction = row->kind == SL_ROW_CODE && !layout->is_source;
-	const uint64_t weight = SL_MAX(row->cost.weight, row->total.weight);
-	struct cli_line line = { .style = cli_heat(cli_percent(weight, layout->all.weight)),
-				 .id = is_instruction ? row->place : ~(uint64_t)sheet->lines.count,
-				 .weight = layout->with_totals ? row->cost.weight : weight,
-				 .value = is_instruction ? (int64_t)target_of(row->text) : 0 };
+	struct cli_line line = { .style = cli_listing_style(layout, row),
+				 .id = ~(uint64_t)sheet->lines.count,
+				 .weight = row->cost.weight };
 
-	if (!weight)
-		line.style = row->kind == SL_ROW_CAPTION ? CLI_CYAN : CLI_DIM;
-	if (layout->with_totals)
-		add_share(&sheet->text, row->total, layout->all);
-	add_share(&sheet->text, row->cost, layout->all);
-	sl_buffer_printf(
-		&sheet->text, "%*s %s", layout->count,
-		row->cost.weight ? cli_count(sl_cost_count(row->cost)).text : "",
-		cli_column_figures(layout->profile, row->kind == SL_ROW_CODE ? columns : NULL)
-			.text);
-	if (row->kind != SL_ROW_CAPTION)
-		sl_buffer_printf(&sheet->text,
-				 layout->is_source ? " %*" PRIu64 " " : " %*" PRIx64 " ",
-				 layout->place, row->place);
-	sl_buffer_printf(&sheet->text, " %s", row->text);
-	if (row->aside)
-		sl_buffer_printf(&sheet->text, "%s// %s", *row->text ? "   " : "", row->aside);
+	if (layout->is_assembly && row->kind == SL_ROW_CODE) {
+		line.id = row->place;
+		line.value = (int64_t)target_of(row->text);
+	}
+	cli_listing_add_row(&sheet->text, layout, row);
 	cli_sheet_add(sheet, line);
-}
-
-static void add_rows(struct cli_scene *scene, const struct sl_listing *listing,
-		     struct layout *layout)
-{
-	const struct sl_weighting *weighting = &scene->contents->analysis.weighting;
-	const sl_rows *rows = layout->is_source ? &listing->source : &listing->assembly;
-	const char *unit = sl_weighting_name(weighting) || layout->is_source
-				   ? sl_weighting_counted(weighting, true)
-				   : "Runs";
-	const char *place = layout->is_source ? "Line" : "Address";
-
-	layout->count =
-		(int)SL_MAX(strlen(unit), strlen(cli_count(sl_cost_count(layout->all)).text));
-	layout->place = (int)strlen(place);
-	SL_VEC_EACH(row, rows)
-		layout->place = SL_MAX(layout->place, snprintf(NULL, 0, "%" PRIx64, row->place));
-	sl_buffer_printf(&scene->sheet.columns, "%s %*s %s %*s  %s",
-			 layout->with_totals ? "  Total    Self" : "  Share", layout->count, unit,
-			 cli_column_titles(layout->profile).text, layout->place, place,
-			 layout->is_source ? "Source" : "Disassembly");
-	SL_VEC_EACH(row, rows)
-		add_row(&scene->sheet, row, layout);
 }
 
 /* Hotter lines come first, and equal ones in their order. */
@@ -160,21 +102,26 @@ static void add_listing(struct cli_scene *scene, uint32_t number, const struct s
 {
 	const struct cli_contents *contents = scene->contents;
 	const struct sl_function *function = cli_contents_function(contents, number);
-	struct layout layout = { &contents->profile,
-				 .is_source = scene->with_source && listing->source.count };
+	struct cli_listing_layout layout = {
+		&contents->profile,
+		{ &contents->branches, function->image },
+		.is_assembly = !scene->with_source || !listing->source.count,
+		.width = SL_MAX(scene->columns, 1),
+	};
 
-	layout.with_totals = layout.is_source && listing->has_inlining;
 	SL_VEC_EACH(row, &listing->assembly)
-		if (row->kind == SL_ROW_CODE)
-			sl_cost_add(&layout.all, row->cost);
+		layout.all += row->kind == SL_ROW_CODE ? row->cost.weight : 0;
+	cli_listing_lay_out(&layout, listing);
 	sl_buffer_printf(&scene->sheet.title, "%.2f%% of all is in the code of %s%s (%s)",
-			 cli_percent(layout.all.weight, contents->all.weight), function->title,
+			 cli_percent(layout.all, contents->all.weight), function->title,
 			 sl_inlined_mark(function), sl_image_name(function->image));
-	if (scene->with_source && !layout.is_source)
+	if (scene->with_source && layout.is_assembly)
 		CLI_TELL(
 			scene,
 			"There is no source: build with -g, or name its folder with --source-dir.");
-	add_rows(scene, listing, &layout);
+	cli_listing_add_titles(&scene->sheet.columns, &layout);
+	SL_VEC_EACH(row, layout.rows)
+		add_row(&scene->sheet, &layout, row);
 }
 
 static enum sl_status fill(struct cli_scene *scene, struct cli_view *view, struct sl_error *err)

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "analysis/profile/branches.h"
 #include "analysis/profile/ranking.h"
 #include "analysis/queries/inlined_code.h"
@@ -8,11 +6,7 @@
 #include "cli/question.h"
 #include "cli/render/columns.h"
 #include "cli/render/json_objects.h"
-#include "cli/render/row_notes.h"
-
-/* Shares of the function, in per cent, at which a row stands out. */
-#define HOT  5
-#define WARM 0.5
+#include "cli/render/listing_rows.h"
 
 struct settings {
 	const char *function, *event, *source_folder;
@@ -53,79 +47,27 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-/* The columns of one half of a listing. */
-struct layout {
-	const struct sl_profile *profile;
-	const char *unit;
-	uint64_t all;
-	bool is_assembly, with_totals;
-	struct cli_latencies latencies;
-	struct cli_mispredictions mispredictions; /* Only for assembly. */
-};
-
-static enum cli_style style_of(const struct sl_row *row, const struct layout *layout)
+static void print_rows(const struct annotator *annotator, const struct subject *subject,
+		       const struct sl_listing *listing, bool is_assembly)
 {
-	const uint64_t weight = SL_MAX(row->cost.weight, row->total.weight);
-	const double share = cli_percent(weight, layout->all);
+	struct cli_listing_layout layout = { &annotator->profile,
+					     { &annotator->branches, subject->function->image },
+					     subject->cost.weight,
+					     .is_assembly = is_assembly };
+	struct sl_buffer text = { 0 };
 
-	if (row->kind == SL_ROW_CAPTION)
-		return CLI_CYAN;
-	if (!weight)
-		return CLI_DIM;
-	return share >= HOT ? CLI_RED : share >= WARM ? CLI_YELLOW : CLI_PLAIN;
-}
-
-static void print_cost(const struct sl_row *row, struct sl_cost cost, uint64_t all)
-{
-	if (row->kind == SL_ROW_CODE)
-		printf("%6.2f%% %14s ", cli_percent(cost.weight, all),
-		       cli_count(sl_cost_count(cost)).text);
-	else
-		printf("%23s", "");
-}
-
-static void print_row(const struct sl_row *row, const struct layout *layout)
-{
-	const struct sl_columns *columns =
-		layout->is_assembly ? &row->columns : &row->total_columns;
-
-	fputs(cli_paint(style_of(row, layout)), stdout);
-	if (layout->with_totals)
-		print_cost(row, row->total, layout->all);
-	print_cost(row, row->cost, layout->all);
-	fputs(cli_column_figures(layout->profile, row->kind == SL_ROW_CODE ? columns : NULL).text,
-	      stdout);
-	cli_put_latencies(layout->latencies, row->kind == SL_ROW_CODE ? columns : NULL);
-	if (row->kind == SL_ROW_CAPTION)
-		putchar(' ');
-	else
-		printf(layout->is_assembly ? " %8" PRIx64 "  " : " %8" PRIu64 "  ", row->place);
-	cli_put_text(stdout, row->text);
-	if (row->aside) {
-		fputs(*row->text ? "   // " : "// ", stdout);
-		cli_put_text(stdout, row->aside);
-	}
-	if (layout->is_assembly)
-		cli_put_mispredictions(&layout->mispredictions, row);
-	puts(cli_paint(CLI_PLAIN));
-}
-
-static void print_rows(const sl_rows *rows, struct layout layout)
-{
-	const struct cli_columns titles = cli_column_titles(layout.profile);
-
-	layout.latencies = cli_latencies_of(rows);
+	cli_listing_lay_out(&layout, listing);
+	cli_listing_add_titles(&text, &layout);
 	putchar('\n');
-	if (layout.with_totals)
-		cli_heading("%7s %14s %7s %14s %s%s %8s  Source", "Total", layout.unit, "Self",
-			    layout.unit, titles.text, cli_latency_titles(layout.latencies), "Line");
-	else
-		cli_heading("%7s %14s %s%s %8s  %s", "Share", layout.unit, titles.text,
-			    cli_latency_titles(layout.latencies),
-			    layout.is_assembly ? "Address" : "Line",
-			    layout.is_assembly ? "Disassembly" : "Source");
-	SL_VEC_EACH(row, rows)
-		print_row(row, &layout);
+	cli_heading("%s", sl_buffer_text(&text));
+	SL_VEC_EACH(row, layout.rows) {
+		sl_buffer_clear(&text);
+		cli_listing_add_row(&text, &layout, row);
+		fputs(cli_paint(cli_listing_style(&layout, row)), stdout);
+		cli_put_text(stdout, sl_buffer_text(&text));
+		puts(cli_paint(CLI_PLAIN));
+	}
+	cli_buffer_free(&text);
 }
 
 static void explain_no_file(const struct sl_image *image, const char *path, const char *folder)
@@ -207,24 +149,15 @@ static void print_listing(const struct annotator *annotator, const struct subjec
 			  const struct sl_listing *listing)
 {
 	const struct settings *settings = annotator->settings;
-	const struct sl_weighting *weighting = &annotator->profile.analysis->weighting;
-	const char *unit = sl_weighting_counted(weighting, true);
 	bool both = settings->source == settings->assembly;
 
 	print_head(annotator, subject);
 	if ((both || settings->source) && listing->source.count)
-		print_rows(&listing->source,
-			   (struct layout){ &annotator->profile, unit, subject->cost.weight,
-					    .with_totals = listing->has_inlining });
+		print_rows(annotator, subject, listing, false);
 	else if (both || settings->source)
 		explain_no_source(subject->function, settings->source_folder);
 	if (both || settings->assembly)
-		print_rows(&listing->assembly,
-			   (struct layout){ &annotator->profile,
-					    sl_weighting_name(weighting) ? unit : "Runs",
-					    subject->cost.weight, .is_assembly = true,
-					    .mispredictions = { &annotator->branches,
-								subject->function->image } });
+		print_rows(annotator, subject, listing, true);
 }
 
 /* A caption among source lines names their file. */

@@ -26,15 +26,16 @@ static double mean(const struct sl_columns *columns, uint64_t cycles)
 	return (double)cycles / (double)columns->timed;
 }
 
-void cli_put_latencies(struct cli_latencies shown, const struct sl_columns *columns)
+void cli_add_latencies(struct sl_buffer *text, struct cli_latencies shown,
+		       const struct sl_columns *columns)
 {
 	if (!columns || !columns->timed) {
-		printf("%*s", (int)strlen(cli_latency_titles(shown)), "");
+		sl_buffer_printf(text, "%*s", (int)strlen(cli_latency_titles(shown)), "");
 		return;
 	}
-	printf("%8.1f ", mean(columns, columns->latency - columns->issue));
+	sl_buffer_printf(text, "%8.1f ", mean(columns, columns->latency - columns->issue));
 	if (shown.issue)
-		printf("%8.1f ", mean(columns, columns->issue));
+		sl_buffer_printf(text, "%8.1f ", mean(columns, columns->issue));
 }
 
 void cli_set_latencies(json_t **object, const struct sl_columns *columns)
@@ -71,14 +72,15 @@ static struct sl_seen_branch sum_up(const struct cli_mispredictions *from, const
 	return sum;
 }
 
-void cli_put_mispredictions(const struct cli_mispredictions *from, const struct sl_row *row)
+void cli_add_mispredictions(struct sl_buffer *text, const struct cli_mispredictions *from,
+			    const struct sl_row *row)
 {
 	const struct sl_seen_branch sum = sum_up(from, row);
 
 	if (sum.mispredicted)
-		printf("   // mispredicted in %.1f%% of %s record%s",
-		       cli_percent(sum.mispredicted, sum.count), cli_count(sum.count).text,
-		       cli_plural(sum.count));
+		sl_buffer_printf(text, "   // mispredicted in %.1f%% of %s record%s",
+				 cli_percent(sum.mispredicted, sum.count),
+				 cli_count(sum.count).text, cli_plural(sum.count));
 }
 
 void cli_set_mispredictions(json_t **object, const struct cli_mispredictions *from,

@@ -14,7 +14,8 @@ struct cli_latencies {
 struct cli_latencies cli_latencies_of(const sl_rows *rows);
 const char *cli_latency_titles(struct cli_latencies shown);
 /* Blanks if @columns is NULL. */
-void cli_put_latencies(struct cli_latencies shown, const struct sl_columns *columns);
+void cli_add_latencies(struct sl_buffer *text, struct cli_latencies shown,
+		       const struct sl_columns *columns);
 void cli_set_latencies(json_t **object, const struct sl_columns *columns);
 
 struct cli_mispredictions {
@@ -23,7 +24,8 @@ struct cli_mispredictions {
 };
 
 /* These two are for a row of assembly, and add nothing unless branch stacks have that branch. */
-void cli_put_mispredictions(const struct cli_mispredictions *from, const struct sl_row *row);
+void cli_add_mispredictions(struct sl_buffer *text, const struct cli_mispredictions *from,
+			    const struct sl_row *row);
 void cli_set_mispredictions(json_t **object, const struct cli_mispredictions *from,
 			    const struct sl_row *row);
 
