@@ -14,7 +14,7 @@ static int longest_first(const void *left, const void *right)
 	return SL_COMPARE(b->length, a->length);
 }
 
-static int in_order(const void *left, const void *right)
+int sl_slices_in_order(const void *left, const void *right)
 {
 	const struct sl_timeline_slice *a = left, *b = right;
 
@@ -73,10 +73,7 @@ static bool on_call(struct sl_observer *observer, const struct sl_call *call)
 		timeline_of(observer)->too_deep++;
 		return true;
 	}
-	return add_slice(&timeline_of(observer)->calls,
-			 (struct sl_timeline_slice){
-				 call->start, call->end - call->start, call->position, call->weight,
-				 call->function, call->depth, call->who.thread, call->who.cpu });
+	return add_slice(&timeline_of(observer)->calls, sl_slice_of(call));
 }
 
 static bool on_ran(struct sl_observer *observer, const struct sl_item *item)
@@ -136,8 +133,8 @@ enum sl_status sl_timeline_finish(struct sl_timeline *timeline, struct sl_error 
 			return sl_fail_memory(err);
 	keep_to_budget(&timeline->calls);
 	keep_to_budget(&timeline->on_cpu);
-	sl_vec_sort(&timeline->calls.kept, in_order);
-	sl_vec_sort(&timeline->on_cpu.kept, in_order);
+	sl_vec_sort(&timeline->calls.kept, sl_slices_in_order);
+	sl_vec_sort(&timeline->on_cpu.kept, sl_slices_in_order);
 	timeline->start = SL_MIN(timeline->start, timeline->end);
 	return SL_OK;
 }

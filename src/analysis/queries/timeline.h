@@ -16,15 +16,18 @@
 
 struct sl_timeline_slice {
 	uint64_t start, length;
-	uint64_t position, weight; /* Of a call. */
+	uint64_t position, weight, self; /* Of a call. */
 	uint32_t function, depth;  /* Likewise. */
 	uint32_t thread;	   /* Its number in the thread table. */
 	int32_t cpu;
+	bool whole;
 };
+
+typedef SL_VEC(struct sl_timeline_slice) sl_slice_list;
 
 struct sl_slices {
 	/* Once finished: by thread, in order, callers first. */
-	SL_VEC(struct sl_timeline_slice) kept;
+	sl_slice_list kept;
 	size_t budget;
 	uint64_t least; /* Any that is shorter is left out. */
 	uint64_t left_out;
@@ -39,7 +42,7 @@ struct sl_timeline {
 	SL_VEC(bool) seen; /* By thread. */
 	uint64_t start, end;
 
-	SL_VEC(struct sl_timeline_slice) open_on_cpu; /* By sl_cpu_slot(). */
+	sl_slice_list open_on_cpu; /* By sl_cpu_slot(). */
 };
 
 void sl_timeline_init(struct sl_timeline *timeline, size_t max_calls);
@@ -48,5 +51,16 @@ bool sl_timeline_has(const struct sl_timeline *timeline, uint32_t thread);
 /* Appends a sentence on what was left out; nothing if nothing was. */
 void sl_timeline_omissions(const struct sl_timeline *timeline, struct sl_buffer *text);
 void sl_timeline_free(struct sl_timeline *timeline);
+/* By thread, in order, callers first. */
+int sl_slices_in_order(const void *left, const void *right);
+
+static inline struct sl_timeline_slice sl_slice_of(const struct sl_call *call)
+{
+	return (struct sl_timeline_slice){ call->start,	     call->end - call->start,
+					   call->position,   call->weight,
+					   call->self,	     call->function,
+					   call->depth,	     call->who.thread,
+					   call->who.cpu,    call->whole };
+}
 
 #endif
