@@ -16,3 +16,9 @@ target_include_directories(sightline-dependencies SYSTEM INTERFACE ${LOADED_INCL
 target_link_libraries(sightline-dependencies INTERFACE
 	PkgConfig::LINKED ${FDT_LIBRARY} ${IBERTY_LIBRARY} ${UNISTRING_LIBRARY} Threads::Threads
 	${CMAKE_DL_LIBS} m)
+
+# This header is the same for every machine, so a cross build takes the host's. That spares its
+# sysroot all the TLS libraries that the package depends on.
+find_file(HTTP_HEADER microhttpd.h REQUIRED CMAKE_FIND_ROOT_PATH_BOTH)
+configure_file(${HTTP_HEADER} ${PROJECT_BINARY_DIR}/http/microhttpd.h COPYONLY)
+set_property(SOURCE src/view/server.c APPEND PROPERTY COMPILE_OPTIONS -isystem${PROJECT_BINARY_DIR}/http)

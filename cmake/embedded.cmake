@@ -7,7 +7,7 @@ function(embed source macro folder)
 		COMPILE_DEFINITIONS ${macro}="${PROJECT_SOURCE_DIR}/${folder}")
 endfunction()
 
-embed(src/export/page.c SL_PAGE_FOLDER src/export/page/ src/export/page/*)
+embed(src/export/html/page.c SL_PAGE_FOLDER src/export/page/ src/export/page/*)
 embed(src/vm/scripts.c SL_SOURCE_FOLDER "" src/vm/*.sh scripts/debian-root)
 embed(src/board/process/qemu.c SL_SOURCE_FOLDER "" scripts/build-qemu)
 

@@ -54,7 +54,7 @@ if(PROJECT_IS_TOP_LEVEL)
 	endif()
 	set(CPACK_DEBIAN_PACKAGE_DEPENDS
 		"qemu-user (>= 1:7.2), ${libllvm}, libdw1 | libdw1t64, liblzma5, libncursesw6, ${libxml}")
-	set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopencsd1, libpfm4, libc6-arm64-cross")
+	set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libmicrohttpd12 | libmicrohttpd12t64, libopencsd1, libpfm4, libc6-arm64-cross")
 	set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdebuginfod1 | libdebuginfod1t64, qemu-system-arm")
 	set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
 	include(CPack)

@@ -48,6 +48,7 @@ struct sl_origin {
 	char *model, *qemu; /* The versions of that board's. Several are joined as cores are. */
 	char *host, *architecture, *cpu, *kernel, *recorder, *command;
 	char *program; /* What was run, with its arguments. */
+	uint32_t midr; /* Of the first CPU; 0 if it is not known. */
 };
 
 /* What was lost before any decoding. */

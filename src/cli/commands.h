@@ -16,6 +16,7 @@
 	/* Reading */ \
 	X(report) \
 	X(browse) \
+	X(view) \
 	X(calls) \
 	X(last) \
 	X(annotate) \

@@ -107,13 +107,16 @@ static enum sl_status check_not_source(struct sl_images *images, const char *pat
 enum sl_status sl_export_check_destination(const struct sl_export *request, const char *path,
 					   struct sl_error *err)
 {
+	const struct sl_input baseline = { .paths = &request->baseline,
+					   .count = !!request->baseline };
 	struct sl_images *images = request->input->read.images;
 	struct stat info;
 
 	if (strcmp(path, "-") == 0 || stat(path, &info) != 0 ||
 	    !(S_ISREG(info.st_mode) || S_ISDIR(info.st_mode)))
 		return SL_OK;
-	if (is_capture(request->input, path) || sl_inputs_hold(&images->inputs, path))
+	if (is_capture(request->input, path) || is_capture(&baseline, path) ||
+	    sl_inputs_hold(&images->inputs, path))
 		return sl_fail(err, SL_E_INVALID,
 			       "%s is being read, and -o would replace it; name another file",
 			       path);

@@ -28,8 +28,9 @@ struct sl_export {
 	/* For formats that are made from call stacks. Each may be left zero. */
 	const char *event; /* Use its samples. */
 	const char *source_folder;
-	bool with_arguments; /* In the title. */
-	uint64_t max_calls;  /* In a timeline. */
+	bool with_arguments;  /* In the title. */
+	uint64_t max_calls;   /* In a timeline. */
+	const char *baseline; /* A capture to compare with. */
 	/* Finds a virtual board's devices, which must last until the format has finished. */
 	enum sl_status (*find_topology)(struct sl_export *request, const char *board,
 					const struct sl_topology **topology, struct sl_error *err);
@@ -63,7 +64,8 @@ struct sl_export_format {
 	const char *text_start;
 	const char *read_as; /* Of a format that is a capture in one file: its name as such. */
 	bool takes_gcc, takes_autofdo, takes_period, takes_allow_missing; /* Of the request. */
-	bool one_capture;						  /* Several are refused. */
+	bool takes_event, takes_baseline; /* One that is drawn always takes an event. */
+	bool one_capture;		  /* Several are refused. */
 
 	/* From the exact counts of one binary: see per_binary.h. */
 	sl_binary_writer *write_binary;

@@ -36,12 +36,14 @@ static void set_title(struct sl_picture *picture)
 	}
 }
 
-static enum sl_status gather(struct sl_picture *picture, const struct sl_export_format *format,
-			     struct sl_error *err)
+enum sl_status sl_picture_init(struct sl_picture *picture, struct sl_export *request,
+			       const struct sl_export_format *format, const char *event,
+			       struct sl_error *err)
 {
-	const struct sl_export *request = picture->request;
 	struct sl_stacks *stacks = &picture->stacks;
 
+	*picture = (struct sl_picture){ request,
+					.analysis = { request->input, .weighting.wanted = event } };
 	sl_timeline_init(&picture->timeline,
 			 request->max_calls ? request->max_calls : format->max_calls);
 	SL_TRY(sl_stacks_init(stacks, &picture->analysis, err));
@@ -53,22 +55,38 @@ static enum sl_status gather(struct sl_picture *picture, const struct sl_export_
 		sl_profile_init(&picture->profile, &picture->analysis);
 		sl_profile_want_hits(&picture->profile);
 	}
-	SL_TRY(sl_analysis_read(&picture->analysis, err));
-	SL_TRY(sl_export_check_reach(request, &picture->analysis.account, false, err));
+	return SL_OK;
+}
+
+enum sl_status sl_picture_read(struct sl_picture *picture, const struct sl_picture *earlier,
+			       struct sl_error *err)
+{
+	SL_TRY(earlier ? sl_analysis_reread(&picture->analysis, &earlier->analysis, err)
+		       : sl_analysis_read(&picture->analysis, err));
+	SL_TRY(sl_export_check_reach(picture->request, &picture->analysis.account, false, err));
 	set_title(picture);
 	return sl_timeline_finish(&picture->timeline, err);
+}
+
+void sl_picture_free(struct sl_picture *picture)
+{
+	sl_profile_free(&picture->profile);
+	sl_timeline_free(&picture->timeline);
+	sl_stacks_free(&picture->stacks);
+	sl_analysis_free(&picture->analysis);
 }
 
 enum sl_status sl_export_picture(struct sl_export *request, const struct sl_export_format *format,
 				 struct sl_error *err)
 {
-	struct sl_picture picture = { request, .analysis = { request->input,
-							     .weighting.wanted = request->event } };
+	struct sl_picture picture;
 	struct sl_output out;
 	enum sl_status status;
 
 	SL_TRY(sl_output_open(&out, request->output, 0666, err));
-	status = gather(&picture, format, err);
+	status = sl_picture_init(&picture, request, format, request->event, err);
+	if (status == SL_OK)
+		status = sl_picture_read(&picture, NULL, err);
 	if (status == SL_OK)
 		status = format->draw(&picture, out.stream, err);
 	if (status == SL_OK)
@@ -78,9 +96,6 @@ enum sl_status sl_export_picture(struct sl_export *request, const struct sl_expo
 	if (status == SL_OK)
 		sl_export_note_losses(request, &picture.analysis.account);
 	sl_output_discard(&out);
-	sl_profile_free(&picture.profile);
-	sl_timeline_free(&picture.timeline);
-	sl_stacks_free(&picture.stacks);
-	sl_analysis_free(&picture.analysis);
+	sl_picture_free(&picture);
 	return status;
 }

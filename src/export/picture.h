@@ -18,6 +18,16 @@ struct sl_picture {
 	char program[NAME_MAX + 1];
 };
 
+/* Sets up what @format needs, by the weight of @event. Free @picture even if this fails. */
+enum sl_status sl_picture_init(struct sl_picture *picture, struct sl_export *request,
+			       const struct sl_export_format *format, const char *event,
+			       struct sl_error *err);
+/* Reads the request's input; or the captures that @earlier has kept, unless that is NULL. */
+enum sl_status sl_picture_read(struct sl_picture *picture, const struct sl_picture *earlier,
+			       struct sl_error *err);
+/* Accepts all zeroes. */
+void sl_picture_free(struct sl_picture *picture);
+
 enum sl_status sl_export_picture(struct sl_export *request, const struct sl_export_format *format,
 				 struct sl_error *err);
 

@@ -4,16 +4,19 @@
 const { spawn } = require('child_process');
 const { once } = require('events');
 const path = require('path');
-const { pathToFileURL } = require('url');
 
 const FLAGS = ['--headless', '--no-sandbox', '--disable-gpu', '--hide-scrollbars', '--disable-dev-shm-usage',
 	'--remote-debugging-pipe', '--disable-background-networking', '--disable-component-update',
-	'--host-resolver-rules=MAP * ~NOTFOUND', `--user-data-dir=${path.resolve('chromium')}`];
+	'--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', `--user-data-dir=${path.resolve('chromium')}`];
 
-class Browser {
+const SHIFT = 8;
+/** @type {Object<string, number>} Those that the browser itself acts on. */
+const KEYS = { Backspace: 8, Tab: 9, Enter: 13 };
+
+class Chromium {
 	constructor() {
 		this.process = spawn('chromium', FLAGS, { stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
-		/** @type {string[]} What a quiet, self-contained page never causes. */
+		/** @type {string[]} */
 		this.complaints = [];
 		/** @type {Map<number | string, (message: any) => void>} By command number or event name. */
 		this.waiting = new Map();
@@ -37,7 +40,7 @@ class Browser {
 		if (waiter)
 			waiter(message);
 		if (/exceptionThrown|consoleAPICalled|entryAdded|DialogOpening/.test(method) ||
-			(method === 'Network.requestWillBeSent' && params.request.url !== this.url))
+			(method === 'Network.requestWillBeSent' && ![this.url, 'data:'].some(start => params.request.url.startsWith(start))))
 			this.complaints.push(JSON.stringify(message));
 	}
 
@@ -53,59 +56,77 @@ class Browser {
 		return result;
 	}
 
-	/** @param {string} file */
-	async open(file, height = 1000) {
+	async start() {
 		const { targetId } = await this.send('Target.createTarget', { url: 'about:blank' });
 
 		this.sessionId = (await this.send('Target.attachToTarget', { targetId, flatten: true })).sessionId;
 		for (const domain of ['Page', 'Runtime', 'Log', 'Network'])
 			await this.send(`${domain}.enable`);
-		await this.send('Emulation.setDeviceMetricsOverride',
-			{ width: 1280, height, deviceScaleFactor: 1, mobile: false });
+		await this.send('Emulation.setFocusEmulationEnabled', { enabled: true });
+	}
+
+	/**
+	 * @param {string} method
+	 * @param {object} [params]
+	 */
+	async load(method, params) {
 		const loaded = new Promise(resolve => this.waiting.set('Page.loadEventFired', resolve));
 
-		this.url = pathToFileURL(file).href;
-		await this.send('Page.navigate', { url: this.url });
+		await this.send(method, params);
 		await loaded;
+	}
+
+	/** @param {string} url */
+	navigate(url) {
+		this.url = url.replace(/#.*/, '');
+		return this.load('Page.navigate', { url });
+	}
+
+	reload() {
+		return this.load('Page.reload');
+	}
+
+	/**
+	 * @param {number} width
+	 * @param {number} height
+	 */
+	resize(width, height) {
+		return this.send('Emulation.setDeviceMetricsOverride', { width, height, deviceScaleFactor: 1, mobile: false });
 	}
 
 	/** @param {string} expression */
 	async evaluate(expression) {
-		const { result, exceptionDetails } = await this.send('Runtime.evaluate', { expression, returnByValue: true });
+		const { result, exceptionDetails } = await this.send('Runtime.evaluate', { expression, returnByValue: true, awaitPromise: true });
 
 		if (exceptionDetails)
 			throw new Error(`${expression}: ${result.description}`);
 		return result.value;
 	}
 
-	/**
-	 * @param {string} selector
-	 * @returns {Promise<string[]>}
-	 */
-	texts(selector) {
-		return this.evaluate(`[...document.querySelectorAll('${selector}')].map(each => each.textContent)`);
+	/** @type {import('./browser').Driver['drag']} */
+	async drag(from, to, how) {
+		const moves = from.x === to.x ? [] : [{ x: (from.x + to.x) / 2, y: to.y }, to];
+		/** @type {[string, string, typeof from][]} */
+		const steps = [['mousePressed', 'touchStart', from],
+			...moves.map(point => /** @type {[string, string, typeof from]} */ (['mouseMoved', 'touchMove', point])),
+			['mouseReleased', 'touchEnd', to]];
+
+		for (const [type, touch, point] of steps)
+			await (how === 'touch' ?
+				this.send('Input.dispatchTouchEvent', { type: touch, touchPoints: touch === 'touchEnd' ? [] : [point] }) :
+				this.send('Input.dispatchMouseEvent', { type, ...point, button: 'left', clickCount: 1, modifiers: how === 'shift' ? SHIFT : 0 }));
 	}
 
-	/**
-	 * Scrolls to the first element that matches, and whose text starts with @text.
-	 * @param {string} selector
-	 * @returns {Promise<{x: number, y: number, width: number}>} Its middle, and its width.
-	 */
-	find(selector, text = '') {
-		return this.evaluate(`{
-			const found = [...document.querySelectorAll('${selector}')]
-				.find(each => each.textContent.startsWith(${JSON.stringify(text)}));
-			found.scrollIntoView({ block: 'center' });
-			const { x, y, width, height } = found.getBoundingClientRect();
-			({ x: x + width / 2, y: y + height / 2, width }) }`);
+	/** @type {import('./browser').Driver['press']} */
+	async press(key, withShift) {
+		const text = key.length === 1 ? key : key === 'Enter' ? '\r' : '';
+
+		for (const type of ['keyDown', 'keyUp'])
+			await this.send('Input.dispatchKeyEvent', { type, key, text, windowsVirtualKeyCode: KEYS[key], modifiers: withShift ? SHIFT : 0 });
 	}
 
-	/** @param {string} selector */
-	async click(selector, text = '', drag = 0) {
-		const { x, y } = await this.find(selector, text);
-
-		for (const [type, by] of Object.entries({ mousePressed: 0, mouseMoved: drag, mouseReleased: drag }))
-			await this.send('Input.dispatchMouseEvent', { type, x: x + by, y, button: 'left', clickCount: 1 });
+	async screenshot() {
+		return (await this.send('Page.captureScreenshot')).data;
 	}
 
 	async close() {
@@ -115,4 +136,4 @@ class Browser {
 	}
 }
 
-module.exports = { Browser };
+module.exports = { Chromium };

@@ -37,10 +37,19 @@ assert_weights() {
 	sightline export --format folded -o folded
 	assert_equal "[$(awk '/;by_column / { print $NF }' folded),$(sum_of folded)]" "$both"
 	sightline export --format html -o page.html
-	assert_equal "$(grep '^\["functions"' page.html | jq -c "$sums"' .[1] |
-		[range(0; length; 7) as $at | {name: .[$at], self: .[$at + 2]}] | sums(.self)')" "$both"
+	assert_equal "$(page_cells page.html | jq -c "$sums sums(.self)")" "$both"
 	assert_has page.html "^\[\"facts\",\[\"Total\",$2,"
 	assert_equal "$(pprof_weights)" "$1 $2"
+}
+
+# page_cells PAGE: the weights of its call tree, each with its function's name.
+page_cells() {
+	grep -E '^\["(functions|nodes|cells)"' "$1" | jq -s '
+		def digit: . as $letter | "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/" | index($letter);
+		def unpack: [scan("[g-z0-9+/]*[A-Za-f]") | reduce (split("") | reverse[] | digit % 32) as $five (0; 32 * . + $five)];
+		def line($path): map(select(.[0] == $path))[0][1];
+		line("functions") as $functions | (line("nodes") | unpack) as $nodes | line("cells") | unpack |
+		[range(0; length; 3) as $at | {name: $functions[4 * $nodes[2 * .[$at] + 1]], self: .[$at + 1]}]'
 }
 
 # The heaviest stack's value, and the sum, of the type that pprof shows first.

@@ -23,6 +23,7 @@ static enum sl_status copy_origin(struct sl_account *account, const struct sl_ca
 	};
 
 	account->format = capture->format->name;
+	to->midr = from->midr;
 	for (size_t i = 0; i < SL_COUNT(texts); i++)
 		if (texts[i].from)
 			SL_TRY(sl_capture_set_text(texts[i].to, texts[i].from, SIZE_MAX, err));

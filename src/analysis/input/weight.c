@@ -49,7 +49,7 @@ static enum sl_status choose_event(struct sl_weighting *weighting, const struct 
 		return sl_fail(err, SL_E_NOT_FOUND, "%s has no samples of %s; %s%s", capture->path,
 			       wanted, other ? "it has some of " : "leave out --event",
 			       other ? other : "");
-	if (other && !wanted)
+	if (other && !wanted && !weighting->shows_others)
 		sl_warn(log, "these are the samples of %s; --event picks another, such as %s",
 			chosen, other);
 	return chosen ? sl_capture_set_text(&weighting->event, chosen, SIZE_MAX, err) : SL_OK;

@@ -26,6 +26,8 @@ struct sl_weighting {
 	bool modelled;	    /* Some of that event's counts are made up by a virtual board. */
 	bool by_trace;	    /* The trace has been chosen: its instructions, */
 	bool by_cycles;	    /* or else its cycles. */
+	bool shows_others;  /* Set it if the answer has the other events too, so none is warned of.
+			     */
 };
 
 /* Chooses at the first capture that has anything, and fails if a later one does not fit. */

@@ -12,11 +12,6 @@ static uint32_t bin_of(uint64_t weight)
 	return (uint32_t)SL_MIN(4 * shift + (weight >> shift), SL_WEIGHT_BINS - 1);
 }
 
-uint64_t sl_weight_bin_start(uint32_t bin)
-{
-	return bin < 4 ? bin : (uint64_t)(4 + bin % 4) << (bin / 4 - 1);
-}
-
 /* The budget */
 
 static size_t size_of(const struct sl_function_calls *calls)
@@ -84,7 +79,8 @@ static uint32_t distance(uint32_t a, uint32_t b)
 	return a > b ? a - b : b - a;
 }
 
-/* Of two middle calls, this takes the one nearer to the typical call, which then need not change. */
+/* Of two middle calls, this takes the one nearer to the typical call, which then need not change.
+ */
 static void find_median(struct sl_function_calls *calls)
 {
 	const uint32_t typical = bin_of(calls->typical.call.weight);
@@ -168,7 +164,8 @@ enum sl_status sl_examples_finish(struct sl_examples *examples, sl_slice_list *c
 {
 	keep_within(examples, examples->budget);
 	SL_VEC_EACH(each, &examples->by_function)
-		if (*each && !(append(calls, &(*each)->slowest) && append(calls, &(*each)->typical)))
+		if (*each &&
+		    !(append(calls, &(*each)->slowest) && append(calls, &(*each)->typical)))
 			return sl_fail_memory(err);
 	return SL_OK;
 }

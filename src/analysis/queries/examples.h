@@ -44,7 +44,5 @@ enum sl_status sl_examples_finish(struct sl_examples *examples, sl_slice_list *c
 				  struct sl_error *err);
 /* Accepts all zeroes. */
 void sl_examples_free(struct sl_examples *examples);
-/* The least weight that falls in @bin. */
-uint64_t sl_weight_bin_start(uint32_t bin);
 
 #endif

@@ -17,8 +17,8 @@
 struct sl_timeline_slice {
 	uint64_t start, length;
 	uint64_t position, weight, self; /* Of a call. */
-	uint32_t function, depth;  /* Likewise. */
-	uint32_t thread;	   /* Its number in the thread table. */
+	uint32_t function, depth;	 /* Likewise. */
+	uint32_t thread;		 /* Its number in the thread table. */
 	int32_t cpu;
 	bool whole;
 };
@@ -56,11 +56,11 @@ int sl_slices_in_order(const void *left, const void *right);
 
 static inline struct sl_timeline_slice sl_slice_of(const struct sl_call *call)
 {
-	return (struct sl_timeline_slice){ call->start,	     call->end - call->start,
-					   call->position,   call->weight,
-					   call->self,	     call->function,
-					   call->depth,	     call->who.thread,
-					   call->who.cpu,    call->whole };
+	return (struct sl_timeline_slice){ call->start,	   call->end - call->start,
+					   call->position, call->weight,
+					   call->self,	   call->function,
+					   call->depth,	   call->who.thread,
+					   call->who.cpu,  call->whole };
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "analysis/queries/windows.h"
 
-static struct sl_thread_window *window_of(struct sl_windows *windows, uint32_t thread)
+static struct sl_thread_window *window_of(struct sl_trace_windows *windows, uint32_t thread)
 {
 	return sl_vec_extend(&windows->by_thread, (size_t)thread + 1)
 		       ? &windows->by_thread.items[thread]
@@ -8,7 +8,7 @@ static struct sl_thread_window *window_of(struct sl_windows *windows, uint32_t t
 }
 
 /* There is room for another group. */
-static void place(struct sl_windows *windows, struct sl_window_group group)
+static void place(struct sl_trace_windows *windows, struct sl_window_group group)
 {
 	const size_t kind = group.mark.kind == SL_MARK_GAP ? group.mark.number : SL_GAP_CAUSES;
 	size_t *latest = &windows->by_thread.items[group.mark.who.thread].latest[kind];
@@ -24,7 +24,7 @@ static void place(struct sl_windows *windows, struct sl_window_group group)
 	}
 }
 
-static void coarsen(struct sl_windows *windows)
+static void coarsen(struct sl_trace_windows *windows)
 {
 	const size_t count = windows->groups.count;
 
@@ -36,7 +36,7 @@ static void coarsen(struct sl_windows *windows)
 		place(windows, windows->groups.items[i]);
 }
 
-static bool add(struct sl_windows *windows, struct sl_window_group group)
+static bool add(struct sl_trace_windows *windows, struct sl_window_group group)
 {
 	while (windows->groups.count >= windows->most && windows->resolution < UINT64_MAX)
 		coarsen(windows);
@@ -46,7 +46,7 @@ static bool add(struct sl_windows *windows, struct sl_window_group group)
 	return true;
 }
 
-static bool close_window(struct sl_windows *windows, struct sl_thread_window *window,
+static bool close_window(struct sl_trace_windows *windows, struct sl_thread_window *window,
 			 uint32_t thread)
 {
 	const struct sl_mark mark = { { thread, SL_NO_CPU }, window->start, .kind = SL_MARK_PAUSE };
@@ -60,8 +60,8 @@ static bool close_window(struct sl_windows *windows, struct sl_thread_window *wi
 
 static bool on_ran(struct sl_observer *observer, const struct sl_item *item)
 {
-	struct sl_thread_window *window =
-		window_of(SL_CONTAINER_OF(observer, struct sl_windows, observer), item->who.thread);
+	struct sl_thread_window *window = window_of(
+		SL_CONTAINER_OF(observer, struct sl_trace_windows, observer), item->who.thread);
 
 	if (!window)
 		return false;
@@ -74,7 +74,8 @@ static bool on_ran(struct sl_observer *observer, const struct sl_item *item)
 
 static bool on_mark(struct sl_observer *observer, const struct sl_mark *mark)
 {
-	struct sl_windows *windows = SL_CONTAINER_OF(observer, struct sl_windows, observer);
+	struct sl_trace_windows *windows =
+		SL_CONTAINER_OF(observer, struct sl_trace_windows, observer);
 	struct sl_thread_window *window = window_of(windows, mark->who.thread);
 
 	if (!window)
@@ -87,13 +88,13 @@ static bool on_mark(struct sl_observer *observer, const struct sl_mark *mark)
 	return close_window(windows, window, mark->who.thread);
 }
 
-void sl_windows_init(struct sl_windows *windows, size_t most)
+void sl_trace_windows_init(struct sl_trace_windows *windows, size_t most)
 {
-	*windows =
-		(struct sl_windows){ .observer = { .ran = on_ran, .mark = on_mark }, .most = most };
+	*windows = (struct sl_trace_windows){ .observer = { .ran = on_ran, .mark = on_mark },
+					      .most = most };
 }
 
-enum sl_status sl_windows_finish(struct sl_windows *windows, struct sl_error *err)
+enum sl_status sl_trace_windows_finish(struct sl_trace_windows *windows, struct sl_error *err)
 {
 	for (uint32_t i = 0; i < windows->by_thread.count; i++)
 		if (windows->by_thread.items[i].has_paused &&
@@ -102,7 +103,7 @@ enum sl_status sl_windows_finish(struct sl_windows *windows, struct sl_error *er
 	return SL_OK;
 }
 
-void sl_windows_free(struct sl_windows *windows)
+void sl_trace_windows_free(struct sl_trace_windows *windows)
 {
 	sl_vec_free(&windows->groups);
 	sl_vec_free(&windows->by_thread);

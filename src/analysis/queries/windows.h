@@ -20,7 +20,7 @@ struct sl_thread_window {
 	size_t latest[SL_GAP_CAUSES + 1]; /* Its latest group of each kind, plus one. */
 };
 
-struct sl_windows {
+struct sl_trace_windows {
 	struct sl_observer observer;
 	SL_VEC(struct sl_window_group) groups; /* Each thread's of one kind are in order. */
 	uint64_t resolution;		       /* The longest that a group of several may be. */
@@ -28,9 +28,9 @@ struct sl_windows {
 	SL_VEC(struct sl_thread_window) by_thread;
 };
 
-void sl_windows_init(struct sl_windows *windows, size_t most);
-enum sl_status sl_windows_finish(struct sl_windows *windows, struct sl_error *err);
+void sl_trace_windows_init(struct sl_trace_windows *windows, size_t most);
+enum sl_status sl_trace_windows_finish(struct sl_trace_windows *windows, struct sl_error *err);
 /* Accepts all zeroes. */
-void sl_windows_free(struct sl_windows *windows);
+void sl_trace_windows_free(struct sl_trace_windows *windows);
 
 #endif

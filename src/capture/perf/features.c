@@ -121,7 +121,7 @@ enum sl_status sl_perf_read_feature(struct sl_perf_reader *reader, uint64_t feat
 	case SL_FEATURE_CPU_DESC:
 		return read_string(&origin->cpu, body, err);
 	case SL_FEATURE_CPU_ID:
-		reader->midr = (uint32_t)strtoull(take_string(&body), NULL, 16);
+		origin->midr = reader->midr = (uint32_t)strtoull(take_string(&body), NULL, 16);
 		return SL_OK;
 	case SL_FEATURE_CMDLINE:
 		return read_command(reader, body, err);

@@ -6,26 +6,13 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/exporter.h"
 #include "cli/question.h"
-#include "kernel/wiring.h"
 
 struct settings {
 	const struct sl_export_format *format;
-	struct sl_export request;
-	struct sl_kernel *board;
-	struct sl_wiring wiring;
+	struct cli_exporter exporter;
 };
-
-static enum sl_status find_topology(struct sl_export *request, const char *board,
-				    const struct sl_topology **topology, struct sl_error *err)
-{
-	struct settings *settings = SL_CONTAINER_OF(request, struct settings, request);
-
-	SL_TRY(sl_kernel_new(&(struct sl_kernel_choice){ .board = board }, &settings->board, err));
-	SL_TRY(sl_kernel_wiring(settings->board, &settings->wiring, err));
-	*topology = settings->wiring.topology;
-	return sl_kernel_check_shortage(settings->board, err);
-}
 
 static enum sl_status set_format(void *field, const char *value, struct sl_error *err)
 {
@@ -75,28 +62,31 @@ static enum sl_status set_autofdo(void *field, const char *value, struct sl_erro
 	return SL_OK;
 }
 
-#define AT(field) offsetof(struct settings, field)
+#define AT(field)	  offsetof(struct settings, field)
+#define OF_REQUEST(field) AT(exporter.request.field)
 
 static const struct cli_option options[] = {
 	{ 'f', "format", "FORMAT", set_format, AT(format), "one of those above" },
-	{ 'o', "output", "OUT", cli_set_text, AT(request.output),
+	{ 'o', "output", "OUT", cli_set_text, OF_REQUEST(output),
 	  "where to write it; - is standard output" },
-	{ 0, "gcc", "GCC", set_gcc, AT(request.gcc),
+	{ 0, "gcc", "GCC", set_gcc, OF_REQUEST(gcc),
 	  "for gcc-afdo: the release or command that will read it (default: the one that built the program)" },
-	{ 0, "autofdo", "VERSION", set_autofdo, AT(request.autofdo),
+	{ 0, "autofdo", "VERSION", set_autofdo, OF_REQUEST(autofdo),
 	  "for autofdo: the AutoFDO that will read it, such as Debian's 0.19 (default: 0.20 or later)" },
-	{ 0, "binary", "NAME", cli_set_text, AT(request.binary),
+	{ 0, "binary", "NAME", cli_set_text, OF_REQUEST(binary),
 	  "for compilers and lcov: the program or library to describe (default: the program that ran)" },
-	{ 0, "allow-missing", NULL, cli_set_flag, AT(request.allow_missing),
+	{ 0, "allow-missing", NULL, cli_set_flag, OF_REQUEST(allow_missing),
 	  "write it even if it lacks a hot function (llvm-prof, gcc-afdo) or code that is not trusted" },
-	{ 'c', "period", "N", cli_set_number, AT(request.period),
+	{ 'c', "period", "N", cli_set_number, OF_REQUEST(period),
 	  "for perf-brstack: a sample every N instructions (default: 100000)" },
-	CLI_EVENT_OPTION(AT(request.event)),
-	CLI_SOURCE_OPTION(AT(request.source_folder)),
-	{ 0, "arguments", NULL, cli_set_flag, AT(request.with_arguments),
+	CLI_EVENT_OPTION(OF_REQUEST(event)),
+	CLI_SOURCE_OPTION(OF_REQUEST(source_folder)),
+	{ 0, "arguments", NULL, cli_set_flag, OF_REQUEST(with_arguments),
 	  "for html and flamegraph: show the program's arguments in the title" },
-	{ 0, "max-calls", "N", cli_set_number, AT(request.max_calls),
+	{ 0, "max-calls", "N", cli_set_number, OF_REQUEST(max_calls),
 	  "for html and perfetto: keep the longest N calls in the timeline" },
+	{ 0, "baseline", "CAPTURE", cli_set_text, OF_REQUEST(baseline),
+	  "for html: compare with this earlier capture" },
 	{ 0 },
 };
 
@@ -113,20 +103,21 @@ static int export(struct cli_read *read, struct settings *settings)
 {
 	struct sl_error err;
 
-	if (!settings->format || !settings->request.output) {
+	if (!settings->format || !settings->exporter.request.output) {
 		cli_say("export needs %s; see 'sightline export --help'",
 			settings->format ? "-o OUT" : "--format FORMAT");
 		return CLI_USAGE;
 	}
-	settings->request.input = &read->input;
-	if (sl_export_write(settings->format, &settings->request, &err) != SL_OK)
+	settings->exporter.request.input = &read->input;
+	if (sl_export_write(settings->format, &settings->exporter.request, &err) != SL_OK)
 		return cli_read_fail(read, &err);
-	return cli_read_status(read, settings->request.lost || read->images.withheld_code.status);
+	return cli_read_status(read, settings->exporter.request.lost ||
+					     read->images.withheld_code.status);
 }
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { .request.find_topology = find_topology };
+	struct settings settings = { 0 };
 	struct cli_read read = { 0 };
 	struct sl_buffer description = { 0 };
 	const struct cli_group groups[] = { { "Output", options, &settings },
@@ -136,6 +127,7 @@ static int run(int argc, char **argv)
 				     .groups = groups };
 	int status = CLI_FAILED;
 
+	cli_exporter_init(&settings.exporter);
 	describe_formats(&description);
 	syntax.description = sl_buffer_text(&description);
 	if (description.failed)
@@ -143,8 +135,7 @@ static int run(int argc, char **argv)
 	else if (cli_read_parse(&syntax, &read, argc, argv, &status))
 		status = export(&read, &settings);
 	cli_buffer_free(&description);
-	sl_wiring_free(&settings.wiring);
-	sl_kernel_free(settings.board);
+	cli_exporter_free(&settings.exporter);
 	cli_read_free(&read);
 	return status;
 }

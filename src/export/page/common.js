@@ -1,75 +1,5 @@
-/* The report's data, and what all parts of the page use. Its text is only ever set as text. */
+/* What all parts of the page use: elements, figures, names and colours. */
 'use strict';
-
-/**
- * @typedef {[title: string, image: number, self: number, total: number, calls: number,
- *	whole: string, isInlined: number]} FunctionRow The whole name is empty if the title is that.
- * @typedef {[count: number, place: string, text: string, aside: string, self: number]} ListingRow
- *	A line's count includes what was inlined into it. -1 marks a caption, and -2 a line with no code.
- * @typedef {{source: ListingRow[], assembly: ListingRow[]}} Listing
- * @typedef {[start: number, length: number, cpu: number, thread: number]} CpuSlice
- * @typedef {[start: number, length: number, depth: number, callee: number, thread: number]} Call
- * @typedef {[time: number, cpu: number, thread: number, label: string, isLoss: number]} Mark
- * @typedef {{name: string, kind: string, cpu: number, outputs: number[]}} Device
- *
- * @typedef {object} Timeline
- * @property {string} clock
- * @property {number} start In the capture's time, in nanoseconds. Other times count from it.
- * @property {number} length
- * @property {string[]} threads One that is not selected has no name.
- * @property {CpuSlice[]} onCpu
- * @property {Call[]} calls
- * @property {Mark[]} marks
- *
- * @typedef {object} ReportData
- * @property {string} title
- * @property {string} source
- * @property {string} statement Whether the capture is whole, or partial and why.
- * @property {'whole'|'partial'|'loss'} verdict
- * @property {string} unit
- * @property {boolean} countsCalls
- * @property {[label: string, value: number, form: string, note: string][]} facts
- * @property {[label: string, count: number, meaning: string][]} losses
- * @property {string[]} notes
- * @property {string[]} images
- * @property {FunctionRow[]} functions
- * @property {[depth: number, callee: number, total: number][]} tree Depth first.
- * @property {Object<number, Listing>} listings By function.
- * @property {Timeline} timeline
- * @property {Device[]} devices
- */
-
-/** @param {string} id */
-function byId(id) {
-	return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
-/**
- * Each line of the data is a path and its value, or some cells of a table and its width.
- * @returns {ReportData}
- */
-function readData() {
-	/** @type {any} */
-	const data = {};
-
-	for (const line of (byId('data').textContent || '').trim().split('\n')) {
-		const [path, value, width] = JSON.parse(line);
-		const keys = path.split('.');
-		const last = keys.pop();
-		let parent = data;
-
-		for (const key of keys)
-			parent = parent[key] = parent[key] || {};
-		if (!(last in parent))
-			parent[last] = width ? [] : value;
-		for (let i = 0; width && i < value.length; i += width)
-			parent[last].push(value.slice(i, i + width));
-	}
-	return data;
-}
-
-const report = readData();
-const grandTotal = report.tree[0][2];
 
 /**
  * Makes an element, as the last child of another.
@@ -85,14 +15,56 @@ function add(parent, tag, className = '', text = '') {
 	return parent.appendChild(child);
 }
 
-/** @param {number} count */
-function formatCount(count) {
-	return count.toLocaleString('en-US');
+/**
+ * Gives a function that repeats its last result while its arguments are the same. It takes more than
+ * the work does: whatever else that depends on.
+ * @template {unknown[]} Arguments
+ * @template Result
+ * @param {(...values: Arguments) => Result} work
+ * @returns {(...values: [...Arguments, ...unknown[]]) => Result}
+ */
+function remembered(work) {
+	/** @type {{values: unknown[], result: Result} | undefined} */
+	let last;
+
+	return (...values) => {
+		if (!last || last.values.some((value, i) => value !== values[i]))
+			last = { values, result: work(.../** @type {any} */ (values)) };
+		return last.result;
+	};
 }
 
-/** @param {number} part */
-function formatShare(part, whole = grandTotal) {
-	return `${(100 * part / whole).toFixed(1)}%`;
+const COUNTS = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+
+/** @param {number} count */
+function formatCount(count) {
+	return COUNTS.format(count);
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function formatMany(count, noun) {
+	return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** @param {number} change */
+function formatChange(change) {
+	return (change > 0 ? '+' : '') + formatCount(change);
+}
+
+/** @param {number} weight */
+function formatWeight(weight) {
+	return `${formatCount(weight)} ${sheet.about.unit}`;
+}
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+function formatShare(part, whole) {
+	return `${(100 * part / (whole || 1)).toFixed(1)}%`;
 }
 
 /**
@@ -102,26 +74,43 @@ function formatShare(part, whole = grandTotal) {
 function formatScaled(value, units, digits = 3) {
 	const power = Math.min(Math.floor(Math.log10(Math.max(value, 1)) / 3), units.length - 1);
 
-	return `${Number((value / 1000 ** power).toPrecision(digits))} ${units[power]}`;
+	return `${Number((value / 1000 ** power).toPrecision(digits))} ${units[power]}`.trim();
 }
 
 /** @param {number} nanoseconds */
 function formatTime(nanoseconds, digits = 3) {
 	/* With timing off, the board's clock counts instructions. */
-	const units = report.timeline.clock === 'none' ?
+	const units = sheet.time.clock === 'none' ?
 		['', 'K ', 'M ', 'G '].map(multiple => `${multiple}instructions`) : ['ns', 'µs', 'ms', 's'];
 
 	return formatScaled(nanoseconds, units, digits);
 }
 
-/** @param {string} name */
-function themeValue(name) {
-	return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+/**
+ * With just enough digits to tell it from a time that is @step away.
+ * @param {number} time
+ * @param {number} step
+ */
+function formatInstant(time, step) {
+	return formatTime(time, Math.min(Math.ceil(Math.log10(Math.max(time / step, 1))) + 2, 15));
 }
 
 const LEAST_LETTERS = 6; // Fewer of a name say nothing.
 const HUES = [24, 204, 152, 268, 46, 338, 180, 92];
-const palette = { saturation: 0, lightness: 0 };
+
+function readPalette() {
+	const style = getComputedStyle(document.documentElement);
+	/** @type {(name: string) => string} */
+	const value = name => style.getPropertyValue(`--${name}`).trim();
+
+	return {
+		saturation: Number(value('saturation')), lightness: Number(value('lightness')),
+		label: value('label'), quiet: value('quiet'), wash: value('wash'), card: value('card'), ink: value('ink'),
+		accent: value('accent'), bad: value('bad'), good: value('good'), font: value('sans'),
+	};
+}
+
+let palette = readPalette(); // eslint-disable-line prefer-const
 
 /** @param {number} index Of an image or a thread; -1 gives grey. */
 function colour(index, shade = 0) {
@@ -135,7 +124,7 @@ function colour(index, shade = 0) {
  * @param {number} index
  */
 function functionColour(index) {
-	const [name, image] = report.functions[index];
+	const [name, image] = sheet.functions[index];
 	let hash = 0;
 
 	for (let i = 0; i < name.length; i++)
@@ -172,12 +161,17 @@ function shorten(name, width) {
 
 /** @param {number} index */
 function inlinedMark(index) {
-	return report.functions[index][6] ? ' [inlined]' : '';
+	return sheet.functions[index][3] ? ' [inlined]' : '';
 }
 
 /** @param {number} index */
-function wholeName(index) {
-	return (report.functions[index][5] || report.functions[index][0]) + inlinedMark(index);
+function isLabel(index) {
+	return sheet.functions[index][1] < 0;
+}
+
+/** @param {number} index */
+function imageOf(index) {
+	return sheet.about.images[sheet.functions[index][1]] || '';
 }
 
 /**
@@ -186,7 +180,7 @@ function wholeName(index) {
  * @param {number} pixels
  */
 function functionLabel(index, pixels) {
-	const name = report.functions[index][0], marked = name + inlinedMark(index);
+	const name = sheet.functions[index][0], marked = name + inlinedMark(index);
 	const letters = Math.floor((pixels - 6) / 6.9);
 
 	if (marked.length <= letters)
@@ -197,7 +191,7 @@ function functionLabel(index, pixels) {
 }
 
 /**
- * @param {MouseEvent} event
+ * @param {{clientX: number, clientY: number}} event
  * @param {string[]} lines The first is the heading. With none, the tip goes away.
  */
 function showTip(event, lines) {
@@ -206,7 +200,7 @@ function showTip(event, lines) {
 	tip.hidden = !lines.length;
 	tip.replaceChildren();
 	lines.forEach((line, i) => add(tip, i ? 'div' : 'strong', i ? 'quiet' : '', line));
-	tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
+	tip.style.left = `${Math.max(Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20), 0)}px`;
 	tip.style.top = `${Math.min(event.clientY + 18, innerHeight - tip.offsetHeight - 8)}px`;
 }
 
@@ -216,4 +210,49 @@ function showTip(event, lines) {
  */
 function enable(id, enabled) {
 	byId(id).toggleAttribute('disabled', !enabled);
+}
+
+function hideTip() {
+	byId('tip').hidden = true;
+}
+
+/**
+ * Says what the keyboard has come to, on the screen and to a screen reader.
+ * @param {number} clientX
+ * @param {number} clientY
+ * @param {string[]} lines
+ */
+function announce(clientX, clientY, lines) {
+	showTip({ clientX, clientY }, lines);
+	byId('spoken').textContent = lines.join(', ');
+}
+
+/**
+ * Calls the action for the key, if there is one. Shift is part of an arrow's name: "Shift+ArrowUp".
+ * @param {KeyboardEvent} event
+ * @param {Object<string, () => void>} actions
+ */
+function dispatchKey(event, actions) {
+	const action = actions[(event.shiftKey && event.key.startsWith('Arrow') ? 'Shift+' : '') + event.key];
+
+	if (!action || event.ctrlKey || event.altKey || event.metaKey)
+		return;
+	event.preventDefault();
+	action();
+}
+
+/**
+ * @param {HTMLElement} bar
+ * @param {string[]} names
+ * @param {string} current
+ * @param {(name: string) => void} choose
+ */
+function drawTabs(bar, names, current, choose) {
+	/* A button that stays keeps the keyboard's focus. */
+	if (bar.textContent !== names.join('')) {
+		bar.replaceChildren();
+		names.forEach(name => add(bar, 'button', '', name).onclick = () => choose(name));
+	}
+	for (const button of bar.children)
+		button.setAttribute('aria-pressed', String(button.textContent === current));
 }

@@ -1,132 +1,174 @@
 /* The flame graph: callers above callees, each as wide as its share. */
 'use strict';
 
+const BOX_HEIGHT = 20, LEAST_BOX = 3; // Pixels.
+
 /**
- * @typedef {object} FlameNode
- * @property {number} callee
- * @property {number} total
- * @property {number} depth
- * @property {FlameNode[]} children
- * @property {FlameNode} [parent]
+ * Red for what has grown, and blue for what has shrunk.
+ * @param {number} after
+ * @param {number} before
  */
+function changeColour(after, before) {
+	const change = Math.abs(after - before) / Math.max(after, before);
+
+	return `hsl(${after > before ? 4 : 212} ${Math.sqrt(change) * 95}% ${palette.lightness + 6 - 10 * change}%)`;
+}
+
+/** @param {Branch} branch */
+function totalBefore(branch) {
+	return branch.before ? branch.before.total : 0;
+}
 
 class FlameGraph {
-	/** @param {(index: number) => void} onChoose */
-	constructor(onChoose) {
+	/** @param {Scope} scope */
+	constructor(scope) {
 		this.element = byId('flame');
-		this.root = FlameGraph.build();
-		this.focus = this.root;
-		/** @type {Set<number> | null} */
-		this.matches = null;
-		/** @type {WeakMap<EventTarget, FlameNode>} */
-		this.nodes = new WeakMap();
+		this.scope = scope;
+		this.focus = scope.roots[0];
+		/** The box that the keyboard is at. */
+		this.cursor = this.focus;
+		/** @type {Map<Branch, HTMLElement>} */
+		this.boxes = new Map();
+		/** @type {WeakMap<EventTarget, Branch>} */
+		this.branches = new WeakMap();
+		this.drawBoxes = remembered(() => this.addBoxes());
+		this.findWithin = remembered(/** @type {(of: Scope, matches: Set<number>) => ReturnType<Stacks['within']>} */
+			(of, matches) => of.stacks.within(matches));
 
-		this.element.onclick = event => {
-			const node = this.nodeAt(event);
-
-			if (!node)
-				return;
-			this.zoom(node);
-			onChoose(node.callee);
-		};
-		this.element.onmousemove = event => showTip(event, this.describe(this.nodeAt(event)));
-		this.element.onmouseleave = event => showTip(event, []);
-		byId('flame-reset').onclick = () => this.zoom(this.root);
+		this.element.onclick = event => this.zoom(this.branches.get(event.target || this.element));
+		this.element.onpointermove = event => showTip(event, this.describe(this.branches.get(event.target || this.element)));
+		this.element.onpointerleave = this.element.onblur = hideTip;
+		this.element.onkeydown = event => this.press(event);
+		byId('flame-reset').onclick = () => state.change({ zoom: '' });
+		byId('flame-invert').onclick = () => state.change({ flame: state.now.flame ? '' : 'inverted', zoom: '' });
 	}
 
-	static build() {
-		/** @type {FlameNode[]} */
-		const path = [];
-
-		for (const [depth, callee, total] of report.tree) {
-			path[depth] = { callee, total, depth, children: [], parent: path[depth - 1] };
-			if (depth)
-				path[depth - 1].children.push(path[depth]);
-		}
-		return path[0].children.length === 1 ? path[0].children[0] : path[0];
+	/** @param {Branch} [branch] */
+	zoom(branch) {
+		if (branch)
+			state.change({ zoom: branch.path(), ...choiceOf(branch.callee) });
 	}
 
-	/** @param {MouseEvent} event */
-	nodeAt(event) {
-		return this.nodes.get(event.target || this.element);
+	/** @param {Branch} [branch] */
+	describe(branch) {
+		return !branch ? [] : [
+			sheet.wholeName(branch.callee), `${formatWeight(branch.total)}, ${this.scope.share(branch.total)}`,
+			this.scope.before ? `${formatChange(branch.total - totalBefore(branch))} against the baseline` : '',
+			imageOf(branch.callee),
+		].filter(Boolean);
 	}
 
-	/** @param {FlameNode} [node] */
-	describe(node) {
-		if (!node)
-			return [];
-		const [, image] = report.functions[node.callee];
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		const { cursor } = this, drawn = [...this.boxes.keys()];
+		const level = drawn.filter(branch => branch.depth === cursor.depth), at = level.indexOf(cursor);
 
-		return [wholeName(node.callee), `${formatCount(node.total)} ${report.unit}, ${formatShare(node.total)}`,
-			report.images[image] || ''];
+		dispatchKey(event, {
+			ArrowUp: () => this.moveTo(cursor.parent),
+			ArrowDown: () => this.moveTo(drawn.find(branch => branch.parent === cursor)),
+			ArrowLeft: () => this.moveTo(level[at - 1]),
+			ArrowRight: () => this.moveTo(level[at + 1]),
+			Enter: () => this.zoom(cursor),
+			Escape: () => state.change({ zoom: '' }),
+		});
 	}
 
-	/** @param {FlameNode} node */
-	zoom(node) {
-		this.focus = node;
-		enable('flame-reset', node !== this.root);
-		this.draw();
-	}
+	/** @param {Branch} [branch] */
+	moveTo(branch) {
+		const box = branch && this.boxes.get(branch);
 
-	/** @param {Set<number> | null} matches */
-	highlight(matches) {
-		/** @type {(node: FlameNode) => number} */
-		const weigh = node => matches && matches.has(node.callee) ? node.total :
-			node.children.reduce((sum, child) => sum + weigh(child), 0);
+		if (!branch || !box)
+			return;
+		this.cursor = branch;
+		this.mark();
+		box.scrollIntoView({ block: 'nearest' });
+		const { left, top } = box.getBoundingClientRect();
 
-		this.matches = matches;
-		this.element.classList.toggle('searching', Boolean(matches));
-		byId('matched').textContent = matches ? `${formatShare(weigh(this.root))} matched` : '';
-		this.draw();
+		announce(left, top + 6, this.describe(branch));
 	}
 
 	/**
-	 * @param {FlameNode} node
-	 * @param {number} left In the report's unit, from the start of the focus.
+	 * @param {Branch} branch
+	 * @param {number} left In weight, from the start of the focus.
+	 * @param {number} width Likewise.
+	 * @param {number} pixel The weight that one stands for.
 	 */
-	addBox(node, left, width = node.total) {
-		const box = add(this.element, 'div');
+	addBox(branch, left, width, pixel) {
+		const box = add(this.element, 'div', '', width > 28 * pixel ? functionLabel(branch.callee, width / pixel) : '');
+		const all = this.focus.total || 1;
 
-		box.style.left = `${100 * left / this.focus.total}%`;
-		box.style.width = `${100 * width / this.focus.total}%`;
-		box.style.top = `${20 * (node.depth - this.root.depth)}px`;
-		box.style.background = functionColour(node.callee);
-		box.classList.toggle('inlined', Boolean(inlinedMark(node.callee)));
-		box.classList.toggle('outer', node.depth < this.focus.depth || node === this.root);
-		box.classList.toggle('match', Boolean(this.matches && this.matches.has(node.callee)));
-		this.nodes.set(box, node);
-		return box;
+		box.style.cssText = `left:${100 * left / all}%;width:${100 * width / all}%;top:${BOX_HEIGHT * branch.depth}px;` +
+			`background-color:${this.scope.before ? changeColour(branch.total, totalBefore(branch)) : functionColour(branch.callee)}`;
+		box.classList.toggle('inlined', Boolean(inlinedMark(branch.callee)));
+		box.classList.toggle('outer', branch.depth < this.focus.depth || !branch.parent);
+		box.classList.toggle('left-out', branch.callee === sheet.leftOutLabel);
+		this.boxes.set(branch, box);
+		this.branches.set(box, branch);
 	}
 
 	/**
-	 * @param {FlameNode} node
+	 * @param {Branch} branch
 	 * @param {number} left
-	 * @param {number} pixel How much of the report's unit one stands for.
+	 * @param {number} pixel
 	 * @returns {number} The greatest depth drawn.
 	 */
-	addTree(node, left, pixel) {
-		const box = this.addBox(node, left);
-		let deepest = node.depth;
+	addTree(branch, left, pixel) {
+		let deepest = branch.depth;
 
-		if (node.total > 28 * pixel)
-			box.textContent = functionLabel(node.callee, node.total / pixel);
-		for (const child of node.children) {
-			if (child.total >= 2 * pixel)
-				deepest = Math.max(deepest, this.addTree(child, left, pixel));
+		this.addBox(branch, left, branch.total, pixel);
+		for (const child of branch.children().filter(each => each.total >= LEAST_BOX * pixel)) {
+			deepest = Math.max(deepest, this.addTree(child, left, pixel));
 			left += child.total;
 		}
 		return deepest;
 	}
 
-	draw() {
-		const pixel = this.focus.total / this.element.clientWidth;
+	addBoxes() {
+		const { focus, element } = this, pixel = focus.total / element.clientWidth;
 
-		this.element.replaceChildren();
-		for (let node = this.focus.parent; node && node.depth >= this.root.depth; node = node.parent)
-			this.addBox(node, 0, this.focus.total).textContent =
-				functionLabel(node.callee, this.element.clientWidth);
-		const deepest = this.addTree(this.focus, 0, pixel);
+		element.replaceChildren();
+		this.boxes.clear();
+		for (let branch = focus.parent; branch; branch = branch.parent)
+			this.addBox(branch, 0, focus.total, pixel);
+		element.style.height = `${BOX_HEIGHT * (this.addTree(focus, 0, pixel) + 1)}px`;
+		/** @type {HTMLElement} */ (element.parentElement).scrollTop = BOX_HEIGHT * (focus.depth - 3);
+		this.cursor = focus;
+	}
 
-		this.element.style.height = `${20 * (deepest - this.root.depth + 1)}px`;
+	/** @param {Set<number>} [matches] */
+	mark(matches = searchMatches()) {
+		const chosen = state.chosen();
+
+		this.element.classList.toggle('searching', Boolean(matches));
+		for (const [branch, box] of this.boxes) {
+			box.classList.toggle('match', Boolean(matches && matches.has(branch.callee)));
+			box.classList.toggle('chosen', branch.callee === chosen);
+			box.classList.toggle('cursor', branch === this.cursor);
+		}
+	}
+
+	/** @param {Set<number>} matches */
+	describeMatches(matches) {
+		const { inside, total } = this.findWithin(this.scope, matches), { focus, scope } = this;
+		const inFocus = focus.nodes.reduce((sum, node) =>
+			sum + (focus.isInverted ? inside[node] * scope.stacks.self[node] : total[node]), 0);
+
+		if (!total[0])
+			return matches.size ? 'Nothing that matches ran here' : 'No function has that in its name';
+		return `${scope.share(total[0])} matched${focus.parent ? `, ${formatShare(inFocus, focus.total)} of the zoomed part` : ''}`;
+	}
+
+	/** @param {Scope} scope */
+	draw(scope) {
+		const matches = searchMatches();
+
+		this.scope = scope;
+		this.focus = scope.roots[Number(Boolean(state.now.flame))].follow(state.now.zoom);
+		this.drawBoxes(this.focus, palette, this.element.clientWidth);
+		this.mark(matches);
+		drawLegend(Boolean(scope.before));
+		enable('flame-reset', Boolean(this.focus.parent));
+		byId('flame-invert').setAttribute('aria-pressed', String(this.focus.isInverted));
+		byId('matched').textContent = matches ? this.describeMatches(matches) : '';
 	}
 }

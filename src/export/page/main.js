@@ -1,96 +1,125 @@
-/* The summary and the loss account, and what ties the page's parts together. */
+/* The choices at the top, and what ties the page's parts together: any change draws them all. */
 'use strict';
 
-function drawSummary() {
-	/** @type {Object<string, (value: number) => string>} */
-	const formats = {
-		time: formatTime,
-		bytes: value => formatScaled(value, ['bytes', 'kB', 'MB', 'GB']),
-	};
-
-	document.title = `${report.title} · Sightline`;
-	byId('title').textContent = report.title;
-	byId('source').textContent = report.source;
-	byId('statement').className = report.verdict;
-	add(byId('statement'), 'strong', '', `The capture is ${report.statement.replace(/:.*/, '')}`);
-	byId('statement').append(`${report.statement.replace(/^[^:]*/, '')}.`);
-	for (const [label, value, form, note] of report.facts) {
-		const tile = add(byId('facts'), 'div');
-		const verdict = form !== 'loss' ? '' : value ? 'bad' : 'good';
-
-		add(tile, 'dt', '', label);
-		add(tile, 'dd', `value ${verdict}`, (formats[form] || formatCount)(value));
-		add(tile, 'dd', 'quiet', note);
-	}
+/**
+ * @param {string} id
+ * @param {string[]} names
+ */
+function fillChooser(id, names) {
+	byId(id).replaceChildren(...names.map(name => new Option(name)));
+	byId(id).hidden = names.length < (id === 'thread' ? 3 : 2);
 }
 
-function drawLosses() {
-	const [tone, words] = {
-		whole: ['good', 'Nothing is missing'],
-		partial: ['partial', 'This is only part of the run'],
-		loss: ['bad', 'More ran than is counted here'],
-	}[report.verdict];
+/** @param {string} id */
+const chooser = id => /** @type {HTMLSelectElement} */ (byId(id));
 
-	add(byId('verdict'), 'span', tone, words);
-	for (const [label, count, meaning] of report.losses) {
-		const row = add(byId('losses'), 'tr');
-
-		add(row, 'td', '', label);
-		add(row, 'td', count ? 'number bad' : 'number', formatCount(count));
-		add(row, 'td', 'quiet', meaning);
-	}
-	report.notes.forEach(note => add(byId('notes'), 'li', '', note));
+/**
+ * A choice that is in force, as a button that undoes it.
+ * @param {string} id
+ * @param {string} text
+ */
+function drawChip(id, text) {
+	byId(id).hidden = !text;
+	byId(id).textContent = text;
 }
 
-function drawLegend() {
-	byId('legend').replaceChildren();
-	report.images.slice(0, 5).forEach((name, image) => {
-		const entry = add(byId('legend'), 'li');
+/* Sheets start at different times, and number their functions differently. */
+function chooseWeight() {
+	const number = chooser('weight').selectedIndex, { from, to } = state.now;
+	const shift = sheet.time.origin - report.sheet(number).time.origin;
 
-		add(entry, 'span', 'swatch').style.background = colour(image);
-		entry.append(name);
+	state.change({
+		weight: number ? report.weights[number] : '', zoom: '',
+		...to && { from: Math.max(from + shift, 0), to: Math.max(to + shift, 1) },
 	});
 }
 
-/** @param {string} text */
-function findFunctions(text) {
-	const wanted = text.trim().toLowerCase();
-	const found = [...report.functions.keys()].filter(index =>
-		report.functions[index][1] >= 0 &&
-		[report.functions[index][0], wholeName(index)].some(name => name.toLowerCase().includes(wanted)));
+class Page {
+	constructor() {
+		/** @type {Question<Stretch>} */
+		this.question = new Question(() => this.draw());
+		this.problem = '';
+		this.makeScope = remembered(/** @type {(thread: number, from: number, to: number, decoded: Stretch | undefined) => Scope} */
+			(thread, from, to, decoded) => new Scope(thread, from, to, decoded));
+		this.drawSheet = remembered(() => {
+			drawSummary();
+			drawBaseline();
+			drawLosses();
+			fillChooser('thread', ['All threads', ...sheet.about.threads]);
+		});
+		const scope = this.findScope();
 
-	return wanted ? new Set(found) : null;
+		this.timeline = new TimelineView(scope);
+		this.flame = new FlameGraph(scope);
+		this.tables = new Tables();
+		this.details = new Details();
+
+		fillChooser('weight', report.weights);
+		byId('weight').onchange = chooseWeight;
+		byId('thread').onchange = () => state.change({ thread: sheet.about.threads[chooser('thread').selectedIndex - 1] || '' });
+		byId('search').oninput = () => state.change({ search: chooser('search').value }, 'typing');
+		byId('range').onclick = () => state.change({ from: 0, to: 0 });
+		byId('chosen').onclick = () => state.change({ function: '' });
+	}
+
+	findScope() {
+		const { from, to, weight } = state.now;
+
+		sheet = report.sheet(Math.max(report.weights.indexOf(weight), 0));
+		const { value, problem } = report.isServed && to && isShortRange(sheet, from, to) ?
+			this.question.ask({ sheet: sheet.number, from, until: to }, lines => new Stretch(readLines(lines))) :
+			{ value: undefined, problem: '' };
+
+		this.problem = problem || '';
+		return this.makeScope(state.thread(), from, to, value, sheet);
+	}
+
+	/** @param {Scope} scope */
+	drawChoices(scope) {
+		const { from, to, search } = state.now, { sum } = scope.stacks, chosen = state.chosen();
+
+		chooser('weight').selectedIndex = sheet.number;
+		chooser('thread').selectedIndex = state.thread() + 1;
+		if (chooser('search').value !== search)
+			chooser('search').value = search;
+		drawChip('range', to ? formatRange(from, to) : '');
+		drawChip('chosen', chosen < 0 ? '' : shorten(sheet.functions[chosen][0], 32));
+		byId('scope').textContent = [
+			`${formatWeight(sum)} ${scope.note}`.trim(),
+			report.baselineOf(sheet) && !scope.before ? 'only whole captures are compared' : '',
+			this.problem,
+		].filter(Boolean).join('; ');
+	}
+
+	draw() {
+		const scope = this.findScope();
+
+		hideTip();
+		this.drawSheet(sheet);
+		this.drawChoices(scope);
+		for (const view of [this.timeline, this.flame, this.tables, this.details])
+			view.draw(scope);
+		document.body.setAttribute('aria-busy', String(this.question.isOpen || this.details.question.isOpen));
+	}
 }
+
+const page = new Page();
 
 function main() {
 	const system = matchMedia('(prefers-color-scheme: dark)');
-	const search = /** @type {HTMLInputElement} */ (byId('search'));
-	const table = new FunctionTable(), timeline = new TimelineView();
-	const flame = new FlameGraph(index => table.choose(index));
-	const drawCharts = () => [flame, timeline].forEach(chart => chart.draw());
 	/** @param {boolean} [dark] Without it, the other theme. */
 	const setTheme = dark => {
 		document.documentElement.classList.toggle('dark', dark);
-		palette.saturation = Number(themeValue('--saturation'));
-		palette.lightness = Number(themeValue('--lightness'));
-		drawLegend();
-		drawCharts();
-		table.draw();
+		palette = readPalette();
+		page.draw();
 	};
 
-	drawSummary();
-	drawLosses();
 	drawTopology();
 	setTheme(system.matches);
 	system.onchange = () => setTheme(system.matches);
 	byId('theme').onclick = () => setTheme();
-	window.onresize = drawCharts;
-	search.oninput = () => {
-		const matches = findFunctions(search.value);
-
-		flame.highlight(matches);
-		table.filter(matches);
-	};
+	state.onChange = window.onresize = () => page.draw();
+	document.onkeydown = event => dispatchKey(event, event.target === byId('search') ? {} : { '/': () => byId('search').focus() });
 }
 
 main();

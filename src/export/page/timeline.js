@@ -1,220 +1,249 @@
-/* Time from left to right: what ran on each CPU and, below that, one thread's calls. */
+/* Moving about in time, by pointer, touch and keyboard. The range in sight is the chosen one. */
 'use strict';
 
-const GUTTER = 68, MARGIN = 16, RIGHT = 6, AXIS = 22, CPU_ROW = 22, LEVEL = 16;
+const LEAST_DRAG = 5; // Pixels.
+const WHEEL_PAUSE = 200; // Milliseconds without a turn, after which the range is chosen.
 
-/** One canvas of the timeline. It remembers what it drew, for the tip. */
-class Strip {
+class TimelineView {
+	/** @param {Scope} scope */
+	constructor(scope) {
+		this.scope = scope;
+		this.overview = new Strip('overview');
+		this.tracks = new Strip('tracks');
+		this.calls = new Strip('calls');
+		/** @type {TimeRange | undefined} Where a gesture that is not over has got to. */
+		this.moving = undefined;
+		/** @type {{strip: Strip, x: number, range: TimeRange, time: number, pans: boolean, hasMoved: boolean} | undefined} */
+		this.drag = undefined;
+		/** @type {{strip: Strip, x: number, y: number} | undefined} Where the keyboard is. */
+		this.cursor = undefined;
+		this.wheelTimer = 0;
+		this.follow = remembered(() => this.revealChosen());
+
+		[this.overview, this.tracks, this.calls].forEach(strip => this.listenTo(strip));
+		byId('earlier').onclick = () => this.pan(-0.5);
+		byId('later').onclick = () => this.pan(0.5);
+		byId('zoom-in').onclick = () => this.zoom(0.5);
+		byId('zoom-out').onclick = () => this.zoom(2);
+		byId('timeline-reset').onclick = () => state.change({ from: 0, to: 0 });
+	}
+
+	/** @param {Strip} strip */
+	listenTo(strip) {
+		const { canvas, pane } = strip;
+
+		canvas.onpointerdown = event => this.startDrag(strip, event);
+		canvas.onpointermove = event => this.move(strip, event);
+		canvas.onpointerup = event => this.endDrag(event);
+		canvas.onpointercancel = () => this.cancel();
+		canvas.onpointerleave = pane.onblur = hideTip;
+		canvas.addEventListener('wheel', event => this.turn(strip, event), { passive: false });
+		pane.onkeydown = event => this.press(strip, event);
+		pane.onscroll = () => pane.scrollTop !== strip.top && this.paint();
+	}
+
+	/** @returns {TimeRange} */
+	range() {
+		const { from, to } = this.moving || state.now;
+
+		return to ? { from, to } : { from: 0, to: sheet.time.length };
+	}
+
+	/** @param {number} share Of the range. */
+	pan(share) {
+		const { from, to } = this.range(), by = Math.sign(share) * Math.ceil(Math.abs(share) * (to - from));
+
+		state.change(rangeOf(from + by, to + by), 'pan');
+	}
+
+	/** @param {number} factor */
+	zoom(factor) {
+		const { from, to } = this.range(), middle = (from + to) / 2, half = factor * (to - from) / 2;
+
+		state.change(rangeOf(middle - half, middle + half));
+	}
+
+	/* The pointer */
+
 	/**
-	 * @param {string} id
-	 * @param {TimelineView} view
+	 * A drag chooses a range. With Shift, or with a finger where there is room to, it pans.
+	 * @param {Strip} strip
+	 * @param {PointerEvent} event
 	 */
-	constructor(id, view) {
-		this.canvas = /** @type {HTMLCanvasElement} */ (byId(id));
-		this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
-		this.view = view;
-		this.width = 0;
-		this.ink = '';
-		/** @type {{x: number, y: number, w: number, h: number, tip: () => string[]}[]} */
-		this.boxes = [];
+	startDrag(strip, event) {
+		const pans = strip !== this.overview && (event.shiftKey || (event.pointerType === 'touch' && state.now.to > 0));
 
-		this.canvas.onpointerdown = event => {
-			this.canvas.setPointerCapture(event.pointerId);
-			view.drag = [this.timeAt(event), this.timeAt(event)];
-		};
-		this.canvas.onpointermove = event => this.move(event);
-		this.canvas.onpointerup = () => view.endDrag();
-		this.canvas.onpointerleave = event => showTip(event, []);
+		if (event.button !== 0)
+			return;
+		strip.canvas.setPointerCapture(event.pointerId);
+		this.drag = { strip, x: event.clientX, range: this.range(), time: strip.timeAt(event), pans, hasMoved: false };
 	}
 
-	/** @param {PointerEvent} event */
-	timeAt(event) {
-		const share = Math.min(Math.max((event.offsetX - GUTTER) / this.width, 0), 1);
+	/**
+	 * @param {Strip} strip
+	 * @param {PointerEvent} event
+	 */
+	move(strip, event) {
+		const { drag } = this, box = drag ? undefined : strip.boxAt(event);
 
-		return this.view.from + share * (this.view.to - this.view.from);
-	}
+		showTip(event, box ? box.tip() : []);
+		strip.canvas.style.cursor = box && box.choose ? 'pointer' : '';
+		if (!drag || !(drag.hasMoved = drag.hasMoved || Math.abs(event.clientX - drag.x) >= LEAST_DRAG))
+			return;
+		const { from, to } = drag.range, by = (drag.x - event.clientX) * (to - from) / strip.width;
 
-	/** @param {number} time */
-	xOf(time) {
-		const share = (time - this.view.from) / (this.view.to - this.view.from);
+		this.moving = drag.pans ? rangeOf(from + by, to + by) : undefined;
+		this.paint();
+		if (!drag.pans) {
+			const [start, end] = [drag.time, strip.timeAt(event)].sort((a, b) => a - b);
 
-		return GUTTER + this.width * Math.min(Math.max(share, 0), 1);
-	}
-
-	/** @param {PointerEvent} event */
-	move(event) {
-		const { offsetX: x, offsetY: y } = event;
-		const hit = this.boxes.filter(box =>
-			x >= box.x - 1 && x <= box.x + box.w + 1 && y >= box.y && y <= box.y + box.h).pop();
-
-		showTip(event, hit && !this.view.drag ? hit.tip() : []);
-		if (this.view.drag) {
-			this.view.drag[1] = this.timeAt(event);
-			this.view.draw();
+			strip.box([start, end, strip.top, strip.canvas.height], `${palette.accent}40`);
 		}
 	}
 
-	/** @param {number} height */
-	begin(height) {
-		this.canvas.style.height = `${height}px`;
-		this.canvas.width = this.canvas.clientWidth * devicePixelRatio;
-		this.canvas.height = height * devicePixelRatio;
-		this.width = this.canvas.clientWidth - GUTTER - RIGHT;
-		this.ink = themeValue('--label');
-		this.boxes = [];
-		this.pen.scale(devicePixelRatio, devicePixelRatio);
-		this.pen.font = `11px ${getComputedStyle(document.body).fontFamily}`;
-		this.pen.textBaseline = 'middle';
-		Object.assign(this.pen, { letterSpacing: '0.01px' }); // Keeps 0x8 from becoming 0×8.
+	/** @param {PointerEvent} event */
+	endDrag(event) {
+		const { drag, moving } = this;
+
+		this.drag = this.moving = undefined;
+		if (!drag)
+			return;
+		const { strip, time, range } = drag, box = strip.boxAt(event), half = (range.to - range.from) / 2;
+
+		if (drag.hasMoved)
+			state.change(moving || rangeOf(Math.min(time, strip.timeAt(event)), Math.max(time, strip.timeAt(event))));
+		else if (strip === this.overview)
+			state.change(rangeOf(time - half, time + half));
+		else if (box && box.choose)
+			box.choose();
+	}
+
+	cancel() {
+		this.drag = this.moving = undefined;
+		this.paint();
 	}
 
 	/**
-	 * @param {string} text
-	 * @param {number} x
-	 * @param {number} y
+	 * Ctrl and the wheel zoom, as a pinch on a touchpad does. Sideways, the wheel pans.
+	 * @param {Strip} strip
+	 * @param {WheelEvent} event
 	 */
-	caption(text, x, y) {
-		this.pen.fillStyle = themeValue('--quiet');
-		this.pen.fillText(text, x, y);
+	turn(strip, event) {
+		const { from, to } = this.range(), sideways = event.shiftKey ? event.deltaX || event.deltaY : event.deltaX;
+		const at = strip.timeAt(event), factor = 1.005 ** event.deltaY, by = sideways * (to - from) / strip.width;
+
+		if (!event.ctrlKey && !event.shiftKey && Math.abs(sideways) <= Math.abs(event.deltaY))
+			return;
+		event.preventDefault();
+		const next = this.moving = event.ctrlKey ? rangeOf(at - factor * (at - from), at + factor * (to - at)) : rangeOf(from + by, to + by);
+
+		this.paint();
+		clearTimeout(this.wheelTimer);
+		this.wheelTimer = setTimeout(() => {
+			this.moving = undefined;
+			state.change(next, 'wheel');
+		}, WHEEL_PAUSE);
+	}
+
+	/* The keyboard */
+
+	/**
+	 * @param {Strip} strip
+	 * @param {KeyboardEvent} event
+	 */
+	press(strip, event) {
+		const { cursor } = this, boxes = strip.boxes.filter(box => box.choose && box.w >= 1);
+		const at = cursor && cursor.strip === strip ? boxes.find(box => box.x === cursor.x && box.y === cursor.y) : undefined;
+		/** @type {(across: number, down: number) => () => void} */
+		const step = (across, down) => () => this.moveTo(strip, at ? nearestBox(boxes, at, across, down) : boxes[0]);
+
+		dispatchKey(event, {
+			ArrowLeft: step(-1, 0), ArrowRight: step(1, 0), ArrowUp: step(0, -1), ArrowDown: step(0, 1),
+			Enter: () => at && at.choose && at.choose(),
+			'Shift+ArrowLeft': () => this.pan(-0.25), 'Shift+ArrowRight': () => this.pan(0.25),
+			'+': () => this.zoom(0.5), '=': () => this.zoom(0.5), '-': () => this.zoom(2),
+			Escape: () => state.change({ from: 0, to: 0 }),
+		});
 	}
 
 	/**
-	 * @param {[start: number, length: number, y: number, height: number]} place
-	 * @param {string} fill
-	 * @param {() => string[]} tip
+	 * @param {Strip} strip
+	 * @param {Box} [box]
 	 */
-	box([start, length, y, h], fill, tip, label = '') {
-		if (start > this.view.to || start + length < this.view.from)
+	moveTo(strip, box) {
+		if (!box)
 			return;
-		const x = this.xOf(start), w = length ? this.xOf(start + length) - x : 2;
-		const letters = Math.floor((w - 8) / 6.4);
+		this.cursor = { strip, x: box.x, y: box.y };
+		strip.pane.scrollTop = Math.max(Math.min(strip.pane.scrollTop, box.y), box.y + box.h - strip.pane.clientHeight);
+		this.paint();
+		const { x, y } = strip.placeOf(box);
 
-		this.pen.fillStyle = fill;
-		this.pen.fillRect(x, y, w > 4 ? w - 1 : w, h);
-		this.boxes.push({ x, y, w, h, tip });
-		if (letters < 4 || !label)
-			return;
-		this.pen.fillStyle = this.ink;
-		this.pen.fillText(shorten(label, letters), x + 5, y + h / 2 + 0.5, w - 8);
+		Object.assign(strip.pen, { strokeStyle: palette.ink, lineWidth: 2 });
+		strip.pen.strokeRect(box.x, box.y, box.w, box.h);
+		announce(x, y, box.tip());
 	}
 
-	/**
-	 * @param {Mark} mark
-	 * @param {number} y
-	 * @param {number} height
-	 */
-	mark([time, , , label, isLoss], y, height) {
-		this.box([time, 0, y, height], themeValue(isLoss ? '--bad' : '--quiet'),
-			() => [label, `at ${formatTime(time, 6)}`]);
+	/* Drawing */
+
+	/** The chosen thread, or else the one that ran the most in the range. */
+	shownThread() {
+		const { from, to } = this.range(), busy = sheet.about.threads.map(() => 0);
+
+		sheet.onCpu.forEach(turn => busy[turn.thread] += overlap(turn, from, to));
+		return state.thread() >= 0 ? state.thread() : busy.reduce((best, time, i) => time > busy[best] ? i : best, 0);
 	}
 
-	end() {
-		if (!this.view.drag)
-			return;
-		const [left, right] = this.view.drag.map(time => this.xOf(time));
+	paint() {
+		const range = this.range(), thread = this.shownThread(), stretch = this.moving ? sheet : this.scope.stretch;
+		const { clock, origin } = sheet.time, { threads, isSampled } = sheet.about;
 
-		this.pen.fillStyle = `${themeValue('--accent')}40`;
-		this.pen.fillRect(left, 0, right - left, this.canvas.clientHeight);
+		drawOverview(this.overview, this.scope, range);
+		drawTracks(this.tracks, stretch, range);
+		(isSampled ? drawSamples : drawCalls)(this.calls, stretch, range, thread);
+		byId('clock').textContent = (clock === 'none' ? 'timing was off, so the axis counts instructions' :
+			`${clock} time, from ${formatTime(origin, 12)}`) +
+			(threads.length > 1 ? ` · ${countTitle().toLowerCase()} of ${threads[thread]}` : '');
+	}
+
+	/* In a deep stack, the chosen function's widest call may be far down. */
+	revealChosen() {
+		const { pane, boxes } = this.calls, name = state.chosen() < 0 ? '' : sheet.wholeName(state.chosen());
+		const widest = (name && pane.scrollHeight > pane.clientHeight ? boxes : []).reduce((best, box) =>
+			(!best || box.w >= best.w) && box.choose && box.tip()[0] === name ? box : best, /** @type {Box | undefined} */ (undefined));
+
+		if (widest && (widest.y < pane.scrollTop || widest.y + 3 * LEVEL > pane.scrollTop + pane.clientHeight)) {
+			pane.scrollTop = widest.y - 2 * LEVEL;
+			this.paint();
+		}
+	}
+
+	/** @param {Scope} scope */
+	draw(scope) {
+		const { from, to } = state.now;
+
+		this.scope = scope;
+		byId('timeline-card').hidden = !sheet.time.length;
+		if (!sheet.time.length)
+			return;
+		['timeline-reset', 'zoom-out'].forEach(id => enable(id, to > 0));
+		enable('earlier', from > 0);
+		enable('later', to > 0 && to < sheet.time.length);
+		drawLengths();
+		this.paint();
+		this.follow(scope, state.chosen());
 	}
 }
 
-class TimelineView {
-	constructor() {
-		const { onCpu, threads, start, length, clock } = report.timeline;
-		const chooser = /** @type {HTMLSelectElement} */ (byId('thread'));
-		const busy = threads.map(() => 0);
+/**
+ * @param {Box[]} boxes
+ * @param {Box} at
+ * @param {number} across -1, 0 or 1; and so is
+ * @param {number} down
+ */
+function nearestBox(boxes, at, across, down) {
+	/** @type {(box: Box) => number} */
+	const distance = box => 1e5 * Math.abs(box.y - at.y) + (down && box.x <= at.x && box.x + box.w > at.x ? 0 : Math.abs(box.x - at.x));
 
-		onCpu.forEach(slice => busy[slice[3]] += slice[1]);
-		this.cpus = [...new Set(onCpu.map(slice => slice[2]))].sort((a, b) => a - b);
-		this.thread = busy.reduce((best, time, index) => time > busy[best] ? index : best, 0);
-		this.from = 0;
-		this.to = length;
-		/** @type {number[] | null} */
-		this.drag = null;
-		this.cpuRows = new Strip('cpuRows', this);
-		this.calls = new Strip('calls', this);
-
-		threads.forEach(name => add(chooser, 'option', '', name).hidden = !name);
-		chooser.selectedIndex = this.thread;
-		chooser.onchange = () => {
-			this.thread = chooser.selectedIndex;
-			this.draw();
-		};
-		byId('timeline-reset').onclick = () => this.zoom(0, length);
-		byId('clock').textContent = (clock === 'none' ? 'timing was off' :
-			`${clock} time, from ${formatTime(start, 12)}`) + ' · drag to zoom';
-		byId('timeline-card').hidden = !length;
-	}
-
-	/**
-	 * @param {number} from
-	 * @param {number} to
-	 */
-	zoom(from, to) {
-		this.from = from;
-		this.to = to;
-		enable('timeline-reset', to - from < report.timeline.length);
-		this.draw();
-	}
-
-	endDrag() {
-		const [from, to] = (this.drag || [0, 0]).sort((a, b) => a - b);
-
-		this.drag = null;
-		if (to - from > Math.max((this.to - this.from) / 400, 10))
-			this.zoom(from, to);
-		else
-			this.draw();
-	}
-
-	drawAxis() {
-		const rough = (this.to - this.from) / 10, power = 10 ** Math.floor(Math.log10(rough));
-		const step = power * ([1, 2, 5].find(factor => factor * power >= rough) || 10);
-
-		for (let time = Math.ceil(this.from / step) * step; time < this.to - step / 2; time += step)
-			this.cpuRows.caption(formatTime(time, 9), this.cpuRows.xOf(time), AXIS / 2 - 2);
-	}
-
-	drawCpuRows() {
-		const { onCpu, marks, threads } = report.timeline, strip = this.cpuRows;
-		const rows = new Map(this.cpus.map((cpu, row) => [cpu, AXIS + row * CPU_ROW]));
-
-		strip.begin(AXIS + this.cpus.length * CPU_ROW + 6);
-		this.drawAxis();
-		for (const [cpu, y] of rows) {
-			strip.caption(cpu < 0 ? 'Any CPU' : `CPU ${cpu}`, MARGIN, y + CPU_ROW / 2 - 2);
-			strip.box([this.from, this.to - this.from, y, CPU_ROW - 4], themeValue('--wash'), () => []);
-		}
-		for (const [start, length, cpu, thread] of onCpu)
-			strip.box([start, length, rows.get(cpu) || 0, CPU_ROW - 4], colour(thread + 3),
-				() => [threads[thread], formatTime(length)], threads[thread]);
-		for (const mark of marks.filter(each => rows.has(each[1])))
-			strip.mark(mark, rows.get(mark[1]) || 0, CPU_ROW - 4);
-		strip.end();
-	}
-
-	drawCalls() {
-		const strip = this.calls, pixel = (this.to - this.from) / strip.canvas.clientWidth;
-		const calls = report.timeline.calls.filter(([start, length, , , thread]) =>
-			thread === this.thread && length >= pixel / 16 && start < this.to && start + length > this.from);
-		const depths = calls.filter(call => call[1] >= 2 * pixel).map(call => call[2]);
-		const height = LEVEL * (2 + depths.reduce((most, depth) => Math.max(most, depth), 0));
-
-		strip.begin(height);
-		strip.caption('Calls', MARGIN, LEVEL / 2);
-		for (const [start, length, depth, callee] of calls)
-			strip.box([start, length, depth * LEVEL, LEVEL - 1], functionColour(callee),
-				() => [wholeName(callee), `${formatTime(length)}, from ${formatTime(start, 6)}`],
-				functionLabel(callee, length / pixel));
-		for (const mark of report.timeline.marks.filter(each => each[2] === this.thread))
-			strip.mark(mark, 0, height);
-		strip.end();
-	}
-
-	draw() {
-		if (this.from === this.to)
-			return;
-		this.drawCpuRows();
-		this.drawCalls();
-	}
+	return boxes.filter(box => Math.sign(box.y - at.y) === down && (down || Math.sign(box.x - at.x) === across))
+		.sort((a, b) => distance(a) - distance(b))[0];
 }

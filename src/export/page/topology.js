@@ -46,7 +46,7 @@ function placeDevices() {
 
 /** The devices that trace from the CPUs that ran can reach. */
 function findUsed() {
-	const cpus = new Set(report.timeline.onCpu.map(slice => slice[2]));
+	const cpus = new Set(sheet.onCpu.map(turn => turn.cpu));
 	const used = new Set([...report.devices.keys()].filter(index =>
 		report.devices[index].cpu >= 0 && cpus.has(report.devices[index].cpu)));
 

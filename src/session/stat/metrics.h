@@ -2,8 +2,8 @@
 #ifndef SL_SESSION_STAT_METRICS_H
 #define SL_SESSION_STAT_METRICS_H
 
+#include "arch/formulas.h"
 #include "session/events/events.h"
-#include "session/stat/formulas.h"
 
 /* A formula on one kind of core. */
 struct sl_metric {

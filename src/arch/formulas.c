@@ -1,4 +1,4 @@
-#include "session/stat/formulas.h"
+#include "arch/formulas.h"
 
 #include <math.h>
 #include <string.h>

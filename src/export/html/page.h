@@ -1,12 +1,14 @@
 /*
- * The HTML report: the files in page/, around the data that page/common.js describes.
+ * The HTML report: the files in ../page/, around the data that data.js there describes.
  *
  * The data is in JSON Lines. Each line is a path, such as "timeline.calls", and its value. A table
  * is a list of its cells, followed by its width, because Jansson is slow at many small arrays. A
  * long one continues over several lines, because Jansson needs ten times the memory of the text.
+ * The longest hold only numbers, and are packed in one string: five bits to a letter of base 64,
+ * the low ones first, with 32 added to all letters of a number but its last.
  */
-#ifndef SL_EXPORT_PAGE_H
-#define SL_EXPORT_PAGE_H
+#ifndef SL_EXPORT_HTML_PAGE_H
+#define SL_EXPORT_HTML_PAGE_H
 
 #include <stdio.h>
 
@@ -37,8 +39,15 @@ void sl_page_add(struct sl_page *page, json_t *item);
 void sl_page_add_row(struct sl_page *page, json_t *const *cells, size_t width);
 void sl_page_close_list(struct sl_page *page);
 
-/* Errors of @out stay in it. */
-enum sl_status sl_page_write(const struct sl_page *page, FILE *out, struct sl_error *err);
+void sl_page_open_packed(struct sl_page *page, const char *path);
+#define SL_PAGE_PACK(page, ...) \
+	sl_page_pack(page, (uint64_t[]){ __VA_ARGS__ }, SL_COUNT(((uint64_t[]){ __VA_ARGS__ })))
+void sl_page_pack(struct sl_page *page, const uint64_t *numbers, size_t count);
+void sl_page_close_packed(struct sl_page *page);
+
+/* Only a page that @is_served may ask for more. Errors of @out stay in it. */
+enum sl_status sl_page_write(const struct sl_page *page, bool is_served, FILE *out,
+			     struct sl_error *err);
 void sl_page_free(struct sl_page *page);
 
 #endif

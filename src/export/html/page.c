@@ -1,4 +1,4 @@
-#include "export/page.h"
+#include "export/html/page.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -14,8 +14,11 @@
 __asm__(".pushsection .rodata.sl_page, \"a\"\n"
 	"sl_page_style:\n" FILE_TEXT("style.css") ".byte 0\n"
 	"sl_page_body:\n" FILE_TEXT("body.html") ".byte 0\n"
-	"sl_page_script:\n" FILE_TEXT("common.js") FILE_TEXT("flame.js") FILE_TEXT("functions.js")
-	FILE_TEXT("timeline.js") FILE_TEXT("topology.js") FILE_TEXT("main.js") ".byte 0\n"
+	"sl_page_script:\n" FILE_TEXT("data.js") FILE_TEXT("common.js") FILE_TEXT("state.js")
+	FILE_TEXT("tree.js") FILE_TEXT("scope.js") FILE_TEXT("grid.js") FILE_TEXT("flame.js")
+	FILE_TEXT("functions.js") FILE_TEXT("details.js") FILE_TEXT("lengths.js")
+	FILE_TEXT("strip.js") FILE_TEXT("tracks.js") FILE_TEXT("timeline.js") FILE_TEXT("summary.js")
+	FILE_TEXT("topology.js") FILE_TEXT("main.js") ".byte 0\n"
 	".popsection");
 /* clang-format on */
 extern const char sl_page_style[], sl_page_body[], sl_page_script[];
@@ -97,6 +100,36 @@ void sl_page_close_list(struct sl_page *page)
 	page->list = NULL;
 }
 
+void sl_page_open_packed(struct sl_page *page, const char *path)
+{
+	sl_buffer_printf(&page->data, "[\"%s\",\"", path);
+}
+
+void sl_page_pack(struct sl_page *page, const uint64_t *numbers, size_t count)
+{
+	static const char letters[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	char text[256];
+	size_t size = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t rest = numbers[i];
+
+		for (; rest >= 32; rest /= 32)
+			text[size++] = letters[32 + rest % 32];
+		text[size++] = letters[rest];
+		if (i + 1 == count || size > sizeof(text) / 2) {
+			sl_buffer_add(&page->data, text, size);
+			size = 0;
+		}
+	}
+}
+
+void sl_page_close_packed(struct sl_page *page)
+{
+	sl_buffer_printf(&page->data, "\"]\n");
+}
+
 /* JSON has "<" only inside strings. Without it, nothing can end the data's script element. */
 static void write_data(const char *json, FILE *out)
 {
@@ -107,16 +140,19 @@ static void write_data(const char *json, FILE *out)
 	fputs(json, out);
 }
 
-enum sl_status sl_page_write(const struct sl_page *page, FILE *out, struct sl_error *err)
+enum sl_status sl_page_write(const struct sl_page *page, bool is_served, FILE *out,
+			     struct sl_error *err)
 {
 	SL_TRY(sl_buffer_check(&page->data, err));
 	fprintf(out,
 		"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-		"style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+		"style-src 'unsafe-inline'; script-src 'unsafe-inline'%s\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		"<link rel=\"icon\" href=\"data:,\">\n"
 		"<title>Sightline</title>\n<style>\n%s</style>\n%s"
 		"<script id=\"data\" type=\"application/jsonl\">",
+		is_served ? "; connect-src 'self'; img-src data:" : "; img-src data:",
 		sl_page_style, sl_page_body);
 	write_data(sl_buffer_text(&page->data), out);
 	fprintf(out, "</script>\n<script>\n%s</script>\n</html>\n", sl_page_script);

@@ -1,4 +1,4 @@
-#include "export/page.h"
+#include "export/html/page.h"
 
 #include <stdlib.h>
 
@@ -12,7 +12,7 @@ TEST(no_text_can_end_the_script_element_of_the_data)
 	FILE *out = open_memstream(&html, &size);
 
 	sl_page_set(&page, "title", sl_page_text(&page, "<!--<script></script>\"\xff\n"));
-	assert_ok(sl_page_write(&page, out, &test_error));
+	assert_ok(sl_page_write(&page, false, out, &test_error));
 	assert_int_equal(fclose(out), 0);
 	assert_non_null(strstr(
 		html,

@@ -2,8 +2,8 @@
  * Arm's metrics for the top-down method: their names, groups and formulas, and which cores have
  * which. Stage 1 says where the cycles went, and stage 2 why.
  */
-#ifndef SL_SESSION_STAT_FORMULAS_H
-#define SL_SESSION_STAT_FORMULAS_H
+#ifndef SL_ARCH_FORMULAS_H
+#define SL_ARCH_FORMULAS_H
 
 #include "base/bits.h"
 

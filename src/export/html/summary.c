@@ -1,4 +1,9 @@
-#include "export/html_summary.h"
+/* Where the capture was made, its totals, and what it lost. */
+#include "export/html/sheet.h"
+
+#include "base/text.h"
+
+#define MAX_MISSING 10
 
 static void put_source(struct sl_page *page, const struct sl_stacks *stacks)
 {
@@ -108,18 +113,91 @@ static void put_statement(struct sl_page *page, const struct sl_account *account
 	sl_page_set(page, "statement", sl_page_text(page, sl_statement_of(account).text));
 }
 
-void sl_html_summary(struct sl_page *page, const struct sl_picture *picture, size_t functions)
+static void put_notes(struct sl_sheet *sheet)
 {
-	const struct sl_stacks *stacks = &picture->stacks;
+	const struct sl_account *account = &sheet->picture.analysis.account;
+	struct sl_page *page = sheet->page;
+
+	sl_page_open_list(page, "notes");
+	if (!sl_selects_all(&sheet->input.selection))
+		sl_page_add(
+			page,
+			json_string(
+				"only a selected part is shown; gaps and trace are the whole capture's"));
+	for (size_t i = 0; i < SL_MIN(account->missing.count, MAX_MISSING); i++)
+		sl_page_add(page, sl_page_text(page, sl_missing_reason(
+							     account, &account->missing.items[i])));
+	if (sheet->picture.timeline.on_cpu.left_out)
+		sl_page_add(
+			page,
+			json_sprintf("the timeline leaves out the %s shortest turns on a CPU",
+				     sl_text_number(sheet->picture.timeline.on_cpu.left_out).text));
+	if (sheet->shortened)
+		sl_page_add(
+			page,
+			json_sprintf("%s functions that ran little have only their shortened names",
+				     sl_text_number(sheet->shortened).text));
+	if (sheet->unlisted)
+		sl_page_add(page, json_sprintf("the %s functions that ran least have no listing",
+					       sl_text_number(sheet->unlisted).text));
+	sl_page_close_list(page);
+}
+
+static json_t *device_json(struct sl_page *page, const struct sl_device *device)
+{
+	json_t *outputs = json_array();
+
+	SL_VEC_EACH(output, &device->outputs)
+		sl_json_append(&outputs, json_integer(output->to));
+	return json_pack("{s:i, s:o, s:s, s:o}", "cpu", device->cpu, "name",
+			 sl_page_text(page, device->name), "kind", device->kind->title, "outputs",
+			 outputs);
+}
+
+enum sl_status sl_sheet_put_devices(struct sl_sheet *sheet, struct sl_export *request,
+				    struct sl_error *err)
+{
+	const char *board = sheet->picture.analysis.account.origin.board;
+	const struct sl_topology *topology = NULL;
+	struct sl_error why;
+
+	/* The board may have been a file on another machine. */
+	if (board && request->find_topology &&
+	    request->find_topology(request, board, &topology, &why) != SL_OK)
+		SL_TRY(sl_pass_shortage(&why, err));
+	sl_page_open_list(sheet->page, "devices");
+	for (size_t i = 0; topology && i < topology->devices.count; i++)
+		sl_page_add(sheet->page, device_json(sheet->page, &topology->devices.items[i]));
+	sl_page_close_list(sheet->page);
+	return SL_OK;
+}
+
+static size_t count_real_functions(const struct sl_sheet *sheet)
+{
+	size_t count = 0;
+
+	SL_VEC_EACH(row, &sheet->ranked) {
+		const struct sl_function *function = sl_sheet_function(sheet, row->function);
+
+		count += function->image && !function->inlined;
+	}
+	return count;
+}
+
+void sl_sheet_put_summary(struct sl_sheet *sheet)
+{
+	const struct sl_stacks *stacks = &sheet->picture.stacks;
+	struct sl_page *page = sheet->page;
 	char unit[512];
 
 	snprintf(unit, sizeof(unit), "%.200s%.250s", sl_stacks_unit(stacks),
 		 sl_analysis_weight_note(stacks->analysis).text);
-	sl_page_set(page, "title", sl_page_text(page, picture->title));
+	sl_page_set(page, "title", sl_page_text(page, sheet->picture.title));
 	sl_page_set(page, "unit", sl_page_text(page, unit));
-	sl_page_set(page, "countsCalls", json_boolean(!sl_stacks_event(stacks)));
+	sl_page_set(page, "isSampled", json_boolean(sl_stacks_event(stacks)));
 	put_source(page, stacks);
 	put_statement(page, &stacks->analysis->account);
-	put_facts(page, picture, functions, unit);
+	put_facts(page, &sheet->picture, count_real_functions(sheet), unit);
 	put_losses(page, stacks);
+	put_notes(sheet);
 }
