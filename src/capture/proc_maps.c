@@ -13,9 +13,10 @@ const char *sl_parse_maps_line(char *line, struct sl_perf_mmap2 *mapping)
 		return NULL;
 	mapping->length = strtoull(line + 1, &line, 16) - mapping->start;
 	access = line + 1;
-	if (strlen(line) < sizeof(" rwxp") || access[2] != 'x')
+	if (strlen(line) < sizeof(" rwxp"))
 		return NULL;
-	mapping->protection = PROT_EXEC | (access[0] == 'r' ? PROT_READ : 0) |
+	mapping->protection = (access[2] == 'x' ? PROT_EXEC : 0) |
+			      (access[0] == 'r' ? PROT_READ : 0) |
 			      (access[1] == 'w' ? PROT_WRITE : 0);
 	mapping->flags = access[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	mapping->offset = strtoull(access + 4, &line, 16);

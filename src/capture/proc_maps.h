@@ -4,7 +4,8 @@
 
 #include "arch/perf.h"
 
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE NAME". Returns the name, or NULL if it is not code. */
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE NAME". Returns the name, or NULL if it is no such line.
+ */
 const char *sl_parse_maps_line(char *line, struct sl_perf_mmap2 *mapping);
 
 #endif

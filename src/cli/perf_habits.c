@@ -26,7 +26,7 @@ static const struct {
 	{ "stat", "-D --delay", "show the counts of each interval with -I" },
 	{ "record", "-D --delay", "select a stretch afterwards with 'report --time'" },
 	{ "trace", "-D --delay", "start later with --resume-on" },
-	{ "record trace", "-b --branch-any -j --branch-filter",
+	{ "trace", "-b --branch-any -j --branch-filter",
 	  "a trace has every branch, and 'export --format perf-brstack' makes branch stacks of it" },
 	{ "record trace", "-z --compression-level",
 	  "pack the capture afterwards with zstd, and it is read as it is" },

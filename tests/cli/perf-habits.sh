@@ -56,7 +56,7 @@ test_diff_compares_with_the_capture_before() {
 test_the_rest_is_refused_with_the_way_out() {
 	local program=(--board quad -- "$GUESTS/exit0")
 	assert_refuses 125 "perf's --per-socket is not taken; use --per-cpu" sightline stat --per-socket "${program[@]}"
-	assert_refuses 125 "perf's --branch-any is not taken.*perf-brstack" sightline record --branch-any "${program[@]}"
+	assert_refuses 125 "perf's --branch-any is not taken.*perf-brstack" sightline trace --branch-any "${program[@]}"
 	assert_refuses 125 "perf's modifier S" sightline record -e '{cycles,instructions}:S' "${program[@]}"
 	assert_refuses 125 "perf's duration_time.*elapsed" sightline stat -e duration_time "${program[@]}"
 	assert_refuses 125 "use 'sightline trace'" sightline stat -e cs_etm//u "${program[@]}"

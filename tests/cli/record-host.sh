@@ -130,4 +130,8 @@ test_a_running_process_can_be_sampled() {
 	eventually grep -q sampled "/proc/$pid/maps"
 	sampled perf.data --board host -e cpu-clock:u -p $pid -- "$TOOLS/sampled" 100000000 1
 	assert_json report.json ".functions[0].name == \"hot\" and [.threads[].pid] == [$pid]"
+	assert_equal "$(perf script -f --show-mmap-events | grep -c 'rw-p \[stack\]')" 0
+	sightline record --board host -d -e cpu-clock:u -p $pid -- true
+	perf script -f --show-mmap-events >listed
+	assert_has listed 'rw-p \[stack\]'
 }

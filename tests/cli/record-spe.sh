@@ -85,6 +85,8 @@ test_a_line_that_processes_share_has_one_physical_address_and_comes_from_a_peer(
 	sampled perf.data -d -c 256 -- "$GUESTS/neighbours" threads 8
 	perf script -f --itrace=M -F data_src 2>perf.err >sources
 	assert_equal "$(grep -c 'SNP Peer' sources)" "$(spe_fields source | grep -cx 9)"
+	perf c2c report -f --stdio -d peer >lines 2>perf.err
+	assert_has lines 'Total Shared Cache Lines +: +[1-9]'
 }
 
 test_filters_keep_just_the_records_that_they_name() {

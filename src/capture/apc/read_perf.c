@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <sys/mman.h>
 
 #include "capture/perf/format.h"
 #include "capture/proc_maps.h"
@@ -130,7 +131,7 @@ static void read_maps(struct sl_apc_reader *reader, struct sl_scanner *frame)
 	while ((line = strsep(&rest, "\n"))) {
 		const char *path = sl_parse_maps_line(line, &mapping);
 
-		if (path)
+		if (path && mapping.protection & PROT_EXEC)
 			sl_apc_add_mapping(reader, mapping, path);
 	}
 	free(text);

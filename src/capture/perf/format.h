@@ -45,6 +45,8 @@ enum sl_perf_feature {
 	SL_FEATURE_CMDLINE = 11,   /* u32 count, strings */
 	SL_FEATURE_EVENT_DESC =
 		12, /* u32 count, u32 attr size; each: attr, u32 IDs, name, u64 IDs */
+	SL_FEATURE_NODES =
+		14, /* u32 count; each: u32 number, u64 memory, u64 free, a string of CPUs */
 	SL_FEATURE_BRANCH_STACK = 15, /* Empty */
 	SL_FEATURE_PMU_MAPPINGS = 16, /* u32 count; each: u32 type, name */
 	SL_FEATURE_AUX_INDEX = 18,    /* u64 count; each: the section of an sl_perf_auxtrace */

@@ -88,6 +88,19 @@ static void put_cpu_counts(struct sl_buffer *out, const struct sl_recording *rec
 	sl_buffer_add32(out, (uint32_t)sl_cpuset_count(&recording->online));
 }
 
+/* A board is one NUMA node, and "perf c2c" reads no capture that does not say so. */
+static void put_node(struct sl_buffer *out, const struct sl_recording *recording)
+{
+	struct sl_buffer cpus = { 0 };
+
+	sl_cpuset_format(&recording->present, &cpus);
+	sl_buffer_add32(out, 1);
+	sl_buffer_add(out, NULL, sizeof(uint32_t) + 2 * sizeof(uint64_t));
+	put_string(out, sl_buffer_text(&cpus));
+	out->failed |= cpus.failed;
+	sl_buffer_free(&cpus);
+}
+
 /* perf reads SPE's data sources by this. */
 static bool put_midr(struct sl_buffer *out, const struct sl_recording *recording)
 {
@@ -121,6 +134,8 @@ static bool is_known(const struct sl_recording *recording, enum sl_perf_feature 
 		return !recording->is_export;
 	case SL_FEATURE_CPU_DESC:
 		return !recording->is_export || recording->board;
+	case SL_FEATURE_NODES:
+		return !recording->is_export && recording->board;
 	case SL_FEATURE_CMDLINE:
 		return recording->command;
 	default:
@@ -160,6 +175,9 @@ bool sl_perf_put_feature(struct sl_buffer *out, const struct sl_recording *recor
 		return true;
 	case SL_FEATURE_EVENT_DESC:
 		put_events(out, recording);
+		return true;
+	case SL_FEATURE_NODES:
+		put_node(out, recording);
 		return true;
 	case SL_FEATURE_BRANCH_STACK:
 		return has_branch_stacks(recording);

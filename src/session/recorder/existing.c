@@ -96,14 +96,17 @@ static enum sl_status add_mappings(struct sl_recorder *recorder, uint32_t pid, s
 		};
 		const char *name = sl_parse_maps_line(line, &mapping);
 
-		if (name && mapping.inode)
+		if (!name || !(mapping.protection & PROT_EXEC || recorder->options->data))
+			continue;
+		if (!(mapping.protection & PROT_EXEC))
+			mapping.header.misc |= PERF_RECORD_MISC_MMAP_DATA;
+		if (mapping.inode)
 			sl_process_mapping_unescape((pid_t)pid, mapping.start,
 						    mapping.start + mapping.length,
 						    line + (name - line));
-		if (name)
-			status = add(recorder, &mapping, sizeof(mapping), sl_record_text(name),
-				     &trailer, err);
-		if (name && status == SL_OK)
+		status = add(recorder, &mapping, sizeof(mapping), sl_record_text(name), &trailer,
+			     err);
+		if (status == SL_OK)
 			status = sl_record_code(recorder, &mapping, name, &trailer, err);
 	}
 	sl_buffer_free(&maps);

@@ -165,8 +165,8 @@ enum sl_status sl_recorder_ring_open(struct sl_recorder *recorder, struct sl_rec
 	struct sl_error failure;
 	enum sl_status status;
 
-	if (recorder->aux_kind && ring->cpu >= 0 &&
-	    belongs(recorder, ring, recorder->evsels.items) &&
+	if (recorder->aux_kind && ring->cpu >= 0 && !ring->dropped &&
+	    sl_cpuset_has(&recorder->target->cpus, ring->cpu) &&
 	    !sl_cpuset_has(&recorder->aux_cpus, ring->cpu))
 		SL_TRY(drop(ring, recorder->aux_kind->why_not_on_cpu(recorder->kernel), err));
 	status = open_threads(recorder, ring, &failure);
@@ -320,7 +320,8 @@ static bool describe_drop(const struct sl_recorder *recorder, const struct sl_re
 		return false;
 	sl_buffer_printf(text, "%sCPU ", text->size ? ". " : "");
 	sl_cpuset_format(&cpus, text);
-	sl_buffer_printf(text, " is not traced: %s", ring->dropped);
+	sl_buffer_printf(text, " is not %s: %s",
+			 sl_recorder_traces(recorder) ? "traced" : "sampled", ring->dropped);
 	return true;
 }
 
@@ -338,7 +339,8 @@ static enum sl_status report_drops(const struct sl_recorder *recorder, struct sl
 		}
 	}
 	if (!any_left)
-		sl_error_set(err, SL_E_UNSUPPORTED, 0, "no CPU is left to trace. %s",
+		sl_error_set(err, SL_E_UNSUPPORTED, 0, "no CPU is left to %s. %s",
+			     sl_recorder_traces(recorder) ? "trace" : "sample",
 			     text.size ? sl_buffer_text(&text) : "Those in scope are offline");
 	sl_buffer_free(&text);
 	return any_left ? SL_OK : SL_E_UNSUPPORTED;

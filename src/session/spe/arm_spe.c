@@ -46,10 +46,21 @@ static uint64_t capability(const struct sl_pmu_info *pmu, const char *name, uint
 	return otherwise;
 }
 
+/* Of all kinds of core, because a capture has one period. */
+static uint64_t shortest_period(const struct sl_pmus *pmus)
+{
+	uint64_t least = SL_SPE_SHORTEST_PERIOD;
+
+	SL_VEC_EACH(pmu, &pmus->list)
+		if (sl_pmu_name_fits(pmu->name, SL_SPE_PMU))
+			least = SL_MAX(least, capability(pmu, "min_interval", 0));
+	return least;
+}
+
 /* The kernel rounds a period in silence, and the capture must state the one that was used. */
 static uint64_t choose_period(const struct sl_target *target, const struct sl_event_form *form)
 {
-	const uint64_t least = capability(form->pmu, "min_interval", SL_SPE_SHORTEST_PERIOD);
+	const uint64_t least = shortest_period(&target->pmus);
 	const uint64_t asked = form->attr.sample_period;
 
 	if (!asked)

@@ -57,9 +57,9 @@ TEST(a_period_is_rounded_as_the_kernel_will_and_typed_terms_stay)
 	mock_start(&mock, mock_spe);
 	assert_ok(try_recording(&mock, (struct sl_record_options){ .period = 700 }, "arm_spe_0"));
 	assert_int_equal(mock.opened.sample_period, 1024);
-	assert_ok(try_recording(&mock, (struct sl_record_options){ .period = 700 },
+	assert_ok(try_recording(&mock, (struct sl_record_options){ .period = 1400 },
 				"arm_spe_1/jitter=0,ts_enable=0/"));
-	assert_int_equal(mock.opened.sample_period, 512);
+	assert_int_equal(mock.opened.sample_period, 1280);
 	assert_int_equal(mock.opened.config, 0);
 	expect_refusal(&mock, (struct sl_record_options){ 0 }, "arm_spe/event_filter=1/",
 		       "cannot filter in that way");
