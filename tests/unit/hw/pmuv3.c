@@ -8,9 +8,10 @@ extern const struct sl_pmu_hardware sl_pmuv3_hardware;
 
 struct bench {
 	struct sl_pmu_model pmu;
-	uint64_t rest_of_pmu[384];
+	uint64_t rest_of_pmu[640];
 	uint64_t prepared;
 	struct sl_core core;
+	struct sl_pmu_place place;
 };
 
 static void put(struct bench *bench, uint32_t index, uint64_t value)
@@ -26,7 +27,9 @@ static uint64_t get(struct bench *bench, uint32_t index)
 static void start(struct bench *bench, uint32_t counters)
 {
 	assert_true(sl_pmuv3_hardware.size <= offsetof(struct bench, prepared));
-	*bench = (struct bench){ .pmu = { .prepared = &bench->prepared, .core = &bench->core } };
+	*bench = (struct bench){ .pmu = { .prepared = &bench->prepared,
+					  .core = &bench->core,
+					  .place = &bench->place } };
 	sl_pmuv3_hardware.init(&bench->pmu);
 	put(bench, SL_PMCR, SL_PMCR_ENABLE);
 	put(bench, SL_PMCNTENSET, counters);
