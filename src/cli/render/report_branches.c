@@ -115,17 +115,23 @@ static json_t *describe_branches(const struct sl_functions *functions,
 	return list;
 }
 
+static bool append(sl_seen_branches *all, const sl_seen_branches *more)
+{
+	SL_VEC_EACH(seen, more)
+		if (!sl_vec_push(all, *seen))
+			return false;
+	return true;
+}
+
 enum sl_status cli_show_branches(const struct sl_branches *branches, uint64_t rows, json_t **json,
 				 struct sl_error *err)
 {
 	sl_seen_branches sorted = { 0 };
 
-	if (!sl_vec_reserve(&sorted, branches->taken.count + branches->untaken.count))
+	if (!append(&sorted, &branches->taken) || !append(&sorted, &branches->untaken)) {
+		sl_vec_free(&sorted);
 		return sl_fail_memory(err);
-	SL_VEC_EACH(seen, &branches->taken)
-		sorted.items[sorted.count++] = *seen;
-	SL_VEC_EACH(seen, &branches->untaken)
-		sorted.items[sorted.count++] = *seen;
+	}
 	sl_vec_sort(&sorted, by_count);
 	if (json) {
 		sl_json_set(json, "branches",
