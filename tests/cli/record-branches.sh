@@ -83,8 +83,6 @@ test_a_selection_of_spes_branches_makes_no_profile() {
 		sampled perf.data -e "arm_spe/branch_filter=1,$term/" -c 256 -- "$GUESTS/bottlenecks" speculation
 		assert_refuses 1 'needs a fair sample' sightline export -f bolt -o none
 	done
-	sampled perf.data -e arm_spe// -c 256 -- "$GUESTS/bottlenecks" speculation
-	assert_refuses 1 'needs a fair sample' sightline export -f bolt --event branch-miss -o none
 }
 
 slow_test_a_current_perf_reads_the_same_branches() {

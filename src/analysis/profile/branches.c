@@ -110,7 +110,7 @@ static enum sl_status add_spe_record(struct sl_branches *branches, const struct 
 	seen->by_spe++;
 	branches->count++;
 	branches->by_spe++;
-	branches->selected += branches->capture->spe.selective || sample->repeated;
+	branches->selected += branches->capture->spe.selective;
 	branches->mispredicted += mispredicted;
 	return SL_OK;
 }

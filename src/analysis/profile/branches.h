@@ -34,8 +34,7 @@ struct sl_branches {
 	sl_seen_branches taken, untaken, stretches;
 	uint64_t stacks, count, mispredicted;
 	uint64_t by_spe;   /* Of that count. These are in no stack. */
-	uint64_t selected; /* Of those, the ones that were chosen for their events or their latency.
-			    */
+	uint64_t selected; /* Of those, the ones that SPE kept for their events or their latency. */
 	uint64_t filtered_stacks; /* They leave out kinds of branch, and so give no stretches. */
 
 	const struct sl_capture *capture; /* The current one. */
