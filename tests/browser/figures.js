@@ -68,16 +68,22 @@ async function search(browser) {
 }
 
 /**
- * One thread's intervals end where --time can cut.
+ * A thread's intervals start where --time can cut, however far its CPU is out of step with others.
  * @param {Browser} browser
  */
 async function range(browser) {
-	await browser.open('cycles.html');
-	const [from, to] = await browser.evaluate('[1, 2].map(third => sheet.intervals[Math.floor(third * sheet.intervals.length / 3)].start)');
+	const { name, tid } = ask('report', 'demo.data').threads[0], thread = new URLSearchParams({ thread: `${name} (${tid})` });
 
-	await browser.open(`cycles.html#from=${from}&to=${to}`);
-	await assertTotals(browser, 'cycles.data', ...await chosenTime(browser));
-	await browser.click('#range');
+	await browser.open(`demo.html#${thread}`);
+	const [from, to] = await browser.run(`const weights = weighThread(sheet, sheet.labelOf(state.thread()));
+		const its = sheet.intervals.filter((_, i) => weights[i]);
+		return [1, 2].map(third => its[Math.floor(third * its.length / 3)].start)`);
+
+	await browser.open(`demo.html#${thread}&from=${from}&to=${to}`);
+	assert.match(await browser.text('#scope'), /in this range$/);
+	await assertTotals(browser, 'demo.data', '--tid', String(tid), ...await chosenTime(browser));
+
+	await browser.open('cycles.html');
 	await browser.pick('weight', 'cycles');
 	assert.match(await browser.text('#scope'), /cycles \(modelled/);
 	assert.strictEqual(figure(await browser.text('#scope')),
@@ -123,8 +129,10 @@ async function memory(browser) {
 	assert.ok(lines.length);
 	assert.deepStrictEqual(uses.map(row => [row.Sharing, row.Field, figure(row.Transfers)]),
 		lines.flatMap((/** @type {any} */ line) => line.offsets.map((/** @type {any} */ use) => [line.sharing, use.field, use.transfers])));
+	await browser.click('#table-tabs button', 'Data');
 	await browser.click('#table-0 .name');
-	assert.strictEqual(await browser.text('#chosen'), uses[0].Function);
+	assert.strictEqual(await browser.text('#detail-name'), data[0].mostly.name);
+	assert.ok(await browser.text('#chosen'));
 }
 
 /** @param {Browser} browser */

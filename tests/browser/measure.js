@@ -4,7 +4,7 @@
 const { Browser } = require('./browser');
 const { withServer } = require('./support');
 
-/** @typedef {import('./support').Browser} Browser */
+/** @typedef {InstanceType<typeof Browser>} Driven */
 
 const PAINTED = 'new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(() => resolve(null))))';
 
@@ -13,7 +13,7 @@ const spread = values => `${Math.round(values.sort((a, b) => a - b)[values.lengt
 
 /**
  * The CPU time of the page's process, with all its threads.
- * @param {Browser} browser
+ * @param {Driven} browser
  * @param {string} page
  */
 async function measureFile(browser, page) {
@@ -44,7 +44,7 @@ async function measureFile(browser, page) {
 
 /**
  * The time from a zoom until the page has drawn the server's answer, at nine places.
- * @param {Browser} browser
+ * @param {Driven} browser
  * @param {string} address
  */
 async function measureZooms(browser, address) {

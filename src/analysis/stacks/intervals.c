@@ -1,9 +1,9 @@
 #include "analysis/stacks/intervals.h"
 
-/* Joining intervals saves few cells if each has other stacks, so it stops at a least number. */
-#define MAX_CELLS	600000
-#define LEAST_INTERVALS 32
-/* An interval has this much weight for each node, to pay for the look at them all. */
+/* Undoing cuts saves few cells if each interval has other stacks, so it stops at a least number. */
+#define MAX_CELLS  600000
+#define LEAST_CUTS 32
+/* Between cuts there is this much weight for each node, to pay for the look at them all. */
 #define WEIGHT_PER_NODE 8
 
 static int by_node(const void *left, const void *right)
@@ -31,40 +31,67 @@ static size_t combine(struct sl_interval_cell *cells, size_t to, size_t first, s
 	return to;
 }
 
-static void join_pairs(struct sl_intervals *intervals)
+static void join_pairs(struct sl_interval_series *series)
 {
-	struct sl_interval *all = intervals->all.items;
-	size_t first = 0, kept = 0;
+	struct sl_interval *all = series->all.items;
+	size_t first = 0, cells = 0, kept = 0;
 
-	for (size_t i = 0; i < intervals->all.count; i += 2) {
-		const struct sl_interval second = all[SL_MIN(i + 1, intervals->all.count - 1)];
+	for (size_t i = 0; i < series->all.count; i++) {
+		struct sl_interval joined = { all[i].start, all[i].end, .cut = all[i].cut / 2 };
 
-		kept = combine(intervals->cells.items, kept, first, second.cells_end);
-		first = second.cells_end;
-		all[i / 2] =
-			(struct sl_interval){ all[i].start, SL_MAX(all[i].end, second.end), kept };
+		if (i + 1 < series->all.count && all[i + 1].cut / 2 == joined.cut) {
+			i++;
+			joined.end = SL_MAX(joined.end, all[i].end);
+		}
+		joined.cells_end = cells =
+			combine(series->cells.items, cells, first, all[i].cells_end);
+		first = all[i].cells_end;
+		all[kept++] = joined;
 	}
-	intervals->all.count = (intervals->all.count + 1) / 2;
-	intervals->cells.count = kept;
+	series->all.count = kept;
+	series->cells.count = cells;
+}
+
+static void undo_every_other_cut(struct sl_intervals *intervals)
+{
+	intervals->cells = 0;
+	SL_VEC_EACH(series, &intervals->series) {
+		join_pairs(series);
+		intervals->cells += series->cells.count;
+	}
+	intervals->cuts = (intervals->cuts + 1) / 2;
 	intervals->step = sl_weight_sum(intervals->step, SL_MAX(intervals->step, 2));
 }
 
-static void close_interval(struct sl_intervals *intervals, size_t most)
+/* A thread that has not run can gain cells too, as by a graft. They go to its last interval. */
+static void close_intervals(struct sl_intervals *intervals, size_t most)
 {
-	intervals->open.cells_end = intervals->cells.count;
-	intervals->failed |= !sl_vec_push(&intervals->all, intervals->open);
+	SL_VEC_EACH(series, &intervals->series) {
+		series->open.cut = intervals->cuts;
+		if (series->is_open)
+			intervals->failed |= !sl_vec_push(&series->all, series->open);
+		if (series->all.count)
+			sl_vec_last(&series->all)->cells_end = series->cells.count;
+		series->is_open = false;
+	}
 	intervals->filled = 0;
-	if (intervals->all.count > most ||
-	    (intervals->cells.count > MAX_CELLS && intervals->all.count >= 2 * LEAST_INTERVALS))
-		join_pairs(intervals);
+	if (++intervals->cuts > most ||
+	    (intervals->cells > MAX_CELLS && intervals->cuts >= 2 * LEAST_CUTS))
+		undo_every_other_cut(intervals);
 }
 
-static void extend(struct sl_intervals *intervals, const struct sl_item *item, uint64_t amount)
+static void extend(struct sl_interval_series *series, const struct sl_item *item)
 {
-	if (!intervals->filled)
-		intervals->open.start = item->time;
-	intervals->open.end = SL_MAX(intervals->open.end, item->end);
-	intervals->filled = sl_weight_sum(intervals->filled, amount);
+	if (!series->is_open)
+		series->open = (struct sl_interval){ .start = item->time };
+	series->is_open = true;
+	series->open.end = SL_MAX(series->open.end, item->end);
+}
+
+static void add_cell(struct sl_intervals *intervals, uint32_t series, struct sl_interval_cell cell)
+{
+	intervals->failed |= !sl_vec_push(&intervals->series.items[series].cells, cell);
+	intervals->cells++;
 }
 
 /* Trace */
@@ -83,74 +110,137 @@ bool sl_intervals_are_due(const struct sl_intervals *intervals, const struct sl_
 			  const struct sl_item *item)
 {
 	return intervals->filled > SL_MAX(intervals->step, WEIGHT_PER_NODE * tree->nodes.count) &&
-	       item->time > intervals->open.start;
+	       item->time != intervals->latest;
+}
+
+/* That of the node's thread, or the first if it is under none. A node remembers it, plus one. */
+static uint32_t series_of(struct sl_intervals *intervals, const struct sl_calltree *tree,
+			  uint32_t node)
+{
+	const uint32_t parent = tree->nodes.items[node].parent;
+	uint32_t *series = &intervals->by_node.items[node].series;
+
+	if (!*series && parent != SL_CALLTREE_ROOT) {
+		*series = series_of(intervals, tree, parent) + 1;
+	} else if (!*series) {
+		const struct sl_map_entry *thread = sl_map_find(&intervals->by_thread_node, node);
+
+		*series = thread ? (uint32_t)thread->value : 1;
+	}
+	return *series - 1;
 }
 
 /* What lies under a placeholder is found later, where it is grafted. */
 void sl_intervals_cut(struct sl_intervals *intervals, const struct sl_calltree *tree)
 {
-	if (!sl_vec_extend(&intervals->seen, tree->nodes.count)) {
-		intervals->failed = true;
+	intervals->failed |= !sl_vec_extend(&intervals->by_node, tree->nodes.count);
+	if (intervals->failed || !intervals->series.count)
 		return;
-	}
 	for (uint32_t i = 0; i < tree->nodes.count; i++) {
 		const struct sl_call_node *node = &tree->nodes.items[i];
-		const struct sl_interval_cell now = { i, node->tally.self.weight,
-						      node->tally.calls };
-		struct sl_interval_cell *seen = &intervals->seen.items[i];
+		struct sl_node_so_far *so_far = &intervals->by_node.items[i];
+		const struct sl_interval_cell gain = { i, node->tally.self.weight - so_far->weight,
+						       node->tally.calls - so_far->count };
 
-		if ((now.weight == seen->weight && now.count == seen->count) || node->placeholder)
+		if (!(gain.weight | gain.count) || node->placeholder)
 			continue;
-		intervals->failed |= !sl_vec_push(
-			&intervals->cells, (struct sl_interval_cell){ i, now.weight - seen->weight,
-								      now.count - seen->count });
-		*seen = now;
+		add_cell(intervals, series_of(intervals, tree, i), gain);
+		so_far->weight += gain.weight;
+		so_far->count += gain.count;
 	}
-	close_interval(intervals, intervals->most_traced);
+	close_intervals(intervals, intervals->most_traced);
 }
 
-void sl_intervals_add_ranges(struct sl_intervals *intervals, const struct sl_item *item)
+/* Plus one; 0 when memory runs out. Threads that share a node share a series. */
+static uint32_t find_series(struct sl_intervals *intervals, uint32_t node)
 {
-	extend(intervals, item, item->weight);
+	struct sl_map_entry *entry = sl_map_insert(&intervals->by_thread_node, node);
+
+	if (!entry || entry->value)
+		return entry ? (uint32_t)entry->value : 0;
+	if (!sl_vec_extend(&intervals->series, intervals->series.count + 1))
+		return 0;
+	entry->value = intervals->series.count;
+	return (uint32_t)entry->value;
+}
+
+void sl_intervals_add_ranges(struct sl_intervals *intervals, struct sl_calltree *tree,
+			     const struct sl_item *item)
+{
+	uint32_t *series;
+
+	intervals->failed |= !sl_vec_extend(&intervals->by_thread, (size_t)item->who.thread + 1);
+	if (intervals->failed)
+		return;
+	series = &intervals->by_thread.items[item->who.thread];
+	if (!*series)
+		*series = find_series(intervals,
+				      sl_calltree_thread(tree, item->thread, item->who.thread));
+	if (*series)
+		extend(&intervals->series.items[*series - 1], item);
+	intervals->failed |= !*series;
+	intervals->filled = sl_weight_sum(intervals->filled, item->weight);
+	intervals->latest = item->time;
 }
 
 /* Samples */
 
 static void cut_samples(struct sl_intervals *intervals)
 {
-	const size_t first = intervals->all.count ? sl_vec_last(&intervals->all)->cells_end : 0;
+	struct sl_interval_series *series = intervals->series.items;
+	const size_t first = series->all.count ? sl_vec_last(&series->all)->cells_end : 0;
 
-	intervals->cells.count =
-		combine(intervals->cells.items, first, first, intervals->cells.count);
-	close_interval(intervals, SL_MAX(intervals->most_sampled, 1));
+	intervals->cells = series->cells.count =
+		combine(series->cells.items, first, first, series->cells.count);
+	close_intervals(intervals, SL_MAX(intervals->most_sampled, 1));
 }
 
 void sl_intervals_add_sample(struct sl_intervals *intervals, const struct sl_item *item,
 			     uint32_t node)
 {
+	intervals->failed |= !sl_vec_extend(&intervals->series, 1);
+	if (intervals->failed)
+		return;
 	if (intervals->filled && intervals->filled >= intervals->step)
 		cut_samples(intervals);
-	extend(intervals, item, 1);
-	intervals->failed |=
-		!sl_vec_push(&intervals->cells, (struct sl_interval_cell){ node, item->weight, 1 });
+	extend(intervals->series.items, item);
+	add_cell(intervals, 0, (struct sl_interval_cell){ node, item->weight, 1 });
+	intervals->filled++;
 }
 
 /* Finishing */
 
 void sl_intervals_end(struct sl_intervals *intervals, const struct sl_calltree *tree, bool sampled)
 {
-	if (sampled)
-		cut_samples(intervals);
-	else
+	if (!sampled)
 		sl_intervals_cut(intervals, tree);
-	sl_vec_free(&intervals->seen);
+	else if (intervals->filled)
+		cut_samples(intervals);
+	sl_vec_free(&intervals->by_node);
+}
+
+/* The tree has dropped the nodes that weigh nothing, and those have the number 0. */
+static void renumber(struct sl_interval_series *series, const uint32_t *numbers, size_t count)
+{
+	size_t next = 0, kept = 0;
+
+	SL_VEC_EACH(interval, &series->all) {
+		for (; next < interval->cells_end; next++) {
+			struct sl_interval_cell cell = series->cells.items[next];
+
+			cell.node = cell.node < count ? numbers[cell.node] : 0;
+			if (cell.node)
+				series->cells.items[kept++] = cell;
+		}
+		interval->cells_end = kept;
+	}
+	series->cells.count = kept;
 }
 
 enum sl_status sl_intervals_finish(struct sl_intervals *intervals, const struct sl_calltree *tree,
 				   struct sl_error *err)
 {
 	SL_VEC(uint32_t) numbers = { 0 };
-	size_t next = 0, kept = 0;
 
 	for (uint32_t i = 0; i < tree->nodes.count && !intervals->failed; i++) {
 		const size_t first = tree->nodes.items[i].first_number;
@@ -159,25 +249,20 @@ enum sl_status sl_intervals_finish(struct sl_intervals *intervals, const struct 
 		if (!intervals->failed)
 			numbers.items[first] = i;
 	}
-	/* The tree has dropped the nodes that weigh nothing. */
-	SL_VEC_EACH(interval, &intervals->all) {
-		for (; next < interval->cells_end; next++) {
-			struct sl_interval_cell cell = intervals->cells.items[next];
-
-			cell.node = cell.node < numbers.count ? numbers.items[cell.node] : 0;
-			if (cell.node)
-				intervals->cells.items[kept++] = cell;
-		}
-		interval->cells_end = kept;
-	}
-	intervals->cells.count = kept;
+	SL_VEC_EACH(series, &intervals->series)
+		renumber(series, numbers.items, numbers.count);
 	sl_vec_free(&numbers);
 	return intervals->failed ? sl_fail_memory(err) : SL_OK;
 }
 
 void sl_intervals_free(struct sl_intervals *intervals)
 {
-	sl_vec_free(&intervals->all);
-	sl_vec_free(&intervals->cells);
-	sl_vec_free(&intervals->seen);
+	SL_VEC_EACH(series, &intervals->series) {
+		sl_vec_free(&series->all);
+		sl_vec_free(&series->cells);
+	}
+	sl_vec_free(&intervals->series);
+	sl_vec_free(&intervals->by_node);
+	sl_vec_free(&intervals->by_thread);
+	sl_map_free(&intervals->by_thread_node);
 }

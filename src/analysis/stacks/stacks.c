@@ -67,7 +67,7 @@ static void fill_intervals(struct sl_stacks *stacks, const struct sl_item *item)
 		sl_intervals_cut(stacks->intervals, &stacks->tree);
 		sl_stack_builder_lend(stacks->builder, -1);
 	}
-	sl_intervals_add_ranges(stacks->intervals, item);
+	sl_intervals_add_ranges(stacks->intervals, &stacks->tree, item);
 }
 
 static enum sl_status take(struct sl_consumer *consumer, const struct sl_item *item,

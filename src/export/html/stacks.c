@@ -28,25 +28,33 @@ static void number_threads(struct sl_sheet *sheet)
 	}
 }
 
+static void pack_intervals(struct sl_sheet *sheet, const struct sl_interval_series *series)
+{
+	size_t first = 0;
+
+	SL_VEC_EACH(interval, &series->all) {
+		if (interval->cells_end > first)
+			SL_PAGE_PACK(sheet->page, sl_sheet_time(sheet, interval->start),
+				     interval->end - SL_MIN(interval->start, interval->end),
+				     interval->cells_end - first);
+		first = interval->cells_end;
+	}
+}
+
 void sl_sheet_put_tree(struct sl_sheet *sheet)
 {
-	const struct sl_intervals *intervals = &sheet->intervals;
 	struct sl_page *page = sheet->page;
-	size_t first = 0;
 
 	put_nodes(sheet);
 	number_threads(sheet);
 	sl_page_open_packed(page, "intervals");
-	SL_VEC_EACH(interval, &intervals->all) {
-		SL_PAGE_PACK(page, sl_sheet_time(sheet, interval->start),
-			     interval->end - SL_MIN(interval->start, interval->end),
-			     interval->cells_end - first);
-		first = interval->cells_end;
-	}
+	SL_VEC_EACH(series, &sheet->intervals.series)
+		pack_intervals(sheet, series);
 	sl_page_close_packed(page);
 	sl_page_open_packed(page, "cells");
-	SL_VEC_EACH(cell, &intervals->cells)
-		SL_PAGE_PACK(page, cell->node, cell->weight, cell->count);
+	SL_VEC_EACH(series, &sheet->intervals.series)
+		SL_VEC_EACH(cell, &series->cells)
+			SL_PAGE_PACK(page, cell->node, cell->weight, cell->count);
 	sl_page_close_packed(page);
 }
 

@@ -117,10 +117,10 @@ void sl_sheet_put_top_down(struct sl_sheet *sheet)
 		json_pack(
 			"{so so so}", "note",
 			json_sprintf(
-				"Estimated from samples of %s counts, for functions with at least %d.",
+				"Estimated for functions with at least %d samples. The counts are %s.",
+				LEAST_SAMPLES,
 				sl_statement_of_model(account, account->any_modelled ? "modelled"
 										     : "measured")
-					.text,
-				LEAST_SAMPLES),
+					.text),
 			"columns", headings, "rows", rows));
 }

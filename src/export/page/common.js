@@ -95,6 +95,9 @@ function formatInstant(time, step) {
 	return formatTime(time, Math.min(Math.ceil(Math.log10(Math.max(time / step, 1))) + 2, 15));
 }
 
+/** @type {(from: number, to: number) => string} */
+const formatRange = (from, to) => `${formatInstant(from, (to - from) / 10)} to ${formatInstant(to, (to - from) / 10)}`;
+
 const LEAST_LETTERS = 6; // Fewer of a name say nothing.
 const HUES = [24, 204, 152, 268, 46, 338, 180, 92];
 
@@ -119,17 +122,19 @@ function colour(index, shade = 0) {
 	return `hsl(${hue} ${index < 0 ? 0 : palette.saturation}% ${palette.lightness + 3 * shade}%)`;
 }
 
+const coloursOf = remembered(() => /** @type {string[]} */ ([]));
+
 /**
  * A function has its image's colour, in a shade that its name picks.
  * @param {number} index
  */
 function functionColour(index) {
-	const [name, image] = sheet.functions[index];
+	const known = coloursOf(sheet, palette), [name, image] = sheet.functions[index];
 	let hash = 0;
 
-	for (let i = 0; i < name.length; i++)
+	for (let i = 0; !known[index] && i < name.length; i++)
 		hash = (hash * 31 + name.charCodeAt(i)) % 1009;
-	return colour(image, hash / 504 - 1);
+	return known[index] = known[index] || colour(image, hash / 504 - 1);
 }
 
 /** @param {string} name */
@@ -151,7 +156,7 @@ function withoutArguments(name) {
  * @param {number} width In characters.
  */
 function shorten(name, width) {
-	const letters = [...[...name].length > width ? withoutArguments(name) : name];
+	const letters = [...name.includes('<') && [...name].length > width ? withoutArguments(name) : name];
 	const head = Math.floor((width - 1) / 3), tail = letters.length - (width - 1 - head);
 
 	if (letters.length > width)

@@ -166,7 +166,7 @@ class Stretch {
 		this.tree = new Tree(unpack(data.nodes));
 		/** Three numbers each: a node, its own weight, and its calls or samples. */
 		this.cells = unpack(data.cells);
-		/** Each has the cells from .first up to .last. */
+		/** Each has the cells from .first up to .last. In a trace, those are of one thread. */
 		this.intervals = unpackRows(data.intervals, 3, (cells, at) => ({
 			start: cells[at], end: cells[at] + cells[at + 1], first, last: first += 3 * cells[at + 2],
 		}));

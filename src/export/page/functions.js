@@ -72,6 +72,7 @@ function tableFields(table) {
 	return table.columns.map(([title, form, meaning], at) => ({
 		title, meaning,
 		kind: form === 'function' || form === 'text' ? 'name wide' : 'figure',
+		width: form === 'function' || form === 'text' ? 0 : Math.max(30 + 7 * title.length, 22 + 8 * String(form === 'word' && table.rows.length ? table.rows[0][at] : '100.0%').length),
 		key: row => form in formats ? Number(row[at]) : String(row[at]).toLowerCase(),
 		fill: (cell, row, line) => {
 			const value = row[at], index = form === 'function' ? sheet.byName.get(String(value)) : undefined;
@@ -129,7 +130,7 @@ function functionRows(scope) {
 /** @param {Table} table */
 function tableRows(table) {
 	const at = table.columns.findIndex(column => column[1] === 'function');
-	const rows = sortedRows(table.rows, tableFields(table), '', row => sheet.byName.get(String(row[at])) || LABEL_ALL);
+	const rows = sortedRows(table.rows, tableFields(table), 'Self', row => sheet.byName.get(String(row[at])) || LABEL_ALL);
 
 	return table.rows.length ? rows : { ...rows, empty: table.empty || '' };
 }

@@ -5,6 +5,7 @@
  * @typedef {object} Column
  * @property {string} title
  * @property {string} kind Its cells' class, which gives their width.
+ * @property {number} [width] In pixels, in place of that.
  * @property {string} [meaning]
  * @property {() => void} [sort]
  * @property {string} [order] As aria-sort has it.
@@ -75,10 +76,11 @@ class Grid {
 		const focused = [...this.head.children].findIndex(each => each.contains(document.activeElement));
 
 		this.head.replaceChildren();
-		columns.forEach(({ title, kind, meaning, sort, order }, i) => {
+		columns.forEach(({ title, kind, width, meaning, sort, order }, i) => {
 			const heading = add(this.head, 'span', kind), label = add(heading, sort ? 'button' : 'span', '', title);
 
 			heading.setAttribute('role', 'columnheader');
+			heading.style.width = width ? `${width}px` : '';
 			heading.title = meaning || '';
 			label.onclick = sort || null;
 			if (order)
@@ -131,7 +133,10 @@ class Grid {
 			row.dataset.index = String(index);
 			row.setAttribute('role', 'row');
 			row.setAttribute('aria-rowindex', String(index + 2));
-			cells.forEach(cell => cell.setAttribute('role', 'gridcell'));
+			cells.forEach((cell, i) => {
+				cell.setAttribute('role', 'gridcell');
+				cell.style.width = columns[i].width ? `${columns[i].width}px` : '';
+			});
 			fill(row, cells, index);
 		}
 		this.element.setAttribute('aria-activedescendant', `${this.element.id}-${this.cursor}`);

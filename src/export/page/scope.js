@@ -9,7 +9,7 @@
 
 const MOST_DECODED = 20e6; // Instructions or cycles. A server answers for this many at once.
 const MOST_SAMPLES_READ = 100e3;
-const MOST_SLACK = 0.15; // Of a range, at its ends, if intervals are to stand for it.
+const MOST_SLACK = 0.15; // Of a range's weight, if intervals are to stand for it.
 
 /** @type {(span: {start: number, end: number}, from: number, to: number) => number} */
 const overlap = ({ start, end }, from, to) => Math.max(Math.min(end, to) - Math.max(start, from), 0);
@@ -33,23 +33,42 @@ const isShortRange = remembered(/** @type {(of: Sheet, from: number, to: number)
 });
 
 /**
- * The intervals that lie mostly in a range, and by how much time they differ from it.
+ * Each interval's weight in one thread and function.
+ * @param {Sheet} of
+ * @param {number} label The thread's, or LABEL_ALL.
+ */
+function weighIntervals({ tree, cells, intervals }, label, index = LABEL_ALL) {
+	const inThread = nodesWithin(tree, new Set([label])), inFunction = nodesWithin(tree, new Set([index]));
+
+	return intervals.map(({ first, last }) => {
+		let weight = 0;
+
+		for (let at = first; at < last; at += 3)
+			weight += inThread[cells[at]] * inFunction[cells[at]] * cells[at + 1];
+		return weight;
+	});
+}
+
+const weighThread = remembered(weighIntervals);
+
+/**
+ * The intervals that lie mostly in a range, and about what share of the weight is on the wrong side.
+ * @param {number} label
  * @param {number} from
  * @param {number} to
  */
-function fitIntervals(from, to) {
-	const inside = sheet.intervals.filter(interval => shareInside(interval, from, to) >= 0.5);
-	const first = inside[0], last = inside[inside.length - 1];
-	let slack = 0;
+function fitIntervals(label, from, to) {
+	const weights = weighThread(sheet, label);
+	const inside = sheet.intervals.filter((interval, i) => weights[i] && shareInside(interval, from, to) >= 0.5);
+	let wanted = 0, wrong = 0;
 
-	for (const interval of sheet.intervals)
-		slack += Math.min(overlap(interval, from, to), interval.end - interval.start - overlap(interval, from, to));
-	return {
-		slack,
-		cells: sheet.cells.subarray(first ? first.first : 0, last ? last.last : 0),
-		from: first ? first.start : from,
-		to: last ? Math.min(last.end + 1, (sheet.intervals[sheet.intervals.indexOf(last) + 1] || { start: Infinity }).start) : to,
-	};
+	sheet.intervals.forEach((interval, i) => {
+		const share = shareInside(interval, from, to);
+
+		wanted += weights[i] * share;
+		wrong += weights[i] * Math.min(share, 1 - share);
+	});
+	return { inside, slack: wrong && wrong / wanted };
 }
 
 /** @type {(call: Call) => boolean} */
@@ -126,9 +145,6 @@ function stacksOfCalls(calls, shareOf, from) {
 	return stacksOfDraft(root);
 }
 
-/** @type {(from: number, to: number) => string} */
-const formatRange = (from, to) => `${formatInstant(from, (to - from) / 10)} to ${formatInstant(to, (to - from) / 10)}`;
-
 /**
  * @param {number} thread
  * @param {number} from
@@ -136,12 +152,12 @@ const formatRange = (from, to) => `${formatInstant(from, (to - from) / 10)} to $
  * @returns {{stacks: Stacks, note: string}}
  */
 function weighRange(thread, from, to) {
-	const label = thread < 0 ? LABEL_ALL : sheet.labelOf(thread), fit = fitIntervals(from, to);
+	const label = thread < 0 ? LABEL_ALL : sheet.labelOf(thread), fit = fitIntervals(label, from, to);
 	const calls = sheet.calls.filter(call => (thread < 0 || call.thread === thread) && call.start <= to && call.end >= from);
 	const only = calls.find(call => call.start === from && call.end === to && call.callee === state.chosen()) ||
 		calls.find(call => call.start === from && call.end === to);
 	const isOneCall = only && (thread >= 0 || sheet.about.threads.length === 1);
-	const isClose = sheet.about.isSampled || fit.slack <= MOST_SLACK * (to - from);
+	const isClose = sheet.about.isSampled || fit.slack <= MOST_SLACK;
 
 	if (only && isOneCall && (hasAllCallees(only) || !isClose))
 		return {
@@ -150,8 +166,8 @@ function weighRange(thread, from, to) {
 		};
 	if (isClose)
 		return {
-			stacks: new Stacks(sheet.tree, fit.cells, label),
-			note: fit.slack ? `from ${formatRange(fit.from, fit.to)}, the nearest times that the page has figures for` : 'in this range',
+			stacks: new Stacks(sheet.tree, sheet.cells, label, fit.inside),
+			note: fit.slack ? `in the intervals nearest to this range, which differ from it by about ${Math.ceil(100 * fit.slack)}%` : 'in this range',
 		};
 	return {
 		stacks: stacksOfCalls(calls, call => ownShareInside(call, from, to), from),

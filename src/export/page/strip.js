@@ -17,7 +17,7 @@ class Strip {
 		this.pane = byId(id);
 		this.canvas = /** @type {HTMLCanvasElement} */ (this.pane.querySelector('canvas'));
 		this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
-		this.from = this.to = this.width = this.top = 0;
+		this.from = this.to = this.width = this.top = this.inSight = 0;
 		/** @type {Box[]} */
 		this.boxes = [];
 		/** @type {CanvasPattern | string} */
@@ -35,7 +35,7 @@ class Strip {
 		/** @type {HTMLElement} */ (canvas.parentElement).style.height = `${height}px`;
 		const inSight = Math.min(height, pane.clientHeight);
 
-		Object.assign(this, { from, to, width: canvas.clientWidth - GUTTER - RIGHT, top: pane.scrollTop, boxes: [] });
+		Object.assign(this, { from, to, inSight, width: canvas.clientWidth - GUTTER - RIGHT, top: pane.scrollTop, boxes: [] });
 		canvas.style.height = `${inSight}px`;
 		canvas.width = canvas.clientWidth * devicePixelRatio;
 		canvas.height = inSight * devicePixelRatio;
@@ -55,6 +55,14 @@ class Strip {
 		for (let i = 0; i < 6; i++)
 			pen.fillRect(i, 5 - i, 1, 1);
 		return this.pen.createPattern(tile, 'repeat') || palette.wash;
+	}
+
+	/**
+	 * @param {number} y
+	 * @param {number} height
+	 */
+	shows(y, height) {
+		return y + height > this.top && y < this.top + this.inSight;
 	}
 
 	/** @param {number} time */
@@ -100,7 +108,7 @@ class Strip {
 	/**
 	 * Draws a stretch of time, at least @least pixels wide. Gives nothing if it is out of the range.
 	 * @param {[start: number, end: number, y: number, height: number]} place
-	 * @param {string | CanvasPattern} fill
+	 * @param {string | CanvasPattern} fill Empty for a box that is only there to be pointed at.
 	 * @param {Item} [item]
 	 */
 	box([start, end, y, h], fill, item, least = 0.5) {
@@ -108,7 +116,7 @@ class Strip {
 			return undefined;
 		const x = this.xOf(start), w = Math.max(this.xOf(end) - x, least);
 
-		if (y + h > this.top && y < this.top + this.canvas.height) {
+		if (fill && this.shows(y, h)) {
 			this.pen.fillStyle = fill;
 			this.pen.fillRect(x, y, w > 4 ? w - 1 : w, h);
 		}
@@ -122,7 +130,7 @@ class Strip {
 	 * @param {(pixels: number) => string} text
 	 */
 	label(box, text, ink = palette.label) {
-		if (box && box.w > 34)
+		if (box && box.w > 34 && this.shows(box.y, box.h))
 			this.write(text(box.w), box.x + 4, box.y + box.h / 2 + 0.5, ink, box.w - 7);
 	}
 }

@@ -97,7 +97,7 @@ class TimelineView {
 		if (!drag.pans) {
 			const [start, end] = [drag.time, strip.timeAt(event)].sort((a, b) => a - b);
 
-			strip.box([start, end, strip.top, strip.canvas.height], `${palette.accent}40`);
+			strip.box([start, end, strip.top, strip.inSight], `${palette.accent}40`);
 		}
 	}
 

@@ -8,21 +8,7 @@ const AXIS = 20, TRACK = 22, LEVEL = 17, OVERVIEW = 34, SAMPLE_WIDTH = 3;
 /** @type {(text: string) => (pixels: number) => string} */
 const fitted = text => pixels => shorten(text, Math.floor((pixels - 8) / 6.4));
 
-/** Each interval's weight in the chosen thread, and the part of it that is in the chosen function. */
-const weighIntervals = remembered(/** @type {(of: Sheet, label: number, chosen: number) => [number, number][]} */
-	({ tree, cells, intervals }, label, chosen) => {
-		const inThread = nodesWithin(tree, new Set([label])), inFunction = nodesWithin(tree, new Set([chosen]));
-
-		return intervals.map(({ first, last }) => {
-			let all = 0, part = 0;
-
-			for (let at = first; at < last; at += 3) {
-				all += inThread[cells[at]] * cells[at + 1];
-				part += inThread[cells[at]] * inFunction[cells[at]] * cells[at + 1];
-			}
-			return [all, part];
-		});
-	});
+const weighChosen = remembered(weighIntervals);
 
 /**
  * How much ran when. It has all of the chosen function, also the calls that are left out below.
@@ -31,15 +17,16 @@ const weighIntervals = remembered(/** @type {(of: Sheet, label: number, chosen: 
  * @param {TimeRange} range
  */
 function drawOverview(strip, scope, range) {
-	const { length } = sheet.time, weights = weighIntervals(sheet, scope.label, state.chosen());
+	const { length } = sheet.time;
+	const weights = [weighThread(sheet, scope.label), weighChosen(sheet, scope.label, state.chosen())];
 
 	strip.begin({ from: 0, to: length }, OVERVIEW);
-	const columns = Math.max(Math.min(Math.floor(strip.width / 2), sheet.about.isSampled ? Math.ceil(weights.length / 4) : Infinity), 1);
+	const columns = Math.max(Math.min(Math.floor(strip.width / 2), sheet.about.isSampled ? Math.ceil(sheet.intervals.length / 4) : Infinity), 1);
 	const step = length / columns, sums = [0, 1].map(() => new Float64Array(columns));
 
 	sheet.intervals.forEach((interval, i) => {
 		for (let column = Math.floor(interval.start / step); column * step <= interval.end && column < columns; column++)
-			sums.forEach((sum, kind) => sum[column] += weights[i][kind] * shareInside(interval, column * step, (column + 1) * step));
+			sums.forEach((sum, kind) => sum[column] += weights[kind][i] * shareInside(interval, column * step, (column + 1) * step));
 	});
 	const scale = (OVERVIEW - 6) / (Math.max(...sums[0]) || 1);
 
@@ -87,24 +74,29 @@ function drawAxis(strip) {
 }
 
 /**
- * Windows that are too close to tell apart are as dark as the share of their time that was traced.
+ * Each column of pixels is as tall as the share of its threads' time that was traced.
  * @param {Strip} strip
  * @param {WindowGroup[]} groups
  * @param {number} y
  */
 function drawWindows(strip, groups, y) {
-	for (const [start, length, thread, count, traced] of groups) {
-		const share = count > 1 && length ? traced / length : 1;
+	const { from, to, width, pen } = strip, step = (to - from) / width, shares = new Float64Array(Math.max(width, 0));
+	const threads = new Set(groups.map(group => group[2])).size;
 
-		strip.pen.globalAlpha = Math.max(share, 0.1);
-		strip.box([start, start + length, y, TRACK - 4], palette.good, {
+	for (const [start, length, thread, count, traced] of groups) {
+		const span = { start, end: start + length };
+
+		for (let x = Math.max(Math.floor((start - from) / step), 0); x < width && from + x * step <= span.end; x++)
+			shares[x] += Math.max(traced, 1) * shareInside(span, from + x * step, from + (x + 1) * step) / step / threads;
+		strip.box([start, span.end, y, TRACK - 4], '', {
 			kind: 'window',
 			tip: () => [formatMany(count, 'window'), `${formatTime(traced)} traced${count > 1 ? `, in ${formatTime(length)}` : ''}`,
 				sheet.about.threads[thread]],
-			choose: () => state.change(rangeOf(start, start + length)),
-		}, 0);
+			choose: () => state.change(rangeOf(start, span.end)),
+		});
 	}
-	strip.pen.globalAlpha = 1;
+	pen.fillStyle = palette.good;
+	shares.forEach((share, x) => share && pen.fillRect(GUTTER + x, y + TRACK - 4, 1, -Math.max(Math.min(share, 1) * (TRACK - 4), 1)));
 }
 
 /**
@@ -195,7 +187,7 @@ function drawLeftOut(strip, call) {
 	};
 	let start = call.start;
 
-	for (const next of [...call.children.filter(child => child.depth === call.depth + 1), { start: call.end, end: 0 }]) {
+	for (const next of [...call.children.filter(child => child.depth === call.depth + 1 && child.end - child.start >= least), { start: call.end, end: 0 }]) {
 		if (overlap({ start, end: next.start }, strip.from, strip.to) >= least)
 			strip.label(strip.box([start, next.start, y, LEVEL - 1], strip.hatching, item), pixels => pixels > 100 ? 'calls left out' : '', palette.ink);
 		start = next.end;
@@ -229,15 +221,35 @@ function drawPath(strip, path, y) {
 }
 
 /**
+ * Of calls that are narrower than a pixel, the first in each; and the chosen function's first.
+ * @param {Stretch} stretch
+ * @param {TimeRange} range
+ * @param {number} thread
+ * @param {number} pixel The time of one.
+ */
+function findCallsToDraw({ calls }, { from, to }, thread, pixel) {
+	/** @type {number[]} For each level, twice. */
+	const takenUntil = [], chosen = state.chosen();
+
+	return calls.filter(({ thread: its, start, end, depth, callee }) => {
+		const level = 2 * depth + Number(callee === chosen);
+
+		if (its !== thread || start >= to || end <= from || (end - start < pixel && start < takenUntil[level]))
+			return false;
+		takenUntil[level] = Math.max(start + pixel, end);
+		return true;
+	});
+}
+
+/**
  * @param {Strip} strip
  * @param {Stretch} stretch
  * @param {TimeRange} range
  * @param {number} thread
  */
 function drawCalls(strip, stretch, range, thread) {
-	const { from, to } = range, pixel = (to - from) / strip.pane.clientWidth, chosen = state.chosen();
-	const calls = stretch.calls.filter(call => call.thread === thread && call.start < to && call.end > from &&
-		(call.end - call.start >= pixel / 4 || call.callee === chosen));
+	const pixel = (range.to - range.from) / strip.pane.clientWidth, chosen = state.chosen();
+	const calls = findCallsToDraw(stretch, range, thread, pixel);
 	const levels = calls.reduce((most, call) => Math.max(most, call.depth + 2), 2);
 	const path = stretch.path.filter(each => each[2] === thread);
 
@@ -253,8 +265,10 @@ function drawCalls(strip, stretch, range, thread) {
 	}
 	/* The chosen function's come last, so that nothing covers them. */
 	for (const call of [...calls.filter(each => each.callee !== chosen), ...calls.filter(each => each.callee === chosen)]) {
+		if (call.end - call.start < pixel && call.callee !== chosen && !strip.shows(call.depth * LEVEL, LEVEL))
+			continue;
 		const [fill, ink] = markedColours(call.callee);
-		const box = strip.box([call.start, call.end, call.depth * LEVEL, LEVEL - 1], fill, callItem(call), call.callee === chosen ? 1.5 : 0.25);
+		const box = strip.box([call.start, call.end, call.depth * LEVEL, LEVEL - 1], fill, callItem(call), call.callee === chosen ? 1.5 : 0.75);
 
 		strip.label(box, pixels => functionLabel(call.callee, pixels), ink);
 	}

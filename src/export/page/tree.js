@@ -8,12 +8,14 @@ class Stacks {
 	 * @param {ArrayLike<number>} cells
 	 * @param {number} label Of the only thread that counts, or LABEL_ALL.
 	 */
-	constructor(tree, cells, label) {
+	constructor(tree, cells, label, intervals = [{ first: 0, last: cells.length }]) {
 		const self = new Float64Array(tree.size), count = new Float64Array(tree.size);
 
-		for (let at = 0; at < cells.length; at += 3) {
-			self[cells[at]] += cells[at + 1];
-			count[cells[at]] += cells[at + 2];
+		for (const { first, last } of intervals) {
+			for (let at = first; at < last; at += 3) {
+				self[cells[at]] += cells[at + 1];
+				count[cells[at]] += cells[at + 2];
+			}
 		}
 		/** @type {number[]} */
 		this.threads = [];
