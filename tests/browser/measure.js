@@ -12,34 +12,41 @@ const PAINTED = 'new Promise(resolve => requestAnimationFrame(() => requestAnima
 const spread = values => `${Math.round(values.sort((a, b) => a - b)[values.length >> 1])} ms, at worst ${Math.round(Math.max(...values))} ms`;
 
 /**
- * The CPU time of the page's process, with all its threads.
+ * Opening costs the CPU time of the page's whole process. A click takes until its result is painted.
  * @param {Driven} browser
  * @param {string} page
  */
 async function measureFile(browser, page) {
 	const driver = /** @type {InstanceType<typeof import('./chromium').Chromium>} */ (browser.driver);
-	const cpuTime = async () => {
+	/** @type {(name: string) => Promise<number>} */
+	const metric = async name => {
 		await browser.evaluate(PAINTED);
-		return 1000 * (await driver.send('Performance.getMetrics')).metrics.find((/** @type {any} */ each) => each.name === 'ProcessTime').value;
+		return 1000 * (await driver.send('Performance.getMetrics')).metrics.find((/** @type {any} */ each) => each.name === name).value;
 	};
-	/** @type {(selector: string, text?: string) => Promise<number>} */
+	/** @type {(selector: string, text?: string) => Promise<{time: number, cpu: number}>} */
 	const click = async (selector, text) => {
-		const place = await browser.find(selector, text), before = await cpuTime();
+		const place = await browser.find(selector, text);
 
-		await browser.drag(place);
-		return await cpuTime() - before;
+		await browser.run(`window.took = new Promise(resolve => addEventListener('click', event =>
+			requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - event.timeStamp))), { once: true }))`);
+		const before = await metric('ThreadTime');
+
+		await driver.drag(place, place, 'mouse');
+		return { time: await browser.evaluate('took'), cpu: await metric('ThreadTime') - before };
 	};
-	const clicks = [];
 
 	await driver.send('Performance.enable');
 	await browser.open(page);
-	console.log(`opening, in CPU time\t${Math.round(await cpuTime())} ms; the target is under 1,000`);
-	console.log(`a click on the hottest function\t${Math.round(await click('#table-0 .name'))} ms; the target is under 100`);
+	console.log(`opening, in CPU time\t${Math.round(await metric('ProcessTime'))} ms; the target is under 1,000`);
+	const hottest = await click('#table-0 .name'), clicks = [];
+
+	console.log(`a click on the hottest function\t${Math.round(hottest.time)} ms; the target is under 100`);
 	for (const selector of ['#table-1 .name', '#table-2 .name', '#slowest', '#timeline-reset', '#flame div:nth-child(9)', '#flame-reset'])
 		clicks.push(await click(selector));
 	for (const [bar, tab] of [['table', 'Call tree'], ['table', 'Inverted'], ['detail', 'Callers']])
 		clicks.push(await click(`#${bar}-tabs button`, tab));
-	console.log(`nine other clicks\t${spread(clicks)}`);
+	console.log(`nine other clicks\t${spread(clicks.map(each => each.time))}`);
+	console.log(`all ten, in CPU time of the main thread\t${spread([hottest, ...clicks].map(each => each.cpu))}`);
 }
 
 /**

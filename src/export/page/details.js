@@ -119,8 +119,7 @@ class Details {
 						listing ? listingRows(listing, tab === 'Source') : noRows(why);
 
 				this.grid.element.scrollTop = 0;
-				this.grid.show(rows);
-				this.grid.reveal(rows.start || 0);
+				this.grid.show(rows, rows.start || 0);
 			});
 	}
 

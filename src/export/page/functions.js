@@ -285,9 +285,7 @@ class Tables {
 		byId('table-note').textContent = name in tables ?
 			`${tables[name].note}${scope.isWhole ? '' : ' It is for the whole capture.'}` :
 			name === names[0] ? formatMany(rows.count, 'function') : '';
-		this.grid.show(rows);
-		if (found !== this.revealed && found.at >= 0)
-			this.grid.reveal(found.at);
+		this.grid.show(rows, found === this.revealed ? -1 : found.at);
 		this.revealed = found;
 	}
 }

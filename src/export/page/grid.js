@@ -20,7 +20,7 @@
  * @property {boolean} [isCode]
  */
 
-const SPARE_ROWS = 6;
+const SPARE_ROWS = 4;
 
 class Grid {
 	/** @param {string} id */
@@ -90,17 +90,27 @@ class Grid {
 		});
 	}
 
-	/** @param {Rows} rows */
-	show(rows) {
+	/**
+	 * @param {Rows} rows
+	 * @param {number} at A row to reveal, or -1.
+	 */
+	show(rows, at = -1) {
 		this.rows = rows;
 		this.cursor = Math.max(Math.min(this.cursor, rows.count - 1), 0);
+		this.body.replaceChildren();
+		this.body.style.paddingTop = '';
 		this.element.classList.toggle('code', Boolean(rows.isCode));
 		this.element.classList.toggle('choosing', Boolean(rows.choose));
 		this.element.setAttribute('role', rows.fold ? 'treegrid' : 'grid');
 		this.element.setAttribute('aria-rowcount', String(rows.count + 1));
 		this.body.style.height = rows.count ? `${rows.count * this.rowHeight()}px` : '';
+		this.element.classList.toggle('loose', rows.columns.some(column => /nested|text/.test(column.kind)));
+		this.element.classList.toggle('broad', rows.columns.some(column => /wide/.test(column.kind)));
 		this.drawHead(rows.count ? rows.columns : []);
-		this.draw();
+		if (at < 0)
+			this.draw();
+		else
+			this.reveal(at);
 	}
 
 	/**

@@ -31,21 +31,32 @@ function whyNoLengths(index) {
 	return inlinedMark(index) ? 'It was inlined, so it has no calls.' : 'None of its calls was seen from start to end.';
 }
 
-/** @param {number} index */
+/**
+ * @param {number} index
+ * @returns {number} How many of its calls the page holds in the chosen thread.
+ */
 function offerNeighbours(index) {
 	const { from, to } = state.now, thread = state.thread();
-	const calls = sheet.calls.filter(call => call.callee === index && (thread < 0 || call.thread === thread))
-		.sort((a, b) => a.start - b.start);
-	const neighbours = {
-		previous: calls.filter(call => call.start < from).pop(),
-		next: calls.find(call => !to || call.start > from),
-	};
+	/** @type {{previous?: Call, next?: Call}} */
+	const neighbours = { previous: undefined, next: undefined }, { calls } = sheet;
+	let count = 0;
 
+	for (let i = 0; i < calls.length; i++) {
+		const call = calls[i];
+
+		if (call.callee !== index || (thread >= 0 && call.thread !== thread))
+			continue;
+		count++;
+		if (call.start < from && (!neighbours.previous || call.start > neighbours.previous.start))
+			neighbours.previous = call;
+		if ((!to || call.start > from) && (!neighbours.next || call.start < neighbours.next.start))
+			neighbours.next = call;
+	}
 	for (const [id, call] of Object.entries(neighbours)) {
 		enable(id, Boolean(call));
 		byId(id).onclick = () => call && showCall(index, call);
 	}
-	return calls.length;
+	return count;
 }
 
 function drawLengths() {

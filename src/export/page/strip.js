@@ -1,15 +1,26 @@
 /* One canvas of the timeline. It remembers what it drew, for the pointer and the keyboard. */
 'use strict';
 
-const GUTTER = 64, MARGIN = 16, RIGHT = 10;
+const GUTTER = 64, MARGIN = 16, RIGHT = 10, MOST_HEIGHT = 240;
 
 /**
  * @typedef {object} Item What a box stands for.
  * @property {string} kind
  * @property {() => string[]} tip
  * @property {() => void} [choose]
+ * @property {number} [callee]
  * @typedef {Item & {x: number, y: number, w: number, h: number}} Box
  */
+
+const makeHatching = remembered(/** @param {typeof palette} colours */ colours => {
+	const tile = Object.assign(document.createElement('canvas'), { width: 6, height: 6 });
+	const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext('2d'));
+
+	pen.fillStyle = `${colours.quiet}90`;
+	for (let i = 0; i < 6; i++)
+		pen.fillRect(i, 5 - i, 1, 1);
+	return pen.createPattern(tile, 'repeat') || colours.wash;
+});
 
 class Strip {
 	/** @param {string} id Of an element that holds a spacer, which holds the canvas. */
@@ -17,11 +28,9 @@ class Strip {
 		this.pane = byId(id);
 		this.canvas = /** @type {HTMLCanvasElement} */ (this.pane.querySelector('canvas'));
 		this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
-		this.from = this.to = this.width = this.top = this.inSight = 0;
+		this.from = this.to = this.width = this.top = this.height = this.inSight = 0;
 		/** @type {Box[]} */
 		this.boxes = [];
-		/** @type {CanvasPattern | string} */
-		this.hatching = '';
 	}
 
 	/**
@@ -31,30 +40,21 @@ class Strip {
 	 */
 	begin({ from, to }, height) {
 		const { canvas, pen, pane } = this;
+		const inSight = Math.min(height, MOST_HEIGHT), width = this.pane.clientWidth;
+		const top = Math.max(Math.min(pane.scrollTop, height - inSight), 0);
+		const [across, down] = [width, inSight].map(size => Math.round(size * devicePixelRatio));
 
+		Object.assign(this, { from, to, inSight, top, height, width: width - GUTTER - RIGHT, boxes: [] });
 		/** @type {HTMLElement} */ (canvas.parentElement).style.height = `${height}px`;
-		const inSight = Math.min(height, pane.clientHeight);
-
-		Object.assign(this, { from, to, inSight, width: canvas.clientWidth - GUTTER - RIGHT, top: pane.scrollTop, boxes: [] });
-		canvas.style.height = `${inSight}px`;
-		canvas.width = canvas.clientWidth * devicePixelRatio;
-		canvas.height = inSight * devicePixelRatio;
-		pen.scale(devicePixelRatio, devicePixelRatio);
-		pen.translate(0, -this.top);
+		pane.style.height = canvas.style.height = `${inSight}px`;
+		if (canvas.width !== across || canvas.height !== down)
+			Object.assign(canvas, { width: across, height: down });
+		pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, -top * devicePixelRatio);
+		pen.clearRect(0, top, width, inSight);
+		pen.lineWidth = 1;
 		pen.font = `11px ${palette.font}`;
 		pen.textBaseline = 'middle';
 		Object.assign(pen, { letterSpacing: '0.01px' }); // Keeps 0x8 from becoming 0×8.
-		this.hatching = this.makeHatching();
-	}
-
-	makeHatching() {
-		const tile = Object.assign(document.createElement('canvas'), { width: 6, height: 6 });
-		const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext('2d'));
-
-		pen.fillStyle = `${palette.quiet}90`;
-		for (let i = 0; i < 6; i++)
-			pen.fillRect(i, 5 - i, 1, 1);
-		return this.pen.createPattern(tile, 'repeat') || palette.wash;
 	}
 
 	/**
@@ -121,7 +121,7 @@ class Strip {
 			this.pen.fillRect(x, y, w > 4 ? w - 1 : w, h);
 		}
 		if (item)
-			this.boxes.push({ x, y, w, h, kind: item.kind, tip: item.tip, choose: item.choose });
+			this.boxes.push({ x, y, w, h, kind: item.kind, tip: item.tip, choose: item.choose, callee: item.callee });
 		return { x, y, w, h };
 	}
 

@@ -193,13 +193,21 @@ class TimelineView {
 		return state.thread() >= 0 ? state.thread() : busy.reduce((best, time, i) => time > busy[best] ? i : best, 0);
 	}
 
+	stretch() {
+		return this.moving ? sheet : this.scope.stretch;
+	}
+
+	paintCalls() {
+		(sheet.about.isSampled ? drawSamples : drawCalls)(this.calls, this.stretch(), this.range(), this.shownThread());
+	}
+
 	paint() {
-		const range = this.range(), thread = this.shownThread(), stretch = this.moving ? sheet : this.scope.stretch;
-		const { clock, origin } = sheet.time, { threads, isSampled } = sheet.about;
+		const range = this.range(), thread = this.shownThread();
+		const { clock, origin } = sheet.time, { threads } = sheet.about;
 
 		drawOverview(this.overview, this.scope, range);
-		drawTracks(this.tracks, stretch, range);
-		(isSampled ? drawSamples : drawCalls)(this.calls, stretch, range, thread);
+		drawTracks(this.tracks, this.stretch(), range);
+		this.paintCalls();
 		byId('clock').textContent = (clock === 'none' ? 'timing was off, so the axis counts instructions' :
 			`${clock} time, from ${formatTime(origin, 12)}`) +
 			(threads.length > 1 ? ` · ${countTitle().toLowerCase()} of ${threads[thread]}` : '');
@@ -207,13 +215,13 @@ class TimelineView {
 
 	/* In a deep stack, the chosen function's widest call may be far down. */
 	revealChosen() {
-		const { pane, boxes } = this.calls, name = state.chosen() < 0 ? '' : sheet.wholeName(state.chosen());
-		const widest = (name && pane.scrollHeight > pane.clientHeight ? boxes : []).reduce((best, box) =>
-			(!best || box.w >= best.w) && box.choose && box.tip()[0] === name ? box : best, /** @type {Box | undefined} */ (undefined));
+		const strip = this.calls, chosen = state.chosen();
+		const [widest] = strip.boxes.filter(box => box.callee === chosen).sort((a, b) => b.w - a.w);
 
-		if (widest && (widest.y < pane.scrollTop || widest.y + 3 * LEVEL > pane.scrollTop + pane.clientHeight)) {
-			pane.scrollTop = widest.y - 2 * LEVEL;
-			this.paint();
+		if (widest && !(strip.shows(widest.y, 0) && strip.shows(Math.min(widest.y + 2 * LEVEL, strip.height - 1), 0))) {
+			strip.pane.scrollTop = widest.y - 2 * LEVEL;
+			if (strip.pane.scrollTop !== strip.top)
+				this.paintCalls();
 		}
 	}
 
@@ -228,9 +236,9 @@ class TimelineView {
 		['timeline-reset', 'zoom-out'].forEach(id => enable(id, to > 0));
 		enable('earlier', from > 0);
 		enable('later', to > 0 && to < sheet.time.length);
-		drawLengths();
 		this.paint();
 		this.follow(scope, state.chosen());
+		drawLengths();
 	}
 }
 

@@ -1,7 +1,7 @@
 /* What the timeline draws: the whole time, each CPU's threads, and one thread's calls or samples. */
 'use strict';
 
-const AXIS = 20, TRACK = 22, LEVEL = 17, OVERVIEW = 34, SAMPLE_WIDTH = 3;
+const AXIS = 20, TRACK = 22, LEVEL = 17, OVERVIEW = 34, SAMPLE_WIDTH = 3, MOST_LEVELS = 1024;
 
 /** @typedef {{from: number, to: number}} TimeRange */
 
@@ -189,7 +189,7 @@ function drawLeftOut(strip, call) {
 
 	for (const next of [...call.children.filter(child => child.depth === call.depth + 1 && child.end - child.start >= least), { start: call.end, end: 0 }]) {
 		if (overlap({ start, end: next.start }, strip.from, strip.to) >= least)
-			strip.label(strip.box([start, next.start, y, LEVEL - 1], strip.hatching, item), pixels => pixels > 100 ? 'calls left out' : '', palette.ink);
+			strip.label(strip.box([start, next.start, y, LEVEL - 1], makeHatching(palette), item), pixels => pixels > 100 ? 'calls left out' : '', palette.ink);
 		start = next.end;
 	}
 }
@@ -200,6 +200,7 @@ function callItem(call) {
 
 	return {
 		kind: 'call',
+		callee,
 		tip: () => [sheet.wholeName(callee), formatWeight(weight) + (isWhole ? '' : ', in the part of the call that is here'),
 			`${formatTime(end - start)}, from ${formatInstant(start, Math.max(end - start, 1))}`],
 		choose: () => showCall(callee, call),
@@ -228,17 +229,20 @@ function drawPath(strip, path, y) {
  * @param {number} pixel The time of one.
  */
 function findCallsToDraw({ calls }, { from, to }, thread, pixel) {
-	/** @type {number[]} For each level, twice. */
-	const takenUntil = [], chosen = state.chosen();
+	const takenUntil = new Float64Array(2 * MOST_LEVELS), chosen = state.chosen(); // For each level, twice.
+	/** @type {Call[]} */
+	const found = [];
 
-	return calls.filter(({ thread: its, start, end, depth, callee }) => {
-		const level = 2 * depth + Number(callee === chosen);
+	for (let i = 0; i < calls.length; i++) {
+		const call = calls[i], level = 2 * call.depth + (call.callee === chosen ? 1 : 0);
 
-		if (its !== thread || start >= to || end <= from || (end - start < pixel && start < takenUntil[level]))
-			return false;
-		takenUntil[level] = Math.max(start + pixel, end);
-		return true;
-	});
+		if (call.thread !== thread || call.start >= to || call.end <= from ||
+			(call.end - call.start < pixel && call.start < takenUntil[level]))
+			continue;
+		takenUntil[level] = Math.max(call.start + pixel, call.end);
+		found.push(call);
+	}
+	return found;
 }
 
 /**
@@ -260,7 +264,7 @@ function drawCalls(strip, stretch, range, thread) {
 		if (call.leftOut)
 			drawLeftOut(strip, call);
 		if (call.depth > above)
-			strip.box([call.start, call.end, above * LEVEL, (call.depth - above) * LEVEL - 1], strip.hatching,
+			strip.box([call.start, call.end, above * LEVEL, (call.depth - above) * LEVEL - 1], makeHatching(palette),
 				{ kind: 'left out', tip: () => ['Its callers are left out here'] });
 	}
 	/* The chosen function's come last, so that nothing covers them. */
@@ -327,6 +331,7 @@ function drawSamples(strip, stretch, range, thread) {
 
 			strip.box([start, start, level * LEVEL, LEVEL - 1], markedColours(callee)[0], {
 				kind: 'sample',
+				callee,
 				tip: () => [sheet.wholeName(callee), `${count > 1 ? `one of ${formatCount(count)} samples` : 'a sample'} near ${formatInstant(start, step)}`],
 				choose: () => state.change(choiceOf(callee)),
 			}, SAMPLE_WIDTH - 1);
