@@ -49,7 +49,6 @@ test_browse_follows_calls_and_chooses_events_and_threads() {
 	press q
 	assert_leaves 0
 
-	terminal rename-session first
 	sightline trace -q --board quad -- "$GUESTS/requests"
 	in_terminal 100 20 sightline browse --total
 	see 'by total'
@@ -86,7 +85,6 @@ test_a_signal_leaves_the_terminal_as_it_was() {
 		see ' serve$'
 		if [ $signal = INT ]; then press C-c; else kill -$signal "$(<pid)"; fi
 		assert_leaves $((128 + $(kill -l $signal)))
-		terminal rename-session $signal
 	done
 }
 
@@ -104,7 +102,6 @@ test_names_stay_text_in_browse_and_top() {
 		[ "$(terminal display-message -p '#{pane_title}')" != x ]
 		press q q
 		assert_leaves 0
-		terminal rename-session "${command%% *}"
 	done
 }
 
@@ -114,7 +111,6 @@ test_browse_needs_a_terminal_and_something_to_show() {
 	assert_refuses 2 'with --tui' sightline report --tui --json
 	in_terminal 100 10 sightline browse --tid 1
 	assert_leaves 1
-	terminal rename-session first
 	sightline export -f profile -o saved
 	in_terminal 100 10 sh -c 'exec sightline browse - <saved'
 	see ' serve$'
@@ -160,7 +156,7 @@ test_top_shows_only_what_is_recent_and_still_names_it() {
 	touch go
 	press f
 	eventually eval 'shows " phases +second$" && ! grep -q " first$" screen'
-	(($(find temporary -type f | wc -l) <= 3))
+	(($(find temporary -type f | wc -l) <= 6)) # Three, but a file may be seen under two names.
 	press q
 	assert_leaves 0
 	assert_has screen '^said at the start'
@@ -175,7 +171,6 @@ test_top_ends_its_program_and_cleans_up_however_it_ends() {
 		see ' first$'
 		if [ $signal = INT ]; then press C-c && assert_leaves 0; else kill -KILL "$(<pid)"; fi
 		eventually is_empty temporary
-		terminal rename-session $signal
 	done
 	touch stop
 	assert_exits 7 sightline top --board quad -- ./phases

@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# For tests that look at a real terminal. Each has a tmux server of its own.
+# For tests that look at a real terminal. Each terminal has a tmux server of its own.
+
+terminals=0
 
 terminal() {
-	tmux -u -f /dev/null -S "$PWD/tmux.socket" "$@"
+	tmux -u -f /dev/null -S "$PWD/tmux.$terminals" "$@"
 }
 
 # finish takes the test's status from $?.
@@ -19,6 +21,9 @@ close_terminal() {
 # status in the file status, and the terminal's modes before and after it.
 in_terminal() {
 	command -v tmux >/dev/null || skip "it needs tmux"
+	[ -e /dev/pts/ptmx ] || skip "there are no pseudo-terminals here"
+	((terminals == 0)) || terminal kill-server
+	terminals=$((terminals + 1))
 	rm -f pid status
 	cat >session <<-'END'
 		trap : INT QUIT

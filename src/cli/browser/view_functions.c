@@ -343,7 +343,8 @@ static enum sl_status add_relatives(const struct table *table, uint32_t function
 
 	if (!sl_vec_extend(&match.answers, tree->functions->all.count))
 		return sl_fail_memory(err);
-	match.answers.items[function] = true;
+	for (size_t i = 0; i < match.answers.count; i++)
+		match.answers.items[i] = i == function;
 	status = sl_calltree_tally(tree, relation, &match, &rows, err);
 	for (size_t i = 0; status == SL_OK && i < rows.count; i++)
 		add_row(table, &rows.items[i], ' ', relation);

@@ -78,7 +78,7 @@ static enum sl_status set_fields(void *target, const char *value, struct sl_erro
 	struct settings *settings = target;
 
 	do {
-		const char sign = *value == '+' || *value == '-' ? *value++ : '\0';
+		const int sign = *value == '+' || *value == '-' ? *value++ : '\0';
 		const size_t length = strcspn(value, ",");
 		uint32_t field;
 
