@@ -274,5 +274,6 @@ const struct sl_export_format sl_export_callgrind = {
 	.summary = "costs by line, and calls with their counts, for KCachegrind",
 	.text_start = "^# callgrind format\n",
 	.draw = draw,
+	.has_title = true,
 	.has_lines = true,
 };

@@ -165,7 +165,7 @@ slow_test_each_command_has_a_clean_manual_page_with_all_of_its_help() {
 assert_completes() {
 	touch capture.data
 	diff - <("$SOURCE/tests/support/press-tab" "$1" "$2" \
-		'sightline top' 'sightline help ann' 'sightline trace --resu' 'sightline stat --board per' \
+		'sightline topo' 'sightline help ann' 'sightline trace --resu' 'sightline stat --board per' \
 		'sightline list --board=ju' 'sightline export -f perf-' 'sightline report capt' \
 		'sightline trace -- qemu-aarch64_' 'sightline trace -- true --resu') <<-EOF
 			sightline topology

@@ -294,5 +294,5 @@ test_a_title_has_arguments_only_when_asked() {
 	assert_equal "$(holders HUNTER2)" bundle
 	assert_has made/html '"title", ?"prog"'
 	export_all --arguments perf.data
-	assert_equal "$(holders HUNTER2)" 'bundle flamegraph html'
+	assert_equal "$(holders HUNTER2)" 'bundle callgrind flamegraph html'
 }
