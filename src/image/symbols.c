@@ -12,6 +12,7 @@
 #include "image/clone_name.h"
 #include "image/spelling.h"
 
+#define DIGIT_BITS 12U
 #define MAX_STEM \
 	4096 /* Bytes of a mangled name before "@plt". The demangler refuses far shorter. */
 
@@ -67,12 +68,54 @@ static bool hides(const struct sl_symbol *earlier, const struct sl_symbol *symbo
 	       (symbol->kind == SL_SYMBOL_LABEL || symbol->kind == SL_SYMBOL_UNNAMED);
 }
 
+/* One pass of a radix sort, by the digit of the offset at @shift. */
+static void sort_by_digit(const struct sl_symbol *from, struct sl_symbol *to, size_t count,
+			  unsigned int shift)
+{
+	size_t places[SL_BIT(DIGIT_BITS) + 1] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		places[(from[i].offset >> shift) % SL_BIT(DIGIT_BITS) + 1]++;
+	for (size_t digit = 1; digit < SL_COUNT(places); digit++)
+		places[digit] += places[digit - 1];
+	for (size_t i = 0; i < count; i++)
+		to[places[(from[i].offset >> shift) % SL_BIT(DIGIT_BITS)]++] = from[i];
+}
+
+/* A large program has a hundred thousand, in the order of a hash table: too many for qsort(). */
+static bool sort_symbols(sl_symbol_list *list)
+{
+	struct sl_symbol *spare = reallocarray(NULL, list->count + 1, sizeof(*spare));
+	uint64_t differing = 0;
+
+	if (!spare)
+		return false;
+	SL_VEC_EACH(symbol, list)
+		differing |= symbol->offset ^ list->items->offset;
+	for (unsigned int shift = differing ? (unsigned int)__builtin_ctzll(differing) : 64;
+	     shift < 64 && differing >> shift; shift += DIGIT_BITS) {
+		struct sl_symbol *unsorted = list->items;
+
+		sort_by_digit(unsorted, spare, list->count, shift);
+		*list = (sl_symbol_list){ spare, list->count, list->count };
+		spare = unsorted;
+	}
+	free(spare);
+	for (size_t first = 0, end = 0; first < list->count; first = end) {
+		while (end < list->count && list->items[end].offset == list->items[first].offset)
+			end++;
+		sl_sort(list->items + first, end - first, sizeof(*list->items), compare_symbols);
+	}
+	return true;
+}
+
 bool sl_symbols_sort(struct sl_symbols *symbols)
 {
 	struct sl_symbol *kept = NULL;
 	size_t count = 0;
 
-	sl_vec_sort(&symbols->functions, compare_symbols);
+	if (!sort_symbols(&symbols->functions))
+		return false;
 	SL_VEC_EACH(symbol, &symbols->functions) {
 		if (kept && hides(kept, symbol)) {
 			if (symbol->kind != SL_SYMBOL_UNNAMED &&

@@ -99,9 +99,59 @@ static enum sl_status add_block(struct sl_profile *profile, const struct sl_rang
 		block.taken = range->taken;
 	}
 	SL_TRY(unite(profile, &block.image, err));
+	return sl_vec_push(&profile->blocks, block) ? SL_OK : sl_fail_memory(err);
+}
+
+/* Counted ranges that follow each other in one image. */
+struct image_ranges {
+	const struct sl_range_count *first, *end;
+};
+
+typedef SL_VEC(struct image_ranges) image_ranges_list;
+
+static int compare_image_ranges(const void *left, const void *right)
+{
+	const struct image_ranges *a = left, *b = right;
+
+	return a->first->image != b->first->image
+		       ? sl_image_compare(a->first->image, b->first->image)
+		       : SL_COMPARE(a->first, b->first);
+}
+
+static bool group_by_image(const struct sl_trace_counts *code, image_ranges_list *groups)
+{
+	for (size_t i = 0; i < code->range_count; i++) {
+		const struct sl_range_count *range = &code->ranges[i];
+
+		if ((!i || range->image != range[-1].image) &&
+		    !sl_vec_push(groups, (struct image_ranges){ .first = range }))
+			return false;
+		sl_vec_last(groups)->end = range + 1;
+	}
+	sl_vec_sort(groups, compare_image_ranges);
+	return true;
+}
+
+/* A decoder has each image's ranges in order, so with the images in order nothing needs sorting. */
+static enum sl_status add_blocks(struct sl_profile *profile, const struct sl_trace_counts *code,
+				 bool of_cycles, struct sl_error *err)
+{
+	image_ranges_list groups = { 0 };
+	enum sl_status status;
+
 	if (profile->blocks.count > 2 * profile->blocks_merged + MERGE_FLOOR)
 		merge_blocks(profile);
-	return sl_vec_push(&profile->blocks, block) ? SL_OK : sl_fail_memory(err);
+	status = sl_vec_reserve(&profile->blocks, profile->blocks.count + code->range_count) &&
+				 group_by_image(code, &groups)
+			 ? SL_OK
+			 : sl_fail_memory(err);
+	SL_VEC_EACH(group, &groups)
+		for (const struct sl_range_count *range = group->first;
+		     status == SL_OK && range < group->end; range++)
+			if (range->owner == SL_OWNER_SELECTED)
+				status = add_block(profile, range, of_cycles, err);
+	sl_vec_free(&groups);
+	return status;
 }
 
 static enum sl_status add_edge(struct sl_profile *profile, const struct sl_edge_count *taken,
@@ -149,10 +199,7 @@ static enum sl_status take_counts(struct sl_profile *profile, struct sl_measure 
 					  counts->by_thread.items[i], err));
 	for (size_t i = 0; i < counts->by_cpu.count; i++)
 		SL_TRY(add_weight(measure, SL_BY_CPU, i, counts->by_cpu.items[i], err));
-	for (size_t i = 0; i < code->range_count; i++)
-		if (code->ranges[i].owner == SL_OWNER_SELECTED)
-			SL_TRY(add_block(profile, &code->ranges[i], measure == &profile->cycles,
-					 err));
+	SL_TRY(add_blocks(profile, code, measure == &profile->cycles, err));
 	for (size_t i = 0; profile->analysis->with_edges && i < code->edge_count; i++)
 		if (code->edges[i].owner == SL_OWNER_SELECTED)
 			SL_TRY(add_edge(profile, &code->edges[i], err));
@@ -319,28 +366,43 @@ static bool give_to_hits(struct sl_hits *hits, const struct sl_counted_block *bl
 	return true;
 }
 
-static enum sl_status give_out(struct sl_profile *profile, const struct sl_counted_block *block,
-			       struct sl_error *err)
+/* Gives out the blocks from *@at on that lie in one function, or else the one that runs out of it.
+ */
+static enum sl_status give_to_function(struct sl_profile *profile, size_t *at, struct sl_error *err)
 {
-	const uint64_t instructions = block->runs * block->instructions;
+	const struct sl_counted_block *blocks = profile->blocks.items;
+	struct sl_counted_block all = blocks[*at];
+	uint64_t instructions = all.runs * all.instructions, end;
+	uint32_t function;
 
-	profile->taken_branches += block->taken;
-	SL_TRY(give_to_measure(profile, &profile->traced, block, instructions, err));
-	if (block->cycles)
-		SL_TRY(give_to_measure(profile, &profile->cycles, block, block->cycles, err));
-	if (profile->hits.exact &&
-	    !give_to_hits(&profile->hits, block,
-			  profile->cycles.event ? block->cycles : instructions))
-		return sl_fail_memory(err);
-	return SL_OK;
+	SL_TRY(sl_functions_at(&profile->analysis->functions, all.image, all.offset, &function,
+			       &end, err));
+	for (++*at; all.size <= end - all.offset && *at < profile->blocks.count &&
+		    blocks[*at].image == all.image && blocks[*at].offset < end &&
+		    blocks[*at].size <= end - blocks[*at].offset;
+	     ++*at) {
+		instructions += blocks[*at].runs * blocks[*at].instructions;
+		all.cycles += blocks[*at].cycles;
+	}
+	SL_TRY(give_to_measure(profile, &profile->traced, &all, instructions, err));
+	return all.cycles ? give_to_measure(profile, &profile->cycles, &all, all.cycles, err)
+			  : SL_OK;
 }
 
 enum sl_status sl_profile_add_up(struct sl_profile *profile, struct sl_error *err)
 {
 	merge_blocks(profile);
 	merge_edges(profile);
-	SL_VEC_EACH(block, &profile->blocks)
-		SL_TRY(give_out(profile, block, err));
+	for (size_t at = 0; at < profile->blocks.count;)
+		SL_TRY(give_to_function(profile, &at, err));
+	SL_VEC_EACH(block, &profile->blocks) {
+		profile->taken_branches += block->taken;
+		if (profile->hits.exact &&
+		    !give_to_hits(&profile->hits, block,
+				  profile->cycles.event ? block->cycles
+							: block->runs * block->instructions))
+			return sl_fail_memory(err);
+	}
 	return SL_OK;
 }
 
