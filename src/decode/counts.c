@@ -111,17 +111,39 @@ static bool add_node(struct sl_count_lists *counts, const struct sl_node *node, 
 	return add_range(counts, &whole);
 }
 
+static bool add_line(struct sl_count_lists *counts, const struct sl_graph *graph,
+		     const struct sl_node_line *line, bool with_edges)
+{
+	uint32_t found[SL_LINE_INSTRUCTIONS];
+	size_t count = 0;
+
+	/* Whether a block starts at an instruction is as good as random, so this does not branch.
+	 */
+	for (size_t i = 0; i < SL_LINE_INSTRUCTIONS; i++) {
+		found[count] = line->nodes[i];
+		count += line->nodes[i] != SL_NO_NODE;
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct sl_node *node = &graph->nodes.items[found[i]];
+
+		if ((node->runs || node->taken) && !add_node(counts, node, with_edges))
+			return false;
+	}
+	return true;
+}
+
 /* They are added in the order of the code, which leaves little to sort. */
 static bool add_nodes(struct sl_count_lists *counts, struct sl_graph *graph, bool with_edges)
 {
-	sl_graph_sort_lines(graph);
-	SL_VEC_EACH(line, &graph->lines)
-		for (size_t i = 0; i < SL_LINE_INSTRUCTIONS; i++) {
-			const struct sl_node *node = &graph->nodes.items[(*line)->nodes[i]];
-
-			if ((node->runs || node->taken) && !add_node(counts, node, with_edges))
+	if (!sl_vec_reserve(&counts->ranges, counts->ranges.count + graph->nodes.count))
+		return false;
+	sl_graph_sort_pages(graph);
+	SL_VEC_EACH(page, &graph->pages)
+		for (size_t i = 0; i < SL_PAGE_LINES; i++)
+			if ((*page)->lines[i] &&
+			    !add_line(counts, graph, &graph->lines.items[(*page)->lines[i]],
+				      with_edges))
 				return false;
-		}
 	return true;
 }
 
@@ -131,6 +153,7 @@ static bool add_worker(struct sl_count_lists *counts, struct sl_worker *worker)
 	bool ok;
 
 	sl_steps_spread(&worker->steps, &worker->graph);
+	sl_passages_spread(&worker->passages, &worker->graph);
 	ok = add_nodes(counts, &worker->graph, worker->setup->options.count_edges);
 	SL_MAP_EACH(entry, &worker->node_edges) {
 		const struct sl_node *to = &nodes[(uint32_t)entry->key];

@@ -114,8 +114,6 @@ static enum sl_status set_up(struct sl_decoder *decoder, const struct sl_decoder
 	SL_TRY(copy_options(&setup->options, options, err));
 	sl_vector_list(vectors);
 	setup->vector = vectors[0];
-	for (unsigned int i = 0; i < SL_COUNT(setup->atoms); i++)
-		setup->atoms[i] = sl_etm4_atoms(SL_ETM4_ATOM_6 + i);
 	setup->mode = mode_of(&setup->options);
 	slots = setup->options.source_count + 1;
 	setup->streams = calloc(slots, sizeof(*setup->streams));

@@ -71,56 +71,145 @@ SL_HOT void prefetch_ahead(const struct sl_step *step)
 		__builtin_prefetch((const char *)step + line * CACHE_LINE);
 }
 
+/* What a loop reads and never changes. The flags are constants, so each loop is compiled apart. */
+struct tables {
+	struct sl_worker *worker;
+	struct sl_step *steps;
+	struct sl_cached_target *targets;
+	size_t target_mask;
+	uint32_t view;
+	int32_t multiplier;
+	bool with_edges, singly;
+};
+
+SL_HOT bool take_address(struct loop *loop, size_t *row, const struct tables *tables,
+			 unsigned int header)
+{
+	uint64_t address;
+	const size_t size = sl_peek_address_of(&loop->in, header, &address);
+	struct sl_cached_target *target;
+
+	if (!size)
+		return false;
+	target = sl_target_slot(tables->targets, tables->target_mask, tables->view, address);
+	if (SL_UNLIKELY(!target->row))
+		return false;
+	if (tables->with_edges && *row == SL_ROW_BRANCHED)
+		count_edge(tables->worker, loop->step, target);
+	*row = target->row;
+	loop->target = target;
+	loop->step = NULL;
+	sl_pass_address(&loop->in, address, size);
+	return true;
+}
+
+/* The common addresses each get a copy of the look-up, as a jump to a shared one costs as much. */
+SL_HOT bool take_packet(struct loop *loop, size_t *row, const struct tables *tables)
+{
+	const size_t header = *loop->in.at;
+	size_t size;
+
+	if (SL_LIKELY(header >= SL_ETM4_ATOM_6)) {
+		if (tables->singly)
+			loop->atoms = tables->worker->graph.atoms[header - SL_ETM4_ATOM_6];
+		else if (!take_step(loop, row, tables->steps, header, tables->multiplier))
+			return false;
+		loop->in.at++;
+		return true;
+	}
+	if (header == SL_ETM4_ADDRESS_SHORT_IS0)
+		return take_address(loop, row, tables, SL_ETM4_ADDRESS_SHORT_IS0);
+	if (header == SL_ETM4_ADDRESS_32_IS0)
+		return take_address(loop, row, tables, SL_ETM4_ADDRESS_32_IS0);
+	size = sl_peek_short_cycles(&loop->in);
+	loop->in.at += size;
+	return size || take_address(loop, row, tables, (unsigned int)header);
+}
+
 /* It calls nothing, unless it counts edges, so that all it needs stays in registers. */
-SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, bool with_edges,
-			bool singly)
+SL_HOT void count_known(struct sl_trace_stream *stream, struct loop *shared, int64_t multiplier,
+			bool with_edges, bool singly)
 {
 	struct sl_worker *worker = stream->worker;
-	struct sl_step *table = worker->steps.table;
-	const int32_t multiplier = (int32_t)worker->multiplier;
-	const uint32_t view = stream->view->number;
+	const struct tables tables = { worker,
+				       worker->steps.table,
+				       worker->graph.targets,
+				       worker->graph.target_mask,
+				       stream->view->number,
+				       (int32_t)multiplier,
+				       with_edges,
+				       singly };
 	struct loop loop = *shared;
 	size_t row = *current_row(&loop);
 
-	while ((!singly || take_singly(&loop, &row, table, multiplier)) &&
-	       loop.in.at < loop.in.limit) {
-		size_t header = *loop.in.at, size;
-		struct sl_cached_target *target;
-		uint64_t address;
-
-		if (header >= SL_ETM4_ATOM_6) {
-			if (singly)
-				loop.atoms = worker->setup->atoms[header - SL_ETM4_ATOM_6];
-			else if (!take_step(&loop, &row, table, header, multiplier))
-				break;
-			loop.in.at++;
-		} else if (SL_LIKELY(size = sl_peek_address(&loop.in, &address))) {
-			target = sl_target_slot(worker->graph.targets, worker->graph.target_mask,
-						view, address);
-			if (SL_UNLIKELY(!target->row))
-				break;
-			if (with_edges && row == SL_ROW_BRANCHED)
-				count_edge(worker, loop.step, target);
-			row = target->row;
-			loop.target = target;
-			loop.step = NULL;
-			sl_pass_address(&loop.in, address, size);
-		} else if ((size = sl_peek_short_cycles(&loop.in))) {
-			loop.in.at += size;
-		} else {
-			break;
-		}
-	}
+	while ((!singly || take_singly(&loop, &row, tables.steps, tables.multiplier)) &&
+	       loop.in.at < loop.in.limit && take_packet(&loop, &row, &tables))
+		;
 	*shared = loop;
+}
+
+__attribute__((noinline)) static void count_plainly(struct sl_trace_stream *stream,
+						    struct loop *loop)
+{
+	count_known(stream, loop, 1, false, false);
+}
+
+static bool is_at_newest_address(const struct loop *loop)
+{
+	return !loop->step && loop->target->address == loop->in.newest;
+}
+
+/* Returns whether it got through all of the next @size bytes. */
+static bool count_bytes(struct sl_trace_stream *stream, struct loop *loop, size_t size)
+{
+	const uint8_t *limit = loop->in.limit, *end = loop->in.at + size;
+
+	loop->in.limit = end;
+	count_plainly(stream, loop);
+	loop->in.limit = limit;
+	return loop->in.at == end;
+}
+
+/* Counts the known passages that come next, and learns one more. Returns whether it can go on. */
+static bool count_passages(struct sl_trace_stream *stream, struct loop *loop)
+{
+	struct sl_worker *worker = stream->worker;
+	const bool is_between = is_at_newest_address(loop);
+	struct loop start;
+	size_t size;
+
+	if (is_between)
+		loop->cost += sl_passages_count(&worker->passages, stream->view->number, &loop->in);
+	if (is_between && !is_at_newest_address(loop))
+		loop->target = sl_target_slot(worker->graph.targets, worker->graph.target_mask,
+					      stream->view->number, loop->in.newest);
+	start = *loop;
+	size = sl_passage_size(loop->in);
+	if (!size) {
+		worker->passages.credit--;
+		return loop->in.at < loop->in.limit && count_bytes(stream, loop, 1);
+	}
+	if (!count_bytes(stream, loop, size))
+		return false;
+	if (is_between)
+		sl_passages_learn(&worker->passages, &worker->graph, stream->view->number, start.in,
+				  &loop->in, loop->cost - start.cost);
+	return true;
 }
 
 __attribute__((noinline)) static void count_packets(struct sl_trace_stream *stream,
 						    struct loop *loop)
 {
-	if (sl_counts_edges(stream->worker))
-		count_known(stream, loop, true, false);
-	else
-		count_known(stream, loop, false, false);
+	const struct sl_worker *worker = stream->worker;
+
+	if (worker->multiplier != 1 || sl_counts_edges(worker)) {
+		count_known(stream, loop, worker->multiplier, sl_counts_edges(worker), false);
+		return;
+	}
+	while (worker->passages.in_use && worker->passages.credit > 0 &&
+	       count_passages(stream, loop))
+		;
+	count_plainly(stream, loop);
 }
 
 /*
@@ -166,7 +255,8 @@ __attribute__((noinline)) static void count_atoms(struct sl_trace_stream *stream
 		if (loop->in.at >= loop->prefetched)
 			loop->prefetched = prefetch_targets(stream, loop->in);
 		loop->in.limit = loop->prefetched;
-		count_known(stream, loop, sl_counts_edges(stream->worker), true);
+		count_known(stream, loop, stream->worker->multiplier,
+			    sl_counts_edges(stream->worker), true);
 		loop->in.limit = limit;
 	} while (!loop->atoms.count && loop->in.at >= loop->prefetched && loop->in.at < limit);
 }
@@ -205,6 +295,8 @@ static void add_bytes(struct sl_worker *worker, uint64_t bytes)
 	if (worker->steps.bytes % BYTES_BETWEEN_SPREADS + bytes >= BYTES_BETWEEN_SPREADS)
 		sl_steps_spread(&worker->steps, &worker->graph);
 	worker->steps.bytes += bytes;
+	if (!sl_passages_review(&worker->passages, bytes))
+		sl_worker_note(worker, SL_E_MEMORY);
 }
 
 void sl_count_fast(struct sl_trace_stream *stream, struct sl_fast_reading *reading)
@@ -217,6 +309,7 @@ void sl_count_fast(struct sl_trace_stream *stream, struct sl_fast_reading *readi
 	if (!loop.target || !current_node(worker, &loop))
 		return;
 	sl_steps_trim(&worker->steps, &worker->graph);
+	sl_passages_trim(&worker->passages, &worker->graph);
 	do
 		(worker->steps.singly ? count_atoms : count_packets)(stream, &loop);
 	while (get_past(stream, &loop));

@@ -63,7 +63,7 @@ SL_HOT void give_known(struct sl_trace_stream *stream, struct loop *shared, cons
 {
 	struct sl_worker *worker = stream->worker;
 	struct sl_stride_table *strides = &worker->strides;
-	const struct sl_etm4_atoms *atoms = worker->setup->atoms;
+	const struct sl_etm4_atoms *atoms = worker->graph.atoms;
 	struct sl_step *table = worker->steps.table;
 	const uint32_t view = stream->view->number;
 	struct loop loop = *shared;

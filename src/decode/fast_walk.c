@@ -11,7 +11,7 @@ struct loop {
 /* Adds a range for each atom. Returns false, and adds none, if the graph does not lead on. */
 SL_HOT bool walk_atoms(struct sl_worker *worker, struct loop *loop)
 {
-	struct sl_etm4_atoms atoms = worker->setup->atoms[*loop->in.at - SL_ETM4_ATOM_6];
+	struct sl_etm4_atoms atoms = worker->graph.atoms[*loop->in.at - SL_ETM4_ATOM_6];
 	struct sl_range *range = worker->ranges + worker->range_count, *end = range + atoms.count;
 	const struct sl_code_region *region = loop->code.region;
 	uint64_t instructions = 0, taken = 0, base = region->address;

@@ -145,15 +145,23 @@ static void run_part(struct sl_trace_stream *stream, struct sl_code_ref code, ui
 	stream->state.pc += range.size;
 }
 
+/* It follows the graph's links where it can, which keeps plain blocks out of the cache of targets.
+ */
 static void run_atoms(struct sl_trace_stream *stream, struct sl_etm4_atoms atoms)
 {
+	struct sl_code_ref code = { 0 };
+
 	while (atoms.count) {
-		struct sl_code_ref code = next_block(stream);
+		const bool atom = atoms.bits & 1;
 
 		if (!code.node)
+			code = next_block(stream);
+		if (!code.node)
 			return;
-		if (run_block(stream, code, atoms.bits & 1))
+		if (run_block(stream, code, atom))
 			atoms = (struct sl_etm4_atoms){ atoms.bits >> 1, atoms.count - 1 };
+		code.node = atoms.count ? sl_graph_follow(&stream->worker->graph, code.node, atom)
+					: SL_NO_NODE;
 	}
 }
 

@@ -71,10 +71,10 @@ size_t sl_frames_unpack(const struct sl_vector *vector, const uint8_t *frames, s
 		const uint8_t *frame = frames + done * SL_FRAME_SIZE;
 
 		if (!sl_frame_changes_id(frame)) {
-			size_t plain = vector->unpack(frame, count - done, end_of(out, *id));
+			uint8_t *end = end_of(out, *id);
 
-			out->sizes[*id] += (uint32_t)plain * SL_FRAME_DATA;
-			done += plain;
+			done += vector->unpack(frame, count - done, *id, &end);
+			out->sizes[*id] = (uint32_t)(end - out->data[*id]);
 		} else if (is_barrier(frame)) {
 			break;
 		} else {

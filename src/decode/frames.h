@@ -7,8 +7,9 @@
 #include "base/tuning.h"
 #include "decode/vector.h"
 
-/* Frames a batch: few enough that their data is still in the nearest cache when it is decoded. */
-#define SL_FRAME_BATCH SL_TUNED(512U, 8U)
+/* Frames a batch: their data is still cached when it is decoded, and the slow end of a batch is
+ * rare. */
+#define SL_FRAME_BATCH SL_TUNED(2048U, 8U)
 /* The current ID before any is known. ID 0 itself is padding. */
 #define SL_NO_TRACE_ID SL_TRACE_IDS
 

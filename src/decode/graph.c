@@ -5,10 +5,10 @@
 #include "base/bytes.h"
 
 /* Code with no waypoint is cut at multiples of this, so that all ways into it share its blocks. */
-#define STRETCH	      (16 * SL_KIB)
-#define SEGMENT_BITS  40U
-#define HUGE_PAGE     (2 * SL_MIB)
-#define FIRST_TARGETS SL_TUNED(4096U, 16U)
+#define STRETCH		  (16 * SL_KIB)
+#define PAGE_INSTRUCTIONS (SL_PAGE_LINES * SL_LINE_INSTRUCTIONS)
+#define HUGE_PAGE	  (2 * SL_MIB)
+#define FIRST_TARGETS	  SL_TUNED(4096U, 16U)
 /* Past this many, addresses are forgotten and looked up again. */
 #define MOST_TARGETS SL_TUNED(SL_BIT(20), 256U)
 
@@ -58,49 +58,63 @@ static struct sl_node disassemble(const struct sl_segment *segment, uint64_t sta
 	return node;
 }
 
-static struct sl_node_line *line_at(struct sl_graph *graph, uint64_t key)
+static struct sl_node_page *page_at(struct sl_graph *graph, const struct sl_segment *segment,
+				    uint64_t start)
 {
-	struct sl_map_entry *entry = sl_map_insert(&graph->line_at, key);
-	struct sl_node_line *line = entry ? entry->pointer : NULL;
+	struct sl_node_page *page = graph->last_page;
 
-	if (line || !entry)
-		return line;
-	line = calloc(1, sizeof(*line));
-	if (!line || !sl_vec_push(&graph->lines, line)) {
-		free(line);
+	if (page && page->segment == segment && page->start == start)
+		return page;
+	page = sl_map_record(&graph->page_at, SL_KEY((uintptr_t)segment, start), sizeof(*page));
+	if (page && graph->pages.count < graph->page_at.count && !sl_vec_push(&graph->pages, page))
 		return NULL;
-	}
-	line->key = key;
-	return entry->pointer = line;
+	return graph->last_page = page;
+}
+
+/* Where the number of the block at @start is kept. NULL when memory runs out. */
+static uint32_t *slot_at(struct sl_graph *graph, const struct sl_segment *segment, uint64_t start)
+{
+	const uint64_t index = start / SL_A64_SIZE % PAGE_INSTRUCTIONS;
+	struct sl_node_page *page = page_at(graph, segment, start - index * SL_A64_SIZE);
+	uint32_t *line = page ? &page->lines[index / SL_LINE_INSTRUCTIONS] : NULL;
+
+	if (line && !*line && sl_vec_push(&graph->lines, (struct sl_node_line){ 0 }))
+		*line = (uint32_t)graph->lines.count - 1;
+	return line && *line ? &graph->lines.items[*line].nodes[index % SL_LINE_INSTRUCTIONS]
+			     : NULL;
 }
 
 static uint32_t node_at(struct sl_graph *graph, const struct sl_segment *segment, uint64_t start)
 {
-	uint64_t index = start / SL_A64_SIZE % SL_LINE_INSTRUCTIONS;
-	struct sl_node_line *line;
+	uint32_t *slot;
 
 	if (!sl_segment_holds(segment, start))
 		return SL_NO_NODE;
 	if (sl_graph_is_full(graph))
 		return fail(graph, SL_E_LIMIT);
-	line = line_at(graph, segment->number << SEGMENT_BITS | (start - index * SL_A64_SIZE));
-	if (line && line->nodes[index])
-		return line->nodes[index];
-	if (!line || !sl_vec_push(&graph->nodes, disassemble(segment, start)))
+	__builtin_prefetch(segment->bytes + start);
+	slot = slot_at(graph, segment, start);
+	if (slot && *slot)
+		return *slot;
+	if (!slot || !sl_vec_push(&graph->nodes, disassemble(segment, start)))
 		return fail(graph, SL_E_MEMORY);
-	return line->nodes[index] = (uint32_t)graph->nodes.count - 1;
+	return *slot = (uint32_t)graph->nodes.count - 1;
 }
 
-static int compare_lines(const void *left, const void *right)
+static int compare_pages(const void *left, const void *right)
 {
-	const struct sl_node_line *const *a = left, *const *b = right;
+	const struct sl_node_page *const *one = left, *const *other = right;
+	const struct sl_place a = sl_segment_place((*one)->segment, (*one)->start);
+	const struct sl_place b = sl_segment_place((*other)->segment, (*other)->start);
 
-	return SL_COMPARE((*a)->key, (*b)->key);
+	if (a.image != b.image)
+		return SL_COMPARE((uintptr_t)a.image, (uintptr_t)b.image);
+	return a.owner != b.owner ? SL_COMPARE(a.owner, b.owner) : SL_COMPARE(a.offset, b.offset);
 }
 
-void sl_graph_sort_lines(struct sl_graph *graph)
+void sl_graph_sort_pages(struct sl_graph *graph)
 {
-	sl_vec_sort(&graph->lines, compare_lines);
+	sl_vec_sort(&graph->pages, compare_pages);
 }
 
 uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom)
@@ -114,6 +128,20 @@ uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom)
 	next = node_at(graph, from->segment, taken ? sl_node_target(from) : sl_node_end(from));
 	graph->nodes.items[node].next[atom] = next;
 	return next;
+}
+
+uint32_t sl_graph_add_runs(struct sl_graph *graph, uint32_t node, unsigned int header,
+			   uint64_t runs)
+{
+	for (struct sl_etm4_atoms atoms = sl_graph_atoms(graph, header); atoms.count;
+	     atoms.count--, atoms.bits >>= 1) {
+		struct sl_node *block = &graph->nodes.items[node];
+
+		block->runs += runs;
+		block->taken += sl_node_takes(block, atoms.bits & 1) * runs;
+		node = block->next[atoms.bits & 1];
+	}
+	return node;
 }
 
 const struct sl_space_view *sl_graph_view(struct sl_graph *graph, uint64_t space,
@@ -133,14 +161,10 @@ static const struct sl_segment *segment_of(struct sl_graph *graph,
 {
 	struct sl_segment key = { .place = { region->image, region->owner, region->offset },
 				  .bytes = region->bytes,
-				  .size = SL_MIN(region->size, SL_BIT64(SEGMENT_BITS)),
+				  .size = region->size,
 				  .waypoints = waypoints };
-	struct sl_segment *segment = get(graph, &graph->segments, &key,
-					 offsetof(struct sl_segment, number), sizeof(key));
 
-	if (segment && !segment->number)
-		segment->number = graph->segments.count;
-	return segment;
+	return get(graph, &graph->segments, &key, sizeof(key), sizeof(key));
 }
 
 static struct sl_code_ref ask(struct sl_graph *graph, const struct sl_space_view *view,
@@ -174,10 +198,9 @@ static struct sl_cached_target *add_target(struct sl_graph *graph, struct sl_cac
 	return slot;
 }
 
-/* Look-ups are all over the table, so a large one is worth a huge page. */
-static struct sl_cached_target *new_targets(size_t capacity)
+/* A large one is worth huge pages. */
+void *sl_huge_table(size_t size)
 {
-	size_t size = capacity * sizeof(struct sl_cached_target);
 	void *table = aligned_alloc(SL_MIN(size, HUGE_PAGE), size);
 
 	if (table && size >= HUGE_PAGE)
@@ -188,7 +211,8 @@ static struct sl_cached_target *new_targets(size_t capacity)
 /* Unless the table grows, it is emptied. */
 static bool resize_targets(struct sl_graph *graph, size_t capacity)
 {
-	struct sl_cached_target *old = graph->targets, *targets = new_targets(capacity);
+	struct sl_cached_target *old = graph->targets,
+				*targets = sl_huge_table(capacity * sizeof(*targets));
 	struct sl_code_ref *old_code_refs = graph->code_refs,
 			   *code_refs = malloc(capacity * sizeof(*code_refs));
 	size_t kept = old && capacity > graph->target_mask + 1 ? graph->target_mask + 1 : 0;
@@ -202,6 +226,7 @@ static bool resize_targets(struct sl_graph *graph, size_t capacity)
 	graph->code_refs = code_refs;
 	graph->target_mask = capacity - 1;
 	graph->target_count = 0;
+	graph->targets_emptied += old && !kept;
 	for (size_t i = 0; i < kept; i++)
 		if (old[i].view)
 			add_target(graph, old[i], old_code_refs[i]);
@@ -231,16 +256,18 @@ bool sl_graph_init(struct sl_graph *graph, const struct sl_decoder_options *opti
 		   pthread_mutex_t *lock)
 {
 	*graph = (struct sl_graph){ .options = options, .lock = lock };
-	return sl_vec_extend(&graph->nodes, SL_NO_NODE + 1) && resize_targets(graph, FIRST_TARGETS);
+	for (unsigned int header = SL_ETM4_ATOM_6; header <= UINT8_MAX; header++)
+		graph->atoms[header - SL_ETM4_ATOM_6] = sl_etm4_atoms(header);
+	return sl_vec_extend(&graph->nodes, SL_NO_NODE + 1) && sl_vec_extend(&graph->lines, 1) &&
+	       resize_targets(graph, FIRST_TARGETS);
 }
 
 void sl_graph_free(struct sl_graph *graph)
 {
 	sl_vec_free(&graph->nodes);
-	SL_VEC_EACH(line, &graph->lines)
-		free(*line);
 	sl_vec_free(&graph->lines);
-	sl_map_free(&graph->line_at);
+	sl_vec_free(&graph->pages);
+	sl_map_free(&graph->page_at);
 	sl_map_free(&graph->segments);
 	sl_map_free(&graph->regions);
 	sl_map_free(&graph->views);

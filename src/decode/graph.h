@@ -10,6 +10,7 @@
 #include <sightline/decode.h>
 
 #include "arch/a64.h"
+#include "arch/etm4.h"
 #include "base/map.h"
 #include "base/tuning.h"
 #include "base/vec.h"
@@ -29,7 +30,6 @@ struct sl_segment {
 	struct sl_place place;
 	const uint8_t *bytes;
 	uint64_t size, waypoints;
-	uint64_t number; /* From 1. What comes before is the key. */
 };
 
 /* Instructions up to the next waypoint. Without an ending it was cut short, and code goes on. */
@@ -45,13 +45,20 @@ struct sl_node {
 };
 
 /*
- * The blocks that start in one short line of a segment, by instruction. Code is met a function at a
- * time, so a look-up by line mostly finds the cache warm, where one by block would not.
+ * Blocks are found by where they start, through a page and one of its lines. Code is met a function
+ * at a time, so those are mostly in the cache, where the slot of a hash table would not be.
  */
-#define SL_LINE_INSTRUCTIONS 64U
+#define SL_LINE_INSTRUCTIONS 32U
+#define SL_PAGE_LINES	     128U
+
 struct sl_node_line {
-	uint64_t key; /* The segment and the start. */
 	uint32_t nodes[SL_LINE_INSTRUCTIONS];
+};
+
+struct sl_node_page {
+	const struct sl_segment *segment;
+	uint64_t start;		       /* What comes before is the key. */
+	uint32_t lines[SL_PAGE_LINES]; /* Line 0 has no blocks. */
 };
 
 /* What is at an address. Without code the node is SL_NO_NODE, and the region may be NULL. */
@@ -74,14 +81,18 @@ struct sl_graph {
 	const struct sl_decoder_options *options;
 	pthread_mutex_t *lock; /* Held around the caller's functions. */
 	enum sl_status status; /* The first failure. */
+	struct sl_etm4_atoms atoms[UINT8_MAX + 1 - SL_ETM4_ATOM_6]; /* Of each atom packet. */
 	SL_VEC(struct sl_node) nodes;
-	SL_VEC(struct sl_node_line *) lines;
-	struct sl_map line_at; /* The same, by key. */
+	SL_VEC(struct sl_node_line) lines;
+	SL_VEC(struct sl_node_page *) pages;
+	struct sl_map page_at; /* Owns them. */
+	struct sl_node_page *last_page;
 	struct sl_map segments, regions, views;
 
 	struct sl_cached_target *targets;
 	struct sl_code_ref *code_refs; /* Beside each target. */
 	size_t target_count, target_mask;
+	uint32_t targets_emptied; /* How often. */
 };
 
 struct sl_space_view {
@@ -100,12 +111,25 @@ struct sl_cached_target *sl_graph_look_up(struct sl_graph *graph, const struct s
 					  uint64_t address);
 /* The block after a waypoint. SL_NO_NODE if it takes an address, or is in another segment. */
 uint32_t sl_graph_follow(struct sl_graph *graph, uint32_t node, bool atom);
-/* Puts the lines in the order of the code, segment by segment. */
-void sl_graph_sort_lines(struct sl_graph *graph);
+/* Adds @runs to the blocks on an atom packet's way, which was followed before. Returns the next. */
+uint32_t sl_graph_add_runs(struct sl_graph *graph, uint32_t node, unsigned int header,
+			   uint64_t runs);
+/* Puts the pages in the order of the code, image by image. */
+void sl_graph_sort_pages(struct sl_graph *graph);
+
+/* Zeroes, for a table of a power of two bytes with look-ups all over it. NULL when memory runs out.
+ */
+void *sl_huge_table(size_t size);
+
+/* As sl_etm4_atoms(), with no branch to mispredict. */
+static inline struct sl_etm4_atoms sl_graph_atoms(const struct sl_graph *graph, size_t header)
+{
+	return graph->atoms[header - SL_ETM4_ATOM_6];
+}
 
 static inline bool sl_graph_is_full(const struct sl_graph *graph)
 {
-	return graph->nodes.count >= SL_MAX_NODES || graph->segments.count >= SL_MAX_NODES;
+	return graph->nodes.count >= SL_MAX_NODES;
 }
 
 static inline size_t sl_target_hash(size_t mask, uint32_t view, uint64_t address)

@@ -14,7 +14,8 @@
 #define CACHED_SLOTS	   SL_BIT(SL_TUNED(17, 9))
 #define LEAST_BYTES_A_SLOT 16U
 /* Taken singly, the steps this many conditional branches ahead are laid out together. */
-#define LOOK_AHEAD 16U
+#define LOOK_AHEAD   16U
+#define SPREAD_AHEAD 16U
 /* With this, the costs of SL_MOST_SUMMED packets fit their field, even an atom at a time. */
 #define LONGEST_STEP (UINT16_MAX / (SL_ETM4_ATOM_6_MOST + 1))
 
@@ -57,24 +58,21 @@ static bool is_full(const struct sl_steps *steps)
 	return steps->frontier + REACH > SLOTS;
 }
 
-static void spread(struct sl_step *step, uint32_t at, struct sl_node *nodes)
-{
-	struct sl_etm4_atoms atoms = sl_etm4_atoms(header_of(step));
-
-	for (; atoms.count; atoms.count--, atoms.bits >>= 1) {
-		nodes[at].runs += (uint64_t)step->hits;
-		if (sl_node_takes(&nodes[at], atoms.bits & 1))
-			nodes[at].taken += (uint64_t)step->hits;
-		at = nodes[at].next[atoms.bits & 1];
-	}
-	step->hits = 0;
-}
-
+/* The steps are in the order in which they were learnt, and their blocks anywhere in memory. */
 void sl_steps_spread(struct sl_steps *steps, struct sl_graph *graph)
 {
-	for (size_t slot = 0; slot < steps->frontier && !steps->holds_strides; slot++)
-		if (steps->table[slot].hits)
-			spread(&steps->table[slot], steps->ends[slot].from, graph->nodes.items);
+	for (size_t slot = 0; !steps->holds_strides && slot < steps->frontier; slot++) {
+		struct sl_step *step = &steps->table[slot];
+
+		if (slot + SPREAD_AHEAD < steps->frontier && step[SPREAD_AHEAD].hits)
+			__builtin_prefetch(
+				&graph->nodes.items[steps->ends[slot + SPREAD_AHEAD].from].runs);
+		if (!step->hits)
+			continue;
+		sl_graph_add_runs(graph, steps->ends[slot].from, header_of(step),
+				  (uint64_t)step->hits);
+		step->hits = 0;
+	}
 }
 
 void sl_steps_trim(struct sl_steps *steps, struct sl_graph *graph)
@@ -197,7 +195,7 @@ static uint32_t learn(struct sl_steps *steps, struct sl_graph *graph, uint32_t n
 
 	if (header_of(&steps->table[row + header]) == header)
 		return row;
-	if (is_full(steps) || !walk(graph, sl_etm4_atoms(header), &step, &ends.to) ||
+	if (is_full(steps) || !walk(graph, sl_graph_atoms(graph, header), &step, &ends.to) ||
 	    SL_GET(SL_COST_INSTRUCTIONS, step.cost) > LONGEST_STEP)
 		return SL_ROW_UNKNOWN;
 	if (!row || steps->table[row + header].cost)

@@ -106,7 +106,7 @@ uint32_t sl_strides_of_packet(struct sl_stride_table *table, const struct sl_gra
 	for (number = *newest; number; number = numbered(table, number)->older)
 		if (numbered(table, number)->header == header)
 			return number;
-	number = add_packet(table, graph, node, sl_etm4_atoms(header));
+	number = add_packet(table, graph, node, sl_graph_atoms(graph, header));
 	if (!number)
 		return 0;
 	numbered(table, number)->header = header;

@@ -5,12 +5,19 @@
 #include <sys/auxv.h>
 #endif
 
-static size_t unpack(const uint8_t *frames, size_t count, uint8_t *out)
+static size_t unpack(const uint8_t *frames, size_t count, unsigned int id, uint8_t **out)
 {
 	size_t done = 0;
 
-	for (; done < count && !sl_frame_changes_id(frames + done * SL_FRAME_SIZE); done++)
-		sl_frame_restore(frames + done * SL_FRAME_SIZE, out + done * SL_FRAME_DATA);
+	for (; done < count; done++, frames += SL_FRAME_SIZE) {
+		const bool has_id = sl_frame_changes_id(frames);
+		uint8_t data[SL_FRAME_SIZE];
+
+		if (has_id && !sl_frame_only_repeats(frames, id))
+			break;
+		sl_frame_restore(frames, data);
+		*out = mempcpy(*out, data + has_id, SL_FRAME_DATA - has_id);
+	}
 	return done;
 }
 
@@ -21,8 +28,6 @@ size_t sl_vector_list(const struct sl_vector *list[SL_VECTOR_KINDS])
 	size_t count = 0;
 
 #if defined(__x86_64__)
-	if (__builtin_cpu_supports("avx2"))
-		list[count++] = &sl_vector_avx2;
 	if (__builtin_cpu_supports("ssse3"))
 		list[count++] = &sl_vector_ssse3;
 #elif defined(__aarch64__)

@@ -6,15 +6,18 @@
 #include "arch/etm4.h"
 #include "base/bytes.h"
 
-#define SL_VECTOR_KINDS 3U
+#define SL_VECTOR_KINDS 2U
+/* Frames come from memory, whose own prefetching stops at each page. */
+#define SL_FRAME_PREFETCH 2048
 
 struct sl_vector {
 	const char *name;
 	/*
-	 * Unpacks up to @count frames, but stops before one that changes the ID. Returns how many.
+	 * Unpacks up to @count frames of @id to *@out, and moves that on. It stops before a frame
+	 * with any ID in it, other than @id repeated in the first byte. Returns how many it took.
 	 * May write 32 bytes more than their data.
 	 */
-	size_t (*unpack)(const uint8_t *frames, size_t count, uint8_t *out);
+	size_t (*unpack)(const uint8_t *frames, size_t count, unsigned int id, uint8_t **out);
 	/* The offset of the first whole A-sync packet, or @size. */
 	size_t (*find_sync)(const uint8_t *bytes, size_t size);
 };
@@ -22,7 +25,7 @@ struct sl_vector {
 /* Lists those that this processor can run, the best first and the scalar version last. */
 size_t sl_vector_list(const struct sl_vector *list[SL_VECTOR_KINDS]);
 
-extern const struct sl_vector sl_vector_scalar, sl_vector_ssse3, sl_vector_avx2, sl_vector_neon;
+extern const struct sl_vector sl_vector_scalar, sl_vector_ssse3, sl_vector_neon;
 
 /* In half a frame, the bits that tell IDs from data. */
 #define SL_FRAME_ID_BITS UINT64_C(0x0001000100010001)
@@ -36,6 +39,14 @@ static inline uint64_t sl_spread_flags(uint64_t flags)
 static inline bool sl_frame_changes_id(const uint8_t *frame)
 {
 	return (sl_load64(frame) | sl_load64(frame + 8)) & SL_FRAME_ID_BITS;
+}
+
+/* Formatters repeat the current ID every few frames, so that a buffer that has wrapped can be read.
+ */
+static inline bool sl_frame_only_repeats(const uint8_t *frame, unsigned int id)
+{
+	return frame[0] == (id << 1 | 1) &&
+	       !((sl_load64(frame) >> 16 | sl_load64(frame + 8)) & SL_FRAME_ID_BITS);
 }
 
 /* Copies a frame with the low bits of its data restored. */

@@ -4,18 +4,29 @@
 #ifdef __aarch64__
 #include <arm_neon.h>
 
-static size_t unpack(const uint8_t *frames, size_t count, uint8_t *out)
+static size_t unpack(const uint8_t *frames, size_t count, unsigned int id, uint8_t **out)
 {
 	/* Byte 2k gets bit k of the last byte as its bit 0. */
 	const uint8x16_t flag_of_byte = { 1, 0, 2, 0, 4, 0, 8, 0, 16, 0, 32, 0, 64, 0, 128, 0 };
+	uint8_t *to = *out;
 	size_t done = 0;
 
-	for (; done < count && !sl_frame_changes_id(frames + done * SL_FRAME_SIZE); done++) {
-		uint8x16_t frame = vld1q_u8(frames + done * SL_FRAME_SIZE);
+	for (; done < count; done++, frames += SL_FRAME_SIZE) {
+		uint8x16_t frame = vld1q_u8(frames);
 		uint8x16_t is_set = vtstq_u8(vdupq_laneq_u8(frame, SL_FRAME_DATA), flag_of_byte);
+		uint8x16_t data = vsraq_n_u8(frame, is_set, 7);
 
-		vst1q_u8(out + done * SL_FRAME_DATA, vsraq_n_u8(frame, is_set, 7));
+		if (SL_LIKELY(!sl_frame_changes_id(frames))) {
+			vst1q_u8(to, data);
+			to += SL_FRAME_DATA;
+		} else if (sl_frame_only_repeats(frames, id)) {
+			vst1q_u8(to, vextq_u8(data, data, 1));
+			to += SL_FRAME_DATA - 1;
+		} else {
+			break;
+		}
 	}
+	*out = to;
 	return done;
 }
 

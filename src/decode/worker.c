@@ -32,6 +32,7 @@ void sl_worker_free(struct sl_worker *worker)
 	free_tallies(worker);
 	sl_graph_free(&worker->graph);
 	sl_steps_free(&worker->steps);
+	sl_passages_free(&worker->passages);
 	sl_stride_table_free(&worker->strides);
 	sl_buffer_free(&worker->text);
 	free(worker->stream_stats);
@@ -42,6 +43,7 @@ void sl_worker_free(struct sl_worker *worker)
 void sl_worker_clear_blocks(struct sl_worker *worker)
 {
 	sl_steps_spread(&worker->steps, &worker->graph);
+	sl_passages_spread(&worker->passages, &worker->graph);
 	SL_VEC_EACH(node, &worker->graph.nodes)
 		node->runs = node->taken = 0;
 }

@@ -4,6 +4,7 @@
 
 #include "decode/frames.h"
 #include "decode/packet.h"
+#include "decode/passages.h"
 #include "decode/steps.h"
 #include "decode/stride_table.h"
 
@@ -26,7 +27,6 @@ struct sl_decode_setup {
 	struct sl_stream_setup *streams;
 	struct sl_map stream_of; /* By sl_sink_key(). */
 	const struct sl_vector *vector;
-	struct sl_etm4_atoms atoms[UINT8_MAX + 1 - SL_ETM4_ATOM_6]; /* Of each atom packet. */
 	enum sl_decode_mode mode;
 	sl_stride_visitor *on_strides;	  /* If set, it takes the path in place of on_ranges. */
 	const struct sl_opencsd *opencsd; /* While it is NULL, foreign streams are only measured. */
@@ -72,6 +72,7 @@ struct sl_worker {
 	struct sl_decode_setup *setup;
 	struct sl_graph graph; /* Its status is the worker's too. */
 	struct sl_steps steps;
+	struct sl_passages passages;
 	/* What every count goes up by: 1, 0 in a lead-in, or -1 to undo a slice. */
 	int64_t multiplier;
 

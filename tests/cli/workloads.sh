@@ -32,6 +32,18 @@ test_sqlite3_decodes_to_what_qemu_ran_and_opencsd_finds() {
 	assert_json report.json '.functions[0].name == "sqlite3VdbeExec"'
 }
 
+# It takes megabytes of trace before passages are learnt. A selection of time makes it use ranges.
+slow_test_passages_count_each_function_as_the_ordered_path_does() {
+	local root threads
+	need_shared
+	root=$(outside workloads)
+	traced --timing off --sysroot "$root" -- "$root/usr/bin/lua5.4" "$SHARED/workloads/interpreter.lua" 6
+	sightline report --json --time 0,1000 | jq '.functions, .taken_branches' >ordered
+	for threads in 1 2; do
+		sightline report --json -j $threads | jq '.functions, .taken_branches' | cmp ordered -
+	done
+}
+
 test_lua_decodes_to_what_qemu_ran_and_opencsd_finds() {
 	agrees_with_qemu_and_opencsd lua
 }
