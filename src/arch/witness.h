@@ -49,8 +49,9 @@ struct sl_witness {
 
 	/* For a whole trace; else NULL. It then hears of no starts but those of checkpoints. */
 	void (*checkpoint)(struct sl_witness *witness, const struct sl_checkpoint *checkpoint);
-	/* At the end, if there were checkpoints: all that a CPU's tracer has sent. */
-	void (*traced)(struct sl_witness *witness, int cpu, const struct sl_stream_account *sent);
+	/* At the end, if there were checkpoints: all that a CPU's tracer has sent, and where. */
+	void (*traced)(struct sl_witness *witness, int cpu, int buffer,
+		       const struct sl_stream_account *sent);
 
 	/* May be NULL. If it is not, the board also writes records of the mappings of data. */
 	void (*allocation)(struct sl_witness *witness, const struct sl_allocation *allocation);

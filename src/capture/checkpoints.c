@@ -3,6 +3,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum {
+	CPU,
+	SINK,
+	BYTES,
+	SYNCS,
+	INSTRUCTIONS,
+	TAKEN,
+	EXCEPTIONS,
+	TRACED_FIELDS
+};
+
 struct sl_fact_value sl_checkpoint_format(const struct sl_checkpoint *checkpoint)
 {
 	struct sl_fact_value value;
@@ -12,13 +23,14 @@ struct sl_fact_value sl_checkpoint_format(const struct sl_checkpoint *checkpoint
 	return value;
 }
 
-struct sl_fact_value sl_traced_format(int cpu, const struct sl_stream_account *sent)
+struct sl_fact_value sl_traced_format(int cpu, int sink, const struct sl_stream_account *sent)
 {
 	struct sl_fact_value value;
 
 	snprintf(value.text, sizeof(value.text),
-		 "%d,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64, cpu, sent->bytes,
-		 sent->syncs, sent->instructions, sent->taken_branches, sent->exceptions);
+		 "%d,%d,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64, cpu, sink,
+		 sent->bytes, sent->syncs, sent->instructions, sent->taken_branches,
+		 sent->exceptions);
 	return value;
 }
 
@@ -78,18 +90,31 @@ enum sl_status sl_capture_can_skip(const struct sl_capture *capture, bool *can,
 static void take_traced(const struct sl_capture *capture, const struct sl_fact *fact,
 			struct sl_stream_account *streams)
 {
-	int64_t numbers[6];
+	int64_t numbers[TRACED_FIELDS];
 
 	if (!sl_fact_numbers(fact, SL_FACT_TRACED, numbers, SL_COUNT(numbers)))
 		return;
 	SL_VEC_EACH(tracer, &capture->tracers)
-		if (tracer->cpu == numbers[0])
-			streams[tracer - capture->tracers.items] =
-				(struct sl_stream_account){ .bytes = (uint64_t)numbers[1],
-							    .syncs = (uint64_t)numbers[2],
-							    .instructions = (uint64_t)numbers[3],
-							    .taken_branches = (uint64_t)numbers[4],
-							    .exceptions = (uint64_t)numbers[5] };
+		if (tracer->cpu == numbers[CPU])
+			streams[tracer - capture->tracers.items] = (struct sl_stream_account){
+				.bytes = (uint64_t)numbers[BYTES],
+				.syncs = (uint64_t)numbers[SYNCS],
+				.instructions = (uint64_t)numbers[INSTRUCTIONS],
+				.taken_branches = (uint64_t)numbers[TAKEN],
+				.exceptions = (uint64_t)numbers[EXCEPTIONS]
+			};
+}
+
+int64_t sl_capture_sink_of(const struct sl_capture *capture, int32_t cpu)
+{
+	int64_t numbers[TRACED_FIELDS];
+
+	for (size_t i = capture->facts.count; i-- > 0;)
+		if (sl_fact_numbers(&capture->facts.items[i], SL_FACT_TRACED, numbers,
+				    TRACED_FIELDS) &&
+		    numbers[CPU] == cpu)
+			return numbers[SINK];
+	return -1;
 }
 
 /* With no frames, the padding that a sink adds is part of the stream. */

@@ -14,7 +14,7 @@ struct sl_fact_value {
 
 /* The values of SL_FACT_CHECKPOINT and SL_FACT_TRACED. */
 struct sl_fact_value sl_checkpoint_format(const struct sl_checkpoint *checkpoint);
-struct sl_fact_value sl_traced_format(int cpu, const struct sl_stream_account *sent);
+struct sl_fact_value sl_traced_format(int cpu, int sink, const struct sl_stream_account *sent);
 
 /*
  * Whether a walk that skips trace finds what a whole one would: the capture has checkpoints, it is
@@ -27,5 +27,7 @@ struct sl_checkpoint sl_checkpoint_before(const struct sl_capture *capture, uint
 					  size_t back);
 /* What decoding would find in each stream, by the board's word. False if that does not add up. */
 bool sl_capture_traced(const struct sl_capture *capture, struct sl_stream_account *streams);
+/* The same number for all CPUs whose trace went to one sink; -1 if the board has not stated it. */
+int64_t sl_capture_sink_of(const struct sl_capture *capture, int32_t cpu);
 
 #endif

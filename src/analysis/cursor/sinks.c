@@ -1,6 +1,7 @@
 #include "analysis/cursor/sinks.h"
 
 #include "base/bits.h"
+#include "capture/checkpoints.h"
 
 #define CHUNK (4 * SL_KIB)
 
@@ -81,6 +82,28 @@ static enum sl_status find_streams(struct pass *pass, struct sl_error *err)
 	return SL_OK;
 }
 
+/* Spares a look at every frame, if the capture states the sink of each ring's CPU. */
+static bool take_stated_sinks(struct pass *pass)
+{
+	const struct sl_capture *capture = pass->capture;
+	uint16_t known[SL_MAX_CPUS] = { 0 }; /* By CPU: its sink, plus one. */
+
+	if (pass->sorter->sorted || capture->growing)
+		return false;
+	for (size_t i = 0; i < capture->pieces.count; i++) {
+		const int32_t cpu = capture->fragments.items[capture->pieces.items[i].tag].cpu;
+
+		if (cpu < 0 || cpu >= SL_MAX_CPUS)
+			return false;
+		if (!known[cpu])
+			known[cpu] = (uint16_t)((uint64_t)sl_capture_sink_of(capture, cpu) + 1);
+		if (!known[cpu])
+			return false;
+		pass->stream_of.items[i] = known[cpu];
+	}
+	return true;
+}
+
 static bool are_of_one_ring(const struct sl_fragment *a, const struct sl_fragment *b)
 {
 	return a->cpu == SL_NO_CPU && b->cpu == SL_NO_CPU && a->tid == b->tid &&
@@ -120,7 +143,8 @@ static enum sl_status sort(struct pass *pass, struct sl_error *err)
 
 	if (!sl_vec_extend(&pass->stream_of, capture->pieces.count - sorter->sorted))
 		return sl_fail_memory(err);
-	if (pass->stream_of.count && needs_several_lists(sorter, capture))
+	if (pass->stream_of.count && needs_several_lists(sorter, capture) &&
+	    !take_stated_sinks(pass))
 		SL_TRY(find_streams(pass, err));
 	SL_VEC_EACH(stream, &pass->stream_of)
 		if (!sl_vec_push(&sorter->lists[root_of(sorter, *stream) % SL_MAX_PIECE_LISTS],

@@ -59,6 +59,7 @@ void sl_checkpoint_finish(struct sl_scheduler *sched)
 		const struct sl_stream_account *sent = sl_soc_trace_sent(sched->soc, cpu->number);
 
 		if (sent && sent->bytes && !sent->gaps[SL_GAP_OVERFLOW])
-			sched->witness->traced(sched->witness, cpu->number, sent);
+			sched->witness->traced(sched->witness, cpu->number, cpu->trace_buffer,
+					       sent);
 	}
 }

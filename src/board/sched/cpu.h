@@ -11,6 +11,7 @@ struct sl_cpu {
 	uint64_t time;
 	struct sl_guest_thread *thread; /* NULL while it is idle. */
 	uint64_t slice_start;
+	int trace_buffer; /* That its tracer last started to write to: see struct sl_trace_start. */
 	uint64_t sample_pc; /* If not 0, samples belong here and not to the next instruction. */
 	bool online, in_user;
 	bool starved; /* Its thread's feed had no more data at the last try. */

@@ -64,13 +64,14 @@ static void on_trace_start(struct sl_start_watcher *watcher, const struct sl_run
 		&stack->calls.live, is_whole(stack->sched)
 	};
 
+	SL_AUX_DRIVER_EACH(driver, stack->sched->aux)
+		start.buffer = SL_MAX(start.buffer, driver->ops->buffer_of(driver, thread->cpu));
+	stack->sched->cpus[thread->cpu].trace_buffer = start.buffer;
 	stack->sched->has_trace_starts = true;
 	if (start.of_checkpoint && stack->checkpoints == stack->sched->checkpoints)
 		return;
 	stack->checkpoints = stack->sched->checkpoints;
 	sl_guest_stack_follow(thread, run, index);
-	SL_AUX_DRIVER_EACH(driver, stack->sched->aux)
-		start.buffer = SL_MAX(start.buffer, driver->ops->buffer_of(driver, thread->cpu));
 	/* The stack may have gone ahead, to look for a probed return. */
 	if (wants_starts(stack->sched) && start.buffer >= 0 &&
 	    stack->position <= thread->builder.reader->blocks + index)

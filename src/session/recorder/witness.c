@@ -273,9 +273,10 @@ static void on_checkpoint(struct sl_witness *witness, const struct sl_checkpoint
 	state_later(witness_of(witness), SL_FACT_CHECKPOINT, sl_checkpoint_format(checkpoint));
 }
 
-static void on_traced(struct sl_witness *witness, int cpu, const struct sl_stream_account *sent)
+static void on_traced(struct sl_witness *witness, int cpu, int buffer,
+		      const struct sl_stream_account *sent)
 {
-	state_later(witness_of(witness), SL_FACT_TRACED, sl_traced_format(cpu, sent));
+	state_later(witness_of(witness), SL_FACT_TRACED, sl_traced_format(cpu, buffer, sent));
 }
 
 static enum sl_status state_checkpoints(struct sl_recorder_witness *self, struct sl_error *err)
