@@ -47,7 +47,7 @@ size_t sl_dwarf_frames(struct sl_dwarf *dwarf, uint64_t address,
 	at = line_at(dwarf, unit, address);
 	sl_unit_read_scopes(dwarf, unit);
 	for (uint32_t i = sl_spans_owner(&unit->spans, address); i != SL_NO_SPAN;) {
-		const struct sl_scope *scope = &unit->scopes.items[i];
+		const struct sl_unit_scope *scope = &unit->scopes.items[i];
 
 		/* Too deep a stack loses levels next to the real function, never that one. */
 		depth = SL_MIN(depth, SL_MAX_INLINE_DEPTH - 1);
@@ -71,7 +71,7 @@ static enum sl_status visit_functions(struct sl_dwarf *dwarf, struct sl_unit *un
 {
 	sl_unit_read_scopes(dwarf, unit);
 	SL_VEC_EACH(span, &unit->spans) {
-		const struct sl_scope *scope = &unit->scopes.items[span->owner];
+		const struct sl_unit_scope *scope = &unit->scopes.items[span->owner];
 		struct sl_function_range range = { span->start, span->end - span->start,
 						   scope->entry, scope->function };
 

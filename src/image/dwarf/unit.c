@@ -138,7 +138,7 @@ static struct sl_source_function function_of(struct sl_dwarf *dwarf, const struc
 static uint32_t add_scope(struct sl_dwarf *dwarf, struct sl_unit *unit, Dwarf_Die *die,
 			  uint32_t parent)
 {
-	struct sl_scope scope = { .parent = parent };
+	struct sl_unit_scope scope = { .parent = parent };
 	Dwarf_Addr entry;
 
 	if (!sl_vec_reserve(&unit->scopes, unit->scopes.count + 1)) {

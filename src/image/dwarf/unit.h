@@ -27,7 +27,7 @@
 SL_DYNLIB(libdw, LIBDW_CALLS)
 
 /* A function's own code, or a copy of it inlined in another scope. */
-struct sl_scope {
+struct sl_unit_scope {
 	struct sl_source_function function;
 	struct sl_source_line call; /* In the parent. */
 	uint64_t entry;
@@ -43,7 +43,7 @@ struct sl_unit {
 	bool is_go; /* Only its rows are used, which unlike those of Go's table mark statements. */
 	bool is_cxx, has_rows, has_scopes;
 	SL_VEC(struct sl_line_row) rows;
-	SL_VEC(struct sl_scope) scopes;
+	SL_VEC(struct sl_unit_scope) scopes;
 	sl_spans spans;
 };
 
