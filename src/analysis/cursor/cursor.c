@@ -301,7 +301,7 @@ static bool needs_order(const struct sl_cursor *cursor)
 		 capture->clock.known));
 }
 
-static enum sl_status start_at_checkpoint(struct sl_cursor *cursor, struct sl_error *err)
+static void start_at_checkpoint(struct sl_cursor *cursor)
 {
 	const struct sl_checkpoint *checkpoint = &cursor->options.checkpoint;
 
@@ -309,7 +309,7 @@ static enum sl_status start_at_checkpoint(struct sl_cursor *cursor, struct sl_er
 	cursor->after_checkpoint.from = SL_MAX(cursor->selection->from, checkpoint->latest + 1);
 	cursor->selection = &cursor->after_checkpoint;
 	cursor->from = checkpoint->earliest;
-	return sl_merger_seek(cursor->merger, checkpoint->earliest, err);
+	sl_merger_skip_to(cursor->merger, *checkpoint);
 }
 
 static enum sl_status start(struct sl_cursor *cursor, struct sl_error *err)
@@ -330,7 +330,7 @@ static enum sl_status start(struct sl_cursor *cursor, struct sl_error *err)
 	}
 	SL_TRY(start_merger(cursor, err));
 	if (wants(cursor, SL_ITEMS_PATH) && cursor->options.checkpoint.latest)
-		return start_at_checkpoint(cursor, err);
+		start_at_checkpoint(cursor);
 	/* The path before the selection is given for the sake of stacks. Counts can skip it. */
 	if (!wants(cursor, SL_ITEMS_PATH) && cursor->selection->from)
 		return sl_merger_seek(cursor->merger, cursor->selection->from, err);

@@ -544,6 +544,19 @@ enum sl_status sl_merger_seek(struct sl_merger *merger, uint64_t time, struct sl
 	return SL_OK;
 }
 
+void sl_merger_skip_to(struct sl_merger *merger, struct sl_checkpoint checkpoint)
+{
+	restart(merger, 0);
+	SL_VEC_EACH(each, &merger->sinks) {
+		struct sink *sink = *each;
+
+		while (sink->piece < sink->pieces->count &&
+		       fragment_at(merger, sink, sink->piece)->time < checkpoint.earliest)
+			sink->piece++;
+		merger->skipped |= sink->piece != 0;
+	}
+}
+
 /* Starting and ending */
 
 static bool tracers_have_changed(const struct sl_merger *merger)

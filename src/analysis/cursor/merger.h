@@ -10,6 +10,7 @@
 #include "analysis/input/account.h"
 #include "analysis/input/input.h"
 #include "analysis/input/threads.h"
+#include "arch/witness.h"
 
 struct sl_merger;
 
@@ -31,6 +32,8 @@ enum sl_status sl_merger_next(struct sl_merger *merger, struct sl_item **item,
 			      struct sl_error *err);
 /* Starts again at or before @time. */
 enum sl_status sl_merger_seek(struct sl_merger *merger, uint64_t time, struct sl_error *err);
+/* Starts again at the fragments that the checkpoint ended, or the first after them. */
+void sl_merger_skip_to(struct sl_merger *merger, struct sl_checkpoint checkpoint);
 /* Takes in the pieces that have been added to the capture. */
 enum sl_status sl_merger_update(struct sl_merger *merger, struct sl_error *err);
 
