@@ -131,6 +131,7 @@ int qemu_plugin_install(qemu_plugin_id_t id, const void *info, int argc, char **
 		return 1;
 	}
 	calls_init();
+	placement_init();
 	if (control->turns.are_taken)
 		repeatable_init();
 	tasks_start_program(number_argument(argc, argv, "feed="));

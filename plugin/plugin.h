@@ -64,6 +64,10 @@ typedef void any_function(void);
 /* From now on QEMU calls @replacement for the C library's @name. False if it never calls that. */
 bool imports_redirect(const char *name, any_function *replacement);
 
+/* placement.c */
+
+void placement_init(void);
+
 /* calls.c: changing system calls, and answering them in the host's place. */
 
 struct call {

@@ -20,12 +20,15 @@ static pid_t on_getppid(void)
 	return SL_MAX(getppid(), INIT);
 }
 
-/* As the subreaper would. */
+/* As the subreaper would. But a board that had been stopped could not pass SIGCONT on. */
 static int64_t signal_parent(const uint64_t *arguments)
 {
-	if (arguments[1] && (getppid() == 0 || (int)arguments[1] == SIGUSR2)) {
+	const int signal = (int)arguments[1];
+	const bool stops = signal >= SIGSTOP && signal <= SIGTTOU;
+
+	if (signal && !stops && (getppid() == 0 || signal == SIGUSR2)) {
 		log_own_feed();
-		log_add((struct sl_turn_entry){ SL_TURN_SIGNAL, .signal = (int32_t)arguments[1] });
+		log_add((struct sl_turn_entry){ SL_TURN_SIGNAL, .signal = signal });
 	}
 	return 0;
 }

@@ -185,9 +185,8 @@ struct sl_launcher {
 	bool reverses_environment;
 	struct sl_core_features features; /* What all of the board's cores have. */
 	int control_id;			  /* Of the control segment. */
-	/* For a repeatable run: QEMU's own seed, and the addresses that it hands out, or 0. */
-	bool is_seeded;
-	uint64_t seed, reserved_addresses;
+	bool is_seeded;			  /* The run is repeatable. */
+	uint64_t seed;
 };
 
 /* A plugin's request for a new feed. The board creates every feed, so that none outlives it. */

@@ -156,8 +156,7 @@ static enum sl_status warn_of_outside(struct sl_board *board, struct sl_error *e
 	sl_turn_log_describe_outside(&board->feeds, &board->outside);
 	SL_TRY(sl_buffer_check(&board->outside, err));
 	if (board->outside.size)
-		sl_warn(board->log,
-			"this run may not repeat, because it depended on %s; give the program its input in files",
+		sl_warn(board->log, "this run may not repeat, because it depended on %s",
 			board->outside.data);
 	return SL_OK;
 }

@@ -23,6 +23,16 @@ scene_repeats() {
 	[ $# = 1 ] || assert_equal "$(sed -n 1p out)" "$2"
 }
 
+one_thread_repeats_unasked() {
+	local run
+	for run in 1 2; do
+		stat_json --board quad -e cycles,cache-misses,task-clock -- "$GUESTS/unsteady" addresses
+		jq -c '[.events[].count]' stat.json | cat out - >"run$run"
+	done
+	assert_has run1 '^0x'
+	cmp run1 run2
+}
+
 scenes_repeat() {
 	scene_repeats inputs
 	scene_repeats locks 4500
@@ -48,7 +58,11 @@ test_the_files_that_count_cpus_tell_of_the_board() {
 	assert_has out '^CPU part.: 0xd03'
 }
 
-test_randomness_clocks_addresses_locks_children_and_timers_repeat() {
+test_one_thread_has_the_same_addresses_and_figures_by_default() {
+	one_thread_repeats_unasked
+}
+
+test_randomness_clocks_locks_children_and_timers_repeat() {
 	scenes_repeat
 }
 
@@ -111,5 +125,6 @@ slow_test_real_programs_repeat() {
 
 slow_test_runs_repeat_under_a_later_qemu() {
 	use_qemu_version 10.2
+	one_thread_repeats_unasked
 	scenes_repeat
 }

@@ -76,9 +76,17 @@ static void inputs(void)
 	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
 	clock_gettime(CLOCK_REALTIME, &now);
 	getrusage(RUSAGE_SELF, &usage);
-	printf("%lx %lx %lx\n%lu %ld.%09ld %ld %ld\n%p %p %p %p\n", numbers[0], numbers[1],
-	       numbers[2], ticks, now.tv_sec, now.tv_nsec, clock(), usage.ru_utime.tv_usec,
-	       (void *)&now, malloc(1), malloc(1 << 20), (void *)&counter);
+	printf("%lx %lx %lx\n%lu %ld.%09ld %ld %ld\n", numbers[0], numbers[1], numbers[2], ticks,
+	       now.tv_sec, now.tv_nsec, clock(), usage.ru_utime.tv_usec);
+}
+
+static void addresses(void)
+{
+	void *grown = malloc(1 << 20), *in_the_way = malloc(1 << 20);
+
+	grown = realloc(grown, 8 << 20);
+	printf("%p %p %p %p %p %p\n", (void *)&grown, (void *)&counter, (void *)stdout, malloc(1),
+	       in_the_way, grown);
 }
 
 static void ids(void)
@@ -299,10 +307,9 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "inputs", inputs },	{ "ids", ids },
-		{ "race", race },	{ "locks", locks },
-		{ "sleeps", sleeps },	{ "family", family },
-		{ "host", host_waits }, { "socket", bind_socket },
+		{ "inputs", inputs }, { "addresses", addresses }, { "ids", ids },
+		{ "race", race },     { "locks", locks },	  { "sleeps", sleeps },
+		{ "family", family }, { "host", host_waits },	  { "socket", bind_socket },
 		{ "cpus", cpus },
 	};
 

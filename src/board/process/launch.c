@@ -115,13 +115,10 @@ static bool add_cpu(sl_words *argv, const struct sl_core_features *features)
 /* The seed gives AT_RANDOM, the keys that sign pointers, and what RNDR reads. */
 static bool add_seed(sl_words *argv, const struct sl_launcher *launcher)
 {
-	char seed[24], size[24];
+	char seed[24];
 
 	snprintf(seed, sizeof(seed), "%" PRIu64, launcher->seed);
-	snprintf(size, sizeof(size), "%" PRIu64, launcher->reserved_addresses);
-	return !launcher->is_seeded ||
-	       (add_pair(argv, "-seed", seed) &&
-		(!launcher->reserved_addresses || add_pair(argv, "-R", size)));
+	return !launcher->is_seeded || add_pair(argv, "-seed", seed);
 }
 
 /* The host's loader would act on these, so QEMU gets them as options. -E cannot hold a comma. */

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -59,22 +58,6 @@ static enum sl_status find_plugin(char found[PATH_MAX], struct sl_error *err)
 	return SL_OK;
 }
 
-/*
- * From 8.0 on, QEMU lets the host place a guest's mappings, unless it has reserved a range for them
- * all. That is as large as the host allows, up to a quarter of what x86-64 has.
- */
-static uint64_t addresses_to_reserve(void)
-{
-	for (size_t size = SL_BIT64(45); size > SL_BIT64(32); size /= 2) {
-		void *range = mmap(NULL, size, PROT_NONE,
-				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
-		if (range != MAP_FAILED && munmap(range, size) == 0)
-			return size;
-	}
-	return SL_BIT64(32);
-}
-
 enum sl_status sl_setup_tools(struct sl_launcher *launcher, struct sl_error *err)
 {
 	struct sl_qemu qemu;
@@ -84,8 +67,6 @@ enum sl_status sl_setup_tools(struct sl_launcher *launcher, struct sl_error *err
 	snprintf(launcher->qemu_version, sizeof(launcher->qemu_version), "%lu.%lu", qemu.major,
 		 qemu.minor);
 	launcher->reverses_environment = qemu.major < 8 || (qemu.major == 8 && qemu.minor < 1);
-	launcher->reserved_addresses =
-		launcher->is_seeded && qemu.major >= 8 ? addresses_to_reserve() : 0;
 	return find_plugin(launcher->plugin, err);
 }
 
