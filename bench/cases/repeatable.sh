@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # That --repeatable repeats, on a quiet host and a busy one, and what it costs.
 # REPEATS sets the number of runs, and BUSY=0 leaves the busy loops out.
-# shellcheck disable=SC2154 # unsteady_program sets $program.
+# shellcheck disable=SC2034,SC2154 # bench/run reads $median, and unsteady_program sets $program.
 
 # shellcheck source=tests/support/repeatable.sh
 . "$SOURCE/tests/support/repeatable.sh"
