@@ -105,7 +105,9 @@ static enum sl_status advance(struct cli_live *live, struct sl_error *err)
 {
 	struct top *top = SL_CONTAINER_OF(live, struct top, live);
 
-	if (++top->advances % CAPTURES_PER_IMAGE_SET == 0)
+	/* A program that has ended may since have been overwritten. */
+	if (++top->advances % CAPTURES_PER_IMAGE_SET == 0 ||
+	    sl_inputs_check(&top->read.images.inputs, NULL) != SL_OK)
 		SL_TRY(start_reading(top, err));
 	return cli_sampler_advance(&top->sampler, err);
 }
