@@ -104,6 +104,10 @@ else()
 endif()
 target_link_options(sightline-machine PRIVATE LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
 
+# What calls QEMU's own functions is kept apart, and loaded only for the boards that need it.
+add_plugin(sightline-internals plugin/internals)
+target_link_libraries(sightline-internals PRIVATE sightline-flags ${CMAKE_DL_LIBS})
+
 add_subdirectory(packaging)
 
 if(SIGHTLINE_TESTS)

@@ -16,50 +16,107 @@ enum vector_kind {
 	VECTOR_KINDS
 };
 
+uint64_t cluster_now(const struct cluster *cluster)
+{
+	if (cluster->internals)
+		return cluster->internals->now();
+	return sl_clock_now(CLOCK_MONOTONIC) - cluster->epoch;
+}
+
 static uint64_t now(const struct cpu *cpu)
 {
-	return sl_clock_now(CLOCK_MONOTONIC) - cpu->cluster->epoch;
+	return cluster_now(cpu->cluster);
+}
+
+void cluster_update_lines(struct cluster *cluster)
+{
+	if (cluster->internals)
+		lines_update(&cluster->lines, cluster->soc, cluster->internals);
+}
+
+static bool translate(struct sl_mmu *mmu, uint64_t *address)
+{
+	return space_translate_kernel(&SL_CONTAINER_OF(mmu, struct cluster, mmu)->layout, address);
 }
 
 void cluster_init(struct cluster *cluster, struct sl_soc *soc, const struct ram *ram)
 {
 	*cluster =
 		(struct cluster){ soc, .layout.ram = ram, .epoch = sl_clock_now(CLOCK_MONOTONIC) };
+	cluster->mmu.translate = translate;
+	sl_soc_set_mmu(soc, &cluster->mmu);
 	for (uint32_t i = 0; i < CPU_RUN_BLOCKS; i++)
 		cluster->path[i] = i;
 }
 
-/* Telling the tracer */
+/* Telling the models */
 
 static struct sl_block *running(struct cpu *cpu)
 {
 	return cpu->count ? &cpu->blocks[cpu->count - 1] : NULL;
 }
 
+/* Takes @part, with which it began, off @run. */
+static void skip(struct sl_run *run, const struct sl_run *part)
+{
+	const bool ends_block = part->to == part->blocks[part->path[part->count - 1]].length;
+	const size_t blocks = part->count - !ends_block;
+
+	run->path += blocks;
+	run->count -= blocks;
+	run->position += (uint32_t)blocks;
+	run->from = ends_block ? 0 : part->to;
+	run->instructions -= part->instructions;
+	run->accesses += part->access_count;
+	run->access_count -= part->access_count;
+}
+
+/* The models cut a run where they interrupt, but QEMU has gone on, so they get the rest too. */
+static void tell_models(struct cpu *cpu, struct sl_run run)
+{
+	struct sl_time_slot slot = { now(cpu), UINT64_MAX };
+
+	while (run.instructions) {
+		struct sl_run part = run;
+
+		slot.start = sl_soc_run(cpu->cluster->soc, cpu->number, &part, slot)->end;
+		skip(&run, &part);
+	}
+	cluster_update_lines(cpu->cluster);
+}
+
 /* Hands over all the blocks, after which @next ran. */
 static void end_run(struct cpu *cpu, uint64_t next)
 {
-	struct sl_run run = { cpu->blocks, cpu->cluster->path, cpu->count, .next = next,
-			      .ops = cpu->ops };
+	struct sl_run run = { cpu->blocks,
+			      cpu->cluster->path,
+			      cpu->count,
+			      .next = next,
+			      .ops = cpu->ops,
+			      .accesses = cpu->accesses,
+			      .access_count = cpu->access_count };
 
-	if (!cpu->count)
-		return;
-	run.to = running(cpu)->length;
-	for (size_t i = 0; i < cpu->count; i++)
-		run.instructions += cpu->blocks[i].length;
-	sl_soc_run(cpu->cluster->soc, cpu->number, &run,
-		   (struct sl_time_slot){ now(cpu), UINT64_MAX });
-	cpu->count = 0;
+	if (cpu->count) {
+		run.to = running(cpu)->length;
+		run.access_count = sl_run_accesses_before(&run, run.count - 1, run.to);
+		for (size_t i = 0; i < cpu->count; i++)
+			run.instructions += cpu->blocks[i].length;
+		tell_models(cpu, run);
+	}
+	cpu->count = cpu->access_count = 0;
 }
 
 static void enter(struct cpu *cpu, uint64_t address)
 {
 	cpu->context.id = cpu->context_id;
+	if (!cpu->context.level)
+		cpu->context.space = space_id(&cpu->cluster->layout, cpu->task);
 	sl_soc_enter(cpu->cluster->soc, cpu->number, &cpu->context, address, now(cpu));
 }
 
 void cpu_catch_up(struct cpu *cpu)
 {
+	const size_t accesses = cpu->access_count;
 	size_t last;
 
 	if (cpu->count < 2)
@@ -69,6 +126,17 @@ void cpu_catch_up(struct cpu *cpu)
 	cpu->blocks[0] = cpu->blocks[last];
 	cpu->ops[0] = cpu->ops[last];
 	cpu->count = 1;
+	for (size_t i = 0; i < accesses; i++)
+		if (cpu->accesses[i].position == last)
+			cpu_access(cpu, cpu->accesses[i]);
+}
+
+void cpu_access(struct cpu *cpu, struct sl_access access)
+{
+	if (!cpu->count || cpu->prologue_count || cpu->access_count == CPU_RUN_ACCESSES)
+		return;
+	access.position = (uint32_t)cpu->count - 1;
+	cpu->accesses[cpu->access_count++] = access;
 }
 
 /* Gives up on the running block, and says so in the trace. */
@@ -78,7 +146,7 @@ static void lose_track(struct cpu *cpu)
 		cpu_catch_up(cpu);
 		sl_soc_lose_track(cpu->cluster->soc, cpu->number);
 	}
-	cpu->count = cpu->prologue_count = 0;
+	cpu->count = cpu->prologue_count = cpu->access_count = 0;
 }
 
 /* Following the flow */
@@ -170,7 +238,7 @@ static void follow(struct cpu *cpu, const struct translation *translation)
 		cpu->context.level = level;
 		cpu->has_run_user_code |= !level;
 		enter(cpu, address);
-	} else if (cpu->count == CPU_RUN_BLOCKS) {
+	} else if (cpu->count == (cpu->cluster->internals ? CPU_PROMPT_BLOCKS : CPU_RUN_BLOCKS)) {
 		end_run(cpu, address);
 	}
 	cpu->blocks[cpu->count] = translation->block;
@@ -216,6 +284,7 @@ static void take_exception(struct cpu *cpu, uint64_t vector, uint64_t address)
 		enter(cpu, address);
 	}
 	sl_soc_exception(cpu->cluster->soc, cpu->number, exception, address, now(cpu));
+	cluster_update_lines(cpu->cluster);
 }
 
 void cpu_saved_return_address(struct cpu *cpu, uint64_t address)
@@ -257,7 +326,7 @@ void cpu_run(struct cpu *cpu, const struct translation *translation)
 			learn(cpu, translation);
 		cpu->previous = translation;
 	}
-	if (!cpu->tracing)
+	if (!cpu->followed)
 		return;
 	if (cpu->prologue_count == CPU_PROLOGUE_BLOCKS)
 		lose_track(cpu);
@@ -267,12 +336,12 @@ void cpu_run(struct cpu *cpu, const struct translation *translation)
 		follow(cpu, translation);
 }
 
-void cpu_set_tracing(struct cpu *cpu, bool tracing)
+void cpu_set_followed(struct cpu *cpu, bool followed)
 {
-	if (tracing != cpu->tracing)
-		cpu->count = cpu->prologue_count = 0;
-	cpu->cluster->tracing += tracing - cpu->tracing;
-	cpu->tracing = tracing;
+	if (followed != cpu->followed)
+		cpu->count = cpu->prologue_count = cpu->access_count = 0;
+	cpu->cluster->followed += followed - cpu->followed;
+	cpu->followed = followed;
 }
 
 void cpu_forget(struct cpu *cpu)

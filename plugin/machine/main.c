@@ -1,17 +1,23 @@
 /*
- * The plugin for qemu-system-aarch64, which gives a guest kernel a board's CoreSight devices. QEMU
+ * The plugin for qemu-system-aarch64, which gives a guest kernel a board's devices. QEMU
  * runs all its CPUs on one thread, so nothing here needs a lock.
  *
  *	board=FILE	the board's device tree
  *	drivers=modules	no driver of those devices is in the kernel's own image
  *	failure=FILE	where to say why the plugin has ended the machine
+ *	internals=FILE	the plugin that adds system registers and interrupts, if the board has them
  *	log=FILE	where to list every access to a register
  */
+#include <dlfcn.h>
+
 #include "../qemu.h"
 #include "arch/etm4.h"
+#include "arch/l2_pmu.h"
+#include "arch/spe_unit.h"
 #include "cpu.h"
 #include "failure.h"
 #include "opcodes.h"
+#include "sysregs.h"
 #include "window.h"
 
 /* The kernel's entry code saves ELR_EL1 within this many bytes of reading it. */
@@ -30,10 +36,12 @@ static struct {
 	struct sl_platform platform;
 	struct ram ram;
 	struct window window;
+	struct sysregs sysregs;
 	struct cluster cluster;
 	struct cpu cpus[SL_VM_MAX_CPUS];
 
-	bool awake;	       /* Blocks are followed only once a driver has written a register. */
+	bool awake;	    /* Blocks are followed only once a driver has written a register. */
+	bool sees_accesses; /* And loads and stores only once something has counted or sampled. */
 	uint64_t image_offset; /* Of the kernel's image: virtual less physical. */
 	SL_VEC(struct site) sites;
 	struct translation *newest;
@@ -63,7 +71,9 @@ static uint64_t physical_address(qemu_plugin_meminfo_t info, uint64_t virtual)
 
 static struct cpu *running_cpu(unsigned int vcpu)
 {
-	unsigned int number = qemu_running_cpu(vcpu);
+	const struct internals *internals = machine.cluster.internals;
+	unsigned int number =
+		internals ? (unsigned int)internals->running_cpu() : qemu_running_cpu(vcpu);
 
 	if (number >= machine.platform.cpus.count)
 		fail("this QEMU does not show a plugin which CPU is running; " SL_VM_USE_KNOWN_QEMU);
@@ -98,6 +108,85 @@ static void on_context_id(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_
 	cpu->context_id = (uint32_t)ram_load(&machine.ram, cpu->task.physical, sizeof(uint32_t));
 }
 
+static void on_load_or_store(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t virtual,
+			     void *index)
+{
+	if (machine.cluster.followed)
+		cpu_access(running_cpu(vcpu),
+			   (struct sl_access){ virtual, .index = (uint16_t)(uintptr_t)index,
+					       .size = SL_BIT(qemu_plugin_mem_size_shift(info)) &
+						       SL_LARGEST_ACCESS,
+					       .is_store = qemu_plugin_mem_is_store(info) });
+}
+
+/* Around an access to a register */
+
+static void catch_up(void)
+{
+	for (size_t i = 0; i < machine.platform.cpus.count; i++)
+		cpu_catch_up(&machine.cpus[i]);
+	sl_soc_advance(machine.cluster.soc, cluster_now(&machine.cluster));
+}
+
+static bool is_traced(int cpu)
+{
+	const int index = sl_topology_tracer(&machine.platform.trace, cpu);
+	const struct sl_device *tracer;
+
+	if (index == SL_NO_DEVICE)
+		return false;
+	tracer = &machine.platform.trace.devices.items[index];
+	return !(sl_soc_peek(machine.cluster.soc,
+			     tracer->mapped ? tracer->base + SL_TRCSTATR
+					    : sl_sysreg_address(cpu, sl_etm4_sysreg(SL_TRCSTATR)),
+			     4) &
+		 SL_TRCSTATR_IDLE);
+}
+
+static bool is_measured(int cpu)
+{
+	return machine.cluster.internals &&
+	       (sl_soc_is_counting(machine.cluster.soc, cpu) ||
+		sl_soc_peek(machine.cluster.soc, sl_sysreg_address(cpu, SL_PMBLIMITR), 8) &
+			SL_PMBLIMITR_ENABLE);
+}
+
+static void wake(bool for_accesses)
+{
+	if (!machine.awake || for_accesses > machine.sees_accesses)
+		qemu_retranslate();
+	machine.awake = true;
+	machine.sees_accesses |= for_accesses;
+}
+
+static void follow_if_needed(int cpu)
+{
+	const bool measured = is_measured(cpu);
+
+	cpu_set_followed(&machine.cpus[cpu], measured || is_traced(cpu));
+	if (measured)
+		wake(true);
+}
+
+static uint64_t on_sysreg_read(int cpu, unsigned int number)
+{
+	catch_up();
+	return sysregs_read(&machine.sysregs, cpu, number);
+}
+
+static void on_sysreg_write(int cpu, unsigned int number, uint64_t value)
+{
+	catch_up();
+	sysregs_write(&machine.sysregs, cpu, number, value);
+	cluster_update_lines(&machine.cluster);
+	/* The CPUs of a cluster share an L2 PMU. */
+	for (int each = 0; each < (int)machine.platform.cpus.count; each++)
+		if (each == cpu || number == SL_L2CPUSRDR)
+			follow_if_needed(each);
+	if (sysregs_is_of_tracer(number))
+		wake(false);
+}
+
 static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t virtual, void *unused)
 {
 	uint64_t address = physical_address(info, virtual);
@@ -106,18 +195,13 @@ static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t vi
 	(void)vcpu, (void)unused;
 	if (!window_holds(address))
 		return;
-	for (size_t i = 0; i < machine.platform.cpus.count; i++)
-		cpu_catch_up(&machine.cpus[i]);
+	catch_up();
 	device = window_access(&machine.window, address, 1U << qemu_plugin_mem_size_shift(info),
 			       qemu_plugin_mem_is_store(info));
 	if (!device || device->cpu < 0 || !qemu_plugin_mem_is_store(info))
 		return;
-	cpu_set_tracing(&machine.cpus[device->cpu],
-			!(sl_soc_peek(machine.cluster.soc, device->base + SL_TRCSTATR, 4) &
-			  SL_TRCSTATR_IDLE));
-	if (!machine.awake)
-		qemu_retranslate();
-	machine.awake = true;
+	follow_if_needed(device->cpu);
+	wake(false);
 }
 
 /* While it is translated */
@@ -194,6 +278,11 @@ static void follow_block(struct qemu_plugin_tb *tb, const uint32_t *code, uint64
 	made->older = machine.newest;
 	machine.newest = made;
 	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_R_REGS, made);
+	for (size_t i = 0; machine.sees_accesses && i < length; i++)
+		if (sl_a64_memory(code[i]))
+			qemu_plugin_register_vcpu_mem_cb(qemu_plugin_tb_get_insn(tb, i),
+							 on_load_or_store, QEMU_PLUGIN_CB_NO_REGS,
+							 QEMU_PLUGIN_MEM_RW, (void *)i);
 }
 
 /* The first instruction runs with no MMU, so it shows where QEMU keeps the RAM. */
@@ -247,23 +336,55 @@ static const char *argument(int argc, char **argv, const char *name)
 	return "";
 }
 
+static void on_machine_ready(void)
+{
+	sysregs_define(&machine.sysregs, machine.cluster.internals);
+}
+
+static enum sl_status load_internals(const char *path, struct sl_error *err)
+{
+	static const struct internals_hooks hooks = { on_machine_ready, on_sysreg_read,
+						      on_sysreg_write };
+	void *plugin = dlopen(path, RTLD_NOW);
+	const struct internals *internals = plugin ? dlsym(plugin, INTERNALS_SYMBOL) : NULL;
+	const char *refusal = internals ? internals->start(&hooks) : dlerror();
+
+	machine.cluster.internals = internals;
+	return refusal ? sl_fail(err, SL_E_UNSUPPORTED, "%s", refusal) : SL_OK;
+}
+
+static void fit_to_qemu(struct sl_platform *platform)
+{
+	SL_VEC_EACH(device, &platform->trace.devices)
+		if (device->kind->sink == SL_SINK_PER_CPU)
+			device->buffer_size = CPU_PROMPT_BYTES;
+	SL_VEC_EACH(places, &platform->counting.pmus)
+		SL_VEC_EACH(place, places)
+			place->line = place->shared ? place->line : SL_VM_PMU_LINE;
+}
+
 static enum sl_status build(int argc, char **argv, struct sl_error *err)
 {
 	const char *log = argument(argc, argv, "log=");
+	const char *internals = argument(argc, argv, "internals=");
 	struct sl_soc *soc;
 
 	SL_TRY(sl_platform_load(argument(argc, argv, "board="), &machine.platform, err));
 	if (machine.platform.cpus.count > SL_VM_MAX_CPUS ||
 	    machine.platform.trace.devices.count > SL_VM_MAX_DEVICES)
 		return sl_fail(err, SL_E_LIMIT, "the board is too large");
+	fit_to_qemu(&machine.platform);
 	SL_TRY(sl_soc_new(&machine.platform, &soc, err));
 	machine.drivers_are_modules = !strcmp(argument(argc, argv, "drivers="), "modules");
 	machine.window = (struct window){ &machine.ram, &machine.platform.trace, .soc = soc };
+	machine.sysregs = (struct sysregs){ &machine.platform, .soc = soc };
 	cluster_init(&machine.cluster, soc, &machine.ram);
 	for (int i = 0; i < SL_VM_MAX_CPUS; i++) {
 		machine.cpus[i].cluster = &machine.cluster;
 		machine.cpus[i].number = i;
 	}
+	if (*internals)
+		SL_TRY(load_internals(internals, err));
 	return *log ? sl_soc_log_bus(soc, log, err) : SL_OK;
 }
 

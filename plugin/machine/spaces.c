@@ -48,7 +48,7 @@ static uint64_t top_table(const struct layout *layout, struct task task)
 	       layout->linear;
 }
 
-/* The physical address of the code at @virtual, or NOWHERE. */
+/* The physical address of @virtual, or NOWHERE. A user's address must be one of code. */
 static uint64_t walk(const struct layout *layout, uint64_t table, uint64_t virtual)
 {
 	for (unsigned int level = layout->levels;; level--) {
@@ -56,8 +56,11 @@ static uint64_t walk(const struct layout *layout, uint64_t table, uint64_t virtu
 		uint64_t entry = load_entry(layout->ram, table, (virtual >> shift) % ENTRIES);
 
 		table = entry & ENTRY_ADDRESS;
-		if (!is_table(entry, level))
-			return is_code(entry) ? table + virtual % SL_BIT64(shift) : NOWHERE;
+		if (is_table(entry, level))
+			continue;
+		if (is_kernel_address(virtual) ? entry & ENTRY_VALID : is_code(entry))
+			return table + virtual % SL_BIT64(shift);
+		return NOWHERE;
 	}
 }
 
@@ -76,7 +79,8 @@ static bool fits(struct layout *layout, struct task task, uint64_t virtual, uint
 /* Linux has a task's address space before its ID, so the search goes backwards from there. */
 void layout_learn(struct layout *layout, struct task task, uint64_t virtual, uint64_t physical)
 {
-	struct layout trial = { layout->ram, .linear = task.virtual - task.physical };
+	struct layout trial = { layout->ram, .linear = task.virtual - task.physical,
+				.some_task = task };
 	const int64_t step = sizeof(uint64_t);
 
 	for (trial.mm = -(int64_t)(task.physical % sizeof(uint64_t)); trial.mm > -TASK_REACH;
@@ -131,4 +135,26 @@ bool space_locate(const struct layout *layout, struct task task, struct page_gue
 		return false;
 	*guess = sl_round_down(*virtual, PAGE);
 	return true;
+}
+
+uint32_t space_id(const struct layout *layout, struct task task)
+{
+	return (uint32_t)(top_table(layout, task) / PAGE);
+}
+
+/* The kernel's top table is the one that maps a task. It is in its image, early in the RAM. */
+static uint64_t find_kernel_table(const struct layout *layout, struct task task)
+{
+	for (uint64_t table = SL_VM_RAM_BASE; ram_holds(table, PAGE); table += PAGE)
+		if (walk(layout, table, task.virtual) == task.physical)
+			return table;
+	return 0;
+}
+
+bool space_translate_kernel(struct layout *layout, uint64_t *address)
+{
+	if (layout->levels && !layout->kernel_table)
+		layout->kernel_table = find_kernel_table(layout, layout->some_task);
+	*address = layout->kernel_table ? walk(layout, layout->kernel_table, *address) : NOWHERE;
+	return *address != NOWHERE;
 }

@@ -7,6 +7,10 @@
 
 #include "ram.h"
 
+struct task {
+	uint64_t virtual, physical; /* Of its ID. */
+};
+
 /* The way from a task to its page tables, which differs from one kernel build to the next. */
 struct layout {
 	const struct ram *ram;
@@ -14,10 +18,8 @@ struct layout {
 	int64_t mm;	     /* From a task's ID to the pointer to its address space. */
 	int64_t table;	     /* From an address space to the pointer to its top table. */
 	unsigned int levels; /* 0 until all of this is known. */
-};
-
-struct task {
-	uint64_t virtual, physical; /* Of its ID. */
+	struct task some_task;
+	uint64_t kernel_table; /* 0 until a device needs it. */
 };
 
 /* Looks for a layout by which @task maps @virtual to @physical. */
@@ -31,5 +33,9 @@ struct page_guesses {
 /* Finds an address at which @task can execute @physical. */
 bool space_locate(const struct layout *layout, struct task task, struct page_guesses *guesses,
 		  uint64_t physical, uint64_t *virtual);
+/* Tells the address space of @task from all others. */
+uint32_t space_id(const struct layout *layout, struct task task);
+/* Makes an @address of the kernel's physical. False if it is not mapped. */
+bool space_translate_kernel(struct layout *layout, uint64_t *address);
 
 #endif

@@ -3,7 +3,6 @@
 #include "arch/tree.h"
 #include "base/bytes.h"
 
-#define COMPATIBLE   "arm,statistical-profiling-extension-v1"
 #define USUAL_IRQ    21U /* What Arm recommends. */
 #define PAYLOAD_SIZE SL_BITS(5, 4)
 #define END	     0x01
@@ -14,7 +13,7 @@ unsigned int sl_spe_interrupt(const struct sl_platform *platform)
 	const struct sl_tree *tree = platform->tree;
 
 	SL_TREE_EACH(node, tree)
-		if (sl_tree_is(tree, node, COMPATIBLE) && sl_tree_enabled(tree, node)) {
+		if (sl_tree_is(tree, node, SL_SPE_BINDING) && sl_tree_enabled(tree, node)) {
 			const unsigned int line = sl_tree_interrupt(tree, node);
 
 			return line ? line : USUAL_IRQ;

@@ -72,6 +72,8 @@ enum sl_spe_register {
 
 struct sl_platform;
 
+#define SL_SPE_BINDING "arm,statistical-profiling-extension-v1"
+
 /* The interrupt that each CPU's unit has, or 0 if the board has none. */
 unsigned int sl_spe_interrupt(const struct sl_platform *platform);
 

@@ -3,6 +3,7 @@
 #define SL_ARCH_VM_H
 
 #include "arch/coresight.h"
+#include "arch/platform.h"
 #include "arch/qemu.h"
 
 /* The way out, when either of them finds fault with QEMU. */
@@ -11,6 +12,8 @@
 
 #define SL_VM_MAX_CPUS	  32
 #define SL_VM_MAX_DEVICES 1024
+#define SL_VM_MAX_LINES	  (4 * SL_VM_MAX_CPUS) /* Two PMUs, a TRBE and SPE for each. */
+#define SL_VM_PMU_LINE	  23U		       /* Where QEMU has the core PMUs' interrupt. */
 
 /* The base is that of QEMU's "virt" machine. */
 #define SL_VM_RAM_BASE SL_BIT64(30)
@@ -24,6 +27,18 @@
 static inline uint64_t sl_vm_device_address(size_t device)
 {
 	return SL_VM_WINDOW + device * SL_CORESIGHT_SIZE;
+}
+
+/* Whether it has devices with system registers, which only plugin/internals/ can give QEMU. */
+bool sl_vm_needs_internals(const struct sl_platform *platform);
+bool sl_vm_has_l2_pmu(const struct sl_platform *platform);
+/* NULL if @cpu has none. */
+const struct sl_pmu_place *sl_vm_l2_pmu(const struct sl_platform *platform, int cpu);
+
+/* What the guest knows an L2 PMU's cluster by. CPU 0 must be in cluster 0. */
+static inline int sl_vm_cluster_id(const struct sl_pmu_place *place)
+{
+	return sl_cpuset_next(&place->cpus, -1);
 }
 
 #endif

@@ -184,6 +184,11 @@ static const struct sl_reg indexed_registers[] = {
 static const struct sl_model_type port_type = { .regs = port_registers };
 static const struct sl_model_type indexed_type = { .regs = indexed_registers };
 
+static bool is_on(const struct sl_pmu_model *pmu)
+{
+	return pmu->model.state[ENABLED];
+}
+
 static void init(struct sl_pmu_model *port)
 {
 	struct l2_pmu *pmu = SL_CONTAINER_OF(port, struct l2_pmu, port);
@@ -202,4 +207,5 @@ const struct sl_pmu_hardware sl_l2_pmu_hardware = {
 	.init = init,
 	.count = count,
 	.advance = advance,
+	.is_on = is_on,
 };

@@ -62,6 +62,10 @@ void sl_memory_free(struct sl_memory *memory)
 
 uint8_t *sl_memory_at(const struct sl_memory *memory, uint64_t address, size_t size)
 {
+	if (memory->mmu && address >> 63 &&
+	    (address % SL_MMU_PAGE + size > SL_MMU_PAGE ||
+	     !memory->mmu->translate(memory->mmu, &address)))
+		return NULL;
 	SL_VEC_EACH(region, &memory->regions)
 		if (sl_fits(address - region->address, size, region->size))
 			return region->memory + (address - region->address);

@@ -55,6 +55,8 @@ struct sl_pmu_hardware {
 		      struct sl_signal_tally *tally);
 	/* For a clock of its own: board time has reached @now. May be NULL. */
 	void (*advance)(struct sl_pmu_model *pmu, uint64_t now);
+	/* Whether any counter is switched on, even if all are paused. NULL for always. */
+	bool (*is_on)(const struct sl_pmu_model *pmu);
 };
 
 #endif

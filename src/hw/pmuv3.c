@@ -271,6 +271,11 @@ static const struct sl_reg registers[] = {
 
 static const struct sl_model_type pmuv3_type = { .regs = registers };
 
+static bool is_on(const struct sl_pmu_model *pmu)
+{
+	return pmu->model.state[ENABLED];
+}
+
 static void init(struct sl_pmu_model *base)
 {
 	struct pmuv3 *pmu = pmu_of(&base->model);
@@ -313,4 +318,5 @@ const struct sl_pmu_hardware sl_pmuv3_hardware = {
 	.count = count,
 	.follow = follow,
 	.limit = limit,
+	.is_on = is_on,
 };

@@ -196,6 +196,14 @@ void sl_counters_add(struct sl_counters *counters, int cpu, const struct sl_run_
 	add_to_pmus(core, core->level, tally->counts);
 }
 
+bool sl_counters_are_on(const struct sl_counters *counters, int cpu)
+{
+	SL_VEC_EACH(link, &counters->cores.items[cpu].links)
+		if (!link->pmu->hardware->is_on || link->pmu->hardware->is_on(link->pmu))
+			return true;
+	return false;
+}
+
 void sl_counters_advance(struct sl_counters *counters, uint64_t time)
 {
 	SL_VEC_EACH(pmu, &counters->clocked)

@@ -20,6 +20,8 @@ bool sl_counters_prepare(const struct sl_counters *counters, int cpu,
 void sl_counters_add(struct sl_counters *counters, int cpu, const struct sl_run_timeline *timeline,
 		     const struct sl_signal_tally *tally);
 
+bool sl_counters_are_on(const struct sl_counters *counters, int cpu);
+
 /* These do the PMUs' part of the functions with the same names in soc.h. */
 void sl_counters_enter(struct sl_counters *counters, int cpu, const struct sl_context *context);
 void sl_counters_exception(struct sl_counters *counters, int cpu, enum sl_exception exception);

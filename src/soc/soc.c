@@ -189,6 +189,32 @@ enum sl_status sl_soc_add_ram(struct sl_soc *soc, const struct sl_dma *ram, stru
 	return sl_memory_add(&soc->bus.memory, ram, err);
 }
 
+void sl_soc_set_mmu(struct sl_soc *soc, struct sl_mmu *mmu)
+{
+	soc->bus.memory.mmu = mmu;
+}
+
+bool sl_soc_is_counting(const struct sl_soc *soc, int cpu)
+{
+	return sl_counters_are_on(soc->counters, cpu);
+}
+
+bool sl_soc_line(const struct sl_soc *soc, size_t index, struct sl_wired_line *line)
+{
+	const struct sl_line *wired;
+
+	if (index >= soc->bus.lines.count)
+		return false;
+	wired = &soc->bus.lines.items[index];
+	*line = (struct sl_wired_line){ wired->number, wired->cpu, wired->model->irq };
+	return true;
+}
+
+unsigned int sl_soc_lines_raised(const struct sl_soc *soc)
+{
+	return soc->bus.raised;
+}
+
 void sl_soc_watch(struct sl_soc *soc, sl_bus_watcher *watcher, void *context)
 {
 	soc->bus.watcher = watcher;

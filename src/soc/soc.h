@@ -27,6 +27,7 @@ enum sl_status sl_platform_set_core(struct sl_platform *platform, const char *na
 /* Harmless on all zeroes, which is also what a failed load leaves. */
 void sl_platform_free(struct sl_platform *platform);
 
+struct sl_mmu;
 struct sl_soc;
 
 /* Borrows @platform. */
@@ -69,6 +70,21 @@ uint64_t sl_soc_peek(const struct sl_soc *soc, uint64_t address, unsigned int si
 bool sl_soc_has_register(const struct sl_soc *soc, uint64_t address);
 /* Lets devices reach @ram at its own address. The memory is borrowed. */
 enum sl_status sl_soc_add_ram(struct sl_soc *soc, const struct sl_dma *ram, struct sl_error *err);
+
+/* Has devices that are given virtual addresses ask @mmu, which is borrowed. */
+void sl_soc_set_mmu(struct sl_soc *soc, struct sl_mmu *mmu);
+/* Whether a PMU has a counter switched on for @cpu. */
+bool sl_soc_is_counting(const struct sl_soc *soc, int cpu);
+
+struct sl_wired_line {
+	unsigned int number;
+	int cpu; /* -1 if it is shared. */
+	bool level;
+};
+
+/* False after the last interrupt line. */
+bool sl_soc_line(const struct sl_soc *soc, size_t index, struct sl_wired_line *line);
+unsigned int sl_soc_lines_raised(const struct sl_soc *soc);
 
 /* The bus log. */
 

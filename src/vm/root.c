@@ -34,6 +34,8 @@ static const char *const modules[] = {
 	"drivers/hwtracing/coresight/coresight-etb10",
 	"drivers/hwtracing/coresight/coresight-tmc",
 	"drivers/hwtracing/coresight/coresight-etm4x",
+	"drivers/hwtracing/coresight/coresight-trbe",
+	"drivers/perf/arm_spe_pmu",
 };
 
 SL_PRINTF(2, 3) static bool exists(char path[PATH_MAX], const char *format, ...)

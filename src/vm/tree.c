@@ -4,11 +4,12 @@
 #include <libfdt.h>
 #include <stdio.h>
 
+#include "arch/spe_unit.h"
 #include "arch/vm.h"
 #include "vm/vm.h"
 
-#define ROOM_PER_DEVICE (2 * SL_KIB)
-#define NO_PLUGIN_CAN	"which a QEMU plugin cannot provide"
+#define ROOM_PER_DEVICE	   (2 * SL_KIB)
+#define FIRST_PRIVATE_LINE 16U
 
 /* The guest gets only the devices that have a model. NULL for the rest. */
 static const char *binding_of(const struct sl_device *device)
@@ -16,38 +17,39 @@ static const char *binding_of(const struct sl_device *device)
 	return sl_is_tracer(device) && device->cpu < 0 ? NULL : device->driven_as;
 }
 
-/* QEMU has PMUs of its own for the cores, but no others. */
-static const struct sl_pmu_place *first_shared_pmu(const struct sl_platform *platform)
+/* QEMU has those of the core PMUs, the timers, the serial ports and PCI. */
+static bool is_free_line(unsigned int line)
 {
-	SL_VEC_EACH(places, &platform->counting.pmus)
-		if (places->count && places->items[0].shared)
-			return &places->items[0];
-	return NULL;
+	return (line > 16 && line < SL_VM_PMU_LINE) || line == 31 || (line > 41 && line < 288);
+}
+
+static enum sl_status check_line(unsigned int line, const char *title, const char *board,
+				 struct sl_error *err)
+{
+	if (!line || is_free_line(line))
+		return SL_OK;
+	return sl_fail(err, SL_E_UNSUPPORTED,
+		       "the %s of %s has an interrupt that QEMU uses or lacks; give it a private "
+		       "one from 1 to 6 or 15, or a shared one from 10 to 255",
+		       title, board);
 }
 
 enum sl_status sl_vm_check_board(const struct sl_platform *platform, const char *board,
 				 struct sl_error *err)
 {
 	const struct sl_topology *trace = &platform->trace;
-	const struct sl_pmu_place *pmu = first_shared_pmu(platform);
 
 	SL_VEC_EACH(device, &trace->devices)
-		if (device->cpu >= 0 && !device->mapped)
-			return sl_fail(
-				err, SL_E_UNSUPPORTED,
-				"%s needs system registers%s for %s, " NO_PLUGIN_CAN
-				"; choose a board with memory-mapped tracers, such as " SL_VM_DEFAULT_BOARD,
-				board,
-				sl_topology_own_sink(trace, device->cpu) == SL_NO_DEVICE
-					? ""
-					: " and a TRBE's interrupts",
-				device->name);
-	if (pmu)
-		return sl_fail(err, SL_E_UNSUPPORTED,
-			       "the %s of %s needs system registers and interrupts, " NO_PLUGIN_CAN
-			       "; choose a board without one, such as " SL_VM_DEFAULT_BOARD
-			       " or juno",
-			       pmu->title, board);
+		SL_TRY(check_line(device->irq, device->kind->title, board, err));
+	SL_TRY(check_line(sl_spe_interrupt(platform), "SPE unit", board, err));
+	SL_VEC_EACH(places, &platform->counting.pmus)
+		SL_VEC_EACH(place, places)
+			if (place->shared)
+				return sl_fail(
+					err, SL_E_UNSUPPORTED,
+					"the %s of %s cannot be given to a virtual machine"
+					"; choose a board without one, such as " SL_VM_DEFAULT_BOARD,
+					place->title, board);
 	if (platform->cpus.count > SL_VM_MAX_CPUS || trace->devices.count > SL_VM_MAX_DEVICES)
 		return sl_fail(err, SL_E_LIMIT,
 			       "%s is too large for a virtual machine; choose a board with at most "
@@ -127,7 +129,8 @@ static void add_ports(struct writer *writer, int node, const struct sl_device *d
 				&writer->topology->devices.items[connection->to];
 			uint32_t output = output_phandle(writer, from, connection);
 
-			if (!binding_of(from) || !binding_of(to))
+			if (!binding_of(from) || !binding_of(to) ||
+			    to->kind->sink == SL_SINK_PER_CPU)
 				continue;
 			if (from == device)
 				add_port(writer, node, "out-ports", connection->port, output,
@@ -147,6 +150,20 @@ static void add_registers(struct writer *writer, int node, uint64_t address)
 	add_text(writer, node, "clock-names", "apb_pclk");
 }
 
+/* One node stands for the devices of all the CPUs. */
+static void add_private_unit(struct writer *writer, const char *name, const char *binding,
+			     unsigned int line)
+{
+	/* The GIC's cells: private, the number among those, and level-triggered. */
+	const fdt32_t cells[] = { cpu_to_fdt32(1), cpu_to_fdt32(line - FIRST_PRIVATE_LINE),
+				  cpu_to_fdt32(4) };
+	const int node = subnode(writer, 0, name);
+
+	checked(writer, fdt_setprop(writer->tree, node, "interrupts", cells, sizeof(cells)));
+	checked(writer,
+		fdt_setprop(writer->tree, node, "compatible", binding, (int)strlen(binding) + 1));
+}
+
 static void add_device(struct writer *writer, size_t index)
 {
 	const struct sl_device *device = &writer->topology->devices.items[index];
@@ -154,6 +171,10 @@ static void add_device(struct writer *writer, size_t index)
 	char name[64];
 	int node;
 
+	if (device->kind->sink == SL_SINK_PER_CPU) {
+		add_private_unit(writer, device->kind->prefix, binding_of(device), device->irq);
+		return;
+	}
 	snprintf(name, sizeof(name), "%s@%" PRIx64, device->name, address);
 	node = subnode(writer, 0, device->mapped ? name : device->name);
 	add_text(writer, node, "compatible", binding_of(device));
@@ -168,9 +189,10 @@ static void add_device(struct writer *writer, size_t index)
 	add_ports(writer, node, device);
 }
 
-enum sl_status sl_vm_add_devices(struct sl_buffer *tree, const struct sl_topology *topology,
+enum sl_status sl_vm_add_devices(struct sl_buffer *tree, const struct sl_platform *platform,
 				 struct sl_error *err)
 {
+	const struct sl_topology *topology = &platform->trace;
 	struct writer writer = { .topology = topology };
 
 	sl_buffer_add(tree, NULL, (topology->devices.count + 1) * ROOM_PER_DEVICE);
@@ -183,6 +205,8 @@ enum sl_status sl_vm_add_devices(struct sl_buffer *tree, const struct sl_topolog
 	for (size_t i = topology->devices.count; !writer.failure && i--;)
 		if (binding_of(&topology->devices.items[i]))
 			add_device(&writer, i);
+	if (!writer.failure && sl_spe_interrupt(platform))
+		add_private_unit(&writer, "spe", SL_SPE_BINDING, sl_spe_interrupt(platform));
 	if (writer.failure || checked(&writer, fdt_pack(writer.tree)))
 		return sl_fail(
 			err, SL_E_FORMAT,

@@ -20,9 +20,10 @@
 #include "vm/relay.h"
 #include "vm/tree.h"
 
-#define QEMU_NAME   "qemu-system-aarch64"
-#define PLUGIN_NAME "sightline-machine.so"
-#define INHERITED   "/proc/self/fd/%d"
+#define QEMU_NAME      "qemu-system-aarch64"
+#define PLUGIN_NAME    "sightline-machine.so"
+#define INTERNALS_NAME "sightline-internals.so"
+#define INHERITED      "/proc/self/fd/%d"
 
 /*
  * With no mitigations there is one exception table, which is all that the plugin looks for.
@@ -125,7 +126,9 @@ static enum sl_status add_machine(struct vm *vm, struct sl_error *err)
 		     !sl_words_add(&vm->argv, "-no-reboot");
 	add(vm, "-machine", "virt,gic-version=3,secure=on");
 	add(vm, "-accel", "tcg,thread=single");
-	add(vm, "-cpu", "cortex-a76");
+	/* The models' timestamps are nanoseconds, so the system counter must count those. */
+	add(vm, "-cpu", "%s",
+	    sl_vm_needs_internals(&vm->platform) ? "neoverse-n1,cntfrq=1000000000" : "cortex-a76");
 	add(vm, "-smp", "%zu", vm->platform.cpus.count);
 	add(vm, "-m", "%zu", SL_VM_RAM_SIZE / SL_MIB);
 	add(vm, "-display", "none");
@@ -170,7 +173,7 @@ static enum sl_status make_tree(struct vm *vm, struct sl_buffer *tree, struct sl
 		status = sl_file_read(path, tree, err);
 	unlink(path);
 	rmdir(folder);
-	return status == SL_OK ? sl_vm_add_devices(tree, &vm->platform.trace, err) : status;
+	return status == SL_OK ? sl_vm_add_devices(tree, &vm->platform, err) : status;
 }
 
 static enum sl_status make_initramfs(struct vm *vm, struct sl_buffer *archive, struct sl_error *err)
@@ -220,7 +223,8 @@ static enum sl_status create(const char *path, int *file, struct sl_error *err)
 
 static enum sl_status add_plugin(struct vm *vm, struct sl_error *err)
 {
-	char plugin[PATH_MAX], log[32] = "";
+	const bool needs_internals = sl_vm_needs_internals(&vm->platform);
+	char plugin[PATH_MAX], internals[PATH_MAX] = "", log[32] = "";
 	int file, failure;
 
 	if (vm->options->bus_log) {
@@ -228,7 +232,9 @@ static enum sl_status add_plugin(struct vm *vm, struct sl_error *err)
 		SL_TRY(hand_over(vm, file, err));
 		snprintf(log, sizeof(log), ",log=" INHERITED, file);
 	}
-	if (!vm->platform.trace.devices.count)
+	if (needs_internals)
+		SL_TRY(sl_setup_find_plugin(INTERNALS_NAME, internals, err));
+	else if (!vm->platform.trace.devices.count)
 		return SL_OK;
 	SL_TRY(sl_setup_find_plugin(PLUGIN_NAME, plugin, err));
 	SL_TRY(hand_over_bytes(vm, vm->platform.tree->blob, fdt_totalsize(vm->platform.tree->blob),
@@ -236,8 +242,9 @@ static enum sl_status add_plugin(struct vm *vm, struct sl_error *err)
 	vm->failure = memfd_create("sightline", MFD_CLOEXEC);
 	failure = vm->failure < 0 ? -1 : fcntl(vm->failure, F_DUPFD_CLOEXEC, 0);
 	SL_TRY(hand_over(vm, failure, err));
-	add(vm, "-plugin", "file=%s,board=" INHERITED ",failure=" INHERITED ",drivers=%s%s",
-	    escape(plugin).text, file, failure,
+	add(vm, "-plugin",
+	    "file=%s,board=" INHERITED ",failure=" INHERITED ",internals=%s,drivers=%s%s",
+	    escape(plugin).text, file, failure, escape(internals).text,
 	    vm->root.drivers_are_modules ? "modules" : "anywhere", log);
 	return SL_OK;
 }

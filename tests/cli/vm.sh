@@ -45,11 +45,7 @@ perf_counts() {
 			END { for (i = 1; i <= split(names, name); i++) print n[name[i]] + 0 }' | xargs
 }
 
-test_boards_that_need_system_registers_or_interrupts_are_refused() {
-	assert_refuses 125 "armv9 needs system registers and a TRBE's interrupts" \
-		sightline vm --board armv9 -- true
-	assert_refuses 125 "L2 .*PMU of quad needs system registers and interrupts.*such as per-core-etr" \
-		sightline vm --board quad -- true
+test_what_cannot_be_a_machine_is_refused() {
 	assert_refuses 125 "host's devices" sightline vm --board host -- true
 	assert_refuses 125 "no command" sightline vm
 }

@@ -134,7 +134,7 @@ static uint64_t os_lock_status(const struct sl_model *model, unsigned int n)
 static void allow_levels(struct sl_model *model, unsigned int n, uint64_t value)
 {
 	(void)n;
-	etm_of(model)->tracer.prohibited_levels = ~value & (SL_TRFCR_USER | SL_TRFCR_KERNEL);
+	sl_tracer_prohibit(&etm_of(model)->tracer, ~value & (SL_TRFCR_USER | SL_TRFCR_KERNEL));
 }
 
 #define IDR0                                                                      \

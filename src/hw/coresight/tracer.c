@@ -286,6 +286,18 @@ void sl_tracer_start(struct sl_tracer *tracer, const struct sl_tracer_settings *
 	tracer->bytes_to_sync = tracer->cycles_uncounted = 0;
 }
 
+/* Linux moves a TRBE to its next fragment while it prohibits trace, with the tracer left on. */
+void sl_tracer_prohibit(struct sl_tracer *tracer, unsigned int levels)
+{
+	if (tracer->enabled && levels & ~tracer->prohibited_levels) {
+		sl_encode_flush(&tracer->encoder);
+		send(tracer);
+		tracer->flow = SL_FLOW_LOST;
+		tracer->bytes_to_sync = 0;
+	}
+	tracer->prohibited_levels = levels;
+}
+
 void sl_tracer_stop(struct sl_tracer *tracer)
 {
 	sl_encode_flush(&tracer->encoder);

@@ -61,6 +61,7 @@ struct sl_tracer *sl_etm_tracer(struct sl_component *etm);
 /* For the registers. */
 void sl_tracer_start(struct sl_tracer *tracer, const struct sl_tracer_settings *settings);
 void sl_tracer_stop(struct sl_tracer *tracer);
+void sl_tracer_prohibit(struct sl_tracer *tracer, unsigned int levels);
 
 /* For the processor: see soc/soc.h. */
 void sl_tracer_enter(struct sl_tracer *tracer, const struct sl_context *context, uint64_t pc);
