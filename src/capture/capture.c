@@ -162,6 +162,7 @@ enum sl_status sl_capture_open(const char *path, const struct sl_read_options *o
 	capture->system.images = options->images;
 	capture->earlier_images = options->images->all.count;
 	capture->complete_until = SL_END_OF_TIME;
+	capture->threads = options->threads;
 	capture->path = strdup(path);
 	status = capture->path ? open_as_any(capture, options, err) : sl_fail_memory(err);
 	if (status == SL_OK)
@@ -264,6 +265,7 @@ void sl_capture_close(struct sl_capture *capture)
 	sl_map_free(&capture->event_of_id);
 	sl_vec_free(&capture->sample_index.batches);
 	sl_vec_free(&capture->spe.pieces);
+	free(capture->spe.shapes);
 	sl_vec_free(&capture->tracers);
 	sl_vec_free(&capture->pieces);
 	sl_vec_free(&capture->fragments);
@@ -310,13 +312,6 @@ enum sl_status sl_capture_records(struct sl_capture *capture, sl_line_visitor *v
 	if (capture->format->records)
 		return capture->format->records(capture, visit, user, err);
 	return describe_trace(capture, visit, user, err);
-}
-
-uint64_t sl_trace_clock_time(const struct sl_trace_clock *clock, uint64_t timestamp)
-{
-	uint64_t cycles = clock->cycles + ((timestamp - clock->cycles) & clock->mask);
-
-	return clock->zero + (uint64_t)((__uint128_t)cycles * clock->mult >> clock->shift);
 }
 
 uint64_t sl_trace_clock_timestamp(const struct sl_trace_clock *clock, uint64_t time)

@@ -34,6 +34,7 @@ struct sl_read_options {
 	const char *buffer;	  /* Read only this buffer of a snapshot folder. */
 	bool growing;		  /* If it is an unfinished perf.data file, expect more of it. */
 	bool takes_baselines;	  /* See baseline.c. */
+	uint32_t threads;	  /* To index SPE's records on; 0 is 1. */
 	/* For a bare dump of a sink, which says nothing about itself. */
 	const char *raw;		 /* How its bytes are framed; NULL for any other capture. */
 	SL_VEC(const char *) raw_images; /* FILE or FILE@ADDRESS */
@@ -144,6 +145,7 @@ struct sl_capture {
 	bool has_group_reads; /* See group_reads.h. */
 	struct sl_sample_index sample_index;
 	struct sl_spe_data spe;
+	uint32_t threads; /* As in the options. */
 
 	/* An index here is the decoder's stream number. */
 	SL_VEC(struct sl_captured_tracer) tracers;
@@ -226,7 +228,13 @@ enum sl_status sl_spe_list_records(const struct sl_capture *capture, sl_line_vis
 enum sl_status sl_spe_list_packets(const struct sl_capture *capture, sl_line_visitor *visit,
 				   void *user, struct sl_error *err);
 
-uint64_t sl_trace_clock_time(const struct sl_trace_clock *clock, uint64_t timestamp);
+static inline uint64_t sl_trace_clock_time(const struct sl_trace_clock *clock, uint64_t timestamp)
+{
+	uint64_t cycles = clock->cycles + ((timestamp - clock->cycles) & clock->mask);
+
+	return clock->zero + (uint64_t)((__uint128_t)cycles * clock->mult >> clock->shift);
+}
+
 /* The first timestamp whose time is not before @time. */
 uint64_t sl_trace_clock_timestamp(const struct sl_trace_clock *clock, uint64_t time);
 const char *sl_protocol_name(enum sl_protocol protocol);

@@ -22,6 +22,7 @@ struct sl_record_span {
 struct sl_sample_batch {
 	struct sl_record_span span;
 	uint64_t earliest, latest;
+	bool out_of_order;
 };
 
 /* All zeroes is an empty one. */
@@ -43,13 +44,15 @@ static inline bool sl_sample_index_add(struct sl_sample_index *index, struct sl_
 	struct sl_sample_batch *batch;
 
 	if (!index->room) {
-		if (!sl_vec_push(&index->batches, (struct sl_sample_batch){ record, time, time }))
+		if (!sl_vec_push(&index->batches,
+				 (struct sl_sample_batch){ record, time, time, false }))
 			return false;
 		index->room = SL_BATCH_SAMPLES;
 	}
 	index->room--;
 	batch = sl_vec_last(&index->batches);
 	batch->span.end = record.end;
+	batch->out_of_order |= time < batch->latest;
 	batch->earliest = SL_MIN(batch->earliest, time);
 	batch->latest = SL_MAX(batch->latest, time);
 	return true;

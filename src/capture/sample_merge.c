@@ -4,6 +4,7 @@
 struct sl_sample_sequence {
 	struct sl_sample_rank first; /* For a batch, no sample of it ranks lower. */
 	uint64_t second, end;	     /* The positions of the rest. */
+	uint64_t latest;	     /* Of a batch that is in order; else SL_END_OF_TIME. */
 };
 
 static bool is_batch(const struct sl_sample_sequence *sequence)
@@ -79,6 +80,7 @@ static bool take_sample(const struct sl_capture *capture, struct sl_record_span 
 		return false;
 	sequence->second = span->start;
 	sequence->end = span->end;
+	sequence->latest = SL_END_OF_TIME;
 	return true;
 }
 
@@ -112,7 +114,9 @@ static bool refill(struct sl_sample_merge *merge)
 	SL_VEC_EACH(batch, &merge->capture->sample_index.batches) {
 		const struct sl_sample_sequence whole = { { batch->earliest, batch->span.start },
 							  batch->span.start,
-							  batch->span.end };
+							  batch->span.end,
+							  batch->out_of_order ? SL_END_OF_TIME
+									      : batch->latest };
 
 		if (batch->latest < merge->from.time)
 			continue;
@@ -123,10 +127,22 @@ static bool refill(struct sl_sample_merge *merge)
 	return true;
 }
 
-/* Leaves the next sample at the top of the heap, or else the heap empty. */
+/* Whether the top is a batch that is in order, and that no other sample comes into. */
+static bool stands_alone(const struct sl_sample_merge *merge)
+{
+	const struct sl_sample_sequence *heap = merge->heap.items;
+	bool alone = heap->latest < merge->until.time;
+
+	for (size_t child = 1; child <= 2 && child < merge->heap.count; child++)
+		alone &= heap->latest < heap[child].first.time;
+	return alone;
+}
+
+/* Leaves the next sample, or a batch that stands alone, at the top of the heap; or else none. */
 static bool bring_up_sample(struct sl_sample_merge *merge)
 {
 	for (;;) {
+		struct sl_sample_sequence top;
 		struct sl_record_span batch;
 
 		if (!merge->heap.count) {
@@ -136,10 +152,14 @@ static bool bring_up_sample(struct sl_sample_merge *merge)
 				return false;
 			continue;
 		}
-		if (!is_batch(merge->heap.items))
+		top = merge->heap.items[0];
+		if (!is_batch(&top) || stands_alone(merge))
 			return true;
-		batch = (struct sl_record_span){ merge->heap.items->second,
-						 merge->heap.items->end };
+		batch = (struct sl_record_span){ top.second, top.end };
+		if (top.latest != SL_END_OF_TIME && take_sample(merge->capture, &batch, &top)) {
+			replace_top(merge, top);
+			continue;
+		}
 		remove_top(merge);
 		if (!split_batch(merge, batch))
 			return false;
@@ -158,6 +178,11 @@ enum sl_status sl_sample_merge_next(struct sl_sample_merge *merge, struct sl_rec
 	if (!merge->heap.count)
 		return SL_OK;
 	top = merge->heap.items[0];
+	if (is_batch(&top)) {
+		*next = (struct sl_record_span){ top.second, top.end };
+		remove_top(merge);
+		return SL_OK;
+	}
 	*next = (struct sl_record_span){ top.first.position, top.second };
 	rest = (struct sl_record_span){ top.second, top.end };
 	if (take_sample(merge->capture, &rest, &top) && is_before(top.first, merge->until))

@@ -4,7 +4,8 @@
  * Each ring's samples are stored in ascending time, so a capture is made of ascending sequences,
  * and a heap merges those. A batch of the index enters the heap as one entry, and is split into its
  * sequences only when its earliest time comes up. A seek therefore reads only the batches that
- * overlap the time that it asks for.
+ * overlap the time that it asks for. A batch that is in order needs no splitting, and if no other
+ * overlaps it, it is given out whole.
  *
  * If the samples are in no order at all, the heap fills up. It then drops its later half, and the
  * merge starts again from the index when it reaches the first sample that was dropped.
@@ -30,7 +31,7 @@ struct sl_sample_merge {
 	struct sl_sample_rank from, until;
 };
 
-/* *@next starts with the next sample. It is empty if there are no more for now. */
+/* *@next holds the next sample, or several. It is empty if there are no more for now. */
 enum sl_status sl_sample_merge_next(struct sl_sample_merge *merge, struct sl_record_span *next,
 				    struct sl_error *err);
 void sl_sample_merge_seek(struct sl_sample_merge *merge, uint64_t time);

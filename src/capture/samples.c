@@ -19,13 +19,14 @@ struct sl_sample_reader {
 	enum sl_sample_order order;
 	struct stored_walk stored;
 	struct sl_sample_merge merge;
+	struct sl_record_span merged;		 /* The rest of what that gave last. */
 	const struct sl_register_set *registers; /* NULL if stacks cannot be unwound. */
 	struct sl_unwinder *unwinder;		 /* Made for the first sample that needs it. */
 	struct sl_group_walk groups;
 	uint32_t misses; /* Those of an SPE record that it is still to be repeated for. */
 	uint32_t wanted_misses;
-	uint64_t from; /* Where the last seek went. */
-	struct sl_sample sample;
+	uint64_t from;			      /* Where the last seek went. */
+	_Alignas(16) struct sl_sample sample; /* So that no copy into it straddles pages. */
 	uint64_t frames[SL_MAX_STORED_FRAMES + MAX_UNWOUND];
 };
 
@@ -158,13 +159,15 @@ static enum sl_status complete_stack(struct sl_sample_reader *reader, struct sl_
 static enum sl_status read_record(struct sl_sample_reader *reader, const struct sl_sample **sample,
 				  struct sl_error *err)
 {
-	struct sl_record_span next;
 	bool found;
 
 	*sample = NULL;
 	if (reader->order == SL_TIME_ORDER) {
-		SL_TRY(sl_sample_merge_next(&reader->merge, &next, err));
-		found = read_sample(reader, &next);
+		found = read_sample(reader, &reader->merged);
+		if (!found) {
+			SL_TRY(sl_sample_merge_next(&reader->merge, &reader->merged, err));
+			found = read_sample(reader, &reader->merged);
+		}
 	} else {
 		found = read_next_stored(reader);
 	}
@@ -211,6 +214,7 @@ void sl_sample_reader_seek(struct sl_sample_reader *reader, uint64_t time)
 	reader->groups = (struct sl_group_walk){ 0 };
 	reader->misses = 0;
 	reader->from = time;
+	reader->merged = (struct sl_record_span){ 0 };
 	sl_sample_merge_seek(&reader->merge, reader->capture->has_group_reads ? 0 : time);
 }
 

@@ -2,6 +2,7 @@
 #ifndef SL_CAPTURE_SPE_DATA_H
 #define SL_CAPTURE_SPE_DATA_H
 
+#include "arch/sample.h"
 #include "base/file.h"
 #include "base/vec.h"
 
@@ -16,7 +17,10 @@ struct sl_spe_piece {
 
 struct sl_spe_data {
 	SL_VEC(struct sl_spe_piece) pieces;
-	uint64_t period;
+	size_t indexed; /* So many of those. */
+	struct sl_spe_shapes *shapes;
+	/* What all samples have. To copy it is faster than to clear one. */
+	_Alignas(16) struct sl_sample blank;
 	bool selective;	     /* It kept only operations with certain events or latencies. */
 	uint32_t event;	     /* Among the capture's, the one that every record is a sample of, */
 	uint32_t first_miss; /* and the first of those that only some are. */

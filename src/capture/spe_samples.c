@@ -1,10 +1,6 @@
 #include "capture/spe_samples.h"
 
 #include "base/search.h"
-#include "capture/limits.h"
-
-#define POSITION_PIECE	SL_BITS64(62, 39)
-#define POSITION_OFFSET SL_BITS64(38, 0)
 
 #define CONTEXTS (SL_BIT(SL_SPE_CONTEXT_EL1) | SL_BIT(SL_SPE_CONTEXT_EL2))
 
@@ -22,8 +18,10 @@ enum sl_status sl_spe_add_events(struct sl_capture *capture, size_t event, uint6
 	static const char *const misses[] = { "l1d-miss", "tlb-miss", "branch-miss", "llc-miss",
 					      "remote-access" };
 
-	capture->spe.period = SL_MAX(period, 1);
 	capture->spe.event = (uint32_t)SL_MIN(event, capture->events.count);
+	capture->spe.blank = (struct sl_sample){ .period = SL_MAX(period, 1),
+						 .event = capture->spe.event,
+						 .depth = 1 };
 	if (event >= capture->events.count)
 		SL_TRY(add_event(capture, "arm_spe", err));
 	capture->spe.first_miss = (uint32_t)capture->events.count;
@@ -32,70 +30,22 @@ enum sl_status sl_spe_add_events(struct sl_capture *capture, size_t event, uint6
 	return SL_OK;
 }
 
-static bool is_dated(const struct sl_capture *capture, const struct sl_spe_record *record)
-{
-	return capture->clock.known && sl_spe_has(record, SL_SPE_TIMESTAMP);
-}
-
-/* No sample is at the end of time, so that a finished capture shows them all. */
-static uint64_t time_of(const struct sl_capture *capture, const struct sl_spe_piece *piece,
-			const struct sl_spe_record *record)
-{
-	uint64_t time = piece->time;
-
-	if (is_dated(capture, record))
-		time = sl_trace_clock_time(&capture->clock, record->values[SL_SPE_TIMESTAMP]);
-	return SL_MIN(time, SL_END_OF_TIME - 1);
-}
-
-static void count_record(struct sl_capture *capture, const struct sl_spe_record *record)
-{
-	uint32_t misses = sl_spe_value(record, SL_SPE_EVENTS) & SL_SPE_MISSES;
-
-	capture->samples++;
-	capture->events.items[capture->spe.event].samples++;
-	while (misses)
-		capture->events.items[sl_spe_take_miss(capture, &misses)].samples++;
-}
-
-enum sl_status sl_spe_add_piece(struct sl_capture *capture, struct sl_spe_piece piece,
-				struct sl_error *err)
-{
-	const uint64_t base = SL_SPE_POSITION | SL_FIELD(POSITION_PIECE, capture->spe.pieces.count);
-	struct sl_spe_stream stream = { piece.bytes.data, .size = piece.bytes.size };
-	struct sl_spe_record record;
-
-	SL_TRY(sl_check_limit(capture->path, capture->spe.pieces.count + 1,
-			      SL_GET(POSITION_PIECE, UINT64_MAX), "fragments of SPE data", err));
-	SL_TRY(sl_check_limit(capture->path, stream.size, POSITION_OFFSET,
-			      "bytes in one fragment of SPE data", err));
-	if (!sl_vec_push(&capture->spe.pieces, piece))
-		return sl_fail_memory(err);
-	sl_sample_index_break(&capture->sample_index);
-	for (size_t start = 0; sl_spe_next_record(&stream, &record); start = stream.at) {
-		count_record(capture, &record);
-		if (!sl_sample_index_add(&capture->sample_index,
-					 (struct sl_record_span){ base + start, base + stream.at },
-					 time_of(capture, &piece, &record)))
-			return sl_fail_memory(err);
-	}
-	sl_sample_index_break(&capture->sample_index);
-	capture->losses.damaged += stream.damaged + (piece.cut ? 0 : stream.unfinished);
-	return SL_OK;
-}
-
-/* Steps @span past its first record, and returns the piece of that; NULL if it has none. */
-static const struct sl_spe_piece *take_record(const struct sl_capture *capture,
-					      struct sl_record_span *span,
-					      struct sl_spe_record *record)
+/*
+ * Steps @span past its first record, and returns the piece of that; NULL if it has none. Spans end
+ * where records do, so what follows in the piece can be looked at and changes nothing.
+ */
+static inline __attribute__((always_inline)) const struct sl_spe_piece *
+take_record(const struct sl_capture *capture, struct sl_record_span *span, uint32_t wanted,
+	    struct sl_spe_record *record)
 {
 	const struct sl_spe_piece *piece =
-		&capture->spe.pieces.items[SL_GET(POSITION_PIECE, span->start)];
-	struct sl_spe_stream stream = { piece->bytes.data, span->start & POSITION_OFFSET,
-					.size = span->end & POSITION_OFFSET };
-	const bool found = sl_spe_next_record(&stream, record);
+		&capture->spe.pieces.items[SL_GET(SL_SPE_POSITION_PIECE, span->start)];
+	struct sl_spe_stream stream = { piece->bytes.data, span->start & SL_SPE_POSITION_OFFSET,
+					.size = piece->bytes.size };
+	const bool found = span->start < span->end &&
+			   sl_spe_next_shaped(capture->spe.shapes, &stream, wanted, record);
 
-	span->start = (span->start & ~POSITION_OFFSET) | stream.at;
+	span->start = (span->start & ~SL_SPE_POSITION_OFFSET) | stream.at;
 	return found ? piece : NULL;
 }
 
@@ -108,7 +58,7 @@ static int32_t tid_of(const struct sl_capture *capture, const struct sl_spe_piec
 
 	if (record->kinds & CONTEXTS)
 		return (int32_t)record->values[__builtin_ctz(record->kinds & CONTEXTS)];
-	if (piece->cpu == SL_NO_CPU || !is_dated(capture, record))
+	if (piece->cpu == SL_NO_CPU || !sl_spe_is_dated(capture, record))
 		return piece->tid;
 	switches = sl_system_switches(&capture->system, piece->cpu);
 	before = sl_vec_count_up_to(switches, time, time);
@@ -157,31 +107,28 @@ void sl_spe_make_sample(const struct sl_capture *capture, const struct sl_spe_pi
 			const struct sl_spe_record *record, struct sl_sample *sample,
 			uint64_t *frames)
 {
-	const uint64_t pc = record->values[SL_SPE_PC], time = time_of(capture, piece, record);
+	const uint64_t pc = record->values[SL_SPE_PC],
+		       time = sl_spe_time_of(capture, piece, record);
 	const int32_t tid = tid_of(capture, piece, record, time);
 
 	frames[0] = sl_spe_virtual_address(pc);
-	*sample = (struct sl_sample){
-		.fields = fields_of(record),
-		.pid = pid_of(capture, tid, time),
-		.tid = tid,
-		.cpu = piece->cpu,
-		.time = time,
-		.period = capture->spe.period,
-		.ip = frames[0],
-		.address = sl_spe_virtual_address(sl_spe_value(record, SL_SPE_ADDRESS)),
-		.physical_address =
-			sl_spe_value(record, SL_SPE_PHYSICAL_ADDRESS) & SL_SPE_ADDRESS_BITS,
-		.data_source = sl_spe_data_source(record, piece->midr),
-		.latency = sl_spe_value(record, SL_SPE_TOTAL_LATENCY),
-		.latency2 = (uint16_t)sl_spe_value(record, SL_SPE_ISSUE_LATENCY),
-		.latency3 = (uint16_t)sl_spe_value(record, SL_SPE_TRANSLATION_LATENCY),
-		.event = capture->spe.event,
-		.frames = frames,
-		.depth = 1,
-		.kernel_depth = pc & SL_SPE_EL && !capture->bare,
-		.spe_events = sl_spe_value(record, SL_SPE_EVENTS),
-	};
+	*sample = capture->spe.blank;
+	sample->fields = fields_of(record);
+	sample->pid = pid_of(capture, tid, time);
+	sample->tid = tid;
+	sample->cpu = piece->cpu;
+	sample->time = time;
+	sample->ip = frames[0];
+	sample->address = sl_spe_virtual_address(sl_spe_value(record, SL_SPE_ADDRESS));
+	sample->physical_address =
+		sl_spe_value(record, SL_SPE_PHYSICAL_ADDRESS) & SL_SPE_ADDRESS_BITS;
+	sample->data_source = sl_spe_data_source(record, piece->midr);
+	sample->latency = sl_spe_value(record, SL_SPE_TOTAL_LATENCY);
+	sample->latency2 = (uint16_t)sl_spe_value(record, SL_SPE_ISSUE_LATENCY);
+	sample->latency3 = (uint16_t)sl_spe_value(record, SL_SPE_TRANSLATION_LATENCY);
+	sample->frames = frames;
+	sample->kernel_depth = pc & SL_SPE_EL && !capture->bare;
+	sample->spe_events = sl_spe_value(record, SL_SPE_EVENTS);
 	if (is_taken_branch(record))
 		add_branch_stack(record, sample, frames + 1);
 }
@@ -190,7 +137,7 @@ bool sl_spe_read_sample(const struct sl_capture *capture, struct sl_record_span 
 			struct sl_sample *sample, uint64_t *frames)
 {
 	struct sl_spe_record record;
-	const struct sl_spe_piece *piece = take_record(capture, span, &record);
+	const struct sl_spe_piece *piece = take_record(capture, span, UINT32_MAX, &record);
 
 	if (piece)
 		sl_spe_make_sample(capture, piece, &record, sample, frames);
@@ -201,9 +148,10 @@ bool sl_spe_skip_sample(const struct sl_capture *capture, struct sl_record_span 
 			uint64_t *time)
 {
 	struct sl_spe_record record;
-	const struct sl_spe_piece *piece = take_record(capture, span, &record);
+	const struct sl_spe_piece *piece =
+		take_record(capture, span, SL_BIT(SL_SPE_TIMESTAMP), &record);
 
 	if (piece)
-		*time = time_of(capture, piece, &record);
+		*time = sl_spe_time_of(capture, piece, &record);
 	return piece != NULL;
 }

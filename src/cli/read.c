@@ -172,6 +172,7 @@ enum sl_status cli_read_start(struct cli_read *read, char **captures, struct sl_
 	SL_TRY(sl_kernel_name_files(&read->images, read->vmlinux, read->kallsyms, err));
 	input->read.images = &read->images;
 	input->threads = read->threads ? (uint32_t)read->threads : count_cpus();
+	input->read.threads = input->threads;
 	input->log = &cli_log;
 	if (cli_progress_start(&read->progress, "Reading"))
 		input->progress = (struct sl_progress){ cli_progress_show, &read->progress };

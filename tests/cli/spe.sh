@@ -224,3 +224,16 @@ test_real_records_have_the_packets_that_perf_dumps() {
 		diff ours theirs
 	done
 }
+
+slow_test_records_are_indexed_alike_on_any_number_of_threads() {
+	local piece
+	piece="$(spe_trace 2000 1000 7) x:ffff"
+	{
+		echo "$(map_loop three) pid=7"
+		for _ in {1..100}; do echo "$piece"; done
+	} | forge spe=2
+	(($(stat -c %s perf.data) > 8 << 20)) || fail 'the capture is too small for two threads'
+	sightline report --json -j 1 >one.json
+	sightline report --json -j 4 | cmp - one.json
+	assert_json one.json '.samples == 200000 and .gaps.corrupt > 0'
+}

@@ -1,5 +1,5 @@
 /* A bare dump of SPE records. The harness of perf.data covers their headers. */
-#include "arch/spe.h"
+#include "arch/spe_shapes.h"
 #include "fuzz.h"
 
 static enum sl_status list_packets(struct sl_file input, struct sl_error *err)
@@ -37,9 +37,27 @@ static void read_each_record_alone(struct sl_file input)
 	}
 }
 
+static void read_by_shapes(struct sl_file input)
+{
+	struct sl_spe_stream slow = { input.data, .size = input.size }, fast = slow;
+	struct sl_spe_shapes shapes = { 0 };
+	struct sl_spe_record wanted, got;
+
+	sl_spe_shapes_learn(&shapes, slow);
+	while (sl_spe_next_record(&slow, &wanted)) {
+		require(sl_spe_next_shaped(&shapes, &fast, UINT32_MAX, &got) &&
+				fast.at == slow.at && got.kinds == wanted.kinds,
+			"a shape finds the record that its packets make");
+		for (enum sl_spe_kind kind = SL_SPE_PC; kind <= SL_SPE_END; kind++)
+			require(sl_spe_value(&got, kind) == sl_spe_value(&wanted, kind),
+				"a shape gives the values of the packets");
+	}
+}
+
 enum sl_status fuzz_spe(struct trial *trial)
 {
 	read_each_record_alone(trial->input);
+	read_by_shapes(trial->input);
 	SL_TRY(list_packets(trial->input, &trial->err));
 	return read_as_dump(trial, "spe");
 }

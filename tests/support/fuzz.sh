@@ -175,6 +175,7 @@ SPE_RECORDS=(
 
 spe_inputs() {
 	printf %b "$(printf %s "${SPE_RECORDS[@]}" | sed 's/../\\x&/g')" >spe/three
+	cat spe/three{,,,} >spe/twelve
 }
 
 tree_inputs() {

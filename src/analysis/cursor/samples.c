@@ -7,7 +7,7 @@
 #define CACHE_SIZE     SL_TUNED(32768, 8)
 #define PROGRESS_EVERY (1U << 16)
 
-/* Stacks repeat their addresses, so nearly every frame is found here. */
+/* Stacks repeat their addresses, so nearly every frame is found here. Neighbours stay together. */
 struct sl_cached_frame {
 	uint64_t space; /* See space_key(). */
 	uint64_t address;
@@ -57,7 +57,9 @@ static enum sl_status find_frames(struct sl_sample_source *source, const struct 
 	for (uint32_t i = first; i < end; i++) {
 		uint64_t address = sample->frames[i] - (i != first);
 		struct sl_cached_frame *cached =
-			&source->cache[sl_hash(address ^ space << 32) % CACHE_SIZE];
+			&source->cache[(address / 4 +
+					sl_hash(address / 4 / CACHE_SIZE ^ space << 32)) %
+				       CACHE_SIZE];
 
 		if (SL_UNLIKELY(cached->space != space || cached->address != address)) {
 			SL_TRY(find_frame(source, version, address, &cached->frame, err));
@@ -90,22 +92,23 @@ static enum sl_status make_item(struct sl_sample_source *source, const struct sl
 {
 	const struct sl_system *system = &source->capture->system;
 	uint32_t kernel_depth = SL_MIN(sample->kernel_depth, sample->depth);
+	struct sl_item *item = &source->item;
 
 	if (!source->cache)
 		source->cache = calloc(CACHE_SIZE, sizeof(*source->cache));
 	if (!source->cache || !sl_vec_reserve(&source->frames, sample->depth))
 		return sl_fail_memory(err);
-	source->item = (struct sl_item){ .kind = SL_ITEM_SAMPLE,
-					 .clock = sl_capture_clock(source->capture),
-					 .time = sample->time,
-					 .end = sample->time,
-					 .weight = sl_sample_weight(sample),
-					 .thread = thread,
-					 .who.cpu = sample->cpu,
-					 .selected = true,
-					 .sample = sample,
-					 .frames = source->frames.items };
-	SL_TRY(number_thread(source, thread, sample->cpu, &source->item.who.thread, err));
+	/* The rest stays zero, and to clear it again would take as long as all this. */
+	item->kind = SL_ITEM_SAMPLE;
+	item->clock = sl_capture_clock(source->capture);
+	item->time = item->end = sample->time;
+	item->weight = sl_sample_weight(sample);
+	item->thread = thread;
+	item->who.cpu = sample->cpu;
+	item->selected = true;
+	item->sample = sample;
+	item->frames = source->frames.items;
+	SL_TRY(number_thread(source, thread, sample->cpu, &item->who.thread, err));
 	if (kernel_depth)
 		SL_TRY(find_frames(source, sample, system->kernel, 0, kernel_depth, err));
 	return find_frames(source, sample, thread ? thread->process : system->only_process,

@@ -227,26 +227,35 @@ static const struct sl_thread *owner_of_allocated(const struct sl_data *data,
 		       : sl_system_thread(&data->capture->system, stack->tid, item->time);
 }
 
-static enum sl_status find_allocation(struct sl_data *data, const struct sl_item *item,
-				      const struct sl_process *process, struct sl_data_place *place,
-				      struct sl_error *err)
+static const struct sl_process *process_of(const struct sl_data *data, const struct sl_item *item)
 {
-	struct sl_live_allocation *allocation;
+	return item->thread ? item->thread->process : data->capture->system.only_process;
+}
 
-	/* The next sample may find another, so nothing is remembered but in the allocation. */
-	place->validity.until = 0;
-	if (!sl_heap_advance(&data->heap, item->time))
+static enum sl_status find_allocation(struct sl_data *data, const struct sl_item *item,
+				      struct sl_data_place *place, struct sl_error *err)
+{
+	const struct sl_process *process = process_of(data, item);
+	struct sl_live_allocation *allocation = place->allocation;
+
+	if (item->time >= data->heap.quiet_until && !sl_heap_advance(&data->heap, item->time))
 		return sl_fail_memory(err);
-	allocation = sl_heap_find(&data->heap, process, item->sample->address);
-	if (!allocation)
-		return SL_OK;
-	if (allocation->kind == SL_STACKED)
-		return enter_stack(data, owner_of_allocated(data, item, allocation), &place->whole,
-				   err);
-	if (!allocation->datum)
-		SL_TRY(name_allocation(data, process, allocation, err));
-	place->whole = allocation->datum;
-	place->start = allocation->start;
+	if (!sl_allocation_holds(allocation, process, item->sample->address))
+		allocation = sl_heap_find(&data->heap, process, item->sample->address);
+	place->allocation = allocation;
+	place->start = 0;
+	if (!allocation) {
+		place->whole = place->mapping;
+	} else if (allocation->kind == SL_STACKED) {
+		SL_TRY(enter_stack(data, owner_of_allocated(data, item, allocation), &place->whole,
+				   err));
+	} else {
+		if (!allocation->datum)
+			SL_TRY(name_allocation(data, process, allocation, err));
+		place->whole = allocation->datum;
+		place->start = allocation->start;
+	}
+	place->datum = place->whole;
 	return SL_OK;
 }
 
@@ -272,7 +281,9 @@ static enum sl_status find_mapping(struct sl_data *data, const struct sl_item *i
 	struct sl_layout_mapping *mapping = sl_layout_find(&data->layout, process, item->time,
 							   item->sample->address, &place->validity);
 	const char *name = mapping ? mapping->is.name : NULL;
+	const bool is_first_stack = name && strcmp(name, "[stack]") == 0;
 
+	place->is_allocatable = data->capture->allocations.count && !is_first_stack;
 	if (sl_a64_is_on_stack(place->opcode))
 		return enter_stack(data, item->thread, &place->whole, err);
 	if (!mapping)
@@ -280,7 +291,7 @@ static enum sl_status find_mapping(struct sl_data *data, const struct sl_item *i
 	if (mapping->stack_of)
 		return enter_stack(data, owner_of(data, item, mapping, &place->validity),
 				   &place->whole, err);
-	if (strcmp(name, "[stack]") == 0)
+	if (is_first_stack)
 		return enter_stack(data, process->leader, &place->whole, err);
 	if (!mapping->datum)
 		SL_TRY(enter_plain(data, SL_DATUM_MAPPING,
@@ -296,8 +307,7 @@ static enum sl_status find_whole(struct sl_data *data, const struct sl_item *ite
 				 struct sl_data_place *place, struct sl_error *err)
 {
 	const struct sl_system *system = &data->capture->system;
-	const struct sl_process *process =
-		item->thread ? item->thread->process : system->only_process;
+	const struct sl_process *process = process_of(data, item);
 	const uint64_t address = item->sample->address;
 	struct sl_global global;
 
@@ -319,9 +329,9 @@ static enum sl_status find_whole(struct sl_data *data, const struct sl_item *ite
 			       &place->validity, err));
 	if (global.image)
 		return name_global(data, &global, place, err);
-	if (data->capture->allocations.count)
-		SL_TRY(find_allocation(data, item, process, place, err));
-	return place->whole ? SL_OK : find_mapping(data, item, process, place, err);
+	SL_TRY(find_mapping(data, item, process, place, err));
+	place->mapping = place->whole;
+	return SL_OK;
 }
 
 static bool still_holds(const struct sl_data *data, const struct sl_item *item,
@@ -344,6 +354,8 @@ enum sl_status sl_data_find(struct sl_data *data, const struct sl_item *item,
 		SL_TRY(find_whole(data, item, place, err));
 		place->datum = place->whole;
 	}
+	if (place->is_allocatable)
+		return find_allocation(data, item, place, err);
 	if (!place->type || !place->type->has_fields)
 		return SL_OK;
 	field = sl_type_field_at(place->type, item->sample->address - place->start);

@@ -67,6 +67,10 @@ struct sl_data_place {
 	uint64_t start; /* Of the whole; 0 unless it is a variable or allocation. */
 	const struct sl_data_type *type; /* Of a variable; may be NULL. */
 	uint64_t field;
+	/* Where allocations come and go: what is under them, and the latest that was found. */
+	bool is_allocatable;
+	uint32_t mapping;
+	struct sl_live_allocation *allocation;
 };
 
 void sl_data_init(struct sl_data *data, struct sl_analysis *analysis);

@@ -4,8 +4,11 @@
 
 #include "analysis/memory/layout.h"
 
+#define RECENT_SLOTS 65536
+#define GRANULE	     64
+
 struct process {
-	uint64_t key;
+	const struct sl_process *key;
 	void *tree;	       /* Of allocations, which never overlap. */
 	int64_t other_threads; /* Beside one. */
 };
@@ -26,46 +29,44 @@ static struct sl_live_allocation *find(void *const *tree, uint64_t start, uint64
 	return node ? *node : NULL;
 }
 
-static void end_allocation(struct process *process, struct sl_live_allocation *allocation)
+static void end_allocation(struct sl_heap *heap, struct process *process,
+			   struct sl_live_allocation *allocation)
 {
 	tdelete(allocation, &process->tree, compare);
-	free(allocation);
+	*allocation = (struct sl_live_allocation){ .next_spare = heap->spare };
+	heap->spare = allocation;
 }
 
-static void end_range(struct process *process, uint64_t start, uint64_t end)
+static void end_range(struct sl_heap *heap, struct process *process, uint64_t start, uint64_t end)
 {
 	for (struct sl_live_allocation *old; (old = find(&process->tree, start, end));)
-		end_allocation(process, old);
+		end_allocation(heap, process, old);
 }
 
-static void end_all(struct process *process)
+static bool add(struct sl_heap *heap, struct process *process, struct sl_live_allocation allocation)
 {
-	tdestroy(process->tree, free);
-	process->tree = NULL;
-}
+	struct sl_live_allocation *copy = heap->spare ? heap->spare : malloc(sizeof(*copy)), **node;
 
-static bool add(struct process *process, const struct sl_live_allocation *allocation)
-{
-	struct sl_live_allocation *copy = malloc(sizeof(*copy));
-
-	if (copy) {
-		*copy = *allocation;
-		end_range(process, copy->start, copy->end);
-		if (tsearch(copy, &process->tree, compare))
-			return true;
+	if (!copy)
+		return false;
+	heap->spare = heap->spare ? copy->next_spare : NULL;
+	*copy = allocation;
+	copy->process = process->key;
+	while ((node = tsearch(copy, &process->tree, compare)) && *node != copy)
+		end_allocation(heap, process, *node);
+	if (!node) {
+		*copy = (struct sl_live_allocation){ .next_spare = heap->spare };
+		heap->spare = copy;
 	}
-	free(copy);
-	return false;
+	return node != NULL;
 }
 
 /* NULL when memory runs out. */
 static struct process *process_of(struct sl_heap *heap, int32_t pid, int32_t tid, uint64_t time)
 {
-	const struct sl_system *system = &heap->reader.capture->system;
+	const struct sl_process *key = sl_process_of(&heap->reader.capture->system, pid, tid, time);
 
-	return sl_map_record(&heap->processes,
-			     SL_KEY((uintptr_t)sl_process_of(system, pid, tid, time)),
-			     sizeof(struct process));
+	return sl_map_record(&heap->processes, SL_KEY((uintptr_t)key), sizeof(struct process));
 }
 
 /*
@@ -73,12 +74,13 @@ static struct process *process_of(struct sl_heap *heap, int32_t pid, int32_t tid
  * an address after another has been given it again. Only the owner's own order can be trusted. What
  * another thread frees stays until its address is used again.
  */
-static void apply_free(struct process *process, const struct sl_allocation *freed)
+static void apply_free(struct sl_heap *heap, struct process *process,
+		       const struct sl_allocation *freed)
 {
 	struct sl_live_allocation *old = find(&process->tree, freed->address, freed->address + 1);
 
 	if (old && old->start == freed->address && old->tid == freed->tid)
-		end_allocation(process, old);
+		end_allocation(heap, process, old);
 }
 
 static bool apply_stack(struct sl_heap *heap, struct process *process,
@@ -88,8 +90,9 @@ static bool apply_stack(struct sl_heap *heap, struct process *process,
 	struct sl_map_entry *own = sl_map_insert(&heap->stacks, (uint32_t)start->tid);
 
 	if (own && stack) {
-		*stack = (struct sl_live_allocation){ stack->start, stack->end, start->time,
-						      SL_STACKED, .tid = start->tid };
+		*stack = (struct sl_live_allocation){ stack->start, stack->end,
+						      start->time,  SL_STACKED,
+						      start->tid,   .process = stack->process };
 		own->value = stack->start;
 	}
 	return own != NULL;
@@ -103,19 +106,21 @@ static bool apply_next(struct sl_heap *heap)
 	if (!process)
 		return false;
 	if (next->kind == SL_FREED)
-		apply_free(process, next);
+		apply_free(heap, process, next);
 	else if (next->kind == SL_STACKED)
 		return apply_stack(heap, process, next);
 	else if (next->kind == SL_REPLACED)
-		end_range(process, next->address, next->address + next->size);
+		end_range(heap, process, next->address, next->address + next->size);
 	else if (next->size)
-		return add(process, &(struct sl_live_allocation){
-					    next->address, next->address + next->size, next->time,
-					    next->kind, next->tid, .callers = heap->next_callers });
+		return add(heap, process,
+			   (struct sl_live_allocation){ next->address, next->address + next->size,
+							next->time, next->kind, next->tid,
+							.callers = heap->next_callers });
 	return true;
 }
 
 struct inheritance {
+	struct sl_heap *heap;
 	struct process *child;
 	int32_t tid;
 	bool failed;
@@ -130,14 +135,14 @@ static void inherit(const void *node, VISIT visit, void *context)
 		return;
 	copy.tid = inheritance->tid;
 	copy.datum = 0;
-	inheritance->failed |= !add(inheritance->child, &copy);
+	inheritance->failed |= !add(inheritance->heap, inheritance->child, copy);
 }
 
 static bool apply_fork(struct sl_heap *heap, const struct sl_side_band *fork, struct process *child)
 {
 	const struct process *parent =
 		process_of(heap, fork->parent_pid, fork->parent_tid, fork->time);
-	struct inheritance inheritance = { child, fork->tid, !parent };
+	struct inheritance inheritance = { heap, child, fork->tid, !parent };
 
 	if (parent == child)
 		child->other_threads++;
@@ -160,14 +165,14 @@ static bool apply_record(struct sl_heap *heap, const struct sl_side_band *record
 	if (record->kind == SL_SIDE_BAND_FORK)
 		return apply_fork(heap, record, process);
 	if (record->kind == SL_SIDE_BAND_EXEC || !process->other_threads--)
-		end_all(process);
+		end_range(heap, process, 0, UINT64_MAX);
 	return true;
 }
 
 bool sl_heap_advance(struct sl_heap *heap, uint64_t time)
 {
 	const struct sl_system *system = &heap->reader.capture->system;
-	bool ok = true;
+	bool ok = heap->recent || (heap->recent = calloc(RECENT_SLOTS, sizeof(void *)));
 
 	while (ok) {
 		const struct sl_side_band *record =
@@ -187,19 +192,29 @@ bool sl_heap_advance(struct sl_heap *heap, uint64_t time)
 			ok = apply_next(heap);
 			heap->has_next = false;
 		} else {
+			heap->quiet_until =
+				SL_MIN(record ? record->time : SL_END_OF_TIME,
+				       heap->has_next ? heap->next.time : SL_END_OF_TIME);
 			break;
 		}
 	}
 	return ok && !heap->reader.failed;
 }
 
-struct sl_live_allocation *sl_heap_find(const struct sl_heap *heap,
-					const struct sl_process *process, uint64_t address)
+struct sl_live_allocation *sl_heap_find(struct sl_heap *heap, const struct sl_process *process,
+					uint64_t address)
 {
-	const struct sl_map_entry *entry =
-		sl_map_find_key(&heap->processes, SL_KEY((uintptr_t)process));
+	struct sl_live_allocation **recent = &heap->recent[address / GRANULE % RECENT_SLOTS],
+				  *found;
+	const struct sl_map_entry *entry;
 
-	return entry ? find(&((struct process *)entry->bytes)->tree, address, address + 1) : NULL;
+	if (sl_allocation_holds(*recent, process, address))
+		return *recent;
+	entry = sl_map_find_key(&heap->processes, SL_KEY((uintptr_t)process));
+	found = entry ? find(&((struct process *)entry->bytes)->tree, address, address + 1) : NULL;
+	if (found)
+		*recent = found;
+	return found;
 }
 
 bool sl_heap_is_stack_of(const struct sl_heap *heap, const struct sl_live_allocation *stack,
@@ -213,7 +228,12 @@ bool sl_heap_is_stack_of(const struct sl_heap *heap, const struct sl_live_alloca
 void sl_heap_free(struct sl_heap *heap)
 {
 	SL_MAP_EACH(entry, &heap->processes)
-		end_all(entry->bytes);
+		tdestroy(((struct process *)entry->bytes)->tree, free);
+	for (struct sl_live_allocation *next; heap->spare; heap->spare = next) {
+		next = heap->spare->next_spare;
+		free(heap->spare);
+	}
+	free(heap->recent);
 	sl_map_free(&heap->processes);
 	sl_map_free(&heap->stacks);
 	sl_allocation_reader_free(&heap->reader);

@@ -14,6 +14,10 @@ struct sl_live_allocation {
 	int32_t tid;
 	uint32_t callers; /* The number of a list. */
 	uint32_t datum;	  /* For the user: 0 whenever it is a new one. */
+	union {
+		const struct sl_process *process;
+		struct sl_live_allocation *next_spare;
+	};
 };
 
 /* Set .reader.capture, and leave the rest zero. */
@@ -22,16 +26,29 @@ struct sl_heap {
 	struct sl_allocation next;
 	uint32_t next_callers;
 	bool has_next;
-	size_t side_band; /* The next record of that. */
+	size_t side_band;     /* The next record of that. */
+	uint64_t quiet_until; /* Nothing more happens before this time. */
 	struct sl_map processes;
-	struct sl_map stacks; /* By thread ID: where its stack starts. */
+	/* Those that have ended are kept for use again, so a stale pointer is seen to be one. */
+	struct sl_live_allocation *spare;
+	struct sl_live_allocation **recent; /* By a part of the address. */
+	struct sl_map stacks;		    /* By thread ID: where its stack starts. */
 };
 
 /* Applies all that happened before @time. False when memory runs out. */
 bool sl_heap_advance(struct sl_heap *heap, uint64_t time);
-/* NULL if none holds @address. Valid until the next advance. */
-struct sl_live_allocation *sl_heap_find(const struct sl_heap *heap,
-					const struct sl_process *process, uint64_t address);
+/* NULL if none holds @address. */
+struct sl_live_allocation *sl_heap_find(struct sl_heap *heap, const struct sl_process *process,
+					uint64_t address);
+
+/* For one that was found earlier, or NULL. */
+static inline bool sl_allocation_holds(const struct sl_live_allocation *allocation,
+				       const struct sl_process *process, uint64_t address)
+{
+	return allocation && address - allocation->start < allocation->end - allocation->start &&
+	       allocation->process == process;
+}
+
 /* A stack that is used again can seem to have two threads at once: see heap.c. */
 bool sl_heap_is_stack_of(const struct sl_heap *heap, const struct sl_live_allocation *stack,
 			 int32_t tid);

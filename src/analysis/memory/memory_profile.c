@@ -5,19 +5,20 @@
 #include "arch/a64.h"
 #include "image/source.h"
 
-#define RECENT_SLOTS 16384
-
-struct sl_sampled_instruction {
-	uint64_t image, offset; /* Its key. */
-	uint32_t function;
-	struct sl_data_place place;
-	struct touch *latest; /* NULL until it has been set up. */
-};
+#define RECENT_SLOTS SL_TUNED(65536, 8)
 
 /* What one instruction did to one datum. */
 struct touch {
-	uint64_t instruction, datum; /* Its key. */
+	uint64_t function, offset, datum; /* Its key. */
 	struct sl_access_cost cost;
+};
+
+struct sl_sampled_instruction {
+	uint64_t offset;
+	uint32_t function;
+	uint32_t datum;	      /* That of .latest, */
+	struct touch *latest; /* which is NULL in a free slot. */
+	struct sl_data_place place;
 };
 
 static struct sl_memory_profile *profile_of(struct sl_consumer *consumer)
@@ -33,7 +34,7 @@ static enum sl_status begin(struct sl_consumer *consumer, const struct sl_captur
 	struct sl_memory_profile *profile = profile_of(consumer);
 
 	if (!profile->recent)
-		profile->recent = calloc(RECENT_SLOTS, sizeof(void *));
+		profile->recent = calloc(RECENT_SLOTS, sizeof(*profile->recent));
 	return profile->recent ? sl_data_begin(&profile->data, consumer, capture, err)
 			       : sl_fail_memory(err);
 }
@@ -50,48 +51,46 @@ static struct sl_data_source served_of(struct sl_memory_profile *profile, uint64
 	return profile->served[slot].is;
 }
 
-static enum sl_status find_instruction(struct sl_memory_profile *profile,
-				       const struct sl_item *item,
-				       struct sl_sampled_instruction **found, struct sl_error *err)
+static enum sl_status find_touch(struct sl_memory_profile *profile, const struct sl_item *item,
+				 struct sl_sampled_instruction *instruction, struct sl_error *err)
 {
 	const struct sl_sample_frame *frame = item->frames;
 
-	*found = sl_map_record(&profile->instructions,
-			       SL_KEY((uintptr_t)frame->image, frame->offset), sizeof(**found));
-	if (!*found)
-		return sl_fail_memory(err);
-	(*found)->function = frame->function;
-	return (*found)->latest ? SL_OK : sl_sampled_opcode(item, &(*found)->place.opcode, err);
+	if (SL_UNLIKELY(instruction->offset != frame->offset ||
+			instruction->function != frame->function || !instruction->latest)) {
+		*instruction = (struct sl_sampled_instruction){ frame->offset,
+								.function = frame->function };
+		SL_TRY(sl_sampled_opcode(item, &instruction->place.opcode, err));
+	}
+	SL_TRY(sl_data_find(&profile->data, item, &instruction->place, err));
+	if (instruction->latest && instruction->datum == instruction->place.datum)
+		return SL_OK;
+	instruction->datum = instruction->place.datum;
+	instruction->latest = sl_map_record(
+		&profile->touches, SL_KEY(frame->function, frame->offset, instruction->datum),
+		sizeof(struct touch));
+	return instruction->latest ? SL_OK : sl_fail_memory(err);
 }
 
 static enum sl_status take(struct sl_consumer *consumer, const struct sl_item *item,
 			   struct sl_error *err)
 {
 	struct sl_memory_profile *profile = profile_of(consumer);
-	const struct sl_sample_frame *frame = item->frames;
-	struct sl_sampled_instruction **slot, *instruction;
+	const struct sl_sample *sample = item->sample;
+	const uint64_t word = sample->ip / SL_A64_SIZE;
+	struct sl_sampled_instruction *instruction =
+		&profile->recent[(word + sl_hash(word / RECENT_SLOTS)) % RECENT_SLOTS];
 	struct sl_data_source served;
 
-	if (!sl_sample_is_access(item->sample))
+	if (!sl_sample_is_access(sample))
 		return SL_OK;
-	served = served_of(profile, item->sample->data_source);
-	if (served.is_store ? profile->no_stores : profile->no_loads)
+	served = served_of(profile, sample->data_source);
+	if (SL_UNLIKELY(profile->no_loads || profile->no_stores) &&
+	    (served.is_store ? profile->no_stores : profile->no_loads))
 		return SL_OK;
-	slot = &profile->recent[(frame->offset / SL_A64_SIZE + sl_hash((uintptr_t)frame->image)) %
-				RECENT_SLOTS];
-	if (SL_UNLIKELY(!*slot || (*slot)->offset != frame->offset ||
-			(*slot)->image != (uintptr_t)frame->image))
-		SL_TRY(find_instruction(profile, item, slot, err));
-	instruction = *slot;
-	SL_TRY(sl_data_find(&profile->data, item, &instruction->place, err));
-	if (!instruction->latest || instruction->latest->datum != instruction->place.datum)
-		instruction->latest = sl_map_record(
-			&profile->touches, SL_KEY((uintptr_t)instruction, instruction->place.datum),
-			sizeof(struct touch));
-	if (!instruction->latest)
-		return sl_fail_memory(err);
-	sl_access_cost_count(&instruction->latest->cost, item->sample, served);
-	profile->has_latency |= item->sample->latency != 0;
+	SL_TRY(find_touch(profile, item, instruction, err));
+	sl_access_cost_count(&instruction->latest->cost, sample, served);
+	profile->has_latency |= sample->latency != 0;
 	return SL_OK;
 }
 
@@ -191,9 +190,8 @@ static bool make_table(struct sl_memory_profile *profile, const sl_memory_rows *
 
 static struct sl_memory_row row_of(const struct sl_functions *functions, const struct touch *touch)
 {
-	const struct sl_sampled_instruction *instruction = (void *)(uintptr_t)touch->instruction;
-	struct sl_memory_row row = { touch->cost, (uint32_t)touch->datum, instruction->function,
-				     .offset = instruction->offset };
+	struct sl_memory_row row = { touch->cost, (uint32_t)touch->datum, (uint32_t)touch->function,
+				     .offset = touch->offset };
 	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
 	const size_t depth = sl_image_frames(sl_function_numbered(functions, row.function)->image,
 					     row.offset, frames);
@@ -242,7 +240,6 @@ void sl_memory_profile_free(struct sl_memory_profile *profile)
 {
 	for (size_t i = 0; i < SL_MEMORY_GROUPINGS; i++)
 		sl_vec_free(&profile->by[i]);
-	sl_map_free(&profile->instructions);
 	sl_map_free(&profile->touches);
 	free(profile->recent);
 	sl_data_free(&profile->data);

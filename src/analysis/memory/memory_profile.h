@@ -36,8 +36,8 @@ struct sl_memory_profile {
 	sl_memory_rows by[SL_MEMORY_GROUPINGS]; /* The heaviest first. */
 	bool has_latency;
 
-	struct sl_map instructions, touches;
-	struct sl_sampled_instruction **recent;
+	struct sl_map touches;
+	struct sl_sampled_instruction *recent; /* By address. */
 	struct {
 		uint64_t source;
 		struct sl_data_source is;

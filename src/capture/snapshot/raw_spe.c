@@ -31,7 +31,8 @@ static enum sl_status open_raw_spe(struct sl_capture *capture,
 	piece.midr = (uint32_t)midr;
 	SL_TRY(sl_bare_open_dump(capture, options, err));
 	SL_TRY(sl_spe_add_events(capture, SIZE_MAX, 1, err));
-	return sl_spe_add_piece(capture, piece, err);
+	SL_TRY(sl_spe_add_piece(capture, piece, err));
+	return sl_spe_index(capture, err);
 }
 
 static bool recognises(const struct sl_capture *capture, const struct sl_read_options *options)

@@ -156,7 +156,8 @@ TEST(a_full_heap_loses_no_sample_and_does_not_grow)
 		set_up(&scene, time_sources[source]);
 		merge.capture = scene.capture;
 		for (size_t i = 0; i < SAMPLES; i++) {
-			assert_ok(sl_sample_merge_next(&merge, &next, &test_error));
+			if (!i || next.start == next.end)
+				assert_ok(sl_sample_merge_next(&merge, &next, &test_error));
 			assert_true(scene.capture->format->read_sample(scene.capture, &next,
 								       &sample, frames));
 			assert_int_equal(sample.frames[0], number_at(&scene, i));

@@ -157,7 +157,7 @@ static enum sl_status take_pieces(struct sl_perf_reader *reader, size_t first_ne
 	}
 	sl_vec_free(&capture->pieces);
 	sl_vec_free(&capture->fragments);
-	return SL_OK;
+	return sl_spe_index(capture, err);
 }
 
 static const char *describe_flags(uint64_t flags)
