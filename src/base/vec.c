@@ -1,6 +1,25 @@
 #include "base/vec.h"
 
+#include <sys/mman.h>
+
 #include "base/bits.h"
+
+#define PAGE_ALIGNMENT (64 * SL_KIB) /* The largest that Linux's pages have. */
+
+/* Pages cost half as much when they are asked for together as when each faults. It is only a hint.
+ */
+static void populate(char *start, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+	const size_t skipped = -(uintptr_t)start % PAGE_ALIGNMENT;
+
+	if (size >= SL_MIB && size <= 64 * SL_MIB)
+		madvise(start + skipped, sl_round_down(size - skipped, PAGE_ALIGNMENT),
+			MADV_POPULATE_WRITE);
+#else
+	(void)start, (void)size;
+#endif
+}
 
 bool sl_vec_grow(void *items, size_t *capacity, size_t total, size_t item_size)
 {
@@ -11,6 +30,7 @@ bool sl_vec_grow(void *items, size_t *capacity, size_t total, size_t item_size)
 	array = reallocarray(array, wanted, item_size);
 	if (!array)
 		return false;
+	populate((char *)array + *capacity * item_size, (total - *capacity) * item_size);
 	memcpy(items, &array, sizeof(array));
 	*capacity = wanted;
 	return true;

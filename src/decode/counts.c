@@ -1,6 +1,8 @@
 /* Adding up what the workers counted. */
 #include "decode/decoder.h"
 
+#define NODES_AHEAD 8U
+
 #define COMPARE_BY(field)                                                        \
 	do {                                                                     \
 		if (a->field != b->field)                                        \
@@ -111,21 +113,27 @@ static bool add_node(struct sl_count_lists *counts, const struct sl_node *node, 
 	return add_range(counts, &whole);
 }
 
-static bool add_line(struct sl_count_lists *counts, const struct sl_graph *graph,
-		     const struct sl_node_line *line, bool with_edges)
+static bool add_page(struct sl_count_lists *counts, const struct sl_graph *graph,
+		     const struct sl_node_page *page, bool with_edges)
 {
-	uint32_t found[SL_LINE_INSTRUCTIONS];
+	uint32_t found[SL_PAGE_LINES * SL_LINE_INSTRUCTIONS];
 	size_t count = 0;
 
-	/* Whether a block starts at an instruction is as good as random, so this does not branch.
-	 */
-	for (size_t i = 0; i < SL_LINE_INSTRUCTIONS; i++) {
-		found[count] = line->nodes[i];
-		count += line->nodes[i] != SL_NO_NODE;
+	for (size_t line = 0; line < SL_PAGE_LINES; line++) {
+		const uint32_t *nodes = graph->lines.items[page->lines[line]].nodes;
+
+		/* Whether a block starts at an instruction is as good as random, so this does not
+		 * branch. */
+		for (size_t i = 0; page->lines[line] && i < SL_LINE_INSTRUCTIONS; i++) {
+			found[count] = nodes[i];
+			count += nodes[i] != SL_NO_NODE;
+		}
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct sl_node *node = &graph->nodes.items[found[i]];
 
+		__builtin_prefetch(
+			&graph->nodes.items[found[SL_MIN(i + NODES_AHEAD, count - 1)]].runs);
 		if ((node->runs || node->taken) && !add_node(counts, node, with_edges))
 			return false;
 	}
@@ -139,11 +147,8 @@ static bool add_nodes(struct sl_count_lists *counts, struct sl_graph *graph, boo
 		return false;
 	sl_graph_sort_pages(graph);
 	SL_VEC_EACH(page, &graph->pages)
-		for (size_t i = 0; i < SL_PAGE_LINES; i++)
-			if ((*page)->lines[i] &&
-			    !add_line(counts, graph, &graph->lines.items[(*page)->lines[i]],
-				      with_edges))
-				return false;
+		if (!add_page(counts, graph, *page, with_edges))
+			return false;
 	return true;
 }
 

@@ -9,6 +9,7 @@
 #define PAGE_INSTRUCTIONS (SL_PAGE_LINES * SL_LINE_INSTRUCTIONS)
 #define HUGE_PAGE	  (2 * SL_MIB)
 #define FIRST_TARGETS	  SL_TUNED(4096U, 16U)
+#define DENSE_TARGETS	  SL_TUNED(SL_BIT(16), 64U)
 /* Past this many, addresses are forgotten and looked up again. */
 #define MOST_TARGETS SL_TUNED(SL_BIT(20), 256U)
 
@@ -244,7 +245,9 @@ struct sl_cached_target *sl_graph_look_up(struct sl_graph *graph, const struct s
 
 	if (target->view)
 		return target;
-	if (graph->target_count >= capacity / 4 &&
+	/* A small table is kept sparse, for few probes, and a large one dense, for few cache
+	 * misses. */
+	if (graph->target_count >= capacity / (capacity < DENSE_TARGETS ? 4 : 2) &&
 	    !resize_targets(graph, SL_MIN(2 * capacity, MOST_TARGETS)))
 		return NULL;
 	return add_target(graph,

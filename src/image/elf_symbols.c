@@ -281,11 +281,24 @@ static uint64_t unwound_size(const struct sl_elf *elf, struct sl_indexed_functio
 	return sl_load32(elf->data + at + size_field);
 }
 
+/* The offsets that are asked about ascend, so *@near goes through the functions with them. */
+static bool is_named(const struct sl_symbols *symbols, size_t *near, uint64_t offset)
+{
+	const struct sl_symbol *all = symbols->functions.items;
+
+	if (*near && all[*near - 1].offset > offset)
+		return sl_symbols_at(symbols, offset);
+	while (*near < symbols->functions.count && all[*near].offset <= offset)
+		++*near;
+	return *near && offset - all[*near - 1].offset < all[*near - 1].size;
+}
+
 /* A stripped file still says where each function begins and ends, so that it can be unwound. */
 static bool add_unnamed(const struct loader *loader, sl_symbol_list *found)
 {
 	const struct sl_elf *elf = loader->elf;
 	struct sl_frame_index index = sl_frame_index_of(elf);
+	size_t near = 0;
 
 	for (size_t row = 0; row < index.count; row++) {
 		struct sl_indexed_function function = sl_frame_index_row(&index, row);
@@ -293,7 +306,38 @@ static bool add_unnamed(const struct loader *loader, sl_symbol_list *found)
 					    .kind = SL_SYMBOL_UNNAMED };
 
 		if (symbol.size && sl_elf_offset_of(elf, function.start, &symbol.offset) &&
-		    !sl_symbols_at(loader->symbols, symbol.offset) && !sl_vec_push(found, symbol))
+		    !is_named(loader->symbols, &near, symbol.offset) && !sl_vec_push(found, symbol))
+			return false;
+	}
+	return true;
+}
+
+/* As "+%#jx" would, which is too slow for the tens of thousands that a large program has. */
+static char *put_offset(char *out, uint64_t offset)
+{
+	out = stpcpy(out, offset ? "+0x" : "+0");
+	for (int shift = offset ? (63 - __builtin_clzll(offset)) / 4 * 4 : -1; shift >= 0;
+	     shift -= 4)
+		*out++ = "0123456789abcdef"[offset >> shift & 15];
+	*out = '\0';
+	return out + 1;
+}
+
+/* The names share one allocation. */
+static bool name_by_offset(const struct loader *loader, const sl_symbol_list *unnamed)
+{
+	const char *file = loader->elf->name;
+	char *next = reallocarray(NULL, unnamed->count + 1,
+				  strlen(file) + sizeof("+0x0123456789abcdef"));
+
+	if (!next || !sl_vec_push(&loader->symbols->names, next)) {
+		free(next);
+		return false;
+	}
+	SL_VEC_EACH(symbol, unnamed) {
+		symbol->name = next;
+		next = put_offset(stpcpy(next, file), symbol->offset);
+		if (!sl_symbols_add(loader->symbols, *symbol))
 			return false;
 	}
 	return true;
@@ -305,9 +349,7 @@ static bool add_implied(const struct loader *loader)
 	sl_symbol_list unnamed = { 0 };
 	bool ok = add_unnamed(loader, &unnamed) && add_plt(loader);
 
-	SL_VEC_EACH(symbol, &unnamed)
-		ok = ok && sl_symbols_add_named(loader->symbols, *symbol, "%s+%#jx",
-						loader->elf->name, (uintmax_t)symbol->offset);
+	ok = ok && name_by_offset(loader, &unnamed);
 	sl_vec_free(&unnamed);
 	return ok;
 }
