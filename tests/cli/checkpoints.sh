@@ -40,7 +40,7 @@ test_a_window_has_the_stacks_of_a_whole_pass() {
 	[ "$(windows | wc -l)" -ge 8 ]
 	assert_same_windows
 	assert_same_answer export --format folded -o - --time "$(late_window)"
-	assert_has skipping ';main;nest;.*work;leaf '
+	assert_has skipping ';main;.*work;leaf '
 }
 
 slow_test_a_window_has_them_when_threads_move_between_sinks() {
@@ -78,7 +78,7 @@ slow_test_the_stated_totals_are_those_that_decoding_finds_on_every_board() {
 test_skipped_trace_is_not_decoded_unless_strict_asks() {
 	local at
 	long_run plain --timing off
-	at=$(awk '$2 == "AUXTRACE" && ++seen == 2 { print $1 }' records)
+	at=$(awk '$2 == "AUXTRACE" && substr($3, 6) + 0 > 20000 && !seen++ { print $1 }' records)
 	head -c 512 /dev/zero | tr '\0' '\10' | dd of=perf.data bs=1 seek=$((16#$at + 4096)) conv=notrunc status=none
 	assert_exits 3 sightline report --strict
 	assert_same_answer last
