@@ -12,6 +12,7 @@
 #include "qemu.h"
 
 #include <link.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
@@ -295,6 +296,32 @@ static bool find_register(const char *name, void **handle)
 		*handle = entry_at(list, i)->handle;
 	g_array_unref(list);
 	return found;
+}
+
+void qemu_read_vector(unsigned int number, void *to, size_t size)
+{
+	static void *_Atomic handles[48];
+	struct glib_array *bytes = g_byte_array_new();
+	void *handle = handles[number];
+	char name[16];
+
+	if (!handle) {
+		snprintf(name, sizeof(name), "%c%u", number < 32 ? 'z' : 'p', number % 32);
+		find_register(name, &handle);
+		handles[number] = handle;
+	}
+	memset(to, 0, size);
+	if (handle)
+		qemu_plugin_read_register(handle, bytes);
+	if (bytes->length)
+		memcpy(to, bytes->data, SL_MIN(size, bytes->length));
+	g_byte_array_unref(bytes);
+}
+
+/* 11.1 makes none again. 11.0 is taken to be like it, which is right either way. */
+bool qemu_reports_scattered_accesses(void)
+{
+	return qemu_shows_registers() && !qemu_plugin_set_pc;
 }
 
 /* Plugins are not shown MPIDR_EL1, but in a CPU with EL3 and no EL2, VMPIDR_EL2 is a copy of it. */

@@ -79,6 +79,10 @@ bool qemu_count_inline(struct qemu_plugin_insn *insn, uint64_t *counter);
 bool qemu_shows_registers(void);
 /* If so, from a callback with QEMU_PLUGIN_CB_R_REGS. X0 to X30 are 0 to 30, and SP is 31. */
 void qemu_read_registers(size_t count, const unsigned int *numbers, uint64_t *values);
+/* Likewise: the first @size bytes of SVE's register Z0 to Z31 or, from 32 on, P0 to P15. */
+void qemu_read_vector(unsigned int number, void *to, size_t size);
+/* Whether memory callbacks are made for SVE's gathers and scatters. */
+bool qemu_reports_scattered_accesses(void);
 
 /*
  * While translating. Before 9.0, QEMU ignores QEMU_PLUGIN_CB_R_REGS, and may never compute a

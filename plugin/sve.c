@@ -103,7 +103,8 @@ bool sve_is_unreported(uint32_t opcode)
 	const enum shape shape = sve_is_access(opcode) ? form_of(opcode)->shape : OTHER;
 
 	return shape == PREFETCH || stops_at_a_fault(opcode) ||
-	       (shape != OTHER && !qemu_shows_registers());
+	       (shape != OTHER &&
+		!(shape < PREFETCH ? qemu_shows_registers() : qemu_reports_scattered_accesses()));
 }
 
 static bool is_store(uint32_t opcode)
@@ -112,10 +113,8 @@ static bool is_store(uint32_t opcode)
 }
 
 /* Of the element at @byte of a vector. With no way to tell, all are. */
-static bool is_active(uint32_t opcode, unsigned int byte)
+static bool is_active(const struct vector_registers *vectors, uint32_t opcode, unsigned int byte)
 {
-	const struct vector_registers *vectors = cpu_vectors();
-
 	return !vectors || vectors->p[SL_GET(PG, opcode)][byte / 8] >> byte % 8 & 1;
 }
 
@@ -158,9 +157,9 @@ static void report_contiguous(uint32_t opcode, unsigned int index, const struct 
 					      : (uint64_t)vectors * count * layout.stride;
 	unsigned int first = 0, end = count;
 
-	while (first < end && !is_active(opcode, first * layout.element))
+	while (first < end && !is_active(cpu_vectors(), opcode, first * layout.element))
 		first++;
-	while (first < end && !is_active(opcode, (end - 1) * layout.element))
+	while (first < end && !is_active(cpu_vectors(), opcode, (end - 1) * layout.element))
 		end--;
 	if (first < end)
 		accesses_report(index,
@@ -169,39 +168,58 @@ static void report_contiguous(uint32_t opcode, unsigned int index, const struct 
 				(end - first) * layout.stride, is_store(opcode));
 }
 
-static uint64_t element_of(unsigned int vector, unsigned int byte, unsigned int size)
+static uint64_t element_of(const uint8_t *vector, unsigned int byte, unsigned int size)
 {
 	uint64_t value = 0;
 
-	memcpy(&value, cpu_vectors()->z[vector] + byte, size);
+	memcpy(&value, vector + byte, size);
 	return value;
 }
 
-static uint64_t address_of(uint32_t opcode, const struct form *form, unsigned int byte)
+static uint64_t address_of(const struct vector_registers *vectors, uint32_t opcode,
+			   const struct form *form, unsigned int byte)
 {
 	const unsigned int n = SL_GET(RN, opcode), m = SL_GET(RM, opcode),
 			   msz = SL_GET(MSZ, opcode);
 	const bool is_signed = opcode & (is_store(opcode) ? SL_BIT(14) : SL_BIT(22));
-	uint64_t offset = element_of(m, byte, form->element_size);
+	uint64_t offset = element_of(vectors->z[m], byte, form->element_size);
 
 	if (form->shape == VECTOR_PLUS_IMMEDIATE)
-		return element_of(n, byte, form->element_size) + (m << msz);
+		return element_of(vectors->z[n], byte, form->element_size) + (m << msz);
 	if (form->shape == VECTOR_PLUS_SCALAR)
-		return element_of(n, byte, form->element_size) + cpu_data_register(m);
+		return element_of(vectors->z[n], byte, form->element_size) + cpu_data_register(m);
 	if (form->shape == SCALAR_PLUS_WORDS)
 		offset = is_signed ? (uint64_t)(int32_t)offset : (uint32_t)offset;
 	return cpu_base_register(n) + (opcode & SL_BIT(21) ? offset << msz : offset);
+}
+
+/* Only those that the instruction could use. */
+static const struct vector_registers *ask_for_vectors(uint32_t opcode,
+						      struct vector_registers *copy)
+{
+	const unsigned int n = SL_GET(RN, opcode), m = SL_GET(RM, opcode), g = SL_GET(PG, opcode);
+
+	qemu_read_vector(n, copy->z[n], sizeof(copy->z[n]));
+	qemu_read_vector(m, copy->z[m], sizeof(copy->z[m]));
+	qemu_read_vector(32 + g, copy->p[g], sizeof(copy->p[g]));
+	return copy;
+}
+
+static void report_scattered(uint32_t opcode, unsigned int index, const struct form *form)
+{
+	struct vector_registers copy;
+	const struct vector_registers *vectors =
+		qemu_shows_registers() ? ask_for_vectors(opcode, &copy) : cpu_vectors();
+
+	for (unsigned int byte = 0; vectors && byte < vector_bytes(); byte += form->element_size)
+		if (is_active(vectors, opcode, byte))
+			accesses_report(index, address_of(vectors, opcode, form, byte),
+					1U << SL_GET(MSZ, opcode), is_store(opcode));
 }
 
 void sve_report(uint32_t opcode, unsigned int index)
 {
 	const struct form *form = form_of(opcode);
 
-	if (form->shape <= PREFETCH)
-		report_contiguous(opcode, index, form);
-	else if (cpu_vectors())
-		for (unsigned int byte = 0; byte < vector_bytes(); byte += form->element_size)
-			if (is_active(opcode, byte))
-				accesses_report(index, address_of(opcode, form, byte),
-						1U << SL_GET(MSZ, opcode), is_store(opcode));
+	(form->shape <= PREFETCH ? report_contiguous : report_scattered)(opcode, index, form);
 }
