@@ -8,9 +8,8 @@
 /* How many of its waits the board has to say where a thread runs: two seconds. */
 #define MOST_WAITS 10
 
-/* What the child of a clone inherits. The lock on clones covers it for the child. */
-static struct sl_cpuset bequest;
-static FAST_TLS struct sl_cpuset own_bequest;
+/* What the child of a clone inherits. The lock on clones covers it. */
+static struct sl_cpuset inherited;
 
 /* The board's latest answer. It stands for a batch of blocks, as asking is slow. */
 static FAST_TLS struct {
@@ -62,14 +61,10 @@ static struct sl_cpuset *add(pid_t tid)
 		int32_t owner = cpus->bound_tids[i];
 		uint32_t count = i;
 
-		if (owner && owner != tid && !is_gone(owner))
-			continue;
-		if (atomic_compare_exchange_strong(&cpus->bound_tids[i], &owner, tid) ||
-		    owner == tid) {
-			atomic_compare_exchange_strong(&cpus->bound_count, &count, i + 1);
-			return &cpus->affinities[i];
-		}
 		atomic_compare_exchange_strong(&cpus->bound_count, &count, i + 1);
+		if ((!owner || is_gone(owner)) &&
+		    atomic_compare_exchange_strong(&cpus->bound_tids[i], &owner, tid))
+			return &cpus->affinities[i];
 	}
 	return NULL;
 }
@@ -81,18 +76,18 @@ struct sl_cpuset affinity_of(pid_t tid)
 	return own ? *own : all_cpus();
 }
 
-void affinity_before_clone(void)
+bool affinity_before_clone(void)
 {
-	bequest = own_bequest = affinity_of(gettid());
+	inherited = affinity_of(gettid());
+	return !is_all(&inherited);
 }
 
-void affinity_inherit(pid_t child)
+void affinity_inherit(void)
 {
-	const struct sl_cpuset *cpus = child == gettid() ? &bequest : &own_bequest;
-	struct sl_cpuset *place = is_all(cpus) || find(child) ? NULL : add(child);
+	struct sl_cpuset *place = is_all(&inherited) || find(gettid()) ? NULL : add(gettid());
 
 	if (place)
-		*place = *cpus;
+		*place = inherited;
 }
 
 void affinity_forget(void)

@@ -26,9 +26,15 @@ static void set_registers(const struct call *call)
 	registers->x[NUMBER_REGISTER] = (uint64_t)call->number;
 }
 
+static int64_t repeat_call(const uint64_t *arguments)
+{
+	(void)arguments;
+	return SL_QEMU_RESTART;
+}
+
 static call_answer *examine(struct call *call)
 {
-	call_answer *found = turns && turn_is_borrowed ? turn_repeat_call : affinity_examine(call);
+	call_answer *found = turn_is_borrowed ? repeat_call : affinity_examine(call);
 
 	if (!found)
 		found = views_examine(call);

@@ -13,6 +13,12 @@
 
 /* How often the calling thread had slept when its current call began. */
 static FAST_TLS long earlier_sleeps;
+static FAST_TLS bool is_put_off;
+
+static uint16_t event_number(int64_t number)
+{
+	return (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX);
+}
 
 static long count_sleeps(void)
 {
@@ -42,7 +48,7 @@ static void report_call(int64_t number, const uint64_t arguments[QEMU_SYSCALL_AR
 	int child = number == SL_LINUX_CLONE ? tasks_before_clone(arguments) : -1;
 
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_SYSCALL,
-					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
+					  .number = event_number(number),
 					  .feed = child,
 					  .first_argument = a1,
 					  .second_argument = a2 });
@@ -66,9 +72,23 @@ static void report_call(int64_t number, const uint64_t arguments[QEMU_SYSCALL_AR
 		affinity_forget();
 }
 
+/* A thread that was only lent the turn waits for its own, and then runs the SVC again. */
+static void put_off_call(void)
+{
+	turn_give_back();
+	feed_send((struct sl_feed_event){
+		.kind = SL_FEED_SYSCALL, .number = event_number(current_call.number), .feed = -1 });
+	repeatable_before_call(&current_call);
+}
+
 static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARGUMENTS])
 {
 	calls_begin(number, arguments);
+	is_put_off = turn_is_borrowed;
+	if (is_put_off) {
+		put_off_call();
+		return;
+	}
 	if (turns)
 		turn_charge_call();
 	report_call(current_call.number, current_call.arguments);
@@ -83,7 +103,7 @@ static void on_return(int64_t number, int64_t result)
 	const struct call call = current_call;
 
 	number = call.number;
-	if (number == SL_LINUX_CLONE) {
+	if (number == SL_LINUX_CLONE && !is_put_off) {
 		tasks_after_clone(result);
 		if (result == 0)
 			return; /* The child has a feed of its own, and made no call there. */
@@ -91,7 +111,7 @@ static void on_return(int64_t number, int64_t result)
 	if (turns)
 		repeatable_after_call(&call, result);
 	feed_send((struct sl_feed_event){ .kind = SL_FEED_RETURN,
-					  .number = (uint16_t)SL_MIN((uint64_t)number, UINT16_MAX),
+					  .number = event_number(number),
 					  .never_slept = !has_slept(number),
 					  .result = result });
 	signals_expect_handler();

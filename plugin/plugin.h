@@ -91,9 +91,9 @@ bool calls_reach_host(void);
 /* affinity.c and views.c: the board's CPUs, by system calls and by files. NULL if it is neither. */
 
 call_answer *affinity_examine(const struct call *call);
-void affinity_before_clone(void);
-/* The parent and the child each call this, since either may be the first to need it. */
-void affinity_inherit(pid_t child);
+/* Whether the child will have anything to inherit. */
+bool affinity_before_clone(void);
+void affinity_inherit(void);
 void affinity_forget(void);
 struct sl_cpuset affinity_of(pid_t tid);
 

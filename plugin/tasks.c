@@ -22,7 +22,7 @@ static sem_t clone_lock;
 static struct feed_handle child_feed;
 
 static char program_path[PATH_MAX];
-static FAST_TLS bool making_thread;
+static FAST_TLS bool making_thread, child_is_bound;
 
 /* The board knows that a thread is gone when its feed is detached, so no fork may hold on to it. */
 static void keep_from_forks(struct feed_handle handle)
@@ -52,17 +52,26 @@ void tasks_start_program(int previous_feed)
 		turn_start_thread();
 }
 
-int tasks_before_clone(const uint64_t *arguments)
+static void lock_clones(void)
 {
 	while (sem_wait(&clone_lock) != 0)
 		;
+}
+
+int tasks_before_clone(const uint64_t *arguments)
+{
+	lock_clones();
 	making_thread = sl_linux_makes_thread(arguments[0]);
 	child_feed = feed_request(making_thread ? self.id : -1);
 	if (making_thread) {
 		keep_from_forks(child_feed);
 		blocks_expect_threads();
+	} else {
+		/* The child's will replace it. QEMU could map something else in a hole meanwhile.
+		 */
+		madvise(self.feed, sizeof(*self.feed), MADV_DOFORK);
 	}
-	affinity_before_clone();
+	child_is_bound = affinity_before_clone();
 	if (turns)
 		seat_before_clone(arguments, child_feed.id);
 	return child_feed.id;
@@ -72,7 +81,7 @@ void tasks_take_child_feed(void)
 {
 	self = child_feed;
 	self.feed->tid = gettid();
-	affinity_inherit(gettid());
+	affinity_inherit();
 	if (turns)
 		seat_take_childs();
 	sem_post(&clone_lock);
@@ -97,8 +106,13 @@ void tasks_after_clone(int64_t result)
 		become_forked_child();
 		return;
 	}
-	if (result > 0)
-		affinity_inherit((pid_t)result);
+	if (!making_thread)
+		keep_from_forks(self);
+	/* The parent may be about to read the thread's affinity, or change it. */
+	if (result > 0 && making_thread && child_is_bound) {
+		lock_clones();
+		sem_post(&clone_lock);
+	}
 	if (turns)
 		seat_after_clone(result);
 	if (result < 0 || !making_thread) {

@@ -28,9 +28,9 @@ static struct sl_seat *first_waiter(struct futex futex, uint32_t bits)
 	struct sl_seat *first = NULL;
 
 	SEAT_EACH(seat)
-	if (waits_on(seat, futex) && seat->futex.bits & bits &&
-	    (!first || seat->futex.ticket < first->futex.ticket))
-		first = seat;
+		if (waits_on(seat, futex) && seat->futex.bits & bits &&
+		    (!first || seat->futex.ticket < first->futex.ticket))
+			first = seat;
 	return first;
 }
 
@@ -48,8 +48,7 @@ static int release_aliases(struct futex futex)
 {
 	int count = 0;
 
-	SEAT_EACH(seat)
-	{
+	SEAT_EACH(seat) {
 		if (seat->futex.address && seat->futex.is_shared && !waits_on(seat, futex) &&
 		    (seat->futex.address - futex.address) % SL_PAGE_SIZE == 0) {
 			release(seat);

@@ -14,6 +14,8 @@
 #define LONGEST_IDLE   (10 * SL_MILLISECOND)
 #define MOST_PAUSES    20000
 
+#define POLL_EVERY SL_MILLISECOND /* By the run's clock. */
+
 /* The board passes idle time in small steps. A longer sleep is taken to mean "for ever". */
 #define LONGEST_JUMP (24 * 3600 * SL_SECOND)
 
@@ -52,8 +54,7 @@ static bool is_busy(char state)
 /* The latest call may have woken one that is away, and then it must be back before any choice. */
 static void settle_seats(void)
 {
-	SEAT_EACH(seat)
-	{
+	SEAT_EACH(seat) {
 		for (int i = 0; i < MOST_PAUSES && seat->state == SEAT_AWAY; i++) {
 			const bool may_change = is_busy(sl_process_status(seat->tid).state);
 
@@ -112,8 +113,7 @@ static bool call_seats(pid_t tid)
 {
 	settle_seats();
 	note_own_signals();
-	SEAT_EACH(seat)
-	{
+	SEAT_EACH(seat) {
 		if ((tid && seat->tid != tid) || !seat_move(seat, SEAT_PARKED, SEAT_CALLED))
 			continue;
 		syscall(SYS_futex, &seat->state, FUTEX_WAKE, INT_MAX);
@@ -151,8 +151,12 @@ static struct sl_seat *least_worked(void)
 	uint32_t running = 0;
 
 	settle_seats();
-	SEAT_EACH(seat)
-	{
+	/* A busy thread must not keep others from hearing of what has come from outside. */
+	if (turns->now >= turns->polled_at + POLL_EVERY) {
+		turns->polled_at = turns->now;
+		turns->changes++;
+	}
+	SEAT_EACH(seat) {
 		if (seat->state == SEAT_AWAY || !may_go_on(seat))
 			continue;
 		running += !seat->waits;
@@ -178,8 +182,7 @@ static void idle_with_host(uint64_t deadline)
 	turns->idle_steps++;
 	turns->changes++;
 	note_own_signals();
-	SEAT_EACH(seat)
-	{
+	SEAT_EACH(seat) {
 		if (seat_has_ended(seat)) {
 			outside_note(SL_OUTSIDE_SIGNAL);
 			clear_away(seat);
@@ -194,15 +197,15 @@ static void idle(void)
 	uint64_t deadline = NEVER;
 	bool polls = false, is_away = false;
 
-	SEAT_EACH(seat)
-	{
+	SEAT_EACH(seat) {
 		is_away |= seat->state == SEAT_AWAY;
 		if (seat->state == SEAT_AWAY)
 			continue;
 		deadline = SL_MIN(deadline, deadline_of(seat));
 		polls |= seat->polls != POLLS_NEVER;
 	}
-	if (deadline - turns->now > LONGEST_JUMP || ((polls || is_away) && outside_may_wake()))
+	if (deadline - turns->now > LONGEST_JUMP || outside_has_own_pace() ||
+	    ((polls || is_away) && outside_may_wake()))
 		idle_with_host(deadline);
 	else
 		turns->now = deadline;

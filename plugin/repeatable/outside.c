@@ -29,6 +29,11 @@ bool outside_may_wake(void)
 	return turns->outside & SL_BITS(SL_OUTSIDE_WAKEUP, 0);
 }
 
+bool outside_has_own_pace(void)
+{
+	return turns->outside & (SL_BIT(SL_OUTSIDE_SOCKET) | SL_BIT(SL_OUTSIDE_PROGRAM));
+}
+
 bool outside_is_inherited(uint64_t inode)
 {
 	for (size_t i = 0; i < SL_COUNT(turns->inherited); i++)
@@ -97,8 +102,8 @@ static bool is_outside(pid_t sender)
 	if (turns->has_own_pids)
 		return sender == 0;
 	SEAT_EACH(seat)
-	if (seat->pid == sender)
-		return false;
+		if (seat->pid == sender)
+			return false;
 	return true;
 }
 

@@ -124,7 +124,9 @@ void turn_count_work(void);
 void turn_charge_call(void);
 /* What the calling thread, or its process, has done so far. */
 uint64_t turn_cpu_time(bool of_process);
-call_answer turn_yield, turn_repeat_call;
+/* Ends a loan of the turn, outside translated code. */
+void turn_give_back(void);
+call_answer turn_yield;
 
 enum wait_end {
 	WAIT_READY,
@@ -189,6 +191,8 @@ void outside_init(void);
 void outside_note(enum sl_outside kind);
 /* Whether the run has met something outside that it could be waiting for. */
 bool outside_may_wake(void);
+/* Or something that a plain sleep could be meant to give time to. */
+bool outside_has_own_pace(void);
 bool outside_is_inherited(uint64_t inode);
 /* The program takes input from @fd, or asks whether it could. */
 void outside_note_input(int fd);

@@ -58,8 +58,8 @@ void seat_start_program(int feed)
 	} else {
 		own_seat = &turns->seats[turns->holder % SL_TURN_SEATS];
 		SEAT_EACH(seat)
-		if (seat->pid == own_seat->pid && seat != own_seat)
-			free_seat(seat);
+			if (seat->pid == own_seat->pid && seat != own_seat)
+				free_seat(seat);
 		own_seat->tid = gettid();
 		own_seat->feed = feed;
 		own_seat->cleared_tid = 0;
@@ -129,8 +129,7 @@ void seat_end(bool alone)
 {
 	own_seat->ends_alone = alone;
 	own_seat->ends = true;
-	SEAT_EACH(seat)
-	{
+	SEAT_EACH(seat) {
 		if (seat->state == SEAT_PARKED && (alone || seat->pid != own_seat->pid)) {
 			syscall(SYS_futex, &seat->state, FUTEX_WAKE, 1);
 			break;
@@ -192,8 +191,8 @@ void seat_clear(struct sl_seat *seat)
 	if (seat->execs)
 		turns->exec_count++;
 	SEAT_EACH(other)
-	if (other->pid == pid)
-		free_seat(other);
+		if (other->pid == pid)
+			free_seat(other);
 	wake_board();
 }
 
@@ -210,7 +209,7 @@ uint32_t seat_cpu(const struct sl_cpuset *allowed)
 		unsigned int users = 0;
 
 		SEAT_EACH(seat)
-		users += seat->cpu == cpu && seat != own_seat;
+			users += seat->cpu == cpu && seat != own_seat;
 		if (sl_cpuset_has(allowed, cpu) && users < fewest) {
 			fewest = users;
 			own_seat->cpu = cpu;

@@ -57,8 +57,8 @@ static void set_alarm(void)
 		if (!counts_cpu_time(timer))
 			first = SL_MIN(first, timer->deadline);
 	SEAT_EACH(seat)
-	if (seat->pid == own_seat->pid)
-		seat->alarm = first;
+		if (seat->pid == own_seat->pid)
+			seat->alarm = first;
 }
 
 static void cancel(enum timer_kind kind, intptr_t id)

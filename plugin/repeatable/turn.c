@@ -174,8 +174,8 @@ static void yield(bool in_code)
 {
 	turn_count_work();
 	SEAT_EACH(seat)
-	if (!seat->waits && seat != own_seat)
-		own_seat->work = SL_MAX(own_seat->work, seat->work + 1);
+		if (!seat->waits && seat != own_seat)
+			own_seat->work = SL_MAX(own_seat->work, seat->work + 1);
 	pass(in_code);
 }
 
@@ -281,11 +281,9 @@ int64_t turn_yield(const uint64_t *arguments)
 	return 0;
 }
 
-int64_t turn_repeat_call(const uint64_t *arguments)
+void turn_give_back(void)
 {
-	(void)arguments;
 	give_back(false);
-	return SL_QEMU_RESTART;
 }
 
 static bool is_over(wait_test *is_ready, const uint64_t *arguments, enum wait_end *end)
@@ -334,8 +332,8 @@ enum wait_end turn_wait(wait_test *is_ready, const uint64_t *arguments, enum sea
 static struct sl_seat *sibling_in_code(void)
 {
 	SEAT_EACH(seat)
-	if (seat->pid == own_seat->pid && seat->in_code && seat->state == SEAT_PARKED)
-		return seat;
+		if (seat->pid == own_seat->pid && seat->in_code && seat->state == SEAT_PARKED)
+			return seat;
 	return NULL;
 }
 

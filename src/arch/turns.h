@@ -100,7 +100,7 @@ struct sl_turns {
 	/* The rest of this is the plugins' alone. */
 	_Atomic uint64_t holder; /* The count of turns times SL_TURN_SEATS, plus its seat. */
 	uint64_t now, spare_work;
-	uint64_t least_work, changes, tickets;
+	uint64_t least_work, changes, polled_at, tickets;
 	uint64_t order_random, guest_random;
 	uint32_t seat_count, running, idle_steps;
 	uint64_t inherited[16]; /* The inodes of the pipes and sockets that the run was given. */

@@ -37,6 +37,7 @@ scenes_repeat() {
 	scene_repeats inputs
 	scene_repeats locks 4500
 	scene_repeats family '300000 0 15 9'
+	scene_repeats forks 20
 	scene_repeats sleeps '480 s, 2 signals'
 	assert_json stat.json '.elapsed / 1e9 | floor == 480'
 }

@@ -239,6 +239,29 @@ static void family(void)
 	printf("\n%ld\n", counter);
 }
 
+static void *fork_often(void *unused)
+{
+	for (int i = 0; i < 5; i++) {
+		const pid_t child = fork();
+		int status = -1;
+
+		if (child == 0)
+			_exit(0);
+		waitpid(child, &status, 0);
+		__atomic_fetch_add(&counter, status == 0, __ATOMIC_RELAXED);
+		for (int j = 0; j < 100; j++)
+			getuid();
+	}
+	return unused;
+}
+
+/* Each fork finds the other threads somewhere else, such as just before a call. */
+static void forks(void)
+{
+	run_threads(fork_often);
+	printf("%ld\n", counter);
+}
+
 /* Waits that the host's kernel keeps: for a file's lock, and for the other end of a FIFO. */
 static void host_waits(void)
 {
@@ -307,10 +330,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "inputs", inputs }, { "addresses", addresses }, { "ids", ids },
-		{ "race", race },     { "locks", locks },	  { "sleeps", sleeps },
-		{ "family", family }, { "host", host_waits },	  { "socket", bind_socket },
-		{ "cpus", cpus },
+		{ "inputs", inputs },	   { "addresses", addresses }, { "ids", ids },
+		{ "forks", forks },	   { "race", race },	       { "locks", locks },
+		{ "sleeps", sleeps },	   { "family", family },       { "host", host_waits },
+		{ "socket", bind_socket }, { "cpus", cpus },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
