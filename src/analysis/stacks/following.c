@@ -1,6 +1,7 @@
 /*
  * Ranges and strides have a loop each, and all else in common. The functions that follow a branch
- * take the newest call, and return the one that is newest afterwards.
+ * take the newest call, and return the one that is newest afterwards. Weight is owed to that call
+ * until a branch may end it, and is then charged at once.
  */
 #include "analysis/stacks/following.h"
 
@@ -8,7 +9,7 @@
 
 #define MOVES_STACK (SL_ENDS_CALL | SL_ENDS_INDIRECT)
 /* Large programs have more strides than the caches hold, so they are fetched this far ahead. */
-#define PACKETS_AHEAD 12
+#define PACKETS_AHEAD 12U
 
 #define RARE static __attribute__((noinline, cold))
 
@@ -33,18 +34,10 @@ SL_IN_PLACE struct sl_open_call *follow_call(struct sl_thread_stack *stack,
 	if (SL_UNLIKELY(count == stack->calls.capacity ||
 			count != sl_callstack_depth(&stack->returns)))
 		return arrive(stack, SL_STACK_SAME, target);
-	above = sl_node_above(stack, call + 1);
+	above = sl_node_under(stack, call);
 	bounds = sl_thread_stack_bounds(stack, target);
 	sl_open_call(stack, call + 1, above, bounds, bounds->is_callable);
 	return call + 1;
-}
-
-SL_IN_PLACE struct sl_open_call *stay_or_move(struct sl_thread_stack *stack,
-					      struct sl_open_call *call, uint64_t target)
-{
-	if (!sl_bounds_hold(&call->bounds, target))
-		sl_move_to(stack, call, target);
-	return call;
 }
 
 SL_IN_PLACE struct sl_open_call *follow_return(struct sl_thread_stack *stack,
@@ -52,10 +45,12 @@ SL_IN_PLACE struct sl_open_call *follow_return(struct sl_thread_stack *stack,
 {
 	const enum sl_stack_change change = sl_callstack_return(&stack->returns, target);
 
-	if (change == SL_STACK_RETURNED || change == SL_STACK_REPLACED)
+	if (SL_LIKELY(change == SL_STACK_RETURNED)) {
 		sl_close_call(stack, call, true);
-	if (SL_LIKELY(change == SL_STACK_RETURNED && sl_bounds_hold(&call[-1].bounds, target)))
 		return call - 1;
+	}
+	if (change == SL_STACK_REPLACED)
+		sl_close_call(stack, call, true);
 	return arrive(stack, change, target);
 }
 
@@ -95,14 +90,16 @@ RARE struct sl_open_call *follow_exception_return(struct sl_thread_stack *stack,
 	return arrive(stack, change, target);
 }
 
-/* @end is the address after the branch, and @ending is 0 unless it was taken. */
-SL_IN_PLACE struct sl_open_call *follow_branch(struct sl_thread_stack *stack,
-					       struct sl_open_call *call, uint64_t end,
-					       unsigned int ending, uint64_t target)
+/*
+ * A taken branch that moves the stack, and ends at @end. It may lead out of the newest call's
+ * function all the same, as any other may.
+ */
+SL_IN_PLACE struct sl_open_call *move_stack(struct sl_thread_stack *stack,
+					    struct sl_open_call *call, uint64_t end,
+					    unsigned int ending, uint64_t target)
 {
-	enum sl_stack_change change = SL_STACK_SAME;
+	enum sl_stack_change change;
 
-	sl_charge(stack, call);
 	if (SL_UNLIKELY(call->bounds.may_switch) && ending & (SL_ENDS_CALL | SL_ENDS_RETURN))
 		return follow_with_care(stack, ending, end - SL_A64_SIZE, target);
 	if (ending & SL_ENDS_CALL)
@@ -111,36 +108,39 @@ SL_IN_PLACE struct sl_open_call *follow_branch(struct sl_thread_stack *stack,
 		return follow_return(stack, call, target);
 	if (SL_UNLIKELY(ending & SL_ENDS_ERET))
 		return follow_exception_return(stack, target);
-	if (ending & SL_ENDS_INDIRECT)
-		change = sl_callstack_jump(&stack->returns, end - SL_A64_SIZE, target);
-	return SL_LIKELY(change == SL_STACK_SAME) ? stay_or_move(stack, call, target)
-						  : arrive(stack, change, target);
+	change = sl_callstack_jump(&stack->returns, end - SL_A64_SIZE, target);
+	return SL_LIKELY(change == SL_STACK_SAME) ? call : arrive(stack, change, target);
 }
 
 void sl_follow_branch(struct sl_thread_stack *stack, const struct sl_range *from, uint64_t target)
 {
-	follow_branch(stack, sl_vec_last(&stack->calls), from->start + from->size,
-		      from->taken ? from->ending : 0, target);
+	struct sl_open_call *call = sl_vec_last(&stack->calls);
+
+	if (from->taken && from->ending & MOVES_STACK)
+		call = move_stack(stack, call, from->start + from->size, from->ending, target);
+	if (!sl_bounds_hold(&call->bounds, target))
+		sl_move_to(stack, call, target);
 }
 
 /* Ranges */
 
-/* A range that runs off the end of its function: charges all but the part in the last one. */
+/* A range that runs off the end of its function, after @owed has run in that. */
 static void fall_through(struct sl_thread_stack *stack, const struct sl_range *range,
-			 uint64_t weight)
+			 uint64_t weight, uint64_t owed)
 {
 	struct sl_open_call *call = sl_vec_last(&stack->calls);
-	const uint64_t first = stack->position;
+	const uint64_t first = stack->position + owed;
 
+	stack->context->region = range->region;
 	for (;;) {
 		const uint64_t done = call->bounds.low + call->bounds.size - range->start;
 
 		if (done >= range->size)
 			break;
-		stack->position = first + done * weight / range->size;
-		sl_charge(stack, call);
+		sl_charge(stack, call, first + done * weight / range->size - stack->position);
 		sl_move_to(stack, call, range->start + done);
 	}
+	sl_charge(stack, call, first + weight - stack->position);
 }
 
 static void count_inlined(struct sl_thread_stack *stack, const struct sl_range *first,
@@ -154,18 +154,15 @@ static void count_inlined(struct sl_thread_stack *stack, const struct sl_range *
 }
 
 /*
- * Follows all but the end of the last range. Returns whether that one ran off its function. It is
- * compiled twice, so that instructions do not pay for a look at @cycles.
+ * Follows all but the end of the last range, and returns what is owed then. It is compiled twice,
+ * so that instructions do not pay for a look at @cycles.
  */
-SL_IN_PLACE bool follow_weighed(struct sl_thread_stack *stack, const struct sl_range *ranges,
-				size_t count, const uint64_t *cycles)
+SL_IN_PLACE uint64_t follow_weighed(struct sl_thread_stack *stack, const struct sl_range *ranges,
+				    size_t count, const uint64_t *cycles, uint64_t owed)
 {
-	const struct sl_range *range = ranges, *last = ranges + count - 1;
-	uint64_t position = stack->position;
-
-	for (;; range++) {
-		const struct sl_function_bounds *bounds = &sl_vec_last(&stack->calls)->bounds;
-		uint64_t low = bounds->low, size = bounds->size;
+	for (const struct sl_range *range = ranges, *last = ranges + count - 1;; range++) {
+		struct sl_open_call *call = sl_vec_last(&stack->calls);
+		const uint64_t low = call->bounds.low, size = call->bounds.size;
 		const struct sl_range *first = range;
 		uint64_t weight;
 		bool runs_off;
@@ -174,99 +171,134 @@ SL_IN_PLACE bool follow_weighed(struct sl_thread_stack *stack, const struct sl_r
 		for (; range < last && !(range->ending & MOVES_STACK && range->taken) &&
 		       range[1].start - low < size && range->start - low + range->size <= size;
 		     range++)
-			position += cycles ? cycles[range - ranges] : range->instructions;
+			owed += cycles ? cycles[range - ranges] : range->instructions;
 		weight = cycles ? cycles[range - ranges] : range->instructions;
 		runs_off = range->start - low + range->size > size;
-		if (bounds->has_inlining)
+		if (call->bounds.has_inlining)
 			count_inlined(stack, first, range + !runs_off,
 				      cycles ? cycles + (first - ranges) : NULL);
-		if (SL_UNLIKELY(runs_off)) {
-			stack->position = position;
-			stack->context->region = range->region;
-			fall_through(stack, range, weight);
-		}
-		stack->position = position += weight;
+		if (SL_UNLIKELY(runs_off))
+			fall_through(stack, range, weight, owed);
+		owed = runs_off ? 0 : owed + weight;
 		if (range == last)
-			return runs_off;
+			return owed;
+		sl_charge(stack, call, owed);
+		owed = 0;
 		stack->context->region = range[1].region;
 		sl_follow_branch(stack, range, range[1].start);
 	}
 }
 
-static bool follow_ranges(struct sl_thread_stack *stack, const struct sl_range *ranges,
-			  size_t count, const uint64_t *cycles)
+static uint64_t follow_ranges(struct sl_thread_stack *stack, const struct sl_range *ranges,
+			      size_t count, const uint64_t *cycles, uint64_t owed)
 {
-	return cycles ? follow_weighed(stack, ranges, count, cycles)
-		      : follow_weighed(stack, ranges, count, NULL);
+	return cycles ? follow_weighed(stack, ranges, count, cycles, owed)
+		      : follow_weighed(stack, ranges, count, NULL, owed);
 }
 
 /* Strides */
 
-static __attribute__((noinline)) bool follow_by_range(struct sl_thread_stack *stack,
-						      const struct sl_stride *stride,
-						      const struct sl_code_region *region)
+static __attribute__((noinline)) uint64_t follow_by_range(struct sl_thread_stack *stack,
+							  const struct sl_stride *stride,
+							  const struct sl_code_region *region,
+							  uint64_t owed)
 {
 	struct sl_range ranges[SL_STRIDE_MOST_RANGES];
 
 	sl_stride_ranges(stride, region, ranges);
-	return follow_ranges(stack, ranges, stride->count, NULL);
+	return follow_ranges(stack, ranges, stride->count, NULL, owed);
 }
 
-SL_IN_PLACE bool stays_inside(const struct sl_function_bounds *bounds,
-			      const struct sl_stride *stride, uint64_t start)
+SL_IN_PLACE bool needs_only_adding(const struct sl_function_bounds *bounds,
+				   const struct sl_stride *stride, uint64_t start)
 {
 	const uint64_t into = start + (uint64_t)(int64_t)stride->low - bounds->low;
 
-	return into < bounds->size && into + stride->span <= bounds->size;
+	return into < bounds->size && into + stride->span <= bounds->size && !bounds->has_inlining;
+}
+
+/* What the loop over strides keeps in registers. */
+struct follower {
+	struct sl_open_call *call; /* The newest. */
+	uint64_t owed;
+	uint64_t end; /* These two are of the stride before. */
+	unsigned int branch;
+};
+
+SL_IN_PLACE void pay(struct sl_thread_stack *stack, struct follower *follower)
+{
+	sl_charge(stack, follower->call, follower->owed);
+	follower->owed = 0;
 }
 
 /* It does to the stack just what follow_ranges() would, wherever the strides begin and end. */
-static void follow_strides(struct sl_thread_stack *stack, const struct sl_placed_stride *at,
-			   size_t count)
+SL_IN_PLACE void follow_stride(struct sl_thread_stack *stack, struct follower *follower,
+			       const struct sl_stride *stride, const struct sl_code_region *region)
 {
-	const struct sl_placed_stride *last = at + count - 1;
-	struct sl_open_call *call = sl_vec_last(&stack->calls);
-	const struct sl_stride *stride = at->stride;
-	uint64_t start = at->region->address + stride->start;
+	const uint64_t start = region->address + stride->start;
 
-	for (;;) {
-		const struct sl_stride *from = stride;
-		const uint64_t end = start + (uint64_t)(int64_t)from->end;
-		unsigned int branches = from->branch & MOVES_STACK;
-
-		if (SL_LIKELY(stays_inside(&call->bounds, from, start) &&
-			      !call->bounds.has_inlining)) {
-			stack->position += from->instructions;
-		} else {
-			branches |= follow_by_range(stack, from, at->region);
-			call = sl_vec_last(&stack->calls);
-		}
-		stride = from->next;
-		if (!stride) {
-			if (SL_LIKELY(last - at > PACKETS_AHEAD)) {
-				__builtin_prefetch(at[PACKETS_AHEAD].stride);
-			} else if (at == last) {
-				stack->last = sl_stride_range(from, at->region, from->count - 1U);
-				return;
-			}
-			stride = (++at)->stride;
-		}
-		start = at->region->address + stride->start;
-		if (branches || !sl_bounds_hold(&call->bounds, start)) {
-			stack->context->region = at->region;
-			call = follow_branch(stack, call, end, from->branch, start);
-		}
+	if (follower->branch & MOVES_STACK) {
+		pay(stack, follower);
+		stack->context->region = region;
+		follower->call =
+			move_stack(stack, follower->call, follower->end, follower->branch, start);
 	}
+	follower->branch = stride->branch;
+	follower->end = start + (uint64_t)(int64_t)stride->end;
+	if (!sl_bounds_hold(&follower->call->bounds, start)) {
+		if (follower->owed)
+			pay(stack, follower);
+		stack->context->region = region;
+		sl_move_to(stack, follower->call, start);
+	}
+	if (SL_LIKELY(needs_only_adding(&follower->call->bounds, stride, start))) {
+		follower->owed += stride->instructions;
+	} else {
+		follower->owed = follow_by_range(stack, stride, region, follower->owed);
+		follower->call = sl_vec_last(&stack->calls);
+	}
+}
+
+static uint64_t follow_strides(struct sl_thread_stack *stack, const struct sl_placed_stride *first,
+			       size_t count)
+{
+	struct follower follower = { .call = sl_vec_last(&stack->calls) };
+	const struct sl_placed_stride *end = first + count;
+	const struct sl_placed_stride *near_end = end - SL_MIN(count, PACKETS_AHEAD);
+
+	for (const struct sl_placed_stride *at = first; at < end; at++) {
+		const struct sl_stride *stride = at->stride;
+
+		if (SL_LIKELY(at < near_end))
+			__builtin_prefetch(at[PACKETS_AHEAD].stride);
+		do
+			follow_stride(stack, &follower, stride, at->region);
+		while ((stride = stride->next));
+	}
+	return follower.owed;
+}
+
+static struct sl_range last_range(const struct sl_item *item)
+{
+	const struct sl_placed_stride *at;
+	const struct sl_stride *stride;
+
+	if (!item->strides)
+		return item->ranges[item->range_count - 1];
+	at = &item->strides[item->stride_count - 1];
+	for (stride = at->stride; stride->next;)
+		stride = stride->next;
+	return sl_stride_range(stride, at->region, stride->count - 1U);
 }
 
 void sl_follow_path(struct sl_thread_stack *stack, const struct sl_item *item)
 {
+	uint64_t owed;
+
 	stack->context->in_cycles = item->cycles;
-	if (item->strides) {
-		follow_strides(stack, item->strides, item->stride_count);
-	} else {
-		follow_ranges(stack, item->ranges, item->range_count, item->cycles);
-		stack->last = item->ranges[item->range_count - 1];
-	}
-	sl_charge(stack, sl_vec_last(&stack->calls));
+	owed = item->strides
+		       ? follow_strides(stack, item->strides, item->stride_count)
+		       : follow_ranges(stack, item->ranges, item->range_count, item->cycles, 0);
+	sl_charge(stack, sl_vec_last(&stack->calls), owed);
+	stack->last = last_range(item);
 }

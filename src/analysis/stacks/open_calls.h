@@ -10,15 +10,15 @@
 /* For sl_close_call(): notes the node if it is in doubt, and shows the call to the observers. */
 void sl_watch_call(struct sl_thread_stack *stack, const struct sl_open_call *call, bool whole);
 
-/* Gives @call, which is the newest, the weight and time since the last change. */
-SL_IN_PLACE void sl_charge(struct sl_thread_stack *stack, struct sl_open_call *call)
+/* The thread goes on by @weight in @call, which is the newest. */
+SL_IN_PLACE void sl_charge(struct sl_thread_stack *stack, struct sl_open_call *call,
+			   uint64_t weight)
 {
-	const uint64_t count = stack->position - stack->charged;
-	const double time = (double)(int64_t)count * stack->pace;
+	const double time = (double)(int64_t)weight * stack->pace;
 
-	stack->charged = stack->position;
+	stack->position += weight;
+	call->self += weight;
 	stack->time += time;
-	call->self += count;
 	call->self_time += time;
 }
 
@@ -53,14 +53,12 @@ SL_IN_PLACE uint32_t sl_node_of_site(const struct sl_thread_stack *stack, uint32
 				   : node;
 }
 
-/* The node under which @call hangs. It is the newest, or the place for one more. */
-SL_IN_PLACE uint32_t sl_node_above(const struct sl_thread_stack *stack,
-				   const struct sl_open_call *call)
+/* The node under which a call hangs that @caller, the newest, has just made. */
+SL_IN_PLACE uint32_t sl_node_under(const struct sl_thread_stack *stack,
+				   const struct sl_open_call *caller)
 {
-	if (SL_UNLIKELY(call == stack->calls.items))
-		return stack->base;
-	return sl_node_of_site(stack, call[-1].node, &call[-1].bounds,
-			       &stack->returns.live.root[call - stack->calls.items]);
+	return sl_node_of_site(stack, caller->node, &caller->bounds,
+			       &stack->returns.live.root[stack->calls.count]);
 }
 
 /* @call is the place for one more. Only a function that is @entered counts as called. */
@@ -68,6 +66,7 @@ SL_IN_PLACE void sl_open_call(struct sl_thread_stack *stack, struct sl_open_call
 			      uint32_t above, const struct sl_function_bounds *bounds, bool entered)
 {
 	call->bounds = *bounds;
+	call->above = above;
 	call->entered = entered;
 	call->position = stack->position;
 	call->start = stack->time;
@@ -88,7 +87,7 @@ SL_IN_PLACE void sl_move_to(struct sl_thread_stack *stack, struct sl_open_call *
 		return;
 	}
 	sl_close_call(stack, call, true);
-	sl_open_call(stack, call, sl_node_above(stack, call), bounds, bounds->is_entry);
+	sl_open_call(stack, call, call->above, bounds, bounds->is_entry);
 }
 
 SL_IN_PLACE bool sl_bounds_hold(const struct sl_function_bounds *bounds, uint64_t address)

@@ -12,7 +12,7 @@ static void close_down_to(struct sl_thread_stack *stack, size_t count, bool whol
 static void open_call(struct sl_thread_stack *stack, uint64_t address, bool entered)
 {
 	struct sl_open_call *call = stack->calls.items + stack->calls.count;
-	const uint32_t above = sl_node_above(stack, call);
+	const uint32_t above = stack->calls.count ? sl_node_under(stack, call - 1) : stack->base;
 
 	sl_open_call(stack, call, above, sl_thread_stack_bounds(stack, address), entered);
 }

@@ -42,9 +42,9 @@ struct sl_stack_context {
 
 struct sl_open_call {
 	struct sl_function_bounds bounds;
-	uint32_t node;
-	bool entered;	   /* It was seen to start. */
-	uint64_t position; /* These two are the stack's, when it started. */
+	uint32_t node, above; /* A tail call would hang under the second. */
+	bool entered;	      /* It was seen to start. */
+	uint64_t position;    /* These two are the stack's, when it started. */
 	double start;
 	/* Its own instructions and time, which its node gets when the call is over. */
 	uint64_t self;
@@ -83,7 +83,6 @@ struct sl_thread_stack {
 
 	struct sl_range last; /* The latest range. */
 	uint64_t position;    /* The weight so far. */
-	uint64_t charged;     /* How much of that the calls have been given. */
 	double time;	      /* At that point, from the context's origin. */
 	double pace;	      /* Nanoseconds for each unit of weight. */
 	struct sl_interruption since;
