@@ -62,12 +62,13 @@ static bool gather(const struct sl_examples *examples, const struct sl_timeline_
 }
 
 static bool take(struct sl_examples *examples, const struct sl_function_calls *calls,
-		 struct sl_example *example, const struct sl_timeline_slice *call)
+		 struct sl_example *example, const struct sl_call *call)
 {
 	examples->held -= example->inside.count;
-	example->call = *call;
+	example->call = sl_slice_of(call);
 	example->inside.count = 0;
-	if (!gather(examples, call, calls->weight / SL_MAX(examples->price, 1), &example->inside))
+	if (!gather(examples, &example->call, calls->weight / SL_MAX(examples->price, 1),
+		    &example->inside))
 		return false;
 	examples->held += example->inside.count;
 	keep_within(examples, SLACK * examples->budget);
@@ -106,7 +107,7 @@ static struct sl_function_calls *add_function(struct sl_examples *examples, uint
 	return calls;
 }
 
-static bool measure(struct sl_examples *examples, const struct sl_timeline_slice *call)
+static bool measure(struct sl_examples *examples, const struct sl_call *call)
 {
 	const uint32_t bin = bin_of(call->weight);
 	struct sl_function_calls *calls = call->function < examples->by_function.count
@@ -135,13 +136,12 @@ static bool measure(struct sl_examples *examples, const struct sl_timeline_slice
 static bool on_call(struct sl_observer *observer, const struct sl_call *call)
 {
 	struct sl_examples *examples = SL_CONTAINER_OF(observer, struct sl_examples, observer);
-	const struct sl_timeline_slice slice = sl_slice_of(call);
 
-	if (!examples->ring && !(examples->ring = malloc(RING * sizeof(slice))))
+	if (!examples->ring && !(examples->ring = malloc(RING * sizeof(*examples->ring))))
 		return false;
-	if (call->whole && !measure(examples, &slice))
+	if (call->whole && !measure(examples, call))
 		return false;
-	examples->ring[examples->ended++ % RING] = slice;
+	examples->ring[examples->ended++ % RING] = sl_slice_of(call);
 	return true;
 }
 

@@ -39,14 +39,18 @@ static void keep_to_budget(struct sl_slices *slices)
 	}
 }
 
+/* If not, it is counted as left out. */
+static inline bool is_kept(struct sl_slices *slices, uint64_t length)
+{
+	if (SL_UNLIKELY(slices->kept.count > 2 * slices->budget))
+		keep_to_budget(slices);
+	slices->left_out += length < slices->least;
+	return length >= slices->least;
+}
+
 static bool add_slice(struct sl_slices *slices, struct sl_timeline_slice slice)
 {
-	if (slices->kept.count > 2 * slices->budget)
-		keep_to_budget(slices);
-	if (slice.length >= slices->least)
-		return sl_vec_push(&slices->kept, slice);
-	slices->left_out++;
-	return true;
+	return !is_kept(slices, slice.length) || sl_vec_push(&slices->kept, slice);
 }
 
 static struct sl_timeline *timeline_of(struct sl_observer *observer)
@@ -69,11 +73,14 @@ bool sl_timeline_has(const struct sl_timeline *timeline, uint32_t thread)
 
 static bool on_call(struct sl_observer *observer, const struct sl_call *call)
 {
+	struct sl_timeline *timeline = timeline_of(observer);
+
 	if (call->depth >= SL_TIMELINE_MAX_DEPTH) {
-		timeline_of(observer)->too_deep++;
+		timeline->too_deep++;
 		return true;
 	}
-	return add_slice(&timeline_of(observer)->calls, sl_slice_of(call));
+	return !is_kept(&timeline->calls, call->end - call->start) ||
+	       sl_vec_push(&timeline->calls.kept, sl_slice_of(call));
 }
 
 static bool on_ran(struct sl_observer *observer, const struct sl_item *item)

@@ -6,7 +6,7 @@
 #include "analysis/stacks/builder.h"
 
 #include "analysis/stacks/following.h"
-#include "analysis/stacks/thread_code.h"
+#include "analysis/stacks/open_calls.h"
 #include "arch/run.h"
 #include "base/bytes.h"
 #include "capture/callers.h"
@@ -497,6 +497,7 @@ void sl_stack_builder_take(struct sl_stack_builder *builder, const struct sl_ite
 		take_ranges(builder, stack, item);
 	else
 		take_event(builder, stack, item);
+	sl_show_ended_calls(&builder->context);
 }
 
 struct sl_stack_builder *sl_stack_builder_new(struct sl_calltree *tree,
@@ -528,6 +529,7 @@ bool sl_stack_builder_finish(struct sl_stack_builder *builder)
 	SL_VEC_EACH(stack, &builder->stacks)
 		if (*stack)
 			sl_thread_stack_finish(*stack);
+	sl_show_ended_calls(&builder->context);
 	return !builder->context.failed;
 }
 

@@ -25,7 +25,7 @@ static uint32_t add_node(struct sl_calltree *tree, uint32_t parent, uint32_t fun
 
 	node.repeats = node.depth >= SL_CALLTREE_EXACT_DEPTH - 1 && function != SL_LABEL_OMITTED &&
 		       is_on_stack(tree, parent, function);
-	if (sl_vec_push(&tree->nodes, node))
+	if (sl_vec_extend(&tree->changed, tree->nodes.count + 1) && sl_vec_push(&tree->nodes, node))
 		return (uint32_t)tree->nodes.count - 1;
 	tree->failed = true;
 	return SL_CALLTREE_ROOT;
@@ -111,11 +111,11 @@ uint32_t sl_calltree_placeholder(struct sl_calltree *tree)
 	return node;
 }
 
-void sl_calltree_note(struct sl_calltree *tree, uint32_t node)
+void sl_calltree_note_doubtful(struct sl_calltree *tree, uint32_t node)
 {
 	struct sl_call_node *noted = &tree->nodes.items[node];
 
-	if (!noted->placeholder || noted->is_noted)
+	if (noted->is_noted)
 		return;
 	noted->is_noted = sl_vec_push(&tree->noted, node);
 	tree->failed |= !noted->is_noted;
@@ -142,6 +142,7 @@ static void move_tally(struct sl_calltree *tree, uint32_t from, uint32_t to)
 	target->self_time += source->self_time;
 	*source = (struct sl_tally){ 0 };
 	tree->nodes.items[from].is_noted = false;
+	sl_calltree_note_change(tree, to);
 }
 
 void sl_calltree_graft(struct sl_calltree *tree, uint32_t placeholder, uint32_t onto)
@@ -356,7 +357,8 @@ enum sl_status sl_calltree_init(struct sl_calltree *tree, struct sl_functions *f
 	label_of(tree, "all");
 	label_of(tree, "[unknown caller]");
 	label_of(tree, SL_OMITTED);
-	return tree->recent && !tree->failed && sl_vec_extend(&tree->nodes, 1)
+	return tree->recent && !tree->failed && sl_vec_extend(&tree->nodes, 1) &&
+			       sl_vec_extend(&tree->changed, 1)
 		       ? SL_OK
 		       : sl_fail_memory(err);
 }
@@ -365,6 +367,7 @@ void sl_calltree_free(struct sl_calltree *tree)
 {
 	sl_vec_free(&tree->nodes);
 	sl_vec_free(&tree->noted);
+	sl_vec_free(&tree->changed);
 	free(tree->recent);
 	sl_map_free(&tree->children);
 }

@@ -69,8 +69,12 @@ struct sl_calltree {
 	struct sl_map children;
 	struct sl_recent_children *recent; /* A cache of those. */
 	SL_VEC(uint32_t) noted; /* The nodes under placeholders that have been given weight. */
-	bool crowded;		/* It reached SL_CALLTREE_MAX_NODES. */
-	bool failed;		/* Memory ran out. */
+	/* By node: it has been noted since its reader cleared this. Set .notes_all to rely on it.
+	 */
+	SL_VEC(bool) changed;
+	bool notes_all;
+	bool crowded; /* It reached SL_CALLTREE_MAX_NODES. */
+	bool failed;  /* Memory ran out. */
 };
 
 /* @functions must be empty. */
@@ -111,8 +115,20 @@ uint32_t sl_calltree_thread(struct sl_calltree *tree, const struct sl_thread *th
  * note that node. Grafting moves all of that weight, and leaves the placeholder free for reuse.
  */
 uint32_t sl_calltree_placeholder(struct sl_calltree *tree);
-void sl_calltree_note(struct sl_calltree *tree, uint32_t node);
+void sl_calltree_note_doubtful(struct sl_calltree *tree, uint32_t node);
 void sl_calltree_graft(struct sl_calltree *tree, uint32_t placeholder, uint32_t onto);
+
+static inline void sl_calltree_note_change(struct sl_calltree *tree, uint32_t node)
+{
+	tree->changed.items[node] = true;
+}
+
+static inline void sl_calltree_note(struct sl_calltree *tree, uint32_t node)
+{
+	sl_calltree_note_change(tree, node);
+	if (SL_UNLIKELY(tree->nodes.items[node].placeholder))
+		sl_calltree_note_doubtful(tree, node);
+}
 
 /* Works out the totals and renumbers the nodes. Nothing can be added after this. */
 enum sl_status sl_calltree_finish(struct sl_calltree *tree, struct sl_error *err);

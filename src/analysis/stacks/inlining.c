@@ -173,6 +173,7 @@ static void move_weight(struct sl_calltree *tree, const struct counted_range *ra
 	target->self.weight += weight;
 	source->self_time -= time;
 	target->self_time += time;
+	sl_calltree_note_change(tree, range->node);
 	sl_calltree_note(tree, to);
 }
 

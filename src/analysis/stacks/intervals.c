@@ -131,23 +131,30 @@ static uint32_t series_of(struct sl_intervals *intervals, const struct sl_calltr
 }
 
 /* What lies under a placeholder is found later, where it is grafted. */
-void sl_intervals_cut(struct sl_intervals *intervals, const struct sl_calltree *tree)
+static void add_gain(struct sl_intervals *intervals, const struct sl_calltree *tree,
+		     uint32_t number)
 {
+	const struct sl_call_node *node = &tree->nodes.items[number];
+	struct sl_node_so_far *so_far = &intervals->by_node.items[number];
+	const struct sl_interval_cell gain = { number, node->tally.self.weight - so_far->weight,
+					       node->tally.calls - so_far->count };
+
+	if (!(gain.weight | gain.count) || node->placeholder)
+		return;
+	add_cell(intervals, series_of(intervals, tree, number), gain);
+	so_far->weight += gain.weight;
+	so_far->count += gain.count;
+}
+
+void sl_intervals_cut(struct sl_intervals *intervals, struct sl_calltree *tree)
+{
+	bool *first = tree->changed.items, *end = first + tree->nodes.count;
+
 	intervals->failed |= !sl_vec_extend(&intervals->by_node, tree->nodes.count);
 	if (intervals->failed || !intervals->series.count)
 		return;
-	for (uint32_t i = 0; i < tree->nodes.count; i++) {
-		const struct sl_call_node *node = &tree->nodes.items[i];
-		struct sl_node_so_far *so_far = &intervals->by_node.items[i];
-		const struct sl_interval_cell gain = { i, node->tally.self.weight - so_far->weight,
-						       node->tally.calls - so_far->count };
-
-		if (!(gain.weight | gain.count) || node->placeholder)
-			continue;
-		add_cell(intervals, series_of(intervals, tree, i), gain);
-		so_far->weight += gain.weight;
-		so_far->count += gain.count;
-	}
+	for (bool *at = first; (at = memchr(at, true, (size_t)(end - at))); *at++ = false)
+		add_gain(intervals, tree, (uint32_t)(at - first));
 	close_intervals(intervals, intervals->most_traced);
 }
 
@@ -210,7 +217,7 @@ void sl_intervals_add_sample(struct sl_intervals *intervals, const struct sl_ite
 
 /* Finishing */
 
-void sl_intervals_end(struct sl_intervals *intervals, const struct sl_calltree *tree, bool sampled)
+void sl_intervals_end(struct sl_intervals *intervals, struct sl_calltree *tree, bool sampled)
 {
 	if (!sampled)
 		sl_intervals_cut(intervals, tree);

@@ -58,14 +58,14 @@ void sl_intervals_begin_trace(struct sl_intervals *intervals, const struct sl_ca
 bool sl_intervals_are_due(const struct sl_intervals *intervals, const struct sl_calltree *tree,
 			  const struct sl_item *item);
 /* @tree must hold all the weight so far, also that of open calls. */
-void sl_intervals_cut(struct sl_intervals *intervals, const struct sl_calltree *tree);
+void sl_intervals_cut(struct sl_intervals *intervals, struct sl_calltree *tree);
 void sl_intervals_add_ranges(struct sl_intervals *intervals, struct sl_calltree *tree,
 			     const struct sl_item *item);
 /* Samples must come in order of time. */
 void sl_intervals_add_sample(struct sl_intervals *intervals, const struct sl_item *item,
 			     uint32_t node);
 /* Makes the last cut, before the tree is finished. */
-void sl_intervals_end(struct sl_intervals *intervals, const struct sl_calltree *tree, bool sampled);
+void sl_intervals_end(struct sl_intervals *intervals, struct sl_calltree *tree, bool sampled);
 /* After it is. */
 enum sl_status sl_intervals_finish(struct sl_intervals *intervals, const struct sl_calltree *tree,
 				   struct sl_error *err);

@@ -46,6 +46,7 @@ struct sl_observer {
 	/* Ranges; or a sample, of which only .who and the time that it stands for are given. */
 	bool (*ran)(struct sl_observer *observer, const struct sl_item *item);
 	bool (*mark)(struct sl_observer *observer, const struct sl_mark *mark);
+	/* It may come late, but before the next item is taken. */
 	bool (*call)(struct sl_observer *observer, const struct sl_call *call);
 	/*
 	 * A thread's stack, outermost first, whenever its trace or its selected part ends,

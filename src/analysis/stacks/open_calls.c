@@ -1,9 +1,19 @@
 #include "analysis/stacks/open_calls.h"
 
+void sl_show_ended_calls(struct sl_stack_context *context)
+{
+	for (struct sl_observer *each = context->observers; each; each = each->next)
+		for (size_t i = 0; each->call && i < context->ended_count; i++)
+			context->failed |= !each->call(each, &context->ended[i]);
+	context->ended_count = 0;
+}
+
 static void report(struct sl_thread_stack *stack, const struct sl_open_call *call, bool whole)
 {
 	struct sl_stack_context *context = stack->context;
-	const struct sl_call ended = {
+	struct sl_call *ended = &context->ended[context->ended_count];
+
+	*ended = (struct sl_call){
 		.who = stack->who,
 		.function = call->bounds.function,
 		.depth = (uint32_t)stack->calls.count,
@@ -15,16 +25,15 @@ static void report(struct sl_thread_stack *stack, const struct sl_open_call *cal
 		.capture = context->capture_index,
 		.whole = whole && call->entered,
 	};
-
 	/* A short call can begin and end in one cycle. */
-	if (ended.weight || (ended.whole && context->in_cycles))
-		SL_NOTIFY(context->failed, context->observers, call, &ended);
+	context->ended_count += ended->weight || (ended->whole && context->in_cycles);
+	if (context->ended_count == SL_COUNT(context->ended))
+		sl_show_ended_calls(context);
 }
 
 void sl_watch_call(struct sl_thread_stack *stack, const struct sl_open_call *call, bool whole)
 {
-	if (stack->doubt.levels)
-		sl_calltree_note(stack->context->tree, call->node);
+	sl_calltree_note(stack->context->tree, call->node);
 	if (stack->context->reports_calls)
 		report(stack, call, whole);
 }

@@ -7,8 +7,10 @@
 
 #define SL_IN_PLACE static inline __attribute__((always_inline))
 
-/* For sl_close_call(): notes the node if it is in doubt, and shows the call to the observers. */
+/* For sl_close_call(): notes the node, and keeps the call for the observers. */
 void sl_watch_call(struct sl_thread_stack *stack, const struct sl_open_call *call, bool whole);
+/* Shows them the calls that have been kept. */
+void sl_show_ended_calls(struct sl_stack_context *context);
 
 /* The thread goes on by @weight in @call, which is the newest. */
 SL_IN_PLACE void sl_charge(struct sl_thread_stack *stack, struct sl_open_call *call,

@@ -30,6 +30,7 @@ static enum sl_status begin(struct sl_consumer *consumer, const struct sl_captur
 	consumer->needs_sample_order = stacks->intervals && stacks->intervals->most_sampled;
 	if (sl_stacks_event(stacks) || !capture->pieces.count)
 		return SL_OK;
+	stacks->tree.notes_all = stacks->intervals;
 	if (stacks->intervals)
 		sl_intervals_begin_trace(stacks->intervals, capture);
 	consumer->kinds = SL_ITEMS_PATH;

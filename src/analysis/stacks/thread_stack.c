@@ -100,7 +100,8 @@ void sl_thread_stack_start(struct sl_thread_stack *stack, uint64_t address)
 		graft(stack);
 	stack->base = stack->returns.in_doubt ? find_placeholder(stack)
 					      : find_base(stack, stack->returns.live.complete);
-	stack->watches_calls = stack->doubt.levels || stack->context->reports_calls;
+	stack->watches_calls = stack->doubt.levels || stack->context->reports_calls ||
+			       stack->context->tree->notes_all;
 	for (size_t i = 1; i <= sl_callstack_depth(&stack->returns); i++)
 		open_call(stack, sl_frame_site(&stack->returns.live.root[i]), false);
 	open_call(stack, address, false);
@@ -140,6 +141,7 @@ void sl_thread_stack_lend(const struct sl_thread_stack *stack, int sign)
 	SL_VEC_EACH(call, &stack->calls) {
 		struct sl_tally *tally = &stack->context->tree->nodes.items[call->node].tally;
 
+		sl_calltree_note_change(stack->context->tree, call->node);
 		tally->self.weight += (uint64_t)sign * call->self;
 		/* One in which nothing has run may yet turn out to be another function's. */
 		tally->calls +=

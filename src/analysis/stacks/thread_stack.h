@@ -37,6 +37,9 @@ struct sl_stack_context {
 	uint64_t origin; /* Thread stacks count time from here, so that a double can hold it. */
 	const struct sl_code_region *region; /* Where the latest range lies; spares a look-up. */
 	bool reports_calls, in_cycles, failed;
+	/* Observers get these in batches: reading one that has just been written stalls. */
+	struct sl_call ended[SL_TUNED(128, 4)];
+	size_t ended_count;
 	struct sl_known_bounds known[SL_KNOWN_BOUNDS][2]; /* A cache; the newer of a pair first. */
 };
 
@@ -78,7 +81,7 @@ struct sl_thread_stack {
 	SL_VEC(struct sl_open_call) calls;
 	uint32_t base; /* The node above the outermost call. */
 	bool selected;
-	bool watches_calls; /* Observers want them, or they lie under a placeholder. */
+	bool watches_calls; /* Observers want them, or their nodes must be noted. */
 	struct sl_doubt doubt;
 
 	struct sl_range last; /* The latest range. */
