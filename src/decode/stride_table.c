@@ -95,23 +95,38 @@ static uint32_t add_packet(struct sl_stride_table *table, const struct sl_graph 
 	return first;
 }
 
+static uint32_t find_in_list(const struct sl_stride_table *table, uint32_t number, uint8_t header)
+{
+	while (numbered(table, number)->header != header)
+		number = numbered(table, number)->older;
+	return number;
+}
+
 uint32_t sl_strides_of_packet(struct sl_stride_table *table, const struct sl_graph *graph,
 			      uint32_t node, uint8_t header)
 {
-	uint32_t *newest, number;
+	const struct sl_etm4_atoms atoms = sl_etm4_atoms(header);
+	const uint64_t bit = SL_BIT64(header - SL_ETM4_ATOM_6);
+	struct sl_node_strides *known;
+	uint32_t number;
 
-	if (!sl_vec_extend(&table->newest_of_node, (size_t)node + 1))
+	if (!sl_vec_extend(&table->by_node, (size_t)node + 1))
 		return 0;
-	newest = &table->newest_of_node.items[node];
-	for (number = *newest; number; number = numbered(table, number)->older)
-		if (numbered(table, number)->header == header)
-			return number;
-	number = add_packet(table, graph, node, sl_graph_atoms(graph, header));
+	known = &table->by_node.items[node];
+	if (atoms.count == 1) {
+		if (!known->singles[atoms.bits])
+			known->singles[atoms.bits] = add_packet(table, graph, node, atoms);
+		return known->singles[atoms.bits];
+	}
+	if (known->headers & bit)
+		return find_in_list(table, known->newest, header);
+	number = add_packet(table, graph, node, atoms);
 	if (!number)
 		return 0;
 	numbered(table, number)->header = header;
-	numbered(table, number)->older = *newest;
-	return *newest = number;
+	numbered(table, number)->older = known->newest;
+	known->headers |= bit;
+	return known->newest = number;
 }
 
 uint32_t sl_stride_of_part(struct sl_stride_table *table, const struct sl_range *range)
@@ -135,6 +150,6 @@ void sl_stride_table_free(struct sl_stride_table *table)
 	SL_VEC_EACH(slab, &table->slabs)
 		free(*slab);
 	sl_vec_free(&table->slabs);
-	sl_vec_free(&table->newest_of_node);
+	sl_vec_free(&table->by_node);
 	sl_map_free(&table->by_part);
 }

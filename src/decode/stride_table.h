@@ -9,11 +9,18 @@
 
 #define SL_SLAB_WORDS SL_TUNED(32768U, 128U)
 
+/* The packets that have started at one block. */
+struct sl_node_strides {
+	uint32_t singles[2]; /* Those of one atom, which the slow path asks for all the time. */
+	uint64_t headers;    /* A bit for each of the others, which are a list. */
+	uint32_t newest;
+};
+
 /* A stride's number is its place in the slabs, in words. All zeroes is an empty table. */
 struct sl_stride_table {
 	SL_VEC(uint64_t *) slabs;
-	uint32_t used;			 /* In words. */
-	SL_VEC(uint32_t) newest_of_node; /* Each node's packets are a list. */
+	uint32_t used; /* In words. */
+	SL_VEC(struct sl_node_strides) by_node;
 	struct sl_map by_part;
 
 	struct sl_stride_batch batch; /* Of .pending. */

@@ -209,12 +209,22 @@ static __attribute__((noinline)) uint64_t follow_by_range(struct sl_thread_stack
 	return follow_ranges(stack, ranges, stride->count, NULL, owed);
 }
 
-SL_IN_PLACE bool needs_only_adding(const struct sl_function_bounds *bounds,
-				   const struct sl_stride *stride, uint64_t start)
+SL_IN_PLACE bool stays_inside(const struct sl_function_bounds *bounds,
+			      const struct sl_stride *stride, uint64_t start)
 {
 	const uint64_t into = start + (uint64_t)(int64_t)stride->low - bounds->low;
 
-	return into < bounds->size && into + stride->span <= bounds->size && !bounds->has_inlining;
+	return into < bounds->size && into + stride->span <= bounds->size;
+}
+
+SL_IN_PLACE void count_inlined_stride(struct sl_thread_stack *stack,
+				      const struct sl_open_call *call,
+				      const struct sl_stride *stride, uint64_t start)
+{
+	if (stack->selected)
+		sl_inlining_count_stride(stack->context->tree->inlining, call->node, stride,
+					 start - call->bounds.low + call->bounds.offset,
+					 stack->pace);
 }
 
 /* What the loop over strides keeps in registers. */
@@ -251,12 +261,14 @@ SL_IN_PLACE void follow_stride(struct sl_thread_stack *stack, struct follower *f
 		stack->context->region = region;
 		sl_move_to(stack, follower->call, start);
 	}
-	if (SL_LIKELY(needs_only_adding(&follower->call->bounds, stride, start))) {
-		follower->owed += stride->instructions;
-	} else {
+	if (SL_UNLIKELY(!stays_inside(&follower->call->bounds, stride, start))) {
 		follower->owed = follow_by_range(stack, stride, region, follower->owed);
 		follower->call = sl_vec_last(&stack->calls);
+		return;
 	}
+	follower->owed += stride->instructions;
+	if (follower->call->bounds.has_inlining)
+		count_inlined_stride(stack, follower->call, stride, start);
 }
 
 static uint64_t follow_strides(struct sl_thread_stack *stack, const struct sl_placed_stride *first,

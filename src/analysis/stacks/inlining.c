@@ -195,45 +195,59 @@ static void expand(struct sl_inlining *inlining, const struct counted_range *ran
 	}
 }
 
-static inline __attribute__((always_inline)) void
-count_ranges(struct sl_inlining *inlining, uint32_t node, const struct sl_range *range,
-	     const struct sl_range *end, const uint64_t *cycles, uint64_t bias, double pace)
+static __attribute__((noinline)) void
+replace(struct sl_inlining *inlining, struct counted_range *counted, struct counted_range run)
 {
-	struct counted_range *all = inlining->tables->ranges;
-
-	for (const struct sl_range *first = range; range < end; range++) {
-		const uint64_t offset = range->start + bias;
-		const uint64_t weight = cycles ? cycles[range - first] : range->instructions;
-		const double each =
-			cycles ? pace * (double)weight / SL_MAX(range->instructions, 1U) : pace;
-		struct counted_range *counted = &all[place_of(node, offset, COUNTED_RANGES)];
-
-		if (SL_LIKELY(counted->offset == offset && counted->node == node &&
-			      counted->instructions == range->instructions)) {
-			counted->weight += weight;
-			counted->pace += each;
-		} else if (range->size == range->instructions * SL_A64_SIZE) { /* Not Thumb. */
-			expand(inlining, counted);
-			*counted = (struct counted_range){ offset, node, range->instructions,
-							   weight, each };
-			/* Weight under a placeholder may be moved at any time. */
-			if (inlining->tree->nodes.items[node].placeholder) {
-				expand(inlining, counted);
-				*counted = (struct counted_range){ 0 };
-			}
-		}
+	expand(inlining, counted);
+	*counted = run;
+	/* Weight under a placeholder may be moved at any time. */
+	if (inlining->tree->nodes.items[run.node].placeholder) {
+		expand(inlining, counted);
+		*counted = (struct counted_range){ 0 };
 	}
 }
 
-/* Two copies, so that instructions do not pay for a look at @cycles. */
+/* Adds one @run of a range of @size bytes. */
+static inline __attribute__((always_inline)) void count_run(struct sl_inlining *inlining,
+							    struct counted_range run, uint32_t size)
+{
+	struct counted_range *counted =
+		&inlining->tables->ranges[place_of(run.node, run.offset, COUNTED_RANGES)];
+
+	if (SL_LIKELY(counted->offset == run.offset && counted->node == run.node &&
+		      counted->instructions == run.instructions)) {
+		counted->weight += run.weight;
+		counted->pace += run.pace;
+	} else if (size == run.instructions * SL_A64_SIZE) { /* Not Thumb. */
+		replace(inlining, counted, run);
+	}
+}
+
 void sl_inlining_count(struct sl_inlining *inlining, uint32_t node, const struct sl_range *range,
 		       const struct sl_range *end, const uint64_t *cycles, uint64_t bias,
 		       double pace)
 {
-	if (cycles)
-		count_ranges(inlining, node, range, end, cycles, bias, pace);
-	else
-		count_ranges(inlining, node, range, end, NULL, bias, pace);
+	for (; range < end; range++) {
+		struct counted_range run = { range->start + bias, node, range->instructions,
+					     range->instructions, pace };
+
+		if (cycles) {
+			run.weight = *cycles++;
+			run.pace = pace * (double)run.weight / SL_MAX(range->instructions, 1U);
+		}
+		count_run(inlining, run, range->size);
+	}
+}
+
+void sl_inlining_count_stride(struct sl_inlining *inlining, uint32_t node,
+			      const struct sl_stride *stride, uint64_t offset, double pace)
+{
+	for (const struct sl_stride_range *range = stride->ranges, *end = range + stride->count;
+	     range < end; range++)
+		count_run(inlining,
+			  (struct counted_range){ offset + (uint64_t)(int64_t)range->start, node,
+						  range->instructions, range->instructions, pace },
+			  range->size);
 }
 
 bool sl_inlining_flush(struct sl_inlining *inlining)

@@ -38,6 +38,9 @@ uint32_t sl_inlining_site(struct sl_inlining *inlining, uint32_t node, uint64_t 
 void sl_inlining_count(struct sl_inlining *inlining, uint32_t node, const struct sl_range *range,
 		       const struct sl_range *end, const uint64_t *cycles, uint64_t bias,
 		       double pace);
+/* The same for a stride that starts at @offset. */
+void sl_inlining_count_stride(struct sl_inlining *inlining, uint32_t node,
+			      const struct sl_stride *stride, uint64_t offset, double pace);
 /* The innermost node for a frame of a sample, whose real function has @node. */
 uint32_t sl_inlining_frame(struct sl_inlining *inlining, uint32_t node,
 			   const struct sl_sample_frame *frame, bool is_caller);
