@@ -4,10 +4,8 @@
 heading "export, sqlite3"
 record sqlite3 "$(workload sqlite3)"
 measure flamegraph "sightline export --format flamegraph -o flame.svg sqlite3.data" \
-	html "sightline export --format html -o report.html sqlite3.data" \
 	opencsd "$TOOLS/opencsd-judge --count sqlite3.data"
 faster "flamegraph, against OpenCSD only counting" flamegraph opencsd 15
-faster "html, against OpenCSD only counting" html opencsd
 
 heading "export --format html, a billion instructions"
 record sqlite3 "$(workload sqlite3 3)"

@@ -6,7 +6,7 @@
  * packets go to the fast loops (fast.h), and all others take the slow path (speculation.c, flow.c).
  * Both follow a graph of blocks (graph.h), which a worker disassembles once, as execution reaches
  * them. A worker either counts how often each block ran, which counts.c adds up at the end, or
- * hands the caller every range in order (output.c).
+ * hands the caller every range in order (output.c), singly or in strides (stride.h).
  */
 #ifndef SL_DECODE_DECODER_H
 #define SL_DECODE_DECODER_H

@@ -1,7 +1,8 @@
 /*
  * The merger decodes a capture's trace a little at a time, and gives out all its streams in one
  * order of time. Sinks fill side by side, so each has a decoder of its own, and the one that is
- * furthest behind is fed next. What comes out waits in its stream's queue until it is due.
+ * furthest behind is fed next. What comes out waits in its stream's queue until it is due. Given
+ * more threads, it has them decode ahead (read_ahead.h).
  */
 #ifndef SL_ANALYSIS_CURSOR_MERGER_H
 #define SL_ANALYSIS_CURSOR_MERGER_H

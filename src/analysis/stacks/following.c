@@ -227,54 +227,53 @@ SL_IN_PLACE void count_inlined_stride(struct sl_thread_stack *stack,
 					 stack->pace);
 }
 
-/* What the loop over strides keeps in registers. */
-struct follower {
+/* What goes from one stride to the next, in registers. */
+struct carry {
 	struct sl_open_call *call; /* The newest. */
 	uint64_t owed;
 	uint64_t end; /* These two are of the stride before. */
 	unsigned int branch;
 };
 
-SL_IN_PLACE void pay(struct sl_thread_stack *stack, struct follower *follower)
+SL_IN_PLACE void pay(struct sl_thread_stack *stack, struct carry *carry)
 {
-	sl_charge(stack, follower->call, follower->owed);
-	follower->owed = 0;
+	sl_charge(stack, carry->call, carry->owed);
+	carry->owed = 0;
 }
 
 /* It does to the stack just what follow_ranges() would, wherever the strides begin and end. */
-SL_IN_PLACE void follow_stride(struct sl_thread_stack *stack, struct follower *follower,
+SL_IN_PLACE void follow_stride(struct sl_thread_stack *stack, struct carry *carry,
 			       const struct sl_stride *stride, const struct sl_code_region *region)
 {
 	const uint64_t start = region->address + stride->start;
 
-	if (follower->branch & MOVES_STACK) {
-		pay(stack, follower);
+	if (carry->branch & MOVES_STACK) {
+		pay(stack, carry);
 		stack->context->region = region;
-		follower->call =
-			move_stack(stack, follower->call, follower->end, follower->branch, start);
+		carry->call = move_stack(stack, carry->call, carry->end, carry->branch, start);
 	}
-	follower->branch = stride->branch;
-	follower->end = start + (uint64_t)(int64_t)stride->end;
-	if (!sl_bounds_hold(&follower->call->bounds, start)) {
-		if (follower->owed)
-			pay(stack, follower);
+	carry->branch = stride->branch;
+	carry->end = start + (uint64_t)(int64_t)stride->end;
+	if (!sl_bounds_hold(&carry->call->bounds, start)) {
+		if (carry->owed)
+			pay(stack, carry);
 		stack->context->region = region;
-		sl_move_to(stack, follower->call, start);
+		sl_move_to(stack, carry->call, start);
 	}
-	if (SL_UNLIKELY(!stays_inside(&follower->call->bounds, stride, start))) {
-		follower->owed = follow_by_range(stack, stride, region, follower->owed);
-		follower->call = sl_vec_last(&stack->calls);
+	if (SL_UNLIKELY(!stays_inside(&carry->call->bounds, stride, start))) {
+		carry->owed = follow_by_range(stack, stride, region, carry->owed);
+		carry->call = sl_vec_last(&stack->calls);
 		return;
 	}
-	follower->owed += stride->instructions;
-	if (follower->call->bounds.has_inlining)
-		count_inlined_stride(stack, follower->call, stride, start);
+	carry->owed += stride->instructions;
+	if (carry->call->bounds.has_inlining)
+		count_inlined_stride(stack, carry->call, stride, start);
 }
 
 static uint64_t follow_strides(struct sl_thread_stack *stack, const struct sl_placed_stride *first,
 			       size_t count)
 {
-	struct follower follower = { .call = sl_vec_last(&stack->calls) };
+	struct carry carry = { .call = sl_vec_last(&stack->calls) };
 	const struct sl_placed_stride *end = first + count;
 	const struct sl_placed_stride *near_end = end - SL_MIN(count, PACKETS_AHEAD);
 
@@ -284,10 +283,10 @@ static uint64_t follow_strides(struct sl_thread_stack *stack, const struct sl_pl
 		if (SL_LIKELY(at < near_end))
 			__builtin_prefetch(at[PACKETS_AHEAD].stride);
 		do
-			follow_stride(stack, &follower, stride, at->region);
+			follow_stride(stack, &carry, stride, at->region);
 		while ((stride = stride->next));
 	}
-	return follower.owed;
+	return carry.owed;
 }
 
 static struct sl_range last_range(const struct sl_item *item)

@@ -3,9 +3,9 @@
  * one call tree (calltree.h).
  *
  * A sample brings its stack with it. For a trace, the stack builder (builder.h) keeps a thread
- * stack (thread_stack.h) for each thread, which follows calls and returns by the rules of
- * arch/callstack.h. A call's instructions and time go to its node when the call ends. Answers that
- * need more than the tree, such as a timeline, watch as observers (observer.h).
+ * stack (thread_stack.h) for each thread, and follows its calls and returns (following.h) by the
+ * rules of arch/callstack.h. A call's instructions and time go to its node when the call ends.
+ * Answers that need more than the tree, such as a timeline, watch as observers (observer.h).
  */
 #ifndef SL_ANALYSIS_STACKS_STACKS_H
 #define SL_ANALYSIS_STACKS_STACKS_H
