@@ -130,9 +130,11 @@ static int64_t set_affinity(const uint64_t *arguments)
 	if (!place)
 		return -ENOMEM;
 	*place = cpus;
-	for (uint16_t i = 0; i < set_size() / sizeof(uint64_t); i++)
-		feed_send((struct sl_feed_event){
-			.kind = SL_FEED_AFFINITY, .number = i, .tid = tid, .cpus = cpus.words[i] });
+	for (size_t i = 0; i < set_size() / sizeof(uint64_t); i++)
+		feed_send((struct sl_feed_event){ .kind = SL_FEED_AFFINITY,
+						  .number = (uint16_t)i,
+						  .tid = tid,
+						  .cpus = cpus.words[i] });
 	return 0;
 }
 

@@ -192,7 +192,7 @@ static struct itimerval coarsen(struct itimerspec setting)
 	return result;
 }
 
-static int on_getitimer(int which, struct itimerval *setting)
+static int on_getitimer(unsigned int which, struct itimerval *setting)
 {
 	if (getitimer(which, setting) != 0)
 		return -1;
@@ -200,7 +200,7 @@ static int on_getitimer(int which, struct itimerval *setting)
 	return 0;
 }
 
-static int on_setitimer(int which, const struct itimerval *setting, struct itimerval *old)
+static int on_setitimer(unsigned int which, const struct itimerval *setting, struct itimerval *old)
 {
 	struct itimerspec fine = unset;
 	struct itimerval before;

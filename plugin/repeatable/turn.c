@@ -128,7 +128,7 @@ uint64_t turn_cpu_time(bool of_process)
 static void begin(void)
 {
 	const uint64_t random = random_next(&turns->order_random);
-	const uint64_t least = SHORTEST_TURN << random % TURN_SIZES;
+	const uint64_t least = (uint64_t)SHORTEST_TURN << random % TURN_SIZES;
 
 	turn.left = (int64_t)(least + (random >> 32) % least);
 	turn.check_gap = turn.first_gap;

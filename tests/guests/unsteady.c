@@ -82,11 +82,15 @@ static void inputs(void)
 
 static void addresses(void)
 {
-	void *grown = malloc(1 << 20), *in_the_way = malloc(1 << 20);
+	static void *small, *grown, *in_the_way;
+	int local;
 
-	grown = realloc(grown, 8 << 20);
-	printf("%p %p %p %p %p %p\n", (void *)&grown, (void *)&counter, (void *)stdout, malloc(1),
-	       in_the_way, grown);
+	small = malloc(1);
+	grown = malloc(1 << 20);
+	in_the_way = malloc(1 << 20);
+	printf("%p %p %p %p %p", (void *)&local, (void *)&small, (void *)stdout, small, in_the_way);
+	small = realloc(grown, 8 << 20);
+	printf(" %p\n", small);
 }
 
 static void ids(void)
