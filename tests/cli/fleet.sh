@@ -221,8 +221,9 @@ loops 4 1014 five loops 4 1010 five 0x101c/0x100c"
 	[ ! -e none ]
 }
 
+# The two place their samples differently after an interrupt, so the trace must have no checkpoint.
 test_branch_stacks_are_those_that_perf_makes_of_the_same_trace() {
-	traced -- "$GUESTS/known_counts"
+	traced --drain switch -- "$GUESTS/known_counts"
 	sightline export --format perf-brstack --period 100003 -o ours.data
 	stacks() {
 		perf script "$@" -F ip,sym,brstack | sed -n '1,16{s,/P/[^ ]*,,g;s/  */ /g;p}'

@@ -116,7 +116,7 @@ int main(int argc, char **argv)
 	if (!strcmp(how, "fault"))
 		*nowhere = 1;
 	if (!strcmp(how, "killed"))
-		pthread_kill(thread, SIGTERM);
+		pthread_kill(thread, SIGUSR2);
 	close(bell[1]);
 	return pthread_join(thread, NULL);
 }

@@ -434,6 +434,11 @@ static bool says_more(const struct suspect *a, const struct suspect *b)
 {
 	if (a->evidence != b->evidence)
 		return a->evidence > b->evidence;
+	/* As where a selection ends. The order in which they were met depends on where reading
+	 * began. */
+	if (a->shown.ending->time == b->shown.ending->time)
+		return a->thread->born != b->thread->born ? a->thread->born < b->thread->born
+							  : a->thread->tid < b->thread->tid;
 	return a->evidence ? a->shown.ending->time < b->shown.ending->time
 			   : a->shown.ending->time > b->shown.ending->time;
 }

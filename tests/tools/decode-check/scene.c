@@ -155,6 +155,9 @@ struct sl_buffer *scene_flush(struct scene *scene)
 	for (size_t at = 0; at < scene->unframed.count;) {
 		uint8_t frame[SL_FRAME_SIZE] = { 0 };
 
+		/* Real formatters repeat the ID too. */
+		if (frames->size / SL_FRAME_SIZE % 5 == 4)
+			scene->frame_id = UINT8_MAX;
 		for (unsigned int pair = 0; pair < SL_FRAME_SIZE / 2; pair++)
 			at += fill_pair(scene, at, frame, pair);
 		sl_buffer_add(frames, frame, sizeof(frame));
