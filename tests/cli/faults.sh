@@ -222,6 +222,13 @@ slow_test_each_answer_survives_each_fault() {
 	conclude
 }
 
+slow_test_naming_data_survives_each_fault() {
+	sightline mem record --board quad -- "$GUESTS/slow_data" false >out 2>err
+	read_sweep mem report --by data
+	read_sweep c2c report
+	conclude
+}
+
 slow_test_reading_each_kind_of_capture_survives_each_fault() {
 	local format capture
 	sightline trace --board quad -- "$GUESTS/branches" 2>err

@@ -60,6 +60,8 @@ keys_of_memory() {
 	keys_of mem report data.data | grep -Ev '\.(title|symbol) '
 	keys_of c2c report data.data
 	keys_of annotate --symbol __aarch64_ldadd8_relax data.data
+	sightline record -q --board quad -b -c 2000 -o taken.data -- "$GUESTS/slow_data" fields
+	keys_of annotate scan taken.data
 }
 
 keys_of_boards() {

@@ -158,6 +158,13 @@ test_annotate_shows_latency_and_misses_beside_each_instruction() {
 	assert_has out ' 4\.0 +[0-9.]+ +[0-9a-f]+  ldr'
 }
 
+test_annotate_has_the_mispredictions_that_report_finds_in_branch_stacks() {
+	sightline record -q --board quad -b -c 2000 -- "$GUESTS/slow_data" reuse
+	sightline report -b --json | jq '[.branches[] | select(.from.name == "scan")] | [map(.records), map(.mispredicted) | add]' >wanted
+	sightline annotate --json scan | jq '.functions[0].code | [map(.records), map(.mispredicted) | add]' | diff - wanted
+	assert_json wanted '.[0] > 100'
+}
+
 # Captures as perf makes them
 
 # little_endian VALUE SIZE
@@ -224,7 +231,18 @@ test_a_line_is_contended_only_if_it_is_written_while_it_is_shared() {
 	assert_equal "$(verdict_of 100 8 store 101 8 peer)" true
 	assert_equal "$(verdict_of 100 0 miss 101 8 miss)" false
 	assert_equal "$(verdict_of 100 0 miss 900 8 miss)" none
-	assert_equal "$(verdict_of 100 0 peer 101 8 peer)" none
 	assert_equal "$(verdict_of 100 0 store 101 64 peer)" none
 	assert_equal "$(verdict_of 100 0 store 101 8 hit)" none
+}
+
+test_reading_alone_is_no_contention_but_a_capture_of_loads_cannot_tell() {
+	local readers
+	readers="$(two_threads)
+		$(accesses 10 7 100 0x600000 peer)
+		$(accesses 10 8 101 0x600008 peer)"
+	forge spe=2 <<<"$readers"
+	assert_refuses 1 'but no stores' sightline c2c report
+	printf '%s\n' "$readers" "$(accesses 1 7 200 0x700000 store)" | forge spe=2
+	sightline c2c report --json >c2c.json
+	assert_json c2c.json '.samples == 21 and .lines == []'
 }

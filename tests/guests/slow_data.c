@@ -130,6 +130,7 @@ static KEEP void inherited(void)
 		_exit(0);
 	}
 	wait(NULL);
+	free(words);
 }
 
 static void allocators(void)

@@ -39,7 +39,7 @@ struct sl_data_source sl_data_source_of(uint64_t source)
 	const enum sl_level named = level_named(source);
 	const bool missed = source & LEVEL(MISS);
 	struct sl_data_source served = {
-		.level = named,
+		.level = (uint8_t)named,
 		.is_store = source & PERF_MEM_S(OP, STORE) && !(source & PERF_MEM_S(OP, LOAD)),
 		.missed_tlb = source & PERF_MEM_S(TLB, MISS),
 		.missed_l1 = missed || (named != SL_LEVEL_L1 && named != SL_LEVEL_UNKNOWN),

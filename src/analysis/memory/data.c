@@ -280,8 +280,8 @@ static enum sl_status find_mapping(struct sl_data *data, const struct sl_item *i
 {
 	struct sl_layout_mapping *mapping = sl_layout_find(&data->layout, process, item->time,
 							   item->sample->address, &place->validity);
-	const char *name = mapping ? mapping->is.name : NULL;
-	const bool is_first_stack = name && strcmp(name, "[stack]") == 0;
+	const char *name = mapping ? mapping->is.name : "";
+	const bool is_first_stack = strcmp(name, "[stack]") == 0;
 
 	place->is_allocatable = data->capture->allocations.count && !is_first_stack;
 	if (sl_a64_is_on_stack(place->opcode))

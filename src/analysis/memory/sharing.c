@@ -310,6 +310,12 @@ enum sl_status sl_sharing_check(const struct sl_sharing *sharing, struct sl_erro
 			err, SL_E_NOT_FOUND,
 			"the samples in %s do not say where loads were served from; record with 'sightline c2c record'",
 			account->path);
+	if (!sharing->lines.count && !sum->stores &&
+	    sum->loads[SL_LEVEL_PEER] >= SL_LEAST_TRANSFERS)
+		return sl_fail(
+			err, SL_E_NOT_FOUND,
+			"%s has loads from other cores but no stores, so it cannot show who writes; record with 'sightline c2c record'",
+			account->path);
 	return SL_OK;
 }
 

@@ -78,7 +78,7 @@ void cli_add_mispredictions(struct sl_buffer *text, const struct cli_mispredicti
 	const struct sl_seen_branch sum = sum_up(from, row);
 
 	if (sum.mispredicted)
-		sl_buffer_printf(text, "   // mispredicted in %.1f%% of %s record%s",
+		sl_buffer_printf(text, "   // mispredicted in %.1f%% of %s taken record%s",
 				 cli_percent(sum.mispredicted, sum.count),
 				 cli_count(sum.count).text, cli_plural(sum.count));
 }
