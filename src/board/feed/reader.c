@@ -171,12 +171,15 @@ bool sl_feed_reader_take_code(struct sl_feed_reader *reader, void *to, size_t si
 	return true;
 }
 
+/* By the writer's own heads, as the turn log shows only the start of what is waiting. */
 static bool is_half_empty(const struct sl_feed_reader *reader)
 {
-	return reader->block_head - reader->blocks <= SL_FEED_PATH / 2 &&
-	       reader->access_head - reader->accesses <= SL_FEED_ACCESSES / 2 &&
-	       reader->note_head - reader->notes <= SL_FEED_NOTES / 2 &&
-	       reader->event_head - reader->events <= SL_FEED_EVENTS / 2;
+	const struct sl_feed *feed = reader->feed;
+
+	return feed->path_ring.head - reader->blocks <= SL_FEED_PATH / 2 &&
+	       feed->access_ring.head - reader->accesses <= SL_FEED_ACCESSES / 2 &&
+	       feed->note_ring.head - reader->notes <= SL_FEED_NOTES / 2 &&
+	       feed->event_ring.head - reader->events <= SL_FEED_EVENTS / 2;
 }
 
 void sl_feed_reader_release(struct sl_feed_reader *reader, bool urgent)
