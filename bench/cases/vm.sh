@@ -9,7 +9,13 @@ quietly "sightline vm --board bare.dtb -- true </dev/null" # Fetches the root.
 heading "vm: boot, perf record and power-off"
 RUNS=$((RUNS < 3 ? RUNS : 3)) measure \
 	trace "sightline vm -- $record -e cs_etm//u ./disturbed 100000 </dev/null" \
+	trbe "sightline vm --board armv9 -- $record -e cs_etm//u ./disturbed 100000 </dev/null" \
+	spe "sightline vm --board armv9 -- $record -e arm_spe//u -c 4096 ./disturbed 100000 </dev/null" \
+	l2 "sightline vm --board quad -- perf stat -a -e l2cache_0/total-requests/ ./disturbed 100000 </dev/null" \
 	sample "sightline vm --board bare.dtb -- $record -e dummy ./disturbed 100000 </dev/null" \
 	boot "sightline vm --board bare.dtb -- ./disturbed 100000 </dev/null"
 costs "against the same with no models" trace sample 3
 costs "against no models and no perf" trace boot 3
+costs "ETE and TRBE, against no models and no perf" trbe boot 3
+costs "SPE, against the same" spe boot 3
+costs "perf stat of the L2 PMU, against the same" l2 boot 3

@@ -31,6 +31,7 @@ struct sl_pmu_place {
 	unsigned int line; /* Its interrupt. */
 	/* Its driver starts each counter at most this many events short of an overflow. */
 	uint64_t headroom;
+	uint32_t scale;		     /* A shared one counts each event this many times. */
 	unsigned int branch_records; /* That a core's BRBE holds; 0 if it has none. */
 };
 

@@ -83,7 +83,8 @@ static void count(struct sl_pmu_model *port, struct sl_pmu_source from, const ui
 		/* The model is one sub-unit, and all of its traffic has an origin. */
 		if (is_running(pmu, n) && filter & SL_L2_FILTER_SUB_UNITS &&
 		    filter & SL_BIT(from.rank % SL_L2_ORIGINS))
-			add(pmu, n, counts[pmu->signals[pmu->state[COLUMNS + n]]]);
+			add(pmu, n,
+			    counts[pmu->signals[pmu->state[COLUMNS + n]]] * port->place->scale);
 	}
 }
 

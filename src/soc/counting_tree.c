@@ -70,6 +70,7 @@ static enum sl_status read_shared_pmu(struct node node, const struct sl_platform
 		return sl_fail(err, SL_E_FORMAT,
 			       "%s: the %s needs a shared interrupt; add 'interrupts = <0 N 4>'",
 			       sl_tree_name(node.tree, node.offset), place->title);
+	place->scale = (uint32_t)sl_tree_number(node.tree, node.offset, "sightline,scale", 1);
 	return read_cpu_list(node, platform, "cpus", &place->cpus, err);
 }
 

@@ -169,6 +169,7 @@ if [ "$folder" = / ] || ! share folder "$folder" cache=mmap; then
 	folder=/run/folder
 	share folder $folder cache=mmap || stop "cannot mount the current folder"
 fi
+[ -e /dev/rtc0 ] || date -s "@$now" >/dev/null # ACPI has no way to describe QEMU's clock.
 
 ports=$(echo /dev/vport*p1)
 ports=${ports%1}

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/file.h"
 #include "vm/scripts.h"
@@ -73,6 +74,7 @@ static void add_command(struct sl_buffer *archive, const struct sl_vm_command *c
 
 	add_variable(&script, "folder", command->folder);
 	add_streams(&script, command->streams);
+	sl_buffer_printf(&script, "now=%lld\n", (long long)time(NULL));
 	sl_buffer_printf(&script, "set -- ");
 	for (char *const *argv = command->argv; *argv; argv++)
 		add_quoted(&script, *argv);

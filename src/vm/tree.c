@@ -6,6 +6,8 @@
 
 #include "arch/spe_unit.h"
 #include "arch/vm.h"
+#include "vm/dsdt.h"
+#include "vm/firmware.h"
 #include "vm/vm.h"
 
 #define ROOM_PER_DEVICE	   (2 * SL_KIB)
@@ -34,6 +36,19 @@ static enum sl_status check_line(unsigned int line, const char *title, const cha
 		       title, board);
 }
 
+static enum sl_status check_acpi(const struct sl_topology *trace, const char *board,
+				 struct sl_error *err)
+{
+	SL_VEC_EACH(device, &trace->devices)
+		if (binding_of(device) && device->cpu < 0 && !sl_vm_acpi_id(device))
+			return sl_fail(
+				err, SL_E_UNSUPPORTED,
+				"Linux finds the L2 PMU of %s only by ACPI, and %s only by a "
+				"device tree; leave one of them out",
+				board, device->name);
+	return SL_OK;
+}
+
 enum sl_status sl_vm_check_board(const struct sl_platform *platform, const char *board,
 				 struct sl_error *err)
 {
@@ -45,11 +60,9 @@ enum sl_status sl_vm_check_board(const struct sl_platform *platform, const char 
 	SL_VEC_EACH(places, &platform->counting.pmus)
 		SL_VEC_EACH(place, places)
 			if (place->shared)
-				return sl_fail(
-					err, SL_E_UNSUPPORTED,
-					"the %s of %s cannot be given to a virtual machine"
-					"; choose a board without one, such as " SL_VM_DEFAULT_BOARD,
-					place->title, board);
+				SL_TRY(check_line(place->line, place->title, board, err));
+	if (sl_vm_has_l2_pmu(platform))
+		SL_TRY(check_acpi(trace, board, err));
 	if (platform->cpus.count > SL_VM_MAX_CPUS || trace->devices.count > SL_VM_MAX_DEVICES)
 		return sl_fail(err, SL_E_LIMIT,
 			       "%s is too large for a virtual machine; choose a board with at most "
@@ -207,6 +220,8 @@ enum sl_status sl_vm_add_devices(struct sl_buffer *tree, const struct sl_platfor
 			add_device(&writer, i);
 	if (!writer.failure && sl_spe_interrupt(platform))
 		add_private_unit(&writer, "spe", SL_SPE_BINDING, sl_spe_interrupt(platform));
+	if (!writer.failure && sl_vm_has_l2_pmu(platform))
+		checked(&writer, sl_vm_announce_firmware(writer.tree));
 	if (writer.failure || checked(&writer, fdt_pack(writer.tree)))
 		return sl_fail(
 			err, SL_E_FORMAT,

@@ -1,6 +1,7 @@
 #include "vm/vm.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libfdt.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@
 #include "image/store/import.h"
 #include "soc/soc.h"
 #include "vm/child.h"
+#include "vm/firmware.h"
 #include "vm/initramfs.h"
 #include "vm/relay.h"
 #include "vm/tree.h"
@@ -199,13 +201,28 @@ static enum sl_status add_file(struct vm *vm, const char *option, file_maker *ma
 	return status;
 }
 
+static enum sl_status add_firmware(struct vm *vm, struct sl_error *err)
+{
+	struct sl_buffer image = { 0 };
+	enum sl_status status = sl_vm_make_firmware(&vm->platform, &image, err);
+	int file = -1;
+
+	if (status == SL_OK)
+		status = hand_over_bytes(vm, image.data, image.size, &file, err);
+	add(vm, "-device", "loader,force-raw=on,addr=%#" PRIx64 ",file=" INHERITED, SL_VM_FIRMWARE,
+	    file);
+	sl_buffer_free(&image);
+	return status;
+}
+
 static void add_kernel(struct vm *vm)
 {
 	const char *share = "security_model=none,multidevs=remap";
 
 	add(vm, "-kernel", "%s", vm->root.kernel);
-	add(vm, "-append", KERNEL_OPTIONS " mem=%zuM %s",
+	add(vm, "-append", KERNEL_OPTIONS " mem=%zuM %s %s",
 	    (SL_VM_RAM_SIZE - SL_VM_WINDOW_SIZE) / SL_MIB,
+	    sl_vm_has_l2_pmu(&vm->platform) ? SL_VM_FIRMWARE_OPTIONS : "",
 	    vm->options->append ? vm->options->append : "");
 	add(vm, "-virtfs", "local,mount_tag=root,readonly=on,%s,path=%s", share,
 	    escape(vm->root.folder).text);
@@ -288,6 +305,8 @@ static enum sl_status prepare(struct vm *vm, struct sl_error *err)
 	SL_TRY(sl_vm_root_open(&vm->root, options->root, options->kernel, options->log, err));
 	SL_TRY(add_file(vm, "-dtb", make_tree, err));
 	SL_TRY(add_file(vm, "-initrd", make_initramfs, err));
+	if (sl_vm_has_l2_pmu(&vm->platform))
+		SL_TRY(add_firmware(vm, err));
 	SL_TRY(sl_store_open(&vm->store, options->log, err));
 	add_kernel(vm);
 	SL_TRY(add_plugin(vm, err));
