@@ -154,6 +154,9 @@ enum sl_etm4_register {
 	SL_TRCVICTLR = 0x080,
 	SL_TRCVIIECTLR = 0x084,
 	SL_TRCVISSCTLR = 0x088,
+	SL_TRCSEQEVR = 0x100, /* Array. */
+	SL_TRCSEQRSTEVR = 0x118,
+	SL_TRCSEQSTR = 0x11c,
 	SL_TRCEXTINSELR = 0x120,
 	SL_TRCCNTRLDVR = 0x140, /* Array. */
 	SL_TRCCNTCTLR = 0x150,	/* Array. */
@@ -191,7 +194,9 @@ enum sl_etm4_register {
 #define SL_TRCCCCTLR_THRESHOLD SL_BITS(11, 0)
 #define SL_TRCTRACEIDR_ID      SL_BITS(6, 0)
 
-/* Events name a resource selector. */
+/* Events name a resource selector, or a pair of them that must both be active. */
+#define SL_ETM4_EVENT_IS_PAIR  SL_BIT(7)
+#define SL_ETM4_EVENT_PAIR     SL_BITS(3, 0)
 #define SL_ETM4_EVENT_SELECTOR SL_BITS(4, 0)
 #define SL_ETM4_EVENT_ALWAYS   1U
 
@@ -204,9 +209,34 @@ enum sl_etm4_register {
 #define SL_TRCVISSCTLR_STOP	SL_BITS(31, 16)
 #define SL_TRCACATR_EXCLUDE_NS	SL_BITS(14, 12)
 
+#define SL_TRCCNTCTLR_COUNT	  SL_BITS(7, 0) /* These two are events. */
+#define SL_TRCCNTCTLR_RELOAD	  SL_BITS(15, 8)
 #define SL_TRCCNTCTLR_SELF_RELOAD SL_BIT(16)
-#define SL_TRCRSCTLR_GROUP	  SL_BITS(19, 16)
-#define SL_TRCRSCTLR_COUNTERS	  2U /* A group. */
+#define SL_TRCCNTCTLR_CHAIN	  SL_BIT(17) /* It also counts the reloads of the counter below. */
+
+#define SL_ETM4_TRANSITIONS  3U /* Between the sequencer's states. Each has two events. */
+#define SL_TRCSEQEVR_FORWARD SL_BITS(7, 0)
+#define SL_TRCSEQEVR_BACK    SL_BITS(15, 8)
+#define SL_TRCSEQSTR_STATE   SL_BITS(1, 0)
+
+#define SL_TRCRSCTLR_SELECT	 SL_BITS(15, 0) /* One bit a resource of the group. */
+#define SL_TRCRSCTLR_GROUP	 SL_BITS(19, 16)
+#define SL_TRCRSCTLR_INVERT	 SL_BIT(20)
+#define SL_TRCRSCTLR_INVERT_PAIR SL_BIT(21) /* In the first of a pair. */
+
+enum sl_etm4_resource_group {
+	SL_TRCRSCTLR_COUNTERS = 2, /* Those at zero; and the sequencer, in SL_TRCRSCTLR_STATES. */
+	SL_TRCRSCTLR_POINTS = 4,   /* Single address comparators. */
+	SL_TRCRSCTLR_RANGES = 5,
+};
+
+#define SL_TRCRSCTLR_STATES SL_BITS(7, 4)
+
+/* The TRCRSCTLR of a selector that is active while @counter is at zero. */
+static inline uint32_t sl_etm4_select_counter(unsigned int counter)
+{
+	return SL_FIELD(SL_TRCRSCTLR_GROUP, SL_TRCRSCTLR_COUNTERS) | SL_BIT(counter);
+}
 
 #define SL_TRCOSLSR_LOCKED   SL_BIT(1)
 #define SL_TRCOSLSR_OWN_LOCK SL_BIT(3)
@@ -235,6 +265,7 @@ enum sl_etm4_register {
 #define SL_TRCIDR4_ADDRESS_PAIRS  SL_BITS(3, 0)
 #define SL_TRCIDR4_SELECTOR_PAIRS SL_BITS(19, 16) /* Less one. */
 #define SL_TRCIDR5_ID_BITS	  SL_BITS(21, 16)
+#define SL_TRCIDR5_STATES	  SL_BITS(27, 25) /* Of the sequencer: none, or four. */
 #define SL_TRCIDR5_COUNTERS	  SL_BITS(30, 28)
 
 /* TRCDEVARCH, with the minor version left out. */

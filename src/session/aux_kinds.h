@@ -14,7 +14,8 @@ bool sl_texts_mention(const sl_texts *typed, const char *term);
 /* A kind is one of these, in a folder of its own. Each @form is that of the AUX event. */
 struct sl_aux_kind_recorder {
 	const char *pmu_name; /* Without the number of an instance. */
-	/* It is for "record", and has no .why_no_data, .explain_silence or .check_filters. */
+	/* It is for "record", and has no .why_no_data, .explain_silence, .check_filters or
+	 * .can_strobe. */
 	bool holds_samples;
 	/* These give a cause and a way out. */
 	const char *why_no_buffer; /* The kernel refuses the AUX ring with ENOMEM. */
@@ -34,6 +35,8 @@ struct sl_aux_kind_recorder {
 	/* @filters are as PERF_EVENT_IOC_SET_FILTER wants them. */
 	enum sl_status (*check_filters)(const struct sl_pmu_info *pmu, const char *filters,
 					struct sl_error *err);
+	/* Whether the kernel and every tracer have what arch/strobe.h takes. */
+	bool (*can_strobe)(const struct sl_pmu_info *pmu);
 
 	/* Builds the AUXTRACE_INFO record for @cpus in an empty buffer. */
 	enum sl_status (*describe)(const struct sl_event_form *form, const struct sl_cpuset *cpus,

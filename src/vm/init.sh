@@ -160,6 +160,7 @@ hostname sightline-vm # Captures name their host.
 for module in modules/*; do
 	[ ! -f "$module" ] || insmod "$module"
 done
+[ ! -d /sys/kernel/config ] || mount -t configfs configfs /sys/kernel/config
 mount_root
 
 # Sets "$@" and the variables that initramfs.c writes.

@@ -30,6 +30,7 @@ test_a_window_starts_with_its_true_callers() {
 test_a_pause_that_ends_where_it_began_does_not_keep_the_old_callers() {
 	check_part --pause-on leaf:return --resume-on rare:return
 	check_part --duty 10
+	check_part -e cs_etm/autofdo,strobe_window=300,strobe_period=5/
 }
 
 test_a_snapshot_that_has_wrapped_starts_with_its_true_callers() {

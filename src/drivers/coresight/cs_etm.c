@@ -70,7 +70,7 @@ static size_t block_bound(const struct sl_etm_config *config)
 
 	return BRANCH_BYTES + (config->timestamp_period ? timestamp : 0) +
 	       (config->options & SL_TRCCONFIGR_CCI ? CYCLES_BYTES : 0) +
-	       (config->filter_count ? TRACE_ON_BYTES + timestamp : 0);
+	       (config->filter_count || config->strobe.window ? TRACE_ON_BYTES + timestamp : 0);
 }
 
 /* Returns the device that would not start, or NULL. */
@@ -192,8 +192,20 @@ static void resume_trace(struct sl_event *event)
 	sl_cs_stop(cs, event->oncpu);
 }
 
+static bool any_can_pause(const struct sl_coresight *cs)
+{
+	SL_VEC_EACH(cpu, &cs->cpus)
+		if (cpu->tracer && !cpu->tracer->info->cannot_pause)
+			return true;
+	return false;
+}
+
 static enum sl_status init(struct sl_event *event, struct sl_error *err)
 {
+	if (event->attr.aux_action & SL_AUX_START_PAUSED &&
+	    !any_can_pause(sl_coresight_of(event->pmu)))
+		return sl_refuse(err, EOPNOTSUPP,
+				 "the board's tracers cannot pause; use --filter or --duty");
 	return sl_cs_check_terms(&event->attr, err);
 }
 

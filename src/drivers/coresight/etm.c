@@ -1,13 +1,16 @@
 #include "drivers/coresight/etm.h"
 
-#define SYNC_PERIOD	   12U /* 2^12 bytes. */
-#define TIMESTAMP_SELECTOR 2U  /* The first that can be programmed. */
+#define SYNC_PERIOD 12U /* 2^12 bytes. */
+/* The first that can be programmed. They are a pair, and stand for counters 0 and 1 at zero. */
+#define CLOCK_SELECTOR	2U
+#define WINDOW_SELECTOR 3U
 
 struct etm {
 	struct sl_cs_device device;
-	bool is_ete;
+	bool is_ete, has_sequencer, strobes;
 	unsigned int comparators, counters, selectors, least_threshold;
-	uint32_t allowed; /* What TRFCR should be while it runs. */
+	uint32_t allowed;		    /* What TRFCR should be while it runs. */
+	uint32_t phase[SL_STROBE_COUNTERS]; /* Where the counters stood when it last strobed. */
 };
 
 static struct etm *etm_of(const struct sl_cs_device *device)
@@ -106,7 +109,8 @@ static struct view plan_view(const struct sl_etm_config *config)
 	unsigned int excluded = (config->exclude_user ? SL_BIT(0) : 0) |
 				(config->exclude_kernel ? SL_BIT(1) : 0) | SL_BIT(2);
 	struct view view = {
-		.control = SL_ETM4_EVENT_ALWAYS | SL_FIELD(SL_TRCVICTLR_EXCLUDE_NS, excluded) |
+		.control = (config->strobe.window ? WINDOW_SELECTOR : SL_ETM4_EVENT_ALWAYS) |
+			   SL_FIELD(SL_TRCVICTLR_EXCLUDE_NS, excluded) |
 			   (config->started ? SL_TRCVICTLR_STARTED : 0),
 		.comparator_levels = SL_FIELD(SL_TRCACATR_EXCLUDE_NS, excluded),
 	};
@@ -116,20 +120,61 @@ static struct view plan_view(const struct sl_etm_config *config)
 	return view;
 }
 
-/* Counter 0 counts cycles and reloads itself, and a selector makes an event of its reaching 0. */
-static void write_resources(const struct etm *etm, unsigned int period)
-{
-	const uint32_t counting = SL_ETM4_EVENT_ALWAYS | SL_TRCCNTCTLR_SELF_RELOAD;
-	const uint32_t counter_0 = SL_FIELD(SL_TRCRSCTLR_GROUP, SL_TRCRSCTLR_COUNTERS) | SL_BIT(0);
+struct counter {
+	uint32_t reload, control, value;
+};
 
-	for (unsigned int i = 0; i < etm->counters; i++) {
-		sl_cs_write(&etm->device, SL_TRCCNTRLDVR + 4 * i, i ? 0 : period);
-		sl_cs_write(&etm->device, SL_TRCCNTCTLR + 4 * i, i || !period ? 0 : counting);
-		sl_cs_write(&etm->device, SL_TRCCNTVR + 4 * i, i ? 0 : period);
+/*
+ * Counter 0 is a clock: it counts cycles, and reloads itself. To strobe, counter 1 counts its
+ * ticks. The window is open while that is at zero, and the next tick reloads it.
+ */
+static struct counter plan_counter(const struct etm *etm, const struct sl_etm_config *config,
+				   unsigned int i)
+{
+	const uint32_t clock = SL_ETM4_EVENT_ALWAYS | SL_TRCCNTCTLR_SELF_RELOAD;
+	const uint32_t both = SL_ETM4_EVENT_IS_PAIR | CLOCK_SELECTOR / 2;
+	const uint32_t ticks = CLOCK_SELECTOR | SL_FIELD(SL_TRCCNTCTLR_RELOAD, both);
+
+	if (config->strobe.window && i < SL_STROBE_COUNTERS) {
+		const uint32_t reload = i ? config->strobe.period : config->strobe.window;
+
+		return (struct counter){ reload, i ? ticks : clock, SL_MIN(etm->phase[i], reload) };
 	}
-	for (unsigned int i = TIMESTAMP_SELECTOR; i < etm->selectors; i++)
-		sl_cs_write(&etm->device, SL_TRCRSCTLR + 4 * i,
-			    i == TIMESTAMP_SELECTOR && period ? counter_0 : 0);
+	if (config->timestamp_period && i == 0)
+		return (struct counter){ config->timestamp_period, clock,
+					 config->timestamp_period };
+	return (struct counter){ 0 };
+}
+
+static void clear_sequencer(const struct sl_cs_device *etm)
+{
+	for (unsigned int i = 0; i < SL_ETM4_TRANSITIONS; i++)
+		sl_cs_write(etm, SL_TRCSEQEVR + 4 * i, 0);
+	sl_cs_write(etm, SL_TRCSEQRSTEVR, 0);
+	sl_cs_write(etm, SL_TRCSEQSTR, 0);
+}
+
+static void write_resources(const struct etm *etm, const struct sl_etm_config *config)
+{
+	if (etm->has_sequencer)
+		clear_sequencer(&etm->device);
+	for (unsigned int i = 0; i < etm->counters; i++) {
+		const struct counter counter = plan_counter(etm, config, i);
+
+		sl_cs_write(&etm->device, SL_TRCCNTRLDVR + 4 * i, counter.reload);
+		sl_cs_write(&etm->device, SL_TRCCNTCTLR + 4 * i, counter.control);
+		sl_cs_write(&etm->device, SL_TRCCNTVR + 4 * i, counter.value);
+	}
+	for (unsigned int i = 0; CLOCK_SELECTOR + i < etm->selectors; i++)
+		sl_cs_write(&etm->device, SL_TRCRSCTLR + 4 * (CLOCK_SELECTOR + i),
+			    plan_counter(etm, config, i).control ? sl_etm4_select_counter(i) : 0);
+}
+
+/* Or a thread that never ran for a whole period at a time would never be traced. */
+static void save_phase(struct etm *etm)
+{
+	for (unsigned int i = 0; etm->strobes && i < SL_STROBE_COUNTERS; i++)
+		etm->phase[i] = sl_cs_read(&etm->device, SL_TRCCNTVR + 4 * i);
 }
 
 static void write_config(const struct etm *etm, const struct sl_etm_config *config)
@@ -141,7 +186,7 @@ static void write_config(const struct etm *etm, const struct sl_etm_config *conf
 		{ SL_TRCAUXCTLR, 0 },
 		{ SL_TRCEVENTCTL0R, 0 },
 		{ SL_TRCEVENTCTL1R, 0 },
-		{ SL_TRCTSCTLR, config->timestamp_period ? TIMESTAMP_SELECTOR : 0 },
+		{ SL_TRCTSCTLR, config->timestamp_period ? CLOCK_SELECTOR : 0 },
 		{ SL_TRCSYNCPR, SYNC_PERIOD },
 		{ SL_TRCCCCTLR,
 		  counts_cycles ? SL_MAX(config->cycle_threshold, etm->least_threshold) : 0 },
@@ -154,7 +199,7 @@ static void write_config(const struct etm *etm, const struct sl_etm_config *conf
 
 	for (size_t i = 0; i < SL_COUNT(writes); i++)
 		sl_cs_write(&etm->device, writes[i][0], writes[i][1]);
-	write_resources(etm, config->timestamp_period);
+	write_resources(etm, config);
 	for (unsigned int i = 0; i < etm->comparators; i++) {
 		sl_cs_write64(&etm->device, SL_TRCACVR + 8 * i, view.addresses[i]);
 		sl_cs_write64(&etm->device, SL_TRCACATR + 8 * i,
@@ -185,6 +230,7 @@ bool sl_etm_disable(struct sl_cs_device *etm)
 	keep_power(etm, false);
 	halt(etm);
 	started = sl_cs_read(etm, SL_TRCVICTLR) & SL_TRCVICTLR_STARTED;
+	save_phase(etm_of(etm));
 	sl_cs_disclaim(etm);
 	sl_cs_lock(etm);
 	return started;
@@ -201,6 +247,7 @@ bool sl_etm_enable(struct sl_cs_device *etm, const struct sl_etm_config *config)
 	sl_cs_wait(etm, SL_TRCSTATR, SL_TRCSTATR_IDLE, SL_TRCSTATR_IDLE);
 	write_config(etm_of(etm), config);
 	keep_power(etm, true);
+	etm_of(etm)->strobes = config->strobe.window;
 	etm_of(etm)->allowed = (config->exclude_user ? 0 : SL_TRFCR_USER) |
 			       (config->exclude_kernel ? 0 : SL_TRFCR_KERNEL);
 	if ((!config->paused || etm->info->cannot_pause) && !run(etm)) {
@@ -224,6 +271,7 @@ static enum sl_status probe(struct sl_cs_device *device, struct sl_error *err)
 		2 * SL_MIN(SL_GET(SL_TRCIDR4_ADDRESS_PAIRS, resources), (uint32_t)SL_MAX_FILTERS);
 	etm->selectors = 2 * (SL_GET(SL_TRCIDR4_SELECTOR_PAIRS, resources) + 1);
 	etm->counters = SL_GET(SL_TRCIDR5_COUNTERS, sl_cs_read(device, SL_TRCIDR5));
+	etm->has_sequencer = sl_cs_read(device, SL_TRCIDR5) & SL_TRCIDR5_STATES;
 	etm->least_threshold = SL_GET(SL_TRCIDR3_CCITMIN, sl_cs_read(device, SL_TRCIDR3));
 	open_locks(device);
 	sl_cs_disclaim(device);

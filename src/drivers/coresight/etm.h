@@ -3,6 +3,7 @@
 #define SL_DRIVERS_CORESIGHT_ETM_H
 
 #include "arch/etm4.h"
+#include "arch/strobe.h"
 #include "drivers/coresight/device.h"
 #include "perfcore/pmu.h"
 
@@ -11,6 +12,7 @@ struct sl_etm_config {
 	unsigned int trace_id;
 	unsigned int cycle_threshold;
 	unsigned int timestamp_period; /* In cycles; 0 for timestamps only where they must be. */
+	struct sl_strobe strobe; /* Its window is 0 for none. It sets the timestamps' period too. */
 	bool exclude_user, exclude_kernel;
 	struct sl_filter filters[SL_MAX_FILTERS];
 	size_t filter_count;

@@ -14,6 +14,7 @@
 #define OLD_TIMESTAMP SL_BIT64(28)
 
 enum term {
+	PRESET,
 	TIMESTAMP,
 	BRANCH_BROADCAST,
 	CYCACC,
@@ -21,7 +22,10 @@ enum term {
 	CONTEXTID1,
 	CONTEXTID2,
 	RETSTACK,
+	STROBE_WINDOW,
+	STROBE_PERIOD,
 	SINKID,
+	CONFIGID,
 	CC_THRESHOLD,
 	TERMS
 };
@@ -32,6 +36,7 @@ static const struct {
 	unsigned int low, high;
 	uint32_t option; /* What it turns on in TRCCONFIGR. */
 } terms[TERMS] = {
+	[PRESET] = { "preset", 0, 0, 3, 0 },
 	[TIMESTAMP] = { "timestamp", 0, 4, 7, SL_TRCCONFIGR_TS },
 	[BRANCH_BROADCAST] = { "branch_broadcast", 0, 8, 8, SL_TRCCONFIGR_BB },
 	[CYCACC] = { "cycacc", 0, 12, 12, SL_TRCCONFIGR_CCI },
@@ -39,7 +44,11 @@ static const struct {
 	[CONTEXTID1] = { "contextid1", 0, 14, 14, SL_TRCCONFIGR_CID },
 	[CONTEXTID2] = { "contextid2", 0, 15, 15, 0 },
 	[RETSTACK] = { "retstack", 0, 29, 29, SL_TRCCONFIGR_RS },
+	/* Linux has these two in configfs instead. */
+	[STROBE_WINDOW] = { "strobe_window", 1, 0, 15, 0 },
+	[STROBE_PERIOD] = { "strobe_period", 1, 16, 31, 0 },
 	[SINKID] = { "sinkid", 2, 0, 31, 0 },
+	[CONFIGID] = { "configid", 2, 32, 63, 0 },
 	[CC_THRESHOLD] = { "cc_threshold", 3, 0, 11, 0 },
 };
 
@@ -53,13 +62,45 @@ static uint32_t value_of(const struct sl_perf_attr *attr, enum term term)
 	return (uint32_t)SL_GET(field, words[terms[term].word]);
 }
 
+static enum sl_status check_strobe(const struct sl_perf_attr *attr, struct sl_error *err)
+{
+	const uint32_t id = value_of(attr, CONFIGID);
+
+	if (id && id != SL_STROBE_ID)
+		return sl_refuse(err, EINVAL,
+				 "no configuration has the ID %#" PRIx32
+				 "; the board has only " SL_STROBE_NAME,
+				 id);
+	if (!id && (value_of(attr, PRESET) || value_of(attr, STROBE_WINDOW) ||
+		    value_of(attr, STROBE_PERIOD)))
+		return sl_refuse(
+			err, EINVAL,
+			"preset, strobe_window and strobe_period are for strobing; add the term " SL_STROBE_NAME);
+	if (value_of(attr, PRESET) > SL_STROBE_PRESETS)
+		return sl_refuse(err, EINVAL,
+				 SL_STROBE_NAME
+				 " has presets 1 to %u; use one of them, or strobe_period",
+				 SL_STROBE_PRESETS);
+	return SL_OK;
+}
+
+static struct sl_strobe read_strobe(const struct sl_perf_attr *attr)
+{
+	const struct sl_strobe preset = sl_strobe_preset(value_of(attr, PRESET));
+	const uint32_t window = value_of(attr, STROBE_WINDOW),
+		       period = value_of(attr, STROBE_PERIOD);
+
+	return (struct sl_strobe){ window ? window : preset.window,
+				   period ? period : preset.period };
+}
+
 enum sl_status sl_cs_check_terms(const struct sl_perf_attr *attr, struct sl_error *err)
 {
 	if (value_of(attr, CONTEXTID2))
 		return sl_refuse(
 			err, EINVAL,
 			"contextid2 needs a kernel at EL2, which the board lacks; use contextid");
-	return SL_OK;
+	return check_strobe(attr, err);
 }
 
 struct sl_etm_config sl_cs_read_terms(const struct sl_perf_attr *attr)
@@ -76,6 +117,8 @@ struct sl_etm_config sl_cs_read_terms(const struct sl_perf_attr *attr)
 	for (enum term term = 0; term < TERMS; term++)
 		if (value_of(attr, term))
 			config.options |= terms[term].option;
+	if (value_of(attr, CONFIGID))
+		config.strobe = read_strobe(attr);
 	return config;
 }
 
@@ -173,6 +216,7 @@ enum sl_status sl_cs_publish(struct sl_coresight *cs, struct sl_error *err)
 {
 	for (enum term term = 0; term < TERMS; term++)
 		SL_TRY(publish_term(&cs->pmu, term, err));
+	SL_TRY(publish(&cs->pmu, "events", SL_STROBE_NAME, err, "configid=%#x", SL_STROBE_ID));
 	SL_VEC_EACH(device, &cs->topology->devices)
 		if (is_sink(device))
 			SL_TRY(publish(&cs->pmu, "sinks", device->name, err, "0x%" PRIx32,

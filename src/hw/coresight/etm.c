@@ -1,8 +1,8 @@
 /* The registers of an ETMv4.4 or an ETE. hw/coresight/tracer.c does the tracing. */
 #include "hw/coresight/tracer.h"
 
-#define COUNTERS	2U
-#define SELECTORS	8U
+#define COUNTERS	SL_RESOURCE_COUNTERS
+#define SELECTORS	SL_RESOURCE_SELECTORS
 #define LEAST_THRESHOLD 4U
 #define ETM4_MINOR	4U /* From 4.4 on, perf knows that there are authenticated branches. */
 
@@ -20,7 +20,10 @@ enum {
 	PDCR,
 	TRFCR,
 	IDR1,
-	CNTRLDVR,
+	SEQRSTEVR,
+	SEQSTR,
+	SEQEVR,
+	CNTRLDVR = SEQEVR + SL_ETM4_TRANSITIONS,
 	CNTCTLR = CNTRLDVR + COUNTERS,
 	CNTVR = CNTCTLR + COUNTERS,
 	RSCTLR = CNTVR + COUNTERS,
@@ -45,22 +48,26 @@ struct sl_tracer *sl_etm_tracer(struct sl_component *etm)
 	return &etm_of(&etm->model)->tracer;
 }
 
-/* Of the resources, only what Linux uses for timestamps is modelled: a counter of cycles. */
-static uint64_t event_period(const uint64_t *state, uint64_t event)
+static struct sl_resources programmed_resources(const uint64_t *state)
 {
-	uint64_t selector = event & SL_ETM4_EVENT_SELECTOR, control;
+	struct sl_resources resources = {
+		.reset_event = (uint32_t)state[SEQRSTEVR],
+		.state = (uint32_t)state[SEQSTR],
+		.view_event = state[VICTLR] & SL_TRCVICTLR_EVENT,
+		.timestamp_event = (uint32_t)state[TSCTLR],
+	};
 
-	if (selector == SL_ETM4_EVENT_ALWAYS)
-		return 1;
-	if (selector == 0 || selector >= SELECTORS)
-		return UINT64_MAX;
-	control = state[RSCTLR + selector];
-	if (SL_GET(SL_TRCRSCTLR_GROUP, control) != SL_TRCRSCTLR_COUNTERS)
-		return UINT64_MAX;
+	for (unsigned int i = 0; i < SELECTORS; i++)
+		resources.selectors[i] = (uint32_t)state[RSCTLR + i];
 	for (unsigned int i = 0; i < COUNTERS; i++)
-		if (control & SL_BIT(i) && state[CNTCTLR + i] & SL_TRCCNTCTLR_SELF_RELOAD)
-			return state[CNTRLDVR + i];
-	return UINT64_MAX;
+		resources.counters[i] = (struct sl_trace_counter){
+			.control = (uint32_t)state[CNTCTLR + i],
+			.reload = (uint32_t)state[CNTRLDVR + i],
+			.value = (uint32_t)state[CNTVR + i],
+		};
+	for (unsigned int i = 0; i < SL_ETM4_TRANSITIONS; i++)
+		resources.transitions[i] = (uint32_t)state[SEQEVR + i];
+	return resources;
 }
 
 static struct sl_view programmed_view(const uint64_t *state)
@@ -75,8 +82,6 @@ static struct sl_view programmed_view(const uint64_t *state)
 		.started = control & SL_TRCVICTLR_STARTED,
 	};
 
-	if ((control & SL_TRCVICTLR_EVENT) != SL_ETM4_EVENT_ALWAYS)
-		view.excluded_levels = ~0U;
 	for (unsigned int i = 0; i < SL_VIEW_COMPARATORS; i++) {
 		view.addresses[i] = state[ACVR + i];
 		view.ignored_levels[i] = SL_GET(SL_TRCACATR_EXCLUDE_NS, (uint32_t)state[ACATR + i]);
@@ -93,9 +98,19 @@ static struct sl_tracer_settings programmed_settings(const uint64_t *state)
 		.options = (uint32_t)state[CONFIGR],
 		.cycle_threshold = state[CONFIGR] & SL_TRCCONFIGR_CCI ? threshold : 0,
 		.sync_period = state[SYNCPR] ? SL_BIT64(state[SYNCPR]) : UINT64_MAX,
-		.timestamp_period = event_period(state, state[TSCTLR]),
 		.view = programmed_view(state),
+		.resources = programmed_resources(state),
 	};
+}
+
+/* What tracing changes can be read once the tracer is idle, and it goes on from there. */
+static void keep_progress(uint64_t *state, const struct sl_tracer_settings *settings)
+{
+	state[VICTLR] &= ~(uint64_t)SL_TRCVICTLR_STARTED;
+	state[VICTLR] |= settings->view.started ? SL_TRCVICTLR_STARTED : 0;
+	state[SEQSTR] = settings->resources.state;
+	for (unsigned int i = 0; i < COUNTERS; i++)
+		state[CNTVR + i] = settings->resources.counters[i].value;
 }
 
 /* It traces while it is enabled and the OS lock is open. */
@@ -112,8 +127,7 @@ static void start_or_stop(struct sl_model *model, unsigned int n, uint64_t value
 		sl_tracer_start(tracer, &settings);
 	} else if (!enable && tracer->enabled) {
 		sl_tracer_stop(tracer);
-		state[VICTLR] &= ~(uint64_t)SL_TRCVICTLR_STARTED;
-		state[VICTLR] |= tracer->settings.view.started ? SL_TRCVICTLR_STARTED : 0;
+		keep_progress(state, &tracer->settings);
 	}
 }
 
@@ -147,7 +161,9 @@ static void allow_levels(struct sl_model *model, unsigned int n, uint64_t value)
 #define IDR4                                                           \
 	(SL_FIELD(SL_TRCIDR4_ADDRESS_PAIRS, SL_VIEW_COMPARATORS / 2) | \
 	 SL_FIELD(SL_TRCIDR4_SELECTOR_PAIRS, SELECTORS / 2 - 1))
-#define IDR5 (SL_FIELD(SL_TRCIDR5_ID_BITS, 7) | SL_FIELD(SL_TRCIDR5_COUNTERS, COUNTERS))
+#define IDR5                                                                                      \
+	(SL_FIELD(SL_TRCIDR5_ID_BITS, 7) | SL_FIELD(SL_TRCIDR5_STATES, SL_ETM4_TRANSITIONS + 1) | \
+	 SL_FIELD(SL_TRCIDR5_COUNTERS, COUNTERS))
 
 #define OPTIONS                                                                        \
 	(SL_TRCCONFIGR_BB | SL_TRCCONFIGR_CCI | SL_TRCCONFIGR_CID | SL_TRCCONFIGR_TS | \
@@ -169,6 +185,10 @@ static const struct sl_reg etm_regs[] = {
 	{ "TRCVIIECTLR", SL_TRCVIIECTLR, .state = VIIECTLR,
 	  .rw = TWO_SETS(SL_VIEW_COMPARATORS / 2) },
 	{ "TRCVISSCTLR", SL_TRCVISSCTLR, .state = VISSCTLR, .rw = TWO_SETS(SL_VIEW_COMPARATORS) },
+	{ "TRCSEQEVR", SL_TRCSEQEVR, SL_ETM4_TRANSITIONS, 4, SEQEVR,
+	  .rw = SL_TRCSEQEVR_FORWARD | SL_TRCSEQEVR_BACK },
+	{ "TRCSEQRSTEVR", SL_TRCSEQRSTEVR, .state = SEQRSTEVR, .rw = SL_BITS(7, 0) },
+	{ "TRCSEQSTR", SL_TRCSEQSTR, .state = SEQSTR, .rw = SL_TRCSEQSTR_STATE },
 	{ "TRCCNTRLDVR", SL_TRCCNTRLDVR, COUNTERS, 4, CNTRLDVR, .rw = UINT16_MAX },
 	{ "TRCCNTCTLR", SL_TRCCNTCTLR, COUNTERS, 4, CNTCTLR, .rw = SL_BITS(17, 0) },
 	{ "TRCCNTVR", SL_TRCCNTVR, COUNTERS, 4, CNTVR, .rw = UINT16_MAX },

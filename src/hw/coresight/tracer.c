@@ -43,11 +43,16 @@ static void stamp(struct sl_tracer *tracer)
 }
 
 /* A timestamp dates the waypoint before it, so there is at most one for each block. */
-static void pass_cycles(struct sl_tracer *tracer, uint64_t cycles)
+static inline void pass_cycles(struct sl_tracer *tracer, uint64_t cycles)
 {
+	struct sl_resources *resources = &tracer->settings.resources;
+	bool due;
+
 	tracer->cycles += cycles;
 	tracer->cycles_unstamped += cycles;
-	if (tracer->cycles_unstamped >= tracer->settings.timestamp_period && knows_place(tracer))
+	due = resources->live ? sl_resources_pass(resources, cycles)
+			      : tracer->cycles_unstamped >= resources->timestamp_period;
+	if (due && knows_place(tracer))
 		stamp(tracer);
 }
 
@@ -128,6 +133,23 @@ static void trace_waypoint(struct sl_tracer *tracer, const struct sl_block *bloc
 	}
 }
 
+static bool watches_addresses(const struct sl_resources *resources)
+{
+	return resources->watched.points | resources->watched.ranges;
+}
+
+/* The view event is taken as it stands at the start of a block. */
+static bool event_allows(struct sl_tracer *tracer, const struct sl_block *block)
+{
+	struct sl_resources *resources = &tracer->settings.resources;
+
+	if (watches_addresses(resources))
+		sl_resources_match(resources,
+				   sl_view_matches(&tracer->settings.view, resources->watched,
+						   block, tracer->context.level));
+	return resources->in_view;
+}
+
 /*
  * The index of the first instruction of @block that is traced, or its length. Trace can begin at
  * any instruction, but a decoder learns of an end only at a waypoint, so it goes on until then.
@@ -136,6 +158,8 @@ static unsigned int first_traced(struct sl_tracer *tracer, const struct sl_block
 {
 	unsigned int first = sl_view_block(&tracer->settings.view, block, tracer->context.level);
 
+	if (tracer->settings.resources.live && !event_allows(tracer, block))
+		first = block->length;
 	if (tracer->flow == SL_FLOW_RUNNING)
 		return 0;
 	if (first)
@@ -189,7 +213,10 @@ static size_t hurry(struct sl_tracer *tracer, const struct sl_run *run, size_t i
 
 static bool can_hurry(const struct sl_tracer *tracer)
 {
-	return !has(tracer, SLOW_OPTIONS) && tracer->settings.timestamp_period == UINT64_MAX &&
+	const struct sl_resources *resources = &tracer->settings.resources;
+
+	return !has(tracer, SLOW_OPTIONS) && !resources->live &&
+	       resources->timestamp_period == UINT64_MAX &&
 	       sl_view_is_everything(&tracer->settings.view) && knows_place(tracer) &&
 	       !sync_is_due(tracer);
 }
@@ -203,14 +230,41 @@ static bool is_blind(const struct sl_tracer *tracer)
 	       (view->excluded_levels & level && !(view->start | view->stop));
 }
 
+/* Whether all of the next @cycles fall between two windows. */
+static bool stays_out_of_view(const struct sl_tracer *tracer, uint64_t cycles)
+{
+	const struct sl_resources *resources = &tracer->settings.resources;
+	const struct sl_view *view = &tracer->settings.view;
+
+	return !resources->in_view && resources->quiet >= cycles && tracer->flow == SL_FLOW_LOST &&
+	       !watches_addresses(resources) && !(view->start | view->stop);
+}
+
+/* Counters go on through code that is not traced, unless the processor prohibits trace there. */
+static void pass_unseen(struct sl_tracer *tracer, uint64_t cycles)
+{
+	struct sl_resources *resources = &tracer->settings.resources;
+
+	tracer->flow = SL_FLOW_LOST;
+	if (!tracer->enabled || tracer->prohibited_levels & SL_BIT(tracer->context.level))
+		return;
+	tracer->cycles_owed += cycles;
+	if (resources->live) {
+		sl_resources_match(resources, (struct sl_matches){ 0 });
+		sl_resources_pass(resources, cycles);
+	}
+}
+
 void sl_tracer_run(struct sl_tracer *tracer, const struct sl_run_timeline *timeline)
 {
 	const struct sl_run *run = timeline->run;
+	const uint64_t cycles = sl_run_timeline_cycles(timeline);
 
-	if (is_blind(tracer)) {
-		tracer->flow = SL_FLOW_LOST;
+	if (is_blind(tracer) || stays_out_of_view(tracer, cycles)) {
+		pass_unseen(tracer, cycles);
 		return;
 	}
+	tracer->cycles_owed += cycles;
 	tracer->timeline = timeline;
 	tracer->cycles = 0;
 	tracer->sent.instructions += run->instructions;
@@ -233,7 +287,7 @@ void sl_tracer_exception(struct sl_tracer *tracer, enum sl_exception exception,
 {
 	/* An interrupt can come between an exception return and its first instruction. */
 	if (tracer->flow == SL_FLOW_DIVERTED && !tracer->in_handler && !is_blind(tracer) &&
-	    sl_view_is_everything(&tracer->settings.view)) {
+	    sl_view_is_everything(&tracer->settings.view) && tracer->settings.resources.in_view) {
 		announce(tracer, return_address);
 		tracer->flow = SL_FLOW_AT_TARGET;
 	}
@@ -283,7 +337,8 @@ void sl_tracer_start(struct sl_tracer *tracer, const struct sl_tracer_settings *
 {
 	tracer->settings = *settings;
 	tracer->enabled = true;
-	tracer->bytes_to_sync = tracer->cycles_uncounted = 0;
+	tracer->bytes_to_sync = tracer->cycles_uncounted = tracer->cycles_owed = 0;
+	sl_resources_start(&tracer->settings.resources);
 }
 
 /* Linux moves a TRBE to its next fragment while it prohibits trace, with the tracer left on. */
@@ -302,6 +357,8 @@ void sl_tracer_stop(struct sl_tracer *tracer)
 {
 	sl_encode_flush(&tracer->encoder);
 	send(tracer);
+	if (!tracer->settings.resources.live)
+		sl_resources_catch_up(&tracer->settings.resources, tracer->cycles_owed);
 	tracer->enabled = false;
 	tracer->flow = SL_FLOW_LOST;
 }

@@ -17,8 +17,8 @@ struct sl_tracer_settings {
 	uint32_t options;	      /* TRCCONFIGR. */
 	unsigned int cycle_threshold; /* 0 if cycles are not counted. */
 	uint64_t sync_period;	      /* In bytes. */
-	uint64_t timestamp_period;    /* In cycles; UINT64_MAX if no event asks for timestamps. */
 	struct sl_view view;
+	struct sl_resources resources;
 };
 
 struct sl_tracer {
@@ -49,6 +49,7 @@ struct sl_tracer {
 	uint64_t cycles;			/* How far into that run the tracer is. */
 	uint64_t time;				/* Board time, between runs. */
 	uint64_t stamped;			/* The last timestamp. */
+	uint64_t cycles_owed;			/* To resources that are not live. */
 	uint64_t cycles_unstamped, cycles_uncounted;
 	struct sl_stream_account
 		sent; /* Its instructions are right only if none is filtered out. */

@@ -57,3 +57,18 @@ unsigned int sl_view_block(struct sl_view *view, const struct sl_block *block, u
 			seen = SL_MIN(seen, i);
 	return view->excluded_levels & SL_BIT(level) ? block->length : seen;
 }
+
+struct sl_matches sl_view_matches(const struct sl_view *view, struct sl_matches chosen,
+				  const struct sl_block *block, unsigned int level)
+{
+	uint64_t first = block->address, last = sl_block_end(block) - SL_A64_SIZE;
+	struct sl_matches matches = { 0 };
+
+	for (unsigned int i = 0; i < SL_VIEW_COMPARATORS; i++)
+		if (any_point(view, chosen.points & SL_BIT(i), first, last, level))
+			matches.points |= SL_BIT(i);
+	for (unsigned int i = 0; i < SL_VIEW_COMPARATORS / 2; i++)
+		if (any_range(view, chosen.ranges & SL_BIT(i), first, last, level))
+			matches.ranges |= SL_BIT(i);
+	return matches;
+}

@@ -3,6 +3,7 @@
 #define SL_HW_CORESIGHT_VIEW_H
 
 #include "arch/run.h"
+#include "hw/coresight/resources.h"
 
 #define SL_VIEW_COMPARATORS 8U
 
@@ -26,5 +27,8 @@ static inline bool sl_view_is_everything(const struct sl_view *view)
  * block's start and stop points take effect.
  */
 unsigned int sl_view_block(struct sl_view *view, const struct sl_block *block, unsigned int level);
+/* Those of the @chosen comparators that match an instruction of @block. */
+struct sl_matches sl_view_matches(const struct sl_view *view, struct sl_matches chosen,
+				  const struct sl_block *block, unsigned int level);
 
 #endif

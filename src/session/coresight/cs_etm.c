@@ -11,6 +11,7 @@
 
 #include "arch/coresight.h"
 #include "arch/etm4.h"
+#include "arch/strobe.h"
 #include "base/bytes.h"
 #include "capture/perf/cs_etm/format.h"
 #include "kernel/wiring.h"
@@ -211,6 +212,20 @@ static enum sl_status check_filters(const struct sl_pmu_info *pmu, const char *f
 	return SL_OK;
 }
 
+/* Linux takes the configuration whatever a tracer has. */
+static bool can_strobe(const struct sl_pmu_info *pmu)
+{
+	struct sl_pmu_text terms;
+
+	SL_CPUSET_EACH(cpu, &pmu->cpus) {
+		uint64_t resources = read_register(pmu, cpu, "trcidr/trcidr5", 0);
+
+		if (resources && SL_GET(SL_TRCIDR5_COUNTERS, resources) < SL_STROBE_COUNTERS)
+			return false;
+	}
+	return sl_pmu_read(pmu, &terms, "events/" SL_STROBE_NAME);
+}
+
 /* The register cannot be read ahead of time, so it is worked out from the event's options. */
 static uint64_t trcconfigr(const struct sl_pmu_info *pmu, const struct sl_perf_attr *attr)
 {
@@ -335,6 +350,7 @@ const struct sl_aux_kind_recorder sl_cs_etm_recorder = {
 	.cpus = cpus_with_tracers,
 	.set_defaults = set_defaults,
 	.check_filters = check_filters,
+	.can_strobe = can_strobe,
 	.describe = describe,
 	.amend = add_legacy_bit,
 	.omits_cpu = omits_cpu,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "arch/strobe.h"
+
 #define USUAL_SAMPLE_RATE 100000
 /* More than a core does in a second, twice over because either counter can stop the group. */
 #define FASTEST_CORE UINT64_C(10000000000)
@@ -77,6 +79,22 @@ struct sl_duty sl_duty_choose(double share, uint64_t shortest)
 		}
 	}
 	return best;
+}
+
+double sl_duty_share_of_preset(unsigned int preset)
+{
+	return 1.0 / (sl_strobe_preset(preset).period + 1);
+}
+
+/* Other shares would take a change to configfs, which holds for every user of the machine. */
+unsigned int sl_duty_choose_preset(double share)
+{
+	unsigned int preset = 1;
+
+	while (preset < SL_STROBE_PRESETS &&
+	       share < sqrt(sl_duty_share_of_preset(preset) * sl_duty_share_of_preset(preset + 1)))
+		preset++;
+	return preset;
 }
 
 static const struct sl_perf_attr *attr_of(const struct sl_event_spec *event)

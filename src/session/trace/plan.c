@@ -217,6 +217,31 @@ static enum sl_status add_pacer(struct sl_trace_plan *plan, uint32_t action, uin
 	return add_trigger(plan, (struct use){ "--duty", action }, when, err);
 }
 
+/* Such a kernel, as Linux 6.12 is, refuses the event only if it asks to start paused. */
+static bool cannot_pause(const struct sl_trace_plan *plan)
+{
+	struct sl_perf_attr *attr = sl_trace_plan_attr(plan, 0);
+	const uint32_t asked = attr->aux_action;
+	struct sl_error refusal;
+	enum sl_status status;
+
+	attr->aux_action = SL_AUX_START_PAUSED;
+	status = sl_event_try(&plan->target->pmus, plan->events.items, &refusal);
+	attr->aux_action = asked;
+	return status != SL_OK && (refusal.errnum == EINVAL || refusal.errnum == EOPNOTSUPP) &&
+	       sl_event_try(&plan->target->pmus, plan->events.items, &refusal) == SL_OK;
+}
+
+static enum sl_status add_strobe(struct sl_trace_plan *plan, struct sl_error *err)
+{
+	const unsigned int preset = sl_duty_choose_preset(plan->options->duty / 100);
+	struct sl_event_form *form = sl_trace_plan_form(plan);
+
+	plan->strobed_duty = 100 * sl_duty_share_of_preset(preset);
+	SL_TRY(sl_pmu_set_term(form->pmu, "configid", SL_STROBE_ID, &form->attr, err));
+	return sl_pmu_set_term(form->pmu, "preset", preset, &form->attr, err);
+}
+
 /* Counting instructions gives each the same chance to be in the profile. */
 static enum sl_status add_duty(struct sl_trace_plan *plan, struct sl_error *err)
 {
@@ -226,6 +251,12 @@ static enum sl_status add_duty(struct sl_trace_plan *plan, struct sl_error *err)
 
 	if (percent == 0 || percent > 100 - SL_LEAST_DUTY)
 		return SL_OK;
+	if (sl_trace_plan_strobes(plan))
+		return sl_fail(err, SL_E_INVALID,
+			       "--duty and " SL_STROBE_NAME
+			       " each decide when to trace; choose one of them");
+	if (plan->kind->can_strobe(sl_trace_plan_form(plan)->pmu) && cannot_pause(plan))
+		return add_strobe(plan, err);
 	SL_TRY(choose_duty_event(plan, err));
 	shortest = sl_duty_shortest_period(plan->target->kernel);
 	duty = sl_duty_choose(percent / 100,

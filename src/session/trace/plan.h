@@ -2,6 +2,7 @@
 #ifndef SL_SESSION_TRACE_PLAN_H
 #define SL_SESSION_TRACE_PLAN_H
 
+#include "arch/strobe.h"
 #include "session/trace/functions.h"
 #include "session/trace/trace.h"
 
@@ -13,6 +14,7 @@ struct sl_trace_plan {
 	sl_event_list events; /* The first is the AUX event, which leads its triggers. */
 	SL_VEC(enum sl_event_role) roles;
 	bool duty_by_cycles; /* Because instructions cannot be counted. */
+	double strobed_duty; /* In percent, if --duty strobes because the tracers cannot pause. */
 };
 
 /* Free @plan even if this fails. */
@@ -30,6 +32,13 @@ static inline struct sl_perf_attr *sl_trace_plan_attr(const struct sl_trace_plan
 						      size_t index)
 {
 	return &plan->events.items[index].forms.items[0].attr;
+}
+
+static inline bool sl_trace_plan_strobes(const struct sl_trace_plan *plan)
+{
+	const struct sl_event_form *form = sl_trace_plan_form(plan);
+
+	return sl_pmu_get_term(form->pmu, "configid", &form->attr) == SL_STROBE_ID;
 }
 
 #endif

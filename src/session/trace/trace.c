@@ -98,12 +98,18 @@ static void warn_ahead(const struct sl_trace_plan *plan,
 	if (plan->duty_by_cycles)
 		sl_warn(target->log, "this machine cannot count instructions, so --duty shares out "
 				     "cycles, in long windows; the share is rough");
+	if (plan->strobed_duty != 0)
+		sl_warn(target->log,
+			"the tracers cannot be paused here, so --duty strobes them: %.3g%% of the "
+			"cycles are traced, the nearest share that the kernel offers",
+			plan->strobed_duty);
 	sl_duty_check(target, &plan->events);
 }
 
-static enum sl_status state_facts(const struct sl_trace_options *options,
-				  struct sl_recorder *recorder, struct sl_error *err)
+static enum sl_status state_facts(const struct sl_trace_plan *plan, struct sl_recorder *recorder,
+				  struct sl_error *err)
 {
+	const struct sl_trace_options *options = plan->options;
 	const struct {
 		const char *name;
 		const sl_texts *values;
@@ -119,7 +125,10 @@ static enum sl_status state_facts(const struct sl_trace_options *options,
 	for (size_t i = 0; i < SL_COUNT(lists); i++)
 		SL_VEC_EACH(value, lists[i].values)
 			SL_TRY(sl_recorder_state(recorder, lists[i].name, *value, err));
-	snprintf(duty, sizeof(duty), "%g", options->duty);
+	if (plan->strobed_duty != 0)
+		snprintf(duty, sizeof(duty), "%.3g", plan->strobed_duty);
+	else
+		snprintf(duty, sizeof(duty), "%g", options->duty);
 	return options->duty != 0 ? sl_recorder_state(recorder, SL_FACT_DUTY, duty, err) : SL_OK;
 }
 
@@ -215,7 +224,8 @@ static bool may_miss_calls(const struct sl_trace_plan *plan, bool snapshot)
 	for (size_t i = 0; i < plan->events.count; i++)
 		if (sl_trace_plan_attr(plan, i)->aux_action)
 			return true;
-	return snapshot || plan->options->filters.count || (drain && strcmp(drain, "auto") != 0) ||
+	return snapshot || sl_trace_plan_strobes(plan) || plan->options->filters.count ||
+	       (drain && strcmp(drain, "auto") != 0) ||
 	       sl_cpuset_count(&target->cpus) < sl_cpuset_count(&target->pmus.present);
 }
 
@@ -249,7 +259,7 @@ enum sl_status sl_trace_start(struct sl_trace_run *run, struct sl_target *target
 	SL_TRY(sl_recorder_new(target, &run->recording, &run->recorder, err));
 	SL_TRY(admit_blind_cpus(&run->plan, run->recorder, err));
 	warn_ahead(&run->plan, &run->recording);
-	SL_TRY(state_facts(options, run->recorder, err));
+	SL_TRY(state_facts(&run->plan, run->recorder, err));
 	SL_TRY(sl_recorder_describe_aux(run->recorder, err));
 	return sl_recorder_start(run->recorder, err);
 }

@@ -21,6 +21,7 @@ struct sl_sink_history {
 
 struct sl_cs_etm_state {
 	uint64_t version;
+	uint32_t pmu_type;
 	bool timestamps_are_time; /* Every tracer counts what the kernel's clock counts. */
 	bool ids_may_follow;	  /* The capture was growing when its tracers were read. */
 	uint32_t stream_of_cpu[SL_MAX_CPUS]; /* From 1. */

@@ -3,6 +3,7 @@
 
 #include "arch/coresight.h"
 #include "arch/etm4.h"
+#include "arch/strobe.h"
 #include "capture/perf/aux_kinds.h"
 #include "capture/perf/cs_etm/cs_etm.h"
 #include "capture/perf/cs_etm/format.h"
@@ -111,7 +112,8 @@ static enum sl_status read_info(struct sl_perf_reader *reader, struct sl_cs_etm_
 			       " CoreSight header, and only 0 to %d are "
 			       "known; try a newer Sightline",
 			       reader->capture->path, state->version, LATEST_VERSION);
-	cpus = (uint32_t)sl_take64(&info);
+	cpus = sl_take32(&info);
+	state->pmu_type = sl_take32(&info);
 	sl_take64(&info);
 	state->timestamps_are_time = true;
 	state->ids_may_follow = reader->capture->growing;
@@ -199,6 +201,17 @@ static bool number_sink(struct sl_cs_etm_state *state, struct sl_captured_tracer
 	return true;
 }
 
+/* A tracer that strobes opens and closes windows as a pair of counters would. */
+static void note_strobing(struct sl_perf_reader *reader, uint32_t pmu_type)
+{
+	struct sl_scope_signs *signs = &reader->capture->signs;
+
+	SL_VEC_EACH(layout, &reader->layouts)
+		if (layout->type == pmu_type &&
+		    SL_GET(SL_CS_CONFIGID, layout->config2) == SL_STROBE_ID)
+			signs->triggered = signs->periodic = true;
+}
+
 /*
  * Sinks matter only where an ID is used twice. Otherwise the ID alone tells whose trace it is. In a
  * growing capture the second use may be yet to come, so sinks are told apart from the start.
@@ -208,6 +221,7 @@ static enum sl_status settle_tracers(struct sl_perf_reader *reader, struct sl_er
 	struct sl_cs_etm_state *state = reader->aux.state;
 	bool taken[SL_TRACE_ID_LAST + 1] = { false }, repeated = false;
 
+	note_strobing(reader, state->pmu_type);
 	SL_VEC_EACH(tracer, &reader->capture->tracers) {
 		settle_trace_id(state, tracer);
 		repeated |= tracer->source.trace_id && taken[tracer->source.trace_id];

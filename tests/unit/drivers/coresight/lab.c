@@ -182,6 +182,8 @@ enum sl_status lab_open(struct lab *lab, struct lab_options options, int cpu)
 	struct sl_perf_attr attr = {
 		.type = (uint32_t)view_number(lab, SL_PERF_DEVICES, "cs_etm/type"),
 		.config = options.terms | CONTEXT_ID,
+		.config1 = options.strobe.window | options.strobe.period << 16,
+		.config2 = options.strobe.window ? SL_FIELD(SL_CS_CONFIGID, SL_STROBE_ID) : 0,
 		.config3 = options.cycle_threshold,
 		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
 		.sample_id_all = true,

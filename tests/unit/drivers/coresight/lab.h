@@ -31,7 +31,8 @@ enum lab_term {
 struct lab_options {
 	uint64_t terms;
 	unsigned int cycle_threshold;
-	size_t aux_size; /* 0 for 1 MiB. */
+	struct sl_strobe strobe; /* Its window is 0 for none. */
+	size_t aux_size;	 /* 0 for 1 MiB. */
 	const char *sink, *filter;
 	bool per_thread; /* One event, on thread 0. */
 	bool snapshot, start_paused, exclude_user, exclude_kernel;

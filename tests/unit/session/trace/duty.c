@@ -35,3 +35,17 @@ TEST(chosen_periods_are_safe_and_give_the_share_that_was_asked_for)
 			    0.05 * SL_MIN(shares[i], 1 - shares[i]));
 	}
 }
+
+TEST(strobing_takes_the_preset_with_the_nearest_share)
+{
+	static const struct {
+		double asked;
+		unsigned int one_in;
+	} cases[] = { { 0.99, 3 },  { 0.2, 5 },	   { 0.1, 9 },
+		      { 0.05, 17 }, { 0.01, 129 }, { 0.00001, 4097 } };
+
+	for (size_t i = 0; i < SL_COUNT(cases); i++)
+		assert_int_equal(
+			lround(1 / sl_duty_share_of_preset(sl_duty_choose_preset(cases[i].asked))),
+			cases[i].one_in);
+}
