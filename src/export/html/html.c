@@ -6,7 +6,7 @@
 #define MAX_CALLS	 50000
 #define MAX_WEIGHTS	 12
 #define LISTING_BYTES	 (4 * SL_MIB) /* For the first weight. The others share as much again. */
-#define MAX_ANSWER_CALLS 30000
+#define MAX_ANSWER_CALLS 20000
 
 struct sl_html {
 	struct sl_export request;

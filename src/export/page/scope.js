@@ -164,14 +164,14 @@ function weighRange(thread, from, to) {
 			stacks: stacksOfCalls(calls, call => Number(isInside(call, only)), from),
 			note: `in this call of ${sheet.functions[only.callee][0]}, without inlined functions`,
 		};
-	if (isClose)
-		return {
-			stacks: new Stacks(sheet.tree, sheet.cells, label, fit.inside),
-			note: fit.slack ? `in the intervals nearest to this range, which differ from it by about ${Math.ceil(100 * fit.slack)}%` : 'in this range',
-		};
+	const estimate = isClose ? undefined : stacksOfCalls(calls, call => ownShareInside(call, from, to), from);
+
+	/* Calls say little where most of them are left out. */
+	if (estimate && (!fit.inside.length || estimate.tally().self[sheet.leftOutLabel] <= fit.slack * estimate.sum))
+		return { stacks: estimate, note: 'in this range, estimated from the calls that the page holds, without inlined functions' };
 	return {
-		stacks: stacksOfCalls(calls, call => ownShareInside(call, from, to), from),
-		note: 'in this range, estimated from the calls that the page holds, without inlined functions',
+		stacks: new Stacks(sheet.tree, sheet.cells, label, fit.inside),
+		note: fit.slack ? `in the intervals nearest to this range, which differ from it by about ${Math.ceil(100 * fit.slack)}%` : 'in this range',
 	};
 }
 
