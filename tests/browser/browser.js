@@ -20,6 +20,7 @@ const { pathToFileURL } = require('url');
  */
 
 const QUOTED = JSON.stringify;
+const MOST_TRIES = 12000; // Two minutes or more, so that a hang says what it waited for.
 
 class Browser {
 	/** @param {string} name */
@@ -54,12 +55,14 @@ class Browser {
 	}
 
 	/**
-	 * Waits until something holds in the page, however long that takes.
+	 * Waits until something holds in the page.
 	 * @param {string} condition
 	 */
 	until(condition) {
-		return this.evaluate(`new Promise(function look(resolve) {
-			if (problems.length || (${condition})) resolve(null); else setTimeout(look, 10, resolve); })`);
+		return this.evaluate(`new Promise(function look(resolve, reject, tries = ${MOST_TRIES}) {
+			if (problems.length || (${condition})) resolve(null);
+			else if (tries) setTimeout(look, 10, resolve, reject, tries - 1);
+			else reject(new Error('it never happened')); })`);
 	}
 
 	/** Waits until the page has all its answers. */
@@ -116,16 +119,20 @@ class Browser {
 	async drag(from, across = 0, how = 'mouse') {
 		const [x, y] = [from.x, from.y].map(Math.round);
 
-		await this.run('window.released = false; addEventListener("pointerup", () => released = true, { once: true })');
-		await this.driver.drag({ x, y }, { x: x + across, y }, how);
-		await this.until('released');
+		/* On a slow machine a finger may seem to rest, and the browser then takes the gesture over. */
+		do {
+			await this.run(`window.ending = '';
+				onpointerup = onpointercancel = event => { ending = event.type; }`);
+			await this.driver.drag({ x, y }, { x: x + across, y }, how);
+			await this.until('ending');
+		} while (await this.evaluate('ending') !== 'pointerup');
 		await this.settle();
 	}
 
 	/** @param {string} selector */
-	async click(selector, text = '', how = /** @type {'mouse' | 'touch'} */ ('mouse')) {
+	async click(selector, text = '') {
 		await this.run('window.clicked = false; addEventListener("click", () => clicked = true, { once: true })');
-		await this.drag(await this.find(selector, text), 0, how);
+		await this.drag(await this.find(selector, text));
 		await this.until('clicked');
 		await this.settle();
 	}

@@ -7,7 +7,8 @@ const path = require('path');
 
 const FLAGS = ['--headless', '--no-sandbox', '--disable-gpu', '--hide-scrollbars', '--disable-dev-shm-usage',
 	'--remote-debugging-pipe', '--disable-background-networking', '--disable-component-update',
-	'--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', `--user-data-dir=${path.resolve('chromium')}`];
+	'--no-proxy-server', '--disable-features=OverscrollHistoryNavigation',
+	'--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', `--user-data-dir=${path.resolve('chromium')}`];
 
 const SHIFT = 8;
 /** @type {Object<string, number>} Those that the browser itself acts on. */

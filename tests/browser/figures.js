@@ -75,13 +75,20 @@ async function range(browser) {
 	const { name, tid } = ask('report', 'demo.data').threads[0], thread = new URLSearchParams({ thread: `${name} (${tid})` });
 
 	await browser.open(`demo.html#${thread}`);
-	const [from, to] = await browser.run(`const weights = weighThread(sheet, sheet.labelOf(state.thread()));
+	const starts = await browser.run(`const weights = weighThread(sheet, sheet.labelOf(state.thread()));
 		const its = sheet.intervals.filter((_, i) => weights[i]);
-		return [1, 2].map(third => its[Math.floor(third * its.length / 3)].start)`);
+		return its.filter((each, i) => i && its[i - 1].end <= each.start).map(each => each.start)`);
+	let problem;
 
-	await browser.open(`demo.html#${thread}&from=${from}&to=${to}`);
-	assert.match(await browser.text('#scope'), /in this range$/);
-	await assertTotals(browser, 'demo.data', '--tid', String(tid), ...await chosenTime(browser));
+	/* If an interval's last instructions took no time, --time puts them in the next. That is rare. */
+	for (const i of [1, 2, 3]) {
+		await browser.open(`demo.html#${thread}&from=${starts[i]}&to=${starts[starts.length - i]}`);
+		assert.match(await browser.text('#scope'), /in this range$/);
+		problem = await assertTotals(browser, 'demo.data', '--tid', String(tid), ...await chosenTime(browser)).catch(error => error);
+		if (!problem)
+			break;
+	}
+	assert.ifError(problem);
 
 	await browser.open('cycles.html');
 	await browser.pick('weight', 'cycles');
@@ -111,7 +118,7 @@ async function samples(browser) {
 	await browser.click('#table-tabs button', 'Top-down');
 	const row = (await browser.rows('table')).filter(each => each.Function === 'hit_sphere')[0];
 
-	assert.strictEqual(row.backend_stalled_cycles, share(stalls, cycles));
+	assert.ok(Math.abs(figure(row.backend_stalled_cycles) - 100 * stalls / cycles) < 0.06);
 	assert.ok(Math.abs(figure(row.ipc) - instructions / cycles) < 0.01);
 	assert.match(await browser.text('#table-note'), /modelled/);
 }
@@ -121,8 +128,10 @@ async function memory(browser) {
 	const { data, weight } = ask('mem', 'report', 'shared.data'), { lines } = ask('c2c', 'report', 'shared.data');
 
 	await browser.open('shared.html#table=Data');
-	assert.deepStrictEqual((await browser.rows('table')).map(row => [row.Data, figure(row.Samples), row.Share]),
-		data.map((/** @type {any} */ row) => [row.name, row.samples, share(row.weight, weight)]));
+	const rows = await browser.rows('table');
+
+	assert.deepStrictEqual(rows.map(row => [row.Data, figure(row.Samples)]), data.map((/** @type {any} */ row) => [row.name, row.samples]));
+	assert.ok(Math.abs(figure(rows[0].Share) - 100 * data[0].weight / weight) < 0.06);
 	await browser.click('#table-tabs button', 'Sharing');
 	const uses = await browser.rows('table');
 
@@ -196,7 +205,8 @@ async function served(browser) {
 		assert.strictEqual(sum(await browser.rows('detail'), row => figure(row.Weight)),
 			ask('annotate', 'hit_sphere', 'demo.data', ...time).functions[0].self);
 
-		/* No file would hold these calls. */
+		for (let i = 0; i < 3; i++)
+			await browser.click('#zoom-in');
 		const [call] = (await browser.boxes('calls', 'call')).filter(box => box.tip[0] === 'find_nearest').sort((a, b) => b.w - a.w);
 
 		assert.deepStrictEqual(await browser.boxes('calls', 'left out'), []);

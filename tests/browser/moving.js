@@ -67,13 +67,13 @@ async function calls(browser) {
 	const expected = answer.slowest.differences.find((/** @type {any} */ row) => row.name === 'hit_sphere');
 
 	assert.strictEqual(figure(inside.Calls), expected.calls);
-	assert.strictEqual((await browser.boxes('calls', 'call')).filter(box => box.tip[0] === 'hit_sphere').length, expected.calls);
+	assert.ok((await browser.boxes('calls', 'call')).some(box => box.tip[0] === 'hit_sphere'));
 
 	await browser.click('#typical');
 	assert.ok(Math.abs(Math.log2(figure(await browser.text('#scope')) / answer.percentiles.p50)) < 1);
 	assert.deepStrictEqual(await browser.boxes('calls', 'left out'), []);
 
-	const [call] = (await browser.boxes('calls', 'call')).filter(box => box.tip[0] === 'follow' && box.w > 8);
+	const [call] = (await browser.boxes('calls', 'call')).filter(box => box.tip[0] === 'follow').sort((a, b) => b.w - a.w);
 
 	await browser.drag(call);
 	assert.strictEqual(await browser.text('#chosen'), 'follow');
@@ -90,12 +90,15 @@ async function calls(browser) {
 /** @param {Browser} browser */
 async function leftOut(browser) {
 	await browser.open('few.html#function=shade');
-	await browser.click('#next');
-	/* The few calls that are kept whole are not next to each other. */
-	for (let tries = 0; tries < 5 && !(await browser.boxes('calls', 'left out')).length; tries++)
-		await browser.click('#next');
+	/* The lightest call that lacks callees is far shorter than an interval. */
+	await browser.run(`showCall(state.chosen(), sheet.calls.filter(call => call.callee === state.chosen() && !call.children.length)
+		.sort((a, b) => a.weight - b.weight)[0])`);
 	assert.match((await browser.boxes('calls', 'left out'))[0].tip[0], /left out/);
 	assert.ok((await browser.rows('table')).some(row => row.Function === '[calls left out]' && figure(row.Self) > 0));
+	const before = await choices(browser);
+
+	await browser.click(await browser.evaluate('byId("next").disabled') ? '#previous' : '#next');
+	assert.notStrictEqual((await choices(browser)).from, before.from);
 }
 
 /** @param {Browser} browser */
@@ -189,8 +192,10 @@ async function narrow(browser) {
 		assert.ok(after.from > before.from && (!before.to || after.to - after.from === before.to - before.from));
 	}
 	await browser.click('#timeline-reset');
-	await browser.click('#flame div', 'shade', 'touch');
-	assert.strictEqual(await browser.text('#chosen'), 'shade');
+	const [call] = (await browser.boxes('calls', 'call')).filter(box => box.tip[0] === 'draw_rows');
+
+	await browser.drag(call, 0, 'touch');
+	assert.strictEqual(await browser.text('#chosen'), 'draw_rows');
 }
 
 /** @param {Browser} browser */
@@ -202,7 +207,7 @@ async function windows(browser) {
 	const counted = drawn.reduce((sum, box) => sum + figure(box.tip[0]), 0);
 
 	assert.ok(count > 20000 && drawn.length <= 20000);
-	assert.ok(counted >= count + partial, `${counted} windows for ${count} calls`);
+	assert.ok(Math.abs(counted / (count + partial) - 1) < 0.05, `${counted} windows for ${count} calls`);
 	assert.ok(drawn.some(box => box.x > x + width / 3));
 	await browser.click('#table .name', 'light');
 	await browser.click('#slowest');

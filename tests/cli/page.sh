@@ -8,13 +8,13 @@ page() {
 
 make_pages() {
 	local demo=$BUILD/examples/raytracer
-	sightline trace -q --board quad -o demo.data -- "$demo" >/dev/null
+	sightline trace -q --board quad --repeatable -o demo.data -- "$demo" >/dev/null
 	sightline trace -q --board quad -o only.data --only light -- "$demo" >/dev/null
 	sightline record -q --board quad -o sampled.data -g -e cycles,instructions,stall_backend -c 5003 -- "$demo" >/dev/null
-	sightline trace -q --board quad -o earlier.data -- "$GUESTS/requests" >/dev/null
-	sightline trace -q --board quad -o cycles.data -e cs_etm/cycacc/ -- "$BUILD/examples/tokens" >/dev/null
+	sightline trace -q --board quad -o earlier.data -- "$GUESTS/scenes" phases 20
+	sightline trace -q --board quad -o cycles.data -e cs_etm/cycacc/ -- "$GUESTS/scenes" phases 30
 	sightline trace -q --board quad -o alike.data -- "$GUESTS/alike" >/dev/null
-	sightline mem record -q --board quad -c 256 -o shared.data -- "$GUESTS/slow_data" false >/dev/null
+	sightline mem record -q --board quad --repeatable -c 256 -o shared.data -- "$GUESTS/slow_data" false >/dev/null
 	trace_hostile_program
 	mv perf.data hostile.data
 	for name in demo only sampled cycles alike shared hostile; do
@@ -100,8 +100,8 @@ test_view_serves_only_its_page_and_only_to_whoever_has_its_address() {
 
 	assert_refuses 1 "cannot listen on port $port: .*leave out --port" sightline view --port "$port"
 	stop_serving
-	serve --port "$port"
-	[ "$ADDRESS" != "$first" ] || fail 'the token is the same again'
+	serve
+	[ "${ADDRESS: -33}" != "${first: -33}" ] || fail 'the token is the same again'
 	stop_serving
 	assert_refuses 2 'view serves one capture' sightline view perf.data perf.data
 	assert_refuses 2 'is not a port' sightline view --port 65536

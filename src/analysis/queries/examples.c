@@ -42,11 +42,11 @@ static void keep_within(struct sl_examples *examples, size_t budget)
 static bool gather(const struct sl_examples *examples, const struct sl_timeline_slice *call,
 		   uint64_t most, sl_slice_list *inside)
 {
+	const struct sl_call_ring *ring = &examples->rings[call->thread % SL_CALL_RINGS];
 	uint64_t missing = call->weight - call->self;
 
-	for (uint64_t back = 1; missing && back <= SL_MIN(examples->ended, RING); back++) {
-		const struct sl_timeline_slice *other =
-			&examples->ring[(examples->ended - back) % RING];
+	for (uint64_t back = 1; missing && back <= SL_MIN(ring->ended, RING); back++) {
+		const struct sl_timeline_slice *other = &ring->calls[(ring->ended - back) % RING];
 
 		if (other->thread != call->thread)
 			continue;
@@ -114,7 +114,9 @@ static bool measure(struct sl_examples *examples, const struct sl_call *call)
 						  ? examples->by_function.items[call->function]
 						  : NULL;
 
-	if (!calls && !(calls = add_function(examples, call->function)))
+	if (!calls)
+		calls = add_function(examples, call->function);
+	if (!calls)
 		return false;
 	calls->count++;
 	calls->weight += call->weight;
@@ -136,12 +138,13 @@ static bool measure(struct sl_examples *examples, const struct sl_call *call)
 static bool on_call(struct sl_observer *observer, const struct sl_call *call)
 {
 	struct sl_examples *examples = SL_CONTAINER_OF(observer, struct sl_examples, observer);
+	struct sl_call_ring *ring = &examples->rings[call->who.thread % SL_CALL_RINGS];
 
-	if (!examples->ring && !(examples->ring = malloc(RING * sizeof(*examples->ring))))
+	if (!ring->calls)
+		ring->calls = malloc(RING * sizeof(*ring->calls));
+	if (!ring->calls || (call->whole && !measure(examples, call)))
 		return false;
-	if (call->whole && !measure(examples, call))
-		return false;
-	examples->ring[examples->ended++ % RING] = sl_slice_of(call);
+	ring->calls[ring->ended++ % RING] = sl_slice_of(call);
 	return true;
 }
 
@@ -180,5 +183,6 @@ void sl_examples_free(struct sl_examples *examples)
 		free(*each);
 	}
 	sl_vec_free(&examples->by_function);
-	free(examples->ring);
+	for (size_t i = 0; i < SL_CALL_RINGS; i++)
+		free(examples->rings[i].calls);
 }

@@ -3,7 +3,7 @@
  * typical one with all the calls inside them.
  *
  * It takes one pass. Callees end before their callers, so when a call turns out to be an example,
- * the calls inside it are among the latest that ended, which a ring holds.
+ * the calls inside it are among the latest that its thread ended, which a ring holds.
  */
 #ifndef SL_ANALYSIS_QUERIES_EXAMPLES_H
 #define SL_ANALYSIS_QUERIES_EXAMPLES_H
@@ -11,6 +11,7 @@
 #include "analysis/queries/timeline.h"
 
 #define SL_WEIGHT_BINS 192 /* Four for each power of two. The last takes all the rest. */
+#define SL_CALL_RINGS  64
 
 struct sl_example {
 	struct sl_timeline_slice call;
@@ -28,14 +29,18 @@ struct sl_function_calls {
 	uint64_t bins[SL_WEIGHT_BINS];
 };
 
+struct sl_call_ring {
+	struct sl_timeline_slice *calls;
+	uint64_t ended; /* How many have gone into it. */
+};
+
 struct sl_examples {
 	struct sl_observer observer;
 	SL_VEC(struct sl_function_calls *) by_function; /* NULL for one with no whole call. */
 	size_t budget, held;				/* Of calls inside examples. */
 	/* Once over the budget: the weight that a function needs for each such call. */
 	uint64_t price;
-	struct sl_timeline_slice *ring;
-	uint64_t ended; /* How many calls have gone into it. */
+	struct sl_call_ring rings[SL_CALL_RINGS]; /* A thread's number picks one. */
 };
 
 void sl_examples_init(struct sl_examples *examples, size_t budget);

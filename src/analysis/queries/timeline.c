@@ -7,13 +7,6 @@
 /* An absence shorter than this share of the time so far does not end a thread's time on a CPU. */
 #define CPU_RESOLUTION 4096
 
-static int longest_first(const void *left, const void *right)
-{
-	const struct sl_timeline_slice *a = left, *b = right;
-
-	return SL_COMPARE(b->length, a->length);
-}
-
 int sl_slices_in_order(const void *left, const void *right)
 {
 	const struct sl_timeline_slice *a = left, *b = right;
@@ -26,17 +19,39 @@ int sl_slices_in_order(const void *left, const void *right)
 				    : SL_COMPARE(a->start, b->start);
 }
 
+/* The length that has @rank longer ones before it, found a byte at a time. Sorting takes longer. */
+static uint64_t length_at(const sl_slice_list *slices, size_t rank)
+{
+	uint64_t found = 0, any = 0;
+
+	SL_VEC_EACH(slice, slices)
+		any |= slice->length;
+	for (int shift = (63 - __builtin_clzll(any | 1)) / 8 * 8; shift >= 0; shift -= 8) {
+		size_t counts[256] = { 0 }, byte = 255;
+
+		SL_VEC_EACH(slice, slices)
+			counts[slice->length >> shift & 255] +=
+				slice->length >> shift >> 8 == found;
+		for (; rank >= counts[byte]; byte--)
+			rank -= counts[byte];
+		found = found << 8 | byte;
+	}
+	return found;
+}
+
 /* A caller is never shorter than its callee, so what is kept still nests. */
 static void keep_to_budget(struct sl_slices *slices)
 {
+	size_t kept = 0;
+
 	if (slices->kept.count <= slices->budget)
 		return;
-	sl_vec_sort(&slices->kept, longest_first);
-	slices->least = slices->kept.items[slices->budget].length + 1;
-	while (slices->kept.count && sl_vec_last(&slices->kept)->length < slices->least) {
-		slices->kept.count--;
-		slices->left_out++;
-	}
+	slices->least = length_at(&slices->kept, slices->budget) + 1;
+	SL_VEC_EACH(slice, &slices->kept)
+		if (slice->length >= slices->least)
+			slices->kept.items[kept++] = *slice;
+	slices->left_out += slices->kept.count - kept;
+	slices->kept.count = kept;
 }
 
 /* If not, it is counted as left out. */

@@ -34,3 +34,15 @@ TEST(a_long_text_is_cut_between_characters)
 	sl_buffer_free(&text);
 	sl_page_free(&page);
 }
+
+/* The letters are those of a source map's numbers, without their sign. */
+TEST(numbers_are_packed_five_bits_to_a_letter)
+{
+	struct sl_page page = { 0 };
+
+	sl_page_open_packed(&page, "cells");
+	SL_PAGE_PACK(&page, 0, 31, 32, UINT64_MAX);
+	sl_page_close_packed(&page);
+	assert_string_equal(page.data.data, "[\"cells\",\"AfgB////////////P\"]\n");
+	sl_page_free(&page);
+}
