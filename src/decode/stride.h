@@ -82,8 +82,11 @@ static inline struct sl_range sl_stride_range(const struct sl_stride *stride,
 static inline void sl_stride_ranges(const struct sl_stride *stride,
 				    const struct sl_code_region *region, struct sl_range *ranges)
 {
-	for (size_t i = 0; i < stride->count; i++)
+	size_t i = 0;
+
+	do
 		ranges[i] = sl_stride_range(stride, region, i);
+	while (++i < stride->count);
 }
 
 #endif
