@@ -118,12 +118,15 @@ static enum sl_status on_ranges(void *user, uint32_t index, const struct sl_rang
 static enum sl_status on_strides(void *user, uint32_t index, const struct sl_stride_batch *batch)
 {
 	struct sl_merger *merger = merger_of(user);
+	struct sl_stream_queue *queue = &merger->queues.items[index];
 
 	SL_TRY(resume_stream(merger, index));
-	return sl_queue_add_strides(&merger->queues.items[index],
-				    &merger->streams.items[index].origin, batch)
-		       ? SL_OK
-		       : SL_E_MEMORY;
+	if (!sl_queue_add_strides(queue, &merger->streams.items[index].origin, batch))
+		return SL_E_MEMORY;
+	/* A tape lasts longer than a decoder's batch, and is slow to copy from another CPU. */
+	if (!merger->ahead)
+		sl_queue_keep_strides(queue);
+	return SL_OK;
 }
 
 /* The threads on both sides of a gap must hear of it, but only one of them as a gap. */
@@ -358,6 +361,8 @@ static enum sl_status have_decoder(struct sl_merger *merger, struct sink *sink,
 
 static void stop_reading_ahead(struct sl_merger *merger)
 {
+	SL_VEC_EACH(queue, &merger->queues)
+		sl_queue_keep_strides(queue);
 	sl_read_ahead_stop(merger->ahead);
 	merger->ahead = NULL;
 }
@@ -413,11 +418,19 @@ static void count_progress(struct sl_merger *merger, size_t bytes)
 	merger->fed_bytes += bytes;
 }
 
-static enum sl_status decode_chunk(const struct sl_merger *merger, const struct sink *sink,
+static enum sl_status play_chunk(struct sl_merger *merger, size_t list, struct sl_error *err)
+{
+	if (sl_read_ahead_needs_tape(merger->ahead, list))
+		SL_VEC_EACH(queue, &merger->queues)
+			sl_queue_keep_strides(queue);
+	return sl_read_ahead_play(merger->ahead, list, err);
+}
+
+static enum sl_status decode_chunk(struct sl_merger *merger, const struct sink *sink,
 				   const struct sl_trace_piece *chunk, struct sl_error *err)
 {
 	if (merger->ahead)
-		return sl_read_ahead_play(merger->ahead, (size_t)(sink - merger->by_list), err);
+		return play_chunk(merger, (size_t)(sink - merger->by_list), err);
 	SL_TRY(sl_decoder_feed(sink->decoder, chunk, 1, sizeof(*chunk), err));
 	if (is_between_fragments(sink))
 		SL_TRY(sl_decoder_finish(sink->decoder, err));

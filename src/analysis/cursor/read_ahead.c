@@ -346,12 +346,19 @@ static enum sl_status change_tape(struct sl_read_ahead *ahead, struct list *list
 	return status;
 }
 
+bool sl_read_ahead_needs_tape(const struct sl_read_ahead *ahead, size_t list)
+{
+	const struct sl_tape *tape = ahead->lists[list].playing;
+
+	return !tape || sl_tape_is_played(tape);
+}
+
 enum sl_status sl_read_ahead_play(struct sl_read_ahead *ahead, size_t list, struct sl_error *err)
 {
 	const struct sl_read_ahead_options *options = &ahead->options;
 	struct list *its = &ahead->lists[list];
 
-	if (!its->playing || sl_tape_is_played(its->playing))
+	if (sl_read_ahead_needs_tape(ahead, list))
 		SL_TRY(change_tape(ahead, its, err));
 	if (sl_tape_play_chunk(its->playing, options->on_strides, options->decoding->on_event,
 			       options->decoding->user) != SL_OK)

@@ -31,6 +31,8 @@ enum sl_status sl_read_ahead_start(const struct sl_read_ahead_options *options,
 				   struct sl_read_ahead **ahead, struct sl_error *err);
 /* In place of feeding a decoder the next chunk of a list, and of finishing its fragment. */
 enum sl_status sl_read_ahead_play(struct sl_read_ahead *ahead, size_t list, struct sl_error *err);
+/* Whether playing that chunk will end the life of the strides that were played before. */
+bool sl_read_ahead_needs_tape(const struct sl_read_ahead *ahead, size_t list);
 /* Only after this may the decoders be looked at. They can be fed no more. Accepts NULL. */
 void sl_read_ahead_stop(struct sl_read_ahead *ahead);
 

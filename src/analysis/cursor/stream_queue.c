@@ -3,11 +3,32 @@
 #define ASSUMED_PACE	   1.0
 #define LEAST_MEASURED_RUN 1000 /* Instructions. Fewer say little about the pace. */
 
+static size_t count_strides(const struct sl_stream_queue *queue)
+{
+	return queue->strides.count + queue->borrowed_count;
+}
+
+static void keep_first(struct sl_stream_queue *queue, size_t count)
+{
+	if (!count)
+		return;
+	memcpy(queue->strides.items + queue->strides.count, queue->borrowed,
+	       count * sizeof(*queue->borrowed));
+	queue->strides.count += count;
+	queue->borrowed += count;
+	queue->borrowed_count -= count;
+}
+
+void sl_queue_keep_strides(struct sl_stream_queue *queue)
+{
+	keep_first(queue, queue->borrowed_count);
+}
+
 static struct sl_item *add_item(struct sl_stream_queue *queue, const struct sl_item *origin,
 				enum sl_item_kind kind)
 {
 	if (!sl_vec_push(&queue->items, (struct sl_queued_item){ *origin, queue->ranges.count,
-								 queue->strides.count }))
+								 count_strides(queue) }))
 		return NULL;
 	sl_vec_last(&queue->items)->item.kind = kind;
 	queue->sealed = kind != SL_ITEM_RANGES;
@@ -47,14 +68,16 @@ bool sl_queue_add_strides(struct sl_stream_queue *queue, const struct sl_item *o
 {
 	struct sl_item *item;
 
-	if (!sl_vec_reserve(&queue->strides, queue->strides.count + batch->count))
+	if (!sl_vec_reserve(&queue->strides, count_strides(queue) + batch->count))
 		return false;
 	item = open_item(queue, origin);
 	if (!item)
 		return false;
-	memcpy(queue->strides.items + queue->strides.count, batch->strides,
-	       batch->count * sizeof(*batch->strides));
-	queue->strides.count += batch->count;
+	if (!queue->borrowed_count || batch->strides != queue->borrowed + queue->borrowed_count) {
+		sl_queue_keep_strides(queue);
+		queue->borrowed = batch->strides;
+	}
+	queue->borrowed_count += batch->count;
 	queue->ranges_in_strides += batch->ranges;
 	item->stride_count += batch->count;
 	item->range_count += batch->ranges;
@@ -184,8 +207,14 @@ static void weigh_in_cycles(struct sl_item *item, const uint64_t *cycles)
 static struct sl_item *take_strides(struct sl_stream_queue *queue, struct sl_queued_item *next)
 {
 	struct sl_item *item = &next->item;
+	const size_t kept = queue->strides.count, end = next->first_stride + item->stride_count;
 
-	item->strides = queue->strides.items + next->first_stride;
+	if (next->first_stride >= kept) {
+		item->strides = queue->borrowed + (next->first_stride - kept);
+	} else {
+		keep_first(queue, end - SL_MIN(end, kept));
+		item->strides = queue->strides.items + next->first_stride;
+	}
 	queue->first_taken = sl_stride_range(item->strides->stride, item->strides->region, 0);
 	queue->ranges_in_strides -= item->range_count;
 	item->ranges = &queue->first_taken;
@@ -227,19 +256,30 @@ struct sl_item *sl_queues_take(struct sl_stream_queue *queues, size_t count, uin
 				  ((vec)->count -= (number)) * sizeof(*(vec)->items)) \
 		  : (void)0)
 
+static void drop_strides(struct sl_stream_queue *queue, size_t count)
+{
+	const size_t kept = SL_MIN(count, queue->strides.count);
+
+	DROP_FIRST(&queue->strides, kept);
+	if (count == kept)
+		return;
+	queue->borrowed += count - kept;
+	queue->borrowed_count -= count - kept;
+}
+
 void sl_queue_compact(struct sl_stream_queue *queue)
 {
 	const size_t items = queue->taken;
 	const bool is_all = items == queue->items.count;
 	const size_t ranges = is_all ? queue->ranges.count : queue->items.items[items].first_range;
 	const size_t strides =
-		is_all ? queue->strides.count : queue->items.items[items].first_stride;
+		is_all ? count_strides(queue) : queue->items.items[items].first_stride;
 
 	if (!items)
 		return;
 	DROP_FIRST(&queue->items, items);
 	DROP_FIRST(&queue->ranges, ranges);
-	DROP_FIRST(&queue->strides, strides);
+	drop_strides(queue, strides);
 	if (queue->cycles.count) {
 		DROP_FIRST(&queue->cycles, ranges);
 		queue->counted -= SL_MIN(queue->counted, ranges);

@@ -16,6 +16,9 @@ struct sl_queued_item {
 struct sl_stream_queue {
 	SL_VEC(struct sl_range) ranges;
 	SL_VEC(struct sl_placed_stride) strides;
+	/* Those that follow. They are left where they are, and .strides has room for them. */
+	const struct sl_placed_stride *borrowed;
+	size_t borrowed_count;
 	size_t ranges_in_strides;
 	struct sl_range first_taken; /* Of the strides that were taken last. */
 	SL_VEC(struct sl_queued_item) items;
@@ -39,6 +42,8 @@ bool sl_queue_add_strides(struct sl_stream_queue *queue, const struct sl_item *o
 			  const struct sl_stride_batch *batch);
 bool sl_queue_add_event(struct sl_stream_queue *queue, const struct sl_item *origin,
 			struct sl_trace_event event);
+/* The strides that are added are only borrowed. This copies those that still are. */
+void sl_queue_keep_strides(struct sl_stream_queue *queue);
 /* An unknown time passes here. */
 void sl_queue_break(struct sl_stream_queue *queue);
 /* Shares out a cycle count among the ranges since the last one. @threshold is 0 if unknown. */
