@@ -14,7 +14,7 @@
 COUNTED(before);
 COUNTED(after);
 
-/* A feed is megabytes long, and the control segment is not. QEMU hides both from /proc/self/maps.
+/* A feed is over 4 MiB long, and the control segment is not. QEMU hides both from /proc/self/maps.
  */
 static char *attach(const char *which, size_t *size)
 {
@@ -30,7 +30,7 @@ static char *attach(const char *which, size_t *size)
 			continue;
 		id = (int)strtol(strchr(device, ' '), NULL, 10);
 		if (shmctl(id, IPC_STAT, &segment) != 0 ||
-		    (segment.shm_segsz > 1 << 20) != (strcmp(which, "feed") == 0))
+		    (segment.shm_segsz > 4 << 20) != (strcmp(which, "feed") == 0))
 			continue;
 		*size = segment.shm_segsz;
 		return shmat(id, NULL, 0);
