@@ -29,6 +29,11 @@ static struct sl_live_allocation *find(void *const *tree, uint64_t start, uint64
 	return node ? *node : NULL;
 }
 
+static struct sl_live_allocation **recent_at(const struct sl_heap *heap, uint64_t address)
+{
+	return &heap->recent[address / GRANULE % RECENT_SLOTS];
+}
+
 static void end_allocation(struct sl_heap *heap, struct process *process,
 			   struct sl_live_allocation *allocation)
 {
@@ -58,6 +63,7 @@ static bool add(struct sl_heap *heap, struct process *process, struct sl_live_al
 		*copy = (struct sl_live_allocation){ .next_spare = heap->spare };
 		heap->spare = copy;
 	}
+	*recent_at(heap, allocation.start) = copy;
 	return node != NULL;
 }
 
@@ -77,8 +83,10 @@ static struct process *process_of(struct sl_heap *heap, int32_t pid, int32_t tid
 static void apply_free(struct sl_heap *heap, struct process *process,
 		       const struct sl_allocation *freed)
 {
-	struct sl_live_allocation *old = find(&process->tree, freed->address, freed->address + 1);
+	struct sl_live_allocation *old = *recent_at(heap, freed->address);
 
+	if (!sl_allocation_holds(old, process->key, freed->address))
+		old = find(&process->tree, freed->address, freed->address + 1);
 	if (old && old->start == freed->address && old->tid == freed->tid)
 		end_allocation(heap, process, old);
 }
@@ -204,8 +212,7 @@ bool sl_heap_advance(struct sl_heap *heap, uint64_t time)
 struct sl_live_allocation *sl_heap_find(struct sl_heap *heap, const struct sl_process *process,
 					uint64_t address)
 {
-	struct sl_live_allocation **recent = &heap->recent[address / GRANULE % RECENT_SLOTS],
-				  *found;
+	struct sl_live_allocation **recent = recent_at(heap, address), *found;
 	const struct sl_map_entry *entry;
 
 	if (sl_allocation_holds(*recent, process, address))
