@@ -16,7 +16,7 @@
 struct sl_server;
 
 /* Takes @port on the loopback address, or any free one if it is 0. Nothing is served yet. */
-enum sl_status sl_server_new(uint16_t port, struct sl_server **server, struct sl_error *err);
+enum sl_status sl_server_new(uint16_t port, struct sl_server **made, struct sl_error *err);
 /* Serves on one thread of its own, which alone may use @html until the server is freed. */
 enum sl_status sl_server_start(struct sl_server *server, struct sl_html *html,
 			       struct sl_error *err);

@@ -12,9 +12,11 @@ static void place(struct sl_trace_windows *windows, struct sl_window_group group
 {
 	const size_t kind = group.mark.kind == SL_MARK_GAP ? group.mark.number : SL_GAP_CAUSES;
 	size_t *latest = &windows->by_thread.items[group.mark.who.thread].latest[kind];
-	struct sl_window_group *before = *latest ? &windows->groups.items[*latest - 1] : NULL;
 
-	if (before && group.end - before->mark.time < windows->resolution) {
+	if (*latest &&
+	    group.end - windows->groups.items[*latest - 1].mark.time < windows->resolution) {
+		struct sl_window_group *before = &windows->groups.items[*latest - 1];
+
 		before->end = group.end;
 		before->count += group.count;
 		before->traced += group.traced;
@@ -38,10 +40,10 @@ static void coarsen(struct sl_trace_windows *windows)
 
 static bool add(struct sl_trace_windows *windows, struct sl_window_group group)
 {
-	while (windows->groups.count >= windows->most && windows->resolution < UINT64_MAX)
-		coarsen(windows);
 	if (!sl_vec_reserve(&windows->groups, windows->groups.count + 1))
 		return false;
+	while (windows->groups.count >= windows->most && windows->resolution < UINT64_MAX)
+		coarsen(windows);
 	place(windows, group);
 	return true;
 }

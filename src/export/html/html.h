@@ -21,7 +21,7 @@ struct sl_html_question {
 };
 
 /* Reads the request's input. The request must outlive the result. */
-enum sl_status sl_html_new(struct sl_export *request, bool is_served, struct sl_html **html,
+enum sl_status sl_html_new(struct sl_export *request, bool is_served, struct sl_html **made,
 			   struct sl_error *err);
 /* Accepts NULL. */
 void sl_html_free(struct sl_html *html);

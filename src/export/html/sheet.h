@@ -58,10 +58,10 @@ struct sl_sheet {
 
 /*
  * Makes a sheet that is ready for sl_sheet_read(). Until then, its input may be changed. @parts
- * has bits of enum sl_sheet_part. The caller frees *@sheet, also after a failure.
+ * has bits of enum sl_sheet_part. The caller frees *@made, also after a failure.
  */
 enum sl_status sl_sheet_new(const struct sl_export *request, const char *event, unsigned int parts,
-			    struct sl_sheet **sheet, struct sl_error *err);
+			    struct sl_sheet **made, struct sl_error *err);
 /* See sl_picture_read(). */
 enum sl_status sl_sheet_read(struct sl_sheet *sheet, const struct sl_sheet *earlier,
 			     struct sl_error *err);

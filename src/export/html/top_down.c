@@ -40,7 +40,7 @@ static bool find_operands(const struct sl_profile *profile, struct column *colum
 		if (!column->operands[i])
 			return false;
 	}
-	return true;
+	return column->operands[0];
 }
 
 static json_t *metric_of(const struct column *column, const struct sl_metric_core *core,
@@ -48,7 +48,7 @@ static json_t *metric_of(const struct column *column, const struct sl_metric_cor
 {
 	double counts[SL_MAX_OPERANDS] = { 0 }, value;
 
-	for (size_t i = 0; i < sl_formula_operands(column->formula); i++) {
+	for (size_t i = 0; i < SL_MAX_OPERANDS && column->operands[i]; i++) {
 		const struct sl_measure *measure = column->operands[i];
 		const struct sl_cost cost =
 			function < 0
