@@ -147,7 +147,7 @@ static enum sl_status check_tracing(struct visit *visit, struct sl_error *err)
 	if (status == SL_OK)
 		check_aux_event(visit, plan.events.items);
 	if (visit->verdict->available) {
-		/* --only, --duty and the other triggers need this. */
+		/* --only and the other triggers need this. */
 		sl_trace_plan_attr(&plan, 0)->aux_action = SL_AUX_START_PAUSED;
 		status = sl_event_try(&visit->target.pmus, plan.events.items, err);
 	}
