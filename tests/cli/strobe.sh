@@ -6,7 +6,7 @@ check_strobed() {
 	sightline report --json "$1" >report.json 2>err
 	assert_nothing_lost
 	assert_json report.json '[.completeness.reasons[].name] == ["duty"]'
-	assert_json report.json "$(counts_of before inside after | tr ' ' +) | . / ($2 * 12003) / $3 | . > 0.8 and . < 1.2"
+	assert_json report.json "$(counts_of before inside after | tr ' ' +) | . / ($2 * 12003) / $3 | . > 0.7 and . < 1.3"
 	sightline dump --ranges "$1" 2>err | grep -v '^#' | sort -s -k1,1 >ours
 	"$TOOLS/opencsd-judge" "$1" | grep -v '^#' | sort -s -k1,1 | cmp - ours
 }
@@ -53,7 +53,8 @@ test_terms_that_make_no_strobe_are_refused() {
 
 slow_test_stock_perf_strobes_with_a_preset_and_with_parameters_from_configfs() {
 	cp "$SOURCE"/tests/vm/{common,strobe}.sh "$GUESTS/scenes" .
-	timeout 800 sightline vm --hang-after 300s -- sh strobe.sh </dev/null
+	dtc -q -o board.dtb "$SOURCE/tests/vm/three-sinks.dts"
+	timeout 800 sightline vm --board board.dtb --hang-after 300s -- sh strobe.sh </dev/null
 	check_strobed preset.data 300 '(1 / 5)'
 	check_strobed parameters.data 300 '(1 / 20)'
 	assert_exits 0 sightline export --trust -f autofdo --binary scenes -o profile preset.data

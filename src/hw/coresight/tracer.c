@@ -171,7 +171,7 @@ static unsigned int first_traced(struct sl_tracer *tracer, const struct sl_block
 static void step(struct sl_tracer *tracer, const struct sl_run *run, size_t index)
 {
 	const struct sl_block block = sl_run_part(run, index);
-	const unsigned int first = first_traced(tracer, &block);
+	const unsigned int first = tracer->sees_all ? 0 : first_traced(tracer, &block);
 	uint64_t cycles = sl_run_timeline_cycles_of(tracer->timeline, index, 1);
 
 	if (first == block.length) {
@@ -211,13 +211,20 @@ static size_t hurry(struct sl_tracer *tracer, const struct sl_run *run, size_t i
 	return count;
 }
 
-static bool can_hurry(const struct sl_tracer *tracer)
+/* What hurrying needs of the settings that cannot change while the tracer runs. */
+static bool may_hurry(const struct sl_tracer *tracer)
 {
 	const struct sl_resources *resources = &tracer->settings.resources;
+	const struct sl_view *view = &tracer->settings.view;
 
 	return !has(tracer, SLOW_OPTIONS) && !resources->live &&
 	       resources->timestamp_period == UINT64_MAX &&
-	       sl_view_is_everything(&tracer->settings.view) && knows_place(tracer) &&
+	       !(view->include | view->exclude | view->stop);
+}
+
+static bool can_hurry(const struct sl_tracer *tracer)
+{
+	return tracer->hurries && tracer->settings.view.started && knows_place(tracer) &&
 	       !sync_is_due(tracer);
 }
 
@@ -230,14 +237,27 @@ static bool is_blind(const struct sl_tracer *tracer)
 	       (view->excluded_levels & level && !(view->start | view->stop));
 }
 
-/* Whether all of the next @cycles fall between two windows. */
-static bool stays_out_of_view(const struct sl_tracer *tracer, uint64_t cycles)
+/* Whether only the counters can bring a block into view. */
+static bool is_between_windows(const struct sl_tracer *tracer)
 {
 	const struct sl_resources *resources = &tracer->settings.resources;
 	const struct sl_view *view = &tracer->settings.view;
 
-	return !resources->in_view && resources->quiet >= cycles && tracer->flow == SL_FLOW_LOST &&
+	return !resources->in_view && tracer->flow == SL_FLOW_LOST &&
 	       !watches_addresses(resources) && !(view->start | view->stop);
+}
+
+/* Passes over the blocks that start before a resource can change. Returns how many. */
+static size_t skip(struct sl_tracer *tracer, const struct sl_run *run, size_t index)
+{
+	const uint64_t quiet = tracer->settings.resources.quiet;
+	size_t count = 1;
+
+	while (index + count < run->count &&
+	       sl_run_timeline_cycles_of(tracer->timeline, index, count) <= quiet)
+		count++;
+	pass_cycles(tracer, sl_run_timeline_cycles_of(tracer->timeline, index, count));
+	return count;
 }
 
 /* Counters go on through code that is not traced, unless the processor prohibits trace there. */
@@ -260,7 +280,7 @@ void sl_tracer_run(struct sl_tracer *tracer, const struct sl_run_timeline *timel
 	const struct sl_run *run = timeline->run;
 	const uint64_t cycles = sl_run_timeline_cycles(timeline);
 
-	if (is_blind(tracer) || stays_out_of_view(tracer, cycles)) {
+	if (is_blind(tracer)) {
 		pass_unseen(tracer, cycles);
 		return;
 	}
@@ -269,8 +289,10 @@ void sl_tracer_run(struct sl_tracer *tracer, const struct sl_run_timeline *timel
 	tracer->cycles = 0;
 	tracer->sent.instructions += run->instructions;
 	for (size_t i = 0; i < run->count;) {
-		if (i > 0 && i + 1 < run->count && can_hurry(tracer))
+		if (can_hurry(tracer) && i > 0 && i + 1 < run->count)
 			i += hurry(tracer, run, i);
+		else if (is_between_windows(tracer))
+			i += skip(tracer, run, i);
 		else
 			step(tracer, run, i++);
 		if (tracer->encoder.size >= SL_ENCODER_ROOM)
@@ -339,6 +361,9 @@ void sl_tracer_start(struct sl_tracer *tracer, const struct sl_tracer_settings *
 	tracer->enabled = true;
 	tracer->bytes_to_sync = tracer->cycles_uncounted = tracer->cycles_owed = 0;
 	sl_resources_start(&tracer->settings.resources);
+	tracer->hurries = may_hurry(tracer);
+	tracer->sees_all = sl_view_is_everything(&settings->view) && !settings->view.start &&
+			   !tracer->settings.resources.live;
 }
 
 /* Linux moves a TRBE to its next fragment while it prohibits trace, with the tracer left on. */

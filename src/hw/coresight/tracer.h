@@ -30,6 +30,8 @@ struct sl_tracer {
 	struct sl_context context;
 	unsigned int prohibited_levels; /* By the processor; one bit a level. */
 	bool enabled;
+	bool sees_all; /* No filter or resource can keep a block out of view. */
+	bool hurries;  /* Its settings let it take blocks in batches. */
 	struct sl_tracer_settings settings;
 
 	/* What a decoder knows. */

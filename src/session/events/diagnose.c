@@ -105,7 +105,7 @@ static void explain_invalid(const struct sl_pmus *pmus, const struct sl_perf_att
 			"this SPE cannot filter in that way; leave out event_filter, or the other filters");
 	else if (attr->aux_action)
 		explain(refusal, "this kernel cannot pause and resume its tracers; use a newer "
-				 "one, or --filter");
+				 "one, --filter or --duty");
 	else if (attr->freq)
 		explain(refusal, "the kernel will not sample it at that frequency; stay under "
 				 "kernel.perf_event_max_sample_rate, or only count it");
