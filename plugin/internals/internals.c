@@ -33,18 +33,21 @@ static const struct version {
 	const char *number;
 	unsigned int read_word; /* The function for writes follows it. */
 	const char *define, *is_locked, *lock, *unlock;
+	bool spins; /* A CPU that waits for another keeps its turn, for up to 100 ms. */
 } versions[] = {
 	{ "7.2", 6, "define_one_arm_cp_reg_with_opaque", "qemu_mutex_iothread_locked",
-	  "qemu_mutex_lock_iothread_impl", "qemu_mutex_unlock_iothread" },
+	  "qemu_mutex_lock_iothread_impl", "qemu_mutex_unlock_iothread", .spins = false },
 	{ "10.0", 7, "define_one_arm_cp_reg_with_opaque", "bql_locked", "bql_lock_impl",
-	  "bql_unlock" },
-	{ "11.1", 7, "define_one_arm_cp_reg", "bql_locked", "bql_lock_impl", "bql_unlock" },
+	  "bql_unlock", .spins = false },
+	{ "11.1", 7, "define_one_arm_cp_reg", "bql_locked", "bql_lock_impl", "bql_unlock",
+	  .spins = true },
 };
 
 static struct {
 	const struct version *version;
 	void (*when_ready)(void *notifier);
 	void *(*cpu)(int number);
+	void (*end_turn)(void *cpu);
 	void (*define)(void *cpu, const struct sysreg *reg, void *unused);
 	void *(*find_object)(const char *path, const char *type, bool *is_ambiguous);
 	uint64_t (*property)(void *object, const char *name, void *error);
@@ -75,6 +78,12 @@ static int running_cpu(void)
 	while (cpu + 1 < SL_VM_MAX_CPUS && machine.cpus[cpu] != *current)
 		cpu++;
 	return cpu;
+}
+
+static void wait_for_others(void)
+{
+	if (qemu.version->spins)
+		qemu.end_turn(machine.cpus[running_cpu()]);
 }
 
 static unsigned int number_of(const struct sysreg *reg)
@@ -187,6 +196,7 @@ static const char *find_functions(void)
 	} functions[] = {
 		{ "qemu_add_machine_init_done_notifier", &qemu.when_ready },
 		{ "qemu_get_cpu", &qemu.cpu },
+		{ "cpu_exit", &qemu.end_turn },
 		{ qemu.version->define, &qemu.define },
 		{ "object_resolve_path_type", &qemu.find_object },
 		{ "object_property_get_uint", &qemu.property },
@@ -240,4 +250,5 @@ static const char *start(const struct internals_hooks *hooks)
 	return NULL;
 }
 
-const struct internals sightline_internals = { start, define, set_line, running_cpu, now };
+const struct internals sightline_internals = { start,	    define,	     set_line,
+					       running_cpu, wait_for_others, now };

@@ -26,6 +26,8 @@ struct internals {
 	/* @line is numbered as by a GIC. @cpu matters only for those that each CPU has. */
 	void (*set_line)(unsigned int line, int cpu, bool level);
 	int (*running_cpu)(void);
+	/* The running CPU is about to run WFE, so the others should have a turn. */
+	void (*wait)(void);
 	/* The nanoseconds that the guest's system counter has counted. */
 	uint64_t (*now)(void);
 };

@@ -108,6 +108,12 @@ static void on_context_id(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_
 	cpu->context_id = (uint32_t)ram_load(&machine.ram, cpu->task.physical, sizeof(uint32_t));
 }
 
+static void on_wait(unsigned int vcpu, void *unused)
+{
+	(void)vcpu, (void)unused;
+	machine.cluster.internals->wait();
+}
+
 static void on_load_or_store(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t virtual,
 			     void *index)
 {
@@ -258,6 +264,10 @@ static void watch_kernel(struct qemu_plugin_tb *tb, const uint32_t *code, uint64
 			watch_context_id(tb, code, i);
 		else if (saves_pair(code[i]) && saves_return_address(address, reg))
 			watch(tb, i, on_return_address);
+		else if (waits_for_event(code[i]) && machine.cluster.internals)
+			qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(tb, i),
+							       on_wait, QEMU_PLUGIN_CB_NO_REGS,
+							       NULL);
 		else if (reads_return_address(code[i]))
 			note_read(address, reg);
 	}

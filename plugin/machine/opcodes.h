@@ -36,6 +36,12 @@ static inline bool writes_context_id(uint32_t opcode)
 	       (0xd5000000 | SL_FIELD(OPCODE_SYSREG, SL_SYSREG(3, 0, 13, 0, 1)));
 }
 
+/* WFE */
+static inline bool waits_for_event(uint32_t opcode)
+{
+	return opcode == 0xd503205f;
+}
+
 /* STP Xt, Xt2, [SP, #n] */
 static inline bool saves_pair(uint32_t opcode)
 {

@@ -18,5 +18,5 @@ if [ "$1" = all ]; then
 	record -o sampled.data -e instructions:u -c 10000 -- ./known_counts
 	perf stat -x, -o counted.txt -e instructions:u -- ./known_counts
 fi
-record -o spe.data -e arm_spe/jitter=0/u -c 1024 -m,64K -- ./memory_walk read 4194304 64 2
+record -o spe.data -e arm_spe/jitter=1/u -c 1024 -m,64K -- ./memory_walk read 4194304 64 2
 grep -E 'trbe|spe' /proc/interrupts >interrupts
