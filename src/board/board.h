@@ -52,6 +52,7 @@ const char *sl_board_qemu_version(const struct sl_board *board);
  *	migrate	TIME
  *	start-cpu	CPU
  *	repeatable	SEED
+ *	clear-env	NAME,... to keep
  *	bus-log	FILE
  *	hotplug	off:CPU@TIME,on:CPU@TIME,...
  */

@@ -75,6 +75,19 @@ static enum sl_status set_repeatable(struct sl_board_options *options, int cpus,
 	return sl_parse_number(value, &options->seed, err);
 }
 
+static enum sl_status set_clear_env(struct sl_board_options *options, int cpus, const char *value,
+				    struct sl_error *err)
+{
+	(void)cpus;
+	if (strchr(value, '='))
+		return sl_fail(
+			err, SL_E_INVALID,
+			"give only names, such as LANG,TZ, and set their values in the shell");
+	free(options->kept_variables);
+	options->kept_variables = strdup(value);
+	return options->kept_variables ? SL_OK : sl_fail_memory(err);
+}
+
 static enum sl_status add_hotplug(struct sl_board_options *options, int cpus, const char *text,
 				  struct sl_error *err)
 {
@@ -139,6 +152,7 @@ static const struct {
 	{ "sysroot", set_sysroot },	{ "drain", set_drain },
 	{ "migrate", set_migrate },	{ "hotplug", set_hotplug },
 	{ "start-cpu", set_start_cpu }, { "repeatable", set_repeatable },
+	{ "clear-env", set_clear_env },
 };
 
 enum sl_status sl_board_options_set(struct sl_board_options *options, int cpus, const char *name,
@@ -153,5 +167,6 @@ enum sl_status sl_board_options_set(struct sl_board_options *options, int cpus, 
 void sl_board_options_free(struct sl_board_options *options)
 {
 	free(options->sysroot);
+	free(options->kept_variables);
 	sl_vec_free(&options->sched.hotplug);
 }

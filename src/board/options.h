@@ -10,6 +10,7 @@ struct sl_board_options {
 	bool repeatable;
 	uint64_t seed;
 	char *sysroot;
+	char *kept_variables; /* Names, with commas between them. NULL keeps all. */
 	struct sl_sched_options sched;
 };
 

@@ -30,6 +30,36 @@ static enum sl_status launch_program(struct sl_board *board, const struct sl_pro
 	return sl_thread_spawn(&board->sched, board->subreaper.inner_program, reader, err);
 }
 
+/* They come in the order of @names, since that of our own environment may differ between runs. */
+static bool keep_variables(const char *names, sl_words *kept)
+{
+	bool added = true;
+
+	for (size_t length; added && *names; names += length + (names[length] == ',')) {
+		length = strcspn(names, ",");
+		for (char **variable = environ; added && variable && *variable; variable++)
+			if (strncmp(*variable, names, length) == 0 && (*variable)[length] == '=')
+				added = sl_words_add(kept, *variable);
+	}
+	return added;
+}
+
+static enum sl_status launch_with_environment(struct sl_board *board,
+					      const struct sl_program *program, struct sl_exec exec,
+					      const sigset_t *ignored, struct sl_error *err)
+{
+	const char *names = board->options.kept_variables;
+	sl_words kept = { 0 };
+	enum sl_status status =
+		!names || keep_variables(names, &kept) ? SL_OK : sl_fail_memory(err);
+
+	exec.envp = names ? kept.items : environ;
+	if (status == SL_OK)
+		status = launch_program(board, program, &exec, ignored, err);
+	sl_words_free(&kept);
+	return status;
+}
+
 /* A thread may move to any CPU, so like Linux this gives only what they all have. */
 static struct sl_core_features common_features(const struct sl_platform *platform)
 {
@@ -81,8 +111,8 @@ enum sl_status sl_board_start(struct sl_board *board, char *const *argv, const s
 	describe_cpus(board, &board->feeds.control->cpus);
 	if (board->options.repeatable)
 		ask_for_turns(board);
-	SL_TRY(launch_program(board, &program, &(struct sl_exec){ path, argv, environ }, ignored,
-			      err));
+	SL_TRY(launch_with_environment(
+		board, &program, (struct sl_exec){ .path = path, .argv = argv }, ignored, err));
 	*pid = board->subreaper.inner_program;
 	return SL_OK;
 }

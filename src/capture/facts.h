@@ -14,14 +14,14 @@
 /* It goes up only if a fact changes its meaning. A new name needs no new version. */
 #define SL_FACTS_VERSION "1"
 
-/* Where a snapshot folder has them. */
-#define SL_FACTS_FILE "sightline.ini"
+#define SL_FACTS_FILE "sightline.ini" /* Where a snapshot folder has them. */
 
 #define SL_FACT_VERSION	      "version"
 #define SL_FACT_BOARD	      "board"
 #define SL_FACT_CORE	      "core"
 #define SL_FACT_MODEL	      "model"
 #define SL_FACT_QEMU	      "qemu"
+#define SL_FACT_SEED	      "seed"
 #define SL_FACT_UNTIMED	      "untimed"
 #define SL_FACT_ARGUMENT      "argument"
 #define SL_FACT_SEAL	      "seal"

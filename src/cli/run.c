@@ -27,6 +27,11 @@ static enum sl_status set_seed(void *field, const char *value, struct sl_error *
 	return cli_set_text(field, value ? value : "0", err);
 }
 
+static enum sl_status set_kept(void *field, const char *value, struct sl_error *err)
+{
+	return cli_set_text(field, value ? value : "", err);
+}
+
 const struct cli_option cli_scope_options[] = {
 	{ 'i', "no-inherit", NULL, cli_set_flag, FIELD(target.scope.no_inherit),
 	  "not the program's other threads and children" },
@@ -55,6 +60,8 @@ const struct cli_option cli_board_options[] = {
 	{ 0, "repeatable", "[=SEED]", set_seed, FIELD(target.repeatable),
 	  "on a virtual board: the same figures every time; another seed orders threads otherwise. "
 	  "Not the default, since it makes the program's random numbers predictable" },
+	{ 0, "clear-env", "[=NAMES]", set_kept, FIELD(target.clear_env),
+	  "on a virtual board: give the program no environment variables but these, such as LANG,TZ" },
 	{ 0, "bus-log", "FILE", cli_set_text, FIELD(target.bus_log),
 	  "on a virtual board: list every access to a register" },
 	{ 0 },

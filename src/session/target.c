@@ -98,6 +98,7 @@ enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_o
 	SL_TRY(pass_option(target, "hotplug", options->hotplug, err));
 	SL_TRY(pass_option(target, "migrate", options->migrate, err));
 	SL_TRY(pass_option(target, "repeatable", options->repeatable, err));
+	SL_TRY(pass_option(target, "clear-env", options->clear_env, err));
 	SL_TRY(pass_option(target, "max-sample-rate", options->max_sample_rate, err));
 	SL_TRY(sl_capture_spare(options->bus_log, "--bus-log", NULL, err));
 	SL_TRY(pass_option(target, "bus-log", options->bus_log, err));

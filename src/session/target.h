@@ -33,6 +33,7 @@ struct sl_target_options {
 	/* As typed, or NULL. */
 	const char *board, *core, *timing, *sysroot, *hotplug, *migrate, *max_sample_rate, *bus_log;
 	const char *repeatable; /* Its seed. */
+	const char *clear_env;	/* The names of the variables to keep. */
 	struct sl_scope scope;
 	char *const *argv;    /* The program. Empty or NULL if the scope needs none. */
 	char *const *command; /* The whole command line, for captures to quote; may be NULL. */

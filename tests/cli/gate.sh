@@ -5,7 +5,7 @@
 # bench NAME [FLAG...]: builds the manual's benchmark as ./bench, and traces it to NAME.data.
 bench() {
 	aarch64-linux-gnu-gcc -O2 -g "${@:2}" -o bench "$SOURCE/examples/guests/transpose.c"
-	sightline trace -q --board quad --repeatable -e cs_etm/cycacc/ --only benchmark -o "$1.data" -- ./bench >/dev/null
+	sightline trace -q --board quad --repeatable --clear-env -e cs_etm/cycacc/ --only benchmark -o "$1.data" -- ./bench >/dev/null
 }
 
 # small NAME ROUNDS [FLAG...]: the same for a program in which outer() calls leaf() and inlines helper().
@@ -58,6 +58,31 @@ test_a_threaded_program_passes_a_limit_of_nothing_when_it_is_repeatable() {
 	assert_json after.json '.seed == 3'
 	assert_exits 0 sightline diff --json --fail-above 0 before.json after.json
 	assert_json out 'all(.events[]; .before == .after) and any(.events[]; .name == "cycles" and .after > 0)'
+}
+
+test_a_gate_does_not_feel_the_environment_of_its_job() {
+	local job
+	for job in 7 "$(seq -s . 100)"; do
+		JOB=$job sightline trace -q --board quad --repeatable --clear-env -e cs_etm/cycacc/ -o a.data -- "$GUESTS/unsteady" addresses >>printed
+		save a
+		mv a.json ${#job}.json
+	done
+	cmp 1.json 291.json
+	assert_equal "$(sort printed | uniq -u)" ''
+}
+
+test_sides_of_different_seeds_are_refused() {
+	local seed before
+	for seed in 0 7; do
+		sightline trace -q --board quad --repeatable=$seed -o $seed.data -- "$GUESTS/branches"
+	done
+	save 7
+	sightline stat --board quad --repeatable=7 -e instructions --json -o counts.json -- "$GUESTS/branches"
+	for before in 7.data 7.json counts.json; do
+		assert_refuses 1 "different seeds.*--repeatable=7, as $before was" sightline diff --fail-above 50 $before 0.data
+		assert_exits 0 sightline diff --fail-above 0 $before 7.data
+		assert_exits 0 sightline diff $before 0.data
+	done
 }
 
 test_a_baseline_gives_the_answers_of_its_capture() {

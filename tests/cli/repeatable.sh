@@ -109,6 +109,15 @@ test_what_comes_from_outside_is_named() {
 	assert_has out '^given$'
 }
 
+test_a_cleared_environment_has_only_what_is_named_and_in_that_order() {
+	export KEPT=1 KEPT_NOT=2 ALSO='x, y'
+	assert_exits 7 sightline stat --board quad --clear-env -- "$GUESTS/parrot" </dev/null
+	assert_lacks out '^variable'
+	assert_exits 7 sightline stat --board quad --clear-env=KEPT,UNSET,ALSO -- "$GUESTS/parrot" </dev/null
+	assert_equal "$(grep ^variable out | paste -s -d ' ')" 'variable [KEPT=1] variable [ALSO=x, y]'
+	assert_refuses 125 'give only names' sightline stat --board quad --clear-env=KEPT=1 -- "$GUESTS/parrot"
+}
+
 test_a_seed_must_be_a_number_and_the_board_virtual() {
 	assert_refuses 125 "repeatable: .*'soon'" sightline stat --repeatable=soon -- "$GUESTS/exit0"
 	assert_refuses 125 repeatable sightline stat --repeatable --board host -- true

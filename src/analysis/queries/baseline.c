@@ -3,6 +3,7 @@
 #include "analysis/profile/profile.h"
 #include "analysis/queries/baseline_file.h"
 #include "analysis/source/frames.h"
+#include "base/parse.h"
 #include "capture/formats.h"
 #include "image/source.h"
 
@@ -47,6 +48,14 @@ static bool list_events(struct sl_baseline *baseline)
 	return added;
 }
 
+static void find_seed(struct sl_baseline *baseline)
+{
+	const char *seed = sl_facts_find(&baseline->capture->facts, SL_FACT_SEED);
+
+	baseline->has_seed = seed && sl_parse_number(seed, &baseline->seed, NULL) == SL_OK;
+	baseline->seed = SL_MIN(baseline->seed, (uint64_t)INT64_MAX);
+}
+
 enum sl_status sl_baseline_open(struct sl_baseline *baseline, const struct sl_input *input,
 				struct sl_error *err)
 {
@@ -55,6 +64,7 @@ enum sl_status sl_baseline_open(struct sl_baseline *baseline, const struct sl_in
 	options.takes_baselines = true;
 	baseline->input = *input;
 	SL_TRY(sl_capture_open(input->paths[0], &options, &baseline->capture, err));
+	find_seed(baseline);
 	if (baseline->capture->format != &sl_baseline_format)
 		return list_events(baseline) ? SL_OK : sl_fail_memory(err);
 	if (!sl_selects_all(&input->selection))

@@ -55,6 +55,9 @@ struct sl_baseline {
 	struct sl_capture *capture;
 	json_t *file; /* If it is no capture. */
 
+	bool has_seed; /* The run is known to have been repeatable. */
+	uint64_t seed; /* No more than JSON can hold. */
+
 	SL_VEC(struct sl_baseline_event) events;
 	/* From a capture, these two are set by sl_baseline_count(). */
 	const struct sl_account *account;

@@ -105,7 +105,10 @@ static enum sl_status parse_account(struct sl_baseline *baseline, struct sl_erro
 	struct sl_origin *origin = &account->origin;
 	const char *const keys[] = { "core", "model", "qemu" };
 	char **const fields[] = { &origin->core, &origin->model, &origin->qemu };
+	const json_t *seed = json_object_get(baseline->file, "seed");
 
+	baseline->has_seed = json_is_integer(seed);
+	baseline->seed = (uint64_t)json_integer_value(seed);
 	baseline->account = account;
 	account->any_modelled = json_is_true(json_object_get(baseline->file, "modelled"));
 	account->any_real = !account->any_modelled;
@@ -231,13 +234,14 @@ static json_t *describe_origin(const struct sl_baseline *baseline)
 		if (sl_account_reasons(account) & SL_BIT(reason))
 			sl_json_set(&partial, sl_reason_name(reason),
 				    sl_json_text(account->stated.details[reason]));
-	return json_pack("{so si sb so so so so so}", "source",
+	return json_pack("{so si sb so so so so so so}", "source",
 			 sl_json_text(origin->board ? sl_path_name(origin->board) : "host"),
 			 "baseline", VERSION, "modelled", account->any_modelled, "core",
 			 sl_json_text_or_null(origin->core), "model",
 			 sl_json_text_or_null(origin->model), "qemu",
-			 sl_json_text_or_null(origin->qemu), "partial", partial, "debug_info",
-			 describe_images(baseline));
+			 sl_json_text_or_null(origin->qemu), "seed",
+			 baseline->has_seed ? sl_json_number(baseline->seed) : json_null(),
+			 "partial", partial, "debug_info", describe_images(baseline));
 }
 
 enum sl_status sl_baseline_write(struct sl_baseline *baseline, FILE *out, struct sl_error *err)

@@ -1,5 +1,6 @@
 #include "analysis/queries/limits.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "image/spelling.h"
@@ -140,6 +141,19 @@ static enum sl_status check_origins(const struct sl_diff *diff, struct sl_error 
 		       what, command, path);
 }
 
+/* Another seed fills hash tables and orders threads otherwise, which moves exact counts too. */
+static enum sl_status check_seeds(const struct sl_diff *diff, struct sl_error *err)
+{
+	const struct sl_baseline *before = &diff->sides[SL_BEFORE], *after = &diff->sides[SL_AFTER];
+
+	if (!before->has_seed || !after->has_seed || before->seed == after->seed)
+		return SL_OK;
+	return sl_fail(err, SL_E_LIMIT,
+		       "the two sides are of different seeds, so " JUDGE " cannot judge them; run "
+		       "the later one with --repeatable=%" PRIu64 ", as %s was",
+		       before->seed, before->capture->path);
+}
+
 /* A part of one run says nothing about the whole of another. Both may be narrowed the same way. */
 static enum sl_status check_alike(const struct sl_diff *diff, struct sl_error *err)
 {
@@ -234,6 +248,7 @@ enum sl_status sl_limits_judge(const sl_limits *limits, const struct sl_diff *di
 		SL_TRY(sl_baseline_check(&diff->sides[side], JUDGE, err));
 	SL_TRY(check_alike(diff, err));
 	SL_TRY(check_origins(diff, err));
+	SL_TRY(check_seeds(diff, err));
 	SL_VEC_EACH(event, &diff->events)
 		SL_VEC_EACH(limit, limits)
 			if (applies(limits, limit, event))

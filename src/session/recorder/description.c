@@ -139,9 +139,13 @@ static enum sl_status state_scope(struct sl_recorder *recorder, struct sl_error 
 static enum sl_status state_versions(struct sl_recorder *recorder, struct sl_error *err)
 {
 	const struct sl_kernel_info *info = sl_kernel_info(recorder->kernel);
+	char seed[24];
 
 	if (!info->model)
 		return SL_OK;
+	snprintf(seed, sizeof(seed), "%" PRIu64, info->seed);
+	if (info->repeatable)
+		SL_TRY(sl_recorder_state(recorder, SL_FACT_SEED, seed, err));
 	SL_TRY(sl_recorder_state(recorder, SL_FACT_MODEL, info->model, err));
 	return sl_recorder_state(recorder, SL_FACT_QEMU, info->qemu, err);
 }
