@@ -4,7 +4,9 @@
  *
  *	board=FILE	the board's device tree
  *	drivers=modules	no driver of those devices is in the kernel's own image
+ *	exchange=DIR	where to list the breaches of rules
  *	failure=FILE	where to say why the plugin has ended the machine
+ *	fault=LIST	the faults to inject
  *	internals=FILE	the plugin that adds system registers and interrupts, if the board has them
  *	log=FILE	where to list every access to a register
  */
@@ -16,6 +18,7 @@
 #include "arch/spe_unit.h"
 #include "cpu.h"
 #include "failure.h"
+#include "monitor.h"
 #include "opcodes.h"
 #include "sysregs.h"
 #include "window.h"
@@ -38,6 +41,7 @@ static struct {
 	struct window window;
 	struct sysregs sysregs;
 	struct cluster cluster;
+	struct monitor monitor;
 	struct cpu cpus[SL_VM_MAX_CPUS];
 
 	bool awake;	    /* Blocks are followed only once a driver has written a register. */
@@ -174,14 +178,22 @@ static void follow_if_needed(int cpu)
 		wake(true);
 }
 
+static void on_sysreg_instruction(unsigned int vcpu, void *pc)
+{
+	(void)vcpu;
+	machine.monitor.pc = (uintptr_t)pc;
+}
+
 static uint64_t on_sysreg_read(int cpu, unsigned int number)
 {
+	machine.monitor.cpu = cpu;
 	catch_up();
 	return sysregs_read(&machine.sysregs, cpu, number);
 }
 
 static void on_sysreg_write(int cpu, unsigned int number, uint64_t value)
 {
+	machine.monitor.cpu = cpu;
 	catch_up();
 	sysregs_write(&machine.sysregs, cpu, number, value);
 	cluster_update_lines(&machine.cluster);
@@ -193,14 +205,15 @@ static void on_sysreg_write(int cpu, unsigned int number, uint64_t value)
 		wake(false);
 }
 
-static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t virtual, void *unused)
+static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t virtual, void *pc)
 {
 	uint64_t address = physical_address(info, virtual);
 	const struct sl_device *device;
 
-	(void)vcpu, (void)unused;
 	if (!window_holds(address))
 		return;
+	machine.monitor.cpu = running_cpu(vcpu)->number;
+	machine.monitor.pc = (uintptr_t)pc;
 	catch_up();
 	device = window_access(&machine.window, address, 1U << qemu_plugin_mem_size_shift(info),
 			       qemu_plugin_mem_is_store(info));
@@ -212,10 +225,23 @@ static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t vi
 
 /* While it is translated */
 
+static void *address_of(const struct qemu_plugin_insn *insn)
+{
+	return (void *)(uintptr_t)qemu_plugin_insn_vaddr(insn); // NOLINT(performance-no-int-to-ptr)
+}
+
 static void watch(struct qemu_plugin_tb *tb, size_t index, qemu_memory_callback *callback)
 {
-	qemu_plugin_register_vcpu_mem_cb(qemu_plugin_tb_get_insn(tb, index), callback,
-					 QEMU_PLUGIN_CB_R_REGS, QEMU_PLUGIN_MEM_RW, NULL);
+	struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, index);
+
+	qemu_plugin_register_vcpu_mem_cb(insn, callback, QEMU_PLUGIN_CB_R_REGS, QEMU_PLUGIN_MEM_RW,
+					 address_of(insn));
+}
+
+static void watch_sysreg(struct qemu_plugin_insn *insn)
+{
+	qemu_plugin_register_vcpu_insn_exec_cb(insn, on_sysreg_instruction, QEMU_PLUGIN_CB_NO_REGS,
+					       address_of(insn));
 }
 
 static void watch_context_id(struct qemu_plugin_tb *tb, const uint32_t *code, size_t write)
@@ -270,6 +296,8 @@ static void watch_kernel(struct qemu_plugin_tb *tb, const uint32_t *code, uint64
 							       NULL);
 		else if (reads_return_address(code[i]))
 			note_read(address, reg);
+		else if (machine.cluster.internals && may_reach_model(code[i]))
+			watch_sysreg(qemu_plugin_tb_get_insn(tb, i));
 	}
 }
 
@@ -375,7 +403,7 @@ static void fit_to_qemu(struct sl_platform *platform)
 
 static enum sl_status build(int argc, char **argv, struct sl_error *err)
 {
-	const char *log = argument(argc, argv, "log=");
+	const char *fault = argument(argc, argv, "fault=");
 	const char *internals = argument(argc, argv, "internals=");
 	struct sl_soc *soc;
 
@@ -395,7 +423,10 @@ static enum sl_status build(int argc, char **argv, struct sl_error *err)
 	}
 	if (*internals)
 		SL_TRY(load_internals(internals, err));
-	return *log ? sl_soc_log_bus(soc, log, err) : SL_OK;
+	if (*fault)
+		SL_TRY(sl_soc_inject(soc, fault, err));
+	return monitor_start(&machine.monitor, &machine.cluster, argument(argc, argv, "log="),
+			     argument(argc, argv, "exchange="), err);
 }
 
 int qemu_plugin_install(qemu_plugin_id_t id, const void *info, int argc, char **argv)

@@ -5,7 +5,7 @@
 #ifndef SL_PLUGIN_MACHINE_OPCODES_H
 #define SL_PLUGIN_MACHINE_OPCODES_H
 
-#include "arch/bus.h"
+#include "arch/etm4.h"
 
 #define OPCODE_RT     SL_BITS(4, 0)
 #define OPCODE_RN     SL_BITS(9, 5)
@@ -40,6 +40,16 @@ static inline bool writes_context_id(uint32_t opcode)
 static inline bool waits_for_event(uint32_t opcode)
 {
 	return opcode == 0xd503205f;
+}
+
+/* MRS or MSR of a trace register, or of a PMU, SPE, TRBE or the implementation's own. */
+static inline bool may_reach_model(uint32_t opcode)
+{
+	const unsigned int number = SL_GET(OPCODE_SYSREG, opcode), crn = number >> 7 & 15;
+
+	return (opcode & 0xffd00000) == 0xd5100000 &&
+	       (number >> 11 == SL_SYSREG(2, 1, 0, 0, 0) >> 11 || number == SL_TRFCR_EL1 ||
+		crn == 9 || crn >= 14);
 }
 
 /* STP Xt, Xt2, [SP, #n] */

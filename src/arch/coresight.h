@@ -29,16 +29,20 @@ static inline unsigned int sl_legacy_trace_id(int cpu)
 #define SL_CORESIGHT_SIZE 0x1000U
 
 enum sl_coresight_register {
+	SL_CS_ITCTRL = 0xf00, /* The first of them. */
 	SL_CS_CLAIMSET = 0xfa0,
 	SL_CS_CLAIMCLR = 0xfa4,
+	SL_CS_DEVAFF = 0xfa8, /* Two registers. */
 	SL_CS_LAR = 0xfb0,
 	SL_CS_LSR = 0xfb4,
 	SL_CS_AUTHSTATUS = 0xfb8,
 	SL_CS_DEVARCH = 0xfbc,
+	SL_CS_DEVID2 = 0xfc0, /* Then DEVID1. */
 	SL_CS_DEVID = 0xfc8,
 	SL_CS_DEVTYPE = 0xfcc,
-	SL_CS_PIDR = 0xfe0, /* Four registers of one byte each. */
-	SL_CS_CIDR = 0xff0, /* The same. */
+	SL_CS_PIDR4 = 0xfd0, /* To PIDR7. */
+	SL_CS_PIDR = 0xfe0,  /* Four registers of one byte each. */
+	SL_CS_CIDR = 0xff0,  /* The same. */
 };
 
 #define SL_CS_CLAIM_EXTERNAL SL_BIT(0)
@@ -90,6 +94,7 @@ enum sl_sink_register {
 	SL_SINK_CTL = 0x020,
 	SL_SINK_RWD = 0x024,
 	SL_TMC_MODE = 0x028,
+	SL_TMC_LBUFLEVEL = 0x02c, /* Then CBUFLEVEL. */
 	SL_TMC_BUFWM = 0x034,
 	SL_TMC_RRPHI = 0x038,
 	SL_TMC_RWPHI = 0x03c,
@@ -98,6 +103,7 @@ enum sl_sink_register {
 	SL_TMC_DBAHI = 0x11c,
 	SL_SINK_FFSR = 0x300,
 	SL_SINK_FFCR = 0x304,
+	SL_TMC_PSCR = 0x308,
 };
 
 #define SL_SINK_WORD		4U
@@ -106,6 +112,7 @@ enum sl_sink_register {
 #define SL_TMC_STS_READY	SL_BIT(2)
 #define SL_TMC_STS_MEMORY_ERROR SL_BIT(5)
 #define SL_TMC_RRD_EMPTY	0xffffffffU
+#define SL_SINK_FFSR_FLUSHING	SL_BIT(0)
 #define SL_SINK_FFSR_STOPPED	SL_BIT(1)
 
 #define SL_SINK_FFCR_FORMAT	      SL_BIT(0)

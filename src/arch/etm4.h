@@ -162,6 +162,7 @@ enum sl_etm4_register {
 	SL_TRCCNTCTLR = 0x150,	/* Array. */
 	SL_TRCCNTVR = 0x160,	/* Array. */
 	SL_TRCIDR8 = 0x180,	/* Then 9 to 13. */
+	SL_TRCIMSPEC0 = 0x1c0,
 	SL_TRCIDR0 = 0x1e0,
 	SL_TRCIDR1 = 0x1e4,
 	SL_TRCIDR2 = 0x1e8,
@@ -175,6 +176,8 @@ enum sl_etm4_register {
 	SL_TRCPDSR = 0x314,
 	SL_TRCACVR = 0x400,  /* Wide array. */
 	SL_TRCACATR = 0x480, /* Wide array. */
+	SL_TRCCIDCCTLR0 = 0x680,
+	SL_TRCVMIDCCTLR0 = 0x688,
 };
 
 #define SL_TRCPRGCTLR_ENABLE SL_BIT(0)

@@ -15,6 +15,11 @@
 #define SL_VM_MAX_LINES	  (4 * SL_VM_MAX_CPUS) /* Two PMUs, a TRBE and SPE for each. */
 #define SL_VM_PMU_LINE	  23U		       /* Where QEMU has the core PMUs' interrupt. */
 
+/* The plugin's part of vm/exchange.h, and the last word of its lines: see vm/naming.h. */
+#define SL_VM_BREACHES_FILE "breaches"
+#define SL_VM_NAMES_FILE    "names"
+#define SL_VM_PLACE_FORMAT  "0x%" PRIx64 "/%" PRIu64
+
 /* The base is that of QEMU's "virt" machine. */
 #define SL_VM_RAM_BASE SL_BIT64(30)
 #define SL_VM_RAM_SIZE (1024 * SL_MIB)

@@ -83,6 +83,8 @@ enum sl_status sl_board_set_option(struct sl_board *board, const char *name, con
 {
 	if (strcmp(name, "bus-log") == 0)
 		return sl_soc_log_bus(board->soc, value, err);
+	if (strcmp(name, "fault") == 0)
+		return sl_soc_inject(board->soc, value, err);
 	return sl_board_options_set(&board->options, board->sched.cpu_count, name, value, err);
 }
 

@@ -54,6 +54,7 @@ const char *sl_board_qemu_version(const struct sl_board *board);
  *	repeatable	SEED
  *	clear-env	NAME,... to keep
  *	bus-log	FILE
+ *	fault	FAULT[:DEVICE],...
  *	hotplug	off:CPU@TIME,on:CPU@TIME,...
  */
 enum sl_status sl_board_set_option(struct sl_board *board, const char *name, const char *value,

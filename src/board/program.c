@@ -200,6 +200,7 @@ enum sl_status sl_board_run(struct sl_board *board, uint64_t deadline, struct sl
 			    struct sl_error *err)
 {
 	SL_TRY(sl_scheduler_run(&board->sched, deadline, stop, err));
+	SL_TRY(sl_soc_check_rules(board->soc, err));
 	if (stop->reason != SL_BOARD_FINISHED || board->finished)
 		return SL_OK;
 	board->finished = true;

@@ -112,6 +112,52 @@ void sl_model_write(struct sl_model *model, uint32_t index, unsigned int size, u
 		reg->written(model, place.n, value);
 }
 
+static bool is_complete(const struct sl_model_type *type)
+{
+	while (type && !type->is_complete)
+		type = type->parent;
+	return type;
+}
+
+/* A read-modify-write may put back whatever it has read. */
+static enum sl_rule judge_bits(const struct sl_model *model, const struct place *place,
+			       unsigned int size, uint64_t value)
+{
+	const struct sl_reg *reg = place->reg;
+	const uint64_t writable = reg->rw | reg->w1s | reg->w1c | reg->unkept;
+
+	if (!writable)
+		return SL_RULE_READ_ONLY;
+	value &= ~value_at(model, place, size);
+	return value << place->shift & access_mask(place, size) & ~writable ? SL_RULE_RESERVED_BIT
+									    : SL_RULE_NONE;
+}
+
+enum sl_rule sl_model_judge(const struct sl_model *model, uint32_t index, unsigned int size,
+			    const uint64_t *value)
+{
+	enum sl_rule rule = SL_RULE_NONE;
+	struct place place;
+
+	if (!locate(model, index, &place))
+		return is_complete(model->type) ? SL_RULE_RESERVED_REGISTER : SL_RULE_NONE;
+	if (value && is_complete(model->type))
+		rule = judge_bits(model, &place, size, *value);
+	for (const struct sl_model_type *type = model->type; type; type = type->parent) {
+		enum sl_rule broken = type->judge ? type->judge(model, place.reg, value) : 0;
+
+		rule = broken ? broken : rule;
+	}
+	return rule;
+}
+
+bool sl_model_inject(struct sl_model *model, enum sl_injected_fault fault)
+{
+	for (const struct sl_model_type *type = model->type; type; type = type->parent)
+		model->faults |= type->faults & SL_BIT(fault);
+	return sl_model_has_fault(model, fault);
+}
+
 void sl_model_set_irq(struct sl_model *model, bool level)
 {
 	if (model->raised && level != model->irq)

@@ -9,6 +9,7 @@
 #ifndef SL_HW_MODEL_H
 #define SL_HW_MODEL_H
 
+#include "arch/rules.h"
 #include "base/bits.h"
 
 struct sl_model;
@@ -25,6 +26,7 @@ struct sl_reg {
 	bool wide; /* Memory-mapped and 64 bits, so either half can be reached alone. */
 	uint64_t reset;
 	uint64_t rw, w1s, w1c; /* Bits that a write stores; sets with a one; clears with a one. */
+	uint64_t unkept; /* Further bits that may be written: pulses, and what is not modelled. */
 	/* For a value that is derived. It must change nothing. */
 	uint64_t (*value)(const struct sl_model *model, unsigned int n);
 	void (*was_read)(struct sl_model *model, unsigned int n);
@@ -37,6 +39,13 @@ struct sl_model_type {
 	const struct sl_model_type *parent; /* Has the registers that this one lacks. */
 	/* Whether a write to @reg is ignored at present. Parents are asked too. May be NULL. */
 	bool (*ignores)(const struct sl_model *model, const struct sl_reg *reg);
+	/* The rule that a read or write of @reg would break now. Parents come first. May be NULL.
+	 */
+	enum sl_rule (*judge)(const struct sl_model *model, const struct sl_reg *reg,
+			      bool is_write);
+	bool is_complete; /* It and its children list every register and bit: the rest are reserved.
+			   */
+	unsigned int faults; /* One bit for each enum sl_injected_fault that it acts out. */
 };
 
 /* Embed it, and find the device again with SL_CONTAINER_OF(). */
@@ -44,6 +53,7 @@ struct sl_model {
 	const struct sl_model_type *type;
 	uint64_t *state;
 	bool irq;
+	unsigned int faults;  /* Those that have been injected. */
 	unsigned int *raised; /* If not NULL, counts the raised lines of many models. */
 };
 
@@ -56,6 +66,17 @@ const struct sl_reg *sl_model_find(const struct sl_model *model, uint32_t index)
 uint64_t sl_model_peek(const struct sl_model *model, uint32_t index, unsigned int size);
 uint64_t sl_model_read(struct sl_model *model, uint32_t index, unsigned int size);
 void sl_model_write(struct sl_model *model, uint32_t index, unsigned int size, uint64_t value);
+
+/* The rule that an access would break. A read has no @value. */
+enum sl_rule sl_model_judge(const struct sl_model *model, uint32_t index, unsigned int size,
+			    const uint64_t *value);
+/* False if this kind of device cannot have @fault. */
+bool sl_model_inject(struct sl_model *model, enum sl_injected_fault fault);
+
+static inline bool sl_model_has_fault(const struct sl_model *model, enum sl_injected_fault fault)
+{
+	return model->faults & SL_BIT(fault);
+}
 
 /* Call it from one function, which derives @level from the state. */
 void sl_model_set_irq(struct sl_model *model, bool level);

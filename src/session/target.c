@@ -100,6 +100,7 @@ enum sl_status sl_target_init(struct sl_target *target, const struct sl_target_o
 	SL_TRY(pass_option(target, "repeatable", options->repeatable, err));
 	SL_TRY(pass_option(target, "clear-env", options->clear_env, err));
 	SL_TRY(pass_option(target, "max-sample-rate", options->max_sample_rate, err));
+	SL_TRY(pass_option(target, "fault", options->fault, err));
 	SL_TRY(sl_capture_spare(options->bus_log, "--bus-log", NULL, err));
 	SL_TRY(pass_option(target, "bus-log", options->bus_log, err));
 	SL_TRY(sl_pmus_load(&target->pmus, target->kernel, err));

@@ -32,6 +32,7 @@ struct sl_requests {
 struct sl_target_options {
 	/* As typed, or NULL. */
 	const char *board, *core, *timing, *sysroot, *hotplug, *migrate, *max_sample_rate, *bus_log;
+	const char *fault;
 	const char *repeatable; /* Its seed. */
 	const char *clear_env;	/* The names of the variables to keep. */
 	struct sl_scope scope;

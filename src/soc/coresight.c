@@ -3,12 +3,20 @@
 #include "soc/aux_model.h"
 #include "soc/kinds.h"
 
+#define BYTES_BETWEEN_OVERFLOWS SL_KIB
+
+struct traced_cpu {
+	struct sl_tracer *tracer; /* NULL if it has none. */
+	const struct sl_model *model;
+	uint64_t overflows, bytes_at_overflow;
+};
+
 struct coresight {
 	struct sl_aux_model model;
 	const struct sl_platform *platform;
 	struct sl_interconnect *bus;
 	SL_VEC(struct sl_component *) components; /* By device; NULL where there is no model. */
-	SL_VEC(struct sl_tracer *) tracers;	  /* By CPU; NULL where there is none. */
+	SL_VEC(struct traced_cpu) cpus;
 };
 
 static struct coresight *coresight_of(struct sl_aux_model *model)
@@ -57,7 +65,8 @@ static void connect_component(struct coresight *cs, size_t index)
 		int trbe = sl_topology_own_sink(&cs->platform->trace, device->cpu);
 
 		tracer->trbe = trbe == SL_NO_DEVICE ? NULL : cs->components.items[trbe];
-		cs->tracers.items[device->cpu] = tracer;
+		cs->cpus.items[device->cpu] =
+			(struct traced_cpu){ tracer, .model = &component->model };
 	}
 }
 
@@ -70,7 +79,7 @@ static enum sl_status build(struct sl_aux_model *model, const struct sl_platform
 	cs->platform = platform;
 	cs->bus = bus;
 	if (!sl_vec_extend(&cs->components, devices) ||
-	    !sl_vec_extend(&cs->tracers, platform->cpus.count))
+	    !sl_vec_extend(&cs->cpus, platform->cpus.count))
 		return sl_fail_memory(err);
 	for (size_t i = 0; i < devices; i++)
 		SL_TRY(make_component(cs, i, err));
@@ -87,30 +96,47 @@ static void release(struct sl_aux_model *model)
 	SL_VEC_EACH(component, &cs->components)
 		free(*component);
 	sl_vec_free(&cs->components);
-	sl_vec_free(&cs->tracers);
+	sl_vec_free(&cs->cpus);
 }
 
 static void enter(struct sl_aux_model *model, int cpu, const struct sl_context *context,
 		  uint64_t pc)
 {
-	struct sl_tracer *tracer = coresight_of(model)->tracers.items[cpu];
+	struct sl_tracer *tracer = coresight_of(model)->cpus.items[cpu].tracer;
 
 	if (tracer)
 		sl_tracer_enter(tracer, context, pc);
 }
 
+/* With that fault, a tracer loses one run after every so much of its trace. */
+static bool is_due_to_overflow(struct coresight *cs, int cpu)
+{
+	struct traced_cpu *traced = &cs->cpus.items[cpu];
+	const struct sl_stream_account *sent = &traced->tracer->sent;
+
+	if (!sl_model_has_fault(traced->model, SL_INJECT_OVERFLOW))
+		return false;
+	if (sent->gaps[SL_GAP_OVERFLOW] != traced->overflows) {
+		traced->overflows = sent->gaps[SL_GAP_OVERFLOW];
+		traced->bytes_at_overflow = sent->bytes;
+	}
+	return sent->bytes - traced->bytes_at_overflow >= BYTES_BETWEEN_OVERFLOWS;
+}
+
 static void run(struct sl_aux_model *model, int cpu, const struct sl_run_timeline *timeline)
 {
-	struct sl_tracer *tracer = coresight_of(model)->tracers.items[cpu];
+	struct sl_tracer *tracer = coresight_of(model)->cpus.items[cpu].tracer;
 
-	if (tracer)
+	if (tracer && is_due_to_overflow(coresight_of(model), cpu))
+		sl_tracer_overflow(tracer);
+	else if (tracer)
 		sl_tracer_run(tracer, timeline);
 }
 
 static void take_exception(struct sl_aux_model *model, int cpu, enum sl_exception exception,
 			   uint64_t return_address, uint64_t time)
 {
-	struct sl_tracer *tracer = coresight_of(model)->tracers.items[cpu];
+	struct sl_tracer *tracer = coresight_of(model)->cpus.items[cpu].tracer;
 
 	if (tracer)
 		sl_tracer_exception(tracer, exception, return_address, time);
@@ -118,7 +144,7 @@ static void take_exception(struct sl_aux_model *model, int cpu, enum sl_exceptio
 
 static void lose_track(struct sl_aux_model *model, int cpu)
 {
-	struct sl_tracer *tracer = coresight_of(model)->tracers.items[cpu];
+	struct sl_tracer *tracer = coresight_of(model)->cpus.items[cpu].tracer;
 
 	if (tracer)
 		sl_tracer_overflow(tracer);
@@ -126,7 +152,7 @@ static void lose_track(struct sl_aux_model *model, int cpu)
 
 static const struct sl_stream_account *sent(struct sl_aux_model *model, int cpu)
 {
-	const struct sl_tracer *tracer = coresight_of(model)->tracers.items[cpu];
+	const struct sl_tracer *tracer = coresight_of(model)->cpus.items[cpu].tracer;
 
 	return tracer ? &tracer->sent : NULL;
 }

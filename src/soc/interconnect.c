@@ -36,8 +36,13 @@ static struct target decode(const struct sl_interconnect *bus, uint64_t address)
 	return (struct target){ sl_map_pointer(&bus->blocks, address - offset), offset };
 }
 
-static void report(const struct sl_interconnect *bus, struct target target,
-		   struct sl_bus_access access)
+static enum sl_rule judge(struct target target, unsigned int size, const uint64_t *value)
+{
+	return target.window ? sl_model_judge(target.window->model, target.index, size, value)
+			     : SL_RULE_NONE;
+}
+
+static void report(struct sl_interconnect *bus, struct target target, struct sl_bus_access access)
 {
 	if (target.window) {
 		const struct sl_reg *reg = sl_model_find(target.window->model, target.index);
@@ -45,29 +50,36 @@ static void report(const struct sl_interconnect *bus, struct target target,
 		access.device = target.window->name;
 		access.reg = reg ? reg->name : NULL;
 	}
-	bus->watcher(bus->watcher_context, &access);
+	if (access.breach && !bus->first_breach.breach)
+		bus->first_breach = access;
+	if (bus->watcher)
+		bus->watcher(bus->watcher_context, &access);
 }
 
 static uint64_t bus_read(struct sl_bus *public, uint64_t address, unsigned int size)
 {
-	const struct sl_interconnect *bus = interconnect_of(public);
+	struct sl_interconnect *bus = interconnect_of(public);
 	struct target at = decode(bus, address);
+	const enum sl_rule breach = judge(at, size, NULL);
 	uint64_t value = at.window ? sl_model_read(at.window->model, at.index, size) : 0;
 
-	if (bus->watcher)
-		report(bus, at, (struct sl_bus_access){ .address = address, .value = value });
+	if (bus->watcher || breach)
+		report(bus, at, (struct sl_bus_access){ address, value, .breach = breach });
 	return value;
 }
 
 static void bus_write(struct sl_bus *public, uint64_t address, unsigned int size, uint64_t value)
 {
-	const struct sl_interconnect *bus = interconnect_of(public);
+	struct sl_interconnect *bus = interconnect_of(public);
 	struct target at = decode(bus, address);
+	const enum sl_rule breach = judge(at, size, &value);
 
 	if (at.window)
 		sl_model_write(at.window->model, at.index, size, value);
-	if (bus->watcher)
-		report(bus, at, (struct sl_bus_access){ address, value, .is_write = true });
+	if (bus->watcher || breach)
+		report(bus, at,
+		       (struct sl_bus_access){ address, value, .is_write = true,
+					       .breach = breach });
 }
 
 uint64_t sl_interconnect_peek(const struct sl_interconnect *bus, uint64_t address,

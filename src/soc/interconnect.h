@@ -36,6 +36,7 @@ struct sl_interconnect {
 	struct sl_memory memory;
 	sl_bus_watcher *watcher;
 	void *watcher_context;
+	struct sl_bus_access first_breach;
 };
 
 /* It must not move afterwards. */

@@ -1,10 +1,10 @@
 #include "soc/soc.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "soc/aux_model.h"
 #include "soc/counters.h"
+#include "soc/inject.h"
 #include "soc/interconnect.h"
 #include "soc/kinds.h"
 
@@ -221,14 +221,29 @@ void sl_soc_watch(struct sl_soc *soc, sl_bus_watcher *watcher, void *context)
 	soc->bus.watcher_context = context;
 }
 
+enum sl_status sl_soc_check_rules(const struct sl_soc *soc, struct sl_error *err)
+{
+	struct sl_buffer text = { 0 };
+
+	if (!soc->bus.first_breach.breach)
+		return SL_OK;
+	sl_bus_access_explain(&soc->bus.first_breach, &text);
+	sl_error_set(err, SL_E_SYSTEM, 0,
+		     "a driver of the board broke the rule %s; please report this",
+		     sl_buffer_text(&text));
+	sl_buffer_free(&text);
+	return SL_E_SYSTEM;
+}
+
+enum sl_status sl_soc_inject(struct sl_soc *soc, const char *faults, struct sl_error *err)
+{
+	return sl_inject_faults(&soc->bus, faults, err);
+}
+
 static void log_access(void *log, const struct sl_bus_access *access)
 {
-	uint64_t offset = access->address & SL_SYSREG_WINDOW ? access->address & SL_SYSREG_NUMBER
-							     : access->address % SL_WINDOW_SIZE;
-
-	fprintf(log, "%s %s 0x%03" PRIx64 " %s 0x%" PRIx64 "\n",
-		access->device ? access->device : "-", access->is_write ? "write" : "read", offset,
-		access->reg ? access->reg : "-", access->value);
+	sl_bus_access_log(access, log);
+	fputc('\n', log);
 }
 
 enum sl_status sl_soc_log_bus(struct sl_soc *soc, const char *path, struct sl_error *err)

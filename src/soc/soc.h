@@ -9,7 +9,11 @@
 #ifndef SL_SOC_SOC_H
 #define SL_SOC_SOC_H
 
+#include <stdio.h>
+
 #include "arch/bus.h"
+#include "arch/rules.h"
+#include "base/buffer.h"
 #include "timing/timing.h"
 
 /* @board is the name of a built-in board, or the path of a .dtb file. */
@@ -86,20 +90,32 @@ struct sl_wired_line {
 bool sl_soc_line(const struct sl_soc *soc, size_t index, struct sl_wired_line *line);
 unsigned int sl_soc_lines_raised(const struct sl_soc *soc);
 
-/* The bus log. */
+/* The bus log, the rules and injected faults. */
 
 struct sl_bus_access {
 	uint64_t address, value;
 	const char *device; /* NULL where there is none. */
 	const char *reg;    /* NULL where the device has none. */
 	bool is_write;
+	enum sl_rule breach; /* The rule that it breaks, if any. */
 };
+
+/* Within its device: an offset, or the number of a system register. */
+unsigned int sl_bus_access_offset(const struct sl_bus_access *access);
+/* Writes DEVICE read|write OFFSET NAME VALUE, and leaves the line open. */
+void sl_bus_access_log(const struct sl_bus_access *access, FILE *log);
+/* Appends the rule that @access breaks, and how. */
+void sl_bus_access_explain(const struct sl_bus_access *access, struct sl_buffer *text);
+/* Fails, and says why, if any access so far has broken a rule. */
+enum sl_status sl_soc_check_rules(const struct sl_soc *soc, struct sl_error *err);
+/* @faults is FAULT[:DEVICE],... With no device, each that can have the fault gets it. */
+enum sl_status sl_soc_inject(struct sl_soc *soc, const char *faults, struct sl_error *err);
 
 typedef void sl_bus_watcher(void *context, const struct sl_bus_access *access);
 
 /* Calls @watcher after each read and write, until it is replaced. May be NULL. */
 void sl_soc_watch(struct sl_soc *soc, sl_bus_watcher *watcher, void *context);
-/* Watches by writing a line for each access to a new file: DEVICE read|write OFFSET NAME VALUE. */
+/* Watches by writing a line for each access to a new file. */
 enum sl_status sl_soc_log_bus(struct sl_soc *soc, const char *path, struct sl_error *err);
 
 #endif

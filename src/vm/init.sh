@@ -93,28 +93,24 @@ pass_on() {
 	fi
 }
 
+# The kernel may not outlive a bug for long, so a breach of a rule is named at once.
+name_breaches() {
+	[ -s exchange/breaches ] || return 0
+	size=$(stat -c %s exchange/breaches)
+	[ "$size" = "$(cat named 2>/dev/null)" ] || { ./names && echo "$size" >named; }
+}
+
 # Shows the host that the kernel is alive, and takes its signals.
 keep_in_touch() {
 	while echo alive; do
 		read -r -t 1 signal && pass_on "$signal"
+		name_breaches
 	done
 }
 
 # relay NAME PORT: counts what it sends, so that the host knows when it has all of it.
 relay() {
 	tee "$2" <"$1" | wc -c >"$1.size"
-}
-
-# Prints what is added to the file out, until the command has ended. The command may also empty it.
-follow_file() {
-	sent=0 last=
-	until [ -n "$last" ]; do
-		read -r -t 1 last <>ended
-		size=$(stat -c %s out)
-		[ "$size" -ge "$sent" ] || sent=0
-		[ "$size" = "$sent" ] || tail -c +$((sent + 1)) out | head -c $((size - sent))
-		sent=$size
-	done
 }
 
 # A kernel with no driver for the serial line has to do without a terminal.
@@ -146,9 +142,10 @@ connect_output() {
 	nothing) ln -s /dev/null out ;;
 	terminal) ln -s $terminal out ;;
 	pipe) mkfifo out && { relay out "${ports}2" & } ;;
-	*) : >out && { follow_file | tee "${ports}2" | wc -c >out.size & } ;;
+	*) ln -s exchange/out out ;;
 	esac
 	[ -L out ] || relays=$!
+	[ "$errors" != file ] || ln -s exchange/err err
 	[ "$errors" = pipe ] || return 0
 	mkfifo err
 	relay err "${ports}3" &
@@ -175,29 +172,30 @@ fi
 ports=$(echo /dev/vport*p1)
 ports=${ports%1}
 [ -e "${ports}4" ] || stop "cannot reach the host; the kernel needs the virtio console"
-mkfifo ended
-exec 3<>"${ports}4" 5<>ended
+share exchange exchange cache=none || stop "cannot mount the folder for the output"
+exec 3<>"${ports}4"
 [ "$output" != terminal ] || open_terminal
 [ "$input" != terminal ] || echo keys >&3
 keep_in_touch <&3 >&3 &
 heart=$!
 connect_input
 connect_output
+[ -z "$logs_bus" ] || ./names
 
-(exec setsid sh session "$folder" "$term" "$@" 3>&- 4>&- 5>&-)
+(exec setsid sh session "$folder" "$term" "$@" 3>&- 4>&-)
 status=$?
 
 signal_session KILL
-echo yes >&5
 # shellcheck disable=SC2086
 [ -z "$relays" ] || wait $relays
 kill $heart
 wait $heart 2>/dev/null
+if [ -n "$logs_bus" ]; then ./names; else name_breaches; fi
 # What Sightline has kept in here would end with the machine.
 if [ -d /root/.cache/sightline/images ] && share images images cache=none; then
 	cp -a /root/.cache/sightline/images/* images 2>/dev/null # Owners cannot always be kept.
 fi
 sync
-echo "exit $status $(cat out.size) $(cat err.size)" >&3
+echo "exit $status $(cat out.size) $(cat err.size) $(cat /proc/sys/kernel/tainted)" >&3
 while read -r line <&3 && [ "$line" != end ]; do :; done
 poweroff -f

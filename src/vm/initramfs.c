@@ -38,6 +38,11 @@ static enum sl_status add_file(struct sl_buffer *archive, const char *name, cons
 	return SL_OK;
 }
 
+static void add_script(struct sl_buffer *archive, const char *name, const char *text)
+{
+	add_entry(archive, name, S_IFREG, text, strlen(text));
+}
+
 static void add_quoted(struct sl_buffer *script, const char *word)
 {
 	sl_buffer_printf(script, "'");
@@ -62,7 +67,10 @@ static void add_streams(struct sl_buffer *script, const struct sl_vm_streams *st
 
 	add_variable(script, "input", kinds[streams->input]);
 	add_variable(script, "output", kinds[streams->output]);
-	add_variable(script, "errors", streams->errors_join_output ? "output" : "pipe");
+	add_variable(script, "errors",
+		     streams->errors_join_output ? "output"
+		     : streams->errors_are_file	 ? "file"
+						 : "pipe");
 	add_variable(script, "term", streams->term);
 	sl_buffer_printf(script, "rows=%u columns=%u\n", streams->size.ws_row,
 			 streams->size.ws_col);
@@ -73,6 +81,7 @@ static void add_command(struct sl_buffer *archive, const struct sl_vm_command *c
 	struct sl_buffer script = { 0 };
 
 	add_variable(&script, "folder", command->folder);
+	add_variable(&script, "logs_bus", command->logs_bus ? "yes" : "");
 	add_streams(&script, command->streams);
 	sl_buffer_printf(&script, "now=%lld\n", (long long)time(NULL));
 	sl_buffer_printf(&script, "set -- ");
@@ -86,11 +95,15 @@ static void add_command(struct sl_buffer *archive, const struct sl_vm_command *c
 enum sl_status sl_vm_initramfs(const struct sl_vm_root *root, const struct sl_vm_command *command,
 			       struct sl_buffer *archive, struct sl_error *err)
 {
-	add_entry(archive, "init", S_IFREG, sl_script_init, strlen(sl_script_init));
+	add_script(archive, "init", sl_script_init);
 	add_entry(archive, HOME, S_IFDIR, NULL, 0);
 	add_entry(archive, HOME "/bin", S_IFDIR, NULL, 0);
 	add_entry(archive, HOME "/modules", S_IFDIR, NULL, 0);
-	add_entry(archive, HOME "/session", S_IFREG, sl_script_session, strlen(sl_script_session));
+	add_entry(archive, HOME "/first", S_IFDIR, NULL, 0);
+	add_script(archive, HOME "/first/rmmod", sl_script_modules);
+	add_script(archive, HOME "/first/modprobe", sl_script_modules);
+	add_script(archive, HOME "/names", sl_script_names);
+	add_script(archive, HOME "/session", sl_script_session);
 	add_command(archive, command);
 	SL_TRY(add_file(archive, HOME "/busybox", root->busybox, err));
 	for (size_t i = 0; i < root->modules.count; i++) {

@@ -10,6 +10,7 @@ struct sl_vm_command {
 	const char *folder;
 	char *const *argv;
 	const struct sl_vm_streams *streams;
+	bool logs_bus;
 };
 
 /* Appends a cpio archive. @folder is where the guest should mount the share, and run @argv. */

@@ -13,27 +13,35 @@
 #include "base/bits.h"
 #include "base/clock.h"
 
-#define CHUNK	   (64 * SL_KIB)
-#define TAIL_SIZE  (8 * SL_KIB)
-#define TAIL_LINES 50
-#define TICK_MS	   250
+#define CHUNK	(64 * SL_KIB)
+#define TICK_MS 250
+
+/* A file of the exchange, whose contents go the way of a port's. */
+struct followed {
+	int file;
+	enum sl_vm_port port;
+	off_t sent;
+	char last[64]; /* The bytes before that place. */
+	size_t last_size;
+};
 
 struct relay {
 	const struct sl_vm_options *options;
 	const int *ports;
+	struct sl_vm_outcome *outcome;
+	struct followed output, errors;
 	int input; /* What the command reads, or -1. */
 	struct pollfd polls[SL_VM_PORTS];
 	int copies[SL_VM_PORTS]; /* Where what comes from each port goes; -1 for nowhere. */
 	uint64_t received[SL_VM_PORTS], promised[SL_VM_PORTS];
 
-	char unsent[4 * SL_KIB], line[128], tail[TAIL_SIZE + 1];
-	size_t unsent_size, line_size, tail_size;
+	char unsent[4 * SL_KIB], line[128];
+	size_t unsent_size, line_size;
 
 	bool sends_keys; /* The input goes to the guest's terminal, and ours is raw. */
 	struct termios cooked;
 
 	bool started, exited, released, signalled, abandoned;
-	int exit_status;
 	int hung_up;	  /* The signal that stands for the loss of our terminal or reader, or 0. */
 	uint64_t silence; /* Only time spent waiting: our own delays are no part of it. */
 };
@@ -77,9 +85,10 @@ static void obey(struct relay *relay, char *line)
 		start(relay, strcmp(line, "keys") == 0);
 	if (strncmp(line, "exit ", strlen("exit ")) != 0)
 		return;
-	relay->exit_status = (uint8_t)strtoul(line + strlen("exit "), &line, 10);
+	relay->outcome->exit_status = (uint8_t)strtoul(line + strlen("exit "), &line, 10);
 	relay->promised[SL_VM_OUTPUT] = strtoull(line, &line, 10);
 	relay->promised[SL_VM_ERRORS] = strtoull(line, &line, 10);
+	relay->outcome->taints = strtoull(line, &line, 10);
 	relay->exited = true;
 }
 
@@ -93,16 +102,6 @@ static void hear_control(struct relay *relay, const char *bytes, size_t size)
 		} else if (relay->line_size + 1 < sizeof(relay->line)) {
 			relay->line[relay->line_size++] = bytes[i];
 		}
-}
-
-static void keep_tail(struct relay *relay, const char *bytes, size_t size)
-{
-	size_t added = SL_MIN(size, TAIL_SIZE), kept = SL_MIN(relay->tail_size, TAIL_SIZE - added);
-
-	memmove(relay->tail, relay->tail + relay->tail_size - kept, kept);
-	memcpy(relay->tail + kept, bytes + size - added, added);
-	relay->tail_size = kept + added;
-	relay->tail[relay->tail_size] = '\0';
 }
 
 static bool write_all(int file, const char *bytes, size_t size)
@@ -148,12 +147,47 @@ static enum sl_status receive(struct relay *relay, enum sl_vm_port port, struct 
 	}
 	relay->received[port] += (size_t)size;
 	if (port == SL_VM_CONSOLE)
-		keep_tail(relay, bytes, (size_t)size);
+		sl_vm_console_hear(&relay->outcome->console, bytes, (size_t)size);
 	else
 		relay->silence = 0; /* A kernel that is stuck can still complain. */
 	if (port == SL_VM_CONTROL)
 		hear_control(relay, bytes, (size_t)size);
 	return pass_on(relay, port, bytes, (size_t)size, err);
+}
+
+/* The command may empty the file, as "> /dev/stderr" does, and fill it again. */
+static bool was_emptied(const struct followed *followed)
+{
+	const ssize_t size = (ssize_t)followed->last_size;
+	char now[sizeof(followed->last)];
+
+	return pread(followed->file, now, followed->last_size, followed->sent - size) != size ||
+	       memcmp(now, followed->last, followed->last_size) != 0;
+}
+
+/* Passes on what the file has now, and no more: a command may write faster than we can. */
+static enum sl_status follow(struct relay *relay, struct followed *followed, struct sl_error *err)
+{
+	const off_t end = lseek(followed->file, 0, SEEK_END);
+	char bytes[CHUNK];
+	ssize_t size;
+
+	if (was_emptied(followed))
+		*followed = (struct followed){ followed->file, .port = followed->port };
+	while (followed->sent < end &&
+	       (size = pread(followed->file, bytes, sizeof(bytes), followed->sent)) > 0) {
+		followed->sent += size;
+		followed->last_size = SL_MIN((size_t)size, sizeof(followed->last));
+		memcpy(followed->last, bytes + size - followed->last_size, followed->last_size);
+		SL_TRY(pass_on(relay, followed->port, bytes, (size_t)size, err));
+	}
+	return SL_OK;
+}
+
+static enum sl_status follow_files(struct relay *relay, struct sl_error *err)
+{
+	SL_TRY(follow(relay, &relay->output, err));
+	return follow(relay, &relay->errors, err);
 }
 
 /* To the guest */
@@ -190,7 +224,7 @@ static void forward_signal(struct relay *relay)
 		return;
 	}
 	if (!relay->started || relay->signalled) {
-		relay->exit_status = 128 + number;
+		relay->outcome->exit_status = 128 + number;
 		relay->abandoned = true;
 		return;
 	}
@@ -201,23 +235,12 @@ static void forward_signal(struct relay *relay)
 
 /* The end */
 
-static void show_tail(struct relay *relay)
-{
-	char *start = relay->tail + relay->tail_size, *rest;
-
-	for (int lines = 0; start > relay->tail && lines <= TAIL_LINES; lines += *start == '\n')
-		start--;
-	for (char *line = strtok_r(start, "\r\n", &rest); line;
-	     line = strtok_r(NULL, "\r\n", &rest))
-		sl_warn(relay->options->log, "console: %s", line);
-}
-
 static enum sl_status explain(struct relay *relay, bool hung, struct sl_error *err)
 {
-	bool panicked = strstr(relay->tail, "Kernel panic");
+	const struct sl_vm_console *console = &relay->outcome->console;
 
-	show_tail(relay);
-	if (panicked)
+	sl_vm_console_show_tail(console, relay->options->log);
+	if (console->panicked)
 		return sl_fail(
 			err, SL_E_SYSTEM,
 			"the guest's kernel panicked; --console FILE keeps all that it said");
@@ -227,7 +250,7 @@ static enum sl_status explain(struct relay *relay, bool hung, struct sl_error *e
 			"the guest hung, with no sign of life for %.3g s; if it is only slow, "
 			"raise --hang-after",
 			(double)relay->options->hang_after / SL_SECOND);
-	if (!relay->started && !relay->tail_size)
+	if (!relay->started && !relay->received[SL_VM_CONSOLE])
 		return sl_fail(
 			err, SL_E_UNSUPPORTED,
 			"QEMU ended before the kernel spoke, as it does if it is too new for our "
@@ -270,7 +293,7 @@ static enum sl_status serve(struct relay *relay, struct sl_error *err)
 		else if (relay->polls[port].revents)
 			SL_TRY(receive(relay, port, err));
 	release_if_done(relay);
-	return SL_OK;
+	return follow_files(relay, err);
 }
 
 static enum sl_status watch(struct relay *relay, struct sl_error *err)
@@ -281,33 +304,37 @@ static enum sl_status watch(struct relay *relay, struct sl_error *err)
 			forward_signal(relay);
 		else
 			SL_TRY(serve(relay, err));
-	return SL_OK;
+	return follow_files(relay, err);
 }
 
-enum sl_status sl_vm_relay(const struct sl_vm_options *options, const struct sl_vm_streams *streams,
-			   const int ports[SL_VM_PORTS], int console, int *exit_status,
+enum sl_status sl_vm_relay(const struct sl_vm_options *options,
+			   const struct sl_vm_channels *channels, struct sl_vm_outcome *outcome,
 			   struct sl_error *err)
 {
 	struct relay relay = {
 		.options = options,
-		.ports = ports,
-		.input = streams->input == SL_VM_NOTHING ? -1 : options->input,
-		.copies = { [SL_VM_CONSOLE] = console,
+		.ports = channels->ports,
+		.outcome = outcome,
+		.input = channels->streams.input == SL_VM_NOTHING ? -1 : options->input,
+		.copies = { [SL_VM_CONSOLE] = channels->console_file,
 			    [SL_VM_OUTPUT] = options->output,
 			    [SL_VM_ERRORS] = options->errors,
 			    [SL_VM_CONTROL] = -1,
 			    [SL_VM_TERMINAL] = options->output },
+		.output = { channels->exchange.files[SL_VM_FILE_OUTPUT], .port = SL_VM_OUTPUT },
+		.errors = { channels->exchange.files[SL_VM_FILE_ERRORS], .port = SL_VM_ERRORS },
 	};
 	enum sl_status status;
 
 	for (enum sl_vm_port port = 0; port < SL_VM_PORTS; port++)
-		relay.polls[port] = (struct pollfd){ ports[port], POLLIN, 0 };
+		relay.polls[port] = (struct pollfd){ relay.ports[port], POLLIN, 0 };
 	relay.polls[SL_VM_INPUT].fd = -1;
 	status = watch(&relay, err);
 	if (relay.sends_keys)
 		tcsetattr(relay.input, TCSADRAIN, &relay.cooked);
 	if (status == SL_OK && !relay.released && !relay.abandoned)
 		return explain(&relay, is_running(&relay), err);
-	*exit_status = relay.hung_up ? 128 + relay.hung_up : relay.exit_status;
+	if (relay.hung_up)
+		outcome->exit_status = 128 + relay.hung_up;
 	return status;
 }

@@ -4,6 +4,8 @@
 
 extern const char sl_script_init[];	   /* vm/init.sh */
 extern const char sl_script_session[];	   /* vm/session.sh */
+extern const char sl_script_names[];	   /* vm/names.sh */
+extern const char sl_script_modules[];	   /* vm/modules.sh */
 extern const char sl_script_debian_root[]; /* scripts/debian-root */
 
 #endif

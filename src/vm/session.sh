@@ -8,10 +8,10 @@ run() {
 	read -r pid _ </proc/self/stat
 	echo "$pid $$" >pids
 	if [ -t 4 ]; then exec >&4; else exec >>out; fi
-	if [ -e err ]; then exec 2>err; else exec 2>&1; fi
+	if [ -e err ]; then exec 2>>err; else exec 2>&1; fi
 	exec <in 4>&-
 	cd "$folder" || exit
-	export HOME=/root PATH="/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:$PATH"
+	export HOME=/root PATH="/.sightline/first:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:$PATH"
 	# Given only a name, busybox would prefer its own program to the root's.
 	if ! program=$(which -- "$1") && [ ! -e "$1" ]; then
 		echo "sightline: the guest has no $1; copy it into this folder, or give --root" >&2

@@ -47,6 +47,7 @@ struct sl_vm_streams sl_vm_streams_of(int input, int output, int errors)
 	struct sl_vm_streams streams = { .input = kind_of(input),
 					 .output = kind_of(output),
 					 .errors_join_output = are_one(output, errors),
+					 .errors_are_file = kind_of(errors) == SL_VM_FILE,
 					 .term = term ? term : "" };
 
 	if (streams.input == SL_VM_TTY && is_in_background(input))

@@ -16,7 +16,7 @@ enum sl_vm_stream {
 
 struct sl_vm_streams {
 	enum sl_vm_stream input, output;
-	bool errors_join_output;
+	bool errors_join_output, errors_are_file;
 	const char *term; /* The type of the terminal; may be empty. */
 	struct winsize size;
 };

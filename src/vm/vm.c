@@ -16,6 +16,7 @@
 #include "board/process/setup.h"
 #include "image/store/import.h"
 #include "soc/soc.h"
+#include "vm/checks.h"
 #include "vm/child.h"
 #include "vm/firmware.h"
 #include "vm/initramfs.h"
@@ -30,17 +31,18 @@
 /*
  * With no mitigations there is one exception table, which is all that the plugin looks for.
  * Emulated interrupts are so slow that perf would lower its sample rate until it throttled every
- * counter.
+ * counter. Level 5 is the quietest at which the console shows a WARN.
  */
-#define KERNEL_OPTIONS                                                              \
-	"console=ttyAMA0 quiet panic=-1 oops=panic nokaslr kpti=0 mitigations=off " \
+#define KERNEL_OPTIONS                                                                   \
+	"console=ttyAMA0 loglevel=5 panic=-1 oops=panic nokaslr kpti=0 mitigations=off " \
 	"sysctl.kernel.perf_cpu_time_max_percent=0"
 
 struct vm {
 	const struct sl_vm_options *options;
 	struct sl_platform platform;
 	struct sl_vm_root root;
-	struct sl_vm_streams streams;
+	struct sl_vm_channels channels;
+	struct sl_vm_checks checks;
 	char folder[PATH_MAX];
 	struct sl_store store;
 	char import[SL_STORE_PATH_MAX]; /* Where the guest leaves its own store; may be empty. */
@@ -50,7 +52,7 @@ struct vm {
 	sl_descriptors inherited;
 	bool failed;
 
-	int ports[SL_VM_PORTS], console;
+	int bus_log;
 	int failure; /* Where the plugin says why it has ended the machine. */
 };
 
@@ -74,11 +76,12 @@ struct escaped {
 };
 
 /* Within an option's value, a comma is written twice. */
-static struct escaped escape(const char path[PATH_MAX])
+static struct escaped escape(const char *path)
 {
 	struct escaped escaped = { "" };
+	const char *end = path + strnlen(path, PATH_MAX - 1);
 
-	for (char *out = escaped.text; *path; *out++ = *path++)
+	for (char *out = escaped.text; path < end; *out++ = *path++)
 		if (*path == ',')
 			*out++ = ',';
 	return escaped;
@@ -180,7 +183,8 @@ static enum sl_status make_tree(struct vm *vm, struct sl_buffer *tree, struct sl
 
 static enum sl_status make_initramfs(struct vm *vm, struct sl_buffer *archive, struct sl_error *err)
 {
-	const struct sl_vm_command command = { vm->folder, vm->options->argv, &vm->streams };
+	const struct sl_vm_command command = { vm->folder, vm->options->argv, &vm->channels.streams,
+					       .logs_bus = vm->options->bus_log };
 
 	return sl_vm_initramfs(&vm->root, &command, archive, err);
 }
@@ -227,6 +231,8 @@ static void add_kernel(struct vm *vm)
 	add(vm, "-virtfs", "local,mount_tag=root,readonly=on,%s,path=%s", share,
 	    escape(vm->root.folder).text);
 	add(vm, "-virtfs", "local,mount_tag=folder,%s,path=%s", share, escape(vm->folder).text);
+	add(vm, "-virtfs", "local,mount_tag=exchange,%s,path=%s", share,
+	    escape(vm->channels.exchange.folder).text);
 	if (sl_store_begin_import(&vm->store, vm->import))
 		add(vm, "-virtfs", "local,mount_tag=images,%s,path=%s", share,
 		    escape(vm->import).text);
@@ -242,16 +248,18 @@ static enum sl_status add_plugin(struct vm *vm, struct sl_error *err)
 {
 	const bool needs_internals = sl_vm_needs_internals(&vm->platform);
 	char plugin[PATH_MAX], internals[PATH_MAX] = "", log[32] = "";
+	const char *fault = vm->options->fault;
 	int file, failure;
 
 	if (vm->options->bus_log) {
-		SL_TRY(create(vm->options->bus_log, &file, err));
+		SL_TRY(create(vm->options->bus_log, &vm->bus_log, err));
+		file = fcntl(vm->bus_log, F_DUPFD_CLOEXEC, 0);
 		SL_TRY(hand_over(vm, file, err));
 		snprintf(log, sizeof(log), ",log=" INHERITED, file);
 	}
 	if (needs_internals)
 		SL_TRY(sl_setup_find_plugin(INTERNALS_NAME, internals, err));
-	else if (!vm->platform.trace.devices.count)
+	else if (!vm->platform.trace.devices.count && !fault)
 		return SL_OK;
 	SL_TRY(sl_setup_find_plugin(PLUGIN_NAME, plugin, err));
 	SL_TRY(hand_over_bytes(vm, vm->platform.tree->blob, fdt_totalsize(vm->platform.tree->blob),
@@ -260,9 +268,11 @@ static enum sl_status add_plugin(struct vm *vm, struct sl_error *err)
 	failure = vm->failure < 0 ? -1 : fcntl(vm->failure, F_DUPFD_CLOEXEC, 0);
 	SL_TRY(hand_over(vm, failure, err));
 	add(vm, "-plugin",
-	    "file=%s,board=" INHERITED ",failure=" INHERITED ",internals=%s,drivers=%s%s",
+	    "file=%s,board=" INHERITED ",failure=" INHERITED
+	    ",internals=%s,drivers=%s,exchange=%s,fault=%s%s",
 	    escape(plugin).text, file, failure, escape(internals).text,
-	    vm->root.drivers_are_modules ? "modules" : "anywhere", log);
+	    vm->root.drivers_are_modules ? "modules" : "anywhere",
+	    escape(vm->channels.exchange.folder).text, escape(fault ? fault : "").text, log);
 	return SL_OK;
 }
 
@@ -273,7 +283,7 @@ static enum sl_status add_ports(struct vm *vm, struct sl_error *err)
 		int ends[2] = { -1, -1 };
 
 		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-		vm->ports[port] = ends[0];
+		vm->channels.ports[port] = ends[0];
 		SL_TRY(hand_over(vm, ends[1], err));
 		add(vm, "-chardev", "socket,id=port%u,fd=%d", port, ends[1]);
 		if (port == SL_VM_CONSOLE)
@@ -296,11 +306,13 @@ static enum sl_status prepare(struct vm *vm, struct sl_error *err)
 	if (!strcmp(board, "host"))
 		return sl_fail(err, SL_E_INVALID,
 			       "a virtual machine cannot have the host's devices; name a board");
+	if (options->allow)
+		SL_TRY(sl_vm_checks_allow(&vm->checks, options->allow, err));
 	SL_TRY(sl_platform_load(board, &vm->platform, err));
 	SL_TRY(sl_vm_check_board(&vm->platform, board, err));
 	if (!getcwd(vm->folder, sizeof(vm->folder)))
 		return sl_fail_errno(err, "cannot share the current folder");
-	vm->streams = sl_vm_streams_of(options->input, options->output, options->errors);
+	vm->channels.streams = sl_vm_streams_of(options->input, options->output, options->errors);
 	SL_TRY(add_machine(vm, err));
 	SL_TRY(sl_vm_root_open(&vm->root, options->root, options->kernel, options->log, err));
 	SL_TRY(add_file(vm, "-dtb", make_tree, err));
@@ -308,11 +320,12 @@ static enum sl_status prepare(struct vm *vm, struct sl_error *err)
 	if (sl_vm_has_l2_pmu(&vm->platform))
 		SL_TRY(add_firmware(vm, err));
 	SL_TRY(sl_store_open(&vm->store, options->log, err));
+	SL_TRY(sl_vm_exchange_open(&vm->channels.exchange, err));
 	add_kernel(vm);
 	SL_TRY(add_plugin(vm, err));
 	SL_TRY(add_ports(vm, err));
 	if (options->console)
-		SL_TRY(create(options->console, &vm->console, err));
+		SL_TRY(create(options->console, &vm->channels.console_file, err));
 	return vm->failed ? sl_fail_memory(err) : SL_OK;
 }
 
@@ -325,18 +338,38 @@ static enum sl_status check_plugin(const struct vm *vm, struct sl_error *err)
 	return sl_fail(err, SL_E_UNSUPPORTED, "%.*s", (int)strcspn(reason, "\n"), reason);
 }
 
+/* Also after a panic, which what it shows may explain. */
+static void examine(struct vm *vm, const struct sl_vm_outcome *outcome)
+{
+	const struct sl_vm_exchange *exchange = &vm->channels.exchange;
+	struct sl_vm_naming naming = { .names = sl_vm_exchange_map(exchange, SL_VM_FILE_NAMES) };
+	struct sl_file breaches = sl_vm_exchange_map(exchange, SL_VM_FILE_BREACHES);
+	struct sl_error why;
+
+	sl_vm_check_warnings(&vm->checks, &outcome->console, outcome->taints);
+	sl_vm_check_breaches(&vm->checks, breaches, &naming);
+	if (vm->bus_log >= 0 && sl_vm_name_log(&naming, vm->bus_log, &why) != SL_OK)
+		sl_warn(vm->options->log, "%s", why.message);
+	sl_file_unmap(&breaches);
+	sl_file_unmap(&naming.names);
+	sl_vm_naming_free(&naming);
+}
+
 static enum sl_status boot(struct vm *vm, int *exit_status, struct sl_error *err)
 {
 	pid_t qemu = sl_child_start(vm->argv.items, &vm->inherited);
+	struct sl_vm_outcome outcome = { 0 };
 	enum sl_status status;
 
 	if (qemu < 0)
 		return sl_fail_errno(err, "cannot start QEMU");
 	close_inherited(vm);
-	status = sl_vm_relay(vm->options, &vm->streams, vm->ports, vm->console, exit_status, err);
+	status = sl_vm_relay(vm->options, &vm->channels, &outcome, err);
 	sl_child_end(qemu);
+	examine(vm, &outcome);
+	*exit_status = outcome.exit_status;
 	SL_TRY(check_plugin(vm, err));
-	return status;
+	return status == SL_OK ? sl_vm_checks_conclude(&vm->checks, err) : status;
 }
 
 static void close_if_open(int file)
@@ -348,10 +381,11 @@ static void close_if_open(int file)
 enum sl_status sl_vm_run(const struct sl_vm_options *options, int *exit_status,
 			 struct sl_error *err)
 {
-	struct vm vm = { options, .console = -1, .failure = -1 };
+	struct vm vm = { options, .channels.console_file = -1, .checks.log = options->log,
+			 .bus_log = -1, .failure = -1 };
 	enum sl_status status;
 
-	memset(vm.ports, -1, sizeof(vm.ports));
+	memset(vm.channels.ports, -1, sizeof(vm.channels.ports));
 	status = prepare(&vm, err);
 	if (status == SL_OK)
 		status = boot(&vm, exit_status, err);
@@ -359,8 +393,10 @@ enum sl_status sl_vm_run(const struct sl_vm_options *options, int *exit_status,
 		sl_store_import(&vm.store, vm.import);
 	sl_store_close(&vm.store);
 	for (enum sl_vm_port port = 0; port < SL_VM_PORTS; port++)
-		close_if_open(vm.ports[port]);
-	close_if_open(vm.console);
+		close_if_open(vm.channels.ports[port]);
+	close_if_open(vm.channels.console_file);
+	sl_vm_exchange_close(&vm.channels.exchange);
+	close_if_open(vm.bus_log);
 	close_if_open(vm.failure);
 	close_inherited(&vm);
 	sl_words_free(&vm.argv);

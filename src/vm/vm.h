@@ -5,7 +5,8 @@
  * which tree.c adds the board's devices, and initramfs.c packs the guest's first file system. vm.c
  * then starts QEMU with the machine plugin, which runs the models. In the guest, init.sh loads the
  * drivers and runs the command. relay.c carries the command's input, output, signals and exit
- * status, and watches the machine until it has ended.
+ * status, and watches the machine until it has ended. checks.c then fails the run if a driver broke
+ * a rule, or the kernel reported a bug.
  */
 #ifndef SL_VM_VM_H
 #define SL_VM_VM_H
@@ -25,6 +26,8 @@ struct sl_vm_options {
 	const char *root, *kernel;
 	const char *append;	       /* More for the kernel's command line. */
 	const char *console, *bus_log; /* Files to write. */
+	const char *fault;	       /* As for sl_soc_inject(). */
+	const char *allow;	       /* As for sl_vm_checks_allow(). */
 
 	uint64_t hang_after;	   /* Nanoseconds with no sign of life. */
 	int input, output, errors; /* The command's. */

@@ -138,7 +138,7 @@ slow_test_the_command_gets_its_folder_input_and_arguments_and_gives_its_output_a
 		printf "%s|" "$@" >&2; ls /sys/class/net >networks; ls /sys/bus/coresight/devices >devices
 		. ./kinds.sh; sleep 1000 & exit 42' sh "it's" '$HOME *' '' <input
 	cmp input out
-	assert_equal "$(tail -n 1 err)" "it's|\$HOME *||file file pipe"
+	assert_equal "$(tail -n 1 err)" "it's|\$HOME *||file file file"
 	assert_equal "$(cat folder)" "$(pwd -P)"
 	assert_equal "$(cat networks)" lo
 	assert_equal "$(xargs <devices)" "etm0 etm1 etm2 etm3 tmc_etr0 tmc_etr1 tmc_etr2 tmc_etr3"
@@ -231,7 +231,10 @@ slow_test_a_terminal_stays_a_terminal_with_its_size_and_keys() {
 }
 
 slow_test_a_panic_ends_with_the_console_and_125() {
-	assert_exits 125 boot -- sh -c 'echo c >/proc/sysrq-trigger' </dev/null
+	assert_exits 125 boot -- sh -c 'echo last; echo words >&2
+		echo c >/proc/sysrq-trigger' </dev/null
+	assert_equal "$(cat out)" last
+	assert_has err '^words$'
 	assert_has err 'console: .*Kernel panic - not syncing: sysrq'
 	assert_has err "kernel panicked"
 }
@@ -293,7 +296,7 @@ slow_test_stock_perf_records_exactly_through_every_sink() {
 
 check_every_way_to_trace_is_exact() {
 	check_shared_sink shared tmc_etr0 "60003 9006 1503 630"
-	[ "$(grep 'write.*TRCPRGCTLR 0x1' shared.log | sort -u | wc -l)" = 1 ] || assert_has shared.txt "share a sink"
+	[ "$(grep 'write.*TRCPRGCTLR 0x1' shared.log | cut -d' ' -f1 | sort -u | wc -l)" = 1 ] || assert_has shared.txt "share a sink"
 	# Tracers that run throughout never let go of their sink, so Linux has no excuse.
 	report wide
 	assert_equal "$(counts_of spin hop touch between_naps)" "40002 6004 1002 420"
@@ -334,7 +337,7 @@ first_writes() {
 		$1 ~ /^etm/ && ($3 == "0x680" || $3 == "0x688") { next }
 		$4 == "RRP/RWP" && $5 == "0x0" { next }
 		$4 == "DBA" { $5 = "address" }
-		{ print }
+		{ print $1, $2, $3, $4, $5 }
 		$1 == sink && $4 == "CLAIMCLR" { exit }' "$1"
 }
 

@@ -1,6 +1,7 @@
 /* sightline trace */
 #include "session/trace/trace.h"
 #include "analysis/profile/profile.h"
+#include "arch/rules.h"
 #include "cli/commands.h"
 #include "cli/run.h"
 
@@ -39,6 +40,12 @@ static const struct cli_option when_options[] = {
 	{ 'S', "snapshot", NULL, cli_set_flag, FIELD(snapshot),
 	  "only the newest trace, at the end and on SIGUSR2" },
 	{ 0, "snapshot-on", "WHEN", cli_add_text, FIELD(snapshot_on), "only what led up to that" },
+	{ 0 },
+};
+
+static const struct cli_option fault_options[] = {
+	{ 0, "fault", "FAULT[:DEVICE],...", cli_set_text, offsetof(struct cli_run, target.fault),
+	  "on a virtual board: inject " SL_INJECTED_FAULT_NAMES },
 	{ 0 },
 };
 
@@ -132,6 +139,7 @@ static int run_trace(int argc, char **argv)
 		{ "Which part to trace", when_options, &options },
 		{ "How", how_options, &options },
 		{ "Recording", cli_capture_options, &run },
+		{ "Testing the drivers", fault_options, &run },
 		CLI_RUN_GROUPS(&run),
 		{ 0 },
 	};

@@ -1,6 +1,7 @@
 /* sightline vm: boots a real kernel on a board's CoreSight models, and runs a command in it. */
 #include <unistd.h>
 
+#include "arch/rules.h"
 #include "base/parse.h"
 #include "capture/capture.h"
 #include "cli/commands.h"
@@ -22,7 +23,11 @@ static const struct cli_option vm_options[] = {
 	{ 0, "append", "TEXT", cli_set_text, FIELD(append), "add to the kernel's command line" },
 	{ 0, "console", "FILE", cli_set_text, FIELD(console), "save all that the console says" },
 	{ 0, "bus-log", "FILE", cli_set_text, FIELD(bus_log),
-	  "list every access to a CoreSight register" },
+	  "list every access to a register, with its CPU, time and function" },
+	{ 0, "fault", "FAULT[:DEVICE],...", cli_set_text, FIELD(fault),
+	  "inject " SL_INJECTED_FAULT_NAMES },
+	{ 0, "allow", "RULE,...", cli_set_text, FIELD(allow),
+	  "do not fail for breaches of these rules, or for the kernel's 'warnings'" },
 	{ 0, "hang-after", "TIME", cli_set_time, FIELD(hang_after),
 	  "give up on a kernel that shows no life for that long (default: 60s)" },
 	{ 0 },

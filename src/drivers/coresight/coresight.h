@@ -28,6 +28,7 @@ struct sl_trace_setup {
 	struct sl_cs_device *allocator; /* The sink that made the buffer. */
 	int first_cpu;
 	SL_VEC(struct sl_route) routes; /* By CPU, from first_cpu on. */
+	bool refused;			/* Its last start failed, and a record has said so. */
 };
 
 struct sl_trace_cpu {
@@ -58,7 +59,7 @@ struct sl_coresight {
 	SL_VEC(struct sl_trace_cpu) cpus;
 	/* The threads whose start and stop filters are not as they began. */
 	struct sl_map filter_states;
-	bool said_cannot_start, said_cannot_pause, said_cannot_resume;
+	bool said_trouble, said_cannot_pause, said_cannot_resume;
 };
 
 static inline struct sl_coresight *sl_coresight_of(const struct sl_pmu *pmu)

@@ -87,6 +87,13 @@ static const struct sl_cs_device *enable(struct sl_coresight *cs, struct sl_cs_d
 	return refuser;
 }
 
+static void warn_of_trouble(struct sl_coresight *cs, int cpu, const struct sl_cs_device *device)
+{
+	if (first_time(&cs->said_trouble))
+		sl_warn(cs->log, "trace from CPU %d is lost: %s %s", cpu, device->info->name,
+			device->trouble ? device->trouble : "did not start");
+}
+
 static void start_route(struct sl_coresight *cs, struct sl_event *event,
 			struct sl_trace_setup *setup, struct sl_route *route)
 {
@@ -99,14 +106,13 @@ static void start_route(struct sl_coresight *cs, struct sl_event *event,
 		return;
 	refuser = enable(cs, cpu->tracer, &route->path, &setup->buffer, &config);
 	if (refuser) {
-		if (first_time(&cs->said_cannot_start))
-			sl_warn(cs->log,
-				"trace from CPU %d is lost: %s is in use; choose another sink",
-				event->oncpu, refuser->info->name);
-		setup->buffer.lost = true;
+		warn_of_trouble(cs, event->oncpu, refuser);
+		/* A recorder answers each loss by trying again, and the guest would never run. */
+		setup->buffer.lost = first_time(&setup->refused);
 		sink->driver->sink->unset_buffer(&setup->buffer);
 		return;
 	}
+	setup->refused = false;
 	*cpu = (struct sl_trace_cpu){
 		.tracer = cpu->tracer,
 		.event = event,
@@ -138,8 +144,11 @@ void sl_cs_stop(struct sl_coresight *cs, int number)
 	struct sl_cs_device *sink = sl_route_sink(cs, cpu->route);
 
 	save_filter_state(cs, cpu, sl_etm_disable(cpu->tracer));
+	sink->trouble = NULL;
 	if (sink->sink_users == 1 && buffer->handle.event)
 		sink->driver->sink->update_buffer(sink, buffer);
+	if (sink->trouble)
+		warn_of_trouble(cs, number, sink);
 	sink->driver->sink->unset_buffer(buffer);
 	sl_path_disable(cs, &cpu->route->path);
 	*cpu = (struct sl_trace_cpu){ .tracer = cpu->tracer };

@@ -59,14 +59,19 @@ static uint32_t claim_tags(const struct sl_cs_device *device)
 	return sl_cs_read(device, SL_CS_CLAIMCLR) & SL_CS_CLAIM_TAGS;
 }
 
-bool sl_cs_claim(const struct sl_cs_device *device)
+bool sl_cs_claim(struct sl_cs_device *device)
 {
-	if (claim_tags(device))
-		return false;
-	sl_cs_write(device, SL_CS_CLAIMSET, SL_CS_CLAIM_SELF);
-	if (claim_tags(device) == SL_CS_CLAIM_SELF)
-		return true;
-	sl_cs_disclaim(device); /* An external debugger claimed it at the same time. */
+	uint32_t tags = claim_tags(device);
+
+	if (!tags) {
+		sl_cs_write(device, SL_CS_CLAIMSET, SL_CS_CLAIM_SELF);
+		tags = claim_tags(device);
+		if (tags == SL_CS_CLAIM_SELF)
+			return true;
+		sl_cs_disclaim(device); /* An external debugger claimed it at the same time. */
+	}
+	device->trouble = tags & SL_CS_CLAIM_EXTERNAL ? "is claimed by an external debugger"
+						      : "is in use; choose another sink";
 	return false;
 }
 

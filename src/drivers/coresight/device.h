@@ -27,7 +27,8 @@ struct sl_cs_device {
 	const struct sl_cs_driver *driver;
 	struct sl_bus *bus;
 	unsigned int link_users, sink_users; /* Enabled paths. It is never both link and sink. */
-	uint64_t last_announced;	     /* Of a sink: see struct sl_aux_handle. */
+	const char *trouble;	 /* What last went wrong, to follow its name; or NULL. */
+	uint64_t last_announced; /* Of a sink: see struct sl_aux_handle. */
 };
 
 /* A tracer's registers are reached by offset even where they are system registers. */
@@ -45,7 +46,7 @@ void sl_cs_unlock(const struct sl_cs_device *device);
 void sl_cs_lock(const struct sl_cs_device *device);
 
 /* On an unlocked device. A claim fails if a debugger, or anyone else, has one. */
-bool sl_cs_claim(const struct sl_cs_device *device);
+bool sl_cs_claim(struct sl_cs_device *device);
 void sl_cs_disclaim(const struct sl_cs_device *device);
 
 /* Checks that a memory-mapped device is the part that the tree says, and drops a stale claim. */

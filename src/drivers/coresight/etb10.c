@@ -33,11 +33,13 @@ static void start_capture(const struct sl_cs_device *etb)
 	sl_cs_write(etb, SL_SINK_CTL, SL_SINK_CTL_CAPTURE);
 }
 
-static void stop_capture(const struct sl_cs_device *etb)
+/* False if what it holds cannot be trusted. */
+static bool stop_capture(struct sl_cs_device *etb)
 {
-	sl_sink_flush(etb);
+	const bool flushed = sl_sink_flush(etb);
+
 	sl_cs_write(etb, SL_SINK_CTL, 0);
-	sl_cs_wait(etb, SL_SINK_FFSR, SL_SINK_FFSR_STOPPED, SL_SINK_FFSR_STOPPED);
+	return sl_sink_wait_until_ready(etb, SL_SINK_FFSR, SL_SINK_FFSR_STOPPED) && flushed;
 }
 
 static bool enable(struct sl_cs_device *etb, struct sl_sink_buffer *buffer)
@@ -70,18 +72,24 @@ static void fetch(const struct sl_sink_contents *contents, size_t position, uint
 	sl_sink_read_ram(contents->sink, to, size);
 }
 
-static void update_buffer(struct sl_cs_device *etb, struct sl_sink_buffer *buffer)
+static void deliver(struct sl_cs_device *etb, struct sl_sink_buffer *buffer)
 {
+	const size_t write = sl_round_down(read_pointer(etb, SL_SINK_RWP), SL_FRAME_SIZE);
 	struct sl_sink_contents contents = { .fetch = fetch, .sink = etb };
-	size_t write;
 
-	sl_cs_unlock(etb);
-	stop_capture(etb);
-	write = sl_round_down(read_pointer(etb, SL_SINK_RWP), SL_FRAME_SIZE);
 	contents.wrapped = is_full(etb);
 	contents.oldest = contents.wrapped ? write : read_pointer(etb, SL_SINK_RRP);
 	contents.size = contents.wrapped ? size_of(etb) : write - contents.oldest;
 	sl_sink_deliver(buffer, &contents);
+}
+
+static void update_buffer(struct sl_cs_device *etb, struct sl_sink_buffer *buffer)
+{
+	sl_cs_unlock(etb);
+	if (stop_capture(etb))
+		deliver(etb, buffer);
+	else
+		buffer->lost = true;
 	sl_cs_write(etb, SL_SINK_RRP, 0);
 	sl_cs_write(etb, SL_SINK_RWP, 0);
 	start_capture(etb);

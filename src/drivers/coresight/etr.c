@@ -186,23 +186,26 @@ static void fetch(const struct sl_sink_contents *contents, size_t position, uint
 	memcpy(to + part, buffer->dma.memory, size - part);
 }
 
-static void update_buffer(struct sl_cs_device *etr, struct sl_sink_buffer *buffer)
+static void deliver(struct sl_cs_device *etr, struct sl_sink_buffer *buffer)
 {
 	struct sl_sink_contents contents = { .fetch = fetch, .sink = etr };
 	size_t size = etr_of(etr)->active->size;
-	uint32_t status;
 
-	sl_cs_unlock(etr);
-	status = sl_tmc_stop(etr);
-	contents.wrapped = status & SL_SINK_STS_FULL;
+	contents.wrapped = sl_cs_read(etr, SL_SINK_STS) & SL_SINK_STS_FULL;
 	contents.oldest = offset_in(etr, SL_SINK_RRP);
 	contents.size =
 		contents.wrapped ? size : (offset_in(etr, SL_SINK_RWP) - contents.oldest) % size;
-	sl_cs_lock(etr);
-	if (status & SL_TMC_STS_MEMORY_ERROR)
-		buffer->lost = true;
+	sl_sink_deliver(buffer, &contents);
+}
+
+static void update_buffer(struct sl_cs_device *etr, struct sl_sink_buffer *buffer)
+{
+	sl_cs_unlock(etr);
+	if (sl_tmc_stop(etr))
+		deliver(etr, buffer);
 	else
-		sl_sink_deliver(buffer, &contents);
+		buffer->lost = true;
+	sl_cs_lock(etr);
 }
 
 static size_t room(struct sl_cs_device *etr, size_t ring_room)

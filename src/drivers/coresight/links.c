@@ -98,8 +98,11 @@ static enum sl_status probe_replicator(struct sl_cs_device *replicator, struct s
 	SL_TRY(sl_cs_identify(replicator, SL_PID_REPLICATOR, err));
 	if (replicator->info->mapped) {
 		sl_cs_unlock(replicator);
-		for (unsigned int i = 0; i < SL_REPLICATOR_OUTPUTS; i++)
-			switch_output(replicator, i, false);
+		if (sl_cs_claim(replicator)) {
+			for (unsigned int i = 0; i < SL_REPLICATOR_OUTPUTS; i++)
+				switch_output(replicator, i, false);
+			sl_cs_disclaim(replicator);
+		}
 		sl_cs_lock(replicator);
 	}
 	return SL_OK;

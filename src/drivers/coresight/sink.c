@@ -81,9 +81,20 @@ void sl_sink_read_ram(const struct sl_cs_device *sink, uint8_t *to, size_t size)
 		sl_store32(to + i, sl_cs_read(sink, SL_SINK_RRD));
 }
 
-void sl_sink_flush(const struct sl_cs_device *sink)
+bool sl_sink_flush(struct sl_cs_device *sink)
 {
 	sl_cs_modify(sink, SL_SINK_FFCR, 0, SL_SINK_FFCR_STOP_ON_FLUSH);
 	sl_cs_modify(sink, SL_SINK_FFCR, 0, SL_SINK_FFCR_FLUSH);
-	sl_cs_wait(sink, SL_SINK_FFCR, SL_SINK_FFCR_FLUSH, 0);
+	if (sl_cs_wait(sink, SL_SINK_FFCR, SL_SINK_FFCR_FLUSH, 0))
+		return true;
+	sink->trouble = "did not finish a flush";
+	return false;
+}
+
+bool sl_sink_wait_until_ready(struct sl_cs_device *sink, unsigned int offset, uint32_t bit)
+{
+	if (sl_cs_wait(sink, offset, bit, bit))
+		return true;
+	sink->trouble = "did not become ready";
+	return false;
 }

@@ -61,7 +61,8 @@ size_t sl_sink_room(size_t size, size_t held, size_t ring_room);
 
 /* For sinks with RAM: reads @size bytes through the data register. */
 void sl_sink_read_ram(const struct sl_cs_device *sink, uint8_t *to, size_t size);
-/* Stops the formatter by a flush. */
-void sl_sink_flush(const struct sl_cs_device *sink);
+/* These two note the trouble if they fail. The first stops the formatter. */
+bool sl_sink_flush(struct sl_cs_device *sink);
+bool sl_sink_wait_until_ready(struct sl_cs_device *sink, unsigned int offset, uint32_t bit);
 
 #endif

@@ -13,12 +13,12 @@ static size_t size_of(const struct sl_cs_device *tmc)
 	return SL_CONTAINER_OF(tmc, struct tmc, device)->size;
 }
 
-static bool wait_until_ready(const struct sl_cs_device *tmc)
+static bool wait_until_ready(struct sl_cs_device *tmc)
 {
-	return sl_cs_wait(tmc, SL_SINK_STS, SL_TMC_STS_READY, SL_TMC_STS_READY);
+	return sl_sink_wait_until_ready(tmc, SL_SINK_STS, SL_TMC_STS_READY);
 }
 
-bool sl_tmc_take(const struct sl_cs_device *tmc)
+bool sl_tmc_take(struct sl_cs_device *tmc)
 {
 	if (!sl_cs_claim(tmc))
 		return false;
@@ -37,11 +37,14 @@ void sl_tmc_start(const struct sl_cs_device *tmc)
 	sl_cs_write(tmc, SL_SINK_CTL, SL_SINK_CTL_CAPTURE);
 }
 
-uint32_t sl_tmc_stop(const struct sl_cs_device *tmc)
+bool sl_tmc_stop(struct sl_cs_device *tmc)
 {
-	sl_sink_flush(tmc);
-	wait_until_ready(tmc);
-	return sl_cs_read(tmc, SL_SINK_STS);
+	if (!sl_sink_flush(tmc) || !wait_until_ready(tmc))
+		return false;
+	if (!(sl_cs_read(tmc, SL_SINK_STS) & SL_TMC_STS_MEMORY_ERROR))
+		return true;
+	tmc->trouble = "could not write to memory";
+	return false;
 }
 
 void sl_tmc_disable(struct sl_cs_device *tmc)
@@ -61,7 +64,7 @@ static void start_fifo(const struct sl_cs_device *etf)
 }
 
 /* The claim is also what stops an ETF from being a link and a sink at once. */
-static bool enable_as(const struct sl_cs_device *tmc, enum sl_tmc_mode mode)
+static bool enable_as(struct sl_cs_device *tmc, enum sl_tmc_mode mode)
 {
 	bool taken;
 
@@ -94,27 +97,37 @@ static bool enable_sink(struct sl_cs_device *tmc, struct sl_sink_buffer *buffer)
 	return enable_as(tmc, SL_TMC_CIRCULAR);
 }
 
+/* The read pointer must not be written until the TMC is disabled, so old trace is read away. */
 static void fetch(const struct sl_sink_contents *contents, size_t position, uint8_t *to,
 		  size_t size)
 {
 	const struct sl_cs_device *tmc = contents->sink;
 	size_t offset = (contents->oldest + position) % size_of(tmc);
+	size_t skipped = (offset - sl_cs_read(tmc, SL_SINK_RRP)) % size_of(tmc);
 
-	if (sl_cs_read(tmc, SL_SINK_RRP) != offset)
-		sl_cs_write(tmc, SL_SINK_RRP, (uint32_t)offset);
+	for (size_t i = 0; i < skipped; i += SL_SINK_WORD)
+		sl_cs_read(tmc, SL_SINK_RRD);
 	sl_sink_read_ram(tmc, to, size);
 }
 
-static void update_buffer(struct sl_cs_device *tmc, struct sl_sink_buffer *buffer)
+static void deliver(struct sl_cs_device *tmc, struct sl_sink_buffer *buffer)
 {
 	struct sl_sink_contents contents = { .fetch = fetch, .sink = tmc, .size = size_of(tmc) };
 
-	sl_cs_unlock(tmc);
-	contents.wrapped = sl_tmc_stop(tmc) & SL_SINK_STS_FULL;
+	contents.wrapped = sl_cs_read(tmc, SL_SINK_STS) & SL_SINK_STS_FULL;
 	contents.oldest = sl_cs_read(tmc, SL_SINK_RRP);
 	if (!contents.wrapped)
 		contents.size = (sl_cs_read(tmc, SL_SINK_RWP) - contents.oldest) % size_of(tmc);
 	sl_sink_deliver(buffer, &contents);
+}
+
+static void update_buffer(struct sl_cs_device *tmc, struct sl_sink_buffer *buffer)
+{
+	sl_cs_unlock(tmc);
+	if (sl_tmc_stop(tmc))
+		deliver(tmc, buffer);
+	else
+		buffer->lost = true;
 	sl_cs_lock(tmc);
 }
 

@@ -58,18 +58,16 @@ static void control(struct sl_model *model, unsigned int n, uint64_t value)
 	struct sl_sink_model *etb = etb_of(model);
 
 	(void)n;
-	if (!(value & SL_SINK_CTL_CAPTURE)) {
+	if (!(value & SL_SINK_CTL_CAPTURE))
 		sl_sink_model_stop(etb);
-	} else if (!etb->running) {
-		model->state[SL_WORD_STS] = 0;
-		etb->running = true;
-	}
+	else if (!etb->running)
+		sl_sink_model_start(etb);
 }
 
 static const struct sl_reg etb_regs[] = {
 	{ "RRD", SL_SINK_RRD, .value = read_data, .was_read = data_was_read },
-	{ "RWD", SL_SINK_RWD, .written = write_data },
-	{ "RRP/RWP", SL_SINK_RRP, .count = 2, .stride = 4, .value = pointer,
+	{ "RWD", SL_SINK_RWD, .unkept = UINT32_MAX, .written = write_data },
+	{ "RRP/RWP", SL_SINK_RRP, .count = 2, .stride = 4, .unkept = UINT32_MAX, .value = pointer,
 	  .written = set_pointer },
 	{ "STS", SL_SINK_STS, .state = SL_WORD_STS },
 	{ "RDP", SL_SINK_RSZ, .state = SL_WORD_RSZ },

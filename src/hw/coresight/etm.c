@@ -216,13 +216,37 @@ static const struct sl_reg etm4_regs[] = {
 
 /* TRFCR is the processor's, but every processor with an ETE has it. */
 static const struct sl_reg ete_regs[] = {
-	{ .name = "TRCRSR", .index = SL_TRCRSR },
+	{ "TRCRSR", SL_TRCRSR, .unkept = SL_BITS(12, 8) | SL_BITS(3, 0) },
 	{ "TRFCR", SL_TRFCR_EL1, .state = TRFCR,
 	  .rw = SL_TRFCR_USER | SL_TRFCR_KERNEL | SL_TRFCR_TIME, .written = allow_levels },
 	{ 0 },
 };
 
-static const struct sl_model_type etm_type = { etm_regs, .parent = &sl_component_type };
+/* What a tracer with these ID registers must have, but that has no effect on the model. */
+static const struct sl_reg inert_regs[] = {
+	{ "TRCAUXCTLR", SL_TRCAUXCTLR, .unkept = UINT32_MAX },
+	{ "TRCEVENTCTL0R", SL_TRCEVENTCTL0R, .unkept = UINT32_MAX },
+	{ "TRCEVENTCTL1R", SL_TRCEVENTCTL1R, .unkept = SL_BITS(3, 0) },
+	{ "TRCBBCTLR", SL_TRCBBCTLR, .unkept = SL_BITS(8, 0) },
+	{ "TRCIDR8-13", SL_TRCIDR8, .count = 6, .stride = 4 },
+	{ "TRCIMSPEC0", SL_TRCIMSPEC0, .unkept = SL_BITS(7, 4) },
+	{ "TRCIDR6-7", SL_TRCIDR5 + 4, .count = 2, .stride = 4 },
+	{ 0 },
+};
+
+/* Nothing that says what to trace may change while it traces. */
+static enum sl_rule judge(const struct sl_model *model, const struct sl_reg *reg, bool is_write)
+{
+	const bool programs = (reg->index > SL_TRCPRGCTLR && reg->index < SL_TRCOSLAR) ||
+			      (reg->index >= SL_TRCACVR && reg->index < SL_CS_ITCTRL);
+
+	return is_write && programs && etm_of(model)->tracer.enabled ? SL_RULE_ENABLED
+								     : SL_RULE_NONE;
+}
+
+static const struct sl_model_type inert_type = { inert_regs, .parent = &sl_component_type };
+static const struct sl_model_type etm_type = { etm_regs, .parent = &inert_type, .judge = judge,
+					       .faults = SL_BIT(SL_INJECT_OVERFLOW) };
 static const struct sl_model_type etm4_type = { etm4_regs, .parent = &etm_type };
 static const struct sl_model_type ete_type = { ete_regs, .parent = &etm_type };
 

@@ -156,7 +156,12 @@ static void turn_page(struct tmc *etr)
 static void store_in_memory(struct sl_formatter *formatter, const uint8_t *frames, size_t size)
 {
 	struct tmc *etr = SL_CONTAINER_OF(formatter, struct tmc, sink.formatter);
+	struct sl_model *model = &etr->sink.component.model;
 
+	if (sl_model_has_fault(model, SL_INJECT_MEMORY_ERROR)) {
+		model->faults &= ~SL_BIT(SL_INJECT_MEMORY_ERROR);
+		fail(etr);
+	}
 	while (size && etr->sink.running) {
 		size_t part = SL_MIN(size, etr->page_end - etr->pointer);
 		uint8_t *to = sl_memory_at(etr->memory, etr->pointer, part);
@@ -192,7 +197,8 @@ static uint64_t bus_read_pointer(const struct sl_model *model, unsigned int half
 static uint64_t status(const struct sl_model *model, unsigned int n)
 {
 	(void)n;
-	return model->state[SL_WORD_STS] | (tmc_of(model)->sink.running ? 0 : SL_TMC_STS_READY);
+	return model->state[SL_WORD_STS] |
+	       (sl_sink_model_is_ready(&tmc_of(model)->sink) ? SL_TMC_STS_READY : 0);
 }
 
 /* Any write of 1 restarts a TMC that has stopped: Linux does not always write 0 first. */
@@ -204,44 +210,58 @@ static void control(struct sl_model *model, unsigned int n, uint64_t value)
 	if (!(value & SL_SINK_CTL_CAPTURE)) {
 		sl_sink_model_stop(&tmc->sink);
 	} else if (!tmc->sink.running) {
-		tmc->state[SL_WORD_STS] = 0;
+		sl_sink_model_start(&tmc->sink);
 		tmc->consumed = tmc->sink.write = 0;
-		tmc->sink.running = true;
 		if (tmc->memory)
 			rewind_buffer(tmc);
 	}
 }
 
+/* Unlike an ETB10, it must be disabled first: see "Restrictions while in stopped state", DDI 0461.
+ */
+static enum sl_rule judge(const struct sl_model *model, const struct sl_reg *reg, bool is_write)
+{
+	return is_write && model->state[SL_WORD_CTL] && sl_sink_is_programmed_by(reg)
+		       ? SL_RULE_STOPPED
+		       : SL_RULE_NONE;
+}
+
 static const struct sl_reg tmc_regs[] = {
-	{ "STS", SL_SINK_STS, .value = status },
+	{ "STS", SL_SINK_STS, .value = status, .was_read = sl_sink_model_show_ready },
 	{ "CTL", SL_SINK_CTL, .state = SL_WORD_CTL, .rw = SL_SINK_CTL_CAPTURE, .written = control },
 	{ "MODE", SL_TMC_MODE, .state = MODE, .rw = SL_BITS(1, 0) },
 	{ "BUFWM", SL_TMC_BUFWM, .state = BUFWM, .rw = UINT32_MAX },
+	{ "RWD", SL_SINK_RWD, .unkept = UINT32_MAX },
+	{ "BUFLEVEL", SL_TMC_LBUFLEVEL, .count = 2, .stride = 4 },
+	{ "PSCR", SL_TMC_PSCR, .unkept = SL_BITS(4, 0) },
 	{ 0 },
 };
 
 static const struct sl_reg ram_regs[] = {
 	{ "RRD", SL_SINK_RRD, .value = read_data, .was_read = data_was_read },
-	{ "RWP", SL_SINK_RWP, .value = ram_write_pointer },
-	{ "RRP", SL_SINK_RRP, .value = ram_read_pointer, .written = set_ram_read_pointer },
+	{ "RWP", SL_SINK_RWP, .unkept = UINT32_MAX, .value = ram_write_pointer },
+	{ "RRP", SL_SINK_RRP, .unkept = UINT32_MAX, .value = ram_read_pointer,
+	  .written = set_ram_read_pointer },
 	{ "RSZ", SL_SINK_RSZ, .state = SL_WORD_RSZ },
 	{ 0 },
 };
 
 static const struct sl_reg etr_regs[] = {
 	{ "RWP", SL_SINK_RWP, .count = 2, .stride = SL_TMC_RWPHI - SL_SINK_RWP,
-	  .value = bus_write_pointer },
+	  .unkept = UINT32_MAX, .value = bus_write_pointer },
 	{ "RRP", SL_SINK_RRP, .count = 2, .stride = SL_TMC_RRPHI - SL_SINK_RRP,
-	  .value = bus_read_pointer },
+	  .unkept = UINT32_MAX, .value = bus_read_pointer },
 	{ "RSZ", SL_SINK_RSZ, .state = SL_WORD_RSZ, .rw = SL_BITS(30, 0) },
+	{ "RRD", SL_SINK_RRD, .reset = SL_TMC_RRD_EMPTY },
 	{ "AXICTL", SL_TMC_AXICTL, .state = AXICTL, .rw = SL_BITS(11, 0) },
 	{ "DBA", SL_TMC_DBALO, .state = BASE, .wide = true, .rw = SL_BITS64(39, 0) },
 	{ 0 },
 };
 
-static const struct sl_model_type tmc_type = { tmc_regs, .parent = &sl_sink_type };
+static const struct sl_model_type tmc_type = { tmc_regs, .parent = &sl_sink_type, .judge = judge };
 static const struct sl_model_type ram_type = { ram_regs, .parent = &tmc_type };
-static const struct sl_model_type etr_type = { etr_regs, .parent = &tmc_type };
+static const struct sl_model_type etr_type = { etr_regs, .parent = &tmc_type,
+					       .faults = SL_BIT(SL_INJECT_MEMORY_ERROR) };
 
 static struct tmc *new_tmc(const struct sl_device *device, enum sl_tmc_config config)
 {

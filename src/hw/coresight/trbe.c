@@ -110,7 +110,16 @@ static const struct sl_reg trbe_regs[] = {
 	{ 0 },
 };
 
-static const struct sl_model_type trbe_type = { .regs = trbe_regs };
+/* While it collects, the processor may ignore a write to any of its registers but the limit. */
+static enum sl_rule judge(const struct sl_model *model, const struct sl_reg *reg, bool is_write)
+{
+	const bool collects = model->state[LIMITR] & SL_TRBLIMITR_ENABLE &&
+			      !(model->state[STATUS] & SL_TRBSR_STOPPED);
+
+	return is_write && collects && reg->index != SL_TRBLIMITR ? SL_RULE_ENABLED : SL_RULE_NONE;
+}
+
+static const struct sl_model_type trbe_type = { trbe_regs, .judge = judge };
 
 static enum sl_status read_node(struct sl_device *device, struct sl_error *err)
 {

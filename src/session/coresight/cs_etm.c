@@ -61,7 +61,12 @@ static enum sl_status explain_silence(const struct sl_event_spec *event, struct 
 	static const char *const doubtful[] = { "branch_broadcast", "contextid2", "configid" };
 	const bool is_linux = !sl_kernel_info(event->forms.items[0].pmu->kernel)->modelled;
 
-	for (size_t i = 0; is_linux && i < SL_COUNT(doubtful); i++)
+	if (!is_linux)
+		return sl_fail(
+			err, SL_E_SYSTEM,
+			"all of the trace was lost to a device that failed; leave out --fault, "
+			"or choose another --sink");
+	for (size_t i = 0; i < SL_COUNT(doubtful); i++)
 		if (strstr(event->name, doubtful[i]))
 			return sl_fail(err, SL_E_UNSUPPORTED,
 				       "no tracer could start; try without %s, which they may "

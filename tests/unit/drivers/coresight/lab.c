@@ -112,6 +112,8 @@ void lab_free(struct lab *lab)
 		assert_int_equal(sink->setups.count, 0);
 	sl_perf_free(lab->perf);
 	sl_aux_drivers_free(lab->drivers);
+	if (!lab->meddled)
+		assert_ok(sl_soc_check_rules(lab->soc, &test_error));
 	sl_soc_free(lab->soc);
 	sl_platform_free(&lab->platform);
 	SL_VEC_EACH(fragment, &lab->fragments)
@@ -452,6 +454,7 @@ uint32_t lab_peek(const struct lab *lab, const char *device, unsigned int offset
 
 void lab_poke(struct lab *lab, const char *device, unsigned int offset, uint32_t value)
 {
+	lab->meddled = true;
 	sl_cs_unlock(lab_device(lab, device));
 	sl_cs_write(lab_device(lab, device), offset, value);
 	sl_cs_lock(lab_device(lab, device));

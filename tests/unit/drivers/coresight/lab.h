@@ -67,6 +67,7 @@ struct lab {
 	struct sl_coresight *cs;
 	struct sl_buffer warnings;
 	SL_VEC(struct sl_bus_access) writes; /* Since lab_watch(). */
+	bool meddled;			     /* lab_poke() keeps to no rules. */
 
 	uint64_t seed, now;
 	struct program program;

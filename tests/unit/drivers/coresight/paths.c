@@ -210,7 +210,8 @@ TEST(a_device_that_a_debugger_has_claimed_fails_the_start_and_all_is_undone)
 		lab_poke(lab, devices[i], SL_CS_CLAIMSET, SL_CS_CLAIM_EXTERNAL);
 		lab_slice(lab, 0, 0, 100);
 		lab_finish(lab);
-		assert_true(lab_said(lab, devices[i]) && lab_said(lab, "is in use"));
+		assert_true(lab_said(lab, devices[i]) &&
+			    lab_said(lab, "is claimed by an external debugger"));
 		assert_int_equal(lab->fragments.items[0].size, 0);
 		assert_int_equal(lab->fragments.items[0].flags, PERF_AUX_FLAG_TRUNCATED);
 		assert_int_equal(lab_peek(lab, devices[i], SL_CS_CLAIMCLR), SL_CS_CLAIM_EXTERNAL);
