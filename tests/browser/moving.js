@@ -209,6 +209,7 @@ async function windows(browser) {
 	assert.ok(count > 20000 && drawn.length <= 20000);
 	assert.ok(Math.abs(counted / (count + partial) - 1) < 0.05, `${counted} windows for ${count} calls`);
 	assert.ok(drawn.some(box => box.x > x + width / 3));
+	assert.ok((await browser.boxes('calls', 'left out')).length);
 	await browser.click('#table .name', 'light');
 	await browser.click('#slowest');
 	await browser.click('#zoom-out');

@@ -179,6 +179,9 @@ class Stretch {
 			weight: cells[at + 5], self: cells[at + 6], isWhole: Boolean(cells[at + 7]),
 			leftOut: cells[at + 5] - cells[at + 6], children: [], parent: undefined,
 		})));
+		/** The share of a trace that is in no call that is here, as when its windows are short. */
+		this.outsideCalls = 1 - this.calls.reduce((sum, call) => sum + (call.parent ? 0 : call.weight), 0) /
+			this.cells.reduce((sum, cell, at) => at % 3 === 1 ? sum + cell : sum, 0);
 		/** @type {WindowGroup[]} */
 		this.windows = data.windows;
 		/** @type {Instruction[]} Every one that ran, if a server found few enough. */

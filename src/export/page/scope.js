@@ -68,7 +68,7 @@ function fitIntervals(label, from, to) {
 		wanted += weights[i] * share;
 		wrong += weights[i] * Math.min(share, 1 - share);
 	});
-	return { inside, slack: wrong && wrong / wanted };
+	return { inside, wanted, slack: wrong && wrong / wanted };
 }
 
 /** @type {(call: Call) => boolean} */
@@ -117,8 +117,9 @@ function stacksOfDraft(root) {
  * @param {Call[]} calls Callers first.
  * @param {(call: Call) => number} shareOf
  * @param {number} from
+ * @param {number} least The weight that there is known to be. What the calls lack of it is left out.
  */
-function stacksOfCalls(calls, shareOf, from) {
+function stacksOfCalls(calls, shareOf, from, least = 0) {
 	/** @type {() => Draft} */
 	const blank = () => ({ self: 0, count: 0, children: new Map() });
 	/** @type {(draft: Draft, callee: number) => Draft} */
@@ -141,7 +142,10 @@ function stacksOfCalls(calls, shareOf, from) {
 		draft.count += Number(share > 0 && call.isWhole && call.start >= from);
 		if (call.leftOut)
 			childOf(draft, sheet.leftOutLabel).self += share * call.leftOut;
+		least -= share * (call.self + call.leftOut);
 	}
+	if (least > 0)
+		childOf(childOf(root, sheet.leftOutLabel), sheet.leftOutLabel).self += least;
 	return stacksOfDraft(root);
 }
 
@@ -164,7 +168,8 @@ function weighRange(thread, from, to) {
 			stacks: stacksOfCalls(calls, call => Number(isInside(call, only)), from),
 			note: `in this call of ${sheet.functions[only.callee][0]}, without inlined functions`,
 		};
-	const estimate = isClose ? undefined : stacksOfCalls(calls, call => ownShareInside(call, from, to), from);
+	const estimate = isClose ? undefined :
+		stacksOfCalls(calls, call => ownShareInside(call, from, to), from, sheet.outsideCalls > 0.01 ? fit.wanted : 0);
 
 	/* Calls say little where most of them are left out. */
 	if (estimate && (!fit.inside.length || estimate.tally().self[sheet.leftOutLabel] <= fit.slack * estimate.sum))

@@ -194,6 +194,25 @@ function drawLeftOut(strip, call) {
 	}
 }
 
+/**
+ * Hatches a thread's turns on a CPU that no outermost call covers.
+ * @param {Strip} strip
+ * @param {Stretch['onCpu']} turns
+ * @param {Call[]} outermost Both are in order.
+ */
+function drawLeftOutWindows(strip, turns, outermost) {
+	let next = 0;
+
+	for (const turn of turns) {
+		const start = Math.max(turn.start, strip.from), end = Math.min(turn.end, strip.to);
+
+		while (next < outermost.length && outermost[next].end + 1 < end)
+			next++;
+		if (start < end && !(next < outermost.length && outermost[next].start <= start + 1))
+			strip.box([start, end, 0, LEVEL - 1], makeHatching(palette), { kind: 'left out', tip: () => ['Short calls are left out here'] });
+	}
+}
+
 /** @param {Call} call */
 function callItem(call) {
 	const { callee, start, end, weight, isWhole } = call;
@@ -258,6 +277,8 @@ function drawCalls(strip, stretch, range, thread) {
 	const path = stretch.path.filter(each => each[2] === thread);
 
 	strip.begin(range, LEVEL * (levels + Number(path.length > 0)));
+	if (stretch.outsideCalls > 0)
+		drawLeftOutWindows(strip, stretch.onCpu.filter(turn => turn.thread === thread), calls.filter(call => !call.depth));
 	for (const call of calls.filter(each => each.end - each.start >= 2 * pixel)) {
 		const above = call.parent ? call.parent.depth + 1 : 0;
 
