@@ -16,6 +16,8 @@ RUNS=$((RUNS < 3 ? RUNS : 3)) measure \
 	boot "sightline vm --board bare.dtb -- ./disturbed 100000 </dev/null"
 costs "against the same with no models" trace sample 3
 costs "against no models and no perf" trace boot 3
-costs "ETE and TRBE, against no models and no perf" trbe boot 3
-costs "SPE, against the same" spe boot 3
-costs "perf stat of the L2 PMU, against the same" l2 boot 3
+costs "armv9's TRBE, against perf with no models" trbe sample 3
+costs "armv9's TRBE, against no models and no perf" trbe boot 3
+costs "armv9's SPE, against perf with no models" spe sample 3
+costs "armv9's SPE, against no models and no perf" spe boot 3
+costs "quad's L2 PMU, against no models and no perf" l2 boot 3

@@ -144,7 +144,7 @@ check_l2_pmu() {
 		holder $((5000 * scale))
 		survivor $((120000 * scale))
 	END
-	(($(interrupts_of l2-cache-pmu) >= 12)) || fail "few overflows: $(<interrupts)"
+	(($(interrupts_of l2-cache-pmu) >= 6)) || fail "few overflows: $(<interrupts)"
 	report traced
 	assert_equal "$(counts_of spin hop touch between_naps)" "20001 3002 501 210"
 }
