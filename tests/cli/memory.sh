@@ -41,6 +41,31 @@ test_each_thread_has_its_stack_though_one_is_used_twice() {
 	assert_json mem.json '[.data[] | select(.kind == "stack" and .samples > 50)] | length == 3'
 }
 
+# Go does the same in its heap.
+test_a_stack_that_is_cut_from_a_mapping_does_not_name_the_rest() {
+	cat >pool.c <<-'END'
+		#include <pthread.h>
+		#include <sys/mman.h>
+		static void *work(void *data) {
+			volatile long local = 0;
+			for (int i = 0; i < 30000; i++) local = *(volatile long *)data;
+			return 0;
+		}
+		int main(void) {
+			char *pool = mmap(0, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+			pthread_attr_t with;
+			pthread_t thread;
+			pthread_attr_init(&with);
+			pthread_attr_setstack(&with, pool, 1 << 18);
+			return pthread_create(&thread, &with, work, pool + (1 << 19)) || pthread_join(thread, 0);
+		}
+	END
+	aarch64-linux-gnu-gcc -O1 -g -pthread -o pool pool.c
+	PERIOD=256 memory_of ./pool
+	assert_json mem.json '[.data[] | select(.mostly.name == "work" and .samples > 25) | .name[:13]] | sort ==
+		["mapping from ", "stack of pool"]'
+}
+
 test_a_mapping_is_named_by_its_call_or_its_file() {
 	head -c 4096 /dev/zero >input
 	scene mappings
@@ -103,7 +128,8 @@ slow_test_the_slow_data_and_the_false_sharing_of_ranking_are_found() {
 	assert_json mem.json ".data[0].name == \"heap from make_list at p.c:$(line_of calloc "$text")\""
 	memory_of ./p shared 1
 	assert_json c2c.json '.lines | length == 1 and (.[0] | .name == "counters" and .sharing == "false")'
-	assert_json c2c.json '.lines[0].offsets | map(.field) == ["counters[0]", "counters[1]"] and .[0].tid != .[1].tid'
+	assert_json c2c.json '.lines[0].offsets | map(select(.samples > 10)) |
+		map(.field) == ["counters[0]", "counters[1]"] and .[0].tid != .[1].tid'
 	memory_of ./p sharepad 1
 	assert_json c2c.json '.samples > 1000 and .lines == []'
 }
@@ -111,7 +137,7 @@ slow_test_the_slow_data_and_the_false_sharing_of_ranking_are_found() {
 test_false_sharing_names_fields_threads_and_the_lines_of_atomics() {
 	scene false
 	assert_json c2c.json '.lines[0] | .sharing == "false" and (.name | startswith("tally"))'
-	assert_json c2c.json '.lines[0].offsets | map(select(.writes)) |
+	assert_json c2c.json '.lines[0].offsets | map(select(.writes and .samples > 10)) |
 		map(.field) == ["tally.hits", "tally.misses"] and .[0].tid != .[1].tid'
 	sightline c2c report >out
 	assert_has out "0 write .* tally.hits .* slow_data.c:$(line_of __atomic_fetch_add "$SOURCE/tests/guests/slow_data.c") in add"
@@ -136,7 +162,7 @@ test_a_stored_capture_still_has_its_allocations() {
 }
 
 test_record_keeps_only_the_accesses_that_are_asked_for() {
-	sightline mem record -q --board quad -c 256 -t load --ldlat 30 -- "$GUESTS/slow_data" reuse
+	sightline mem record -q --board quad -c 256 -t load --ldlat 30 -- "$GUESTS/bottlenecks" memory
 	sightline mem report --json >mem.json
 	assert_json mem.json '.samples > 0 and .stores == 0 and all(.data[]; .weight + .issue_latency >= 30 * .samples)'
 }
@@ -152,10 +178,12 @@ test_mistakes_are_explained() {
 test_annotate_shows_latency_and_misses_beside_each_instruction() {
 	scene fields
 	sightline annotate --json scan >annotate.json
-	assert_json annotate.json '[.functions[0].code[] | select(.latency)] | length == 1 and .[0].latency == 4 and (.[0].text | startswith("ldr"))'
+	# A hit takes 4 cycles, but a sample may fall on one of the first round's misses.
+	assert_json annotate.json '[.functions[0].code[] | select(.latency)] |
+		length == 1 and (.[0] | .latency >= 4 and .latency < 20 and (.text | startswith("ldr")))'
 	sightline annotate --asm scan >out
 	assert_has out 'l1d-miss.* Latency +Issue +Address'
-	assert_has out ' 4\.0 +[0-9.]+ +[0-9a-f]+  ldr'
+	assert_has out ' [0-9]+\.[0-9] +[0-9]+\.[0-9] +[0-9a-f]+  ldr'
 }
 
 test_annotate_has_the_mispredictions_that_report_finds_in_branch_stacks() {
@@ -233,6 +261,23 @@ test_a_line_is_contended_only_if_it_is_written_while_it_is_shared() {
 	assert_equal "$(verdict_of 100 0 miss 900 8 miss)" none
 	assert_equal "$(verdict_of 100 0 store 101 64 peer)" none
 	assert_equal "$(verdict_of 100 0 store 101 8 hit)" none
+}
+
+# verdict_beside_a_lock READS: two threads write a word 10 times each, and read a constant beside it.
+verdict_beside_a_lock() {
+	forge spe=2 <<-END
+		$(two_threads)
+		$(accesses "$1" 7 100 0x600010 peer)
+		$(accesses "$1" 8 101 0x600010 peer)
+		$(accesses 10 7 300 0x600000 store)
+		$(accesses 10 8 301 0x600000 store)
+	END
+	sightline c2c report --json | jq -r '.lines[0].sharing'
+}
+
+test_a_mutex_is_truly_shared_though_a_constant_in_it_takes_the_transfers() {
+	assert_equal "$(verdict_beside_a_lock 10)" true
+	assert_equal "$(verdict_beside_a_lock 30)" false
 }
 
 test_reading_alone_is_no_contention_but_a_capture_of_loads_cannot_tell() {

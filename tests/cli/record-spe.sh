@@ -15,6 +15,10 @@ estimate() {
 	jq --arg name "$1" '[.events[] | select(.name | startswith($name)) | .count] | add // 0' report.json
 }
 
+large_counts_and_sum() {
+	awk '{ sum += $1 } $1 >= 10 { print $1 } END { print "sum", sum }' "$1" | sort
+}
+
 # assert_perf_agrees PERF...: on the records, and on each function's samples of every event.
 assert_perf_agrees() {
 	local event
@@ -26,8 +30,8 @@ assert_perf_agrees() {
 		awk -v event="$event:" '$1 == event { n[$3]++ } END { for (f in n) print n[f], f }' listed >theirs
 		jq -r --arg event "${event/instructions/arm_spe//}" '.events[] | select(.name == $event) |
 			.functions[] | "\(.samples) \(.name)"' report.json >ours
-		# Where a function of libc has several names, the two may choose differently.
-		diff <(cut -d ' ' -f 1 ours | sort) <(cut -d ' ' -f 1 theirs | sort) || fail "the samples of $event differ"
+		# The two may name libc's functions differently, and divide its stubs differently.
+		diff <(large_counts_and_sum ours) <(large_counts_and_sum theirs) || fail "the samples of $event differ"
 		diff <(grep -E ' (memory|speculation|divide)$' ours | sort) <(grep -E ' (memory|speculation|divide)$' theirs | sort)
 		[ -s ours ] || [ $event = tlb-miss ]
 	done

@@ -8,6 +8,7 @@ struct user {
 	uint64_t thread;
 	uint64_t touched, written;
 	uint64_t first, last;
+	uint64_t samples, shared_samples;
 };
 
 typedef SL_VEC(struct user) users;
@@ -46,13 +47,36 @@ static bool can_meet(const struct sl_line_use *use, const struct user *other)
 	       (use->saw_peer || (use->first <= other->last && other->first <= use->last));
 }
 
+static void count_shared(const struct sl_line_use *use, const users *all)
+{
+	struct user *user = find_user(all, use->thread);
+	uint64_t wanted = 0;
+
+	if (!user)
+		return;
+	SL_VEC_EACH(other, all)
+		if (can_meet(use, other))
+			wanted |= use->writes ? other->touched : other->written;
+	user->samples += use->cost.samples;
+	user->shared_samples += wanted & bytes_of(use) ? use->cost.samples : 0;
+}
+
+/*
+ * The first access takes the transfer, whichever bytes it is for: a mutex's constant kind is read
+ * just before its lock is taken. Padding would not help a thread that needs the line anyway.
+ */
+static bool needs_line_anyway(const struct user *user)
+{
+	return user && 3 * user->shared_samples >= user->samples;
+}
+
 struct verdict {
 	uint64_t contended, shared; /* Transfers. */
 };
 
 static void weigh(struct verdict *verdict, const struct sl_line_use *use, const users *all)
 {
-	bool contended = false, shared = false;
+	bool contended = false, shared = needs_line_anyway(find_user(all, use->thread));
 
 	SL_VEC_EACH(other, all) {
 		/* The bytes that make the line move, if both threads want them. */
@@ -65,7 +89,7 @@ static void weigh(struct verdict *verdict, const struct sl_line_use *use, const 
 		shared |= (moving & bytes_of(use)) != 0;
 	}
 	verdict->contended += contended ? use->transfers : 0;
-	verdict->shared += shared ? use->transfers : 0;
+	verdict->shared += contended && shared ? use->transfers : 0;
 }
 
 static size_t count_repeated(const struct sl_contended_line *line)
@@ -86,6 +110,8 @@ bool sl_judge_line(struct sl_contended_line *line, bool *is_contended)
 
 	for (size_t i = 0; ok && i < line->use_count; i++)
 		ok = line->uses[i].cost.samples < least || add_use(&all, &line->uses[i]);
+	for (size_t i = 0; ok && i < line->use_count; i++)
+		count_shared(&line->uses[i], &all);
 	for (size_t i = 0; ok && i < line->use_count; i++)
 		weigh(&verdict, &line->uses[i], &all);
 	sl_vec_free(&all);

@@ -232,6 +232,13 @@ static const struct sl_process *process_of(const struct sl_data *data, const str
 	return item->thread ? item->thread->process : data->capture->system.only_process;
 }
 
+/* Such as a goroutine's: the instruction or the layout shows a stack that the board did not see. */
+static bool is_stack_in_mapping(const struct sl_data *data, const struct sl_data_place *place)
+{
+	return place->allocation->kind == SL_MAPPED &&
+	       data->all.items[place->mapping].kind == SL_DATUM_STACK;
+}
+
 static enum sl_status find_allocation(struct sl_data *data, const struct sl_item *item,
 				      struct sl_data_place *place, struct sl_error *err)
 {
@@ -244,7 +251,7 @@ static enum sl_status find_allocation(struct sl_data *data, const struct sl_item
 		allocation = sl_heap_find(&data->heap, process, item->sample->address);
 	place->allocation = allocation;
 	place->start = 0;
-	if (!allocation) {
+	if (!allocation || is_stack_in_mapping(data, place)) {
 		place->whole = place->mapping;
 	} else if (allocation->kind == SL_STACKED) {
 		SL_TRY(enter_stack(data, owner_of_allocated(data, item, allocation), &place->whole,

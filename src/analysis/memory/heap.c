@@ -6,6 +6,7 @@
 
 #define RECENT_SLOTS 65536
 #define GRANULE	     64
+#define ABOVE_STACK  16384 /* Room for what a C library keeps there about the thread. */
 
 struct process {
 	const struct sl_process *key;
@@ -91,13 +92,14 @@ static void apply_free(struct sl_heap *heap, struct process *process,
 		end_allocation(heap, process, old);
 }
 
+/* A stack that begins further down is only a part of its allocation, as in Go's heap. */
 static bool apply_stack(struct sl_heap *heap, struct process *process,
 			const struct sl_allocation *start)
 {
 	struct sl_live_allocation *stack = find(&process->tree, start->address - 1, start->address);
 	struct sl_map_entry *own = sl_map_insert(&heap->stacks, (uint32_t)start->tid);
 
-	if (own && stack) {
+	if (own && stack && stack->end - start->address <= ABOVE_STACK) {
 		*stack = (struct sl_live_allocation){ stack->start, stack->end,
 						      start->time,  SL_STACKED,
 						      start->tid,   .process = stack->process };
