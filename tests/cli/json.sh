@@ -56,9 +56,14 @@ keys_of_reading() {
 
 keys_of_memory() {
 	sightline mem record -q --board quad -o data.data -c 256 -- "$GUESTS/slow_data" true
+	# That scene's accesses are in a helper with no lines, and this one's have some.
+	sightline mem record -q --board quad -o lines.data -c 256 -- "$GUESTS/slow_data" fields
 	# Which of the libraries' functions are sampled is luck, and so is whether any has these keys.
-	keys_of mem report data.data | grep -Ev '\.(title|symbol) '
-	keys_of c2c report data.data
+	{
+		keys_of mem report data.data
+		keys_of mem report lines.data
+		keys_of c2c report data.data
+	} | grep -Ev '\.(title|symbol) '
 	keys_of annotate --symbol __aarch64_ldadd8_relax data.data
 	sightline record -q --board quad -b -c 2000 -o taken.data -- "$GUESTS/slow_data" fields
 	keys_of annotate scan taken.data

@@ -143,6 +143,29 @@ test_false_sharing_names_fields_threads_and_the_lines_of_atomics() {
 	assert_has out "0 write .* tally.hits .* slow_data.c:$(line_of __atomic_fetch_add "$SOURCE/tests/guests/slow_data.c") in add"
 }
 
+test_copies_of_one_atomic_are_named_once() {
+	cat >twice.c <<-'END'
+		#include <pthread.h>
+		static _Atomic long count;
+		static pthread_barrier_t both;
+		__attribute__((noipa)) static void *add(void *unused) {
+			pthread_barrier_wait(&both);
+			for (int i = 0; i < 45000; i++) { count++; count++; }
+			return unused;
+		}
+		int main(void) {
+			pthread_t thread;
+			pthread_barrier_init(&both, 0, 2);
+			return pthread_create(&thread, 0, add, 0) || add(0) || pthread_join(thread, 0);
+		}
+	END
+	aarch64-linux-gnu-gcc -O1 -g -pthread -o twice twice.c
+	sightline c2c record -q --board quad --repeatable -c 256 -- ./twice
+	sightline c2c report >out
+	assert_has out '  twice.c:6 in add, through __aarch64_'
+	assert_lacks out 'in add or '
+}
+
 test_true_sharing_of_a_heap_block() {
 	scene true
 	assert_json c2c.json '.lines[0] | .sharing == "true" and (.name | startswith("heap from true_sharing")) and

@@ -37,18 +37,49 @@ static void put_code(const struct sl_function *function, uint64_t offset)
 	cli_buffer_free(&text);
 }
 
+/* Its line is 0 if it has none. */
+static struct sl_source_line line_of(const struct sl_functions *functions,
+				     const struct sl_atomic_call *call)
+{
+	struct sl_source_frame frames[SL_MAX_INLINE_DEPTH];
+	const size_t depth = sl_image_frames(sl_function_numbered(functions, call->function)->image,
+					     call->offset, frames);
+
+	return depth ? frames[sl_leading_frame(frames, depth)].at : (struct sl_source_line){ 0 };
+}
+
+/* A compiler may copy a call, and the copies read the same. */
+static bool repeats_earlier(const struct sl_functions *functions, const sl_atomic_calls *calls,
+			    const struct sl_atomic_call *call)
+{
+	const struct sl_source_line at = line_of(functions, call);
+
+	for (const struct sl_atomic_call *other = calls->items; other < call; other++) {
+		struct sl_source_line other_at;
+
+		if (other->function != call->function)
+			continue;
+		other_at = line_of(functions, other);
+		if (other_at.line == at.line && other_at.file == at.file)
+			return true;
+	}
+	return false;
+}
+
 static void put_calls(const struct sl_sharing *sharing, const struct sl_line_use *use)
 {
 	const struct sl_functions *functions = &sharing->data.analysis->functions;
+	size_t count = 0;
 
 	fputs(use->calls_guessed ? "probably " : "", stdout);
-	for (size_t i = 0; i < SL_MIN(use->calls.count, MOST_CALLS); i++) {
-		fputs(i ? " or " : "", stdout);
-		put_code(sl_function_numbered(functions, use->calls.items[i].function),
-			 use->calls.items[i].offset);
+	SL_VEC_EACH(call, &use->calls) {
+		if (repeats_earlier(functions, &use->calls, call) || ++count > MOST_CALLS)
+			continue;
+		fputs(count > 1 ? " or " : "", stdout);
+		put_code(sl_function_numbered(functions, call->function), call->offset);
 	}
-	if (use->calls.count > MOST_CALLS)
-		printf(" or %zu more", use->calls.count - MOST_CALLS);
+	if (count > MOST_CALLS)
+		printf(" or %zu more", count - MOST_CALLS);
 	fputs(use->calls.count ? ", through " : "", stdout);
 }
 
