@@ -138,8 +138,7 @@ static int64_t set_affinity(const uint64_t *arguments)
 	return 0;
 }
 
-/* Waits until the board has replayed the thread up to here. */
-static uint32_t ask_board(void)
+uint32_t ask_board(void)
 {
 	_Atomic uint32_t *answer = &self.feed->cpu;
 

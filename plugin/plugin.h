@@ -96,6 +96,8 @@ bool affinity_before_clone(void);
 void affinity_inherit(void);
 void affinity_forget(void);
 struct sl_cpuset affinity_of(pid_t tid);
+/* Waits until the board has replayed the thread up to here, and gives its CPU there. */
+uint32_t ask_board(void);
 
 call_answer *views_examine(const struct call *call);
 void views_after_call(const struct call *call, int64_t result);

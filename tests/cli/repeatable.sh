@@ -63,6 +63,11 @@ test_one_thread_has_the_same_addresses_and_figures_by_default() {
 	one_thread_repeats_unasked
 }
 
+test_by_default_a_join_returns_only_after_its_thread_has_ended() {
+	stat_json --board quad -e task-clock -- "$GUESTS/unsteady" joins
+	assert_json stat.json '.events[0].count / .elapsed < 1.4'
+}
+
 test_randomness_clocks_locks_children_and_timers_repeat() {
 	scenes_repeat
 }

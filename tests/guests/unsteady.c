@@ -328,6 +328,28 @@ static void cpus(void)
 	printf("\n");
 }
 
+static void *divide(void *unused)
+{
+	uint64_t number = UINT64_MAX;
+
+	for (int i = 0; i < 1000; i++)
+		__asm__ volatile(".rept 100\nudiv %0, %0, %1\n.endr" : "+r"(number) : "r"(1L));
+	return unused;
+}
+
+/* Division is quick on the host and slow on the board, and system calls are the reverse. */
+static void late_joins(void)
+{
+	for (int i = 0; i < 8; i++) {
+		pthread_t thread;
+
+		pthread_create(&thread, NULL, divide, NULL);
+		for (int calls = 0; calls < 400; calls++)
+			(void)access("/proc/self/cwd/../absent", F_OK);
+		pthread_join(thread, NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -337,7 +359,7 @@ int main(int argc, char **argv)
 		{ "inputs", inputs },	   { "addresses", addresses }, { "ids", ids },
 		{ "forks", forks },	   { "race", race },	       { "locks", locks },
 		{ "sleeps", sleeps },	   { "family", family },       { "host", host_waits },
-		{ "socket", bind_socket }, { "cpus", cpus },
+		{ "socket", bind_socket }, { "cpus", cpus },	       { "joins", late_joins },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
