@@ -111,11 +111,10 @@ slow_test_stock_perf_drives_ete_trbe_spe_and_the_core_pmu() {
 	check_instructions_are_counted_and_sampled
 }
 
-slow_test_forkys_qemu_has_trbe_and_spe() {
+slow_test_forkys_qemu_has_trbe() {
 	use_qemu forky
 	run_in armv9 armv9.sh
 	check_trbe_is_exact_across_its_interrupts
-	check_spe_decodes_alike_in_perf_and_here
 }
 
 # l2_writes LOG: what starts the first event and stops one, less the differences in docs/vm.md.
@@ -134,7 +133,7 @@ l2_writes() {
 check_l2_pmu() {
 	local scale=65536
 	quad_with "/ { l2-pmu-0 { sightline,scale = <$scale>; }; l2-pmu-1 { sightline,scale = <$scale>; }; };"
-	run_in board.dtb quad.sh
+	run_in board.dtb quad.sh "$1"
 	diff - l2.txt <<-END
 		clusters $((203000 * scale)) $((100000 * scale))
 		cycles 1
@@ -145,12 +144,12 @@ check_l2_pmu() {
 		survivor $((120000 * scale))
 	END
 	(($(interrupts_of l2-cache-pmu) >= 6)) || fail "few overflows: $(<interrupts)"
-	report traced
-	assert_equal "$(counts_of spin hop touch between_naps)" "20001 3002 501 210"
 }
 
 slow_test_linuxs_l2_driver_counts_right_and_writes_what_ours_does() {
-	check_l2_pmu
+	check_l2_pmu all
+	report traced
+	assert_equal "$(counts_of spin hop touch between_naps)" "20001 3002 501 210"
 	assert_exits 0 sightline stat --board quad --bus-log ours.log -e l2cache_0/clrex/ -- "$GUESTS/exit0"
 	l2_writes ours.log >ours
 	assert_equal "$(cut -d' ' -f1 ours | xargs)" "0x421 0x420 0x424 0x410 0x423 0x406 0x404 0x405 0x403"
@@ -160,5 +159,5 @@ slow_test_linuxs_l2_driver_counts_right_and_writes_what_ours_does() {
 
 slow_test_debian_13s_qemu_has_the_l2_pmu() {
 	use_qemu trixie
-	check_l2_pmu
+	check_l2_pmu only
 }

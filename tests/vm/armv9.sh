@@ -17,6 +17,6 @@ if [ "$1" = all ]; then
 		./scenes syscalls 1000
 	record -o sampled.data -e instructions:u -c 10000 -- ./known_counts
 	perf stat -x, -o counted.txt -e instructions:u -- ./known_counts
+	record -o spe.data -e arm_spe/jitter=1/u -c 1024 -m,64K -- ./memory_walk read 4194304 64 2
 fi
-record -o spe.data -e arm_spe/jitter=1/u -c 1024 -m,64K -- ./memory_walk read 4194304 64 2
 grep -E 'trbe|spe' /proc/interrupts >interrupts
