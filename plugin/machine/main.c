@@ -9,6 +9,7 @@
  *	fault=LIST	the faults to inject
  *	internals=FILE	the plugin that adds system registers and interrupts, if the board has them
  *	log=FILE	where to list every access to a register
+ *	memory=BYTES	the size of the RAM
  */
 #include <dlfcn.h>
 
@@ -210,7 +211,7 @@ static void on_access(unsigned int vcpu, qemu_plugin_meminfo_t info, uint64_t vi
 	uint64_t address = physical_address(info, virtual);
 	const struct sl_device *device;
 
-	if (!window_holds(address))
+	if (!window_holds(&machine.window, address))
 		return;
 	machine.monitor.cpu = running_cpu(vcpu)->number;
 	machine.monitor.pc = (uintptr_t)pc;
@@ -326,9 +327,10 @@ static void follow_block(struct qemu_plugin_tb *tb, const uint32_t *code, uint64
 /* The first instruction runs with no MMU, so it shows where QEMU keeps the RAM. */
 static enum sl_status find_ram(uint8_t *first, uint64_t address, struct sl_error *err)
 {
-	struct sl_dma ram = { .address = SL_VM_RAM_BASE, .size = SL_VM_WINDOW - SL_VM_RAM_BASE };
+	struct sl_dma ram = { .address = SL_VM_RAM_BASE,
+			      .size = machine.ram.size - SL_VM_WINDOW_SIZE };
 
-	if (!ram_holds(address, SL_A64_SIZE))
+	if (!ram_holds(&machine.ram, address, SL_A64_SIZE))
 		return sl_fail(err, SL_E_UNSUPPORTED, "the machine does not start in its RAM");
 	ram.memory = machine.ram.bytes = first - (address - SL_VM_RAM_BASE);
 	SL_TRY(sl_soc_add_ram(machine.cluster.soc, &ram, err));
@@ -413,6 +415,7 @@ static enum sl_status build(int argc, char **argv, struct sl_error *err)
 		return sl_fail(err, SL_E_LIMIT, "the board is too large");
 	fit_to_qemu(&machine.platform);
 	SL_TRY(sl_soc_new(&machine.platform, &soc, err));
+	machine.ram.size = strtoull(argument(argc, argv, "memory="), NULL, 10);
 	machine.drivers_are_modules = !strcmp(argument(argc, argv, "drivers="), "modules");
 	machine.window = (struct window){ &machine.ram, &machine.platform.trace, .soc = soc };
 	machine.sysregs = (struct sysregs){ &machine.platform, .soc = soc };

@@ -10,11 +10,12 @@
 
 struct ram {
 	uint8_t *bytes; /* QEMU's own mapping of it. */
+	size_t size;
 };
 
-static inline bool ram_holds(uint64_t address, size_t size)
+static inline bool ram_holds(const struct ram *ram, uint64_t address, size_t size)
 {
-	return sl_fits(address - SL_VM_RAM_BASE, size, SL_VM_RAM_SIZE);
+	return sl_fits(address - SL_VM_RAM_BASE, size, ram->size);
 }
 
 static inline uint8_t *ram_at(const struct ram *ram, uint64_t address)
@@ -27,7 +28,7 @@ static inline uint64_t ram_load(const struct ram *ram, uint64_t address, unsigne
 {
 	uint64_t value = 0;
 
-	if (ram_holds(address, size))
+	if (ram_holds(ram, address, size))
 		memcpy(&value, ram_at(ram, address), size);
 	return value;
 }

@@ -68,7 +68,7 @@ static bool fits(struct layout *layout, struct task task, uint64_t virtual, uint
 {
 	uint64_t table = top_table(layout, task);
 
-	if (table % PAGE || !ram_holds(table, PAGE))
+	if (table % PAGE || !ram_holds(layout->ram, table, PAGE))
 		return false;
 	for (layout->levels = MOST_LEVELS; layout->levels >= FEWEST_LEVELS; layout->levels--)
 		if (walk(layout, table, virtual) == physical)
@@ -145,7 +145,7 @@ uint32_t space_id(const struct layout *layout, struct task task)
 /* The kernel's top table is the one that maps a task. It is in its image, early in the RAM. */
 static uint64_t find_kernel_table(const struct layout *layout, struct task task)
 {
-	for (uint64_t table = SL_VM_RAM_BASE; ram_holds(table, PAGE); table += PAGE)
+	for (uint64_t table = SL_VM_RAM_BASE; ram_holds(layout->ram, table, PAGE); table += PAGE)
 		if (walk(layout, table, task.virtual) == task.physical)
 			return table;
 	return 0;

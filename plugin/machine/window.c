@@ -6,7 +6,7 @@ static void show(const struct window *window, size_t index, unsigned int offset)
 {
 	uint64_t base = window->topology->devices.items[index].base;
 
-	sl_store32(ram_at(window->ram, sl_vm_device_address(index) + offset),
+	sl_store32(ram_at(window->ram, sl_vm_device_address(window->ram->size, index) + offset),
 		   (uint32_t)sl_soc_peek(window->soc, base + offset, REGISTER_SIZE));
 }
 
@@ -39,7 +39,7 @@ enum sl_status window_open(struct window *window, struct sl_error *err)
 const struct sl_device *window_access(const struct window *window, uint64_t address,
 				      unsigned int size, bool is_store)
 {
-	size_t index = (address - SL_VM_WINDOW) / SL_CORESIGHT_SIZE;
+	size_t index = (address - sl_vm_window(window->ram->size)) / SL_CORESIGHT_SIZE;
 	unsigned int offset = address % SL_CORESIGHT_SIZE;
 	struct sl_bus *bus = sl_soc_bus(window->soc);
 	const struct sl_device *device;

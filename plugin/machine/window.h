@@ -16,9 +16,9 @@ struct window {
 	SL_VEC(SL_VEC(uint16_t)) live;
 };
 
-static inline bool window_holds(uint64_t address)
+static inline bool window_holds(const struct window *window, uint64_t address)
 {
-	return address - SL_VM_WINDOW < SL_VM_WINDOW_SIZE;
+	return address - sl_vm_window(window->ram->size) < SL_VM_WINDOW_SIZE;
 }
 
 /* Shows every register, once the first three members are set. */

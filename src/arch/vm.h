@@ -22,16 +22,19 @@
 
 /* The base is that of QEMU's "virt" machine. */
 #define SL_VM_RAM_BASE SL_BIT64(30)
-#define SL_VM_RAM_SIZE (1024 * SL_MIB)
 
 /* A plugin cannot add devices, so their registers are in RAM that the kernel is not told about. */
 #define SL_VM_WINDOW_SIZE ((size_t)SL_VM_MAX_DEVICES * SL_CORESIGHT_SIZE)
-#define SL_VM_WINDOW	  (SL_VM_RAM_BASE + SL_VM_RAM_SIZE - SL_VM_WINDOW_SIZE)
+
+static inline uint64_t sl_vm_window(size_t ram_size)
+{
+	return SL_VM_RAM_BASE + ram_size - SL_VM_WINDOW_SIZE;
+}
 
 /* @device is an index into the board's topology. */
-static inline uint64_t sl_vm_device_address(size_t device)
+static inline uint64_t sl_vm_device_address(size_t ram_size, size_t device)
 {
-	return SL_VM_WINDOW + device * SL_CORESIGHT_SIZE;
+	return sl_vm_window(ram_size) + device * SL_CORESIGHT_SIZE;
 }
 
 /* Whether it has devices with system registers, which only plugin/internals/ can give QEMU. */

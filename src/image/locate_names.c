@@ -154,6 +154,7 @@ static enum sl_status try_running_kernel(struct sl_image *image, struct sl_error
 enum sl_status sl_locate_kallsyms(struct sl_image *image, struct sl_error *err)
 {
 	struct sl_build_id_text hex = sl_build_id_hex(&image->is.build_id);
+	const struct sl_build_id of_guest = sl_store_follow(&image->is.build_id, "kallsyms");
 	const char *sysroot = image->set->sysroot;
 	static const char *const map_folders[] = { "", "/boot", "/usr/lib/debug/boot" };
 	char root[PATH_MAX], stored[SL_STORE_PATH_MAX];
@@ -171,6 +172,8 @@ enum sl_status sl_locate_kallsyms(struct sl_image *image, struct sl_error *err)
 	SL_TRY(try_names(image, err, "%s/[kernel.kallsyms]/%s/kallsyms", sl_perf_cache_root(root),
 			 hex.text));
 	SL_TRY(try_running_kernel(image, err));
+	if (sl_reach_may_search_store(image) && sl_store_find(&of_guest, stored))
+		SL_TRY(try_names(image, err, "%s", stored));
 	for (size_t i = 0; sysroot && i < SL_COUNT(map_folders); i++)
 		SL_TRY(try_system_maps(image, map_folders[i], err));
 	return SL_OK;

@@ -156,7 +156,7 @@ static void add_trace_device(struct sl_buffer *aml, const struct sl_topology *to
 			     size_t index)
 {
 	const struct sl_device *device = &topology->devices.items[index];
-	const struct sl_aml_resource registers = { SL_AML_REGISTERS, sl_vm_device_address(index),
+	const struct sl_aml_resource registers = { SL_AML_REGISTERS, device->base,
 						   .size = SL_CORESIGHT_SIZE };
 	const size_t start = sl_aml_device(aml, TRACE_DEVICE, index, sl_vm_acpi_id(device));
 	size_t data;

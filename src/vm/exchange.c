@@ -13,6 +13,7 @@ static const char *const names[SL_VM_FILES] = {
 	[SL_VM_FILE_ERRORS] = "err",
 	[SL_VM_FILE_BREACHES] = SL_VM_BREACHES_FILE,
 	[SL_VM_FILE_NAMES] = SL_VM_NAMES_FILE,
+	[SL_VM_FILE_NOTES] = "notes",
 };
 
 static const char *path_of(const struct sl_vm_exchange *exchange, enum sl_vm_file file,

@@ -12,6 +12,7 @@ enum sl_vm_file {
 	SL_VM_FILE_ERRORS,
 	SL_VM_FILE_BREACHES, /* From the plugin: a line for each. */
 	SL_VM_FILE_NAMES,    /* From the guest: see naming.h. */
+	SL_VM_FILE_NOTES,    /* The kernel's, if the command has left a capture. */
 	SL_VM_FILES
 };
 

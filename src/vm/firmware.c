@@ -188,8 +188,8 @@ static struct efi_range efi_range(uint64_t type, uint64_t start, uint64_t end)
 	return (struct efi_range){ type, start, 0, (end - start) / EFI_PAGE, EFI_WRITE_BACK };
 }
 
-enum sl_status sl_vm_make_firmware(const struct sl_platform *platform, struct sl_buffer *image,
-				   struct sl_error *err)
+enum sl_status sl_vm_make_firmware(const struct sl_platform *platform, uint64_t ram_end,
+				   struct sl_buffer *image, struct sl_error *err)
 {
 	const uint64_t end = SL_VM_FIRMWARE + SL_VM_FIRMWARE_SIZE;
 	struct efi efi = {
@@ -199,7 +199,7 @@ enum sl_status sl_vm_make_firmware(const struct sl_platform *platform, struct sl
 		.acpi.kind = { 0x11d3e4f18868e871, 0x81883cc7800022bc },
 		.memory = { efi_range(EFI_FREE_MEMORY, SL_VM_RAM_BASE, SL_VM_FIRMWARE),
 			    efi_range(EFI_ACPI_MEMORY, SL_VM_FIRMWARE, end),
-			    efi_range(EFI_FREE_MEMORY, end, SL_VM_WINDOW) },
+			    efi_range(EFI_FREE_MEMORY, end, ram_end) },
 		.vendor = u"Sightline",
 	};
 

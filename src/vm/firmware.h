@@ -17,8 +17,8 @@
 #define SL_VM_FIRMWARE_OPTIONS "acpi=force efi=noruntime initcall_blacklist=acpi_fan_driver_init"
 
 /* Makes what belongs at SL_VM_FIRMWARE. */
-enum sl_status sl_vm_make_firmware(const struct sl_platform *platform, struct sl_buffer *image,
-				   struct sl_error *err);
+enum sl_status sl_vm_make_firmware(const struct sl_platform *platform, uint64_t ram_end,
+				   struct sl_buffer *image, struct sl_error *err);
 /* Says where that is in @tree, which has room. Returns what libfdt does. */
 int sl_vm_announce_firmware(void *tree);
 

@@ -56,7 +56,7 @@ mount_root() {
 	mkdir -p /bin
 	# By the root's path if it can be, at which a report looks for the code.
 	busybox=/usr/bin/busybox
-	[ -x $busybox ] || busybox=/.sightline/busybox
+	mount --bind /.sightline/busybox $busybox 2>/dev/null || busybox=/.sightline/busybox
 	$busybox --install -s /bin
 	[ ! -d "$real" ] || ln -sf "$real"/* /bin
 }
@@ -172,6 +172,7 @@ fi
 ports=$(echo /dev/vport*p1)
 ports=${ports%1}
 [ -e "${ports}4" ] || stop "cannot reach the host; the kernel needs the virtio console"
+[ -z "$tree" ] || share tree tree ro,cache=loose || stop "cannot mount the build tree"
 share exchange exchange cache=none || stop "cannot mount the folder for the output"
 exec 3<>"${ports}4"
 [ "$output" != terminal ] || open_terminal
@@ -190,7 +191,12 @@ signal_session KILL
 [ -z "$relays" ] || wait $relays
 kill $heart
 wait $heart 2>/dev/null
-if [ -n "$logs_bus" ]; then ./names; else name_breaches; fi
+# Reading kallsyms takes a second, so the host gets it for its reports only if there is a new capture.
+for capture in "$folder"/*.data; do
+	# shellcheck disable=SC3013 # busybox has -nt.
+	[ ! "$capture" -nt exchange/notes ] || cat /sys/kernel/notes >exchange/notes
+done
+if [ -n "$logs_bus" ] || [ -s exchange/notes ]; then ./names; else name_breaches; fi
 # What Sightline has kept in here would end with the machine.
 if [ -d /root/.cache/sightline/images ] && share images images cache=none; then
 	cp -a /root/.cache/sightline/images/* images 2>/dev/null # Owners cannot always be kept.

@@ -1,6 +1,7 @@
 #include "vm/initramfs.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -35,6 +36,27 @@ static enum sl_status add_file(struct sl_buffer *archive, const char *name, cons
 	SL_TRY(sl_file_map(path, &file, err));
 	add_entry(archive, name, S_IFREG, file.data, file.size);
 	sl_file_unmap(&file);
+	return SL_OK;
+}
+
+/*
+ * Debian's busybox sh prefers its own programs to the PATH's, and so would pass modules.sh by. In
+ * its sorted list of them, two names get a last letter of "~".
+ */
+static enum sl_status add_busybox(struct sl_buffer *archive, const char *path, struct sl_error *err)
+{
+	static const char modprobe[] = "\0modinfo\0modprobe", rmmod[] = "\0rmdir\0rmmod";
+	const size_t start = archive->size;
+	char *found;
+
+	SL_TRY(add_file(archive, HOME "/busybox", path, err));
+	SL_TRY(sl_buffer_check(archive, err));
+	found = memmem(archive->data + start, archive->size - start, modprobe, sizeof(modprobe));
+	if (found)
+		found[sizeof(modprobe) - 2] = '~';
+	found = memmem(archive->data + start, archive->size - start, rmmod, sizeof(rmmod));
+	if (found)
+		found[sizeof(rmmod) - 2] = '~';
 	return SL_OK;
 }
 
@@ -76,12 +98,14 @@ static void add_streams(struct sl_buffer *script, const struct sl_vm_streams *st
 			 streams->size.ws_col);
 }
 
-static void add_command(struct sl_buffer *archive, const struct sl_vm_command *command)
+static void add_command(struct sl_buffer *archive, const struct sl_vm_root *root,
+			const struct sl_vm_command *command)
 {
 	struct sl_buffer script = { 0 };
 
 	add_variable(&script, "folder", command->folder);
 	add_variable(&script, "logs_bus", command->logs_bus ? "yes" : "");
+	add_variable(&script, "tree", root->tree);
 	add_streams(&script, command->streams);
 	sl_buffer_printf(&script, "now=%lld\n", (long long)time(NULL));
 	sl_buffer_printf(&script, "set -- ");
@@ -104,8 +128,8 @@ enum sl_status sl_vm_initramfs(const struct sl_vm_root *root, const struct sl_vm
 	add_script(archive, HOME "/first/modprobe", sl_script_modules);
 	add_script(archive, HOME "/names", sl_script_names);
 	add_script(archive, HOME "/session", sl_script_session);
-	add_command(archive, command);
-	SL_TRY(add_file(archive, HOME "/busybox", root->busybox, err));
+	add_command(archive, root, command);
+	SL_TRY(add_busybox(archive, root->busybox, err));
 	for (size_t i = 0; i < root->modules.count; i++) {
 		const char *path = root->modules.items[i];
 		char name[PATH_MAX];

@@ -112,6 +112,30 @@ enum sl_status sl_vm_name_log(struct sl_vm_naming *naming, int log, struct sl_er
 	return status;
 }
 
+/* Modules are left out: in another boot they may be elsewhere, and the names would be wrong. */
+void sl_vm_keep_names(struct sl_file names, struct sl_file notes, struct sl_store *store)
+{
+	/* The head of a GNU build ID of 20 bytes. */
+	static const char head[] = "\4\0\0\0\24\0\0\0\3\0\0\0GNU";
+	const uint8_t *note =
+		notes.size ? memmem(notes.data, notes.size, head, sizeof(head)) : NULL;
+	const size_t end = end_of_copy(&names, 0);
+	const uint8_t *module, *last;
+	struct sl_build_id id, digest;
+
+	if (!end || !note || notes.data + notes.size < note + sizeof(head) + SL_BUILD_ID_MAX)
+		return;
+	id = sl_build_id_from(note + sizeof(head), SL_BUILD_ID_MAX);
+	module = memchr(names.data, '\t', end);
+	last = memrchr(names.data, '\n', module ? (size_t)(module - names.data) : end - 1);
+	if (!last)
+		return;
+	names.size = (size_t)(last + 1 - names.data);
+	digest = sl_store_keep_bytes(store, "[kernel.kallsyms]", names);
+	if (digest.size)
+		sl_store_link(store, &id, "kallsyms", &digest);
+}
+
 void sl_vm_naming_free(struct sl_vm_naming *naming)
 {
 	sl_symbols_free(&naming->symbols);

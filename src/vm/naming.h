@@ -12,6 +12,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "image/store/store.h"
 #include "image/symbols.h"
 
 /* Set .names, and leave the rest zero. */
@@ -25,6 +26,8 @@ struct sl_vm_naming {
 void sl_vm_name_line(struct sl_vm_naming *naming, const char *line, struct sl_buffer *named);
 /* Does so to each line of the file open as @log, if that is a regular one. */
 enum sl_status sl_vm_name_log(struct sl_vm_naming *naming, int log, struct sl_error *err);
+/* Lets reports find the kernel's functions by the build ID in its @notes, if there is one. */
+void sl_vm_keep_names(struct sl_file names, struct sl_file notes, struct sl_store *store);
 void sl_vm_naming_free(struct sl_vm_naming *naming);
 
 #endif

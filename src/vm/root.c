@@ -6,11 +6,9 @@
 #include <unistd.h>
 
 #include "base/bits.h"
-#include "base/cache.h"
-#include "base/child.h"
 #include "base/file.h"
 #include "image/elf/elf.h"
-#include "vm/scripts.h"
+#include "vm/default_root.h"
 
 #define ROOT_ADVICE "give --root a tree that has one, or leave --root out"
 
@@ -49,40 +47,22 @@ SL_PRINTF(2, 3) static bool exists(char path[PATH_MAX], const char *format, ...)
 	return length < PATH_MAX && access(path, F_OK) == 0;
 }
 
-/* The cached root */
-
-static enum sl_status use_cached_root(char folder[PATH_MAX], const struct sl_log *log,
-				      struct sl_error *err)
-{
-	const char *const argv[] = {
-		"/bin/sh", "-c",   sl_script_debian_root, "debian-root",    "arm64",
-		"forky",   folder, "linux-image-arm64",	  "busybox-static", "linux-perf",
-		NULL
-	};
-
-	SL_TRY(sl_cache_path("vm-root", folder, err));
-	if (access(folder, F_OK) == 0)
-		return SL_OK;
-	sl_warn(log, "fetching Debian's arm64 kernel, busybox and perf into %s (500 MB, once)",
-		folder);
-	if (!sl_child_succeeds((char *const *)argv, false))
-		return sl_fail(
-			err, SL_E_NOT_FOUND,
-			"cannot build a root from Debian's packages; mend that, or give --root");
-	return SL_OK;
-}
-
 /* The kernel and its modules */
 
 static enum sl_status check_kernel(const char *path, const struct sl_file *image,
 				   struct sl_error *err)
 {
-	/* Where the formats that QEMU loads have their marks: Image, gzip, EFI zboot, ELF. */
+	/* Where the formats that QEMU loads have their marks: Image, gzip, EFI zboot. */
 	static const struct {
 		size_t offset;
 		const char *mark;
-	} formats[] = { { 56, "ARM\x64" }, { 0, "\x1f\x8b" }, { 4, "zimg" }, { 0, "\177ELF" } };
+	} formats[] = { { 56, "ARM\x64" }, { 0, "\x1f\x8b" }, { 4, "zimg" } };
 
+	if (image->size >= SELFMAG && !memcmp(image->data, ELFMAG, SELFMAG))
+		return sl_fail(err, SL_E_FORMAT,
+			       "%s is an ELF file, which cannot be booted; give --kernel its build "
+			       "tree, or the arch/arm64/boot/Image in that",
+			       path);
 	for (size_t i = 0; i < SL_COUNT(formats); i++)
 		if (sl_fits(formats[i].offset, strlen(formats[i].mark), image->size) &&
 		    !memcmp(image->data + formats[i].offset, formats[i].mark,
@@ -127,6 +107,13 @@ static void find_modules(const char *root, const struct sl_file *image, char fou
 		exists(found, "%s/%s", parent, best);
 }
 
+static enum sl_status add_module(struct sl_vm_root *root, size_t index, const char *path,
+				 struct sl_error *err)
+{
+	root->drivers_are_modules |= !strcmp(sl_path_name(modules[index]), "coresight");
+	return sl_words_add(&root->modules, path) ? SL_OK : sl_fail_memory(err);
+}
+
 static enum sl_status list_modules(struct sl_vm_root *root, const char *folder,
 				   struct sl_error *err)
 {
@@ -137,12 +124,45 @@ static enum sl_status list_modules(struct sl_vm_root *root, const char *folder,
 		for (size_t j = 0; j < SL_COUNT(suffixes); j++) {
 			if (!exists(path, "%s/kernel/%s.ko%s", folder, modules[i], suffixes[j]))
 				continue;
-			if (!sl_words_add(&root->modules, path))
-				return sl_fail_memory(err);
-			root->drivers_are_modules |= !strcmp(sl_path_name(modules[i]), "coresight");
+			SL_TRY(add_module(root, i, path, err));
 			break;
 		}
 	return SL_OK;
+}
+
+/* A tree keeps the modules of earlier configurations, so only those in modules.order count. */
+static enum sl_status list_built_modules(struct sl_vm_root *root, struct sl_error *err)
+{
+	struct sl_buffer order = { 0 };
+	enum sl_status status = SL_OK;
+	char path[PATH_MAX], stem[NAME_MAX];
+
+	if (exists(path, "%s/modules.order", root->tree))
+		status = sl_file_read(path, &order, err);
+	for (size_t i = 0; status == SL_OK && i < SL_COUNT(modules); i++) {
+		snprintf(stem, sizeof(stem), "%s.", modules[i]);
+		if (!strstr(sl_buffer_text(&order), stem))
+			continue;
+		status = exists(path, "%s/%s.ko", root->tree, modules[i])
+				 ? add_module(root, i, path, err)
+				 : sl_fail(err, SL_E_NOT_FOUND,
+					   "there is no %s; run 'make modules'", path);
+	}
+	sl_buffer_free(&order);
+	return status;
+}
+
+static enum sl_status use_build_tree(struct sl_vm_root *root, const char *tree,
+				     struct sl_error *err)
+{
+	if (!realpath(tree, root->tree))
+		return sl_fail_errno(err, "cannot use the build tree %s", tree);
+	if (!exists(root->kernel, "%s/arch/arm64/boot/Image", root->tree))
+		return sl_fail(
+			err, SL_E_NOT_FOUND,
+			"%s has no arch/arm64/boot/Image; run 'make ARCH=arm64 Image modules' there",
+			tree);
+	return list_built_modules(root, err);
 }
 
 static enum sl_status find_own_kernel(struct sl_vm_root *root, struct sl_error *err)
@@ -166,13 +186,15 @@ static enum sl_status find_kernel(struct sl_vm_root *root, const char *kernel, s
 	struct sl_file image;
 	enum sl_status status;
 
-	if (kernel)
+	if (kernel && exists(folder, "%s/.", kernel))
+		SL_TRY(use_build_tree(root, kernel, err));
+	else if (kernel)
 		snprintf(root->kernel, sizeof(root->kernel), "%s", kernel);
 	else
 		SL_TRY(find_own_kernel(root, err));
 	SL_TRY(sl_file_map(root->kernel, &image, err));
 	status = check_kernel(root->kernel, &image, err);
-	if (status == SL_OK && kernel) {
+	if (status == SL_OK && kernel && !root->tree[0]) {
 		find_modules(root->folder, &image, folder);
 		status = list_modules(root, folder, err);
 		root->drivers_are_modules &= is_release_of(&image, sl_path_name(folder));
@@ -207,7 +229,7 @@ enum sl_status sl_vm_root_open(struct sl_vm_root *root, const char *folder, cons
 
 	*root = (struct sl_vm_root){ 0 };
 	if (!folder) {
-		SL_TRY(use_cached_root(cached, log, err));
+		SL_TRY(sl_vm_default_root(cached, log, err));
 		folder = cached;
 	}
 	if (!realpath(folder, root->folder))

@@ -6,13 +6,14 @@
 
 struct sl_vm_root {
 	char folder[PATH_MAX], kernel[PATH_MAX], busybox[PATH_MAX];
-	sl_words modules;	  /* In the order in which to load them. */
+	char tree[PATH_MAX]; /* The build tree that has the kernel and its modules, or empty. */
+	sl_words modules;    /* In the order in which to load them. */
 	bool drivers_are_modules; /* The CoreSight drivers, that is. */
 };
 
 /*
- * With no @folder it uses the cached one, which it first builds if need be. @kernel overrides the
- * folder's. Free @root even after a failure.
+ * With no @folder it uses the cached one, which it first builds if need be. @kernel, an image or
+ * a build tree, overrides the folder's. Free @root even after a failure.
  */
 enum sl_status sl_vm_root_open(struct sl_vm_root *root, const char *folder, const char *kernel,
 			       const struct sl_log *log, struct sl_error *err);

@@ -180,7 +180,6 @@ static void add_private_unit(struct writer *writer, const char *name, const char
 static void add_device(struct writer *writer, size_t index)
 {
 	const struct sl_device *device = &writer->topology->devices.items[index];
-	uint64_t address = sl_vm_device_address(index);
 	char name[64];
 	int node;
 
@@ -188,11 +187,11 @@ static void add_device(struct writer *writer, size_t index)
 		add_private_unit(writer, device->kind->prefix, binding_of(device), device->irq);
 		return;
 	}
-	snprintf(name, sizeof(name), "%s@%" PRIx64, device->name, address);
+	snprintf(name, sizeof(name), "%s@%" PRIx64, device->name, device->base);
 	node = subnode(writer, 0, device->mapped ? name : device->name);
 	add_text(writer, node, "compatible", binding_of(device));
 	if (device->mapped)
-		add_registers(writer, node, address);
+		add_registers(writer, node, device->base);
 	if (device->cpu >= 0) {
 		snprintf(name, sizeof(name), "/cpus/cpu@%d", device->cpu);
 		set_cell(writer, node, "cpu", phandle_of(writer, name));

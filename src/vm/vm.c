@@ -18,8 +18,10 @@
 #include "soc/soc.h"
 #include "vm/checks.h"
 #include "vm/child.h"
+#include "vm/debugger.h"
 #include "vm/firmware.h"
 #include "vm/initramfs.h"
+#include "vm/own_nodes.h"
 #include "vm/relay.h"
 #include "vm/tree.h"
 
@@ -27,6 +29,9 @@
 #define PLUGIN_NAME    "sightline-machine.so"
 #define INTERNALS_NAME "sightline-internals.so"
 #define INHERITED      "/proc/self/fd/%d"
+
+#define LEAST_MEMORY (256 * SL_MIB)
+#define MOST_MEMORY  (UINT64_C(64) << 30)
 
 /*
  * With no mitigations there is one exception table, which is all that the plugin looks for.
@@ -53,6 +58,7 @@ struct vm {
 	bool failed;
 
 	int bus_log;
+	bool awaits_gdb;
 	int failure; /* Where the plugin says why it has ended the machine. */
 };
 
@@ -135,9 +141,11 @@ static enum sl_status add_machine(struct vm *vm, struct sl_error *err)
 	add(vm, "-cpu", "%s",
 	    sl_vm_needs_internals(&vm->platform) ? "neoverse-n1,cntfrq=1000000000" : "cortex-a76");
 	add(vm, "-smp", "%zu", vm->platform.cpus.count);
-	add(vm, "-m", "%zu", SL_VM_RAM_SIZE / SL_MIB);
+	add(vm, "-m", "%zu", (size_t)vm->options->memory / SL_MIB);
 	add(vm, "-display", "none");
 	add(vm, "-nic", "none");
+	for (size_t i = 0; i < vm->options->qemu_argument_count; i++)
+		vm->failed |= !sl_words_add(&vm->argv, vm->options->qemu_arguments[i]);
 	return SL_OK;
 }
 
@@ -155,6 +163,9 @@ static enum sl_status dump_tree(struct vm *vm, const char path[PATH_MAX], struct
 		free(*sl_vec_last(&vm->argv));
 		vm->argv.items[--vm->argv.count] = NULL;
 	}
+	if (!dumped && vm->options->qemu_argument_count)
+		return sl_fail(err, SL_E_INVALID,
+			       "QEMU cannot make the machine; check each --qemu-arg");
 	if (!dumped)
 		return sl_fail(err, SL_E_UNSUPPORTED,
 			       "%s cannot make the machine; " SL_VM_USE_KNOWN_QEMU,
@@ -178,7 +189,10 @@ static enum sl_status make_tree(struct vm *vm, struct sl_buffer *tree, struct sl
 		status = sl_file_read(path, tree, err);
 	unlink(path);
 	rmdir(folder);
-	return status == SL_OK ? sl_vm_add_devices(tree, &vm->platform, err) : status;
+	SL_TRY(status);
+	SL_TRY(sl_vm_add_devices(tree, &vm->platform, err));
+	return sl_vm_add_own_nodes(tree, &vm->platform, sl_vm_window(vm->options->memory),
+				   vm->options->log, err);
 }
 
 static enum sl_status make_initramfs(struct vm *vm, struct sl_buffer *archive, struct sl_error *err)
@@ -208,7 +222,8 @@ static enum sl_status add_file(struct vm *vm, const char *option, file_maker *ma
 static enum sl_status add_firmware(struct vm *vm, struct sl_error *err)
 {
 	struct sl_buffer image = { 0 };
-	enum sl_status status = sl_vm_make_firmware(&vm->platform, &image, err);
+	enum sl_status status =
+		sl_vm_make_firmware(&vm->platform, sl_vm_window(vm->options->memory), &image, err);
 	int file = -1;
 
 	if (status == SL_OK)
@@ -225,7 +240,7 @@ static void add_kernel(struct vm *vm)
 
 	add(vm, "-kernel", "%s", vm->root.kernel);
 	add(vm, "-append", KERNEL_OPTIONS " mem=%zuM %s %s",
-	    (SL_VM_RAM_SIZE - SL_VM_WINDOW_SIZE) / SL_MIB,
+	    ((size_t)vm->options->memory - SL_VM_WINDOW_SIZE) / SL_MIB,
 	    sl_vm_has_l2_pmu(&vm->platform) ? SL_VM_FIRMWARE_OPTIONS : "",
 	    vm->options->append ? vm->options->append : "");
 	add(vm, "-virtfs", "local,mount_tag=root,readonly=on,%s,path=%s", share,
@@ -233,6 +248,9 @@ static void add_kernel(struct vm *vm)
 	add(vm, "-virtfs", "local,mount_tag=folder,%s,path=%s", share, escape(vm->folder).text);
 	add(vm, "-virtfs", "local,mount_tag=exchange,%s,path=%s", share,
 	    escape(vm->channels.exchange.folder).text);
+	if (vm->root.tree[0])
+		add(vm, "-virtfs", "local,mount_tag=tree,readonly=on,%s,path=%s", share,
+		    escape(vm->root.tree).text);
 	if (sl_store_begin_import(&vm->store, vm->import))
 		add(vm, "-virtfs", "local,mount_tag=images,%s,path=%s", share,
 		    escape(vm->import).text);
@@ -269,9 +287,9 @@ static enum sl_status add_plugin(struct vm *vm, struct sl_error *err)
 	SL_TRY(hand_over(vm, failure, err));
 	add(vm, "-plugin",
 	    "file=%s,board=" INHERITED ",failure=" INHERITED
-	    ",internals=%s,drivers=%s,exchange=%s,fault=%s%s",
+	    ",internals=%s,drivers=%s,memory=%zu,exchange=%s,fault=%s%s",
 	    escape(plugin).text, file, failure, escape(internals).text,
-	    vm->root.drivers_are_modules ? "modules" : "anywhere",
+	    vm->root.drivers_are_modules ? "modules" : "anywhere", (size_t)vm->options->memory,
 	    escape(vm->channels.exchange.folder).text, escape(fault ? fault : "").text, log);
 	return SL_OK;
 }
@@ -296,7 +314,35 @@ static enum sl_status add_ports(struct vm *vm, struct sl_error *err)
 	return SL_OK;
 }
 
+static enum sl_status add_debugger(struct vm *vm, struct sl_error *err)
+{
+	int listener;
+
+	SL_TRY(sl_vm_listen_for_gdb(vm->options->gdb, &listener, err));
+	vm->awaits_gdb = true;
+	SL_TRY(hand_over(vm, listener, err));
+	add(vm, "-chardev", "socket,id=gdb,server=on,wait=off,fd=%d", listener);
+	add(vm, "-gdb", "chardev:gdb");
+	vm->failed |= !sl_words_add(&vm->argv, "-S");
+	sl_warn(vm->options->log, "the machine waits for gdb: target remote %s%s",
+		strchr(vm->options->gdb, '/') ? "" : "127.0.0.1:", vm->options->gdb);
+	return SL_OK;
+}
+
 /* Running */
+
+/* From here on the launcher has each device where the guest will find it. */
+static enum sl_status lay_out_memory(struct vm *vm, struct sl_error *err)
+{
+	const uint64_t size = vm->options->memory;
+
+	if (size < LEAST_MEMORY || size > MOST_MEMORY || size % SL_VM_WINDOW_SIZE)
+		return sl_fail(err, SL_E_INVALID,
+			       "--memory must be a multiple of 4M from 256M to 64G, such as 2G");
+	for (size_t i = 0; i < vm->platform.trace.devices.count; i++)
+		vm->platform.trace.devices.items[i].base = sl_vm_device_address(size, i);
+	return SL_OK;
+}
 
 static enum sl_status prepare(struct vm *vm, struct sl_error *err)
 {
@@ -310,6 +356,7 @@ static enum sl_status prepare(struct vm *vm, struct sl_error *err)
 		SL_TRY(sl_vm_checks_allow(&vm->checks, options->allow, err));
 	SL_TRY(sl_platform_load(board, &vm->platform, err));
 	SL_TRY(sl_vm_check_board(&vm->platform, board, err));
+	SL_TRY(lay_out_memory(vm, err));
 	if (!getcwd(vm->folder, sizeof(vm->folder)))
 		return sl_fail_errno(err, "cannot share the current folder");
 	vm->channels.streams = sl_vm_streams_of(options->input, options->output, options->errors);
@@ -326,6 +373,8 @@ static enum sl_status prepare(struct vm *vm, struct sl_error *err)
 	SL_TRY(add_ports(vm, err));
 	if (options->console)
 		SL_TRY(create(options->console, &vm->channels.console_file, err));
+	if (options->gdb)
+		SL_TRY(add_debugger(vm, err));
 	return vm->failed ? sl_fail_memory(err) : SL_OK;
 }
 
@@ -344,12 +393,15 @@ static void examine(struct vm *vm, const struct sl_vm_outcome *outcome)
 	const struct sl_vm_exchange *exchange = &vm->channels.exchange;
 	struct sl_vm_naming naming = { .names = sl_vm_exchange_map(exchange, SL_VM_FILE_NAMES) };
 	struct sl_file breaches = sl_vm_exchange_map(exchange, SL_VM_FILE_BREACHES);
+	struct sl_file notes = sl_vm_exchange_map(exchange, SL_VM_FILE_NOTES);
 	struct sl_error why;
 
 	sl_vm_check_warnings(&vm->checks, &outcome->console, outcome->taints);
 	sl_vm_check_breaches(&vm->checks, breaches, &naming);
 	if (vm->bus_log >= 0 && sl_vm_name_log(&naming, vm->bus_log, &why) != SL_OK)
 		sl_warn(vm->options->log, "%s", why.message);
+	sl_vm_keep_names(naming.names, notes, &vm->store);
+	sl_file_unmap(&notes);
 	sl_file_unmap(&breaches);
 	sl_file_unmap(&naming.names);
 	sl_vm_naming_free(&naming);
@@ -391,6 +443,8 @@ enum sl_status sl_vm_run(const struct sl_vm_options *options, int *exit_status,
 		status = boot(&vm, exit_status, err);
 	if (vm.import[0])
 		sl_store_import(&vm.store, vm.import);
+	if (vm.awaits_gdb)
+		sl_vm_remove_gdb_socket(options->gdb);
 	sl_store_close(&vm.store);
 	for (enum sl_vm_port port = 0; port < SL_VM_PORTS; port++)
 		close_if_open(vm.channels.ports[port]);

@@ -28,7 +28,11 @@ struct sl_vm_options {
 	const char *console, *bus_log; /* Files to write. */
 	const char *fault;	       /* As for sl_soc_inject(). */
 	const char *allow;	       /* As for sl_vm_checks_allow(). */
+	const char *gdb;	       /* As for sl_vm_listen_for_gdb(). */
+	const char *const *qemu_arguments;
+	size_t qemu_argument_count;
 
+	uint64_t memory;	   /* In bytes. */
 	uint64_t hang_after;	   /* Nanoseconds with no sign of life. */
 	int input, output, errors; /* The command's. */
 	/*

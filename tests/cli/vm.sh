@@ -418,7 +418,8 @@ check_drains_own_up_to_their_gaps() {
 slow_test_every_scope_and_trigger_works_on_a_real_kernel() {
 	cross_build
 	take disturbed scenes branches crashes
-	timeout 800 sightline vm --hang-after 300s -- sh triggers.sh </dev/null
+	# Linux WARNs when it unthrottles the tracer that the script has had it throttle.
+	timeout 800 sightline vm --hang-after 300s --allow warnings -- sh triggers.sh </dev/null
 	report plain
 	assert_nothing_lost
 	assert_partial ''

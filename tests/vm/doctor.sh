@@ -30,5 +30,5 @@ rmmod coresight_tmc coresight_etb10
 examine sinks
 rmmod coresight_etm4x
 examine tracers
-rmmod coresight_funnel coresight_replicator coresight
+rmmod coresight_funnel coresight_replicator coresight_trbe coresight
 examine modules
