@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/bits.h"
@@ -90,4 +91,11 @@ char *sl_host_download(const struct sl_build_id *id, bool debug)
 		return NULL;
 	close(fd);
 	return path;
+}
+
+bool sl_host_is_not(const char *name)
+{
+	struct utsname ours;
+
+	return name && *name && uname(&ours) == 0 && strcmp(name, ours.nodename) != 0;
 }

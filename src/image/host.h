@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "image/elf/build_id.h"
 
+/* Whether @name, which may be NULL, is known to be that of another machine. */
+bool sl_host_is_not(const char *name);
 /* The vDSO of this process. Not to be unmapped. */
 struct sl_file sl_host_vdso(void);
 /* Whether that has the build ID @id. */

@@ -128,6 +128,7 @@ struct sl_image {
 	uint64_t checksum;     /* 0 if it is not known, or not needed. */
 	enum sl_part_place places[SL_IMAGE_PARTS];
 	bool sealed; /* This user's own recorder named it. */
+	bool from_other_host;
 
 	/* The rest is for sl_image_load() and sl_image_load_symbols() to fill in. */
 	struct sl_elf *elf, *debug; /* Either may be NULL. */

@@ -26,12 +26,27 @@ enum sl_status sl_image_set_problem(struct sl_image *image, struct sl_error *err
 	return image->problem ? SL_OK : sl_fail_memory(err);
 }
 
+/* Every machine has its own /usr/lib/libc.so.6, and the wrong one gives wrong names silently. */
+static bool is_likely_a_namesake(const struct sl_image *image)
+{
+	static const char *const folders[] = { "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/" };
+
+	if (!image->from_other_host || image->is.build_id.size || image->is.file.digest.size)
+		return false;
+	for (size_t i = 0; i < SL_COUNT(folders); i++)
+		if (strncmp(image->is.path, folders[i], strlen(folders[i])) == 0)
+			return true;
+	return false;
+}
+
 static void try_recorded_path(struct sl_search *search)
 {
 	const struct sl_image_identity *is = &search->image->is;
 	struct sl_file archive;
 
 	if (is->path[0] == '[' || (is->file.unread && !is->build_id.size))
+		return;
+	if (is_likely_a_namesake(search->image))
 		return;
 	if (!is->file.start) {
 		sl_search_path(search, "%s", is->path);
@@ -103,6 +118,12 @@ enum sl_status sl_locate_program(struct sl_image *image, struct sl_error *err)
 			     (image->is.kind == SL_IMAGE_FILE && image->is.file.digest.size);
 	if (search.near_miss.status)
 		return sl_image_set_problem(image, err, "%s", search.near_miss.message);
+	if (is_likely_a_namesake(image))
+		return sl_image_set_problem(
+			image, err,
+			"%s ran on another machine, and the capture does not say which "
+			"build it was; name that machine's files with --sysroot, which may be /",
+			image->is.path);
 	if (image->is.file.unread)
 		return sl_image_set_problem(image, err,
 					    "%s was deleted or replaced before the recorder could "

@@ -84,3 +84,13 @@ test_every_field_that_this_kernel_gives_is_stepped_over() {
 		--no-buildid -- true || skip "perf may not ask for physical addresses here"
 	assert_fields_agree perf.data 'address physical_address latency data_source'
 }
+
+test_another_machines_libc_is_not_named_from_ours() {
+	local capture=$SHARED/captures/perf/quipper/perf.data.piped.header_features_aligned-6.12
+	need_shared
+	[ "$(uname -m)" = x86_64 ] || skip "the capture's paths are those of x86-64"
+	sightline report --json "$capture" >report.json
+	assert_json report.json '[.events[0].functions[].name] | unique == ["[unknown]"]'
+	sightline report --json --sysroot / "$capture" >report.json
+	assert_json report.json 'any(.events[0].functions[]; .name != "[unknown]")'
+}

@@ -3,6 +3,7 @@
 
 #include "arch/mapping.h"
 #include "capture/perf/reader.h"
+#include "image/host.h"
 
 #define DELETED " (deleted)"
 
@@ -148,6 +149,7 @@ static enum sl_status note_mapping(struct sl_perf_reader *reader, struct sl_perf
 		SL_TRY(sl_perf_note_jitdump(reader, side_band.pid, path, mapping->image->sealed,
 					    err));
 	mapping->image->machine = reader->machine;
+	mapping->image->from_other_host = sl_host_is_not(reader->capture->origin.host);
 	if (mapping->image->is.kind == SL_IMAGE_KERNEL)
 		reader->kernel = mapping->image;
 	return note(reader, side_band, err);
