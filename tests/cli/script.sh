@@ -60,7 +60,7 @@ slow_test_script_prints_a_traces_branches_and_instructions_as_perf_does() {
 }
 
 test_stacks_from_script_fold_into_those_of_the_export() {
-	sightline record -q -g -c 300 -e instructions --board quad -- "$GUESTS/inlined"
+	sightline record -q -g -c 97 -e instructions --board quad -- "$GUESTS/inlined" # A prime, or it keeps step with the loop.
 	sightline script 2>err | awk '
 		/^[^\t]/ { comm = $1; period = $5; stack = "" }
 		/^\t/ { sub(/\+0x[0-9a-f]+$/, "", $2); stack = ";" $2 ($3 == "(inlined)" ? "_[i]" : "") stack }
