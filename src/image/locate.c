@@ -27,7 +27,7 @@ enum sl_status sl_image_set_problem(struct sl_image *image, struct sl_error *err
 }
 
 /* Every machine has its own /usr/lib/libc.so.6, and the wrong one gives wrong names silently. */
-static bool is_likely_a_namesake(const struct sl_image *image)
+static bool is_other_hosts_own(const struct sl_image *image)
 {
 	static const char *const folders[] = { "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/" };
 
@@ -46,7 +46,7 @@ static void try_recorded_path(struct sl_search *search)
 
 	if (is->path[0] == '[' || (is->file.unread && !is->build_id.size))
 		return;
-	if (is_likely_a_namesake(search->image))
+	if (is_other_hosts_own(search->image))
 		return;
 	if (!is->file.start) {
 		sl_search_path(search, "%s", is->path);
@@ -118,7 +118,7 @@ enum sl_status sl_locate_program(struct sl_image *image, struct sl_error *err)
 			     (image->is.kind == SL_IMAGE_FILE && image->is.file.digest.size);
 	if (search.near_miss.status)
 		return sl_image_set_problem(image, err, "%s", search.near_miss.message);
-	if (is_likely_a_namesake(image))
+	if (is_other_hosts_own(image))
 		return sl_image_set_problem(
 			image, err,
 			"%s ran on another machine, and the capture does not say which "
