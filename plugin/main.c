@@ -91,14 +91,14 @@ static void on_syscall(int64_t number, const uint64_t arguments[QEMU_SYSCALL_ARG
 	}
 	if (turns)
 		turn_charge_call();
-	/* To join a thread that has ended takes no call, so the board could not order the two. */
-	else if (current_call.number == SL_LINUX_EXIT)
-		ask_board();
 	report_call(current_call.number, current_call.arguments);
 	if (turns)
 		repeatable_before_call(&current_call);
 	else if (sl_linux_waits((unsigned int)current_call.number) == SL_LINUX_MAY_WAIT)
 		earlier_sleeps = count_sleeps();
+	/* To join a thread that has ended takes no call, so the board could not order the two. */
+	else if (current_call.number == SL_LINUX_EXIT)
+		ask_board();
 }
 
 static void on_return(int64_t number, int64_t result)

@@ -110,6 +110,9 @@ static bool may_block(const struct call *call)
 		       (int)call->arguments[1] == F_OFD_SETLKW;
 	case SL_LINUX_ACCEPT:
 	case SL_LINUX_ACCEPT4:
+	/* These are made only once they can end, but Linux shows them asleep while it looks. */
+	case SL_LINUX_WAIT4:
+	case SL_LINUX_WAITID:
 		return false;
 	default:
 		return sl_linux_waits((unsigned int)call->number) != SL_LINUX_NEVER_WAITS ||
