@@ -4,11 +4,18 @@
 
 #define RAM 0x400U
 
-static void control(const struct sl_cs_device *toy, uint32_t value)
+static bool control(struct sl_cs_device *toy, uint32_t value)
 {
+	bool claimed;
+
 	sl_cs_unlock(toy);
-	sl_cs_write(toy, SL_SINK_CTL, value);
+	claimed = sl_cs_claim(toy);
+	if (claimed) {
+		sl_cs_write(toy, SL_SINK_CTL, value);
+		sl_cs_disclaim(toy);
+	}
 	sl_cs_lock(toy);
+	return claimed;
 }
 
 static bool has_wrapped(const struct sl_cs_device *toy)
@@ -19,8 +26,7 @@ static bool has_wrapped(const struct sl_cs_device *toy)
 static bool enable(struct sl_cs_device *toy, struct sl_sink_buffer *buffer)
 {
 	(void)buffer;
-	control(toy, SL_SINK_CTL_CAPTURE);
-	return true;
+	return control(toy, SL_SINK_CTL_CAPTURE);
 }
 
 static void disable(struct sl_cs_device *toy)

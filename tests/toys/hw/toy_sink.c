@@ -39,7 +39,7 @@ static void control(struct sl_model *model, unsigned int n, uint64_t value)
 }
 
 static const struct sl_reg regs[] = {
-	{ "CTL", SL_SINK_CTL, .written = control },
+	{ "CTL", SL_SINK_CTL, .unkept = SL_SINK_CTL_CAPTURE, .written = control },
 	{ "STS", SL_SINK_STS, .state = SL_WORD_STS },
 	{ "RWP", SL_SINK_RWP, .value = write_pointer },
 	{ "RAM", RAM, RAM_SIZE / SL_SINK_WORD, SL_SINK_WORD, .value = ram_word },
