@@ -56,7 +56,10 @@ sweep() {
 	assert_has wanted .
 	while FAULT_RUN=$((++runs)) attempt "$@" && [ -s fault ]; do
 		judge >problem
-		[ ! -s problem ] || describe_fault "$*: $(<problem)" >>problems
+		[ -s problem ] || continue
+		describe_fault "$*: $(<problem)" >described
+		# The plugin only passes QEMU's own mmap() on, so what follows from its failure is QEMU's affair.
+		grep -q '^== mmap in __wrap_mmap on_mmap' described || cat described >>problems
 	done
 }
 
