@@ -77,7 +77,7 @@ slow_test_the_deb_names_all_that_is_linked_or_loaded() {
 	make_deb
 	dpkg-deb --extract sightline.deb .
 	mapfile -t programs < <(find usr/bin usr/lib -type f \( -name sightline -o -name '*.so*' \))
-	assert_equal "${#programs[@]}" 4
+	assert_equal "${#programs[@]}" 5
 
 	for soname in $(readelf -d "${programs[@]}" | grep -oP 'NEEDED.*\[\K[^]]+' | sort -u); do
 		assert_named "$soname" Depends

@@ -227,7 +227,8 @@ struct sl_item *sl_queues_take(struct sl_stream_queue *queues, size_t count, uin
 	struct sl_stream_queue *first = NULL;
 	struct sl_queued_item *next;
 
-	for (struct sl_stream_queue *queue = queues; queue < queues + count; queue++) {
+	for (size_t i = 0; i < count; i++) {
+		struct sl_stream_queue *queue = &queues[i];
 		uint64_t due;
 
 		if (queue->taken == queue->dated)

@@ -49,7 +49,8 @@ static _Noreturn void run_init(int pipe_end)
 	dup2(pipe_end, 0);
 	closefrom(1);
 	TEMP_FAILURE_RETRY(read(0, &byte, 1));
-	TEMP_FAILURE_RETRY(wait(NULL)); /* With SIGCHLD ignored, that is until there are none. */
+	/* With SIGCHLD ignored, this waits until the namespace has no other process. */
+	TEMP_FAILURE_RETRY(waitpid(-1, NULL, 0));
 	_exit(0);
 }
 
