@@ -117,9 +117,11 @@ static enum sl_status print_tables(struct top *top, struct sl_error *err)
 	struct cli_live *live = &top->live;
 
 	while (!live->has_ended && !live->must_quit) {
-		if (!has_news(live))
+		/* The last samples can come before the word that the program has ended. */
+		if (has_news(live))
+			SL_TRY(advance(live, err));
+		else if (!live->has_ended || !top->advances)
 			continue;
-		SL_TRY(advance(live, err));
 		SL_TRY(cli_print_functions(&top->read.input, &top->browser, top->rows, err));
 	}
 	return SL_OK;
