@@ -76,10 +76,14 @@ slow_test_the_stated_totals_are_those_that_decoding_finds_on_every_board() {
 }
 
 test_skipped_trace_is_not_decoded_unless_strict_asks() {
-	local at
+	local at offset
 	long_run plain --timing off
 	at=$(awk '$2 == "AUXTRACE" && substr($3, 6) + 0 > 20000 && !seen++ { print $1 }' records)
-	head -c 512 /dev/zero | tr '\0' '\10' | dd of=perf.data bs=1 seek=$((16#$at + 4096)) conv=notrunc status=none
+	# Damage at one place can go unnoticed, as where the decoder is still looking for a sync.
+	for offset in 4096 9216 14336 18432; do
+		head -c 512 /dev/zero | tr '\0' '\10' |
+			dd of=perf.data bs=1 seek=$((16#$at + offset)) conv=notrunc status=none
+	done
 	assert_exits 3 sightline report --strict
 	assert_same_answer last
 	assert_same_answer report --total --json --time "$(late_window)"
